@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Collection
 from numbers import Integral
 
+from roughgpu.wording import listed
+
 
 class RoughGPUError(Exception):
     """The base of every error that roughgpu raises on purpose."""
@@ -25,9 +27,7 @@ def unknown(kind: str, name: object, known: Collection[str]) -> InputError:
         return InputError(f"Unknown {kind} {name!r}. Did you mean {by_spelling[nearest[0]]!r}?")
     if not known:
         return InputError(f"Unknown {kind} {name!r}: there is none to choose from.")
-    listed = ", ".join(map(repr, list(known)[:8]))
-    more = f" and {len(known) - 8:,} more" if len(known) > 8 else ""
-    return InputError(f"Unknown {kind} {name!r}. Choose from {listed}{more}.")
+    return InputError(f"Unknown {kind} {name!r}. Choose from {listed(list(known))}.")
 
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:

@@ -1,6 +1,9 @@
 """The largest tables that roughgpu takes. An attribute may have as many values as rows."""
 
+import os
+
 from roughgpu.errors import InputError
+from roughgpu.wording import size
 
 MAX_ROWS = 2**31 - 1
 """Also the limit on the sum of the weights: it keeps every count of pairs within 64 bits."""
@@ -8,8 +11,29 @@ MAX_ATTRIBUTES = 200_000
 MAX_CLASSES = 2_048
 """Pairs are counted for every two classes, which takes 32 MB at this limit."""
 MAX_ROW_BYTES = 1 << 24
-"""A row of a file must fit the block that is read at a time."""
 MAX_BINS = 65_535
+MAX_GROWTH = 200
+FREE_GROWTH = 500_000_000
+"""A packed or sparse file may give this many bytes or cells, or ``MAX_GROWTH`` times its size."""
+
+
+def is_overgrown(grown: int, packed: int) -> bool:
+    return grown > max(FREE_GROWTH, MAX_GROWTH * packed)
+
+
+def check_columns(count: int) -> None:
+    check("columns", count, MAX_ATTRIBUTES + 2, "Drop some.")  # with a decision and weights
+
+
+def check_memory(n_cells: int) -> None:
+    """Refuse a file that declares more cells than the machine has bytes, where it tells."""
+    if hasattr(os, "sysconf") and n_cells > (
+        memory := os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    ):
+        raise InputError(
+            f"The table has {n_cells:,} cells, which take a byte each, and this machine has "
+            f"{size(memory)} of memory. Save fewer rows or columns."
+        )
 
 
 def check(what: str, count: int, limit: int, cure: str) -> None:

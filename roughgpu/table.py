@@ -7,13 +7,16 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from roughgpu.errors import BackendError
+from roughgpu.errors import BackendError, unknown
+from roughgpu.formats import options as file_options
+from roughgpu.formats.files import file_source
+from roughgpu.formats.options import ReadOptions
 from roughgpu.reading.build import build
-from roughgpu.reading.domain import Domain
+from roughgpu.reading.domain import ColumnReading, Domain, condition
 from roughgpu.reading.options import Options, TableOptions
 from roughgpu.reading.source import Source
 from roughgpu.wording import counted
-from roughgpu_kernels.encoded import EncodedTable, to_host
+from roughgpu_kernels.encoded import EncodedTable, HostArray, to_host
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,32 +34,36 @@ class DecisionTable:
     """What the codes of each attribute, and of the decision, stand for."""
     total_weight: int
     """The number of rows, each counted as often as its weight says."""
+    columns: tuple[ColumnReading, ...]
+    """Every column of the input, with its role and why it was read as it was."""
+    input_rows: HostArray | None
+    """If rows with missing cells were dropped, the position in the input of each that is left."""
     notes: tuple[str, ...]
     """Choices made in reading the table, which its user should check."""
     encoded: EncodedTable
 
     @classmethod
     def from_frame(
-        cls, frame: Any, decision: str | None = "auto", **options: Unpack[TableOptions]
+        cls, frame: Any, decision: str | int | None = "auto", **options: Unpack[TableOptions]
     ) -> "DecisionTable":
         """A table from a pandas or polars frame, or from anything that gives an Arrow stream."""
         from roughgpu.reading.frames import frame_source
 
         checked = Options.checked(options)
-        return _table(frame_source(frame), decision, checked)
+        return table_from(frame_source(frame), decision, checked)
 
     @classmethod
     def from_arrays(cls, X: Any, y: Any = None, **options: Unpack[TableOptions]) -> "DecisionTable":
         """A table with attributes x0, x1, … and decision y, from NumPy, CuPy or DLPack arrays.
 
         If ``X`` is on a GPU, the table is made there and stays there. If it is a frame, its
-        columns keep their names.
+        columns keep their names. No column is taken for an identifier.
         """
         from roughgpu.reading.arrays import array_source
 
-        checked = Options.checked(options)
+        checked = replace(Options.checked(options), identifiers="keep")
         source = array_source(X, y)
-        return _table(source, source.decision, checked)
+        return table_from(source, None if y is None else source.names[-1], checked)
 
     @property
     def n_rows(self) -> int:
@@ -67,6 +74,17 @@ class DecisionTable:
     def classes(self) -> tuple[Any, ...]:
         """The values of the decision, sorted."""
         return () if self.decision is None else self.domains[self.decision].values
+
+    @property
+    def cuts(self) -> dict[str, tuple[Any, ...]]:
+        """Where the bins of each binned column meet. As ``cuts=``, it cuts new rows alike."""
+        return {name: d.cuts for name, d in self.domains.items() if d.cuts is not None}
+
+    def conditions(self, name: str) -> tuple[str, ...]:
+        """What each code of a column says about a row, as ``age in [30, 45)``."""
+        if name not in self.domains:
+            raise unknown("column", name, self.domains)
+        return tuple(condition(name, value) for value in self.domains[name].values)
 
     def __repr__(self) -> str:
         shape = f"{counted(self.n_rows, 'row')}, {counted(len(self.attributes), 'attribute')}"
@@ -80,20 +98,25 @@ class DecisionTable:
 
 
 def read_table(
-    path: str | os.PathLike[str], decision: str | None = "auto", **options: Unpack[TableOptions]
+    path: str | os.PathLike[str],
+    decision: str | int | None = "auto",
+    **options: Unpack[ReadOptions],
 ) -> DecisionTable:
-    """A table from a CSV file with a header, gzipped or not, or from ``"example:digits"``.
+    """A table from a file, from standard input (``"-"``), or from ``"example:digits"``.
 
-    With ``decision="auto"``, the decision is the column named class, target, label or decision,
-    or else the last one. ``None`` makes a table without a decision.
+    It reads delimited text, Parquet, Feather, Excel, ARFF, and the formats of KEEL, Orange,
+    Rseslib and UCI, packed or not.
+
+    With ``decision="auto"``, the decision is the column that the file declares, or the one named
+    class, target, label or decision, or else the last. It may also be a name, ``"first"``,
+    ``"last"``, a position from 0, or ``None`` for a table without a decision.
     """
-    from roughgpu.reading.files import file_source
+    of_file, of_table = file_options.checked(options)
+    with file_source(path, of_file) as source:
+        return table_from(source, decision, of_table)
 
-    checked = Options.checked(options)
-    return _table(file_source(path), decision, checked)
 
-
-def _table(source: Source, decision: str | None, options: Options) -> DecisionTable:
+def table_from(source: Source, decision: str | int | None, options: Options) -> DecisionTable:
     matrix = source.matrix
     if matrix is None or isinstance(matrix, np.ndarray):
         return DecisionTable(**build(source, decision, options)._asdict())

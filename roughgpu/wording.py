@@ -28,6 +28,16 @@ def shown(value: object) -> str:
     return text if text.isprintable() else repr(text)
 
 
+def excerpt(text: str) -> str:
+    """A user's text in quotes, shortened if it would flood a message."""
+    return repr(text) if len(text) <= 60 else f"{text[:50]!r}..."
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(excerpt, names[:most])) + more
+
+
 def columns(rows: Iterable[Sequence[str]], alignments: str) -> list[str]:
     """Lines of indented, aligned cells. ``alignments`` has ``<`` or ``>`` for each column."""
     rows = list(rows)

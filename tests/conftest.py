@@ -13,6 +13,7 @@ from tests import emulator
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
+FOR_SOME_FILES = ("chardet", "clevercsv", "openpyxl", "python_calamine", "xlsxwriter")
 
 settings.register_profile(
     "quick",
@@ -42,6 +43,17 @@ def pytest_configure(config):
             sys.modules["cupy"].cuda.set_allocator(None)
     elif emulator.is_available():
         sys.modules["cupy"] = emulator.cupy
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """A GPU machine without a network may lack the packages that only some files need."""
+    try:
+        return (yield)
+    except ModuleNotFoundError as error:
+        if item.config.getoption("gpu") and error.name in FOR_SOME_FILES:
+            pytest.skip(f"needs {error.name}")
+        raise
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,8 @@
 """Seeded tables for the tests."""
 
+import io
+import zipfile
+
 import numpy as np
 
 import roughgpu as rg
@@ -41,3 +44,11 @@ def decoded(table, name):
 def contents(table):
     """Everything that a table holds, for comparing two."""
     return table.attributes, table.decision, {name: decoded(table, name) for name in table.domains}
+
+
+def zipped(files):
+    """The bytes of a zip file with these names and contents."""
+    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return data.getvalue()

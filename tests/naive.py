@@ -4,6 +4,8 @@ Shares no code with roughgpu. ``X`` is a list of rows and ``y`` a list of classe
 given by repeating a row.
 """
 
+import itertools
+import math
 from collections import Counter
 from fractions import Fraction
 from itertools import combinations, count
@@ -133,3 +135,35 @@ def cuts(known, bins):
             )
         )
     return [(v + values[i + 1]) / 2 for i, v in enumerate(values[:-1]) if v in lasts]
+
+
+def mdl_cuts(pairs):
+    """Fayyad and Irani's cuts for pairs of a value and a class."""
+
+    def entropy(part):
+        counts = Counter(label for _, label in part).values()
+        return -sum(n / len(part) * math.log2(n / len(part)) for n in counts)
+
+    def n_classes(part):
+        return len({label for _, label in part})
+
+    values = sorted({value for value, _ in pairs})
+    splits = []
+    for low, high in itertools.pairwise(values):
+        left, right = [p for p in pairs if p[0] <= low], [p for p in pairs if p[0] > low]
+        mean = (len(left) * entropy(left) + len(right) * entropy(right)) / len(pairs)
+        splits.append((round(mean, 9), (low + high) / 2, left, right))
+    if not splits:
+        return []
+    mean, cut, left, right = min(splits)
+    delta = math.log2(3 ** n_classes(pairs) - 2) - n_classes(pairs) * entropy(pairs)
+    delta += n_classes(left) * entropy(left) + n_classes(right) * entropy(right)
+    if entropy(pairs) - mean <= (math.log2(len(pairs) - 1) + delta) / len(pairs):
+        return []
+    return [*mdl_cuts(left), cut, *mdl_cuts(right)]
+
+
+def width_bins(values, bins):
+    """The bin of each whole number, among even ones."""
+    low, high = min(values), max(values)
+    return [min((value - low) * bins // (high - low), bins - 1) for value in values]

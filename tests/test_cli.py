@@ -1,5 +1,6 @@
 """The commands, as a user runs them."""
 
+import gzip
 import json
 import os
 import signal
@@ -62,6 +63,12 @@ def test_method_options_reach_the_method(write):
         ["--method", "best"],
         ["--tolerance", "2"],
         ["--bins", "0"],
+        ["--cuts", "1,2"],
+        ["--cuts", "n=2,1"],
+        ["--keep", "id"],
+        ["--encoding", "zip"],
+        ["--separator", "::"],
+        ["--output", "out.txt"],
     ],
 )
 def test_bad_input_is_a_short_error(write, options):
@@ -75,9 +82,31 @@ def test_info(write, cupy):
     assert "cuda   available" in text
     assert "compute capability" in text
     assert "4 rows, 5 attributes" in text
-    columns = json.loads(run("info", write(WEATHER), "--json").stdout)["table"]["columns"]
-    assert columns[1] == {"name": "wind", "kind": "nominal", "values": 2, "missing": True}
     assert "'play', 2 classes: no, yes" in run("info", write(WEATHER)).stdout
+
+
+def test_info_says_how_each_column_was_read_and_why(write):
+    rows = (f"{n};{n % 25},5;0{n % 3};{'ab?'[n % 3]};{n % 2 + 1};x;{n % 2}\n" for n in range(50))
+    path = write("id;size;code;word;n;spare;class\n" + "".join(rows))
+    options = "--weights", "n", "--ignore", "spare", "--cuts", "size=10,20.5"
+    columns = json.loads(run("info", path, *options, "--json").stdout)["table"]["columns"]
+    assert [(c["name"], c["role"], c.get("kind"), c["why"]) for c in columns] == [
+        ("id", "identifier", None, "integers that are named like an id"),
+        ("size", "attribute", "binned", "asked for as numeric: numbers with decimal commas"),
+        ("code", "attribute", "nominal", "leading zeros"),
+        ("word", "attribute", "nominal", "words"),
+        ("n", "weights", None, "each row counts this many times"),
+        ("spare", "unused", None, "ignored on request"),
+        ("class", "decision", "numeric", "numbers"),
+    ]
+    assert (columns[1]["cuts"], columns[3]["missing_cells"]) == ([10, 20.5], 16)
+    assert "size < 10; size in [10, 20.5); size >= 20.5" in run("info", path, *options).stdout
+
+
+def test_standard_input():
+    command = [*COMMAND, "reduce", "-", "--json"]
+    result = subprocess.run(command, input=gzip.compress(WEATHER.encode()), capture_output=True)
+    assert json.loads(result.stdout)["rows"] == 4
 
 
 def test_selftest_passes_and_catches_a_wrong_backend(cupy, monkeypatch):
@@ -112,7 +141,7 @@ def test_a_small_file_loads_nothing_heavy(write):
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "backend numpy" in result.stdout
-    assert not imported & {"numba", "pandas", "cupy", "sklearn"}
+    assert not imported & {"numba", "pandas", "cupy", "sklearn", "chardet", "clevercsv"}
 
 
 def test_progress_on_a_terminal_and_ctrl_c(tmp_path):

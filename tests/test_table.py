@@ -8,12 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import roughgpu as rg
 from roughgpu import limits
-from tests import naive
 from tests.generate import contents, decoded, table_of
 
 COLUMNS = {
@@ -152,43 +149,6 @@ def test_a_table_is_immutable_and_pickles():
         table.encoded.codes[0, 0] = 1
 
 
-@given(
-    rare=st.lists(st.integers(-99, 99), min_size=21, max_size=40, unique=True),
-    times=st.lists(st.integers(1, 60), max_size=6),
-    bins=st.integers(2, 45),
-    scale=st.sampled_from([1, 1000, 0.25]),
-)
-def test_default_bins(backend, rare, times, bins, scale):
-    known = [
-        v * scale for v in rare + [v for v, n in zip(rare, times, strict=False) for _ in range(n)]
-    ]
-    table = table_of(np.array([*known, np.nan])[:, None], None, bins=bins)
-    cuts = naive.cuts(known, bins)
-    assert list(table.domains["x0"].cuts) == cuts
-    assert table.encoded.codes[0, : table.n_rows].tolist() == [
-        *(sum(value >= cut for cut in cuts) for value in known),
-        len(cuts) + 1,
-    ]
-
-
-def test_what_is_binned():
-    X = np.column_stack([np.arange(42) % 20, np.arange(42) % 21, np.arange(42) % 21])
-    table = table_of(X, None, nominal=["x2"], bins=3)
-    assert [len(domain.values) for domain in table.domains.values()] == [20, 3, 21]
-    assert list(map(str, table.domains["x1"].values)) == ["< 6.5", "[6.5, 13.5)", ">= 13.5"]
-
-
-@pytest.mark.parametrize(
-    "values",
-    [10**18 + np.arange(30), 1 + np.arange(30) * 2.0**-52, np.array([-np.inf, *range(28), np.inf])],
-)
-def test_cuts_separate_the_closest_and_the_farthest_values(values):
-    table = table_of(values[:, None], None, bins=30)
-    for value, (low, high) in zip(values.tolist(), decoded(table, "x0"), strict=True):
-        assert (low is None or low <= value) and (high is None or value < high)  # noqa: PT018
-    assert len(table.domains["x0"].values) == 30
-
-
 def test_missing_marks_and_numeric_text(backend):
     frame = pd.DataFrame({"a": [1, -999, 2], "b": ["x", "-999", "n.a."], "c": ["1", " 1.0", "?"]})
     table = rg.DecisionTable.from_frame(frame, None, missing=[-999, "n.a."], numeric="c")
@@ -237,18 +197,7 @@ def test_weights_and_classes_in_other_forms():
         rg.DecisionTable.from_frame(pd.DataFrame({"a": [1, 2]}), pd.Series([1, 2]))
 
 
-def test_the_decision_that_is_chosen():
-    frame = pd.DataFrame({"a": [0], "Class": [1], "b": [2], "n": [3]})
-    table = rg.DecisionTable.from_frame(frame)
-    assert (table.decision, table.attributes) == ("Class", ("a", "b", "n"))
-    assert "not the last column, 'n'" in table.notes[0]
-    table = rg.DecisionTable.from_frame(frame, ignore="Class", weights="n")
-    assert (table.decision, table.attributes, table.total_weight) == ("b", ("a",), 3)
-    with pytest.raises(rg.InputError, match="Any of 'Class', 'label'"):
-        rg.DecisionTable.from_frame(frame.assign(label=0))
-
-
-@pytest.mark.parametrize("y", [np.arange(100) % 25 / 4, np.arange(100) ** 2])
+@pytest.mark.parametrize("y", [np.arange(100) / 4, np.arange(100) ** 2])
 def test_a_decision_that_is_a_measurement(y):
     X = np.zeros((100, 1))
     with pytest.raises(
@@ -259,9 +208,10 @@ def test_a_decision_that_is_a_measurement(y):
     assert len(table_of(X, y, nominal="y").classes) == len(set(y))
 
 
-def test_many_numbered_classes_get_a_note():
-    table = table_of(np.zeros((260, 1)), np.arange(260) % 26)
-    assert table.classes == tuple(range(26))
+@pytest.mark.parametrize("step", [1, 0.25])
+def test_many_numbered_classes_get_a_note(step):
+    table = table_of(np.zeros((260, 1)), np.arange(260) % 26 * step)
+    assert table.classes == tuple(n * step for n in range(26))
     assert "Each of the 26 numbers in 'y' is a class" in table.notes[0]
 
 
@@ -307,7 +257,7 @@ def test_bad_arrays(X, y, options, message):
         (pd.DataFrame([[1, 2, 3]], columns=["a", "a", "b"]), "2 columns are named 'a'"),
         (pa.table([[1], [2]], ["a", "a"]), "2 columns are named 'a'"),
         (pa.table({"a": [[1]], "b": [1]}), "one plain value"),
-        (pa.table({"a": pa.array([2**31 - 1], pa.date32())}), "Cast it to text"),
+        (pa.table({"a": pa.array([b"\xff"]).view(pa.string())}), "Cast it to text"),
         (pd.DataFrame(), "no rows"),
         (np.zeros((2, 2)), "not a frame"),
     ],

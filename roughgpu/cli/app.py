@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -32,8 +33,9 @@ def main() -> None:
 
 
 @app.command()
+@options.with_table_options
 def reduce(
-    context: typer.Context,
+    reading: options.TableArguments,
     table: Annotated[str, typer.Argument(help=options.TABLE_HELP)],
     method: Annotated[
         str, typer.Option(help="resemblance or rrcb.", metavar="NAME")
@@ -49,53 +51,43 @@ def reduce(
         float | None, typer.Option(help="The lambda of rrcb; chosen from the table by default.")
     ] = None,
     case: Annotated[int | None, typer.Option(help="The score that rrcb reports, 1 to 4.")] = None,
-    decision: options.Decision = "auto",
-    no_decision: options.NoDecision = False,
-    ignore: options.Ignore = None,
-    weights: options.Weights = None,
-    missing: options.Missing = None,
-    nominal: options.Nominal = None,
-    numeric: options.Numeric = None,
-    letter_case: options.LetterCase = "auto",
-    discretize: options.Discretize = "quantile",
-    bins: options.Bins = 10,
+    output: Annotated[
+        str | None,
+        typer.Option(
+            help="Write the kept columns and the decision as .csv, .parquet, .arff or .xlsx.",
+            metavar="FILE",
+        ),
+    ] = None,
     backend: options.Backend = None,
     as_json: options.Json = False,
 ) -> None:
     """Find a minimal set of columns that decides the class, and prove it."""
     with _working(backend):
         backends.require(rg.get_config().backend)
-        decision_table = options.read(table, context.params)
-        reduct = rg.reduce(
-            decision_table, method, tolerance=tolerance, keep=keep, lam=lam, case=case
-        )
+        find = partial(rg.reduce, method=method, tolerance=tolerance, keep=keep, lam=lam, case=case)
+        if output is None:
+            reduct = find(reading.read(table))
+        else:
+            from roughgpu.writing.output import checked_output, write_kept
+
+            path = checked_output(output, table)
+            with reading.open(table) as (read, source, given):
+                reduct = find(read)
+                options.print_notes(write_kept(path, source, read, given, reduct.attributes))
     _print(reduct.to_dict() if as_json else str(reduct))
 
 
 @app.command()
+@options.with_table_options
 def info(
-    context: typer.Context,
+    reading: options.TableArguments,
     table: Annotated[str | None, typer.Argument(help=options.TABLE_HELP)] = None,
-    decision: options.Decision = "auto",
-    no_decision: options.NoDecision = False,
-    ignore: options.Ignore = None,
-    weights: options.Weights = None,
-    missing: options.Missing = None,
-    nominal: options.Nominal = None,
-    numeric: options.Numeric = None,
-    letter_case: options.LetterCase = "auto",
-    discretize: options.Discretize = "quantile",
-    bins: options.Bins = 10,
     backend: options.Backend = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show the backends and devices, and a summary of a table if given one."""
+    """Show the backends and devices, and how each column of a table is read, and why."""
     with _working(backend):
-        about = (
-            {}
-            if table is None
-            else {"table": facts.table_facts(options.read(table, context.params))}
-        )
+        about = {} if table is None else {"table": facts.table_facts(reading.read(table))}
         found = facts.machine_facts(rg.get_config()) | about
     _print(found if as_json else facts.printout(found))
 

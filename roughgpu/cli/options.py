@@ -1,52 +1,26 @@
 """The options that commands share, and the table that they describe."""
 
+import functools
+import inspect
 import sys
-from typing import Annotated, Any
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
 from roughgpu.errors import InputError
-from roughgpu.reading.options import TableOptions
-from roughgpu.table import DecisionTable, read_table
+from roughgpu.formats.files import file_source
+from roughgpu.formats.options import ReadOptions, checked
+from roughgpu.reading.options import Options
+from roughgpu.reading.source import Source
+from roughgpu.table import DecisionTable, table_from
 
-
-def _table_option(help: str, metavar: str, *names: str) -> Any:
-    return typer.Option(
-        *names, help=help, metavar=metavar, rich_help_panel="Table", show_default=False
-    )
-
-
-TABLE_HELP = "A CSV file with a header, gzipped or not, or example:digits."
-
-Decision = Annotated[
-    str,
-    _table_option(
-        "The class column. By default the one named class, target, label or decision, or the last.",
-        "NAME",
-    ),
-]
-NoDecision = Annotated[bool, _table_option("The table has no class column.", "", "--no-decision")]
-Ignore = Annotated[list[str] | None, _table_option("A column to leave out. Repeatable.", "NAME")]
-Weights = Annotated[
-    str | None, _table_option("The column that says how many times each row counts.", "NAME")
-]
-Missing = Annotated[
-    list[str] | None, _table_option("A mark of a missing cell, beside ?. Repeatable.", "TEXT")
-]
-Nominal = Annotated[
-    list[str] | None, _table_option("A column of categories, never binned. Repeatable.", "NAME")
-]
-Numeric = Annotated[
-    list[str] | None,
-    _table_option("A column to read as numbers; bins the decision. Repeatable.", "NAME"),
-]
-LetterCase = Annotated[
-    str, _table_option("Merge words that differ only in case: auto (default), fold or keep.", "HOW")
-]
-Discretize = Annotated[
-    str, _table_option("How to bin numbers with over 20 values: quantile (default) or none.", "HOW")
-]
-Bins = Annotated[int, _table_option("How many bins to aim for; 10 by default.", "N")]
+TABLE_HELP = (
+    "Delimited text, Parquet, Feather, Excel, ARFF, KEEL, Orange, Rseslib or UCI data, packed or "
+    "not; - for standard input; or example:digits."
+)
 
 Backend = Annotated[
     str | None, typer.Option(help="auto, numpy, cpu or cuda.", metavar="NAME", show_default=False)
@@ -54,12 +28,118 @@ Backend = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
 
-def read(path: str, given: dict[str, Any]) -> DecisionTable:
-    """The table that a command's parameters describe."""
-    if given["no_decision"] and given["decision"] != "auto":
-        raise InputError("--decision and --no-decision contradict each other. Give one.")
-    options: Any = {name: given[name] for name in TableOptions.__annotations__}
-    table = read_table(path, None if given["no_decision"] else given["decision"], **options)
-    for note in table.notes:
+def _option(panel: str, metavar: str, help: str, *names: str) -> Any:
+    return typer.Option(
+        *names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False
+    )
+
+
+_role = functools.partial(
+    _option, "Roles of columns (by name, or first, last or a position from 0)"
+)
+_value = functools.partial(_option, "Values")
+_file = functools.partial(_option, "Layout of the file, where it cannot be told")
+
+
+class Opened(NamedTuple):
+    table: DecisionTable
+    source: Source
+    options: Options
+
+
+@dataclass(frozen=True)
+class TableArguments:
+    """The options of every command that reads a table."""
+
+    decision: Annotated[
+        str,
+        _role(
+            "COLUMN",
+            "The class. By default the column that the file declares, or the one named class, "
+            "target, label or decision, or the last.",
+        ),
+    ] = "auto"
+    no_decision: Annotated[bool, _role("", "The table has no class.", "--no-decision")] = False
+    ignore: Annotated[list[str] | None, _role("COLUMN", "Leave it out. Repeatable.")] = None
+    weights: Annotated[str | None, _role("COLUMN", "How many times each row counts.")] = None
+    identifiers: Annotated[
+        str, _role("HOW", "Columns that only tell rows apart: drop (default) or keep.")
+    ] = "drop"
+
+    nominal: Annotated[
+        list[str] | None, _value("COLUMN", "It holds categories, never binned. Repeatable.")
+    ] = None
+    numeric: Annotated[
+        list[str] | None, _value("COLUMN", "It holds numbers; bins the decision. Repeatable.")
+    ] = None
+    missing: Annotated[
+        list[str] | None, _value("TEXT", "A mark of a missing cell, beside ?. Repeatable.")
+    ] = None
+    on_missing: Annotated[
+        str, _value("HOW", "Missing cells: keep as a value (default), drop their rows, or fill.")
+    ] = "keep"
+    letter_case: Annotated[
+        str, _value("HOW", "Merge words that differ only in case: auto (default), fold or keep.")
+    ] = "auto"
+    date_order: Annotated[
+        str, _value("ORDER", "For dates like 01/02/2024 that do not show it: dmy, mdy or ymd.")
+    ] = "auto"
+    discretize: Annotated[
+        str, _value("HOW", "Bins for over 20 numbers: quantile (default), width, mdl or none.")
+    ] = "quantile"
+    bins: Annotated[int, _value("N", "How many bins to aim for; 10 by default.")] = 10
+    cuts: Annotated[
+        list[str] | None, _value("COLUMN=CUTS", "Where its bins meet, as age=30,45. Repeatable.")
+    ] = None
+
+    header: Annotated[
+        bool | None, _file("", "Whether the first row names the columns.", "--header/--no-header")
+    ] = None
+    separator: Annotated[str | None, _file("MARK", "One character, tab or space.")] = None
+    decimal: Annotated[str | None, _file("MARK", "The decimal mark: . or ,")] = None
+    encoding: Annotated[str | None, _file("NAME", "The text encoding, as cp1252.")] = None
+    names: Annotated[str | None, _file("FILE", "The C4.5 .names file of the table.")] = None
+    sheet: Annotated[str | None, _file("NAME", "The sheet of a workbook.")] = None
+
+    @contextmanager
+    def open(self, path: str) -> Iterator[Opened]:
+        """The table in a file, whose notes are printed, and the source that it came from."""
+        if self.no_decision and self.decision != "auto":
+            raise InputError("--decision and --no-decision contradict each other. Give one.")
+        given = {name: getattr(self, name) for name in ReadOptions.__annotations__}
+        of_file, of_table = checked(given | {"cuts": dict(map(_cuts, self.cuts or ()))})
+        with file_source(path, of_file) as source:
+            table = table_from(source, None if self.no_decision else self.decision, of_table)
+            print_notes(table.notes)
+            yield Opened(table, source, of_table)
+
+    def read(self, path: str) -> DecisionTable:
+        with self.open(path) as opened:
+            return opened.table
+
+
+def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer the fields of ``TableArguments`` in place of the parameter ``reading``."""
+    shared = inspect.signature(TableArguments).parameters
+    own = inspect.signature(command).parameters
+    parameters = [*(p for name, p in own.items() if name != "reading"), *shared.values()]
+
+    @functools.wraps(command)
+    def spread(**given: Any) -> None:
+        command(reading=TableArguments(**{name: given.pop(name) for name in shared}), **given)
+
+    spread.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    spread.__annotations__ = {p.name: p.annotation for p in parameters}
+    return spread
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
         print(note, file=sys.stderr)
-    return table
+
+
+def _cuts(given: str) -> tuple[str, list[str]]:
+    name, is_named, cuts = given.rpartition("=")
+    if not is_named:
+        raise InputError(f"--cuts takes a column and its cuts, as age=30,45, not {given!r}.")
+    return name, [cut.strip() for cut in cuts.split(",") if cut.strip()]

@@ -1,5 +1,5 @@
-"""From files, frames and arrays to integer codes.
+"""From the raw columns of a file, frame or array to integer codes.
 
-A reader turns its input into a ``Source`` of raw columns. ``build`` gives each column its role,
-and ``encoding`` gives each cell its code.
+``build`` takes a ``Source`` through three stages: ``roles`` says what each column is for,
+``kinds`` whether it holds numbers, dates or words, and ``encoding`` gives each cell its code.
 """

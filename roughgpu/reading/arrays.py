@@ -17,6 +17,7 @@ SERIES_MARKS = ("iloc", "categories", "__arrow_c_stream__", "__arrow_c_array__")
 
 
 def array_source(X: Any, y: Any) -> Source:
+    """The columns of ``X``, and last ``y`` if there is one."""
     source = _frame_source(X) if hasattr(X, "columns") else _matrix_source(X)
     if y is None:
         return source
@@ -28,7 +29,7 @@ def array_source(X: Any, y: Any) -> Source:
             return source.column(position)
         return vector_column(y, "y", source.n_rows)
 
-    return replace(source, names=[*source.names, decision], column=column, decision=decision)
+    return replace(source, names=[*source.names, decision], column=column)
 
 
 def vector_column(vector: Any, name: str, n_rows: int) -> Column:
@@ -51,7 +52,7 @@ def array_column(array: Array, name: str) -> Column:
     mask = None
     if isinstance(array, np.ma.MaskedArray):
         array, mask = array.data, np.ma.getmaskarray(array)
-    if array.dtype.kind in "biuf":
+    if array.dtype.kind in "biufmM":
         return Numbers(array.get() if _has_subnormals(array) else array, missing=mask)
     if array.dtype.kind in "cV":
         raise InputError(f"Column {name!r} has type {array.dtype}. Use real numbers or text.")

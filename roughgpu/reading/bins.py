@@ -1,4 +1,9 @@
-"""The default bins. Works where the values are, on the host or a device."""
+"""Where to cut a numeric column. Works where the values are, on the host or a device."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -6,6 +11,17 @@ from roughgpu_kernels.encoded import COUNT, Array, HostArray, array_module, to_h
 
 FEW_VALUES = 20
 """A numeric column with no more distinct values than this is left as it is."""
+ROUNDING_ULPS = 4
+
+
+class Binning(NamedTuple):
+    method: str
+    """``quantile``, ``width``, ``mdl`` or ``given``."""
+    bins: int = 0
+    cuts: Sequence[Any] = ()
+    """For ``given``."""
+    classes: Array | None = None
+    """For ``mdl``."""
 
 
 def quantile_starts(counts: Array, bins: int) -> HostArray:
@@ -15,17 +31,56 @@ def quantile_starts(counts: Array, bins: int) -> HostArray:
     other bins evenly. Plain quantiles would leave a column that is mostly zeros with one bin.
     """
     xp = array_module(counts)
-    is_heavy = counts * bins >= counts.sum()
+    total = counts.sum().item()
+    is_heavy = counts >= -(-total // bins)
     heavy = to_host(xp.flatnonzero(is_heavy))
     shares = max(bins - len(heavy), 1)
-    reached = xp.cumsum(xp.where(is_heavy, 0, counts))
-    goals = np.arange(1, shares, dtype=COUNT) * reached[-1].item()
-    lasts = to_host(xp.searchsorted(reached * shares, xp.asarray(goals[goals > 0])))
+    reached = xp.cumsum(xp.where(is_heavy, 0, counts) if len(heavy) else counts)
+    goals = -(-np.arange(1, shares, dtype=COUNT) * reached[-1].item() // shares)
+    lasts = to_host(xp.searchsorted(reached, xp.asarray(goals[goals > 0])))
     starts = np.unique(np.concatenate([heavy, heavy + 1, lasts + 1]))
     return starts[(starts > 0) & (starts < len(counts))]
 
 
-def midway(below: float, above: float) -> float:
+def cuts_before(distinct: Array, starts: HostArray) -> tuple[Any, ...]:
+    """The cuts that start a bin at each of some positions among sorted distinct values."""
+    starts = array_module(distinct).asarray(starts)
+    return tuple(map(_midway, distinct[starts - 1].tolist(), distinct[starts].tolist()))
+
+
+def width_cuts(distinct: HostArray, bins: int) -> tuple[Any, ...]:
+    """Even cuts between the least and the greatest finite value.
+
+    A float that rounding has left just below a cut takes the cut's place, so that the bins are
+    the same in any unit.
+    """
+    distinct = distinct[np.abs(distinct) != np.inf] if distinct.dtype.kind in "fO" else distinct
+    low, high = Fraction(str(distinct[0])), Fraction(str(distinct[-1]))
+    points = [low + (high - low) * k / bins for k in range(1, bins)]
+    if distinct.dtype.kind != "f":
+        is_exact = max(-low, high) < 2**52
+        return tuple(dict.fromkeys(float(p) if is_exact else math.ceil(p) for p in points))
+    cuts = np.array(points, np.float64)
+    slack = ROUNDING_ULPS * float(np.finfo(distinct.dtype).eps) * float(max(-low, high))
+    slack = min(slack, float(high / bins - low / bins) / 1000)
+    nearest = distinct[np.searchsorted(distinct, cuts - slack).clip(1, len(distinct) - 1)]
+    return tuple(np.unique(np.minimum(cuts, nearest)).tolist())
+
+
+def thresholds(cuts: Sequence[Any], dtype: np.dtype[Any]) -> HostArray:
+    """For each cut that a value of this type can reach, the least one that does."""
+    if dtype.kind == "O":
+        return np.array(cuts, object)
+    if dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            nearest = np.array(cuts, dtype)
+        too_low = [value < cut for value, cut in zip(nearest.tolist(), cuts, strict=True)]
+        return np.where(too_low, np.nextafter(nearest, dtype.type(np.inf)), nearest)
+    least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return np.array([math.ceil(max(cut, least)) for cut in cuts if cut <= most], dtype)
+
+
+def _midway(below: float, above: float) -> float:
     """A cut with ``below < cut <= above``: their mean, wherever a float can hold it."""
     if max(abs(below), abs(above)) >= 2**52:
         return (below + above + 1) // 2 if type(below) is type(above) is int else above

@@ -1,34 +1,37 @@
 """Turns a source into the parts of a decision table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu import backends, limits, progress
-from roughgpu.config import get_config
+from roughgpu import limits
 from roughgpu.errors import InputError
 from roughgpu.reading import roles
-from roughgpu.reading.arrays import vector_column
-from roughgpu.reading.decision import check_decision
-from roughgpu.reading.domain import Domain
-from roughgpu.reading.encoding import Encoded, encode
-from roughgpu.reading.kinds import Interpreter
+from roughgpu.reading.decision import check_decision, without_empty_bins
+from roughgpu.reading.domain import ColumnReading, Domain
+from roughgpu.reading.encoder import Encoder, beside
 from roughgpu.reading.options import Options
-from roughgpu.reading.source import Column, Numbers, Source
-from roughgpu.reading.weights import checked_weights
+from roughgpu.reading.roles import Roles
+from roughgpu.reading.source import Source
+from roughgpu.reading.weights import read_weights
+from roughgpu.wording import counted, listed
 from roughgpu_kernels.encoded import (
     CLASS,
+    COUNT,
+    ROW,
     WEIGHT,
     Array,
     EncodedTable,
+    HostArray,
     array_module,
-    code_type,
     pad,
     padded,
     to_host,
 )
+
+MAX_IDENTIFIERS_NOTED = 5
 
 
 class Parts(NamedTuple):
@@ -36,129 +39,131 @@ class Parts(NamedTuple):
     decision: str | None
     domains: dict[str, Domain]
     total_weight: int
+    columns: tuple[ColumnReading, ...]
+    input_rows: HostArray | None
     notes: tuple[str, ...]
     encoded: EncodedTable
 
 
-def build(source: Source, decision: str | None, options: Options) -> Parts:
+def build(source: Source, decision: str | int | None, options: Options) -> Parts:
     if not source.n_rows:
         raise InputError("The table has no rows. Give it at least one.")
     limits.check("rows", source.n_rows, limits.MAX_ROWS, "Merge equal rows, or split the table.")
+    options = roles.resolved(source, options)
     assigned = roles.assign(source, decision, options)
-    builder = _Builder(source, options, assigned.weights)
-    xp, notes, domains = builder.xp, [*source.notes, *assigned.notes], {}
+    if options.discretize == "mdl" and assigned.decision is None:
+        raise InputError("mdl cuts by the classes, so it needs a decision. Use quantile or width.")
+    weights = read_weights(source, options, assigned.weights)
+    readings = {j: ColumnReading(source.names[j], "unused", w) for j, w in assigned.unused.items()}
+    if (j := assigned.weights) is not None:
+        readings[j] = ColumnReading(source.names[j], "weights", "each row counts this many times")
 
+    complete = None
+    if options.on_missing == "drop":
+        # A first encoding finds the rows. Those dropped then have weight 0, and no say in bins.
+        encoder = Encoder(source, replace(options, discretize="quantile"), weights)
+        complete = _complete_rows(encoder, assigned)
+        readings |= encoder.readings
+        kept = [j for j in assigned.attributes if readings[j].role == "attribute"]
+        assigned, options = assigned._replace(attributes=kept), replace(options, identifiers="keep")
+    counting = weights
+    if complete is not None:
+        counting = complete.astype(WEIGHT) if weights is None else complete * to_host(weights)
+
+    encoder = Encoder(source, options, counting)
+    table, domains, notes = _encoded(encoder, assigned, weights)
+    readings |= encoder.readings
+    if complete is not None:
+        table = _only_rows(table, complete)
+        dropped = counted(source.n_rows - table.n_rows, "row")
+        notes.append(f"Dropped {dropped} with missing cells, which leaves {table.n_rows:,}.")
+    columns = tuple(readings[j] for j in range(len(source.names)))
+    return Parts(
+        attributes=tuple(column.name for column in columns if column.role == "attribute"),
+        decision=None if assigned.decision is None else source.names[assigned.decision],
+        domains=domains,
+        total_weight=_total_weight(table),
+        columns=columns,
+        input_rows=None if complete is None else np.flatnonzero(complete).astype(ROW),
+        notes=(*source.notes, *assigned.notes, *notes, *_notes(columns, domains, options)),
+        encoded=table,
+    )
+
+
+def _encoded(
+    encoder: Encoder, assigned: Roles, weights: Array | None
+) -> tuple[EncodedTable, dict[str, Domain], list[str]]:
+    source, notes, decided = encoder.source, [], {}
     if assigned.decision is None:
-        decision, classes, n_classes = None, xp.zeros(source.n_rows, CLASS), 1
+        classes, n_classes = encoder.xp.zeros(source.n_rows, CLASS), 1
     else:
-        decision = source.names[assigned.decision]
-        encoded = builder.decision(assigned.decision)
-        notes += check_decision(decision, encoded, builder.weights_for(encoded.codes), source.place)
-        domains[decision], classes = encoded
-        n_classes = len(encoded.domain.values)
-
-    names = tuple(source.names[position] for position in assigned.attributes)
-    codes, attribute_domains = builder.attributes(assigned.attributes)
+        name, decision = source.names[assigned.decision], encoder.decision(assigned.decision)
+        beside_it = encoder.weights_for(decision.codes)
+        decision = without_empty_bins(decision, beside_it)
+        notes = check_decision(name, decision, beside_it, source.place, assigned.guessed)
+        decided[name], classes = decision
+        n_classes = len(decision.domain.values)
+    codes, domains = encoder.attributes(assigned.attributes, classes)
     table = EncodedTable(
         n_rows=source.n_rows,
         codes=codes,
-        sizes=tuple(len(domain.values) for domain in attribute_domains),
-        classes=pad(_beside(codes, classes), CLASS),
+        sizes=tuple(len(domain.values) for domain in domains.values()),
+        classes=pad(beside(codes, classes), CLASS),
         n_classes=n_classes,
-        weights=None if builder.weights is None else pad(builder.weights, WEIGHT),
+        weights=None if weights is None else pad(beside(codes, weights), WEIGHT),
     )
-    domains = dict(zip(names, attribute_domains, strict=True)) | domains
-    return Parts(
-        names, decision, domains, builder.total_weight, (*notes, *builder.interpreter.notes), table
-    )
+    return table, domains | decided, notes + encoder.notes
 
 
-class _Builder:
-    """Encodes the columns of one source under one set of options."""
-
-    def __init__(self, source: Source, options: Options, weight_column: int | None) -> None:
-        self.source, self.options = source, options
-        self.xp = np if source.matrix is None else array_module(source.matrix)
-        self.interpreter = Interpreter(options, source.place)
-        self.weights: Array | None = None
-        self.total_weight = source.n_rows
-        if options.weights is not None:
-            weights, self.total_weight = checked_weights(self._weights(weight_column), source.place)
-            self.weights = to_host(weights) if self.xp is np else self.xp.asarray(weights)
-
-        self._config = get_config()
-        cells = source.n_rows * len(source.names)
-        self._compiled = self.xp is np and backends.prefers_cpu(cells, self._config)
-
-    def decision(self, position: int) -> Encoded:
-        name, column = self.source.names[position], self.source.column(position)
-        column = self._shortcut(column, np.empty((1, self.source.n_rows), np.uint8))
-        return self._encode(name, column, cut=name in self.options.numeric)
-
-    def attributes(self, positions: Sequence[int]) -> tuple[Array, list[Domain]]:
-        """The matrix of codes, which starts as bytes and widens if a column needs it to."""
-        n_rows = self.source.n_rows
-        codes = self.xp.zeros((len(positions), padded(n_rows)), np.uint8)
-        domains = []
-        for line, column in enumerate(self._columns(positions, codes)):
-            progress.report("Encoding columns", line, len(positions))
-            name = self.source.names[positions[line]]
-            domain, column_codes = self._encode(name, column, self.options.discretize)
-            if code_type(len(domain.values)).itemsize > codes.dtype.itemsize:
-                codes = codes.astype(code_type(len(domain.values)))
-            codes[line, :n_rows] = _beside(codes, column_codes)  # no copy if they are in place
-            domains.append(domain)
-        return codes, domains
-
-    def weights_for(self, array: Array) -> Array | None:
-        return None if self.weights is None else _beside(array, self.weights)
-
-    def _columns(self, positions: Sequence[int], codes: Array) -> Iterator[Column]:
-        """The columns; those of small whole numbers come with their indices in ``codes``."""
-        source = self.source
-        if source.matrix is None:
-            for line, position in enumerate(positions):
-                yield self._shortcut(source.column(position), codes[line : line + 1])
-            return
-        for line, values in enumerate(self._narrowed(source.matrix, positions, codes)):
-            indices = codes[line, : source.n_rows]
-            yield source.column(positions[line]) if values is None else Numbers(values, indices)
-
-    def _shortcut(self, column: Column, scratch: Array) -> Column:
-        if isinstance(column, Numbers) and column.indices is None and column.missing is None:
-            (values,) = self._narrowed(column.values.reshape(-1, 1), [0], scratch)
-            if values is not None:
-                return Numbers(values, scratch[0, : self.source.n_rows])
-        return column
-
-    def _narrowed(self, matrix: Array, positions: Sequence[int], codes: Array) -> list[Any]:
-        if not (self._compiled and isinstance(matrix, np.ndarray)):
-            return [None] * len(positions)
-        from roughgpu_kernels.cpu.narrowing import narrow
-
-        return narrow(matrix, positions, codes, backends.cpu_threads(self._config))
-
-    def _encode(self, name: str, column: Column, cut: bool) -> Encoded:
-        weights = self.weights_for(column.values if column.indices is None else column.indices)
-        nominal = name in self.options.nominal
-        bins = self.options.bins if cut and not nominal else None
-        domain, codes = encode(self.interpreter.interpret(column, name, weights), weights, bins)
-        return Encoded(replace(domain, numeric=False) if nominal else domain, codes)
-
-    def _weights(self, position: int | None) -> Numbers:
-        if position is None:
-            name = "weights"
-            column = vector_column(self.options.weights, name, self.source.n_rows)
-        else:
-            name, column = self.source.names[position], self.source.column(position)
-        # A weight is a count, so the marks of missing values mean nothing in it.
-        options = replace(self.options, missing=(), numeric=(name,))
-        weights = Interpreter(options, self.source.place).interpret(column, name, None)
-        assert isinstance(weights, Numbers)
-        return weights
+def _complete_rows(encoder: Encoder, assigned: Roles) -> HostArray | None:
+    """Which rows count and have no missing cell; ``None`` if none that counts has one."""
+    n_rows = encoder.source.n_rows
+    codes, domains = encoder.attributes(assigned.attributes, None)
+    columns = [(domain, codes[line]) for line, domain in enumerate(domains.values())]
+    if assigned.decision is not None:
+        columns.append(encoder.decision(assigned.decision))
+    gapped = [(domain, column) for domain, column in columns if domain.has_missing]
+    if not gapped:
+        return None
+    complete = np.ones(n_rows, bool) if encoder.weights is None else to_host(encoder.weights) > 0
+    for domain, column in gapped:
+        complete &= to_host(column[:n_rows] != len(domain.values) - 1)
+    if not complete.any():
+        raise InputError(
+            "Every row has a missing cell, so dropping them leaves none. Ignore the emptiest "
+            "columns, which roughgpu info shows, or keep or fill missing cells."
+        )
+    return complete
 
 
-def _beside(other: Array, array: Array) -> Array:
-    """An array, moved if need be to the side that the other one is on."""
-    xp = array_module(other)
-    return to_host(array) if xp is np else xp.asarray(array)
+def _total_weight(table: EncodedTable) -> int:
+    return table.n_rows if table.weights is None else table.weights.sum(dtype=COUNT).item()
+
+
+def _only_rows(table: EncodedTable, wanted: HostArray) -> EncodedTable:
+    xp, n_rows = array_module(table.codes), int(np.count_nonzero(wanted))
+    mask = xp.asarray(wanted)
+    codes = xp.zeros((len(table.sizes), padded(n_rows)), table.codes.dtype)
+    for line in range(len(codes)):
+        codes[line, :n_rows] = table.codes[line, : table.n_rows][mask]
+    weights = None if table.weights is None else pad(table.weights[: table.n_rows][mask], WEIGHT)
+    classes = pad(table.classes[: table.n_rows][mask], CLASS)
+    return replace(table, n_rows=n_rows, codes=codes, classes=classes, weights=weights)
+
+
+def _notes(
+    columns: tuple[ColumnReading, ...], domains: Mapping[str, Domain], options: Options
+) -> Iterator[str]:
+    identifiers = [column for column in columns if column.role == "identifier"]
+    keep = "name it in nominal= (--nominal), or pass identifiers='keep' (--identifiers)"
+    if len(identifiers) > MAX_IDENTIFIERS_NOTED:
+        names = listed([column.name for column in identifiers])
+        yield f"Set aside as identifiers: {names}. To keep one, {keep}."
+    else:
+        for name, _, why in identifiers:
+            yield f"{name!r} was set aside as an identifier ({why}). To keep it, {keep}."
+    if filled := [name for name, domain in domains.items() if domain.fill is not None]:
+        yield f"Missing cells were filled with the commonest value in {listed(filled)}."
+    uncut = [name for name, domain in domains.items() if domain.cuts == ()]
+    if uncut and options.discretize == "mdl":
+        yield f"mdl found no cut worth making in {listed(uncut)}, which leaves one bin."

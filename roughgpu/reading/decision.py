@@ -1,6 +1,8 @@
 """Checks that an encoded decision column holds classes."""
 
+import itertools
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,12 +10,14 @@ from roughgpu import limits
 from roughgpu.errors import InputError
 from roughgpu.reading.bins import FEW_VALUES
 from roughgpu.reading.encoding import Encoded
+from roughgpu.reading.indices import looked_up, occurrences
+from roughgpu.reading.roles import CHOOSE
 from roughgpu.wording import counted
-from roughgpu_kernels.encoded import Array, array_module, to_host
+from roughgpu_kernels.encoded import Array, HostArray, array_module, to_host
 
 
 def check_decision(
-    name: str, decision: Encoded, weights: Array | None, place: Callable[[int], str]
+    name: str, decision: Encoded, weights: Array | None, place: Callable[[int], str], guessed: bool
 ) -> list[str]:
     """Raise if the decision cannot be used, and return notes on what its user should check."""
     domain, codes = decision
@@ -23,7 +27,8 @@ def check_decision(
         rows = xp.flatnonzero(lacking if weights is None else lacking & (weights > 0))
         raise InputError(
             f"The decision {name!r} is missing in {counted(len(rows), 'row')}, first in "
-            f"{place(rows[0].item())}. Fill in or remove those rows."
+            f"{place(rows[0].item())}. Fill in or remove those rows, or drop every row that has a "
+            "missing cell with on_missing='drop' (--on-missing)."
         )
 
     notes = []
@@ -31,22 +36,38 @@ def check_decision(
         notes.append(f"The decision {name!r} was cut into {counted(n_classes, 'bin')}.")
     elif domain.numeric and n_classes > FEW_VALUES:
         to_bin = f"To bin it, pass numeric={name!r} (--numeric), with bins= (--bins)"
-        if _is_measurement(decision, weights):
+        if n_classes > limits.MAX_CLASSES or _mostly_once(decision, weights):
             raise InputError(
                 f"The decision {name!r} looks like a measurement: it has {n_classes:,} different "
                 f"numbers.\n{to_bin}; to make each number a class, "
                 f"pass nominal={name!r} (--nominal)."
             )
         notes.append(f"Each of the {n_classes:,} numbers in {name!r} is a class. {to_bin}.")
+    elif guessed and n_classes > FEW_VALUES and _mostly_once(decision, weights):
+        raise InputError(
+            f"The last column, {name!r}, does not look like a decision: most of its "
+            f"{n_classes:,} values occur once.\nChoose one with {CHOOSE}, or none with "
+            "decision=None (--no-decision)."
+        )
     limits.check("classes", n_classes, limits.MAX_CLASSES, f"Is {name!r} the right decision?")
     return notes
 
 
-def _is_measurement(decision: Encoded, weights: Array | None) -> bool:
-    """Whether many numbers are too many for classes, have fractions, or mostly occur once."""
-    values, xp = decision.domain.values, array_module(decision.codes)
-    if len(values) > limits.MAX_CLASSES or any(value % 1 for value in values):
-        return True
-    weights = None if weights is None else weights.astype(np.float64)
-    counts = to_host(xp.bincount(decision.codes.astype(np.int32), weights=weights))
-    return bool(2 * np.count_nonzero(counts == 1) > len(values))
+def without_empty_bins(decision: Encoded, weights: Array | None) -> Encoded:
+    """The decision with only the bins that hold rows, since every class must."""
+    domain, codes = decision
+    if domain.cuts is None or (held := _counts(decision, weights) > 0).all():
+        return decision
+    ranks = (held.cumsum() - 1).clip(0).astype(codes.dtype)
+    values = tuple(itertools.compress(domain.values, held))
+    renumbered = array_module(codes).asarray(looked_up(ranks, to_host(codes)))
+    return Encoded(replace(domain, values=values), renumbered)
+
+
+def _mostly_once(decision: Encoded, weights: Array | None) -> bool:
+    return bool(2 * np.count_nonzero(_counts(decision, weights) == 1) > len(decision.domain.values))
+
+
+def _counts(decision: Encoded, weights: Array | None) -> HostArray:
+    weights = None if weights is None else to_host(weights)
+    return occurrences(to_host(decision.codes), len(decision.domain.values), weights)

@@ -1,19 +1,21 @@
-"""What the codes of a column stand for."""
+"""What the codes of a column stand for, and how the column was read."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from roughgpu.wording import shown
+
 
 class Interval(NamedTuple):
-    """A bin: the numbers from ``low`` up to, but not including, ``high``. ``None`` is no bound."""
+    """A bin: the values from ``low`` up to, but not including, ``high``. ``None`` is no bound."""
 
-    low: float | None
-    high: float | None
+    low: Any
+    high: Any
 
     def __str__(self) -> str:
         low, high = (f"{end:.15g}" if isinstance(end, float) else end for end in self)
         if low is None:
-            return "any number" if high is None else f"< {high}"
+            return "any value" if high is None else f"< {high}"
         return f">= {low}" if high is None else f"[{low}, {high})"
 
 
@@ -22,9 +24,32 @@ class Domain:
     values: tuple[Any, ...]
     """The value or bin of each code, sorted, and last ``None`` if any cell is missing."""
     numeric: bool
-    cuts: tuple[float, ...] | None = None
+    cuts: tuple[Any, ...] | None = None
     """Where the bins meet, if the column was cut."""
+    fill: Any = None
+    """The value or bin that missing cells were given, if any were."""
 
     @property
     def has_missing(self) -> bool:
         return self.values[-1] is None
+
+
+class ColumnReading(NamedTuple):
+    """How one column of the input was read."""
+
+    name: str
+    role: str
+    """``attribute``, ``decision``, ``weights``, ``identifier`` or ``unused``."""
+    why: str
+
+
+def condition(name: str, value: Any) -> str:
+    """That a column has a value or lies in a bin, as ``age in [30, 45)``."""
+    if value is None:
+        return f"{shown(name)} is missing"
+    if not isinstance(value, Interval):
+        return f"{shown(name)} = {shown(value)}"
+    link = (
+        "" if (value.low is None) != (value.high is None) else "is " if value.low is None else "in "
+    )
+    return f"{shown(name)} {link}{value}"

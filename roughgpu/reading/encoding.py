@@ -4,13 +4,25 @@ Rows of weight 0 do not count, so a value that only they hold gets no code of it
 """
 
 import itertools
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughgpu.reading.bins import FEW_VALUES, midway, quantile_starts
+from roughgpu.reading import moments
+from roughgpu.reading.bins import (
+    FEW_VALUES,
+    Binning,
+    cuts_before,
+    quantile_starts,
+    thresholds,
+    width_cuts,
+)
 from roughgpu.reading.domain import Domain, Interval
+from roughgpu.reading.indices import looked_up, occurrences
+from roughgpu.reading.mdl import mdl_starts
 from roughgpu.reading.source import Categories, Numbers
 from roughgpu_kernels.encoded import COUNT, Array, array_module, code_type, to_host
 
@@ -23,27 +35,47 @@ class Encoded(NamedTuple):
     codes: Array
 
 
-def encode(column: Numbers | Categories, weights: Array | None, bins: int | None) -> Encoded:
-    """Encode a column, in bins if it has many numbers. ``weights`` is on the column's side."""
+def encode(
+    column: Numbers | Categories, weights: Array | None, binning: Binning | None, fill: bool = False
+) -> Encoded:
+    """Encode a column, in bins if it has many numbers. ``weights`` is on the column's side.
+
+    With ``fill``, missing cells take the code of the commonest value.
+    """
     if isinstance(column, Categories):
-        domain, codes = _encode_categories(column, weights)
+        domain, codes = _encode_categories(column, weights, fill)
+    elif moments.is_temporal(column):
+        domain, codes = _encode_moments(column, weights, binning, fill)
     else:
-        domain, codes = _encode_numbers(column, weights, bins)
+        domain, codes = _encode_numbers(column, weights, binning, fill)
     if column.indices is None:
         return Encoded(domain, codes)
     unchanged = len(codes) == len(domain.values) and (codes == np.arange(len(codes))).all()
-    return Encoded(domain, column.indices if unchanged else codes[column.indices])
+    return Encoded(domain, column.indices if unchanged else looked_up(codes, column.indices))
 
 
-def _encode_categories(column: Categories, weights: Array | None) -> Encoded:
+def missing_values(column: Numbers) -> Array | None:
+    """Which of ``column.values`` are missing, or ``None`` if none can be."""
+    if column.values.dtype.kind not in "fmM":
+        return column.missing
+    not_numbers = array_module(column.values).isnan(column.values)
+    return not_numbers if column.missing is None else not_numbers | column.missing
+
+
+def _encode_categories(column: Categories, weights: Array | None, fill: bool) -> Encoded:
     held = column.values
-    if weights is not None:
-        held = list(itertools.compress(held, np.bincount(column.indices, weights, len(held))))
+    if weights is not None or fill:
+        counts = occurrences(column.indices, len(held), weights)
+        held = list(itertools.compress(held, counts))
     distinct = set(held)
     values = (*_sorted(distinct - {None}), *distinct & {None})
     ranks = {value: rank for rank, value in enumerate(values)}
     codes = np.array([ranks.get(value, 0) for value in column.values], code_type(len(values)))
-    return Encoded(Domain(values, numeric=False), codes)
+    if not (fill and None in distinct and len(values) > 1):
+        return Encoded(Domain(values, numeric=False), codes)
+    commonest = np.bincount(codes, counts)[: len(values) - 1].argmax()
+    codes[codes == len(values) - 1] = commonest
+    return Encoded(Domain(values[:-1], numeric=False, fill=values[commonest]), codes)
 
 
 def _sorted(values: set[Any]) -> list[Any]:
@@ -53,38 +85,84 @@ def _sorted(values: set[Any]) -> list[Any]:
         return sorted(values, key=lambda value: (type(value).__name__, str(value)))
 
 
-def _encode_numbers(column: Numbers, weights: Array | None, bins: int | None) -> Encoded:
+def _encode_moments(
+    column: Numbers, weights: Array | None, binning: Binning | None, fill: bool
+) -> Encoded:
+    """Dates and durations are encoded as counts of their unit."""
+    dtype = column.values.dtype
+    if binning and len(binning.cuts):
+        dtype = np.promote_types(dtype, np.asarray(binning.cuts).dtype)
+        binning = binning._replace(cuts=np.array(binning.cuts, dtype).view(np.int64).tolist())
+    ticks = Numbers(
+        column.values.astype(dtype).view(np.int64), column.indices, missing_values(column)
+    )
+    domain, codes = _encode_numbers(ticks, weights, binning, fill)
+
+    def objects(numbers: Sequence[Any]) -> tuple[Any, ...]:
+        array = np.array([math.ceil(number) for number in numbers], np.int64).view(dtype)
+        return tuple(moments.as_objects(array, column.utc))
+
+    cuts = None if domain.cuts is None else objects(domain.cuts)
+    known = domain.values[: len(domain.values) - domain.has_missing]
+    labels = objects(known) if cuts is None else _intervals(cuts)
+    filled = None if domain.fill is None else labels[known.index(domain.fill)]
+    return Encoded(Domain((*labels, *domain.values[len(known) :]), False, cuts, filled), codes)
+
+
+def _encode_numbers(
+    column: Numbers, weights: Array | None, binning: Binning | None, fill: bool
+) -> Encoded:
     """The domain, and a code for each of ``column.values``."""
-    xp = array_module(column.values)
     missing = missing_values(column)
-    may_be_cut = bins is not None and len(column.values) > FEW_VALUES
-    if column.indices is not None and (weights is not None or may_be_cut):
-        weights = np.bincount(column.indices, weights, len(column.values))
-    distinct, counts, any_missing = _tally(column.values, missing, weights)
+    may_be_cut = binning is not None and len(column.values) > FEW_VALUES
+    by_value = weights
+    if column.indices is not None and (weights is not None or may_be_cut or fill):
+        by_value = occurrences(column.indices, len(column.values), weights)
+    distinct, counts, any_missing = _tally(column.values, missing, by_value)
 
     cuts = None
-    if bins is not None and len(distinct) > FEW_VALUES:
-        starts = xp.asarray(quantile_starts(counts, bins))
-        edges = distinct[starts]
-        cuts = tuple(map(midway, distinct[starts - 1].tolist(), edges.tolist()))
-        labels: Sequence[Any] = [*map(Interval, (None, *cuts), (*cuts, None))]
+    if binning and (binning.method == "given" or len(distinct) > FEW_VALUES):
+        cuts = _cuts(binning, column, weights, distinct, counts)
+        edges = array_module(distinct).asarray(thresholds(cuts, distinct.dtype))
+        labels = _intervals(cuts)
     else:
         edges = distinct[1:]
-        labels = (distinct + 0 if distinct.dtype.kind == "f" else distinct).tolist()  # no -0.0
+        labels = tuple((distinct + 0 if distinct.dtype.kind == "f" else distinct).tolist())  # no -0
 
-    values = (*labels, None) if any_missing else tuple(labels)
-    codes = _edges_reached(column.values, edges, code_type(len(values)))
+    domain = Domain(labels, numeric=column.values.dtype != bool, cuts=cuts)
+    codes = _edges_reached(column.values, edges, code_type(len(labels) + any_missing))
+    if any_missing and fill and len(distinct):
+        tied = to_host(distinct)[to_host(counts) == to_host(counts).max()]
+        # Of a measurement whose values all tie, the middle one is more typical than the least.
+        commonest = tied[0 if cuts is None else (len(tied) - 1) // 2]
+        code = int(np.searchsorted(to_host(edges), commonest, side="right"))
+        codes[missing] = code
+        return Encoded(replace(domain, fill=labels[code]), codes)
     if missing is not None:
-        codes[missing] = len(values) - 1
-    return Encoded(Domain(values, numeric=column.values.dtype != bool, cuts=cuts), codes)
+        codes[missing] = len(labels) + any_missing - 1
+    return Encoded(replace(domain, values=(*labels, None)) if any_missing else domain, codes)
 
 
-def missing_values(column: Numbers) -> Array | None:
-    """Which of ``column.values`` are missing, or ``None`` if none can be."""
-    if column.values.dtype.kind != "f":
-        return column.missing
-    not_numbers = array_module(column.values).isnan(column.values)
-    return not_numbers if column.missing is None else not_numbers | column.missing
+def _cuts(
+    binning: Binning, column: Numbers, weights: Array | None, distinct: Array, counts: Array
+) -> tuple[Any, ...]:
+    if binning.method == "given":
+        return tuple(binning.cuts)
+    if binning.method == "width":
+        return width_cuts(to_host(distinct), binning.bins)
+    if binning.method == "quantile":
+        return cuts_before(distinct, quantile_starts(counts, binning.bins))
+
+    missing = missing_values(column)
+    ranks = looked_up(to_host(distinct).searchsorted(to_host(column.values)), column.indices)
+    rows = slice(None) if missing is None else ~looked_up(to_host(missing), column.indices)
+    known_weights = None if weights is None else to_host(weights)[rows]
+    starts = mdl_starts(ranks[rows], to_host(binning.classes)[rows], known_weights)
+    return cuts_before(distinct, starts)
+
+
+def _intervals(cuts: Sequence[Any]) -> tuple[Any, ...]:
+    return tuple(map(Interval, (None, *cuts), (*cuts, None)))
 
 
 def _tally(

@@ -1,68 +1,118 @@
 """Settles whether a raw column holds numbers or categories, and which of its cells are missing."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from roughgpu.reading import moments
 from roughgpu.reading.bins import FEW_VALUES
+from roughgpu.reading.identifiers import why_identifier
+from roughgpu.reading.indices import occurrences
 from roughgpu.reading.letter_case import settle_case
 from roughgpu.reading.numbers import if_all_numbers
 from roughgpu.reading.options import Options
-from roughgpu.reading.source import Categories, Column, Numbers, Text
+from roughgpu.reading.source import Categories, Column, Numbers, Source, Text
 from roughgpu_kernels.encoded import HostArray
+
+BY_TYPE = "its type"
+
+
+class Reading(NamedTuple):
+    column: Numbers | Categories | None
+    """``None`` for an identifier."""
+    nominal: bool
+    """Whether the user or the file says that the values are categories."""
+    why: str
+    notes: Sequence[str] = ()
 
 
 class Interpreter:
-    """Interprets the columns of one source, and collects notes on its choices."""
+    """Interprets the columns of one source."""
 
-    def __init__(self, options: Options, place: Callable[[int], str]) -> None:
-        self._options, self._place = options, place
-        self.notes: list[str] = []
+    def __init__(self, source: Source, options: Options) -> None:
+        self._source, self._options = source, options
+        self._asked = {
+            **dict.fromkeys((*options.numeric, *options.cuts), "numeric"),
+            **dict.fromkeys(options.nominal, "nominal"),
+        }
 
     def interpret(
-        self, column: Column, name: str, weights: HostArray | None
-    ) -> Numbers | Categories:
+        self, column: Column, position: int, weights: HostArray | None, identify: bool = False
+    ) -> Reading:
         """The column with its kind. Values that only rows of weight 0 hold have no say in it."""
-        marks = self._options.missing
-        insist = name in self._options.numeric
+        source, marks = self._source, self._options.missing
+        name, declared = source.names[position], source.declaration(position)
+        asked = self._asked.get(name)
+        kind, why = asked or declared.kind, BY_TYPE
+        notes: list[str] = []
         if isinstance(column, Categories):
             column = _without(column, marks, _unused(column, weights))
             if column.untyped:
                 column = if_all_numbers(column)
-        if isinstance(column, Text) or (isinstance(column, Categories) and insist):
-            column = self._read(column, name, weights, insist)
-        return _marked(column, marks) if isinstance(column, Numbers) else column
+            if isinstance(column, Categories) and column.untyped and kind != "nominal":
+                column = moments.if_many_dates(column)
+        if isinstance(column, Text) or (isinstance(column, Categories) and kind == "numeric"):
+            column, why = self._read(column, position, weights)
+        if isinstance(column, Numbers):
+            column = _marked(column, marks)
+        if kind:
+            said = f"{'asked for as' if asked else 'declared'} {kind}"
+            why = said if why in ("", "numbers", BY_TYPE) else f"{said}: {why}"
+
+        if identify and not asked and (reason := why_identifier(column, name, source.n_rows)):
+            return Reading(None, False, reason)
+        if isinstance(column, Text):
+            column, notes = self._words(column, name, why, is_declared=declared.kind is not None)
+        elif why.startswith("numbers in '") and not kind:
+            notes = [f"{name!r} was read as {why}. If it is text, name it in nominal= (--nominal)."]
+        return Reading(column, kind == "nominal", why, notes)
 
     def _read(
-        self, column: Text | Categories, name: str, weights: HostArray | None, insist: bool
-    ) -> Numbers | Categories:
+        self, column: Text | Categories, position: int, weights: HostArray | None
+    ) -> tuple[Numbers | Text, str]:
         from roughgpu.reading import text
 
-        options = self._options
+        source, options = self._source, self._options
+        name, declared = source.names[position], source.declaration(position)
         typed = column if isinstance(column, Text) else text.from_categories(column)
-        missing = text.missing_cells(typed, options.missing) | _unused(typed, weights)
-        if insist or name not in options.nominal:
-            if numbers := text.as_numbers(typed, missing, name, self._place, insist):
-                return numbers
-            if len(missing) > FEW_VALUES and text.has_leading_zeros(typed, missing):
-                self.notes.append(
-                    f"{name!r} has leading zeros, so it is text and has no bins. "
-                    "If it holds numbers, name it in numeric= (--numeric)."
-                )
-        words, note = settle_case(
-            text.as_words(typed, missing), name, options.letter_case, options.missing
-        )
-        self.notes += [note] if note else []
-        return words
+        typed = text.marked(typed, options.missing)
+        if weights is not None:
+            typed = typed._replace(missing=typed.missing | _unused(typed, weights))
+        reader = text.Reader(typed, name, source.place, declared, options.date_order)
+        if name not in self._asked:
+            reader.check_declared_values()
+        kind = self._asked.get(name, declared.kind)
+        if kind == "nominal":
+            return typed, ""
+        numbers, why = reader.quantities(insist=kind is not None)
+        return (typed if numbers is None else numbers), why
+
+    def _words(
+        self, column: Text, name: str, why: str, is_declared: bool
+    ) -> tuple[Categories, list[str]]:
+        from roughgpu.reading import text
+
+        words, choice = text.as_words(column), self._options.letter_case
+        if is_declared and choice == "auto":  # a program wrote these, and nobody typed them
+            choice = "keep"
+        words, notes = settle_case(words, name, choice, self._options.missing)
+        if why == "leading zeros" and len(words.values) > FEW_VALUES:
+            notes.append(
+                f"{name!r} has leading zeros, so it is text and has no bins. "
+                "If it holds numbers, name it in numeric= (--numeric)."
+            )
+        return words, notes
 
 
 def _unused(column: Categories | Text, weights: HostArray | None) -> HostArray:
     if weights is None:
         return np.zeros(len(column.values), bool)
-    return np.bincount(column.indices, weights, len(column.values)) == 0
+    if column.indices is None:
+        return weights == 0
+    return occurrences(column.indices, len(column.values), weights) == 0
 
 
 def _without(column: Categories, marks: Sequence[Any], unused: HostArray) -> Categories:
@@ -81,10 +131,10 @@ def _without(column: Categories, marks: Sequence[Any], unused: HostArray) -> Cat
 
 
 def _marked(column: Numbers, marks: Sequence[Any]) -> Numbers:
-    missing = column.missing
-    for number in _numbers(marks):
+    missing, kind = column.missing, column.values.dtype.kind
+    for mark in _moments(marks, kind) if moments.is_temporal(column) else _numbers(marks):
         with suppress(OverflowError):  # no number of this column's type
-            matches = column.values == number
+            matches = column.values == mark
             missing = matches if missing is None else missing | matches
     return column._replace(missing=missing)
 
@@ -95,3 +145,9 @@ def _numbers(marks: Sequence[Any]) -> Iterator[float]:
         if not re.match(r"[+-]?0\d", text):
             with suppress(ValueError):
                 yield int(text) if text.lstrip("+-").isdecimal() else float(text)
+
+
+def _moments(marks: Sequence[Any], kind: str) -> Iterator[Any]:
+    for mark in marks:
+        with suppress(ValueError, TypeError):
+            yield moments.as_array([mark], kind)[0]

@@ -1,47 +1,78 @@
-"""Decides, for a column of typed words, whether letter case tells values apart."""
+"""Decides, for a column of typed words, which spellings are one value."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
+from roughgpu.reading.indices import occurrences
 from roughgpu.reading.source import Categories
 
-CHOICES = ("auto", "fold", "keep")
 INITIALS = ({"y", "n"}, {"t", "f"}, {"m", "f"})
 MAX_CODE_LETTERS = 4
+WIDE_FORMS = re.compile("[\u00a0\u3000\uff01-\uff5e]")
 
 
 def settle_case(
     column: Categories, name: str, choice: str, marks: Sequence[Any]
-) -> tuple[Categories, str | None]:
-    """The column, folded if its case means nothing, and a note if there was a choice to make.
+) -> tuple[Categories, list[str]]:
+    """The column with spellings of one value merged, and notes if there was a choice to make.
 
     In a folded column, the marks of missing cells match in any case too.
     """
     if choice == "keep":
-        return column, None
-    spellings: defaultdict[str, list[str]] = defaultdict(list)
-    for value in set(filter(None, column.values)):
-        spellings[value.casefold()].append(value)
-    clashes = sorted(sorted(group) for group in spellings.values() if len(group) > 1)
-    if not clashes:
-        return (_folded(column, clashes, marks) if choice == "fold" else column), None
+        return column, []
+    keep_apart = "Keep them apart with letter_case='keep' (--letter-case)."
+    notes = []
+    if slips := _clashes(column, _tidied):
+        column = _merged(column, slips, _tidied, ())
+        one, other, *_ = slips[0]
+        notes.append(f"In {name!r}, spellings like {one!r} and {other!r} were merged. {keep_apart}")
 
+    clashes = _clashes(column, _folded)
+    if not clashes:
+        return (_merged(column, [], _folded, marks) if choice == "fold" else column), notes
     one, other, *_ = clashes[0]
     found = f"In {name!r}, values that differ only in case, as {one!r} and {other!r},"
-    if choice == "auto" and set(spellings) not in INITIALS and _are_codes(clashes):
-        return column, f"{found} stay apart. Merge them with letter_case='fold' (--letter-case)."
-    note = f"{found} were merged. Keep them apart with letter_case='keep' (--letter-case)."
-    return _folded(column, clashes, marks), note
+    words = {_folded(value) for value in column.values if value}
+    if choice == "auto" and words not in INITIALS and _are_codes(clashes):
+        merge = "Merge them with letter_case='fold' (--letter-case)."
+        return column, [*notes, f"{found} stay apart. {merge}"]
+    return _merged(column, clashes, _folded, marks), [*notes, f"{found} were merged. {keep_apart}"]
 
 
-def _folded(column: Categories, clashes: list[list[str]], marks: Sequence[Any]) -> Categories:
-    counts = dict(zip(column.values, np.bincount(column.indices).tolist(), strict=True))
-    commonest = {group[0].casefold(): max(group, key=counts.__getitem__) for group in clashes}
-    merged = commonest | dict.fromkeys(str(mark).casefold() for mark in marks)
-    return column._replace(values=[v and merged.get(v.casefold(), v) for v in column.values])
+def _tidied(text: str) -> str:
+    """A word without full-width letters, no-break spaces and a closing full stop."""
+    if not text.isascii():
+        text = WIDE_FORMS.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+    return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text
+
+
+def _folded(text: str) -> str:
+    return _tidied(text).casefold()
+
+
+def _clashes(column: Categories, key: Callable[[str], str]) -> list[list[str]]:
+    """The groups of different values that have one key."""
+    spellings: defaultdict[str, list[str]] = defaultdict(list)
+    for value in set(filter(None, column.values)):
+        spellings[key(value)].append(value)
+    return sorted(sorted(group) for group in spellings.values() if len(group) > 1)
+
+
+def _merged(
+    column: Categories, clashes: list[list[str]], key: Callable[[str], str], marks: Sequence[Any]
+) -> Categories:
+    """The column with each group under its commonest spelling."""
+    counts: Counter[str] = Counter()
+    for value, count in zip(
+        column.values, occurrences(column.indices, len(column.values)).tolist(), strict=True
+    ):
+        counts[value] += count
+    commonest = {key(group[0]): max(group, key=counts.__getitem__) for group in clashes}
+    merged = commonest | dict.fromkeys(key(str(mark)) for mark in marks)
+    return column._replace(values=[v and merged.get(key(v), v) for v in column.values])
 
 
 def _are_codes(clashes: list[list[str]]) -> bool:

@@ -5,12 +5,18 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias, TypedDict
 
 from roughgpu import limits
-from roughgpu.errors import unknown, whole_number
-from roughgpu.reading import letter_case
+from roughgpu.errors import InputError, unknown, whole_number
 
-Names: TypeAlias = str | Iterable[str] | None
+Names: TypeAlias = str | int | Iterable[str | int] | None
 
-DISCRETIZERS = ("quantile", "none")
+CHOICES = {
+    "on_missing": ("keep", "drop", "fill"),
+    "identifiers": ("drop", "keep"),
+    "letter_case": ("auto", "fold", "keep"),
+    "date_order": ("auto", "dmy", "mdy", "ymd"),
+    "discretize": ("quantile", "width", "mdl", "none"),
+}
+"""The options that take one of some words, by default the first."""
 
 
 class TableOptions(TypedDict, total=False):
@@ -20,16 +26,24 @@ class TableOptions(TypedDict, total=False):
     """How many times each row counts: a column's name, or one whole number per row."""
     missing: Any
     """Further values that mark a missing cell."""
+    on_missing: str
+    """Whether to keep missing cells as a value (default), drop their rows, or fill them."""
     nominal: Names
     """Columns whose values are categories, however many numbers they hold."""
     numeric: Names
-    """Columns to read as numbers. Naming the decision here cuts it into bins."""
+    """Columns to read as numbers or dates. Naming the decision here cuts it into bins."""
+    identifiers: str
+    """Whether to drop (default) or keep the columns that only tell rows apart."""
     letter_case: str
     """Whether words in a file that differ only in case are one value: auto, fold or keep."""
+    date_order: str
+    """The order of day, month and year in typed dates that do not show it: dmy, mdy or ymd."""
     discretize: str
-    """``"quantile"`` (default) bins numeric attributes of over 20 values; ``"none"`` does not."""
+    """How to bin attributes of over 20 numbers or dates: quantile (default), width, mdl or none."""
     bins: int
     """How many bins to aim for; 10 by default."""
+    cuts: Mapping[str, Iterable[Any]] | None
+    """For some columns, where their bins meet."""
 
 
 @dataclass(frozen=True)
@@ -39,26 +53,33 @@ class Options:
     ignore: tuple[str, ...]
     weights: Any
     missing: tuple[Any, ...]
+    on_missing: str
     nominal: tuple[str, ...]
     numeric: tuple[str, ...]
+    identifiers: str
     letter_case: str
-    discretize: bool
+    date_order: str
+    discretize: str
     bins: int
+    cuts: Mapping[str, tuple[Any, ...]]
 
     @classmethod
-    def checked(cls, given: TableOptions) -> "Options":
+    def checked(cls, given: Mapping[str, Any]) -> "Options":
         for name in given:
             if name not in TableOptions.__annotations__:
                 raise unknown("table option", name, TableOptions.__annotations__)
+        cuts = {} if given.get("cuts") is None else given["cuts"]
+        if not isinstance(cuts, Mapping):
+            raise InputError("cuts takes each column's cuts by its name, as {'age': [30, 45]}.")
         return cls(
             ignore=names(given.get("ignore")),
             weights=given.get("weights"),
             missing=_several(given.get("missing")),
             nominal=names(given.get("nominal")),
             numeric=names(given.get("numeric")),
-            letter_case=_choice(given, "letter_case", letter_case.CHOICES),
-            discretize=_choice(given, "discretize", DISCRETIZERS) != "none",
             bins=whole_number("bins", given.get("bins", 10), 2, limits.MAX_BINS),
+            cuts={str(name): _several(points) for name, points in cuts.items()},
+            **{name: _choice(given, name) for name in CHOICES},
         )
 
 
@@ -67,11 +88,10 @@ def names(given: Names) -> tuple[str, ...]:
     return tuple(map(str, _several(given)))
 
 
-def _choice(given: Mapping[str, Any], name: str, choices: tuple[str, ...]) -> str:
-    """The value of an option that takes one of some words, by default the first."""
-    choice = given.get(name, choices[0])
-    if choice not in choices:
-        raise unknown(f"choice of {name}", choice, choices)
+def _choice(given: Mapping[str, Any], name: str) -> str:
+    choice = given.get(name, CHOICES[name][0])
+    if not isinstance(choice, str) or choice not in CHOICES[name]:
+        raise unknown(f"choice of {name}", choice, CHOICES[name])
     return choice
 
 

@@ -1,6 +1,8 @@
 """Gives each column its role: attribute, decision, weight or none."""
 
 from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import NamedTuple
 
@@ -8,8 +10,12 @@ from roughgpu import limits
 from roughgpu.errors import InputError, unknown
 from roughgpu.reading.options import Options
 from roughgpu.reading.source import Source
+from roughgpu.wording import listed
 
 DECISION_NAMES = ("class", "target", "label", "decision")
+ENDS = {"first": 0, "last": -1}
+CHOOSE = "decision= (--decision NAME, first, last or a position from 0)"
+KEEP = "To keep one, name it in nominal= (--nominal) or numeric= (--numeric)."
 
 
 class Roles(NamedTuple):
@@ -18,55 +24,138 @@ class Roles(NamedTuple):
     attributes: list[int]
     decision: int | None
     weights: int | None
+    unused: dict[int, str]
+    """Each other column, and why it has no role."""
+    guessed: bool
+    """Whether nothing but its place made the decision the decision."""
     notes: list[str]
 
 
-def assign(source: Source, decision: str | None, options: Options) -> Roles:
+def resolved(source: Source, options: Options) -> Options:
+    """The options, with each column that they mention by place given by name."""
     positions = {name: position for position, name in enumerate(source.names)}
     if len(positions) < len(source.names):
         name, times = Counter(source.names).most_common(1)[0]
         raise InputError(f"{times} columns are named {name!r}. Give each column its own name.")
 
+    def named(given: Iterable[str]) -> tuple[str, ...]:
+        return tuple(name if name in positions else _at(source, name) for name in given)
+
+    by_column = isinstance(options.weights, str | Integral)
+    options = replace(
+        options,
+        ignore=named(options.ignore),
+        weights=named([str(options.weights)])[0] if by_column else options.weights,
+        nominal=named(options.nominal),
+        numeric=named(options.numeric),
+        cuts=dict(zip(named(options.cuts), options.cuts.values(), strict=True)),
+    )
+    if both := sorted({*options.nominal} & {*options.numeric, *options.cuts}):
+        raise InputError(f"Column {both[0]!r} cannot be both nominal and numeric. Choose one.")
+    return options
+
+
+def assign(source: Source, decision: str | int | None, options: Options) -> Roles:
     if not isinstance(decision, str | Integral | None):
         raise InputError("decision takes a column's name. To pass its values, use from_arrays.")
-    weights = str(options.weights) if isinstance(options.weights, str | Integral) else None
-    named = None if decision in (None, "auto") else str(decision)
-    for given in (*options.ignore, *options.nominal, *options.numeric, weights, named):
-        if given is not None and given not in positions:
-            raise unknown("column", given, positions)
-    for name in options.nominal:
-        if name in options.numeric:
-            raise InputError(f"Column {name!r} cannot be both nominal and numeric. Choose one.")
-    set_aside = {*options.ignore, weights}
-    if named is not None and named in set_aside:
-        raise InputError(f"Column {named!r} is the decision, so it cannot be ignored or a weight.")
+    names = source.names
+    ignored, wanted = {*options.ignore}, {*options.nominal, *options.numeric, *options.cuts}
+    unused = {j: "ignored on request" for j, name in enumerate(names) if name in ignored}
+    roles = {j: d.role for j, d in source.declared.items() if d.role and j not in unused}
+    weights, notes = _weights(source, options, roles)
 
-    used = [name for name in source.names if name not in set_aside]
-    notes: list[str] = []
+    reasons = {"unused": "the file declares it no input", "row labels": "row labels"}
+    declared = {j: reasons[role] for j, role in roles.items() if role in reasons}
+    outputs = [j for j, role in roles.items() if role == "decision"]
+    candidates = [
+        j
+        for j, name in enumerate(names)
+        if j not in unused and j != weights and (j not in declared or name in wanted)
+    ]
+    chosen, why = None, None
     if decision == "auto":
-        named, note = _likely_decision(used)
-        notes.append(note)
-    attributes = [positions[name] for name in used if name != named]
+        chosen, why = _likely_decision(source, candidates, outputs)
+    elif decision is not None:
+        chosen, why = _given_decision(source, candidates, str(decision))
+        if chosen in unused or chosen == weights:
+            raise InputError(
+                f"Column {names[chosen]!r} is the decision, so it cannot be ignored or a weight."
+            )
+    if chosen is not None and why:
+        notes.append(f"The decision is {names[chosen]!r}, {why}.")
+    if len(outputs) > 1:
+        declared |= dict.fromkeys(outputs, "the file declares it another decision")
+
+    declared = {
+        j: reason
+        for j, reason in declared.items()
+        if j not in (chosen, weights) and names[j] not in wanted
+    }
+    for reason in dict.fromkeys(declared.values()):
+        left_out = listed([names[j] for j in declared if declared[j] == reason])
+        notes.append(f"Left out ({reason}): {left_out}. {KEEP}")
+    attributes = [j for j in candidates if j != chosen and j not in declared]
     limits.check("attributes", len(attributes), limits.MAX_ATTRIBUTES, "Ignore some columns.")
-    decision_at, weights_at = (
-        None if name is None else positions[name] for name in (named, weights)
-    )
-    return Roles(attributes, decision_at, weights_at, notes)
+    return Roles(attributes, chosen, weights, unused | declared, why == "the last column", notes)
 
 
-def _likely_decision(names: list[str]) -> tuple[str, str]:
-    """The column to take as the decision, and a note that says why."""
-    if not names:
+def _at(source: Source, place: str) -> str:
+    """The name of the column that is first, last, or at a position from 0."""
+    if source.names and place in ENDS:
+        return source.names[ENDS[place]]
+    if place.isdecimal() and len(place) < 10 and int(place) < len(source.names):
+        return source.names[int(place)]
+    error = unknown("column", place, source.names)
+    if source.named:
+        raise error
+    raise InputError(f"{error}\nIf the file's first line names the columns, pass --header.")
+
+
+def _weights(
+    source: Source, options: Options, roles: Mapping[int, str]
+) -> tuple[int | None, list[str]]:
+    if isinstance(options.weights, str):
+        return source.names.index(options.weights), []
+    declared = [j for j, role in roles.items() if role == "weights"]
+    if options.weights is not None or not declared:
+        return None, []
+    name = source.names[declared[0]]
+    return declared[0], [f"Rows are weighted by {name!r}, as the file declares."]
+
+
+def _given_decision(source: Source, candidates: list[int], given: str) -> tuple[int, str | None]:
+    if given in source.names:
+        return source.names.index(given), None
+    if given in ENDS and candidates:
+        return candidates[ENDS[given]], f"the {given} column, as asked"
+    position = source.names.index(_at(source, given))
+    return position, f"column {position} counting from 0"
+
+
+def _likely_decision(
+    source: Source, candidates: Sequence[int], outputs: list[int]
+) -> tuple[int, str]:
+    """The column to take as the decision, and why."""
+    if not candidates:
         raise InputError("No column is left to be the decision. Ignore fewer columns.")
-    likely = [name for name in names if name.casefold() in DECISION_NAMES]
+    names, last = source.names, candidates[-1]
+    if not (source.named or outputs):
+        raise InputError(
+            "The file has no column names, so its decision may be the first column or the last.\n"
+            f"Choose with {CHOOSE}, or pass --header if its first line does name the columns."
+        )
+    likely = outputs or [j for j in candidates if names[j].casefold() in DECISION_NAMES]
     if len(likely) > 1:
         raise InputError(
-            f"Any of {', '.join(map(repr, likely))} could be the decision. "
-            "Choose with decision= (--decision)."
+            f"Any of {listed([names[j] for j in likely])} could be the decision. "
+            f"Choose with {CHOOSE}."
         )
-    if likely and likely[0] != names[-1]:
-        return likely[0], (
-            f"The decision is {likely[0]!r}, for its name, and not the last column, "
-            f"{names[-1]!r}. Choose another with decision= (--decision)."
-        )
-    return names[-1], f"The decision is {names[-1]!r}, the last column."
+    if not likely:
+        return last, "the last column"
+    why = "as the file declares" if outputs else "for its name"
+    if likely[0] == last:
+        return last, why
+    return likely[0], (
+        f"{why}, and not the last column, {names[last]!r}. "
+        "Choose another with decision= (--decision)"
+    )

@@ -1,20 +1,22 @@
 """What a reader hands over: named columns, not yet encoded."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from roughgpu_kernels.encoded import Array, HostArray
 
 
 class Numbers(NamedTuple):
-    """A numeric column, on the host or a device. NaN is missing."""
+    """A column of numbers, on the host or a device, or of dates. NaN and NaT are missing."""
 
     values: Array
     indices: HostArray | None = None
     """Each cell's position in ``values``, all of which occur; ``None`` if they are the cells."""
     missing: Array | None = None
     """Which of ``values`` stand for a missing cell."""
+    utc: bool = False
+    """Whether the values are instants, and not readings of a local clock."""
 
 
 class Categories(NamedTuple):
@@ -24,20 +26,36 @@ class Categories(NamedTuple):
     """Every one occurs, some perhaps twice. ``None`` is missing."""
     indices: HostArray
     untyped: bool = False
-    """Whether the values are Python objects, which are numeric if all of them are numbers."""
+    """Whether the values are Python objects, which may all be numbers or all be dates."""
 
 
 class Text(NamedTuple):
-    """A column as it was typed into a file, which may hold numbers or words."""
+    """A column as it was typed into a file, which may hold numbers, dates or words."""
 
     values: Any
-    """An Arrow array of strings, without spaces round them. Every one occurs."""
-    indices: HostArray
-    decimal_commas: bool = False
-    """Whether a comma among digits may be a decimal point."""
+    """An Arrow array of strings, without spaces round them."""
+    indices: HostArray | None
+    """As in ``Numbers``."""
+    missing: HostArray
+    decimal: str | None = "."
+    """The decimal mark where the column's own numbers do not show it; ``None`` if unknown."""
 
 
 Column: TypeAlias = Numbers | Categories | Text
+
+
+class Declaration(NamedTuple):
+    """What a file's header says about a column."""
+
+    kind: Literal["numeric", "nominal", "date"] | None = None
+    role: Literal["decision", "weights", "unused", "row labels"] | None = None
+    values: Sequence[str] | None = None
+    """The only values that the column may hold."""
+    pattern: str | None = None
+    """How its dates are written, as ``strptime`` takes it."""
+
+
+UNDECLARED = Declaration()
 
 
 def _row(row: int) -> str:
@@ -49,12 +67,18 @@ class Source:
     names: Sequence[str]
     n_rows: int
     column: Callable[[int], Column]
-    """Gives the column at a position. Each is asked for once at most, and only if it is used."""
-    decision: str | None = None
-    """The decision, if the input declares one."""
+    """Gives the column at a position, at some cost each time."""
+    declared: Mapping[int, Declaration] = field(default_factory=dict)
+    named: bool = True
+    """Whether the input names its columns. If not, nothing says which is the decision."""
     matrix: Array | None = None
     """The attributes as one numeric array of rows by columns, if they came as one."""
+    stored: Callable[[int], Any] | None = None
+    """Gives a column as Arrow holds it, if the input is a Parquet or Feather file."""
     place: Callable[[int], str] = _row
     """Tells a user where to find a row."""
     notes: Sequence[str] = ()
     """Choices that the reader made."""
+
+    def declaration(self, position: int) -> Declaration:
+        return self.declared.get(position, UNDECLARED)

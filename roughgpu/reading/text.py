@@ -1,106 +1,172 @@
-"""Decides whether typed text holds numbers or words, and reads it."""
+"""Decides whether typed text holds numbers, dates or words, and reads it."""
 
+import itertools
 import unicodedata
 from collections.abc import Callable, Sequence
-from decimal import Decimal
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from roughgpu.errors import InputError
-from roughgpu.reading import arrow
+from roughgpu.reading import arrow, dates, numerals
 from roughgpu.reading.bins import FEW_VALUES
-from roughgpu.reading.numbers import exact_array
-from roughgpu.reading.source import Categories, Numbers, Text
+from roughgpu.reading.indices import first_row
+from roughgpu.reading.numerals import Parsed
+from roughgpu.reading.source import Categories, Declaration, Numbers, Text
+from roughgpu.wording import excerpt
 from roughgpu_kernels.encoded import HostArray
 
 MISSING = ("", "?")
-MISSING_NUMBER = r"(?i)^(na|n/a|#n/a|nan|none|null)$"
-NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
-INTEGER = r"^[+-]?\d+$"
-LONG_INTEGER = r"^[+-]?\d{16,}(\.0*)?$"  # may not fit a float
-LEADING_ZERO = r"^[+-]?0\d+$"
-DECIMAL_COMMA = r"(?i)^([+-]?\d*),(\d+(?:e[+-]?\d+)?)$"
-MAYBE_THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
-WITH_COMMA = r"^[+-]?\d[\d.,]*,[\d.]+$"
+MISSING_NUMBERS = frozenset(
+    "".join(letters)
+    for word in ("na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null")
+    for letters in itertools.product(*zip(word, word.upper(), strict=True))
+)
+"""Missing among numbers and dates, in any letter case, but values among words."""
 
 
 def from_categories(column: Categories) -> Text:
     """Categories as they would be typed, so that they can be read as numbers."""
     values = (int(value) if isinstance(value, bool) else value for value in column.values)
-    typed = ["" if value is None else str(value).strip() for value in values]
-    return Text(arrow.strings(typed), column.indices)
+    typed = arrow.strings(["" if value is None else str(value).strip() for value in values])
+    return Text(typed, column.indices, arrow.among(typed, MISSING))
 
 
-def missing_cells(column: Text, marks: Sequence[Any]) -> HostArray:
-    """Which of the column's values mark a missing cell."""
-    return arrow.to_numpy(pc.is_in(column.values, arrow.strings([*MISSING, *map(str, marks)])))
+def marked(column: Text, marks: Sequence[Any]) -> Text:
+    """The column with further values missing."""
+    if not marks:
+        return column
+    return column._replace(missing=column.missing | arrow.among(column.values, {*map(str, marks)}))
 
 
-def as_words(column: Text, missing: HostArray) -> Categories:
-    pairs = zip(column.values.to_pylist(), missing, strict=True)
-    values = [None if gap else unicodedata.normalize("NFC", text) for text, gap in pairs]
-    return Categories(values, column.indices)
+def indexed(column: Text) -> Text:
+    """The column with indices, so that few of its values repeat."""
+    if column.indices is not None:
+        return column
+    values, positions = arrow.distinct(arrow.where(column.values, ~column.missing))
+    if not column.missing.any():
+        return Text(values, positions, np.zeros(len(values), bool), column.decimal)
+    indices = np.full(len(column.missing), len(values), np.min_scalar_type(len(values)))
+    indices[~column.missing] = positions
+    missing = np.arange(len(values) + 1) == len(values)
+    return Text(arrow.strings([*values.to_pylist(), ""]), indices, missing, column.decimal)
 
 
-def as_numbers(
-    column: Text, missing: HostArray, name: str, place: Callable[[int], str], insist: bool
-) -> Numbers | None:
-    """The column as numbers; or ``None`` if it holds words or codes, unless the user insists."""
-    texts = _with_points(column.values, ~missing) if column.decimal_commas else column.values
-    is_number = _matches(texts, NUMBER) & ~missing
-    words = ~(is_number | missing | _matches(texts, MISSING_NUMBER))
-    if not insist:
-        has_fractions = (is_number & ~_matches(texts, INTEGER)).any()
-        if not has_fractions and has_leading_zeros(column, missing):
-            return None
-        if not (_mostly_numbers(texts, is_number, words) if words.any() else is_number.any()):
-            return None
-    if words.any():
-        row = int(words[column.indices].argmax())
-        raise InputError(
-            f"Column {name!r} holds numbers, but {place(row)} has "
-            f"{column.values[column.indices[row]].as_py()!r}. Write numbers like 1234.5, name that "
-            "value in missing= (--missing), or name the column in nominal= (--nominal)."
+def as_words(column: Text) -> Categories:
+    values, indices, missing, _ = indexed(column)
+    assert indices is not None
+    pairs = zip(values.to_pylist(), missing.tolist(), strict=True)
+    return Categories(
+        [None if gap else unicodedata.normalize("NFC", v) for v, gap in pairs], indices
+    )
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads one column of text, and says where it is wrong."""
+
+    column: Text
+    name: str
+    place: Callable[[int], str]
+    declared: Declaration
+    date_order: str
+
+    def quantities(self, insist: bool) -> tuple[Numbers | None, str]:
+        """The column as numbers or dates, or ``None`` if it holds words; and why."""
+        column = self.column
+        known = ~column.missing & ~arrow.among(column.values, MISSING_NUMBERS)
+        texts = arrow.where(column.values, known)
+        if not len(texts):
+            nothing = Numbers(np.zeros(len(known)), column.indices, ~known)
+            return (nothing if insist else None), "no values" if column.missing.all() else "words"
+        try:
+            parsed = self._parse(texts, insist)
+        except numerals.UnknownMarkError as error:
+            if insist or len(texts.unique()) > FEW_VALUES:
+                raise self._ambiguous(
+                    str(error), "fraction or a whole number", "decimal=',' or '.' (--decimal)"
+                ) from None
+            return None, "few values, whose decimal mark is unknown"
+        except dates.UnknownOrderError as error:
+            raise self._ambiguous(
+                str(error),
+                "date in more than one order",
+                "date_order='dmy' or 'mdy' (--date-order)",
+            ) from None
+
+        if parsed is None or not (insist or parsed.read.any()):
+            return None, "words"
+        if not insist and _is_codes(texts, parsed):
+            return None, "leading zeros"
+        if not parsed.read.all():
+            if not (insist or _is_mostly_read(texts, parsed.read)):
+                return None, f"words, such as {excerpt(texts[parsed.read.argmin()].as_py())}"
+            known[known] = ~parsed.read
+            raise self._stray(known, parsed)
+        if known.all():
+            return Numbers(parsed.values, column.indices, utc=parsed.utc), parsed.how
+        values = np.zeros(len(known), parsed.values.dtype)
+        values[known] = parsed.values
+        return Numbers(values, column.indices, ~known, parsed.utc), parsed.how
+
+    def check_declared_values(self) -> None:
+        if self.declared.values is not None:
+            declared = arrow.among(self.column.values, {*self.declared.values})
+            if (wrong := ~declared & ~self.column.missing).any():
+                place, text = self._first(wrong)
+                raise InputError(
+                    f"Column {self.name!r} has {text} in {place}, which the header does not "
+                    "declare. Correct one of them, or name the column in nominal= (--nominal)."
+                )
+
+    def _parse(self, texts: Any, insist: bool) -> Parsed | None:
+        """The reading that fits the most texts."""
+        decimal, best = self.column.decimal, None
+        readings: list[Callable[[], Parsed | None]] = [
+            lambda: dates.parse(texts, self.date_order, self.declared.pattern),
+            lambda: numerals.parse_with_unit(texts, decimal),
+        ]
+        if insist or arrow.starts_with(texts, numerals.INITIALS).any():
+            is_date = self.declared.kind == "date"
+            readings.insert(is_date, lambda: numerals.parse(texts, decimal))
+        for reading in readings:
+            parsed = reading()
+            if parsed and parsed.read.all():
+                return parsed
+            if parsed and (best is None or len(parsed.values) > len(best.values)):
+                best = parsed
+        return best
+
+    def _first(self, wanted: HostArray) -> tuple[str, str]:
+        """The place and the text of the first cell that holds one of the wanted values."""
+        row = first_row(wanted, self.column.indices)
+        position = row if self.column.indices is None else self.column.indices[row]
+        return self.place(row), excerpt(self.column.values[position].as_py())
+
+    def _stray(self, strays: HostArray, parsed: Parsed) -> InputError:
+        place, text = self._first(strays)
+        kind = "dates" if parsed.values.dtype.kind in "mM" else "numbers"
+        return InputError(
+            f"Column {self.name!r} holds {kind}, but {place} has {text}. Write it like the others, "
+            "name that value in missing= (--missing), or name the column in nominal= (--nominal)."
         )
-    return Numbers(_parsed(texts, is_number), column.indices, ~is_number)
 
-
-def has_leading_zeros(column: Text, missing: HostArray) -> bool:
-    return bool((_matches(column.values, LEADING_ZERO) & ~missing).any())
-
-
-def _with_points(texts: Any, known: HostArray) -> Any:
-    """The texts with points for their decimal commas, unless those may be grouping thousands."""
-    is_certain = _matches(texts, DECIMAL_COMMA) & ~_matches(texts, MAYBE_THOUSANDS)
-    if not (is_certain & known).any() or (_matches(texts, r"\d\.\d") & known).any():
-        return texts
-    return pc.replace_substring_regex(texts, DECIMAL_COMMA, r"\1.\2")
-
-
-def _mostly_numbers(texts: Any, is_number: HostArray, words: HostArray) -> bool:
-    """Whether the words are strays in a measurement, which would silently go without bins."""
-    numbers = is_number | _matches(texts, WITH_COMMA)
-    return int(numbers.sum()) > max(FEW_VALUES, int((words & ~numbers).sum()))
-
-
-def _matches(texts: Any, pattern: str) -> HostArray:
-    return arrow.to_numpy(pc.match_substring_regex(texts, pattern))
-
-
-def _parsed(texts: Any, is_number: HostArray) -> HostArray:
-    """The texts as numbers, with integers exact at any length, and 0 where there is no number."""
-    texts = pc.utf8_ltrim(texts.filter(arrow.from_numpy(is_number)), "+")
-    is_integer, is_long = _matches(texts, INTEGER), _matches(texts, LONG_INTEGER)
-    if is_long.any():
-        pairs = zip(texts.to_pylist(), is_integer | is_long, strict=True)
-        parsed = exact_array(
-            [int(Decimal(text)) if whole else float(text) for text, whole in pairs]
+    def _ambiguous(self, text: str, what: str, option: str) -> InputError:
+        return InputError(
+            f"In column {self.name!r}, {text!r} can be read as a {what}, and no other cell tells "
+            f"which.\nSay so with {option}, or name the column in nominal= (--nominal)."
         )
-    else:
-        parsed = arrow.to_numpy(texts.cast(pa.int64() if is_integer.all() else pa.float64()))
-    values = np.zeros(len(is_number), parsed.dtype)
-    values[is_number] = parsed
-    return values
+
+
+def _is_codes(texts: Any, parsed: Parsed) -> bool:
+    """Whether the numbers are whole, and some have leading zeros."""
+    if parsed.values.dtype.kind not in "iuO":
+        return False
+    return numerals.has_leading_zeros(texts)
+
+
+def _is_mostly_read(texts: Any, read: HostArray) -> bool:
+    """Whether the other texts are strays in a measurement, which would silently go without bins."""
+    n_read = len(arrow.where(texts, read).unique())
+    return n_read > FEW_VALUES and n_read > len(arrow.where(texts, ~read).unique())

@@ -1,18 +1,41 @@
-"""Checks row weights."""
+"""Reads and checks row weights."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from roughgpu import limits
 from roughgpu.errors import InputError
+from roughgpu.reading.arrays import vector_column
 from roughgpu.reading.encoding import missing_values
-from roughgpu.reading.source import Numbers
+from roughgpu.reading.indices import looked_up
+from roughgpu.reading.kinds import Interpreter
+from roughgpu.reading.options import Options
+from roughgpu.reading.source import Numbers, Source
 from roughgpu_kernels.encoded import COUNT, WEIGHT, Array, array_module
 
 
-def checked_weights(column: Numbers, place: Callable[[int], str]) -> tuple[Array, int]:
-    """One weight per row, and their sum."""
+def read_weights(source: Source, options: Options, position: int | None) -> Array | None:
+    """One weight per row, from the column at a position or else from the options."""
+    if position is not None:
+        column = source.column(position)
+    elif options.weights is not None:
+        column, position = vector_column(options.weights, "weights", source.n_rows), 0
+        source = replace(source, names=["weights"], declared={})
+    else:
+        return None
+    # A weight is a count, so the marks of missing values mean nothing in it.
+    name = source.names[position]
+    options = replace(options, missing=(), nominal=(), numeric=(name,))
+    numbers = Interpreter(source, options).interpret(column, position, None).column
+    assert isinstance(numbers, Numbers)
+    if numbers.values.dtype.kind in "mM":
+        raise InputError(f"{name!r} holds dates. Weights are whole numbers from 0.")
+    return _checked(numbers, source.place)
+
+
+def _checked(column: Numbers, place: Callable[[int], str]) -> Array:
     values, missing = column.values, missing_values(column)
     xp = array_module(values)
 
@@ -30,10 +53,9 @@ def checked_weights(column: Numbers, place: Callable[[int], str]) -> tuple[Array
     refuse(values > limits.MAX_ROWS, f"over the limit of {limits.MAX_ROWS:,}", "Scale them down.")
     refuse(values != xp.floor(values), "fractional", "Scale and round weights to whole numbers.")
 
-    weights = values.astype(WEIGHT)
-    weights = weights if column.indices is None else weights[column.indices]
+    weights = looked_up(values.astype(WEIGHT), column.indices)
     total = weights.sum(dtype=COUNT).item()
     if not total:
         raise InputError("Every weight is 0, so the table has no rows. Give some a weight above 0.")
     limits.check("rows by weight", total, limits.MAX_ROWS, "Scale the weights down.")
-    return weights, total
+    return weights

@@ -79,9 +79,11 @@ def reduce(
     (outcome, proof, class_sizes), backend = backends.run(job, table.encoded, config, passes)
     unneeded = [] if proof is None else [table.attributes[a] for a in sorted(kept - proof.keys())]
     before, after = outcome.before, outcome.after
+    attributes = tuple(table.attributes[a] for a in outcome.attributes)
     return Reduct(
-        attributes=tuple(table.attributes[a] for a in outcome.attributes),
+        attributes=attributes,
         attributes_before=len(table.attributes),
+        cuts={name: cuts for name, cuts in table.cuts.items() if name in attributes},
         decision=table.decision,
         rows=table.n_rows,
         total_weight=table.total_weight,
@@ -128,7 +130,7 @@ def _witness(table: DecisionTable, attribute: int, rows: Pair) -> Witness:
     values = table.domains[table.attributes[attribute]].values
     codes, classes = table.encoded.codes[attribute], table.encoded.classes
     return Witness(
-        rows,
+        rows if table.input_rows is None else tuple(table.input_rows[list(rows)].tolist()),
         (values[codes[first].item()], values[codes[second].item()]),
         (table.classes[classes[first].item()], table.classes[classes[second].item()]),
     )
@@ -141,6 +143,12 @@ def _positions(table: DecisionTable, keep: Names) -> set[int]:
         if name == table.decision:
             raise InputError(f"{name!r} is the decision. Name only attributes in keep= (--keep).")
         if name not in positions:
+            for column in table.columns:
+                if column.name == name:
+                    raise InputError(
+                        f"{name!r} is no attribute ({column.why}). To make an identifier one, "
+                        "name it in nominal= (--nominal)."
+                    )
             raise unknown("attribute", name, positions)
     return {positions[name] for name in wanted}
 

@@ -25,7 +25,7 @@ class Witness(NamedTuple):
     """Two rows of different classes that differ on this attribute and on no other that is kept."""
 
     rows: tuple[int, int]
-    """Positions in the table, from 0."""
+    """Positions in the input, from 0."""
     values: tuple[Any, Any]
     classes: tuple[Any, Any]
 
@@ -37,6 +37,8 @@ class Reduct:
     attributes: tuple[str, ...]
     """In column order."""
     attributes_before: int
+    cuts: dict[str, tuple[Any, ...]]
+    """Where the bins of each binned attribute among them meet."""
     decision: str
     rows: int
     total_weight: int
@@ -77,6 +79,7 @@ class Reduct:
         """The result as ``roughgpu reduce --json`` prints it."""
         return {field.name: getattr(self, field.name) for field in fields(self)} | {
             "attributes": list(self.attributes),
+            "cuts": {name: list(map(json_value, cuts)) for name, cuts in self.cuts.items()},
             "dependency": self.dependency,
             "dependency_before": self.dependency_before,
             "proof": {

@@ -1,0 +1,166 @@
+"""Holds the cells of a text file, column by column, as they arrive in batches.
+
+A column of few values takes a byte a cell. Past a budget, others wait in a temporary file, so
+that only the column being encoded is ever in memory as text.
+"""
+
+import bisect
+import io
+import itertools
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from roughgpu import limits, progress
+from roughgpu.errors import RoughGPUError
+from roughgpu.formats.opening import temporary_file
+from roughgpu.reading import arrow
+from roughgpu.reading.indices import looked_up
+from roughgpu.wording import counted
+from roughgpu_kernels.encoded import HostArray, code_type
+
+MEMORY_BUDGET = 160_000_000
+
+
+class Piece(NamedTuple):
+    """A column's cells in one batch."""
+
+    values: Any
+    indices: HostArray | None
+
+    @classmethod
+    def of(cls, array: Any) -> "Piece":
+        return (
+            cls(*arrow.distinct(array)) if pa.types.is_dictionary(array.type) else cls(array, None)
+        )
+
+    def equals(self, text: str) -> HostArray | None:
+        """Which cells hold a text, or ``None`` if none does."""
+        found = arrow.among(arrow.trimmed(self.values), {text})
+        return looked_up(found, self.indices) if found.any() else None
+
+    def where(self, wanted: HostArray) -> "Piece":
+        if self.indices is None:
+            return Piece(arrow.where(self.values, wanted), None)
+        indices, used = self.indices[wanted], np.zeros(len(self.values), bool)
+        used[indices] = True
+        ranks = (used.cumsum() - 1).astype(indices.dtype)
+        return Piece(arrow.where(self.values, used), looked_up(ranks, indices))
+
+
+class _Stored(NamedTuple):
+    start: int
+    n_text_bytes: int
+    schema: Any
+    n_indices: int
+    index_type: np.dtype[Any] | None
+
+
+class Cells:
+    def __init__(self, width: int, stack: ExitStack, unit: str = "line") -> None:
+        self.n_rows = 0
+        self._pieces: list[list[Piece | _Stored]] = [[] for _ in range(width)]
+        self._stack, self._unit = stack, unit
+        self._file: IO[bytes] | None = None
+        self._budget = MEMORY_BUDGET
+        self._run_rows: list[int] = []
+        self._run_lines: list[int] = []
+
+    def add(self, pieces: Sequence[Piece], lines: HostArray | range) -> None:
+        """Add a batch of rows, which are on these lines."""
+        jumps = (
+            [] if isinstance(lines, range) else (np.flatnonzero(np.diff(lines) != 1) + 1).tolist()
+        )
+        self._run_rows += [self.n_rows + row for row in (0, *jumps)]
+        self._run_lines += [int(lines[row]) for row in (0, *jumps)]
+        self.n_rows += len(lines)
+        limits.check("rows or more", self.n_rows, limits.MAX_ROWS, "Split the file.")
+        for column, piece in zip(self._pieces, pieces, strict=True):
+            is_small = piece.indices is not None and piece.indices.itemsize == 1
+            if not is_small:
+                self._budget -= piece.values.nbytes + getattr(piece.indices, "nbytes", 0)
+            column.append(piece if is_small or self._budget >= 0 else self._store(piece))
+        progress.report(f"Read {counted(self.n_rows, 'row')}")
+
+    def place(self, row: int) -> str:
+        run = bisect.bisect_right(self._run_rows, row) - 1
+        return f"{self._unit} {self._run_lines[run] + row - self._run_rows[run]:,}"
+
+    def column(self, position: int) -> Piece:
+        """A whole column, without spaces round its cells."""
+        pieces = list(map(self._load, self._pieces[position]))
+        if len(pieces) == 1:
+            values, indices = pieces[0]
+        elif any(piece.indices is None for piece in pieces):
+            values, indices = (
+                _joined([v if i is None else v.take(arrow.from_numpy(i)) for v, i in pieces]),
+                None,
+            )
+        else:
+            values, indices = _merged(pieces)
+        del pieces
+        bare = arrow.trimmed(values)
+        if indices is None or bare is values:
+            return Piece(bare, indices)
+        values, positions = arrow.distinct(bare)
+        return Piece(values, looked_up(positions, indices))
+
+    def last_cell(self, position: int) -> str:
+        values, indices = self._load(self._pieces[position][-1])
+        return values[-1 if indices is None else indices[-1]].as_py().strip()
+
+    def drop_last_row(self) -> None:
+        self.n_rows -= 1
+        for column in self._pieces:
+            piece = self._load(column.pop())
+            if (n_rows := len(piece.values if piece.indices is None else piece.indices)) > 1:
+                column.append(piece.where(np.arange(n_rows) < n_rows - 1))
+
+    def _store(self, piece: Piece) -> _Stored:
+        batch = pa.record_batch([piece.values], ["values"])
+        try:
+            self._file = self._file or temporary_file(self._stack)
+            start = self._file.seek(0, io.SEEK_END)
+            n_bytes = self._file.write(batch.serialize())
+            self._file.write(b"" if piece.indices is None else piece.indices.data)
+            self._file.flush()
+        except OSError as error:
+            raise RoughGPUError(
+                f"Cannot write a temporary file in {tempfile.gettempdir()}: {error.strerror}. "
+                "Free some space, or set TMPDIR to another folder."
+            ) from None
+        if piece.indices is None:
+            return _Stored(start, n_bytes, batch.schema, 0, None)
+        return _Stored(start, n_bytes, batch.schema, len(piece.indices), piece.indices.dtype)
+
+    def _load(self, piece: Piece | _Stored) -> Piece:
+        if isinstance(piece, Piece):
+            return piece
+        assert self._file is not None
+        self._file.seek(piece.start)
+        values = pa.ipc.read_record_batch(self._file.read(piece.n_text_bytes), piece.schema)[0]
+        if piece.index_type is None:
+            return Piece(values, None)
+        data = self._file.read(piece.n_indices * piece.index_type.itemsize)
+        return Piece(values, np.frombuffer(data, piece.index_type))
+
+
+def _joined(arrays: list[Any]) -> Any:
+    is_small = sum(array.nbytes for array in arrays) < 2**31
+    kind = pa.string() if is_small else pa.large_string()
+    return pa.concat_arrays([array if array.type == kind else array.cast(kind) for array in arrays])
+
+
+def _merged(pieces: list[Any]) -> tuple[Any, HostArray]:
+    values, positions = arrow.distinct(_joined([piece.values for piece in pieces]))
+    indices = np.empty(sum(len(piece.indices) for piece in pieces), code_type(len(values)))
+    starts = itertools.accumulate((len(piece.values) for piece in pieces), initial=0)
+    row = 0
+    for piece, (start, stop) in zip(pieces, itertools.pairwise(starts), strict=True):
+        indices[row : row + len(piece.indices)] = looked_up(positions[start:stop], piece.indices)
+        row += len(piece.indices)
+    return values, indices

@@ -1,0 +1,90 @@
+"""Reads a sheet of a workbook. Its cells count as typed text, since any may hold anything."""
+
+import itertools
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+import python_calamine as calamine
+
+from roughgpu.errors import InputError, unknown
+from roughgpu.formats.header import Record
+from roughgpu.formats.layout import SAMPLE_RECORDS, find_header
+from roughgpu.formats.opening import File
+from roughgpu.formats.options import FileOptions
+from roughgpu.formats.rows import Rows
+from roughgpu.formats.typed import shown_decimal, typed_source
+from roughgpu.reading.source import Source
+from roughgpu.wording import listed
+
+
+def excel_source(file: File, options: FileOptions, stack: ExitStack) -> Source:
+    try:
+        with file.reading():
+            workbook = calamine.CalamineWorkbook.from_filelike(file.seekable())
+        sheet, notes = _sheet(workbook, options.sheet, file.label)
+    except calamine.CalamineError as error:
+        raise InputError(f"Cannot read {file.label} as a workbook: {error}.") from None
+
+    label = f"Sheet {sheet.name!r} of {file.label}"
+    records = _records(sheet)
+    sample = list(itertools.islice(records, SAMPLE_RECORDS))
+    header = find_header(sample, label, file.name, options.header, None)
+    rows = Rows(header, stack, "row")
+    rows.add_records(r for r in itertools.chain(sample, records) if r.line >= header.first_line)
+    source = typed_source(rows, label, options.decimal or shown_decimal(sample) or ".")
+    return replace(source, notes=[*notes, *source.notes])
+
+
+def _sheet(workbook: Any, wanted: str | None, label: str) -> tuple[Any, list[str]]:
+    """The sheet that was asked for, or else the first that holds a table, if none is longer."""
+    every = [s for s in workbook.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
+    if wanted is not None:
+        if str(wanted) not in (names := [sheet.name for sheet in every]):
+            raise unknown("sheet", wanted, names)
+        return workbook.get_sheet_by_name(str(wanted), load_merged_cells=True), []
+
+    first, heights = None, {}
+    for name in (s.name for s in every if s.visible == calamine.SheetVisibleEnum.Visible):
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+        if sheet.height > 1 and sheet.width > 1:
+            first, heights[name] = first or sheet, sheet.height
+    if first is None:
+        raise InputError(f"No sheet of {label} holds a table. Choose one with sheet= (--sheet).")
+    if first.height < max(heights.values()):
+        raise InputError(
+            f"Any of the sheets {listed(list(heights))} of {label} could hold the table. "
+            "Choose with sheet= (--sheet)."
+        )
+    note = f"Read the sheet {first.name!r}. Choose another with sheet= (--sheet)."
+    return first, [note] if len(every) > 1 else []
+
+
+def _records(sheet: Any) -> Iterator[Record]:
+    """The rows that are not blank. A cell that is merged down a column holds for all its rows."""
+    if sheet.start is None:
+        return
+    merged: dict[int, list[tuple[int, int]]] = {}
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+        if left == right and 0 <= left - sheet.start[1] < sheet.width:
+            merged.setdefault(top, []).append((left - sheet.start[1], bottom))
+    spans: list[tuple[int, int, str]] = []
+    for row, values in enumerate(sheet.iter_rows(preserve_errors=True)):
+        if values.count("") == len(values):
+            continue
+        cells = list(map(_text, values))
+        spans = [span for span in spans if span[1] >= row]
+        for j, _, text in spans:
+            cells[j] = text
+        spans += [(j, bottom, cells[j]) for j, bottom in merged.get(row, ())]
+        if any(cells):
+            yield Record(row + 1, cells)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, bool):
+        return str(value).upper()
+    return value.value if isinstance(value, calamine.CellError) else str(value).strip()

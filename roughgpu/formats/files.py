@@ -1,0 +1,54 @@
+"""Chooses the reader for a file, by its first bytes."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from roughgpu.errors import InputError, unknown
+from roughgpu.formats.options import FileOptions
+from roughgpu.reading.source import Source
+
+EXAMPLES = ("example:digits",)
+OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+ZIP = b"PK\x03\x04"
+PARQUET = b"PAR1\x15"  # with the first byte of a page's header, since a column may be named PAR1
+FEATHER = b"ARROW1\0"
+
+
+@contextmanager
+def file_source(path: str | os.PathLike[str], options: FileOptions) -> Iterator[Source]:
+    """The table in a file. Its columns can be had until the context ends."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"read_table takes a path, not a {type(path).__name__}.")
+    with ExitStack() as stack:
+        is_example = str(path).startswith("example:")
+        yield _example(str(path)) if is_example else _read(os.path.expanduser(path), options, stack)
+
+
+def _read(path: str, options: FileOptions, stack: ExitStack) -> Source:
+    from roughgpu.formats.opening import File
+
+    file = File(path, stack)
+    magic = file.start(8)
+    if magic.startswith((OLD_EXCEL, ZIP)):
+        from roughgpu.formats.excel import excel_source
+
+        return excel_source(file, options, stack)
+    if magic.startswith((PARQUET, FEATHER)):
+        from roughgpu.formats.columnar import feather_source, parquet_source
+
+        return parquet_source(file) if magic.startswith(PARQUET) else feather_source(file)
+    from roughgpu.formats.text_files import text_source
+
+    return text_source(file, options, stack)
+
+
+def _example(name: str) -> Source:
+    if name not in EXAMPLES:
+        raise unknown("example", name, EXAMPLES)
+    from sklearn.datasets import load_digits
+
+    from roughgpu.reading.frames import frame_source
+
+    frame = load_digits(as_frame=True).frame.rename(columns={"target": "digit"})
+    return frame_source(frame.astype(int))

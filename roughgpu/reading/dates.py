@@ -1,0 +1,135 @@
+"""Reads typed dates and times, in whichever one spelling a column uses."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from roughgpu.reading import arrow
+from roughgpu.reading.numerals import Parsed
+from roughgpu_kernels.encoded import HostArray
+
+DAY = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
+    r"|\d\d?(?:st|nd|rd|th|\.)?[-/ ]?[a-z]{3,9}\.?[-/, ]{0,2}\d\d(?:\d\d)?"
+    r"|[a-z]{3,9}\.?[-/ ]\d\d?(?:st|nd|rd|th)?[-/, ]{1,2}\d\d(?:\d\d)?"
+)
+TIME = (
+    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?"
+    r" ?(?P<half>[ap]m)? ?(?P<zone>z|utc|gmt|(?P<east>[+-]\d\d):?(?P<beyond>\d\d)?)?"
+)
+MOMENT = rf"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>{DAY})?(?:[T ,]*{TIME})?$"
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+
+
+class UnknownOrderError(Exception):
+    """This text is one date in one order of day, month and year, and another in another."""
+
+
+def parse(texts: Any, order: str, pattern: str | None = None) -> Parsed | None:
+    """The dates among the texts, or their times of day; ``None`` if the first hold neither."""
+    if pattern:
+        return _declared(texts, pattern)
+    if not any(re.match(MOMENT, text) for text in texts[: arrow.FEW].to_pylist() if text):
+        return None
+    if iso := _iso(texts):
+        return iso
+
+    read = arrow.matches(texts, MOMENT)
+    found = pc.extract_regex(arrow.where(texts, read), MOMENT)
+    parts = dict(zip((field.name for field in found.type), found.flatten(), strict=True))
+    times, is_time = _times(parts)
+    spellings, positions = arrow.distinct(parts["day"])
+    if spellings.to_pylist() == [""]:
+        values, how = times, "times of day"
+    else:
+        days, order = _days(spellings.to_pylist(), order)
+        values, how = days[positions], f"dates, {ORDERS[order]}"
+        if arrow.matches(parts["hour"], ".").any():
+            values = values + times
+    valid = is_time & ~np.isnat(values)
+    read[read] = valid
+    return Parsed(read, values[valid], how, utc=bool(arrow.matches(parts["zone"], ".").any()))
+
+
+def _iso(texts: Any) -> Parsed | None:
+    """The quick way, for a column that is all ISO 8601."""
+    kinds = {pa.date32(): "D", pa.timestamp("us"): "us", pa.timestamp("us", "UTC"): "us"}
+    for kind, unit in kinds.items():
+        with suppress(pa.ArrowInvalid):
+            texts[: arrow.FEW].cast(kind)
+            numbers = texts.cast(kind).view(pa.int32() if unit == "D" else pa.int64())
+            values = arrow.to_numpy(numbers).astype(f"M8[{unit}]")
+            is_utc = getattr(kind, "tz", None) is not None
+            return Parsed(np.ones(len(texts), bool), values, "dates, year first", is_utc)
+    return None
+
+
+def _declared(texts: Any, pattern: str) -> Parsed:
+    def moment(text: str) -> datetime | None:
+        with suppress(ValueError, OverflowError, re.error):
+            found = datetime.strptime(text, pattern)
+            return found.astimezone(UTC).replace(tzinfo=None) if found.tzinfo else found
+        return None
+
+    has_time = re.search("%[HIMS]", pattern)
+    values = np.array(list(map(moment, texts.to_pylist())), "M8[us]" if has_time else "M8[D]")
+    read = ~np.isnat(values)
+    return Parsed(read, values[read], "dates", utc="%z" in pattern)
+
+
+def _days(spellings: list[str], order: str) -> tuple[HostArray, str]:
+    """The days in the order that reads most of them, and that order."""
+    parts = [
+        re.findall(r"\d+|[a-z]+", re.sub(r"(?<=\d)(st|nd|rd|th)", "", text.lower()))
+        for text in spellings
+    ]
+    orders = ["dmy", "mdy"]
+    # Nobody writes a short year first, except with dashes.
+    if order == "ymd" or any(re.match(r"\d{4}\D|\d\d-\d\d-\d\d$", text) for text in spellings):
+        orders.append("ymd")
+    readings = {o: np.array([_day(three, o) for three in parts], "M8[D]") for o in orders}
+    counts = {o: np.count_nonzero(~np.isnat(days)) for o, days in readings.items()}
+    best = [o for o in orders if counts[o] == max(counts.values())]
+    chosen = order if order in best else best[0]
+    if order not in best and 2 * counts[chosen] > len(spellings):
+        for other in best[1:]:
+            differs = readings[other].view(np.int64) != readings[chosen].view(np.int64)
+            if differs.any():
+                raise UnknownOrderError(spellings[differs.argmax()])
+    return readings[chosen], chosen
+
+
+def _day(parts: list[str], order: str) -> datetime | None:
+    if len(parts) != 3:
+        return None
+    day, month, year = (parts[order.index(letter)] for letter in "dmy")
+    with suppress(ValueError):
+        if len(day) <= 2 and len(year) in (2, 4):
+            number = MONTHS.index(month[:3]) + 1 if month.isalpha() else int(month)
+            century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000  # as in POSIX
+            return datetime(century + int(year), number, int(day))
+    return None
+
+
+def _times(parts: dict[str, Any]) -> tuple[HostArray, HostArray]:
+    """The time since midnight, in UTC if there is a zone, and whether it is a real time."""
+
+    def number(name: str, digits: int = 0) -> HostArray:
+        texts, positions = arrow.distinct(parts[name])
+        numbers = [int(text.ljust(digits, "0") or 0) for text in texts.to_pylist()]
+        return np.array(numbers, np.int64)[positions]
+
+    hour, minute, second = number("hour"), number("minute"), number("second")
+    is_time = (hour <= 24) & (minute < 60) & (second <= 60)
+    on_half = hour % 12 + 12 * arrow.matches(parts["half"], "(?i)p")
+    hour = np.where(arrow.matches(parts["half"], "."), on_half, hour) - number("east")
+    minute -= np.where(arrow.matches(parts["east"], "-"), -1, 1) * number("beyond")
+    nanoseconds = ((hour * 60 + minute) * 60 + second) * 10**9 + number("fraction", 9)
+    times = nanoseconds.astype("m8[ns]")
+    return (times if (nanoseconds % 1000).any() else times.astype("m8[us]")), is_time

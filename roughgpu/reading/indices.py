@@ -1,0 +1,39 @@
+"""Work on a column's indices, in slices, since NumPy widens each index to eight bytes."""
+
+import numpy as np
+
+from roughgpu_kernels.encoded import HostArray
+
+SLICE = 1 << 20
+
+
+def looked_up(table: HostArray, indices: HostArray | None) -> HostArray:
+    """``table[indices]``, or the table itself if there are no indices."""
+    if indices is None:
+        return table
+    result = np.empty(len(indices), table.dtype)
+    is_bytes = table.itemsize == indices.itemsize == 1 and len(table) <= 256
+    for start in range(0, len(indices), SLICE):
+        part = indices[start : start + SLICE]
+        if is_bytes:  # several times as fast as indexing
+            translated = part.tobytes().translate(table.tobytes().ljust(256))
+            result[start : start + SLICE] = np.frombuffer(translated, table.dtype)
+        else:
+            result[start : start + SLICE] = table.take(part)
+    return result
+
+
+def occurrences(indices: HostArray, n_values: int, weights: HostArray | None = None) -> HostArray:
+    """How many rows have each index, by weight."""
+    counts = np.zeros(n_values, np.int64)
+    step = max(SLICE, n_values)
+    for start in range(0, len(indices), step):
+        rows = slice(start, start + step)
+        part = np.bincount(indices[rows], None if weights is None else weights[rows], n_values)
+        counts += part.astype(np.int64, copy=False)
+    return counts
+
+
+def first_row(wanted: HostArray, indices: HostArray | None) -> int:
+    """The first row that holds one of the wanted values."""
+    return int(looked_up(wanted, indices).argmax())

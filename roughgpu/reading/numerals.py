@@ -1,0 +1,154 @@
+"""Reads typed numbers: plain, with decimal commas, in groups of digits, or with a unit."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from roughgpu.reading import arrow
+from roughgpu.reading.bins import FEW_VALUES
+from roughgpu.reading.numbers import exact_array
+from roughgpu_kernels.encoded import HostArray
+
+INITIALS = b"0123456789+-.,\xe2\xef"  # the last two open a minus sign and a full-width digit
+PLAIN = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
+INTEGER = r"^[+-]?\d+$"
+LONG_INTEGER = r"^[+-]?\d{16,}(\.0*)?$"  # may not fit a float
+LEADING_ZERO = r"^[+-]?0\d+$"
+SPACERS = " \u00a0\u202f\u2009'\u2019"
+UNIT = re.compile(r"-?([$€£¥₹] ?|[A-Z]{3} )?-?\d(?:[\d.,\s']*\d)?(\s?[^\d\s.,'][^\d]{0,7})?")
+
+
+def _spelling(point: str, group: str) -> str:
+    """The pattern of a number with this decimal mark, whose digits may be in groups."""
+    groups = rf"[1-9]\d{{0,2}}([{group}{SPACERS}]\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}}"
+    fraction = rf"({groups}|\d+)({point}\d*)?|{point}\d+"
+    return rf"(?i)^[+-]?(({fraction})(e[+-]?\d+)?|inf|infinity)$"
+
+
+SPELLINGS = {".": _spelling(r"\.", ","), ",": _spelling(",", r"\.")}
+
+
+class Parsed(NamedTuple):
+    """Those of some texts that could be read."""
+
+    read: HostArray
+    """For each text, whether it could."""
+    values: HostArray
+    how: str
+    utc: bool = False
+
+
+class UnknownMarkError(Exception):
+    """The mark in this text may be decimal, or may group digits."""
+
+
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """The decimal marks of those cells that can be read in one way only."""
+    found: set[str] = set()
+    for cell in cells:
+        if "," in cell or "." in cell:
+            fitting = [mark for mark, pattern in SPELLINGS.items() if re.match(pattern, cell)]
+            found.update(fitting if len(fitting) == 1 else ())
+    return found
+
+
+def parse(texts: Any, decimal: str | None) -> Parsed:
+    """The numbers among the texts. ``decimal`` is the mark to take if they do not show theirs."""
+    plain = _plain(texts)
+    if plain is not None and (decimal == "." or plain.dtype.kind != "f" or _shows_points(texts)):
+        return Parsed(np.ones(len(texts), bool), plain, "numbers")
+
+    if arrow.matches(texts, "[\uff10-\uff19\u2212]").any():
+        texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "\u2212", "-")
+    fits = {mark: arrow.matches(texts, pattern) for mark, pattern in SPELLINGS.items()}
+    votes = {mark: np.count_nonzero(fits[mark]) for mark in fits}
+    if votes["."] == votes[","]:
+        mark = decimal or _doubtful_mark(arrow.where(texts, fits["."]))
+    else:
+        mark = max(votes, key=votes.__getitem__)
+
+    numbers = arrow.where(texts, fits[mark])
+    groups = f"[{SPACERS}{',' if mark == '.' else '.'}]"
+    how = "numbers"
+    if arrow.matches(numbers, groups).any():
+        numbers, how = (
+            pc.replace_substring_regex(numbers, groups, ""),
+            "numbers in groups of digits",
+        )
+    if mark == "," and arrow.matches(numbers, ",").any():
+        numbers, how = pc.replace_substring(numbers, ",", "."), f"{how} with decimal commas"
+    values = _plain(numbers)
+    assert values is not None
+    return Parsed(fits[mark], values, how)
+
+
+def parse_with_unit(texts: Any, decimal: str | None) -> Parsed | None:
+    """The numbers that have one currency or unit beside them, if nearly all do."""
+    found = (UNIT.fullmatch(text) for text in texts[: arrow.FEW].to_pylist())
+    units = [match.groups("") for match in found if match and any(match.groups())]
+    if not units:
+        return None
+    before, after = max(units, key=units.count)
+    pattern = rf"^(-?)\Q{before}\E(.*\d)\Q{after}\E$"
+    has_unit = arrow.matches(texts, pattern)
+    bare = pc.replace_substring_regex(arrow.where(texts, has_unit), pattern, r"\1\2")
+    if has_unit.mean() < 0.9 or has_leading_zeros(bare) or len(bare.unique()) <= FEW_VALUES:
+        return None
+    read, values, _, _ = parse(bare, decimal)
+    has_unit[has_unit] = read
+    return Parsed(has_unit, values, f"numbers in {(before + after).strip()!r}")
+
+
+def has_leading_zeros(texts: Any) -> bool:
+    bounds = arrow.layout(texts)[1]
+    suspects = arrow.starts_with(texts, b"0+-") & (np.diff(bounds) > 1)
+    return bool(suspects.any() and arrow.matches(arrow.where(texts, suspects), LEADING_ZERO).any())
+
+
+def _shows_points(texts: Any) -> bool:
+    return decimal_marks(texts[: arrow.FEW].to_pylist()) == {"."}
+
+
+def _doubtful_mark(numbers: Any) -> str:
+    """The decimal mark of numbers like 1,500 or 1.500, where nothing else in the file shows it."""
+    with_comma = arrow.matches(numbers, ",")
+    if with_comma.any():
+        raise UnknownMarkError(arrow.where(numbers, with_comma)[0].as_py())
+    # A writer of fractions leaves off the last 0 of 1.250, or else writes 950 as 950.000.
+    padded = arrow.matches(numbers, r"\.\d\d0$")
+    if (
+        padded.any()
+        and arrow.matches(numbers, INTEGER).any()
+        and len(numbers.unique()) > FEW_VALUES
+    ):
+        raise UnknownMarkError(arrow.where(numbers, padded)[0].as_py())
+    return "."
+
+
+def _plain(texts: Any) -> HostArray | None:
+    """Plainly written numbers, with integers exact at any length; ``None`` if any is not one."""
+    try:
+        texts[: arrow.FEW].cast(pa.float64())  # Arrow goes on after a failure, and slowly
+        floats = arrow.to_numpy(texts.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+    if floats.min(initial=0) > -(2**53) and floats.max(initial=0) < 2**53:
+        is_whole = not (floats[: arrow.FEW] % 1).any() and (floats == np.floor(floats)).all()
+        return floats.astype(np.int64) if is_whole and not _has_points(texts) else floats
+    is_long = arrow.matches(texts, LONG_INTEGER)
+    if not is_long.any():
+        return floats
+    if arrow.matches(texts, r"^-?\d{1,18}$").all():
+        return arrow.to_numpy(texts.cast(pa.int64()))
+    pairs = zip(texts.to_pylist(), is_long | arrow.matches(texts, INTEGER), strict=True)
+    return exact_array([int(Decimal(text)) if whole else float(text) for text, whole in pairs])
+
+
+def _has_points(texts: Any) -> bool:
+    data, bounds = arrow.layout(texts)
+    return bool((data[bounds[0] : bounds[-1]] == ord(".")).any())

@@ -1,0 +1,43 @@
+"""Writes CSV in which no text is a formula to a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Sequence
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from roughgpu.reading.numerals import PLAIN
+from roughgpu.writing.originals import Original, as_text, batches
+
+FORMULA = r"(?s)^'*\s*(=|[-+@].)|^'*[\t\r]"
+"""With any apostrophes before it, so that adding one never makes two values equal."""
+
+
+def write_csv(file: IO[bytes], columns: Sequence[Original]) -> list[str]:
+    texts = [as_text(c.values if c.typed is None else c.typed) for c in columns]
+    texts.append(as_text(pa.array([column.name for column in columns])))
+    *cells, names = inert = list(map(_inert, texts))
+
+    csv.writer(header := io.StringIO()).writerow(names.to_pylist())
+    file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
+    needs_quotes = any(pc.any(pc.match_substring_regex(c, r'[,"\r\n]')).as_py() for c in cells)
+    style = pyarrow.csv.WriteOptions(
+        include_header=False, quoting_style="needed" if needs_quotes else "none"
+    )
+    for batch in batches([c._replace(values=v) for c, v in zip(columns, cells, strict=True)]):
+        pyarrow.csv.write_csv(pa.table(batch, [c.name for c in columns]), file, style)
+    if all(before.equals(after) for before, after in zip(texts, inert, strict=True)):
+        return []
+    return ["Text that a spreadsheet would run as a formula has an apostrophe before it."]
+
+
+def _inert(texts: Any) -> Any:
+    is_formula = pc.and_not(
+        pc.match_substring_regex(texts, FORMULA), pc.match_substring_regex(texts, PLAIN)
+    )
+    if not pc.any(is_formula).as_py():
+        return texts
+    return pc.if_else(is_formula, pc.replace_substring_regex(texts, r"(?s)^(.)", r"'\1"), texts)

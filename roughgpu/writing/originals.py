@@ -1,0 +1,112 @@
+"""The columns of a source as Arrow arrays, before bins, merged spellings and filling."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from roughgpu.reading import roles
+from roughgpu.reading.encoding import missing_values
+from roughgpu.reading.kinds import Interpreter
+from roughgpu.reading.options import Options
+from roughgpu.reading.source import Categories, Numbers, Source, Text
+from roughgpu.table import DecisionTable
+from roughgpu_kernels.encoded import HostArray
+
+BATCH_CELLS = 1 << 22
+
+
+class Original(NamedTuple):
+    name: str
+    values: Any
+    """Null where a cell is missing."""
+    indices: Any | None
+    """Each row's position in ``values``; ``None`` if they are the rows."""
+    is_nominal: bool
+    typed: Any | None = None
+    """``values`` as they were typed, if they were, and other programs read them so."""
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.values if self.indices is None else self.indices)
+
+
+def originals(
+    source: Source, table: DecisionTable, options: Options, names: Sequence[str]
+) -> list[Original]:
+    """Some columns, in the rows that count in the table."""
+    present = _present(source, table)
+    interpreter = Interpreter(source, replace(roles.resolved(source, options), letter_case="keep"))
+    positions = {name: position for position, name in enumerate(source.names)}
+
+    def original(name: str) -> Original:
+        domain, typed = table.domains.get(name), None
+        if source.stored:
+            values, indices = _stored(source.stored(positions[name])), None
+        else:
+            raw = source.column(positions[name])
+            read, _, why, _ = interpreter.interpret(raw, positions[name], present)
+            assert read is not None
+            values, indices = _array(read), read.indices
+            if isinstance(raw, Text) and raw.indices is indices and not _is_respelled(why):
+                unusual = raw.missing & (pc.binary_length(raw.values).to_numpy() > 0)
+                typed = pc.if_else(unusual, "?", raw.values)
+        if present is not None:
+            indices = np.flatnonzero(present) if indices is None else indices[present]
+        is_class = name == table.decision and name not in table.cuts
+        is_nominal = is_class or (domain is not None and not domain.numeric and not domain.cuts)
+        return Original(
+            name, values, None if indices is None else pa.array(indices), is_nominal, typed
+        )
+
+    return list(map(original, names))
+
+
+def batches(columns: Sequence[Original]) -> Iterator[list[Any]]:
+    """The cells of a few rows at a time, by column."""
+    step = BATCH_CELLS // len(columns) + 1
+    for start in range(0, columns[0].n_rows, step):
+        rows = slice(start, start + step)
+        yield [
+            c.values[rows] if c.indices is None else c.values.take(c.indices[rows]) for c in columns
+        ]
+
+
+def as_text(values: Any) -> Any:
+    if pa.types.is_string(values.type) or pa.types.is_large_string(values.type):
+        return values.cast(pa.large_string())
+    if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
+        return values.cast(pa.large_string())
+    return pa.array([None if v is None else str(v) for v in values.to_pylist()], pa.large_string())
+
+
+def _present(source: Source, table: DecisionTable) -> HostArray | None:
+    rows = np.arange(source.n_rows) if table.input_rows is None else table.input_rows
+    if (weights := table.encoded.weights) is not None:
+        rows = rows[weights[: table.n_rows] > 0]
+    return None if len(rows) == source.n_rows else np.bincount(rows, minlength=source.n_rows) > 0
+
+
+def _is_respelled(why: str) -> bool:
+    return "decimal commas" in why or "groups of digits" in why
+
+
+def _stored(column: Any) -> Any:
+    is_encoded = pa.types.is_dictionary(column.type)
+    values = (column.cast(column.type.value_type) if is_encoded else column).combine_chunks()
+    if pa.types.is_floating(values.type):
+        return pa.array(values.to_numpy(zero_copy_only=False), from_pandas=True)  # NaN is missing
+    return values.cast(pa.large_string()) if values.type == pa.string_view() else values
+
+
+def _array(column: Numbers | Categories) -> Any:
+    if isinstance(column, Categories):
+        return pa.array(column.values, pa.large_string())
+    values, missing = column.values, missing_values(column)
+    if values.dtype == object:  # too long for any type of number
+        return pa.array(list(map(str, values)), pa.large_string(), mask=missing)
+    array = pa.array(values, mask=missing)
+    return array.cast(pa.timestamp(array.type.unit, "UTC")) if column.utc else array

@@ -1,0 +1,277 @@
+"""The formats that declare types and roles, and those that are not text."""
+
+import gzip
+import io
+import re
+from datetime import date, datetime
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.feather
+import pyarrow.parquet
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import roughgpu as rg
+from tests.generate import contents, decoded, zipped
+
+READ = {"code": ["1", "2", None], "size": [7, None, 0.5], "kind": ["a", "B", "b"]}
+ARFF = "@relation r\n@attribute code {1,2}\n@attribute size real\n@attribute kind {a,B,b}\n@data\n"
+C45_NAMES = "| A comment.\na, B, b. | The classes.\n\ncode: 1,\n  2.\nsize: continuous.\n"
+
+FILES = {
+    "dense.arff": ARFF + "1,007,a\n2,?,B\n?,.5,b\n",
+    "loose.arff": "% About\n\n@RELATION 'r r'\n@Attribute 'code'\t{ '1', \"2\" } % so\n"
+    "@ATTRIBUTE size INTEGER[0,9]\n@attribute kind{a B b}\n@DATA\n% a,b,c\n"
+    " '1' , 7 , \"a\" % one, two\n2\t?\tB\n\n?,0.5,'b'%\n",
+    "sparse.arff": ARFF + "{1 7}\n{0 2, 1 ?, 2 'B'}\n?,.5,b\n",
+    "keel.dat": "@relation r\n@attribute kind {a, B, b}\n@attribute code {1, 2}\n"
+    "@attribute size real [0.0, 9.0]\n@attribute spare real\n@inputs code, size\n@outputs kind\n"
+    "@data\na, 1, 7.0, 0\nB, 2, <null>, 0\nb, <null>, 0.5, 0\n",
+    "orange.tab": "kind\tnote\tcode\tskip\tsize\na B b\tstring\td\td\tcontinuous\n"
+    "class\t\t\ti\tunit=cm\na\tx\t1\tx\t7\nB\ty\t2\tx\nb\tz\t~\tx\t0.5\n",
+    "no flags.tab": "code\tsize\tkind\nd\tc\td\n\t\t\n1\t7\ta\n2\t.\tB\nNA\t0.5\tb\n",
+    "prefixes.csv": "cD#kind,D#code,mS#note,C#size\na,1,x,7\nB,2,y,?\nb,?,z,.5\n",
+    "rseslib.dat": "\\beginheader\n# About\nmissing_value MISSING, -\nkind decision, nominal\n"
+    'code nom {"1" "2"}\nskip skip\nsize\tc, num\n\\endheader\n\n'
+    "a 1 x 7\n# not a row\nB  2 x MISSING\nb - x .5\n",
+    "commas.dat": "\\beginheader\ncode nominal\nsize numeric\nkind decision nominal\n\\endheader\n"
+    "1,7,a.\n2,?,B.\n?,.5,b.\n",
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("saved", [str.encode, lambda text: gzip.compress(text.encode("utf-16"))])
+def test_declared_types_roles_and_missing_marks(write, name, saved):
+    assert contents(rg.read_table(write(saved(FILES[name]), name))) == (
+        ("code", "size"),
+        "kind",
+        READ,
+    )
+
+
+def test_options_overrule_declarations(write):
+    path = write(FILES["orange.tab"], "t.tab")
+    table = rg.read_table(path, "code", numeric="code", nominal=["note", "size"], on_missing="drop")
+    assert contents(table)[2] == {"kind": ["a"], "note": ["x"], "size": ["7"], "code": [1]}
+    assert rg.read_table(path, letter_case="fold").classes == ("B", "a")
+
+
+def test_several_declared_decisions(write):
+    path = write(FILES["keel.dat"].replace("@outputs kind", "@outputs kind, spare"))
+    with pytest.raises(rg.InputError, match="Any of 'kind', 'spare'"):
+        rg.read_table(path)
+    assert rg.read_table(path, "kind").attributes == ("code", "size")
+
+
+def test_declared_weights(write):
+    arff = rg.read_table(write(ARFF + "1,7,a,{3}\n{2 b}, {2}\n2,7,a\n"))
+    orange = rg.read_table(write("a\tkind\tw\nd\td\tc\n\t\tweight\nx\ta\t3\nx\tb\t2\ny\ta\t1\n"))
+    for table in arff, orange:
+        assert (table.decision, table.encoded.weights[:3].tolist()) == ("kind", [3, 2, 1])
+
+
+def test_arff_dates_and_what_an_omitted_cell_is(write):
+    header = "@relation r\n@attribute s string\n@attribute d date 'dd/MM/yy'\n@attribute t date\n"
+    rows = "@data\n'?',01/02/24,2024-01-02T03:04:05\n{}\n"
+    assert contents(rg.read_table(write(header + rows), None))[2] == {
+        "s": ["?", ""],
+        "d": [date(2024, 2, 1), date(1970, 1, 1)],
+        "t": [datetime(2024, 1, 2, 3, 4, 5), datetime(1970, 1, 1)],
+    }
+
+
+def test_c45_names(write):
+    rows = "|A comment\n1, 007, a.\n2, ?, B\n| Another\n?, .5, b.\n"
+    path = write(rows, "set-part1.test")
+    with pytest.raises(rg.InputError, match="no column names"):
+        rg.read_table(write(rows.replace("| Another\n", ""), "set.data"))
+    other = write(C45_NAMES, "other.names")
+    packed = write(zipped({"set.data": rows, "set.names": C45_NAMES, "Index": ""}), "set.zip")
+    tables = [rg.read_table(path, names=other), rg.read_table(packed)]
+    write(C45_NAMES, "set.names")
+    for table in (*tables, rg.read_table(path)):
+        assert list(contents(table)[2].values()) == list(READ.values())
+        assert (table.attributes, table.decision) == (("code", "size"), "class")
+
+
+def test_c50_names_with_the_class_among_the_attributes(write):
+    write("kind.\nkind: a, b.\nwho: label.\nsize\\: cm: continuous.\n", "t.names")
+    table = rg.read_table(write("a,x,1\nb,x,2\na,y,N/A\n", "t.data"))
+    assert contents(table)[2] == {"size: cm": [1, 2, None], "kind": ["a", "b", "a"]}
+
+
+@pytest.mark.parametrize(
+    ("names", "reason"),
+    [
+        ("1. Title: Mushrooms\n\n2. Sources: a book\n", "not in the format|does not list"),
+        (C45_NAMES + "more: continuous.\n", "describes 4 columns, not 3"),
+        ("p, q.\ncode: 1, 2.\nsize: continuous.\n", "does not list the classes"),
+    ],
+)
+def test_names_that_do_not_fit_are_not_used(write, names, reason):
+    given, path = write(names, "t.names"), write("1,7,a.\n2,8,a.\n", "t.data")
+    table = rg.read_table(path, "last")
+    assert (table.attributes, table.classes) == (("x0", "x1"), ("a",))
+    assert re.search(reason, table.notes[0])
+    with pytest.raises(rg.InputError, match=reason):
+        rg.read_table(path, names=given)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (ARFF + "1,7,c\n", "'kind' has 'c' in line 6, which the header does not declare"),
+        (ARFF + "1,7,a\n1,big,a\n", "holds numbers, but line 7 has 'big'"),
+        (ARFF + "1,7\n", "Line 6 .* has 2 cells, but the header has 3"),
+        (ARFF + "1,7,'a\n", "Line 6 .* quotes that do not pair up"),
+        (ARFF + "{0 1, 3 a}\n", "Line 6 .* index 3"),
+        (ARFF + "{0 1, 0 2}\n", "Line 6 .* index 0"),
+        (ARFF + "{0 1, 2\n", "Line 6 .* does not close it"),
+        (ARFF + "{0 1, 2}\n", "Line 6 .* an index and a value"),
+        (ARFF, "no rows"),
+        (ARFF.replace("@data", ""), "needs @data"),
+        (ARFF.replace("real", "relational"), "Line 3 .* type 'relational'"),
+        (ARFF.replace("@data", "@outputs sort\n@data"), "Line 5 .* names 'sort'"),
+        ("\\beginheader\na n\n\\endheader\n1\n", "Line 2 .* has 'n', which is none of"),
+        ("\\beginheader\na decision\n\\endheader\n1\n", "Line 2 .* numeric or nominal"),
+        ("\\beginheader\na numeric\n", "needs .endheader"),
+    ],
+    ids=lambda value: repr(value)[-24:],
+)
+def test_bad_declared_files(write, content, message):
+    with pytest.raises(rg.InputError, match=message):
+        rg.read_table(write(content))
+
+
+FRAME = pd.DataFrame({**READ, "day": [date(2024, 1, 31), None, date(2024, 1, 2)]}, list("xyz"))
+
+
+def saved(save, *arguments, **options):
+    save(*arguments, data := io.BytesIO(), **options)
+    return data.getvalue()
+
+
+BINARY = {
+    "parquet": saved(pyarrow.parquet.write_table, pa.table(FRAME), row_group_size=2),
+    "feather": saved(pyarrow.feather.write_feather, pa.table(FRAME), chunksize=2),
+}
+
+
+@pytest.mark.parametrize("kind", BINARY)
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda data: zipped({"table": data})])
+def test_parquet_and_feather_keep_their_types(write, kind, pack):
+    table = rg.read_table(write(pack(BINARY[kind]), "any name"), "kind")
+    assert contents(table) == contents(rg.DecisionTable.from_frame(FRAME, "kind"))
+    assert decoded(table, "code") == READ["code"]
+
+
+def workbook(sheets, merged=()):
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+        for cells in merged:
+            sheet.merge_cells(cells)
+    return saved(book.save)
+
+
+SHEET = [
+    ["size", "doors", "code", "day", "sure", "class"],
+    [1.5, 2, "007", date(2024, 1, 31), True, "Yes"],
+    ["2", "5more", "008", "2024-01-02", False, " yes"],
+    ["#N/A", None, "007", None, True, "yes"],
+]
+SHEET_READ = {
+    "size": [1.5, 2, None],
+    "doors": ["2", "5more", None],
+    "code": ["007", "008", "007"],
+    "day": [date(2024, 1, 31), date(2024, 1, 2), None],
+    "sure": ["TRUE", "FALSE", "TRUE"],
+    "class": ["yes"] * 3,
+}
+
+
+@pytest.mark.parametrize(
+    "sheets",
+    [
+        {"data": SHEET},
+        {"data": [[], [None, "Survey"], [], *([None, *row] for row in SHEET)]},
+        {
+            "read me": [["Made today"], ["By the shop"]],
+            "data": SHEET,
+            "codes": [["a", 1], ["b", 2]],
+        },
+    ],
+)
+def test_workbooks(write, sheets):
+    assert contents(rg.read_table(write(workbook(sheets), "t.xlsx")))[2] == SHEET_READ
+
+
+def test_choosing_a_sheet(write):
+    path = write(workbook({"codes": [["a", "b"], ["c", 2]], "data": SHEET}), "t.xlsx")
+    with pytest.raises(rg.InputError, match=r"Any of the sheets 'codes', 'data'.*--sheet"):
+        rg.read_table(path)
+    with pytest.raises(rg.InputError, match="Did you mean 'data'"):
+        rg.read_table(path, sheet="Data")
+    assert rg.read_table(path, sheet="data").n_rows == 3
+
+
+def test_merged_cells_and_row_numbers_in_a_sheet(write):
+    rows = [[], [None, "land", "class"], [None, "x", "p"], [None, None, "q"], [None, "y", None]]
+    path = write(workbook({"data": rows}, ["B3:B4"]), "t.xlsx")
+    assert decoded(rg.read_table(path, "land"), "land") == ["x", "x", "y"]
+    with pytest.raises(rg.InputError, match="missing in 1 row, first in row 5"):
+        rg.read_table(path)
+
+
+texts = st.text("ab ,'\"%\\{}?\n\té", max_size=4)
+rows = st.lists(st.tuples(texts | st.none(), st.sampled_from([0, -1.5, 7, None])), min_size=1)
+
+
+@given(name=texts, rows=rows, sparse=st.booleans(), quote=st.sampled_from("'\""))
+def test_arff_written_then_read(write, name, rows, sparse, quote):
+    def cell(value):
+        if not isinstance(value, str):
+            return "?" if value is None else str(value)
+        return quote + re.sub(r"""(['"\\])""", r"\\\1", value).replace("\n", r"\n") + quote
+
+    def line(row):
+        entries = (f"{j} {cell(value)}" for j, value in enumerate(row) if value != 0)
+        return "{" + ", ".join(entries) + "}" if sparse else ",".join(map(cell, row))
+
+    values = ",".join(map(cell, {"x", *(text for text, _ in rows if text is not None)}))
+    header = f"@relation r\n@attribute {cell(name)} {{{values}}}\n@attribute n real\n@data\n"
+    table = rg.read_table(write(header + "\n".join(map(line, rows))), None, identifiers="keep")
+    assert list(zip(decoded(table, name), decoded(table, "n"), strict=True)) == rows
+
+
+plain_rows = st.lists(
+    st.tuples(st.sampled_from(["1", "01", "x", "X", None]), st.sampled_from([0, -1.5, None])),
+    min_size=1,
+)
+HEADERS = {
+    "orange": ("a\tn\tclass\nd\tc\td\n\t\tclass\n", "\t", ""),
+    "rseslib": ("\\beginheader\na nom\nn num\nclass dec nom\n\\endheader\n", " ", "?"),
+    "keel": (
+        ARFF[:12] + "@attribute a {1,01,x,X}\n@attribute n real\n@attribute class {p}\n@data\n",
+        ", ",
+        "<null>",
+    ),
+    "c45": ("", ",", "?"),
+}
+
+
+@pytest.mark.parametrize("kind", HEADERS)
+@given(rows=plain_rows)
+def test_other_formats_written_then_read(write, kind, rows):
+    header, separator, gap = HEADERS[kind]
+    lines = (separator.join(gap if v is None else str(v) for v in (*row, "p")) for row in rows)
+    write("p.\na: 1, 01, x, X.\nn: continuous.\n", "t.names")
+    table = rg.read_table(write(header + "\n".join(lines), "t.data"))
+    assert list(zip(decoded(table, "a"), decoded(table, "n"), strict=True)) == rows

@@ -1,0 +1,113 @@
+"""Which column is the decision, and which are identifiers."""
+
+import uuid
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import roughgpu as rg
+
+ROWS = 60
+rng = np.random.default_rng(0)
+SCATTERED = rng.choice(10**6, ROWS, replace=False)
+
+COLUMNS = [
+    (True, "who", [f"person {n}" for n in SCATTERED]),
+    (True, "who", [f"n{n}" for n in range(ROWS - 2)] + ["n1", None]),
+    (True, "mail", [f"a.long.start.{n}@a.long.end" for n in SCATTERED]),
+    (True, "token", [uuid.UUID(int=int(n)) for n in SCATTERED]),
+    (True, "code", [f"{n:04}" for n in range(ROWS)]),
+    (True, "order_id", [f"A{n // 2}" for n in range(ROWS)]),
+    (True, "day", [f"D{n}" for n in range(1, 9)]),
+    (True, "Name", ["Ann", "Bo", "Cy", "Di", "Ed"]),
+    (True, "n", range(ROWS)),
+    (True, "n", rng.permutation(ROWS) + 1001),
+    (True, "n", np.arange(1.0, 9)),
+    (True, "n", np.delete(np.arange(5555, 5855), [3, 50])),
+    (True, "ID", np.arange(ROWS) // 10),
+    (True, "PassengerId", SCATTERED),
+    (True, "patient_id", SCATTERED // 2 * 2 % 50),
+    (True, "Sample code number", SCATTERED),
+    (True, "id", [10**30 + int(n) for n in SCATTERED]),
+    (False, "income", SCATTERED),
+    (False, "paid", SCATTERED),
+    (False, "age", range(20, 60)),
+    (False, "even", range(0, 2 * ROWS, 2)),
+    (False, "level", [1, 2, 3, 4]),
+    (False, "region_id", np.arange(ROWS) % 4),
+    (False, "ring number", np.arange(ROWS) % 25),
+    (False, "id_ratio", SCATTERED / 7),
+    (False, "town", [f"town {n % 25}" for n in range(ROWS)]),
+    (False, "colour", ["red", "green", "blue", "pink"]),
+    (False, "remark", [f"see {n}" for n in range(12)] + [None] * 48),
+    (False, "when", pd.date_range("2024-01-01", periods=ROWS)),
+]
+
+
+@pytest.mark.parametrize(("is_identifier", "name", "values"), COLUMNS, ids=lambda v: str(v)[:12])
+@pytest.mark.parametrize("origin", ["frame", "file"])
+def test_identifiers(write, origin, is_identifier, name, values):
+    frame = pd.DataFrame({name: list(values), "a": "x", "class": "p"})
+
+    def read(**options):
+        if origin == "frame":
+            return rg.DecisionTable.from_frame(frame, **options)
+        return rg.read_table(write(frame.to_csv(index=False)), **options)
+
+    table = read()
+    assert table.attributes == (("a",) if is_identifier else (name, "a"))
+    assert table.encoded.sizes[-1] == 1
+    assert (
+        any(f"{name!r} was set aside" in n and "nominal=" in n for n in table.notes)
+        == is_identifier
+    )
+    assert read(nominal=name).attributes == read(identifiers="keep").attributes == (name, "a")
+
+
+def test_arrays_have_no_identifiers():
+    frame = pd.DataFrame({"id": range(ROWS), "who": list(map(str, SCATTERED))})
+    for X in (frame, frame.to_numpy()):
+        assert len(rg.DecisionTable.from_arrays(X, frame.id % 2).attributes) == 2
+
+
+def test_an_identifier_is_not_guessed_to_be_the_decision():
+    frame = pd.DataFrame({"sick": SCATTERED % 2, "who": list(map(str, SCATTERED))})
+    with pytest.raises(rg.InputError, match="'who', does not look like a decision"):
+        rg.DecisionTable.from_frame(frame)
+    assert len(rg.DecisionTable.from_frame(frame, "who").classes) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("names", "options", "decision", "note"),
+    [
+        ("a b c", {}, "c", "'c', the last column."),
+        ("a Target c", {}, "Target", "for its name, and not the last column, 'c'"),
+        ("a subclass class_a", {}, "class_a", "the last column"),
+        ("label b class", {"ignore": "first"}, "class", "for its name."),
+        ("a b c", {"decision": "first"}, "a", "the first column"),
+        ("a b c", {"decision": "last", "weights": 2}, "b", "the last column"),
+        ("a b c", {"decision": 1}, "b", "column 1 counting from 0"),
+        ("a b c", {"decision": "1"}, "b", "column 1 counting from 0"),
+        ("a first c", {"decision": "first"}, "first", ""),
+        ("2 b c", {"decision": 2}, "2", ""),
+    ],
+)
+def test_the_decision(names, options, decision, note):
+    table = rg.DecisionTable.from_frame(pd.DataFrame([[1, 1, 1]], columns=names.split()), **options)
+    assert table.decision == decision
+    assert note in " ".join(table.notes)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "Any of 'Class', 'label' could be the decision"),
+        ({"decision": 3}, "Unknown column '3'"),
+        ({"decision": -1}, "Unknown column '-1'"),
+        ({"decision": "a", "ignore": 0}, "is the decision"),
+    ],
+)
+def test_no_clear_decision(options, message):
+    with pytest.raises(rg.InputError, match=message):
+        rg.DecisionTable.from_frame(pd.DataFrame({"a": [0], "Class": 1, "label": 2}), **options)
