@@ -22,6 +22,22 @@ def best_time(work, seconds=1.0, least=3):
     return min(times)
 
 
+def best_times(works, runs):
+    """The shortest run of each work. They take turns, so that a busy spell slows them alike."""
+    times = [[] for _ in works]
+    for _ in range(runs):
+        for work, own in zip(works, times, strict=True):
+            start = time.perf_counter()
+            work()
+            own.append(time.perf_counter() - start)
+    return [min(own) for own in times]
+
+
+def peak_memory():
+    """The most that this process has had resident, in bytes."""
+    return _status("VmHWM")
+
+
 def extra_memory(work):
     """How far the work raises the resident size of this process at its peak, in bytes.
 

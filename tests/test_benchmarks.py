@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from asv_benchmarks import gpu, measure, run
+from asv_benchmarks import gpu, measure, reading, run
 from tests.conftest import ROOT
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="memory is read from /proc")
@@ -22,6 +22,11 @@ def test_the_suite_runs_without_asv(backend, capsys, monkeypatch):
 def test_the_gpu_figures(cupy, capsys):
     gpu.main(["--rows", "200", "--data", "noisy", "--seconds", "0"])
     assert capsys.readouterr().out.count("×") == 11
+
+
+def test_the_reading_figures(capsys):
+    reading.main(["--megabytes", "0.1", "--data", "mixed"])
+    assert "mixed, 0.1 MB: " in capsys.readouterr().out
 
 
 def test_asv_accepts_the_suite():

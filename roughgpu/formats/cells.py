@@ -1,14 +1,14 @@
 """Holds the cells of a text file, column by column, as they arrive in batches.
 
-A column of few values takes a byte a cell. Past a budget, others wait in a temporary file, so
-that only the column being encoded is ever in memory as text.
+A column of few values takes a byte a cell. Once the others have used up a budget, cells wait in a
+temporary file, so that only the columns being encoded are in memory as text.
 """
 
 import bisect
 import io
 import itertools
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from typing import IO, Any, NamedTuple
 
@@ -23,7 +23,7 @@ from roughgpu.reading.indices import looked_up
 from roughgpu.wording import counted
 from roughgpu_kernels.encoded import HostArray, code_type
 
-MEMORY_BUDGET = 160_000_000
+MEMORY_BUDGET = 64_000_000
 
 
 class Piece(NamedTuple):
@@ -36,6 +36,13 @@ class Piece(NamedTuple):
     def of(cls, array: Any) -> "Piece":
         return (
             cls(*arrow.distinct(array)) if pa.types.is_dictionary(array.type) else cls(array, None)
+        )
+
+    def cells(self) -> Any:
+        return (
+            self.values
+            if self.indices is None
+            else self.values.take(arrow.from_numpy(self.indices))
         )
 
     def equals(self, text: str) -> HostArray | None:
@@ -56,8 +63,8 @@ class _Stored(NamedTuple):
     start: int
     n_text_bytes: int
     schema: Any
-    n_indices: int
-    index_type: np.dtype[Any] | None
+    indices: tuple[int, np.dtype[Any]] | None
+    """Their number and type."""
 
 
 class Cells:
@@ -80,10 +87,9 @@ class Cells:
         self.n_rows += len(lines)
         limits.check("rows or more", self.n_rows, limits.MAX_ROWS, "Split the file.")
         for column, piece in zip(self._pieces, pieces, strict=True):
-            is_small = piece.indices is not None and piece.indices.itemsize == 1
-            if not is_small:
+            if piece.indices is None or piece.indices.itemsize > 1:
                 self._budget -= piece.values.nbytes + getattr(piece.indices, "nbytes", 0)
-            column.append(piece if is_small or self._budget >= 0 else self._store(piece))
+            column.append(piece if self._budget >= 0 else self._store(piece))
         progress.report(f"Read {counted(self.n_rows, 'row')}")
 
     def place(self, row: int) -> str:
@@ -92,17 +98,16 @@ class Cells:
 
     def column(self, position: int) -> Piece:
         """A whole column, without spaces round its cells."""
-        pieces = list(map(self._load, self._pieces[position]))
-        if len(pieces) == 1:
-            values, indices = pieces[0]
-        elif any(piece.indices is None for piece in pieces):
+        held = self._pieces[position]
+        if len(held) == 1:
+            values, indices = self._load(held[0])
+        elif any(piece.indices is None for piece in held):
             values, indices = (
-                _joined([v if i is None else v.take(arrow.from_numpy(i)) for v, i in pieces]),
+                _joined((self._load(piece).cells() for piece in held), self.n_rows),
                 None,
             )
         else:
-            values, indices = _merged(pieces)
-        del pieces
+            values, indices = _merged(list(map(self._load, held)))
         bare = arrow.trimmed(values)
         if indices is None or bare is values:
             return Piece(bare, indices)
@@ -133,9 +138,8 @@ class Cells:
                 f"Cannot write a temporary file in {tempfile.gettempdir()}: {error.strerror}. "
                 "Free some space, or set TMPDIR to another folder."
             ) from None
-        if piece.indices is None:
-            return _Stored(start, n_bytes, batch.schema, 0, None)
-        return _Stored(start, n_bytes, batch.schema, len(piece.indices), piece.indices.dtype)
+        indices = None if piece.indices is None else (len(piece.indices), piece.indices.dtype)
+        return _Stored(start, n_bytes, batch.schema, indices)
 
     def _load(self, piece: Piece | _Stored) -> Piece:
         if isinstance(piece, Piece):
@@ -143,20 +147,29 @@ class Cells:
         assert self._file is not None
         self._file.seek(piece.start)
         values = pa.ipc.read_record_batch(self._file.read(piece.n_text_bytes), piece.schema)[0]
-        if piece.index_type is None:
+        if piece.indices is None:
             return Piece(values, None)
-        data = self._file.read(piece.n_indices * piece.index_type.itemsize)
-        return Piece(values, np.frombuffer(data, piece.index_type))
+        length, dtype = piece.indices
+        return Piece(values, np.frombuffer(self._file.read(length * dtype.itemsize), dtype))
 
 
-def _joined(arrays: list[Any]) -> Any:
-    is_small = sum(array.nbytes for array in arrays) < 2**31
-    kind = pa.string() if is_small else pa.large_string()
-    return pa.concat_arrays([array if array.type == kind else array.cast(kind) for array in arrays])
+def _joined(arrays: Iterable[Any], length: int) -> Any:
+    """One array of strings from several, of which only one need be in memory."""
+    data, bounds, start = bytearray(), np.zeros(length + 1, np.int32), 1
+    for array in arrays:
+        own_data, own_bounds = arrow.layout(array)
+        if len(data) + len(own_data) >= 2**31:
+            bounds = bounds.astype(np.int64, copy=False)
+        np.add(own_bounds[1:], len(data), bounds[start : start + len(array)], dtype=bounds.dtype)
+        data += own_data.data
+        start += len(array)
+    kind = pa.string() if bounds.dtype == np.int32 else pa.large_string()
+    return pa.Array.from_buffers(kind, length, [None, pa.py_buffer(bounds), pa.py_buffer(data)])
 
 
 def _merged(pieces: list[Any]) -> tuple[Any, HostArray]:
-    values, positions = arrow.distinct(_joined([piece.values for piece in pieces]))
+    arrays = [piece.values for piece in pieces]
+    values, positions = arrow.distinct(_joined(arrays, sum(map(len, arrays))))
     indices = np.empty(sum(len(piece.indices) for piece in pieces), code_type(len(values)))
     starts = itertools.accumulate((len(piece.values) for piece in pieces), initial=0)
     row = 0

@@ -100,5 +100,4 @@ def _single_spaced(data: bytes) -> bytes:
 
 
 def _has_spaced_quote(column: Any) -> bool:
-    data, bounds = arrow.layout(getattr(column, "dictionary", column))
-    return b' "' in data[bounds[0] : bounds[-1]].tobytes()
+    return b' "' in arrow.layout(getattr(column, "dictionary", column))[0].tobytes()

@@ -126,7 +126,9 @@ def _vote(cells: list[str], records: Sequence[Record]) -> int:
 
     for_words = for_numbers = 0
     for j in voting:
-        cell, column = cells[j], Counter(row[j] for row in rows if not _is_gap(row[j]))
+        cell, column = cells[j], Counter(row[j] for row in rows)
+        for gap in [*filter(_is_gap, column)]:
+            del column[gap]
         n_figures = sum(count for text, count in column.items() if FIGURE.fullmatch(text))
         is_numeric = n_figures > 0.9 * column.total()
         if FIGURE.fullmatch(cell) and (is_numeric or cell in column):

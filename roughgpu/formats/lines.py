@@ -59,10 +59,13 @@ class Lines:
             f"The text was read as {self._encoding}. If that is wrong, use encoding= (--encoding)."
         ]
 
-    def blocks(self, start: int = 1) -> Iterator[Block]:
-        """The lines from one on. Only one pass over them can be under way at a time."""
+    def blocks(self, start: int = 1, n_bytes: int = 0) -> Iterator[Block]:
+        """The lines from one on, in blocks that grow to the usual size or ``n_bytes``.
+
+        Only one pass over them can be under way at a time.
+        """
         line = 1
-        for data in self._whole_lines():
+        for data in self._whole_lines(n_bytes):
             block = Block(data, line, _count_lines(data))
             line += block.n_lines
             if line > start:
@@ -79,9 +82,9 @@ class Lines:
             for part in block.parts(PART_BYTES):
                 yield from enumerate(self.decoded(part), part.line)
 
-    def _whole_lines(self) -> Iterator[bytes]:
+    def _whole_lines(self, n_bytes: int) -> Iterator[bytes]:
         rest, is_first = b"", True
-        for chunk in self._utf8():
+        for chunk in self._utf8(n_bytes):
             data = (rest + chunk).removeprefix(codecs.BOM_UTF8 if is_first else b"")
             end = data.rfind(b"\n") + 1
             end = max(end, data.rfind(b"\r", end, -1) + 1)  # a last \r may be half of \r\n
@@ -96,10 +99,10 @@ class Lines:
         if rest:
             yield rest + b"\n"
 
-    def _utf8(self) -> Iterator[bytes]:
+    def _utf8(self, n_bytes: int) -> Iterator[bytes]:
         decoder, is_first = None, True
         try:
-            for chunk in self.file.chunks():
+            for chunk in self.file.chunks(n_bytes):
                 # ASCII reads alike in all the encodings, so the first other chunk decides.
                 if self._encoding is None and (not chunk.isascii() or (is_first and 0 in chunk)):
                     self._encoding = self._detected(chunk)

@@ -19,7 +19,7 @@ from roughgpu.errors import InputError, unknown
 from roughgpu.wording import listed, size
 
 STANDARD_INPUT = "-"
-FIRST_CHUNK, GROWTH, LARGEST_CHUNK = 1 << 18, 8, 1 << 24
+FIRST_CHUNK, GROWTH, LARGEST_CHUNK = 1 << 18, 8, 1 << 23
 PACKINGS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
@@ -64,14 +64,17 @@ class File:
             cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
             raise InputError(f"Cannot read {self.label}: {cause}.") from None
 
-    def chunks(self) -> Iterator[bytes]:
+    def chunks(self, largest: int = 0) -> Iterator[bytes]:
         """The bytes from the start, in growing chunks that mostly end where a line does."""
         length, given = FIRST_CHUNK, 0
         with self.reading():
             stream = self._stream()
             while chunk := stream.read(length):
                 chunk += stream.readline(FIRST_CHUNK)
-                given, length = given + len(chunk), min(GROWTH * length, LARGEST_CHUNK)
+                given, length = (
+                    given + len(chunk),
+                    min(GROWTH * length, max(largest, LARGEST_CHUNK)),
+                )
                 if given > max(LARGEST_CHUNK, limits.MAX_GROWTH * self._raw.tell()):
                     self._check_growth()
                 yield chunk

@@ -1,9 +1,11 @@
 """Reads the rows below a header: a block at a time by pyarrow, or else by the dialect itself."""
 
 import itertools
+import operator
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from typing import Any
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -16,14 +18,19 @@ from roughgpu.formats.header import DamagedError, Dialect, Header, Record, Unfin
 from roughgpu.formats.lines import PART_BYTES, Block, Lines
 from roughgpu.reading import arrow
 from roughgpu.wording import counted
+from roughgpu_kernels.cpu.threads import each
 from roughgpu_kernels.encoded import HostArray
 
-TASK_BYTES = 1 << 20
-TASK_BYTES_A_COLUMN = 1 << 12
+TASK_BYTES = 1 << 19
+TASK_BYTES_A_COLUMN = 1 << 11
+WIDE_BLOCK_BYTES = 1 << 25
 BATCH_CELLS = 1 << 20
 MANY_VALUES = 200
 """A column with more values in a block, and few repeats, gains nothing by indices."""
 DICTIONARY = pa.dictionary(pa.int32(), pa.string())
+
+Batch: TypeAlias = tuple[list[Piece], HostArray | range]
+"""The columns of some rows, and each row's line."""
 
 
 class Rows(Cells):
@@ -71,11 +78,13 @@ def read_rows(lines: Lines, header: Header, dialect: Dialect, stack: ExitStack) 
     rows, quick = Rows(header, stack), _Quick(len(header.names), dialect)
     stopped: list[UnfinishedError] = []
     rest = None  # the lines of a record that has not ended yet
-    for block in lines.blocks(header.first_line):
-        if rest is None and (batch := quick.read(block)):
+    # Each column costs some time and memory in every block, so a wide table gets longer ones.
+    n_bytes = min(TASK_BYTES_A_COLUMN * len(header.names), WIDE_BLOCK_BYTES)
+    for block, batch in quick.read_all(lines.blocks(header.first_line, n_bytes)):
+        if rest is None and batch:
             rows.add_batch(*batch)
             continue
-        for part in block.parts(max(PART_BYTES, TASK_BYTES_A_COLUMN * len(header.names) // 8)):
+        for part in block.parts(max(PART_BYTES, n_bytes // 8)):
             if rest is None and len(part.data) < len(block.data) and (batch := quick.read(part)):
                 rows.add_batch(*batch)
             elif rest is not None and b'"' not in part.data:
@@ -90,6 +99,7 @@ def read_rows(lines: Lines, header: Header, dialect: Dialect, stack: ExitStack) 
                 raise stopped[0]
     if stopped:
         raise stopped[0]
+    pa.default_memory_pool().release_unused()  # NumPy, which works next, has another allocator
     return rows
 
 
@@ -105,8 +115,18 @@ class _Quick:
             use_threads=get_config().threads != 1,
         )
 
-    def read(self, block: Block) -> tuple[list[Piece], HostArray | range] | None:
-        """The block's columns and each row's line, if every line that is not empty is one row."""
+    def read_all(self, blocks: Iterator[Block]) -> Iterator[tuple[Block, Batch | None]]:
+        """Each block with its batch. The next one is unpacked and decoded meanwhile."""
+        block = next(blocks, None)
+        while block is not None:
+            tasks: list[Any] = [partial(self.read, block), partial(next, blocks, None)]
+            is_shared = self._reading.use_threads and len(block.data) > TASK_BYTES
+            batch, following = each(operator.call, tasks, 2 if is_shared else 1)
+            yield block, batch
+            block = following
+
+    def read(self, block: Block) -> Batch | None:
+        """The block's rows, if every line that is not empty is one."""
         prepared = self._dialect.for_arrow(block.data)
         if prepared is None or not self._types:
             return None

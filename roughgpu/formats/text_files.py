@@ -51,7 +51,7 @@ def _opening(lines: Lines) -> list[str]:
     for block in lines.blocks():
         opening += lines.decoded(block)
         n_bytes += len(block.data)
-        if sum(not line.isspace() for line in opening) > MAX_TITLES or n_bytes > LARGEST_CHUNK:
+        if sum(not line.isspace() for line in opening) > MAX_TITLES or n_bytes > 2 * LARGEST_CHUNK:
             break
     return opening
 

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from roughgpu.reading.indices import SLICE, looked_up
 from roughgpu_kernels.encoded import HostArray, code_type
 
 FEW = 64
@@ -38,6 +39,16 @@ def strings(texts: Sequence[str]) -> Any:
     return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
 
 
+def cast(texts: Any, kind: Any) -> HostArray:
+    """Strings as numbers of an Arrow type, or dates as their counts. Raises ``ArrowInvalid``."""
+    texts[:FEW].cast(kind)  # Arrow goes on after a failure, and slowly
+    stored = kind if pa.types.is_floating(kind) else getattr(pa, f"int{kind.bit_width}")()
+    numbers = np.empty(len(texts), str(stored))
+    for start in range(0, len(texts), SLICE):
+        numbers[start : start + SLICE] = to_numpy(texts.slice(start, SLICE).cast(kind).view(stored))
+    return numbers
+
+
 def where(array: Any, mask: HostArray) -> Any:
     return array if mask.all() else array.filter(from_numpy(mask))
 
@@ -49,21 +60,27 @@ def distinct(texts: Any) -> tuple[Any, HostArray]:
 
 
 def layout(texts: Any) -> tuple[HostArray, HostArray]:
-    """The bytes that the strings are cut from, and where each starts and the last ends."""
+    """The bytes of the strings, and where each starts and the last ends."""
     _, offsets, data = texts.buffers()
     kind = np.int64 if texts.type == pa.large_string() else np.int32
     bounds = np.frombuffer(offsets, kind)[texts.offset :][: len(texts) + 1]
-    return np.frombuffer(data or b"", np.uint8), bounds
+    start = bounds[0]
+    return np.frombuffer(data or b"", np.uint8)[start : bounds[-1]], (
+        bounds - start if start else bounds
+    )
 
 
 def starts_with(texts: Any, initials: bytes) -> HostArray:
     """Which strings open with one of some bytes. An empty one may count as doing so."""
     data, bounds = layout(texts)
-    if not len(data):
+    least, most = data.min(initial=255), data.max(initial=0)
+    if not any(least <= initial <= most for initial in initials):
         return np.zeros(len(texts), bool)
     table = np.zeros(256, bool)
     table[list(initials)] = True
-    return table.take(data.take(bounds[:-1], mode="clip"))
+    starts = bounds[:-1]
+    slices = (starts[start : start + SLICE] for start in range(0, len(starts), SLICE))
+    return np.concatenate([looked_up(table, data.take(some, mode="clip")) for some in slices])
 
 
 def matches(texts: Any, pattern: str) -> HostArray:
@@ -85,6 +102,5 @@ def among(texts: Any, wanted: Collection[str]) -> HostArray:
 
 def trimmed(texts: Any) -> Any:
     """The strings without white space at their ends."""
-    data, bounds = layout(texts)
-    is_bare = data[bounds[0] : bounds[-1]].view(np.int8).min(initial=127) > ord(" ")
+    is_bare = layout(texts)[0].view(np.int8).min(initial=127) > ord(" ")
     return texts if is_bare else pc.utf8_trim_whitespace(texts)

@@ -16,7 +16,7 @@ ROUNDING_ULPS = 4
 
 class Binning(NamedTuple):
     method: str
-    """``quantile``, ``width``, ``mdl`` or ``given``."""
+    """``quantile``, ``width``, ``mdl``, ``given`` or ``none``."""
     bins: int = 0
     cuts: Sequence[Any] = ()
     """For ``given``."""

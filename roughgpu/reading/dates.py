@@ -62,9 +62,7 @@ def _iso(texts: Any) -> Parsed | None:
     kinds = {pa.date32(): "D", pa.timestamp("us"): "us", pa.timestamp("us", "UTC"): "us"}
     for kind, unit in kinds.items():
         with suppress(pa.ArrowInvalid):
-            texts[: arrow.FEW].cast(kind)
-            numbers = texts.cast(kind).view(pa.int32() if unit == "D" else pa.int64())
-            values = arrow.to_numpy(numbers).astype(f"M8[{unit}]")
+            values = arrow.cast(texts, kind).astype(f"M8[{unit}]")
             is_utc = getattr(kind, "tz", None) is not None
             return Parsed(np.ones(len(texts), bool), values, "dates, year first", is_utc)
     return None

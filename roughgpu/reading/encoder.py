@@ -1,21 +1,37 @@
-"""Takes the columns of a source through interpretation and encoding, one at a time."""
+"""Takes the columns of a source through interpretation and encoding."""
 
-from collections.abc import Iterator, Sequence
+import os
+import threading
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from roughgpu import backends, progress
 from roughgpu.config import get_config
+from roughgpu.errors import InputError
 from roughgpu.reading.bins import Binning
 from roughgpu.reading.cuts import checked_cuts
 from roughgpu.reading.domain import ColumnReading, Domain
 from roughgpu.reading.encoding import Encoded, encode
-from roughgpu.reading.kinds import Interpreter
+from roughgpu.reading.kinds import Interpreter, Reading
 from roughgpu.reading.options import Options
 from roughgpu.reading.source import Column, Numbers, Source
+from roughgpu_kernels.cpu.threads import each
 from roughgpu_kernels.encoded import Array, array_module, code_type, padded, to_host
+
+SHARED_ROWS = 50_000
+"""From here, it pays to encode columns on several threads."""
+COLUMNS_A_THREAD = 6
+SHARED_CELLS = 5_000_000
+"""The most cells to encode at once, unless one column has more. Each takes some 60 bytes."""
+
+
+class _Outcome(NamedTuple):
+    encoded: Encoded | None
+    reading: ColumnReading
+    notes: Sequence[str]
 
 
 class Encoder:
@@ -35,14 +51,13 @@ class Encoder:
         self._compiled = self.xp is np and backends.prefers_cpu(cells, self._config)
 
     def decision(self, position: int) -> Encoded:
-        options, column = self.options, self.source.column(position)
-        column = self._shortcut(column, np.empty((1, self.source.n_rows), np.uint8))
-        binning = None
+        options, binning = self.options, Binning("none")
         if self.source.names[position] in options.numeric:
             binning = Binning(
                 "width" if options.discretize == "width" else "quantile", options.bins
             )
-        encoded = self._encode(position, column, "decision", binning)
+        reading = self._read(position, self._shortcut(self.source.column(position)), False)
+        encoded = self._recorded(position, self._encode(position, reading, binning, "decision"))
         assert encoded is not None
         return encoded
 
@@ -53,46 +68,70 @@ class Encoder:
 
         It has a line for each domain. An identifier has neither.
         """
-        n_rows, options = self.source.n_rows, self.options
+        source, options = self.source, self.options
         binning = Binning(options.discretize, options.bins, classes=classes)
-        codes = self.xp.zeros((len(positions), padded(n_rows)), np.uint8)
+        codes = self.xp.zeros((len(positions), padded(source.n_rows)), np.uint8)
         domains: dict[str, Domain] = {}
-        for position, column in zip(positions, self._columns(positions, codes), strict=True):
-            progress.report("Encoding columns", position, len(self.source.names))
-            encoded = self._encode(
-                position, column, "attribute", None if binning.method == "none" else binning
-            )
-            del column
-            if encoded is not None:
+
+        column, n_threads = self._columns(positions, codes), self._threads()
+
+        def outcome(line: int) -> _Outcome | InputError:
+            j = positions[line]
+            try:  # with no name for the raw column, its text is let go of once it is read
+                return self._encode(j, self._read(j, column(line), True), binning, "attribute")
+            except InputError as error:  # so that the first bad column is reported, on any thread
+                return error
+
+        step = 1 if n_threads == 1 else COLUMNS_A_THREAD * n_threads
+        for start in range(0, len(positions), step):
+            progress.report("Encoding columns", start, len(positions))
+            group = positions[start : start + step]
+            outcomes = each(outcome, range(start, start + len(group)), n_threads)
+            for position, encoded in zip(group, map(self._recorded, group, outcomes), strict=True):
+                if encoded is None:
+                    continue
                 dtype = code_type(len(encoded.domain.values))
                 if dtype.itemsize > codes.dtype.itemsize:
                     codes = _widened(codes, len(domains), dtype)
                 # No copy if they are in place.
-                codes[len(domains), :n_rows] = beside(codes, encoded.codes)
-                domains[self.source.names[position]] = encoded.domain
+                codes[len(domains), : source.n_rows] = beside(codes, encoded.codes)
+                domains[source.names[position]] = encoded.domain
         return (codes if len(domains) == len(positions) else codes[: len(domains)]), domains
 
     def weights_for(self, array: Array) -> Array | None:
         return None if self.weights is None else beside(array, self.weights)
 
-    def _columns(self, positions: Sequence[int], codes: Array) -> Iterator[Column]:
-        """The columns. Those of a matrix's small whole numbers have their indices in ``codes``."""
-        source = self.source
-        if source.matrix is None:
-            del codes
-            scratch = np.empty((1, source.n_rows), np.uint8)
-            yield from (self._shortcut(source.column(j), scratch) for j in positions)
-            return
-        for line, values in enumerate(self._narrowed(source.matrix, positions, codes)):
-            indices = codes[line, : source.n_rows]
-            yield source.column(positions[line]) if values is None else Numbers(values, indices)
+    def _threads(self) -> int:
+        """How many columns to encode at once."""
+        n_rows = self.source.n_rows
+        if self.source.matrix is not None or n_rows < SHARED_ROWS:
+            return 1
+        return max(min(self._config.threads or os.cpu_count() or 1, SHARED_CELLS // n_rows), 1)
 
-    def _shortcut(self, column: Column, scratch: Array) -> Column:
-        is_plain = isinstance(column, Numbers) and column.indices is None and column.missing is None
-        if is_plain and isinstance(column, Numbers) and column.values.dtype.kind in "biuf":
-            (values,) = self._narrowed(column.values.reshape(-1, 1), [0], scratch)
-            if values is not None:
-                return Numbers(values, scratch[0, : self.source.n_rows])
+    def _columns(self, positions: Sequence[int], codes: Array) -> Callable[[int], Column]:
+        """Gives a line's column. A matrix's small whole numbers have their indices in ``codes``."""
+        source, lock = self.source, threading.Lock()
+
+        def one_at_a_time(line: int) -> Column:
+            with lock:
+                return self._shortcut(source.column(positions[line]))
+
+        if source.matrix is None:
+            return one_at_a_time
+        narrowed = self._narrowed(source.matrix, positions, codes)
+        return lambda line: (
+            source.column(positions[line])
+            if narrowed[line] is None
+            else Numbers(narrowed[line], codes[line, : source.n_rows])
+        )
+
+    def _shortcut(self, column: Column) -> Column:
+        if not isinstance(column, Numbers) or column.values.dtype.kind not in "biuf":
+            return column
+        if column.indices is None and column.missing is None:
+            indices = np.empty((1, self.source.n_rows), np.uint8)
+            (values,) = self._narrowed(column.values.reshape(-1, 1), [0], indices)
+            return column if values is None else Numbers(values, indices[0])
         return column
 
     def _narrowed(self, matrix: Array, positions: Sequence[int], codes: Array) -> list[Any]:
@@ -102,26 +141,35 @@ class Encoder:
 
         return narrow(matrix, positions, codes, backends.cpu_threads(self._config))
 
-    def _encode(
-        self, position: int, column: Column, role: str, binning: Binning | None
-    ) -> Encoded | None:
+    def _weights_beside(self, column: Column) -> Array | None:
+        if self.weights is None or isinstance(column, Numbers):
+            return self.weights_for(column.values)
+        return to_host(self.weights)
+
+    def _read(self, position: int, column: Column, is_attribute: bool) -> Reading:
+        identify = is_attribute and self.options.identifiers == "drop"
+        return self._interpreter.interpret(column, position, self._weights_beside(column), identify)
+
+    def _encode(self, position: int, reading: Reading, binning: Binning, role: str) -> _Outcome:
         name, options = self.source.names[position], self.options
-        weights = self.weights_for(column.values) if isinstance(column, Numbers) else None
-        if self.weights is not None and weights is None:
-            weights = to_host(self.weights)
-        is_attribute = role == "attribute"
-        identify = is_attribute and options.identifiers == "drop"
-        read, nominal, why, notes = self._interpreter.interpret(column, position, weights, identify)
-        self.readings[position] = ColumnReading(name, "identifier" if read is None else role, why)
-        self.notes += notes
+        read, nominal, why, notes = reading
         if read is None:
-            return None
+            return _Outcome(None, ColumnReading(name, "identifier", why), notes)
         if name in options.cuts:
             assert isinstance(read, Numbers)
             binning = Binning("given", cuts=checked_cuts(name, options.cuts[name], read))
-        fill = is_attribute and options.on_missing == "fill"
-        domain, codes = encode(read, weights, None if nominal else binning, fill)
-        return Encoded(replace(domain, numeric=False) if nominal else domain, codes)
+        fill = role == "attribute" and options.on_missing == "fill"
+        is_cut = not nominal and binning.method != "none"
+        domain, codes = encode(read, self._weights_beside(read), binning if is_cut else None, fill)
+        encoded = Encoded(replace(domain, numeric=False) if nominal else domain, codes)
+        return _Outcome(encoded, ColumnReading(name, role, why), notes)
+
+    def _recorded(self, position: int, outcome: _Outcome | InputError) -> Encoded | None:
+        if isinstance(outcome, InputError):
+            raise outcome
+        self.readings[position] = outcome.reading
+        self.notes += outcome.notes
+        return outcome.encoded
 
 
 def beside(other: Array, array: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from roughgpu.reading.bins import FEW_VALUES
 from roughgpu.reading.encoding import missing_values
-from roughgpu.reading.indices import looked_up
+from roughgpu.reading.indices import SLICE, looked_up
 from roughgpu.reading.source import Categories, Numbers, Text
 from roughgpu_kernels.encoded import HostArray
 
@@ -89,7 +89,7 @@ def _integers(column: Numbers, words: str, n_rows: int) -> str | None:
     if not (is_named or is_dense or re.fullmatch(MAYBE_ID, words)) or not _are_whole(values):
         return None
 
-    n_distinct = _count_distinct(values)
+    n_distinct = _count_distinct(values.copy())
     nearly_all = n_distinct >= NEARLY_ALL * n_rows
     if is_named and (re.fullmatch(ONLY_ID, words) or n_distinct > min(FEW_VALUES, n_rows / 2)):
         return "integers that are named like an id"
@@ -115,17 +115,21 @@ def _cells(known: HostArray, indices: HostArray | None) -> int:
 
 
 def _count_distinct(values: HostArray) -> int:
-    ordered = np.sort(values)
-    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(values))
+    """Sorts the values."""
+    values.sort()
+    return int(np.count_nonzero(values[1:] != values[:-1])) + bool(len(values))
 
 
 def _different_ends(data: HostArray, bounds: HostArray) -> int:
     """How many of the strings differ in a mix of their first and last eight bytes."""
-    padded = np.concatenate([data, np.zeros(8, np.uint8)])
-    eights = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))
-    lengths = np.minimum(np.diff(bounds), 8)
-    masks = np.array([256**n - 1 for n in range(9)], np.uint64).take(lengths)
-    keys = eights[bounds[:-1]] & masks
-    keys *= np.uint64(0x9E3779B97F4A7C15)
-    keys += eights[bounds[1:] - lengths] & masks
+    keys = np.empty(len(bounds) - 1, np.uint64)
+    masks = np.array([256**n - 1 for n in range(9)], np.uint64)
+    for start in range(0, len(keys), SLICE):
+        own = bounds[start : start + SLICE + 1]
+        padded = np.concatenate([data[own[0] : own[-1]], np.zeros(8, np.uint8)])
+        eights = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
+        own, lengths = own - own[0], np.minimum(np.diff(own), 8)
+        mask = masks.take(lengths)
+        first, last = eights[own[:-1]] & mask, eights[own[1:] - lengths] & mask
+        keys[start : start + SLICE] = first * np.uint64(0x9E3779B97F4A7C15) + last
     return _count_distinct(keys)

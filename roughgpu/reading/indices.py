@@ -4,7 +4,7 @@ import numpy as np
 
 from roughgpu_kernels.encoded import HostArray
 
-SLICE = 1 << 20
+SLICE = 1 << 17
 
 
 def looked_up(table: HostArray, indices: HostArray | None) -> HostArray:

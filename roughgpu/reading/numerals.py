@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -132,23 +133,20 @@ def _doubtful_mark(numbers: Any) -> str:
 
 def _plain(texts: Any) -> HostArray | None:
     """Plainly written numbers, with integers exact at any length; ``None`` if any is not one."""
-    try:
-        texts[: arrow.FEW].cast(pa.float64())  # Arrow goes on after a failure, and slowly
-        floats = arrow.to_numpy(texts.cast(pa.float64()))
-    except pa.ArrowInvalid:
+    data = arrow.layout(texts)[0]
+    is_whole = data.max(initial=0) <= ord("9") and not (data == ord(".")).any()
+    for kind in [pa.int32(), pa.int64(), pa.float64()] if is_whole else [pa.float64()]:
+        with suppress(pa.ArrowInvalid):
+            numbers = arrow.cast(texts, kind)
+            break
+    else:
         return None
-    if floats.min(initial=0) > -(2**53) and floats.max(initial=0) < 2**53:
-        is_whole = not (floats[: arrow.FEW] % 1).any() and (floats == np.floor(floats)).all()
-        return floats.astype(np.int64) if is_whole and not _has_points(texts) else floats
+    if kind != pa.float64():
+        return numbers
+    if -(2**53) < numbers.min(initial=0) <= numbers.max(initial=0) < 2**53:
+        return numbers.astype(np.int64) if is_whole else numbers
     is_long = arrow.matches(texts, LONG_INTEGER)
     if not is_long.any():
-        return floats
-    if arrow.matches(texts, r"^-?\d{1,18}$").all():
-        return arrow.to_numpy(texts.cast(pa.int64()))
+        return numbers
     pairs = zip(texts.to_pylist(), is_long | arrow.matches(texts, INTEGER), strict=True)
     return exact_array([int(Decimal(text)) if whole else float(text) for text, whole in pairs])
-
-
-def _has_points(texts: Any) -> bool:
-    data, bounds = arrow.layout(texts)
-    return bool((data[bounds[0] : bounds[-1]] == ord(".")).any())

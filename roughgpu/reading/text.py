@@ -127,7 +127,8 @@ class Reader:
             lambda: dates.parse(texts, self.date_order, self.declared.pattern),
             lambda: numerals.parse_with_unit(texts, decimal),
         ]
-        if insist or arrow.starts_with(texts, numerals.INITIALS).any():
+        samples = texts[: arrow.FEW], texts
+        if insist or any(arrow.starts_with(some, numerals.INITIALS).any() for some in samples):
             is_date = self.declared.kind == "date"
             readings.insert(is_date, lambda: numerals.parse(texts, decimal))
         for reading in readings:

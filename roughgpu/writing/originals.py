@@ -108,5 +108,5 @@ def _array(column: Numbers | Categories) -> Any:
     values, missing = column.values, missing_values(column)
     if values.dtype == object:  # too long for any type of number
         return pa.array(list(map(str, values)), pa.large_string(), mask=missing)
-    array = pa.array(values, mask=missing)
+    array = pa.array(values.astype(np.int64) if values.dtype == np.int32 else values, mask=missing)
     return array.cast(pa.timestamp(array.type.unit, "UTC")) if column.utc else array

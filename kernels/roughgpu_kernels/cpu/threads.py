@@ -13,14 +13,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import TypeVar
 
-import numba
-
 T = TypeVar("T")
 R = TypeVar("R")
 
 
 def default_threads() -> int:
     """The cores that this process may use, or ``NUMBA_NUM_THREADS``."""
+    import numba  # not above, since reading a file shares work too, and needs no Numba
+
     return int(numba.config.NUMBA_NUM_THREADS)
 
 
