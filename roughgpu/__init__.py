@@ -6,7 +6,7 @@ from roughgpu.reduction.reduce import reduce
 from roughgpu.reduction.result import Reduct
 from roughgpu.table import DecisionTable, read_table
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "BackendError",

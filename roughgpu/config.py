@@ -20,7 +20,7 @@ MAX_THREADS = 1024
 class Config(NamedTuple):
     backend: str = "auto"
     threads: int | None = None
-    """Threads of the ``cpu`` backend; ``None`` for one per core."""
+    """Threads of the ``cpu`` backend and of reading; ``None`` for one per core."""
 
 
 _for_process: dict[str, Any] = {}

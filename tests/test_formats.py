@@ -32,6 +32,7 @@ FILES = {
     "orange.tab": "kind\tnote\tcode\tskip\tsize\na B b\tstring\td\td\tcontinuous\n"
     "class\t\t\ti\tunit=cm\na\tx\t1\tx\t7\nB\ty\t2\tx\nb\tz\t~\tx\t0.5\n",
     "no flags.tab": "code\tsize\tkind\nd\tc\td\n\t\t\n1\t7\ta\n2\t.\tB\nNA\t0.5\tb\n",
+    "edited.txt": "Survey\n\ncode\tsize\tkind\nd\tc\td\n \n\t\tclass\n1\t7\ta\n2\t\tB\n\t.5\tb\n",
     "prefixes.csv": "cD#kind,D#code,mS#note,C#size\na,1,x,7\nB,2,y,?\nb,?,z,.5\n",
     "rseslib.dat": "\\beginheader\n# About\nmissing_value MISSING, -\nkind decision, nominal\n"
     'code nom {"1" "2"}\nskip skip\nsize\tc, num\n\\endheader\n\n'
@@ -134,6 +135,7 @@ def test_names_that_do_not_fit_are_not_used(write, names, reason):
         (ARFF.replace("@data", ""), "needs @data"),
         (ARFF.replace("real", "relational"), "Line 3 .* type 'relational'"),
         (ARFF.replace("@data", "@outputs sort\n@data"), "Line 5 .* names 'sort'"),
+        ("a\tb\ty\nd\treal\td\n\t\tclass\nx\t1\tp\n", "line 2 has the type 'real'"),
         ("\\beginheader\na n\n\\endheader\n1\n", "Line 2 .* has 'n', which is none of"),
         ("\\beginheader\na decision\n\\endheader\n1\n", "Line 2 .* numeric or nominal"),
         ("\\beginheader\na numeric\n", "needs .endheader"),

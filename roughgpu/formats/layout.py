@@ -34,8 +34,6 @@ def find_header(
     unit = "row" if separator is None else "line"
     if not sample:
         raise InputError(f"{label} is empty. Give it a line of column names, then rows.")
-    if has_names is not False and (declared := orange.three_rows(sample, name, unit)):
-        return declared
     lengths = Counter(len(record.cells) for record in reversed(sample[-SAMPLE_RECORDS // 2 :]))
     width = max(lengths, key=lambda n: (n > 1 and lengths[n] > 1, lengths[n]))
     if max(lengths.values()) < 2:  # the rows do not agree, so the first line has its way
@@ -43,9 +41,10 @@ def find_header(
     start = _start(sample, width)
     if start + 1 == len(sample) and has_names is not False:
         start = 0
-    first, rows = sample[start], sample[start + 1 :]
-    titles = [record.line for record in sample[:start]]
-    notes = [f"{_span(unit, titles)} left out as a title."] if titles else []
+    for i in range(min(start + 2, MAX_TITLES)) if has_names is not False else ():
+        if declared := orange.three_rows(sample[i : i + 3], name, unit):
+            return replace(declared, notes=_title_notes(sample[:i], unit))
+    first, rows, notes = sample[start], sample[start + 1 :], _title_notes(sample[:start], unit)
 
     names = _fitted(first.cells, [row.cells for row in rows], width, separator)
     if has_names is None:
@@ -186,6 +185,10 @@ def _number(cell: str) -> float | None:
 
 def _is_gap(cell: str) -> bool:
     return cell in MISSING or cell in MISSING_NUMBERS
+
+
+def _title_notes(titles: Sequence[Record], unit: str) -> list[str]:
+    return [f"{_span(unit, [r.line for r in titles])} left out as a title."] if titles else []
 
 
 def _span(unit: str, lines: list[int]) -> str:

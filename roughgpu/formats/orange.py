@@ -1,11 +1,14 @@
 """Orange's headers: rows of types and flags below the names, or letters before each name."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from typing import Any
 
+from roughgpu.errors import InputError
 from roughgpu.formats.header import Header, Record
 from roughgpu.reading.source import Declaration
+from roughgpu.wording import excerpt
 
 KINDS: dict[str, Any] = {
     **dict.fromkeys(("c", "continuous", "n", "numeric"), "numeric"),
@@ -23,28 +26,40 @@ MISSING = ("", "?", "~", ".", "NA", "nan")
 PREFIX = re.compile(r"([cimw]?[CDST]|[cimw])#(.+)")
 
 
-def three_rows(sample: Sequence[Record], name: str, unit: str) -> Header | None:
+def three_rows(records: Sequence[Record], name: str, unit: str) -> Header | None:
     """The header, if the records open with names, types and flags."""
-    if len(sample) < 2 or sample[1].line != sample[0].line + 1:
+    if len(records) < 2 or any(records[1].cells[len(records[0].cells) :]):
         return None
-    names, line = sample[0].cells, sample[0].line
-    has_flags = len(sample) > 2 and sample[2].line == line + 2  # a blank row is no record
-    types = _padded(sample[1].cells, len(names))
-    flags = [_words(cell) for cell in _padded(sample[2].cells if has_flags else [], len(names))]
-    if len(types) > len(names) or len(flags) > len(names):
+    names, last = records[0].cells, records[1]
+    types = _fitted(last.cells, len(names))
+    flags: list[list[str]] = [[]] * len(names)
+    if 2 * sum(map(_is_type, types)) <= len(types):
         return None
-    if not all(kind in KINDS or len(_words(kind)) > 1 for kind in types):
-        return None
-    if not all(flag in ROLES or "=" in flag for column in flags for flag in column):
-        return None
+    is_flagged = False
+    if len(records) > 2:  # a blank row of flags is no record
+        below = [_words(cell) for cell in _fitted(records[2].cells, len(names))]
+        words = [word for column in below for word in column]
+        n_flags = sum(word in ROLES or "=" in word for word in words)
+        is_next = records[2].line == last.line + 1
+        is_flagged = 2 * n_flags > len(words) and any(len(w) > 1 and w in ROLES for w in words)
+        if is_flagged or (is_next and n_flags == len(words) and not all(below)):
+            flags, last = below, records[2]
+        elif is_next:
+            return None
+
     # Single letters, and words with spaces, may just be the first rows of a table.
-    is_spelled_out = any(len(word) > 1 and word in KINDS | ROLES for word in sum(flags, types))
-    is_tab = name.lower().endswith(".tab") and not all(flags) and any(k in KINDS for k in types)
-    if not (is_spelled_out or is_tab):
+    is_spelled_out = any(len(kind) > 1 and kind in KINDS for kind in types)
+    is_tab = name.lower().endswith(".tab") and any(kind in KINDS for kind in types if kind)
+    if not (is_flagged or ((is_spelled_out or is_tab) and all(map(_is_type, types)))):
         return None
+    if kind := next(itertools.filterfalse(_is_type, types), None):
+        raise InputError(
+            f"In Orange's header, {unit} {records[1].line:,} has the type {excerpt(kind)}. "
+            "Use discrete, continuous, string, time, or a list of values."
+        )
     declared = dict(enumerate(map(_declaration, types, flags)))
-    where = f"the header on {unit} {line:,}"
-    return Header(names, line + 3, where, declared, MISSING, short_rows=True)
+    where = f"the header on {unit} {records[0].line:,}"
+    return Header(names, last.line + 1, where, declared, MISSING, short_rows=True)
 
 
 def prefixes(names: Sequence[str]) -> dict[str, Any]:
@@ -74,5 +89,9 @@ def _words(cell: str) -> list[str]:
     return [word.replace("\\ ", " ") for word in re.split(r"(?<!\\) ", cell) if word]
 
 
-def _padded(cells: list[str], width: int) -> list[str]:
-    return cells + [""] * (width - len(cells))
+def _is_type(cell: str) -> bool:
+    return cell in KINDS or len(_words(cell)) > 1
+
+
+def _fitted(cells: list[str], width: int) -> list[str]:
+    return (cells + [""] * width)[:width]

@@ -65,7 +65,7 @@ class Interpreter:
         if identify and not asked and (reason := why_identifier(column, name, source.n_rows)):
             return Reading(None, False, reason)
         if isinstance(column, Text):
-            column, notes = self._words(column, name, why, is_declared=declared.kind is not None)
+            column, notes = self._words(column, name, why, is_listed=declared.values is not None)
         elif why.startswith("numbers in '") and not kind:
             notes = [f"{name!r} was read as {why}. If it is text, name it in nominal= (--nominal)."]
         return Reading(column, kind == "nominal", why, notes)
@@ -91,12 +91,12 @@ class Interpreter:
         return (typed if numbers is None else numbers), why
 
     def _words(
-        self, column: Text, name: str, why: str, is_declared: bool
+        self, column: Text, name: str, why: str, is_listed: bool
     ) -> tuple[Categories, list[str]]:
         from roughgpu.reading import text
 
         words, choice = text.as_words(column), self._options.letter_case
-        if is_declared and choice == "auto":  # a program wrote these, and nobody typed them
+        if is_listed and choice == "auto":  # the header says that they differ
             choice = "keep"
         words, notes = settle_case(words, name, choice, self._options.missing)
         if why == "leading zeros" and len(words.values) > FEW_VALUES:
