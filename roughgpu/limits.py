@@ -10,7 +10,7 @@ MAX_ROWS = 2**31 - 1
 MAX_ATTRIBUTES = 200_000
 MAX_CLASSES = 2_048
 """Pairs are counted for every two classes, which takes 32 MB at this limit."""
-MAX_ROW_BYTES = 1 << 24
+MAX_ROW_BYTES = 16_000_000
 MAX_BINS = 65_535
 MAX_GROWTH = 200
 FREE_GROWTH = 500_000_000

@@ -77,8 +77,8 @@ class DecisionTable:
 
     @property
     def cuts(self) -> dict[str, tuple[Any, ...]]:
-        """Where the bins of each binned column meet. As ``cuts=``, it cuts new rows alike."""
-        return {name: d.cuts for name, d in self.domains.items() if d.cuts is not None}
+        """Where the bins of each binned attribute meet. As ``cuts=``, it cuts new rows alike."""
+        return {a: cuts for a in self.attributes if (cuts := self.domains[a].cuts) is not None}
 
     def conditions(self, name: str) -> tuple[str, ...]:
         """What each code of a column says about a row, as ``age in [30, 45)``."""

@@ -1,7 +1,8 @@
 """Typed cells: numbers, dates and words."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -34,6 +35,7 @@ def read(write):
         ("99999999999999999999999 1", [10**23 - 1, 1]),
         ("1 NA None nan ? -inf", [1, None, None, None, None, float("-inf")]),
         ("low NA None ?", ["low", "NA", "None", None]),
+        ("1 " + "9" * 310, ["1", "9" * 310]),
         ("0.5 05", [0.5, 5]),
         ("007 7 07", ["007", "7", "07"]),
         ("0x10 16", ["0x10", "16"]),
@@ -55,6 +57,10 @@ def read(write):
         ("McDonald mcdonald McDonald", ["McDonald"] * 3),
         ("AA Aa aa", ["AA", "Aa", "aa"]),
         ("AaBb aabb AABB", ["AaBb", "aabb", "AABB"]),
+        ("Y y N n U", ["Y", "Y", "N", "N", "U"]),
+        ("PhD PhD phd YEs yes yes", ["PhD"] * 3 + ["yes"] * 3),
+        ("AABB Aabb aabb", ["AABB", "Aabb", "aabb"]),
+        ("AB Ab ab", ["AB", "Ab", "ab"]),
         ("a A b", ["a", "A", "b"]),
     ],
 )
@@ -93,7 +99,7 @@ def test_grouped_digits_written_then_read(read, numbers, marks):
     assert decoded(read(cells, discretize="none"), "a") == [n / 100 for n in numbers]
 
 
-@pytest.mark.parametrize("form", ["${:,}.00", "{} €", "{}%", "{}kg", "USD {}"])
+@pytest.mark.parametrize("form", ["${:,}.00", "{} €", "{}%", "{}kg", "USD {}", "R$ {}", "{} m2"])
 def test_numbers_with_a_unit(read, form):
     numbers = [n * 100 for n in range(1, 30)]
     table = read(map(form.format, numbers), discretize="none")
@@ -133,7 +139,7 @@ def test_letter_case_is_noted_and_can_be_chosen(write):
 DAYS = [date(2023, 11, 25) + timedelta(9 * n) for n in range(30)]
 DATE_FORMS = [
     *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m/%d/%y"),
-    *("%d %b %Y", "%d-%b-%y", "%B %d, %Y", "%a, %d %B %Y"),
+    *("%d %b %Y", "%d-%b-%y", "%B %d, %Y", "%a, %d %B %Y", "%d. %m. %Y.", "%Y年%m月%d日"),
 ]
 
 
@@ -155,6 +161,8 @@ def test_dates_in_any_one_spelling(read, form):
         ),
         (["2024-01-31T12:00Z", "2024-01-31T17:30+05:30"], datetime(2024, 1, 31, 12, tzinfo=UTC)),
         (["31 Jan 24 12:00 UTC", "31 Jan 24 8:30 -0330"], datetime(2024, 1, 31, 12, tzinfo=UTC)),
+        (["2024/01/31 1:00 PM GMT+1", "2024/01/31 12:00Z"], datetime(2024, 1, 31, 12, tzinfo=UTC)),
+        (["9999-12-31 0:00:00.0000001", "9999-12-31 0:00 EST"], datetime(9999, 12, 31)),
         (["March 1st, 2024", "Mar 1 2024"], date(2024, 3, 1)),
         (["01/01/2024", "1/1/2024"], date(2024, 1, 1)),
     ],
@@ -163,9 +171,41 @@ def test_two_spellings_of_one_moment(read, cells, first):
     assert decoded(read(cells), "a") == [first, first]
 
 
+@pytest.mark.parametrize("form", ["%Y-%m", "%b-%y", "%B %Y", "%m/%Y"])
+def test_many_months_are_dates(read, form):
+    months = [date(2020 + n // 12, n % 12 + 1, 1) for n in range(24)]
+    assert decoded(read([m.strftime(form) for m in months], discretize="none"), "a") == months
+
+
+def test_a_short_year_may_be_first(read):
+    cells = ["24/01/15", "24/02/20", "24/03/25"]
+    with pytest.raises(rg.InputError, match="more than one order"):
+        read(cells)
+    assert decoded(read(cells, date_order="ymd"), "a")[0] == date(2024, 1, 15)
+
+
 def test_times_of_day_are_binned(read):
     cells = [f"{hour}:30" for hour in range(24)]
     assert read(cells, bins=2).cuts == {"a": (timedelta(hours=12),)}
+
+
+@pytest.mark.parametrize("unit", ["D", "s", "ns"])
+def test_cuts_beyond_the_range_of_a_column_of_dates(unit):
+    cuts = ["1500-01-01", pd.Timestamp("2022-01-01 00:00:00.000000001"), "9999-12-31"]
+    X = np.array([["2022-01-01"], ["2022-01-02"]], f"M8[{unit}]")
+    table = rg.DecisionTable.from_arrays(X, cuts={"x0": cuts})
+    assert table.encoded.codes[0, :2].tolist() == [1, 2]
+    assert table.cuts == {"x0": (date(1500, 1, 1), cuts[1], date(9999, 12, 31))}
+    assert decoded(rg.DecisionTable.from_arrays([[np.nan]], cuts=table.cuts), "x0") == [None]
+
+
+@pytest.mark.parametrize("kind", [None, pa.time32("s"), pa.time64("ns")])
+def test_times_in_frames(kind):
+    times = [time(hour, 30) for hour in range(24)]
+    frame = pa.table({"a": pa.array(times, kind)}) if kind else pd.DataFrame({"a": times})
+    assert rg.DecisionTable.from_frame(frame, None, bins=2).cuts == {"a": (timedelta(hours=12),)}
+    table = rg.DecisionTable.from_frame(frame, None, cuts={"a": "2:00"}, missing="00:30:00")
+    assert table.encoded.codes[0, :3].tolist() == [2, 0, 1]
 
 
 def test_an_order_that_cannot_be_told(read):

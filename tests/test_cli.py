@@ -92,7 +92,7 @@ def test_info_says_how_each_column_was_read_and_why(write):
     columns = json.loads(run("info", path, *options, "--json").stdout)["table"]["columns"]
     assert [(c["name"], c["role"], c.get("kind"), c["why"]) for c in columns] == [
         ("id", "identifier", None, "integers that are named like an id"),
-        ("size", "attribute", "binned", "asked for as numeric: numbers with decimal commas"),
+        ("size", "attribute", "binned", "asked for as numeric"),
         ("code", "attribute", "nominal", "leading zeros"),
         ("word", "attribute", "nominal", "words"),
         ("n", "weights", None, "each row counts this many times"),

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import random
 import re
@@ -73,8 +74,16 @@ def far_cell():
     import openpyxl
 
     book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1048576"] = "x"
+    book.active["A1"] = book.active["CQ1048576"] = "x"
     return saved(book.save)
+
+
+def repeated_text():
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(data := io.BytesIO()) as book:
+        book.add_worksheet().write_column(0, 0, ["z" * 32_000] * 20_000)
+    return data.getvalue()
 
 
 def sparse_billions():
@@ -85,12 +94,13 @@ def sparse_billions():
 BOUNDLESS = {
     "random bytes": (lambda: random.Random(0).randbytes(1 << 20), "is not text"),
     "zeros": (lambda: gzip.compress(bytes(1 << 24)) * 500, "is not text"),
-    "an endless line": (lambda: b"a,b\n" + b"x," * (1 << 25), "line of more than 16.8 MB"),
+    "an endless line": (lambda: b"a,b\n" + b"x," * (1 << 25), "line of more than 16.0 MB"),
     "an endless quote": (lambda: ROWS + b'1,"' + b"x,y\n" * (1 << 24), "never closed"),
     "endless rows": (lambda: gzip.compress(b"1,2\n" * (1 << 22)) * 500, "unpacks to more than"),
     "endless empty lines": (lambda: gzip.compress(b"\n" * (1 << 24)) * 500, "unpacks to more"),
     "a sparse file": (sparse_billions, "declares more than 500,000,000 cells"),
-    "a sparse sheet": (far_cell, "Cannot read .* as a workbook"),
+    "a sparse sheet": (far_cell, "a cell far from the rest"),
+    "a sheet of one long text": (repeated_text, "repeats long text"),
 }
 PEAK = """
 import re, sys, roughgpu as rg

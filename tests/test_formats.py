@@ -25,6 +25,7 @@ FILES = {
     "loose.arff": "% About\n\n@RELATION 'r r'\n@Attribute 'code'\t{ '1', \"2\" } % so\n"
     "@ATTRIBUTE size INTEGER[0,9]\n@attribute kind{a B b}\n@DATA\n% a,b,c\n"
     " '1' , 7 , \"a\" % one, two\n2\t?\tB\n\n?,0.5,'b'%\n",
+    "commas.arff": ARFF.replace("a,B", "a,\n  B") + "1,7,a,\n2,?,B,\n?,.5,b,\n",
     "sparse.arff": ARFF + "{1 7}\n{0 2, 1 ?, 2 'B'}\n?,.5,b\n",
     "keel.dat": "@relation r\n@attribute kind {a, B, b}\n@attribute code {1, 2}\n"
     "@attribute size real [0.0, 9.0]\n@attribute spare real\n@inputs code, size\n@outputs kind\n"
@@ -213,6 +214,29 @@ SHEET_READ = {
 )
 def test_workbooks(write, sheets):
     assert contents(rg.read_table(write(workbook(sheets), "t.xlsx")))[2] == SHEET_READ
+
+
+def test_true_numbers_keep_their_points(write):
+    rows = [["v", "w", "class"], [1.125, "1,2", "a"], [3, "2,3", "b"]]
+    assert decoded(rg.read_table(write(workbook({"data": rows}))), "v") == [1.125, 3]
+
+
+def test_orange_headers_with_a_blank_row(write):
+    lists, untyped = "a\ty\nx z\tp q\n\t\nx\tp\nz\tq\n", "y\ta\n\t\nclass\t\np\tx\nq\tz\n"
+    for text in lists, untyped:
+        assert contents(rg.read_table(write(text, "t.tab"))) == (
+            ("a",),
+            "y",
+            {"a": [*"xz"], "y": [*"pq"]},
+        )
+
+
+def test_names_that_fit_outweigh_a_first_row_that_looks_like_names(write):
+    write("bad, good.\nprice: high, low.\ndoors: 2, 3, 5more.\n", "car.names")
+    rows = "high,5more,bad\nlow,3,good\nlow,2,good\n"
+    assert rg.read_table(write(rows, "car.data")).n_rows == 3
+    with pytest.raises(rg.InputError, match="'lwo' in line 4"):
+        rg.read_table(write(rows + "lwo,2,good\n", "car.data"))
 
 
 def test_choosing_a_sheet(write):

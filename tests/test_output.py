@@ -42,19 +42,27 @@ def test_the_kept_columns_come_back_with_their_values(sample, tmp_path, monkeypa
     result = reduce_to(sample, target := tmp_path / f"out{ending}", KEPT, "--weights", "n")
     assert json.loads(result.stdout)["attributes"] == KEPT
     assert "Wrote 30 rows and 8 columns" in result.stderr
-    options = {"discretize": "none", "weights": "n", "numeric": "class"}
-    before = rg.read_table(sample, ignore="same", **options)
-    after = rg.read_table(target, **options)
+    options = {"discretize": "none", "numeric": "class"}
+    before = rg.read_table(sample, ignore="same", weights="n", **options)
+    after = rg.read_table(target, weights=None if ending == ".arff" else "n", **options)
     assert (contents(after), after.total_weight) == (contents(before), 45)
-    assert [column.name for column in after.columns] == [*KEPT, "n", "class"]
+    assert [c.name for c in after.columns if c.role != "weights"] == [*KEPT, "class"]
 
 
 def test_csv_keeps_what_was_typed(write, tmp_path):
-    text = "a,b,class\n1.50,Yes,+\n1e3,yes,-\n?,,+\n-4,NO,-\n"
+    text = "a,b,class\n1.50,Yes,+\n1e3,yes,-\n?,,+\n-4%,NO,-\n"
     reduce_to(write(text), target := tmp_path / "out.csv", "ab", "--on-missing", "fill")
     assert target.read_text() == text
     reduce_to(write(text), target, "ab", "--on-missing", "drop")
     assert target.read_text() == text.replace("?,,+\n", "")
+
+
+def test_feather_from_polars(tmp_path):
+    pl = pytest.importorskip("polars")
+    columns = {"a": pl.Series([*"uvu"], dtype=pl.Categorical), "y": [*"pqp"]}
+    pl.DataFrame(columns).write_ipc(path := tmp_path / "in.feather")
+    reduce_to(path, target := tmp_path / "out.csv")
+    assert target.read_text() == "a,y\nu,p\nv,q\nu,p\n"
 
 
 def test_parquet_keeps_its_types(tmp_path):
@@ -78,10 +86,10 @@ def test_text_never_becomes_a_formula(write, tmp_path):
     import openpyxl
 
     path = write("=text,class\n" + "".join(f"{text},{n % 2}\n" for n, text in enumerate(FORMULAS)))
-    reduce_to(path, tmp_path / "out.xlsx", ["=text"])
+    reduce_to(path, tmp_path / "out.xlsx", ["=text"], "--nominal", 0)
     cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active["A"]
     assert [(c.value, c.data_type) for c in cells] == [(t, "s") for t in ["=text", *FORMULAS]]
-    assert "apostrophe" in reduce_to(path, tmp_path / "out.csv").stderr
+    assert "apostrophe" in reduce_to(path, tmp_path / "out.csv", (), "--nominal", 0).stderr
     written = [row[0] for row in csv.reader((tmp_path / "out.csv").read_text().splitlines())]
     assert written == ["'" + text for text in ["=text", *FORMULAS[:5]]] + FORMULAS[5:]
 
@@ -113,6 +121,7 @@ def test_never_over_the_input(sample, tmp_path):
         result = reduce_to(sample, target)
         assert (result.exit_code, sample.read_bytes()) == (2, before)
         assert "is the input" in result.stderr
+    assert reduce_to(f"{sample}/", sample).exit_code == 2
     assert "no folder" in reduce_to(sample, tmp_path / "absent" / "out.csv").stderr
 
 

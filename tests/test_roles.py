@@ -20,6 +20,13 @@ COLUMNS = [
     (True, "code", [f"{n:04}" for n in range(ROWS)]),
     (True, "order_id", [f"A{n // 2}" for n in range(ROWS)]),
     (True, "day", [f"D{n}" for n in range(1, 9)]),
+    (True, "who", ["P01", "P02", "P04", "P05"]),
+    (True, "Person", ["Ann", "Bo", "Cy", "Di", "Ed", "Flo"]),
+    (True, "Lp.", [1, 2, 3, 5, 6, 7, 8, 9, 10, 11, 12]),
+    (True, "U", range(1, 6)),
+    (True, "SUBJID", SCATTERED),
+    (False, "Platelet number", SCATTERED),
+    (False, "acid", SCATTERED),
     (True, "Name", ["Ann", "Bo", "Cy", "Di", "Ed"]),
     (True, "n", range(ROWS)),
     (True, "n", rng.permutation(ROWS) + 1001),
@@ -63,6 +70,12 @@ def test_identifiers(write, origin, is_identifier, name, values):
         == is_identifier
     )
     assert read(nominal=name).attributes == read(identifiers="keep").attributes == (name, "a")
+
+
+@pytest.mark.parametrize("cells", [[*range(50, 64), "unknown"], [f"{n} kg" for n in range(50, 64)]])
+def test_a_few_measurements_are_no_identifier(write, cells):
+    path = write("weight,class\n" + "".join(f"{cell},p\n" for cell in cells))
+    assert rg.read_table(path).attributes == ("weight",)
 
 
 def test_arrays_have_no_identifiers():

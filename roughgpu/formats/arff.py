@@ -19,9 +19,12 @@ OPENING = re.compile(r"(?i)@(relation|attribute)\s")
 MISSING = ("", "?", "<null>")
 """As written: in quotes, they are values."""
 
+MAX_LIST_LINES = 10_000
+
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 CELL = re.compile(rf"""\s*+({QUOTED}|[^,'"][^,]*+|)\s*+(,|\Z)""")
 WORD = re.compile(rf"""{QUOTED}|[^\s'"]\S*+""")
+SPACED = re.compile(rf"""(?:(?:{QUOTED}|[^\s'",][^\s,]*+)(?:\s++|\Z)){{2,}}+""")
 BEFORE_COMMENT = re.compile(rf"""(?:(?<![^\s,{{])(?:{QUOTED})|[^%]|(?<=[^\s,'"}}])%)*+""")
 ATTRIBUTE = re.compile(rf"({QUOTED}|[^\s{{]+)\s*(.+)")
 WHOLE_CELL = r"""^\s*('([^'\\]|\\.)*'|"([^"\\]|\\.)*"|[^\s'"%][^%]*|)\s*$"""
@@ -69,9 +72,7 @@ class Arff:
 def read_header(lines: Lines) -> Header:
     names: list[str] = []
     declared, roles, number = {}, {}, 1
-    for number, line in lines.numbered():
-        if not (text := uncommented(line)):
-            continue
+    for number, text in _statements(lines):
         keyword, rest = [*text.split(None, 1), ""][:2]
         keyword = keyword.lower()
         if keyword == "@data":
@@ -94,7 +95,18 @@ def read_header(lines: Lines) -> Header:
             declared[j] = declared[j]._replace(role="decision")
         elif len(roles) == 2 and name not in roles["@input"][1]:
             declared[j] = declared[j]._replace(role="unused")
-    return Header(names, number + 1, "the header", declared, MISSING)
+    return Header(names, number + 1, "the header", declared, MISSING, loose_ends=True)
+
+
+def _statements(lines: Lines) -> Iterator[tuple[int, str]]:
+    """The lines that say something. A list of values may go on after a comma."""
+    unfinished: list[str] = []
+    for number, line in lines.numbered():
+        if (text := uncommented(line)).endswith((",", "{")) and len(unfinished) < MAX_LIST_LINES:
+            unfinished.append(text)
+        elif text:
+            yield number - len(unfinished), " ".join([*unfinished, text])
+            unfinished = []
 
 
 def uncommented(line: str) -> str:
@@ -117,9 +129,9 @@ def split(text: str, line: int) -> list[str]:
 
 def row_cells(text: str, line: int) -> list[str]:
     """Weka also takes white space between cells."""
-    words = WORD.findall(text) if "," not in re.sub(QUOTED, "", text) else []
-    is_spaced = len(words) > 1 and not WORD.sub("", text).strip()
-    return words if is_spaced else split(text, line)
+    if SPACED.fullmatch(text):
+        return WORD.findall(text)
+    return split(text, line)
 
 
 def unquoted(cell: str) -> str:

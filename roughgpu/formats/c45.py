@@ -66,7 +66,7 @@ def _applied(header: Header, sample: Sequence[Record], path: str) -> Header:
         name, *description = _split(entry, ":")
         if len(description) != 1 or "\n" in name:
             raise NotC45Error("it is not in the format of C4.5")
-        declared[len(names)] = Declaration(*TYPES.get(description[0].lower(), ("nominal", None)))
+        declared[len(names)] = _declaration(description[0])
         names.append(_plain(name))
 
     values = list(map(_plain, _split(classes, ",")))
@@ -74,11 +74,13 @@ def _applied(header: Header, sample: Sequence[Record], path: str) -> Header:
         decision = names.index(values[0])
         declared[decision] = declared[decision]._replace(role="decision")
     else:
-        declared[len(names)] = Declaration("nominal", "decision")
+        declared[len(names)] = Declaration("nominal", "decision", values)
         names.append("class_" if "class" in names else "class")
         lasts = [r.cells[-1].removesuffix(".") for r in sample if r.line >= header.first_line]
-        if 2 * sum(cell in values for cell in lasts) <= len(lasts):
+        if lasts[0] not in values or 2 * sum(cell in values for cell in lasts) <= len(lasts):
             raise NotC45Error("it does not list the classes in the last column")
+    if names in (record.cells for record in sample[:10]):
+        raise NotC45Error("the table has a header of its own")
     if len(names) != len(header.names):
         raise NotC45Error(f"it describes {len(names):,} columns, not {len(header.names):,}")
     return replace(
@@ -90,6 +92,13 @@ def _applied(header: Header, sample: Sequence[Record], path: str) -> Header:
         full_stops=True,
         notes=[*header.notes, f"The columns are named and typed by {path}."],
     )
+
+
+def _declaration(description: str) -> Declaration:
+    if description.lower() in TYPES:
+        return Declaration(*TYPES[description.lower()])
+    values = list(map(_plain, _split(description.removeprefix("[ordered]"), ",")))
+    return Declaration("nominal", values=values if len(values) > 1 else None)
 
 
 def _entries(path: str) -> list[str]:

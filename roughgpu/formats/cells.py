@@ -92,9 +92,12 @@ class Cells:
             column.append(piece if self._budget >= 0 else self._store(piece))
         progress.report(f"Read {counted(self.n_rows, 'row')}")
 
-    def place(self, row: int) -> str:
+    def line(self, row: int) -> int:
         run = bisect.bisect_right(self._run_rows, row) - 1
-        return f"{self._unit} {self._run_lines[run] + row - self._run_rows[run]:,}"
+        return self._run_lines[run] + row - self._run_rows[run]
+
+    def place(self, row: int) -> str:
+        return f"{self._unit} {self.line(row):,}"
 
     def column(self, position: int) -> Piece:
         """A whole column, without spaces round its cells."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import pyarrow as pa
@@ -13,30 +14,43 @@ from roughgpu.formats.opening import File
 from roughgpu.reading.arrow_columns import arrow_column, data_columns
 from roughgpu.reading.source import Source
 
+TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+FEATHER_READS = 32
+"""Each read of a Feather file parses all its names, so a wide one is read in this many groups."""
+
 
 def parquet_source(file: File) -> Source:
+    data = file.seekable()
     with _reading(file, "Parquet"):
-        parquet = pyarrow.parquet.ParquetFile(file.seekable(), pre_buffer=False)
-        schema, n_rows = parquet.schema_arrow, parquet.metadata.num_rows
+        metadata = pyarrow.parquet.read_metadata(data)
+        schema, n_rows = metadata.schema.to_arrow_schema(), metadata.num_rows
+        # Else text that the file holds once would be copied for each row.
+        texts = [field.name for field in schema if field.type in TEXT_TYPES]
+        parquet = pyarrow.parquet.ParquetFile(data, metadata=metadata, read_dictionary=texts)
 
     def read(position: int) -> Any:
-        name = schema.names[position]
+        name = names[position]
         return parquet.read([name], use_threads=False).column(name)
 
+    names = schema.names
     return _source(file, "Parquet", schema, n_rows, read)
 
 
 def feather_source(file: File) -> Source:
     data = file.seekable()
-
-    def read(position: int) -> Any:
-        options = pa.ipc.IpcReadOptions(included_fields=[position], use_threads=False)
-        return pa.ipc.open_file(data, options=options).read_all().column(0)
-
     with _reading(file, "Feather"):
         schema = pa.ipc.open_file(data).schema
-        n_rows = len(read(0)) if len(schema) else 0
-    return _source(file, "Feather", schema, n_rows, read)
+    step = len(schema) // FEATHER_READS + 1
+
+    @lru_cache(1)
+    def group(number: int) -> Any:
+        fields = list(range(len(schema))[number * step :][:step])
+        options = pa.ipc.IpcReadOptions(included_fields=fields, use_threads=False)
+        return pa.ipc.open_file(data, options=options).read_all()
+
+    with _reading(file, "Feather"):
+        n_rows = group(0).num_rows
+    return _source(file, "Feather", schema, n_rows, lambda j: group(j // step).column(j % step))
 
 
 def _source(file: File, kind: str, schema: Any, n_rows: int, read: Callable[[int], Any]) -> Source:
@@ -62,6 +76,6 @@ def _source(file: File, kind: str, schema: Any, n_rows: int, read: Callable[[int
 def _reading(file: File, kind: str) -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
+    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         cause = (str(error).splitlines() or ["it is damaged"])[0].rstrip(".")
         raise InputError(f"Cannot read {file.label} as {kind}: {cause}.") from None

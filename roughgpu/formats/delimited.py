@@ -15,6 +15,7 @@ from roughgpu.reading import arrow
 
 SEPARATORS = ",;\t|"
 COMMENT = re.compile(r"[#%]|\|[^|]*$|//")
+DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
 SAMPLE_LINES, SAMPLE_CHARACTERS = 30, 500
 
 
@@ -76,9 +77,14 @@ def likely_separator(lines: Sequence[str]) -> str:
         return hint[1]
     filled = [line for line in lines[: 10 * SAMPLE_LINES] if line.strip()]
     sample = ([line for line in filled if not COMMENT.match(line)] or filled)[:SAMPLE_LINES]
-    counts = {mark: sum(mark in line.strip(" ") for line in sample) for mark in SEPARATORS + " "}
+    bare = [re.sub(r'"[^"]*"', "q", line).strip(" \r\n") for line in sample]
+    if _is_spaced(bare):
+        return " "
+    counts = {mark: sum(mark in line for line in bare) for mark in SEPARATORS + " "}
     candidates = [mark for mark in SEPARATORS if counts[mark] > (len(sample) - 1) / 3]
-    if 2 * counts[" "] > len(sample) and all(counts[mark] < len(sample) for mark in candidates):
+    if even := [mark for mark in candidates if len({line.count(mark) for line in bare}) == 1]:
+        candidates = even
+    elif 2 * counts[" "] > len(sample) and all(counts[mark] < len(sample) for mark in candidates):
         candidates.append(" ")
     if len(candidates) < 2:
         return candidates[0] if candidates else ","
@@ -88,6 +94,20 @@ def likely_separator(lines: Sequence[str]) -> str:
     text = "\n".join(line[:SAMPLE_CHARACTERS].rstrip("\r\n").replace("\0", "") for line in sample)
     dialect = Detector().detect(text, delimiters=candidates)
     return (dialect and dialect.delimiter) or max(candidates, key=counts.__getitem__)
+
+
+def _is_spaced(lines: list[str]) -> bool:
+    """Whether white space splits the lines evenly, and their tabs and commas do not count."""
+    words = [line.split() for line in lines]
+    if len({*map(len, words)}) != 1 or len(words[0]) < 3:
+        return False
+    if any(
+        re.search("[,;|]", w) and not DECIMAL_COMMA.fullmatch(w) for some in words for w in some
+    ):
+        return False
+    n_runs = sum(bool(re.search(r"\d\.? +[-\d.]+ +[-\d.]", line)) for line in lines)
+    tabs = {line.count("\t") for line in lines}
+    return tabs == {0} or len(tabs) > 1 or 2 * n_runs > len(lines)
 
 
 def _single_spaced(data: bytes) -> bytes:

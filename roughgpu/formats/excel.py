@@ -4,11 +4,13 @@ import itertools
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 import python_calamine as calamine
 
 from roughgpu.errors import InputError, unknown
+from roughgpu.formats.excel_size import check_size
 from roughgpu.formats.header import Record
 from roughgpu.formats.layout import SAMPLE_RECORDS, find_header
 from roughgpu.formats.opening import File
@@ -22,18 +24,22 @@ from roughgpu.wording import listed
 def excel_source(file: File, options: FileOptions, stack: ExitStack) -> Source:
     try:
         with file.reading():
-            workbook = calamine.CalamineWorkbook.from_filelike(file.seekable())
+            check_size(data := file.seekable(), file.label)
+            data.seek(0)
+            workbook = calamine.CalamineWorkbook.from_filelike(data)
         sheet, notes = _sheet(workbook, options.sheet, file.label)
     except calamine.CalamineError as error:
         raise InputError(f"Cannot read {file.label} as a workbook: {error}.") from None
 
     label = f"Sheet {sheet.name!r} of {file.label}"
-    records = _records(sheet)
+    fractional: set[int] = set()
+    records = _records(sheet, fractional)
     sample = list(itertools.islice(records, SAMPLE_RECORDS))
     header = find_header(sample, label, file.name, options.header, None)
     rows = Rows(header, stack, "row")
     rows.add_records(r for r in itertools.chain(sample, records) if r.line >= header.first_line)
-    source = typed_source(rows, label, options.decimal or shown_decimal(sample) or ".")
+    typed = options.decimal or shown_decimal(sample) or "."
+    source = typed_source(rows, label, lambda j, _: "." if j in fractional else typed)
     return replace(source, notes=[*notes, *source.notes])
 
 
@@ -61,8 +67,11 @@ def _sheet(workbook: Any, wanted: str | None, label: str) -> tuple[Any, list[str
     return first, [note] if len(every) > 1 else []
 
 
-def _records(sheet: Any) -> Iterator[Record]:
-    """The rows that are not blank. A cell that is merged down a column holds for all its rows."""
+def _records(sheet: Any, fractional: set[int]) -> Iterator[Record]:
+    """The rows that are not blank. A cell that is merged down a column holds for all its rows.
+
+    Adds to ``fractional`` the columns that hold a true number with a fraction.
+    """
     if sheet.start is None:
         return
     merged: dict[int, list[tuple[int, int]]] = {}
@@ -74,6 +83,7 @@ def _records(sheet: Any) -> Iterator[Record]:
         if values.count("") == len(values):
             continue
         cells = list(map(_text, values))
+        fractional.update(j for j, v in enumerate(values) if isinstance(v, float) and v % 1)
         spans = [span for span in spans if span[1] >= row]
         for j, _, text in spans:
             cells[j] = text
@@ -85,6 +95,9 @@ def _records(sheet: Any) -> Iterator[Record]:
 def _text(value: Any) -> str:
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
+    if isinstance(value, timedelta) and value.days > 0:  # in hours, as the sheet shows it
+        hours, _, rest = str(value - timedelta(value.days)).partition(":")
+        return f"{24 * value.days + int(hours)}:{rest}"
     if isinstance(value, bool):
         return str(value).upper()
     return value.value if isinstance(value, calamine.CellError) else str(value).strip()

@@ -28,6 +28,8 @@ class Header:
     """Whether the names are a row like the others, and a person may have added to the rows."""
     short_rows: bool = False
     """Whether a row may leave off the missing cells at its end."""
+    loose_ends: bool = False
+    """Whether a row may end in a separator."""
     full_stops: bool = False
     """Whether a row may end in a full stop."""
     notes: Sequence[str] = ()

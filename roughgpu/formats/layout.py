@@ -10,18 +10,15 @@ from roughgpu.errors import InputError
 from roughgpu.formats import orange
 from roughgpu.formats.delimited import COMMENT
 from roughgpu.formats.header import Header, Record
+from roughgpu.formats.likeness import FIGURE, STRONG, are_new_names, is_no_row, is_rule, vote
 from roughgpu.reading.roles import DECISION_NAMES
-from roughgpu.reading.text import MISSING, MISSING_NUMBERS
 
 SAMPLE_RECORDS = 1000
 MAX_TITLES = 200
-VOTING_COLUMNS = 200
-ENOUGH_ROWS = 20
-STRONG = 3
+MAX_LABEL_ROWS = 3
+MAX_GAPS_CHECKED = 10
 UCI_ENDING = re.compile(r"(?i)\.(data|test|train|tst|trn|tra|tes)(_\w+)?$")
 """Files that end so have no names, as a rule."""
-FIGURE = re.compile(r"[-+$€£]?[.,]?\d[\d.,:/ +-]*([eE][-+]?\d+|T[\d:.+Z-]+|%)?")
-"""A number or a date, in any spelling."""
 
 
 def find_header(
@@ -34,33 +31,42 @@ def find_header(
     unit = "row" if separator is None else "line"
     if not sample:
         raise InputError(f"{label} is empty. Give it a line of column names, then rows.")
-    lengths = Counter(len(record.cells) for record in reversed(sample[-SAMPLE_RECORDS // 2 :]))
-    width = max(lengths, key=lambda n: (n > 1 and lengths[n] > 1, lengths[n]))
-    if max(lengths.values()) < 2:  # the rows do not agree, so the first line has its way
-        width = next((len(r.cells) for r in sample if len(r.cells) > 1), width)
+    width = _width(sample)
     start = _start(sample, width)
     if start + 1 == len(sample) and has_names is not False:
         start = 0
     for i in range(min(start + 2, MAX_TITLES)) if has_names is not False else ():
-        if declared := orange.three_rows(sample[i : i + 3], name, unit):
-            return replace(declared, notes=_title_notes(sample[:i], unit))
-    first, rows, notes = sample[start], sample[start + 1 :], _title_notes(sample[:start], unit)
+        if declared := orange.three_rows(sample[i : i + 4], name, unit):
+            return replace(declared, notes=_left_out(sample[:i], unit, "a title"))
+    first, rows = sample[start], sample[start + 1 :]
+    notes = _left_out(sample[:start], unit, "a title")
 
     names = _fitted(first.cells, [row.cells for row in rows], width, separator)
     if has_names is None:
-        has_names = _vote(names, rows) >= (STRONG if UCI_ENDING.search(name) else 0)
+        has_names = vote(names, rows) >= (STRONG if UCI_ENDING.search(name) else 0)
     if not has_names:
         where = f"{unit} {first.line:,}"
         return Header([""] * len(first.cells), first.line, where, named=False, notes=notes)
 
-    if rows and _is_units(rows[0].cells, rows[1:]):
-        notes.append(f"{_span(unit, [rows[0].line])} left out as units.")
-        rows = rows[1:]
+    n_labels = 0
+    while n_labels < min(MAX_LABEL_ROWS, len(rows) - 1) and _labels(rows, n_labels, width):
+        n_labels += 1
+    notes += _left_out(rows[:n_labels], unit, "units or further labels")
+    rows = rows[n_labels:]
     if not rows:
         raise InputError(f"{label} has a header but no rows. Give it at least one.")
+    _check_one_table(first, rows, label, unit)
     where = f"the header on {unit} {first.line:,}"
     header = Header(names, rows[0].line, where, is_typed=True, notes=notes)
     return replace(header, **orange.prefixes(names))
+
+
+def _width(sample: Sequence[Record]) -> int:
+    lengths = Counter(len(record.cells) for record in reversed(sample[-SAMPLE_RECORDS // 2 :]))
+    width = max(lengths, key=lambda n: (n > 1 and lengths[n] > 1, lengths[n]))
+    if lengths[width] < 2:  # the rows do not agree, so the first line has its way
+        return next((len(r.cells) for r in sample if len(r.cells) > 1), width)
+    return width
 
 
 def _start(sample: Sequence[Record], width: int) -> int:
@@ -85,80 +91,52 @@ def _start(sample: Sequence[Record], width: int) -> int:
 
     opening = [record.cells for record in sample[:MAX_TITLES]]
     start = next((i for i, cells in enumerate(opening) if not is_heading(cells)), 0)
-    # Lines of several cells, as group names or details, are titles only above unmistakable names.
-    below = [i for i in range(start + 1, len(opening)) if len(opening[i]) == width]
-    below = [i for i in below if is_full(opening[i]) and opening[i] != opening[start]]
-    after_gap = [i for i in below if sample[i].line > sample[i - 1].line + 1][:1]
-    is_odd = not is_full(opening[start]) or any(opening[start][width:])
-    for i in (below[:1] if is_odd else []) + after_gap:
-        if _are_surely_names(opening[i], sample[i + 1 :], by_words=is_odd):
+    # Lines of several cells, as group names or details, are titles only above unmistakable names,
+    # and only if they are no table themselves.
+    first = opening[start]
+    below = (i for i in range(start + 1, len(opening) - 1) if len(opening[i]) == width)
+    full = [i for i in below if is_full(opening[i]) and not is_rule(opening[i])]
+    full = [i for i in full if opening[i] != first and not opening[i][0].endswith(":")][
+        : 2 * MAX_LABEL_ROWS
+    ]
+    is_detail = first[0].endswith(":")  # as Author: Ann
+    is_sparse = not is_full(first) and 3 * sum(map(bool, first)) <= 2 * len(used)
+    is_marked = is_detail or is_sparse or COMMENT.match(first[0]) or any(first[width:])
+    for i in full if is_detail else full[:1]:
+        cells, rest = opening[i], sample[i + 1 :]
+        if is_marked and are_new_names(cells, rest):
+            return i
+        is_apart = sample[i].line > sample[i - 1].line + 1
+        is_title = is_marked or not is_full(first) or _reads_as_title(first, cells, is_apart)
+        if is_title and is_no_row(cells, rest):
             return i
     return start
 
 
-def _are_surely_names(cells: list[str], records: Sequence[Record], by_words: bool) -> bool:
-    """``by_words`` accepts many rows in which no cell recurs, without a word above numbers."""
-    least = 1 if by_words and len(records) >= ENOUGH_ROWS else STRONG
-    recurs = any(
-        cell == other and not FIGURE.fullmatch(cell)
-        for record in records
-        for cell, other in zip(cells, record.cells, strict=False)
-        if cell and record.cells != cells
-    )
-    has_figures = any(map(FIGURE.fullmatch, cells))
-    return not recurs and (by_words or not has_figures) and _vote(cells, records) >= least
+def _reads_as_title(upper: list[str], lower: list[str], is_apart: bool) -> bool:
+    """Of two rows of labels, whether the lower has the names. Else it has units or questions."""
+
+    def names_class(cells: list[str]) -> bool:
+        return any(cell.casefold() in DECISION_NAMES for cell in cells)
+
+    is_wordier = len(" ".join(upper).split()) > len(" ".join(lower).split())
+    repeats = len(set(upper)) < len(upper)
+    return not names_class(upper) and (names_class(lower) or is_apart or is_wordier or repeats)
 
 
-def _vote(cells: list[str], records: Sequence[Record]) -> int:
-    """Above 0 if the cells look like names for the rows below them, and below 0 if like a row."""
-    rows = [r.cells for r in records if len(r.cells) >= len(cells) and r.cells != cells]
-    if not rows:
-        return 0
-    half = VOTING_COLUMNS // 2
-    voting = sorted({*range(len(cells))[:half], *range(len(cells))[-half:]})
-    numbers = [number for j in voting if (number := _number(cells[j])) is not None]
-    steps = {high - low for low, high in itertools.pairwise(numbers)}
-    is_even = len(steps) == 1 and numbers[0].is_integer()
-    is_series = len(numbers) > 2 and min(steps) > 0 and (is_even or len(numbers) > 5)
-    if is_series and steps == {1} and (numbers[0] == 0 or len(numbers) > 4):
-        return STRONG  # positions or years
-
-    for_words = for_numbers = 0
-    for j in voting:
-        cell, column = cells[j], Counter(row[j] for row in rows)
-        for gap in [*filter(_is_gap, column)]:
-            del column[gap]
-        n_figures = sum(count for text, count in column.items() if FIGURE.fullmatch(text))
-        is_numeric = n_figures > 0.9 * column.total()
-        if FIGURE.fullmatch(cell) and (is_numeric or cell in column):
-            is_telling = is_series or len(rows) >= ENOUGH_ROWS
-            for_numbers += 1 if is_telling and _is_out_of_range(cell, column, is_series) else -1
-        elif cell in column or cell == "?":
-            for_words -= 1
-        elif not _is_gap(cell):
-            is_expected = len(column) > max(4, 0.8 * column.total())  # most rows have a new word
-            is_name = is_numeric or cell.casefold() in DECISION_NAMES
-            for_words += STRONG if is_name else not is_expected
-    return for_words if for_words >= STRONG else for_words + for_numbers
+def _labels(rows: Sequence[Record], i: int, width: int) -> bool:
+    return len(rows[i].cells) == width and is_no_row(rows[i].cells, rows[i + 1 :])
 
 
-def _is_out_of_range(cell: str, column: Counter[str], strictly: bool) -> bool:
-    number, others = _number(cell), [n for n in map(_number, column) if n is not None]
-    if number is None or not others:
-        return False
-    margin = 0 if strictly else max(others) - min(others) + 1
-    return not min(others) - margin <= number <= max(others) + margin
-
-
-def _is_units(cells: list[str], records: Sequence[Record]) -> bool:
-    """Whether the cells are words above each column of numbers, and nothing above the others."""
-    rows = [record.cells for record in records if len(record.cells) == len(cells)]
-    if len(rows) < 2 or any(FIGURE.fullmatch(cell) for cell in cells) or all(map(_is_gap, cells)):
-        return False
-    filled = [j for j, cell in enumerate(cells) if cell]
-    return all(_is_gap(row[j]) or FIGURE.fullmatch(row[j]) for row in rows for j in filled) and all(
-        any(row[j] for row in rows) for j in filled
-    )
+def _check_one_table(header: Record, rows: Sequence[Record], label: str, unit: str) -> None:
+    after_gaps = (i for i in range(2, len(rows)) if rows[i].line > rows[i - 1].line + 1)
+    for i in itertools.islice(after_gaps, MAX_GAPS_CHECKED):
+        cells = rows[i].cells
+        if cells != header.cells and sum(map(bool, cells)) > 1 and is_no_row(cells, rows[:i]):
+            raise InputError(
+                f"{unit.title()} {rows[i].line:,} of {label} seems to start another table. "
+                "Give each table a file or sheet of its own."
+            )
 
 
 def _fitted(
@@ -172,26 +150,19 @@ def _fitted(
     if len(names) < width and all(len(row) == width for row in rows):
         if not any(any(row[len(names) :]) for row in rows):
             return [*names, *[""] * (width - len(names))]
-        # R gives its row labels no name. After a comma, the extra cell may be a fraction.
-        has_labels = len({row[0] for row in rows}) == len(rows) > 1
-        if len(names) == width - 1 and has_labels and separator != ",":
-            return ["", *names]
+        if len(names) == width - 1 and _are_row_labels([row[0] for row in rows], separator):
+            return ["", *names]  # as R writes them
     return names
 
 
-def _number(cell: str) -> float | None:
-    return float(cell) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)", cell) else None
+def _are_row_labels(cells: list[str], separator: str | None) -> bool:
+    if separator == "," and all(cell.lstrip("-").isdigit() for cell in cells):
+        # Unless they count, they may be what comes before a decimal comma.
+        return len(cells) > 2 and cells in ([str(n + k) for n in range(len(cells))] for k in (0, 1))
+    return len(set(cells)) == len(cells) > 1
 
 
-def _is_gap(cell: str) -> bool:
-    return cell in MISSING or cell in MISSING_NUMBERS
-
-
-def _title_notes(titles: Sequence[Record], unit: str) -> list[str]:
-    return [f"{_span(unit, [r.line for r in titles])} left out as a title."] if titles else []
-
-
-def _span(unit: str, lines: list[int]) -> str:
-    if len(lines) == 1:
-        return f"{unit.title()} {lines[0]:,} was"
-    return f"{unit.title()}s {lines[0]:,} to {lines[-1]:,} were"
+def _left_out(records: Sequence[Record], unit: str, what: str) -> list[str]:
+    if len(records) < 2:
+        return [f"{unit.title()} {record.line:,} was left out as {what}." for record in records]
+    return [f"{unit.title()}s {records[0].line:,} to {records[-1].line:,} were left out as {what}."]

@@ -96,7 +96,7 @@ class Lines:
                 )
             if end:
                 yield data[:end]
-        if rest:
+        if rest := rest.removesuffix(b"\x1a"):  # with which DOS ends a file
             yield rest + b"\n"
 
     def _utf8(self, n_bytes: int) -> Iterator[bytes]:
@@ -125,7 +125,7 @@ class Lines:
         if found is None:
             raise InputError(
                 f"{self.label} is not text, and not Parquet, Feather or Excel either. "
-                "Save the table in one of those formats, or as CSV."
+                "If it is a tar archive, unpack it. Else save the table as CSV."
             )
         return found
 

@@ -28,7 +28,7 @@ PACKINGS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 ZIP = b"PK(\x03\x04|\x05\x06)"
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin"}
 NO_TABLE = re.compile(r"(?i)(^|/)(__MACOSX/|\.|index$|readme|licen[cs]e)|(names|\.md|\.pdf|/)$")
-DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
 
 
 class File:
@@ -130,7 +130,7 @@ class File:
     def _open_archive(self, wanted: str | None) -> None:
         try:
             archive = self._archive = zipfile.ZipFile(self._raw)
-        except (NotImplementedError, ValueError) as error:
+        except ValueError as error:
             raise zipfile.BadZipFile(error) from None
         names = archive.namelist()
         if "META-INF/manifest.xml" in names:

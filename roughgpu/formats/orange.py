@@ -23,7 +23,7 @@ ROLES: dict[str, Any] = {
     **dict.fromkeys(("i", "ignore", "m", "meta"), "unused"),
 }
 MISSING = ("", "?", "~", ".", "NA", "nan")
-PREFIX = re.compile(r"([cimw]?[CDST]|[cimw])#(.+)")
+PREFIX = re.compile(r"([cimw]?[CDST]|[cimw])#([^\s\d.].*)")
 
 
 def three_rows(records: Sequence[Record], name: str, unit: str) -> Header | None:
@@ -31,6 +31,9 @@ def three_rows(records: Sequence[Record], name: str, unit: str) -> Header | None
     if len(records) < 2 or any(records[1].cells[len(records[0].cells) :]):
         return None
     names, last = records[0].cells, records[1]
+    if last.line == records[0].line + 2 and "class" in last.cells and "" in last.cells:
+        # The row of types is blank, and so no record.
+        return three_rows([records[0], Record(last.line - 1, [""]), last], name, unit)
     types = _fitted(last.cells, len(names))
     flags: list[list[str]] = [[]] * len(names)
     if 2 * sum(map(_is_type, types)) <= len(types):
@@ -49,7 +52,9 @@ def three_rows(records: Sequence[Record], name: str, unit: str) -> Header | None
 
     # Single letters, and words with spaces, may just be the first rows of a table.
     is_spelled_out = any(len(kind) > 1 and kind in KINDS for kind in types)
-    is_tab = name.lower().endswith(".tab") and any(kind in KINDS for kind in types if kind)
+    is_tab = name.lower().endswith(".tab") and any(
+        map(_fits, types, _fitted(records[-1].cells, len(types)))
+    )
     if not (is_flagged or ((is_spelled_out or is_tab) and all(map(_is_type, types)))):
         return None
     if kind := next(itertools.filterfalse(_is_type, types), None):
@@ -65,7 +70,7 @@ def three_rows(records: Sequence[Record], name: str, unit: str) -> Header | None
 def prefixes(names: Sequence[str]) -> dict[str, Any]:
     """The fields of the header that names like ``cD#kind`` set."""
     found = {j: match for j, name in enumerate(names) if (match := PREFIX.fullmatch(name))}
-    if not found:
+    if len(found) < 2 and not any(match[1][0].islower() for match in found.values()):
         return {}
     declared = {
         j: _declaration("".join(filter(str.isupper, m[1])).lower(), [*filter(str.islower, m[1])])
@@ -87,6 +92,10 @@ def _declaration(kind: str, flags: list[str]) -> Declaration:
 
 def _words(cell: str) -> list[str]:
     return [word.replace("\\ ", " ") for word in re.split(r"(?<!\\) ", cell) if word]
+
+
+def _fits(kind: str, cell: str) -> bool:
+    return bool(kind) and (kind in KINDS or (cell != kind and cell in _words(kind)))
 
 
 def _is_type(cell: str) -> bool:

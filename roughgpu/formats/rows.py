@@ -39,10 +39,10 @@ class Rows(Cells):
     def __init__(self, header: Header, stack: ExitStack, unit: str = "line") -> None:
         limits.check_columns(len(header.names))
         super().__init__(len(header.names), stack, unit)
-        self.header, self.n_repeats = header, 0
+        self.header, self.n_repeats, self.n_comments = header, 0, 0
 
     def add_records(self, records: Iterable[Record]) -> None:
-        fitted = (self._fitted(record) for record in records if any(record.cells))
+        fitted = (self._fitted(record) for record in records if self._is_row(record.cells))
         n_rows = BATCH_CELLS // max(len(self.header.names), 1) + 1
         while batch := list(itertools.islice(fitted, n_rows)):
             columns = zip(*(record.cells for record in batch), strict=True)
@@ -59,11 +59,18 @@ class Rows(Cells):
         if len(lines):
             self.add(pieces, lines)
 
+    def _is_row(self, cells: list[str]) -> bool:
+        if len(cells) != len(self.header.names) and cells and cells[0].startswith(("# ", "```")):
+            self.n_comments += 1
+            return False
+        return any(cells)
+
     def _fitted(self, record: Record) -> Record:
         (line, cells), width = record, len(self.header.names)
         if len(cells) == width:
             return record
-        if not self.header.short_rows or any(cells[width:]):
+        is_allowed = self.header.short_rows or (self.header.loose_ends and len(cells) == width + 1)
+        if not is_allowed or any(cells[width:]):
             raise wrong_width(line, len(cells), self.header)
         return Record(line, (cells + [""] * width)[:width])
 
@@ -127,6 +134,8 @@ class _Quick:
 
     def read(self, block: Block) -> Batch | None:
         """The block's rows, if every line that is not empty is one."""
+        if block.data.isspace():
+            return [], range(0)
         prepared = self._dialect.for_arrow(block.data)
         if prepared is None or not self._types:
             return None

@@ -2,18 +2,21 @@
 
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from roughgpu.errors import InputError
 from roughgpu.formats import arff, c45, rseslib
 from roughgpu.formats.arff_rows import arff_source
 from roughgpu.formats.delimited import Delimited, likely_separator
 from roughgpu.formats.header import DamagedError, Header, Record, UnfinishedError
-from roughgpu.formats.layout import MAX_TITLES, SAMPLE_RECORDS, find_header
+from roughgpu.formats.layout import MAX_TITLES, SAMPLE_RECORDS, UCI_ENDING, find_header
 from roughgpu.formats.lines import Lines
 from roughgpu.formats.opening import LARGEST_CHUNK, File
 from roughgpu.formats.options import FileOptions
 from roughgpu.formats.rows import read_rows
 from roughgpu.formats.typed import shown_decimal, typed_source
+from roughgpu.reading import arrow
 from roughgpu.reading.source import Source
 
 SAMPLE_CELLS = 500_000
@@ -38,10 +41,15 @@ def _source(lines: Lines, options: FileOptions, stack: ExitStack) -> Source:
         return arff_source(lines, stack)
     if statement.startswith(rseslib.OPENING):
         header, dialect = rseslib.read_header(lines)
-        decimal: str | None = "."
-    else:
-        header, dialect, sample = _delimited_header(lines, opening, options)
-        decimal = options.decimal or ("." if dialect.separator == "," else shown_decimal(sample))
+        return typed_source(read_rows(lines, header, dialect, stack), lines.label, lambda *_: ".")
+    header, dialect, sample = _delimited_header(lines, opening, options)
+    shown = options.decimal or shown_decimal(sample)
+
+    def decimal(_: int, values: Any) -> str | None:
+        if dialect.separator != "," or options.decimal:
+            return shown
+        return (shown or ".") if ord(",") in arrow.layout(values)[0] else "."
+
     return typed_source(read_rows(lines, header, dialect, stack), lines.label, decimal)
 
 
@@ -62,9 +70,13 @@ def _delimited_header(
     dialect = Delimited(options.separator or likely_separator(opening))
     sample = _sample(dialect, opening)
     has_names = False if options.names is not None and options.header is None else options.header
-    header = find_header(sample, lines.label, lines.file.name, has_names, dialect.separator)
+    find = partial(find_header, sample, lines.label, lines.file.name, separator=dialect.separator)
+    header = find(has_names)
     if options.names is not None or not header.named:
         header = c45.described(header, sample, lines.file, options.names)
+    elif has_names is None and UCI_ENDING.search(lines.file.name):
+        described = c45.described(find(False), sample, lines.file, None)
+        header = described if described.named else header
     if dialect.separator != "|" and header.full_stops:
         dialect = replace(dialect, comment="|")
     return header, dialect, sample

@@ -1,24 +1,27 @@
 """Makes a source of the rows of a delimited file or a sheet."""
 
 import itertools
-import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Any, TypeAlias
 
+import numpy as np
 import pyarrow.compute as pc
 
 from roughgpu.errors import InputError
 from roughgpu.formats.header import Record
-from roughgpu.formats.layout import FIGURE
+from roughgpu.formats.likeness import FIGURE
 from roughgpu.formats.rows import Rows
 from roughgpu.reading import arrow, numerals
 from roughgpu.reading.indices import looked_up
 from roughgpu.reading.source import Declaration, Source, Text
-from roughgpu.wording import counted
+from roughgpu.wording import counted, excerpt
 
-ROW_LABELS = "Unnamed: 0"
-TOTAL = re.compile(r"(?i)(grand )?(totals?|totale|sum|summe|gesamt):?")
+TOTAL = re.compile(r"(?i)(grand )?(total[es]?|sum|summe|suma|gesamt|razem|average|avg|mean):?")
+
+DecimalMark: TypeAlias = Callable[[int, Any], str | None]
+"""Gives ``Text.decimal`` for the position and the values of a column."""
 
 
 def shown_decimal(sample: Sequence[Record]) -> str | None:
@@ -27,25 +30,34 @@ def shown_decimal(sample: Sequence[Record]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
-def typed_source(rows: Rows, label: str, decimal: str | None) -> Source:
+def typed_source(rows: Rows, label: str, decimal: DecimalMark) -> Source:
     header, notes = rows.header, [*rows.header.notes]
     if not rows.n_rows:
         raise InputError(f"{label} has a header but no rows. Give it at least one.")
     if rows.n_repeats:
         notes.append(f"Left out {counted(rows.n_repeats, 'repeat')} of the header among the rows.")
-    if header.is_typed and _ends_in_totals(rows, decimal):
-        notes.append(f"{rows.place(rows.n_rows - 1).title()} was left out as a row of totals.")
+    if rows.n_comments:
+        notes.append(f"Left out {counted(rows.n_comments, 'comment')} among the rows.")
+    while header.is_typed and (what := _footer(rows, decimal)):
+        notes.append(f"{rows.place(rows.n_rows - 1).title()} was left out as {what}.")
         rows.drop_last_row()
 
     positions = _in_use(rows)
     names = [header.names[j] if header.named else f"x{k}" for k, j in enumerate(positions)]
     declared = {k: header.declared[j] for k, j in enumerate(positions) if j in header.declared}
-    if not names[0]:
-        names[0], declared[0] = ROW_LABELS, Declaration(role="row labels")
+    spare_names = (name for n in itertools.count() if (name := f"Unnamed: {n}") not in names)
+    for k in itertools.takewhile(lambda k: not names[k], range(len(names) - 1)):
+        names[k], declared[k] = next(spare_names), Declaration(role="row labels")
     if "" in names:
         raise InputError(
             f"Column {positions[names.index('')]} of {label}, counting from 0, has no name in "
             f"{header.width_from}. Name it, or pass header=False (--no-header) if that is a row."
+        )
+    mark = re.search("[,;]", names[0]) if len(names) == 1 else None
+    if mark and arrow.matches(rows.column(positions[0]).values, mark[0]).all():
+        raise InputError(
+            f"{label} has one column, {excerpt(names[0])}, with whole rows in its cells. Split "
+            "it into columns, as a spreadsheet's Text to Columns does, and save it again."
         )
 
     def column(position: int) -> Text:
@@ -54,7 +66,12 @@ def typed_source(rows: Rows, label: str, decimal: str | None) -> Source:
             stops = arrow.matches(values, r"[^.]\.$")
             if stops.all() or (header.full_stops and stops.any()):
                 values = arrow.trimmed(pc.replace_substring_regex(values, r"([^.])\.$", r"\1"))
-        return Text(values, indices, arrow.among(values, header.missing), decimal)
+        return Text(
+            values,
+            indices,
+            arrow.among(values, header.missing),
+            decimal(positions[position], values),
+        )
 
     return Source(names, rows.n_rows, column, declared, header.named, place=rows.place, notes=notes)
 
@@ -73,22 +90,28 @@ def _in_use(rows: Rows) -> list[int]:
     return list(range(next(itertools.filterfalse(is_spare, every)), last + 1))
 
 
-def _ends_in_totals(rows: Rows, decimal: str | None) -> bool:
-    """Whether the last row says Total, and has the sum of a column."""
+def _footer(rows: Rows, decimal: DecimalMark) -> str | None:
+    """What the last row is, if it is no row: a lone remark after a gap, or sums or means."""
+    if rows.n_rows < 3:
+        return None
     cells = ((j, rows.last_cell(j)) for j in range(len(rows.header.names)))
     filled = ((j, cell) for j, cell in cells if cell)
-    if rows.n_rows < 3 or not TOTAL.fullmatch(next(filled)[1]):
-        return False
+    _, first = next(filled)
+    if not TOTAL.fullmatch(first):
+        is_apart = rows.line(rows.n_rows - 1) > rows.line(rows.n_rows - 2) + 1
+        is_remark = is_apart and " " in first and len(rows.header.names) > 2
+        return "a footnote" if is_remark and next(filled, None) is None else None
     others = dict(filled)
     if not all(map(FIGURE.fullmatch, others.values())):
-        return False
+        return None
     for j in others:
         values, indices = rows.column(j)
         with suppress(numerals.UnknownMarkError, OverflowError):
-            read, numbers, _, _ = numerals.parse(values, decimal)
-            by_value = read.astype(float)
+            read, numbers, *_ = numerals.parse(values, decimal(j, values))
+            by_value = np.full(len(read), np.nan)
             by_value[read] = numbers
-            *above, total = looked_up(by_value, indices).tolist()
-            if total and math.isclose(sum(above), total, rel_tol=1e-4):
-                return True
-    return False
+            by_row = looked_up(by_value, indices)
+            above, last = by_row[:-1][np.isfinite(by_row[:-1])], by_row[-1]
+            if last and len(above) and np.isclose([above.sum(), above.mean()], last, 5e-3).any():
+                return "a row of totals"
+    return None

@@ -29,7 +29,7 @@ def arrow_column(column: pa.ChunkedArray, name: str) -> Column:
 
 def _plain_column(column: pa.ChunkedArray, name: str) -> Column:
     if column.type == pa.time64("ns"):  # finer than Python's times
-        column = column.cast(pa.string())
+        column = column.cast(pa.int64()).cast(pa.duration("ns"))
     kind = column.type
     if pa.types.is_nested(kind):
         raise InputError(f"Column {name!r} has type {kind}. Use one plain value a cell.")
@@ -57,4 +57,4 @@ def _plain_column(column: pa.ChunkedArray, name: str) -> Column:
     categories = in_use(
         [None if value != value else value for value in known], np.concatenate(indices)
     )
-    return categories._replace(untyped=pa.types.is_decimal(kind))
+    return categories._replace(untyped=pa.types.is_decimal(kind) or pa.types.is_time(kind))

@@ -3,30 +3,45 @@
 import itertools
 import math
 from collections.abc import Sequence
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
+
+import numpy as np
 
 from roughgpu import limits
 from roughgpu.errors import InputError
 from roughgpu.reading import moments
+from roughgpu.reading.encoding import missing_values
 from roughgpu.reading.source import Numbers
 
 
 def checked_cuts(name: str, given: Sequence[Any], column: Numbers) -> list[Any]:
-    """The cuts as numbers, or as NumPy's dates for a column of dates. They may come as text."""
-    is_temporal = moments.is_temporal(column)
+    """The cuts as numbers, or as NumPy's dates or durations for such a column. Text will do."""
+    kind = column.values.dtype.kind
     try:
-        if is_temporal:
-            cuts = list(moments.as_array(given, column.values.dtype.kind)) if given else []
-        else:
-            cuts = list(map(_number, given))
+        cuts = [moments.as_scalar(cut, kind) if kind in "mM" else _number(cut) for cut in given]
     except (ArithmeticError, TypeError, ValueError):
-        kind = "dates, as 2024-01-31" if is_temporal else "numbers"
-        raise InputError(f"The cuts of {name!r} must be {kind}, not {list(given)[:5]}.") from None
-    if not all(low < high for low, high in itertools.pairwise(cuts)):
+        wanted = {"M": "dates, as 2024-01-31", "m": "times, as 10:30"}.get(kind, "numbers")
+        raise InputError(f"The cuts of {name!r} must be {wanted}, not {list(given)[:5]}.") from None
+    positions = map(moments.nanoseconds, cuts) if kind in "mM" else cuts
+    if not all(low < high for low, high in itertools.pairwise(positions)):
         raise InputError(f"The cuts of {name!r} must rise, with none repeated. Sort them.")
     limits.check(f"bins in {name!r}", len(cuts) + 1, limits.MAX_BINS, "Give fewer cuts.")
     return cuts
+
+
+def fitted_to_cuts(column: Numbers, given: Sequence[Any]) -> Numbers:
+    """A column with no known cell has no type of its own, so it takes that of its cuts."""
+    kind = "M" if given and isinstance(given[0], date) else "m"
+    missing = missing_values(column)
+    if (
+        not (given and isinstance(given[0], date | timedelta))
+        or missing is None
+        or not missing.all()
+    ):
+        return column
+    return column._replace(values=np.zeros(len(column.values), f"{kind}8[us]"), missing=missing)
 
 
 def _number(cut: Any) -> float:

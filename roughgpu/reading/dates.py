@@ -10,20 +10,32 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roughgpu.reading import arrow
+from roughgpu.reading.bins import FEW_VALUES
 from roughgpu.reading.numerals import Parsed
 from roughgpu_kernels.encoded import HostArray
 
 DAY = (
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
+    r"\d{4}[-/.年] ?\d\d?[-/.月] ?\d\d?[.日]?|\d\d?[-/.] ?\d\d?[-/.] ?\d{4}\.?"
+    r"|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
     r"|\d\d?(?:st|nd|rd|th|\.)?[-/ ]?[a-z]{3,9}\.?[-/, ]{0,2}\d\d(?:\d\d)?"
     r"|[a-z]{3,9}\.?[-/ ]\d\d?(?:st|nd|rd|th)?[-/, ]{1,2}\d\d(?:\d\d)?"
 )
-TIME = (
-    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?"
-    r" ?(?P<half>[ap]m)? ?(?P<zone>z|utc|gmt|(?P<east>[+-]\d\d):?(?P<beyond>\d\d)?)?"
+LOOSE_DAY = (
+    r"\d\d?[-.]\d\d?[-.]\d\d|\d{4}[-/]\d\d|\d\d?/\d{4}"
+    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?[- ]\d\d(?:\d\d)?"
 )
-MOMENT = rf"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>{DAY})?(?:[T ,]*{TIME})?$"
+"""Months, and days that look like versions or ranges. They are dates only if there are many."""
+TIME = (
+    r"(?P<hour>\d{1,4}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?"
+    r" ?(?P<half>[ap]m)? ?(?P<zone>(?:z|utc|gmt)?(?:(?P<east>[+-]\d\d?):?(?P<beyond>\d\d)?)?)"
+    r"(?:[a-z]{2,3}t)?"  # the name of a zone, as EST, does not tell its offset
+)
+WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+MOMENT, LOOSE_MOMENT = (
+    rf"(?i)^{WEEKDAY}(?P<day>{day})?(?:[T ,]*{TIME})?$" for day in (DAY, f"{DAY}|{LOOSE_DAY}")
+)
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MAX_NANOSECOND_DAYS = 100_000  # from 1970, within 63 bits
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
@@ -35,13 +47,17 @@ def parse(texts: Any, order: str, pattern: str | None = None) -> Parsed | None:
     """The dates among the texts, or their times of day; ``None`` if the first hold neither."""
     if pattern:
         return _declared(texts, pattern)
-    if not any(re.match(MOMENT, text) for text in texts[: arrow.FEW].to_pylist() if text):
+    firsts = [text for text in texts[: arrow.FEW].to_pylist() if text]
+    n_strict, n_loose = (sum(bool(re.match(p, t)) for t in firsts) for p in (MOMENT, LOOSE_MOMENT))
+    is_loose = n_loose > n_strict and len(texts.unique()) > FEW_VALUES
+    if not (n_strict or is_loose):
         return None
     if iso := _iso(texts):
         return iso
 
-    read = arrow.matches(texts, MOMENT)
-    found = pc.extract_regex(arrow.where(texts, read), MOMENT)
+    moment = LOOSE_MOMENT if is_loose else MOMENT
+    read = arrow.matches(texts, moment)
+    found = pc.extract_regex(arrow.where(texts, read), moment)
     parts = dict(zip((field.name for field in found.type), found.flatten(), strict=True))
     times, is_time = _times(parts)
     spellings, positions = arrow.distinct(parts["day"])
@@ -51,7 +67,8 @@ def parse(texts: Any, order: str, pattern: str | None = None) -> Parsed | None:
         days, order = _days(spellings.to_pylist(), order)
         values, how = days[positions], f"dates, {ORDERS[order]}"
         if arrow.matches(parts["hour"], ".").any():
-            values = values + times
+            is_far = (abs(days.view(np.int64)[~np.isnat(days)]) > MAX_NANOSECOND_DAYS).any()
+            values = values + (times.astype("m8[us]") if is_far else times)
     valid = is_time & ~np.isnat(values)
     read[read] = valid
     return Parsed(read, values[valid], how, utc=bool(arrow.matches(parts["zone"], ".").any()))
@@ -88,8 +105,9 @@ def _days(spellings: list[str], order: str) -> tuple[HostArray, str]:
         for text in spellings
     ]
     orders = ["dmy", "mdy"]
-    # Nobody writes a short year first, except with dashes.
-    if order == "ymd" or any(re.match(r"\d{4}\D|\d\d-\d\d-\d\d$", text) for text in spellings):
+    # A short year is seldom first, and then it varies less than the day does.
+    n_firsts, n_lasts = (len({some[k] for some in parts if some}) for k in (0, -1))
+    if order == "ymd" or n_firsts < n_lasts or any(len(some[0]) == 4 for some in parts if some):
         orders.append("ymd")
     readings = {o: np.array([_day(three, o) for three in parts], "M8[D]") for o in orders}
     counts = {o: np.count_nonzero(~np.isnat(days)) for o, days in readings.items()}
@@ -104,6 +122,8 @@ def _days(spellings: list[str], order: str) -> tuple[HostArray, str]:
 
 
 def _day(parts: list[str], order: str) -> datetime | None:
+    if len(parts) == 2 and order != "mdy":  # a month, in the order that puts its day at the end
+        parts = ["1", *parts] if order == "dmy" else [*parts, "1"]
     if len(parts) != 3:
         return None
     day, month, year = (parts[order.index(letter)] for letter in "dmy")
@@ -124,7 +144,7 @@ def _times(parts: dict[str, Any]) -> tuple[HostArray, HostArray]:
         return np.array(numbers, np.int64)[positions]
 
     hour, minute, second = number("hour"), number("minute"), number("second")
-    is_time = (hour <= 24) & (minute < 60) & (second <= 60)
+    is_time = (minute < 60) & (second <= 60)
     on_half = hour % 12 + 12 * arrow.matches(parts["half"], "(?i)p")
     hour = np.where(arrow.matches(parts["half"], "."), on_half, hour) - number("east")
     minute -= np.where(arrow.matches(parts["east"], "-"), -1, 1) * number("beyond")

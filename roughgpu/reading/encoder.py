@@ -12,7 +12,7 @@ from roughgpu import backends, progress
 from roughgpu.config import get_config
 from roughgpu.errors import InputError
 from roughgpu.reading.bins import Binning
-from roughgpu.reading.cuts import checked_cuts
+from roughgpu.reading.cuts import checked_cuts, fitted_to_cuts
 from roughgpu.reading.domain import ColumnReading, Domain
 from roughgpu.reading.encoding import Encoded, encode
 from roughgpu.reading.kinds import Interpreter, Reading
@@ -152,11 +152,12 @@ class Encoder:
 
     def _encode(self, position: int, reading: Reading, binning: Binning, role: str) -> _Outcome:
         name, options = self.source.names[position], self.options
-        read, nominal, why, notes = reading
+        read, nominal, (why, *_), notes = reading
         if read is None:
             return _Outcome(None, ColumnReading(name, "identifier", why), notes)
         if name in options.cuts:
             assert isinstance(read, Numbers)
+            read = fitted_to_cuts(read, options.cuts[name])
             binning = Binning("given", cuts=checked_cuts(name, options.cuts[name], read))
         fill = role == "attribute" and options.on_missing == "fill"
         is_cut = not nominal and binning.method != "none"

@@ -89,20 +89,24 @@ def _encode_moments(
     column: Numbers, weights: Array | None, binning: Binning | None, fill: bool
 ) -> Encoded:
     """Dates and durations are encoded as counts of their unit."""
-    dtype = column.values.dtype
-    if binning and len(binning.cuts):
-        dtype = np.promote_types(dtype, np.asarray(binning.cuts).dtype)
-        binning = binning._replace(cuts=np.array(binning.cuts, dtype).view(np.int64).tolist())
-    ticks = Numbers(
-        column.values.astype(dtype).view(np.int64), column.indices, missing_values(column)
-    )
+    values, given = column.values, binning.cuts if binning else ()
+    if np.datetime_data(values.dtype)[0] in "YM":  # whose lengths vary
+        values = values.astype(f"{values.dtype.kind}8[D]")
+    dtype = values.dtype
+    if binning and given:
+        tick = moments.nanoseconds(np.int64(1).view(dtype))
+        binning = binning._replace(cuts=[-(-moments.nanoseconds(cut) // tick) for cut in given])
+    ticks = Numbers(values.view(np.int64), column.indices, missing_values(column))
     domain, codes = _encode_numbers(ticks, weights, binning, fill)
 
     def objects(numbers: Sequence[Any]) -> tuple[Any, ...]:
         array = np.array([math.ceil(number) for number in numbers], np.int64).view(dtype)
         return tuple(moments.as_objects(array, column.utc))
 
-    cuts = None if domain.cuts is None else objects(domain.cuts)
+    if given:
+        cuts: Any = tuple(moments.as_objects(np.array([cut]), column.utc)[0] for cut in given)
+    else:
+        cuts = None if domain.cuts is None else objects(domain.cuts)
     known = domain.values[: len(domain.values) - domain.has_missing]
     labels = objects(known) if cuts is None else _intervals(cuts)
     filled = None if domain.fill is None else labels[known.index(domain.fill)]

@@ -13,9 +13,9 @@ from roughgpu.reading.source import Categories, Numbers, Text
 from roughgpu_kernels.encoded import HostArray
 
 NEARLY_ALL = 0.9
-ENOUGH_WORDS = 10
+ENOUGH_WORDS = 6
 """Fewer words may all differ by chance."""
-ENOUGH_ROWS = 6
+ENOUGH_ROWS = 5
 """Fewer numbers may count from 1 by chance."""
 LONG_RUN = 200
 """A shorter run of numbers from an odd start may be ages or years."""
@@ -24,14 +24,15 @@ LONG_RUN = 200
 ONLY_ID = r"(id|uid|uuid|guid|rowid|idx|unnamed \d+)"
 ID = r"(.+ )?(id|uid|uuid|guid|identifier)( no| nr| num| number)?|id .+"
 MAYBE_ID = (
-    r"(.+ )?(no|nr|number|key|name|code)|#|index|row|serial"
-    r"|(user|customer|client|patient|subject|sample|record|order|item|case|person|passenger)id"
+    r"(.+ )?(no|nr|key|name|code)|[#№]|index|row|serial|lp"
+    r"|((.+ )?(code|serial|sample|record|case|patient|customer|order|account|ticket|row) )?number"
+    r"|\w+(?<!ac|al|qu|ol|um|lu|ip|ap|br)(?<![aobk])(?<!^gr)(?<!^m)id"  # not acid, paid or fluid
 )
 
 
 def why_identifier(column: Numbers | Categories | Text, name: str, n_rows: int) -> str | None:
     """Why the column is an identifier, or ``None`` if it is not."""
-    words = " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    words = " ".join(re.findall(r"[^\W_]+|[#№]", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
     if isinstance(column, Numbers):
         return _integers(column, words, n_rows)
     if 2 * len(column.values) < n_rows:
@@ -72,7 +73,7 @@ def _text(
     if n_distinct >= ENOUGH_WORDS or (n_distinct > 3 and re.fullmatch(MAYBE_ID, words)):
         return why
     stem = re.sub(r"\d+$", "", str(values[0]))
-    counts = n_distinct > 3 and {*values} == {f"{stem}{n + 1}" for n in range(n_rows)}
+    counts = n_distinct > 3 and all(re.fullmatch(re.escape(stem) + r"\d+", str(v)) for v in values)
     return "it numbers the rows" if counts else None
 
 
@@ -84,8 +85,8 @@ def _integers(column: Numbers, words: str, n_rows: int) -> str | None:
     values = values if missing is None or not missing.any() else values[~missing]
     if not len(values) or not _are_whole(values[:64]):
         return None
-    low, high = values.min(), values.max()
-    is_dense = max(ENOUGH_ROWS, n_rows) <= float(high) - float(low) + 1 <= 1.5 * n_rows
+    low, high = values[[values.argmin(), values.argmax()]].tolist()
+    is_dense = high < low + 3 * n_rows // 2 and high >= low + max(ENOUGH_ROWS, n_rows) - 1
     if not (is_named or is_dense or re.fullmatch(MAYBE_ID, words)) or not _are_whole(values):
         return None
 
@@ -96,8 +97,9 @@ def _integers(column: Numbers, words: str, n_rows: int) -> str | None:
     if nearly_all and n_distinct > 3 and re.fullmatch(MAYBE_ID, words):
         return "integers that are nearly all different, and named like an id"
     if is_dense and n_distinct == n_rows >= ENOUGH_ROWS:
-        no_gaps = int(high) - int(low) + 1 == n_rows
-        if n_rows > LONG_RUN or (int(low) % 100 <= 1 and (no_gaps or n_rows > FEW_VALUES)):
+        n_gaps = int(high) - int(low) + 1 - n_rows
+        has_few_gaps = n_gaps <= n_rows // 10 or n_rows > FEW_VALUES
+        if n_rows > LONG_RUN or (int(low) % 100 <= 2 and has_few_gaps):
             return "it numbers the rows"
     return None
 

@@ -14,10 +14,8 @@ from roughgpu.reading.indices import occurrences
 from roughgpu.reading.letter_case import settle_case
 from roughgpu.reading.numbers import if_all_numbers
 from roughgpu.reading.options import Options
-from roughgpu.reading.source import Categories, Column, Numbers, Source, Text
+from roughgpu.reading.source import Categories, Column, Finding, Numbers, Source, Text
 from roughgpu_kernels.encoded import HostArray
-
-BY_TYPE = "its type"
 
 
 class Reading(NamedTuple):
@@ -25,7 +23,7 @@ class Reading(NamedTuple):
     """``None`` for an identifier."""
     nominal: bool
     """Whether the user or the file says that the values are categories."""
-    why: str
+    found: Finding
     notes: Sequence[str] = ()
 
 
@@ -46,33 +44,32 @@ class Interpreter:
         source, marks = self._source, self._options.missing
         name, declared = source.names[position], source.declaration(position)
         asked = self._asked.get(name)
-        kind, why = asked or declared.kind, BY_TYPE
-        notes: list[str] = []
+        kind, found = asked or declared.kind, Finding("its type")
         if isinstance(column, Categories):
             column = _without(column, marks, _unused(column, weights))
             if column.untyped:
                 column = if_all_numbers(column)
             if isinstance(column, Categories) and column.untyped and kind != "nominal":
-                column = moments.if_many_dates(column)
+                column = moments.if_moments(column, least=1 if kind else FEW_VALUES + 1)
         if isinstance(column, Text) or (isinstance(column, Categories) and kind == "numeric"):
-            column, why = self._read(column, position, weights)
+            column, found = self._read(column, position, weights)
         if isinstance(column, Numbers):
             column = _marked(column, marks)
         if kind:
-            said = f"{'asked for as' if asked else 'declared'} {kind}"
-            why = said if why in ("", "numbers", BY_TYPE) else f"{said}: {why}"
+            found = found._replace(why=f"{'asked for as' if asked else 'declared'} {kind}")
 
-        if identify and not asked and (reason := why_identifier(column, name, source.n_rows)):
-            return Reading(None, False, reason)
+        may_identify = identify and not (asked or found.is_measured)
+        if may_identify and (reason := why_identifier(column, name, source.n_rows)):
+            return Reading(None, False, Finding(reason))
+        notes = [found.note] if found.note else []
         if isinstance(column, Text):
-            column, notes = self._words(column, name, why, is_listed=declared.values is not None)
-        elif why.startswith("numbers in '") and not kind:
-            notes = [f"{name!r} was read as {why}. If it is text, name it in nominal= (--nominal)."]
-        return Reading(column, kind == "nominal", why, notes)
+            column, on_case = self._words(column, name, is_listed=declared.values is not None)
+            notes += on_case
+        return Reading(column, kind == "nominal", found, notes)
 
     def _read(
         self, column: Text | Categories, position: int, weights: HostArray | None
-    ) -> tuple[Numbers | Text, str]:
+    ) -> tuple[Numbers | Text, Finding]:
         from roughgpu.reading import text
 
         source, options = self._source, self._options
@@ -86,25 +83,17 @@ class Interpreter:
             reader.check_declared_values()
         kind = self._asked.get(name, declared.kind)
         if kind == "nominal":
-            return typed, ""
-        numbers, why = reader.quantities(insist=kind is not None)
-        return (typed if numbers is None else numbers), why
+            return typed, Finding("words")
+        numbers, found = reader.quantities(insist=kind is not None)
+        return (typed if numbers is None else numbers), found
 
-    def _words(
-        self, column: Text, name: str, why: str, is_listed: bool
-    ) -> tuple[Categories, list[str]]:
+    def _words(self, column: Text, name: str, is_listed: bool) -> tuple[Categories, list[str]]:
         from roughgpu.reading import text
 
         words, choice = text.as_words(column), self._options.letter_case
         if is_listed and choice == "auto":  # the header says that they differ
             choice = "keep"
-        words, notes = settle_case(words, name, choice, self._options.missing)
-        if why == "leading zeros" and len(words.values) > FEW_VALUES:
-            notes.append(
-                f"{name!r} has leading zeros, so it is text and has no bins. "
-                "If it holds numbers, name it in numeric= (--numeric)."
-            )
-        return words, notes
+        return settle_case(words, name, choice, self._options.missing)
 
 
 def _unused(column: Categories | Text, weights: HostArray | None) -> HostArray:
@@ -150,4 +139,4 @@ def _numbers(marks: Sequence[Any]) -> Iterator[float]:
 def _moments(marks: Sequence[Any], kind: str) -> Iterator[Any]:
     for mark in marks:
         with suppress(ValueError, TypeError):
-            yield moments.as_array([mark], kind)[0]
+            yield moments.as_scalar(mark, kind)

@@ -4,13 +4,14 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from string import ascii_lowercase
 from typing import Any
 
 from roughgpu.reading.indices import occurrences
 from roughgpu.reading.source import Categories
 
 INITIALS = ({"y", "n"}, {"t", "f"}, {"m", "f"})
-MAX_CODE_LETTERS = 4
+MAX_ANSWERS = 4
 WIDE_FORMS = re.compile("[\u00a0\u3000\uff01-\uff5e]")
 
 
@@ -36,7 +37,7 @@ def settle_case(
     one, other, *_ = clashes[0]
     found = f"In {name!r}, values that differ only in case, as {one!r} and {other!r},"
     words = {_folded(value) for value in column.values if value}
-    if choice == "auto" and words not in INITIALS and _are_codes(clashes):
+    if choice == "auto" and _are_codes(clashes, words):
         merge = "Merge them with letter_case='fold' (--letter-case)."
         return column, [*notes, f"{found} stay apart. {merge}"]
     return _merged(column, clashes, _folded, marks), [*notes, f"{found} were merged. {keep_apart}"]
@@ -75,15 +76,22 @@ def _merged(
     return column._replace(values=[v and merged.get(key(v), v) for v in column.values])
 
 
-def _are_codes(clashes: list[list[str]]) -> bool:
-    """Whether the spellings are like AA, Aa, aa or AaBb, and not like Yes, yes, NO, No."""
+def _are_codes(clashes: list[list[str]], words: set[str]) -> bool:
+    """Whether most groups of spellings are like AA, Aa, aa or AaBb, and not like Yes, yes, YEs."""
+    if len(words) <= MAX_ANSWERS and any(initials <= words for initials in INITIALS):
+        return False
+    return 2 * sum(map(_is_code, clashes)) > len(clashes)
 
-    def letters(text: str) -> int:
-        return len(set(filter(str.isalpha, text.casefold())))
 
-    texts = [text for group in clashes for text in group]
-    return all(letters(text) < 2 for text in texts) or any(
-        text not in (text.lower(), text.upper(), text.title(), text.capitalize())
-        and letters(text) <= MAX_CODE_LETTERS
-        for text in texts
+def _is_code(spellings: list[str]) -> bool:
+    """Whether the letters are one, or pairs, or the alphabet's start, or two in an odd case."""
+    letters = "".join(filter(str.isalpha, spellings[0].casefold()))
+    is_paired = letters[::2] == letters[1::2]
+    is_odd = any(s not in (s.lower(), s.upper(), s.title(), s.capitalize()) for s in spellings)
+    n_letters = len(set(letters))
+    return (
+        n_letters < 2
+        or is_paired
+        or ascii_lowercase.startswith(letters)
+        or (is_odd and n_letters < 3)
     )

@@ -16,12 +16,16 @@ from roughgpu.reading.numbers import exact_array
 from roughgpu_kernels.encoded import HostArray
 
 INITIALS = b"0123456789+-.,\xe2\xef"  # the last two open a minus sign and a full-width digit
-PLAIN = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 INTEGER = r"^[+-]?\d+$"
 LONG_INTEGER = r"^[+-]?\d{16,}(\.0*)?$"  # may not fit a float
+MAX_CHARACTERS = 300
+"""A longer run of digits is a code, and beyond any float."""
 LEADING_ZERO = r"^[+-]?0\d+$"
 SPACERS = " \u00a0\u202f\u2009'\u2019"
-UNIT = re.compile(r"-?([$€£¥₹] ?|[A-Z]{3} )?-?\d(?:[\d.,\s']*\d)?(\s?[^\d\s.,'][^\d]{0,7})?")
+CURRENCY = r"[A-Z]{0,2}[$€£¥₹]\s?|(?:[A-Z]{3}|kr\.?|Rs\.?|Fr\.)\s"
+UNIT = re.compile(rf"-?({CURRENCY})?-?\d(?:[\d.,\s']*\d)?(\s?[^\d\s.,'][^\d]{{0,7}}[23]?)?")
+BRACKETED = r"^\((.*\d.*)\)$"  # as accountants write what is negative
+FEW_WITH_UNIT = 5
 
 
 def _spelling(point: str, group: str) -> str:
@@ -42,6 +46,8 @@ class Parsed(NamedTuple):
     values: HostArray
     how: str
     utc: bool = False
+    is_respelled: bool = False
+    has_unit: bool = False
 
 
 class UnknownMarkError(Exception):
@@ -66,7 +72,8 @@ def parse(texts: Any, decimal: str | None) -> Parsed:
 
     if arrow.matches(texts, "[\uff10-\uff19\u2212]").any():
         texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "\u2212", "-")
-    fits = {mark: arrow.matches(texts, pattern) for mark, pattern in SPELLINGS.items()}
+    is_short = np.diff(arrow.layout(texts)[1]) <= MAX_CHARACTERS
+    fits = {mark: arrow.matches(texts, pattern) & is_short for mark, pattern in SPELLINGS.items()}
     votes = {mark: np.count_nonzero(fits[mark]) for mark in fits}
     if votes["."] == votes[","]:
         mark = decimal or _doubtful_mark(arrow.where(texts, fits["."]))
@@ -85,11 +92,13 @@ def parse(texts: Any, decimal: str | None) -> Parsed:
         numbers, how = pc.replace_substring(numbers, ",", "."), f"{how} with decimal commas"
     values = _plain(numbers)
     assert values is not None
-    return Parsed(fits[mark], values, how)
+    return Parsed(fits[mark], values, how, is_respelled=how != "numbers")
 
 
 def parse_with_unit(texts: Any, decimal: str | None) -> Parsed | None:
     """The numbers that have one currency or unit beside them, if nearly all do."""
+    if arrow.starts_with(texts, b"(").any():
+        texts = pc.replace_substring_regex(texts, BRACKETED, r"-\1")
     found = (UNIT.fullmatch(text) for text in texts[: arrow.FEW].to_pylist())
     units = [match.groups("") for match in found if match and any(match.groups())]
     if not units:
@@ -98,11 +107,15 @@ def parse_with_unit(texts: Any, decimal: str | None) -> Parsed | None:
     pattern = rf"^(-?)\Q{before}\E(.*\d)\Q{after}\E$"
     has_unit = arrow.matches(texts, pattern)
     bare = pc.replace_substring_regex(arrow.where(texts, has_unit), pattern, r"\1\2")
-    if has_unit.mean() < 0.9 or has_leading_zeros(bare) or len(bare.unique()) <= FEW_VALUES:
+    is_measure = before or after.startswith((" ", "%", "°", "€", "$"))  # 5th or 1A may be a code
+    few = FEW_WITH_UNIT if is_measure else FEW_VALUES
+    if has_unit.mean() < 0.9 or has_leading_zeros(bare) or len(bare.unique()) <= few:
         return None
-    read, values, _, _ = parse(bare, decimal)
-    has_unit[has_unit] = read
-    return Parsed(has_unit, values, f"numbers in {(before + after).strip()!r}")
+    numbers = parse(bare, decimal)
+    has_unit[has_unit] = numbers.read
+    return Parsed(
+        has_unit, numbers.values, f"numbers in {(before + after).strip()!r}", has_unit=True
+    )
 
 
 def has_leading_zeros(texts: Any) -> bool:
@@ -120,14 +133,11 @@ def _doubtful_mark(numbers: Any) -> str:
     with_comma = arrow.matches(numbers, ",")
     if with_comma.any():
         raise UnknownMarkError(arrow.where(numbers, with_comma)[0].as_py())
-    # A writer of fractions leaves off the last 0 of 1.250, or else writes 950 as 950.000.
-    padded = arrow.matches(numbers, r"\.\d\d0$")
-    if (
-        padded.any()
-        and arrow.matches(numbers, INTEGER).any()
-        and len(numbers.unique()) > FEW_VALUES
-    ):
-        raise UnknownMarkError(arrow.where(numbers, padded)[0].as_py())
+    # A writer of fractions leaves off the last 0 of 1.250, or else writes 950 as 950.000. Among few
+    # values, or with a point in each, the choice changes no bin.
+    with_point = arrow.matches(numbers, r"\.")
+    if with_point.any() and not with_point.all() and len(numbers.unique()) > FEW_VALUES:
+        raise UnknownMarkError(arrow.where(numbers, with_point)[0].as_py())
     return "."
 
 
@@ -145,6 +155,8 @@ def _plain(texts: Any) -> HostArray | None:
         return numbers
     if -(2**53) < numbers.min(initial=0) <= numbers.max(initial=0) < 2**53:
         return numbers.astype(np.int64) if is_whole else numbers
+    if np.diff(arrow.layout(texts)[1]).max(initial=0) > MAX_CHARACTERS:
+        return None
     is_long = arrow.matches(texts, LONG_INTEGER)
     if not is_long.any():
         return numbers

@@ -94,9 +94,14 @@ def assign(source: Source, decision: str | int | None, options: Options) -> Role
     for reason in dict.fromkeys(declared.values()):
         left_out = listed([names[j] for j in declared if declared[j] == reason])
         notes.append(f"Left out ({reason}): {left_out}. {KEEP}")
+    guessed = decision == "auto" and not outputs and not _is_named_so(names[chosen or 0])
     attributes = [j for j in candidates if j != chosen and j not in declared]
     limits.check("attributes", len(attributes), limits.MAX_ATTRIBUTES, "Ignore some columns.")
-    return Roles(attributes, chosen, weights, unused | declared, why == "the last column", notes)
+    return Roles(attributes, chosen, weights, unused | declared, guessed, notes)
+
+
+def _is_named_so(name: str) -> bool:
+    return name.casefold() in DECISION_NAMES
 
 
 def _at(source: Source, place: str) -> str:
@@ -144,7 +149,7 @@ def _likely_decision(
             "The file has no column names, so its decision may be the first column or the last.\n"
             f"Choose with {CHOOSE}, or pass --header if its first line does name the columns."
         )
-    likely = outputs or [j for j in candidates if names[j].casefold() in DECISION_NAMES]
+    likely = outputs or [j for j in candidates if _is_named_so(names[j])]
     if len(likely) > 1:
         raise InputError(
             f"Any of {listed([names[j] for j in likely])} could be the decision. "

@@ -44,6 +44,17 @@ class Text(NamedTuple):
 Column: TypeAlias = Numbers | Categories | Text
 
 
+class Finding(NamedTuple):
+    """What reading a column's text showed."""
+
+    why: str
+    note: str | None = None
+    is_respelled: bool = False
+    """Whether its numbers are typed in a way that other programs would misread."""
+    is_measured: bool = False
+    """Whether it is mostly numbers, though it stays text, and so is no identifier."""
+
+
 class Declaration(NamedTuple):
     """What a file's header says about a column."""
 

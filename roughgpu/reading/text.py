@@ -13,7 +13,7 @@ from roughgpu.reading import arrow, dates, numerals
 from roughgpu.reading.bins import FEW_VALUES
 from roughgpu.reading.indices import first_row
 from roughgpu.reading.numerals import Parsed
-from roughgpu.reading.source import Categories, Declaration, Numbers, Text
+from roughgpu.reading.source import Categories, Declaration, Finding, Numbers, Text
 from roughgpu.wording import excerpt
 from roughgpu_kernels.encoded import HostArray
 
@@ -72,14 +72,15 @@ class Reader:
     declared: Declaration
     date_order: str
 
-    def quantities(self, insist: bool) -> tuple[Numbers | None, str]:
+    def quantities(self, insist: bool) -> tuple[Numbers | None, Finding]:
         """The column as numbers or dates, or ``None`` if it holds words; and why."""
         column = self.column
         known = ~column.missing & ~arrow.among(column.values, MISSING_NUMBERS)
         texts = arrow.where(column.values, known)
         if not len(texts):
             nothing = Numbers(np.zeros(len(known)), column.indices, ~known)
-            return (nothing if insist else None), "no values" if column.missing.all() else "words"
+            why = "no values" if column.missing.all() else "words"
+            return (nothing if insist else None), Finding(why)
         try:
             parsed = self._parse(texts, insist)
         except numerals.UnknownMarkError as error:
@@ -87,7 +88,7 @@ class Reader:
                 raise self._ambiguous(
                     str(error), "fraction or a whole number", "decimal=',' or '.' (--decimal)"
                 ) from None
-            return None, "few values, whose decimal mark is unknown"
+            return None, Finding("few numbers, whose decimal mark is unknown", is_measured=True)
         except dates.UnknownOrderError as error:
             raise self._ambiguous(
                 str(error),
@@ -96,19 +97,28 @@ class Reader:
             ) from None
 
         if parsed is None or not (insist or parsed.read.any()):
-            return None, "words"
+            return None, Finding("words")
         if not insist and _is_codes(texts, parsed):
-            return None, "leading zeros"
+            note = (
+                f"{self.name!r} has leading zeros, so it is text and has no bins. "
+                "If it holds numbers, name it in numeric= (--numeric)."
+            )
+            return None, Finding("leading zeros", note if len(texts) > FEW_VALUES else None)
         if not parsed.read.all():
             if not (insist or _is_mostly_read(texts, parsed.read)):
-                return None, f"words, such as {excerpt(texts[parsed.read.argmin()].as_py())}"
+                why = f"words, such as {excerpt(texts[parsed.read.argmin()].as_py())}"
+                return None, Finding(why, is_measured=parsed.read.mean() > 0.75)
             known[known] = ~parsed.read
             raise self._stray(known, parsed)
+        note = f"{self.name!r} was read as {parsed.how}. Use nominal= (--nominal) for text."
+        found = Finding(
+            parsed.how, note if parsed.has_unit and not insist else None, parsed.is_respelled
+        )
         if known.all():
-            return Numbers(parsed.values, column.indices, utc=parsed.utc), parsed.how
+            return Numbers(parsed.values, column.indices, utc=parsed.utc), found
         values = np.zeros(len(known), parsed.values.dtype)
         values[known] = parsed.values
-        return Numbers(values, column.indices, ~known, parsed.utc), parsed.how
+        return Numbers(values, column.indices, ~known, parsed.utc), found
 
     def check_declared_values(self) -> None:
         if self.declared.values is not None:

@@ -13,11 +13,16 @@ BARE = r"^[\w.+-]+$"
 
 
 def write_arff(file: IO[bytes], columns: Sequence[Original]) -> list[str]:
-    names = _quoted(as_text(pa.array([column.name for column in columns]))).to_pylist()
-    types, cells = zip(*map(_declared, columns), strict=True)
+    """A column of weights becomes the weights of the instances."""
+    attributes = [column for column in columns if not column.is_weight]
+    names = _quoted(as_text(pa.array([column.name for column in attributes]))).to_pylist()
+    types, cells = zip(*map(_declared, attributes), strict=True)
     lines = [f"@attribute {name} {kind}" for name, kind in zip(names, types, strict=True)]
     file.write("\n".join(["@relation reduct", "", *lines, "", "@data", ""]).encode())
-    written = [c._replace(values=v.fill_null("?")) for c, v in zip(columns, cells, strict=True)]
+    written = [c._replace(values=v.fill_null("?")) for c, v in zip(attributes, cells, strict=True)]
+    written += [
+        c._replace(values=_between("{", as_text(c.values), "}")) for c in columns if c.is_weight
+    ]
     for batch in batches(written):
         rows = pc.binary_join_element_wise(*batch, pa.scalar(",", pa.large_string()))
         file.write("\n".join([*rows.to_pylist(), ""]).encode())
@@ -45,6 +50,9 @@ def _quoted(texts: Any) -> Any:
     escaped = texts
     for character, escape in ESCAPES.items():
         escaped = pc.replace_substring(escaped, character, escape)
-    quote, nothing = (pa.scalar(text, pa.large_string()) for text in ("'", ""))
-    in_quotes = pc.binary_join_element_wise(quote, escaped, quote, nothing)
-    return pc.if_else(pc.match_substring_regex(texts, BARE), texts, in_quotes)
+    return pc.if_else(pc.match_substring_regex(texts, BARE), texts, _between("'", escaped, "'"))
+
+
+def _between(before: str, texts: Any, after: str) -> Any:
+    first, last, nothing = (pa.scalar(text, pa.large_string()) for text in (before, after, ""))
+    return pc.binary_join_element_wise(first, texts, last, nothing)

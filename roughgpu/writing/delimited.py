@@ -9,19 +9,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from roughgpu.reading.numerals import PLAIN
 from roughgpu.writing.originals import Original, as_text, batches
 
 FORMULA = r"(?s)^'*\s*(=|[-+@].)|^'*[\t\r]"
 """With any apostrophes before it, so that adding one never makes two values equal."""
+SIGNED_NUMBER = r"(?i)^[-+]([$€£¥]?[\d.,]+(e[-+]?\d+)? ?[%°€\pL]{0,8}|inf|infinity)$"
 
 
 def write_csv(file: IO[bytes], columns: Sequence[Original]) -> list[str]:
+    names = as_text(pa.array([column.name for column in columns]))
     texts = [as_text(c.values if c.typed is None else c.typed) for c in columns]
-    texts.append(as_text(pa.array([column.name for column in columns])))
-    *cells, names = inert = list(map(_inert, texts))
+    inert_names, cells = _inert(names), list(map(_inert, texts))
 
-    csv.writer(header := io.StringIO()).writerow(names.to_pylist())
+    csv.writer(header := io.StringIO()).writerow(inert_names.to_pylist())
     file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
     needs_quotes = any(pc.any(pc.match_substring_regex(c, r'[,"\r\n]')).as_py() for c in cells)
     style = pyarrow.csv.WriteOptions(
@@ -29,14 +29,14 @@ def write_csv(file: IO[bytes], columns: Sequence[Original]) -> list[str]:
     )
     for batch in batches([c._replace(values=v) for c, v in zip(columns, cells, strict=True)]):
         pyarrow.csv.write_csv(pa.table(batch, [c.name for c in columns]), file, style)
-    if all(before.equals(after) for before, after in zip(texts, inert, strict=True)):
+    if inert_names == names and cells == texts:
         return []
     return ["Text that a spreadsheet would run as a formula has an apostrophe before it."]
 
 
 def _inert(texts: Any) -> Any:
     is_formula = pc.and_not(
-        pc.match_substring_regex(texts, FORMULA), pc.match_substring_regex(texts, PLAIN)
+        pc.match_substring_regex(texts, FORMULA), pc.match_substring_regex(texts, SIGNED_NUMBER)
     )
     if not pc.any(is_formula).as_py():
         return texts

@@ -1,5 +1,6 @@
 """Writes a workbook, in which text is always text."""
 
+import io
 import math
 import tempfile
 from collections.abc import Sequence
@@ -24,10 +25,12 @@ def write_excel(file: IO[bytes], columns: Sequence[Original]) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         settings = {"constant_memory": True, "use_zip64": True, "tmpdir": folder}
         try:
-            with xlsxwriter.Workbook(file, settings) as workbook:
+            # In memory, since XlsxWriter leaves its archive open if writing fails.
+            with xlsxwriter.Workbook(packed := io.BytesIO(), settings) as workbook:
                 _fill(workbook, columns)
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None
+    file.write(packed.getbuffer())
     return []
 
 
@@ -73,5 +76,6 @@ def _is_excel_number(value: Any) -> bool:
 
 
 def _is_excel_date(value: Any) -> bool:
-    is_coarse = not (getattr(value, "tzinfo", None) or getattr(value, "microsecond", 0) % 1000)
-    return isinstance(value, date) and value.year > 1900 and is_coarse
+    is_fine = getattr(value, "microsecond", 0) % 1000 or getattr(value, "nanosecond", 0)
+    is_zoned = getattr(value, "tzinfo", None)
+    return isinstance(value, date) and value.year > 1900 and not (is_fine or is_zoned)

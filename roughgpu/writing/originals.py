@@ -26,6 +26,7 @@ class Original(NamedTuple):
     indices: Any | None
     """Each row's position in ``values``; ``None`` if they are the rows."""
     is_nominal: bool
+    is_weight: bool
     typed: Any | None = None
     """``values`` as they were typed, if they were, and other programs read them so."""
 
@@ -48,19 +49,21 @@ def originals(
             values, indices = _stored(source.stored(positions[name])), None
         else:
             raw = source.column(positions[name])
-            read, _, why, _ = interpreter.interpret(raw, positions[name], present)
+            read, _, found, _ = interpreter.interpret(raw, positions[name], present)
             assert read is not None
             values, indices = _array(read), read.indices
-            if isinstance(raw, Text) and raw.indices is indices and not _is_respelled(why):
+            if isinstance(raw, Text) and raw.indices is indices and not found.is_respelled:
                 unusual = raw.missing & (pc.binary_length(raw.values).to_numpy() > 0)
                 typed = pc.if_else(unusual, "?", raw.values)
         if present is not None:
             indices = np.flatnonzero(present) if indices is None else indices[present]
-        is_class = name == table.decision and name not in table.cuts
-        is_nominal = is_class or (domain is not None and not domain.numeric and not domain.cuts)
-        return Original(
-            name, values, None if indices is None else pa.array(indices), is_nominal, typed
+        is_nominal = (
+            domain is not None
+            and not domain.cuts
+            and (name == table.decision or not domain.numeric)
         )
+        positions_of_rows = None if indices is None else pa.array(indices)
+        return Original(name, values, positions_of_rows, is_nominal, domain is None, typed)
 
     return list(map(original, names))
 
@@ -76,9 +79,8 @@ def batches(columns: Sequence[Original]) -> Iterator[list[Any]]:
 
 
 def as_text(values: Any) -> Any:
-    if pa.types.is_string(values.type) or pa.types.is_large_string(values.type):
-        return values.cast(pa.large_string())
-    if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
+    kinds = pa.types.is_string, pa.types.is_large_string, pa.types.is_integer, pa.types.is_floating
+    if values.type == pa.time64("ns") or any(is_kind(values.type) for is_kind in kinds):
         return values.cast(pa.large_string())
     return pa.array([None if v is None else str(v) for v in values.to_pylist()], pa.large_string())
 
@@ -90,16 +92,18 @@ def _present(source: Source, table: DecisionTable) -> HostArray | None:
     return None if len(rows) == source.n_rows else np.bincount(rows, minlength=source.n_rows) > 0
 
 
-def _is_respelled(why: str) -> bool:
-    return "decimal commas" in why or "groups of digits" in why
-
-
 def _stored(column: Any) -> Any:
+    def plain(array: Any) -> Any:
+        return array.cast(pa.large_string()) if array.type == pa.string_view() else array
+
     is_encoded = pa.types.is_dictionary(column.type)
-    values = (column.cast(column.type.value_type) if is_encoded else column).combine_chunks()
+    chunks = [
+        plain(c.dictionary).take(c.indices) if is_encoded else plain(c) for c in column.chunks
+    ]
+    values = pa.concat_arrays(chunks)
     if pa.types.is_floating(values.type):
         return pa.array(values.to_numpy(zero_copy_only=False), from_pandas=True)  # NaN is missing
-    return values.cast(pa.large_string()) if values.type == pa.string_view() else values
+    return values
 
 
 def _array(column: Numbers | Categories) -> Any:

@@ -64,15 +64,18 @@ def write_kept(
     """Write some attributes, any weights and the decision. Returns notes on what was written."""
     others = [c.name for role in ("weights", "decision") for c in table.columns if c.role == role]
     columns = originals(source, table, options, [*kept, *others])
-    with replacing(path) as file:
-        notes = WRITERS[path.suffix.lower()](file, columns)
+    try:
+        with replacing(path) as file:
+            notes = WRITERS[path.suffix.lower()](file, columns)
+    except (OverflowError, pa.ArrowException) as error:
+        raise InputError(f"{path} cannot hold a value ({error}). Write Parquet instead.") from None
     shape = f"{counted(columns[0].n_rows, 'row')} and {counted(len(columns), 'column')}"
     return [f"Wrote {shape} to {path}.", *notes]
 
 
 def _is_input(path: Path, input_path: str) -> bool:
     try:
-        status = os.stat(0 if input_path == "-" else os.path.expanduser(input_path))
+        status = os.stat(0 if input_path == "-" else Path(os.path.expanduser(input_path)))
     except OSError:  # reading it will say so, or it is inside an archive
         return False
     return os.path.samestat(path.stat(), status)
