@@ -42,7 +42,7 @@ def main(arguments=None):
             with tempfile.TemporaryDirectory() as folder:
                 path = files.write_csv(Path(folder, "table.csv"), data, megabytes * 1e6)
                 works = partial(rg.read_table, path), partial(with_pyarrow, path)
-                ours, theirs = best_times(works, 7 if megabytes < 500 else 2)
+                ours, theirs = best_times(works, 15 if megabytes < 500 else 2)
                 printed = subprocess.check_output([sys.executable, "-c", PEAK, path])
             codes, peak = (int(n_bytes) / 1e6 for n_bytes in printed.split())
             print(

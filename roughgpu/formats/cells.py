@@ -23,7 +23,7 @@ from roughgpu.reading.indices import looked_up
 from roughgpu.wording import counted
 from roughgpu_kernels.encoded import HostArray, code_type
 
-MEMORY_BUDGET = 64_000_000
+MEMORY_BUDGET = 160_000_000
 
 
 class Piece(NamedTuple):
@@ -89,7 +89,11 @@ class Cells:
         for column, piece in zip(self._pieces, pieces, strict=True):
             if piece.indices is None or piece.indices.itemsize > 1:
                 self._budget -= piece.values.nbytes + getattr(piece.indices, "nbytes", 0)
-            column.append(piece if self._budget >= 0 else self._store(piece))
+            column.append(piece)
+        if self._budget < 0:
+            first = -1 if self._file else 0
+            for column in self._pieces:
+                column[first:] = map(self._store, map(self._load, column[first:]))
         progress.report(f"Read {counted(self.n_rows, 'row')}")
 
     def line(self, row: int) -> int:

@@ -14,7 +14,7 @@ FIGURE = re.compile(r"[-+$€£]?[.,]?\d[\d.,:/ +-]*([eE][-+]?\d+|T[\d:.+Z-]+|%)
 """A number or a date, in any spelling."""
 RULE = re.compile(r"[-=:+ ]*[-=]{2}[-=:+ ]*")
 GAPS = {*MISSING, *MISSING_NUMBERS, "-", "--", "–", ".", "*", "n.a.", "n.d."}
-JUDGED_COLUMNS = 200
+JUDGED_ROWS, JUDGED_COLUMNS = 500, 200
 SOME_ROWS, MANY_ROWS = 8, 20
 STRONG = 3
 
@@ -108,7 +108,7 @@ def is_no_row(cells: list[str], records: Sequence[Record]) -> bool:
 
 
 def _columns(cells: list[str], records: Sequence[Record]) -> list[_Column]:
-    rows = [record.cells for record in records if len(record.cells) >= len(cells)]
+    rows = [record.cells for record in records[:JUDGED_ROWS] if len(record.cells) >= len(cells)]
     # A few copies, and none at once, may be the headers of files that were joined.
     has_words = not all(map(FIGURE.fullmatch, cells))
     if has_words and rows[:1] != [cells] and rows.count(cells) <= max(1, len(rows) // 10):

@@ -137,9 +137,12 @@ class Lines:
 
 
 def _count_lines(data: bytes) -> int:
-    codes = np.frombuffer(data, np.uint8)
-    ends = codes == ord("\n")
-    if b"\r" in data:
-        ends[:-1] |= (codes[:-1] == ord("\r")) & ~ends[1:]
-        ends[-1] = True
-    return int(np.count_nonzero(ends))
+    """Of data that ends with a line. In slices that fit the cache, which overlap by a byte."""
+    codes, has_returns, count = np.frombuffer(data, np.uint8), b"\r" in data, 1
+    for start in range(0, len(codes) - 1, PART_BYTES):
+        some = codes[start : start + PART_BYTES + 1]
+        feeds = some == ord("\n")
+        count += int(np.count_nonzero(feeds[:-1]))
+        if has_returns:
+            count += int(np.count_nonzero((some[:-1] == ord("\r")) & ~feeds[1:]))
+    return count

@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from roughgpu.errors import InputError
@@ -43,12 +43,12 @@ def _source(lines: Lines, options: FileOptions, stack: ExitStack) -> Source:
         header, dialect = rseslib.read_header(lines)
         return typed_source(read_rows(lines, header, dialect, stack), lines.label, lambda *_: ".")
     header, dialect, sample = _delimited_header(lines, opening, options)
-    shown = options.decimal or shown_decimal(sample)
+    shown = cache(partial(shown_decimal, sample))
 
     def decimal(_: int, values: Any) -> str | None:
-        if dialect.separator != "," or options.decimal:
-            return shown
-        return (shown or ".") if ord(",") in arrow.layout(values)[0] else "."
+        if options.decimal or dialect.separator != ",":
+            return options.decimal or shown()
+        return (shown() or ".") if arrow.has_byte(values, b",") else "."
 
     return typed_source(read_rows(lines, header, dialect, stack), lines.label, decimal)
 

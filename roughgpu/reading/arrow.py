@@ -83,6 +83,11 @@ def starts_with(texts: Any, initials: bytes) -> HostArray:
     return np.concatenate([looked_up(table, data.take(some, mode="clip")) for some in slices])
 
 
+def has_byte(texts: Any, byte: bytes) -> bool:
+    data = layout(texts)[0]
+    return any(byte in data[i : i + SLICE].tobytes() for i in range(0, len(data), SLICE))
+
+
 def matches(texts: Any, pattern: str) -> HostArray:
     return to_numpy(pc.match_substring_regex(texts, pattern))
 

@@ -143,8 +143,7 @@ def _doubtful_mark(numbers: Any) -> str:
 
 def _plain(texts: Any) -> HostArray | None:
     """Plainly written numbers, with integers exact at any length; ``None`` if any is not one."""
-    data = arrow.layout(texts)[0]
-    is_whole = data.max(initial=0) <= ord("9") and not (data == ord(".")).any()
+    is_whole = not arrow.has_byte(texts, b".") and arrow.layout(texts)[0].max(initial=0) <= ord("9")
     for kind in [pa.int32(), pa.int64(), pa.float64()] if is_whole else [pa.float64()]:
         with suppress(pa.ArrowInvalid):
             numbers = arrow.cast(texts, kind)
