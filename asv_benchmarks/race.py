@@ -23,8 +23,12 @@ FILES = (
     "kddcup99-10pct",
     "bcsc-risk-factors-part1-expanded",
 )
-ENTRANTS = {"default": {}, "rrcb, lam=1": {"method": "rrcb", "lam": 1}}
-TARGETS = {"default": 25, "rrcb, lam=1": 3}
+ENTRANTS = {
+    "default": {},
+    "rrcb, lam=1": {"method": "rrcb", "lam": 1},
+    "entropy": {"method": "entropy"},
+}
+TARGETS = {"default": 25, "rrcb, lam=1": 3, "entropy": 5}
 
 
 def tables(data):

@@ -1,6 +1,16 @@
 """Exact rough-set analysis of large tables, on a GPU or without one."""
 
 from roughgpu.config import config_context, get_config, set_config
+from roughgpu.dynamic.api import dynamic_reducts
+from roughgpu.dynamic.result import DynamicReducts
+from roughgpu.enumeration.api import (
+    all_reducts,
+    core,
+    discernibility_function,
+    is_reduct,
+    shortest_reduct,
+)
+from roughgpu.enumeration.results import DiscernibilityFunction, Reducts, ShortestReduct, Verdict
 from roughgpu.errors import BackendError, InputError, RoughGPUError
 from roughgpu.reduction.reduce import reduce
 from roughgpu.reduction.result import Reduct
@@ -11,12 +21,23 @@ __version__ = "0.2.0"
 __all__ = [
     "BackendError",
     "DecisionTable",
+    "DiscernibilityFunction",
+    "DynamicReducts",
     "InputError",
     "Reduct",
+    "Reducts",
     "RoughGPUError",
+    "ShortestReduct",
+    "Verdict",
+    "all_reducts",
     "config_context",
+    "core",
+    "discernibility_function",
+    "dynamic_reducts",
     "get_config",
+    "is_reduct",
     "read_table",
     "reduce",
     "set_config",
+    "shortest_reduct",
 ]

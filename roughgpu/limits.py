@@ -12,6 +12,12 @@ MAX_CLASSES = 2_048
 """Pairs are counted for every two classes, which takes 32 MB at this limit."""
 MAX_ROW_BYTES = 16_000_000
 MAX_BINS = 65_535
+MAX_REDUCTS, MAX_REDUCT_WORDS = 1_000_000, 32_000_000
+"""An enumeration stops here unless it has a limit of its own. A word holds 64 attributes."""
+MAX_SAMPLES = 100_000
+MAX_PAIRED_ROWS = 500_000
+MAX_CLAUSES = 5_000_000
+"""For the discernibility function, which compares every two different rows."""
 MAX_GROWTH = 200
 FREE_GROWTH = 500_000_000
 """A packed or sparse file may give this many bytes or cells, or ``MAX_GROWTH`` times its size."""
@@ -19,6 +25,11 @@ FREE_GROWTH = 500_000_000
 
 def is_overgrown(grown: int, packed: int) -> bool:
     return grown > max(FREE_GROWTH, MAX_GROWTH * packed)
+
+
+def check_samples(count: int) -> None:
+    if count > MAX_SAMPLES:
+        raise InputError(f"That makes {count:,} samples, and the limit is {MAX_SAMPLES:,}.")
 
 
 def check_columns(count: int) -> None:

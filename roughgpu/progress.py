@@ -16,6 +16,14 @@ def report(doing: str, done: int = 0, total: int | None = None) -> None:
 
 
 @contextmanager
+def within(stage: str) -> Iterator[None]:
+    """Put the name of a larger stage before what its work reports."""
+    outer = _listener.get() or (lambda *_: None)
+    with listening(lambda doing, done, total: outer(f"{stage}: {doing}", done, total)):
+        yield
+
+
+@contextmanager
 def listening(listener: Listener) -> Iterator[None]:
     token = _listener.set(listener)
     try:

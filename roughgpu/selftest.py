@@ -10,9 +10,12 @@ import numpy as np
 
 from roughgpu import backends, progress
 from roughgpu.config import config_context, get_config
+from roughgpu.enumeration.api import all_reducts
 from roughgpu.reduction.reduce import reduce
 from roughgpu.table import DecisionTable
+from roughgpu_kernels import bitsets
 from roughgpu_kernels.encoded import to_host
+from roughgpu_kernels.protocol import Rows
 
 
 class Shape(NamedTuple):
@@ -86,12 +89,20 @@ def _answers(name: str, shape: Shape, seed: int) -> Iterator[tuple[str, Any]]:
     yield "pair counts", [astuple(counts) for counts in backend.pair_counts(subsets)]
     yield "partitions", [backend.partition(subset) for subset in subsets]
     yield "witnesses", [backend.witnesses(subset, table.n_rows, 50) for subset in subsets]
+    yield "extensions", backend.extensions(everything[:1], everything[1:4])
+    yield "sufficiency", backend.suffice(bitsets.members_of(subsets, len(everything)))
+    some, known = range(table.n_rows // 200 + 1), bitsets.packed(np.eye(1, len(everything)) > 0)
+    yield "differences", backend.differences(some, range(min(table.n_rows, 8 * len(some))), known)
+    view = backend.view(Rows(np.arange(table.n_rows) % 3, (np.arange(table.n_rows) + 1) % 5))
+    yield "a view", astuple(view.pair_counts([everything[:2]])[0])
     cells = backend.collapse(everything[:2]).table.moved(to_host)
     yield "collapsing", (cells.codes, cells.classes, cells.weights)
 
     run = partial(reduce, table, backend=name)
     yield "resemblance", replace(run(tolerance=0.01), backend="")
     yield "the proof", run().proof
+    yield "entropy", replace(run("entropy"), backend="")
+    yield "all reducts", list(all_reducts(table, preserve="positive", limit=20, backend=name))
     yield "rrcb", replace(run("rrcb", lam=1), backend="")
 
 

@@ -55,12 +55,12 @@ def json_value(value: object) -> object:
     return value if value is None or isinstance(value, str | int) else str(value)
 
 
-def wrapped(text: str, indent: str = "") -> list[str]:
+def wrapped(text: str, indent: str = "", hanging: str | None = None) -> list[str]:
     return textwrap.wrap(
         text,
         96,
         initial_indent=indent,
-        subsequent_indent=indent,
+        subsequent_indent=indent if hanging is None else hanging,
         break_long_words=False,
         break_on_hyphens=False,
     )

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import HealthCheck, settings
 import roughgpu as rg
 from roughgpu import backends
 from tests import emulator
+from tests.emulator.array import data_of
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
@@ -43,6 +45,7 @@ def pytest_configure(config):
             sys.modules["cupy"].cuda.set_allocator(None)
     elif emulator.is_available():
         sys.modules["cupy"] = emulator.cupy
+        os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
 
 
 @pytest.hookimpl(wrapper=True)
@@ -72,7 +75,25 @@ def cupy(request, lacking):
     """CuPy or its stand-in."""
     if not request.config.getoption("gpu") and not emulator.is_available():
         lacking("the CUDA emulator needs Linux and g++ 11 or later")
+    if not request.config.getoption("gpu"):
+        _simulate_numba_cuda()
     return sys.modules["cupy"]
+
+
+@cache
+def _simulate_numba_cuda():
+    """Runs the all-pairs kernels in Numba's simulator, on the emulator's memory."""
+    from roughgpu_kernels.cuda import all_pairs
+
+    launch = all_pairs.launch
+
+    def simulated(kernel, n_blocks, arguments):
+        # The simulator copies each array back, and starts a Python thread for each of CUDA's.
+        arrays = [a if isinstance(a, tuple) else data_of(a) for a in arguments]
+        own = [a if isinstance(a, tuple) or a.flags.writeable else a.copy() for a in arrays]
+        launch(kernel, min(n_blocks, 2), own)
+
+    all_pairs.THREADS, all_pairs.launch = 3, simulated
 
 
 @pytest.fixture

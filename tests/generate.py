@@ -52,3 +52,9 @@ def zipped(files):
         for name, content in files.items():
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
     return data.getvalue()
+
+
+def repeated(X, y, weights):
+    """Rows and classes as lists, with each row as often as its weight says."""
+    times = 1 if weights is None else weights
+    return X.repeat(times, axis=0).tolist(), y.repeat(times).tolist()

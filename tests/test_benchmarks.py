@@ -6,8 +6,9 @@ import sys
 import numpy as np
 import pytest
 
-from asv_benchmarks import gpu, measure, reading, run
+from asv_benchmarks import gpu, measure, reading, reducts, run
 from tests.conftest import ROOT
+from tests.generate import random_arrays, table_of
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="memory is read from /proc")
 
@@ -21,12 +22,19 @@ def test_the_suite_runs_without_asv(backend, capsys, monkeypatch):
 
 def test_the_gpu_figures(cupy, capsys):
     gpu.main(["--rows", "200", "--data", "noisy", "--seconds", "0"])
-    assert capsys.readouterr().out.count("×") == 11
+    assert capsys.readouterr().out.count("×") == 16
 
 
 def test_the_reading_figures(capsys):
     reading.main(["--megabytes", "0.1", "--data", "mixed"])
     assert "mixed, 0.1 MB: " in capsys.readouterr().out
+
+
+def test_the_figures_of_all_and_dynamic_reducts(capsys):
+    table = table_of(*random_arrays(0))
+    reducts.time_all("random", table)
+    reducts.time_dynamic("random", table, runs=1)
+    assert capsys.readouterr().out.count("random: ") == 2
 
 
 def test_asv_accepts_the_suite():

@@ -77,6 +77,31 @@ def test_bad_input_is_a_short_error(write, options):
     assert result.stderr.splitlines()[-1].startswith("Error: ")
 
 
+def test_reducts(write):
+    def found(*options):
+        return json.loads(run("reducts", write(WEATHER), "--json", *options).stdout)
+
+    assert found()["reducts"] == [["n"], ["sky", "wind"]]
+    assert found()["occurrences"] == {"sky": 1, "wind": 1, "n": 1}
+    assert found("--max-length", 1)["reducts"] == [["n"]]
+    assert (found("--limit", 1)["complete"], found("--limit", 2)["complete"]) == (False, True)
+    assert found("--core", "--ignore", "n")["core"] == ["sky", "wind"]
+    assert found("--shortest", "--time-limit", 60)["attributes"] == ["n"]
+    assert found("--function")["clauses"] == [["sky", "n"], ["wind", "n"]]
+    assert found("--check", "sky")["rows"] == [0, 1]
+    assert found("--check", "sky", "--check", "n")["redundant"] == "sky"
+    for options in ["--core", "--shortest"], ["--time-limit", 1], ["--preserve", "all"]:
+        assert run("reducts", write(WEATHER), *options).exit_code == 2
+
+
+def test_dynamic(write):
+    options = "--level", 1, "--per-level", 3
+    found = json.loads(run("dynamic", write(WEATHER), *options, "--json").stdout)
+    assert found["reducts"][0] == {"attributes": ["n"], "stability": 1, "ordinary": True}
+    assert (found["n_samples"], found["rates"]["local_sampling"]) == (3, [1, 1, 1])
+    assert "not 0.5" in run("dynamic", write(WEATHER), "--threshold", 0.5).stderr
+
+
 def test_info(write, cupy):
     text = run("info", write(WEATHER), "--nominal", "id", "--no-decision").stdout
     assert "cuda   available" in text
@@ -118,7 +143,7 @@ def test_selftest_passes_and_catches_a_wrong_backend(cupy, monkeypatch):
         ["cpu", "cuda"],
     )
 
-    monkeypatch.setattr(CpuBackend, "partition", lambda self, _: np.zeros(self.table.n_rows))
+    monkeypatch.setattr(CpuBackend, "partition", lambda self, _: np.zeros(self.table.n_rows, int))
     result = run("selftest", "--rows", 100, "--backend", "cpu")
     assert result.exit_code == 1
     assert "differs: partitions on the wide table" in result.stdout

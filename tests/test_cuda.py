@@ -2,6 +2,7 @@
 
 import gc
 import importlib.machinery
+import os
 import pickle
 import re
 import subprocess
@@ -26,6 +27,14 @@ def test_every_kernel_compiles_without_warnings_or_spills(architecture, lacking)
     assert report.count("Compiling entry function") == len(source.instances())
     assert "warning" not in report
     assert set(re.findall(r"(\d+) bytes (?:stack frame|spill)", report)) == {"0"}
+
+
+def test_the_all_pairs_kernel_compiles(lacking):
+    if not importlib.machinery.PathFinder.find_spec("numba_cuda"):
+        lacking("compiling needs the cuda13 or cuda12 extra")
+    command = [sys.executable, "-m", "tests.compile_all_pairs"]
+    real = {name: value for name, value in os.environ.items() if name != "NUMBA_ENABLE_CUDASIM"}
+    assert subprocess.check_output(command, text=True, env=real).count(".visible .entry") == 6
 
 
 def test_the_selftest_launches_every_kernel(cupy, monkeypatch):
@@ -110,6 +119,8 @@ def test_too_little_memory_to_encode(emulated, cupy):
 
 
 def test_device_arrays_never_come_to_the_host(emulated, cupy):
+    rg.reduce(table_of([[0]], [0]), backend="cuda")  # sends the constants that all tables share
+    emulated.reset()
     rng = np.random.default_rng(0)
     X = np.column_stack([rng.integers(0, 3, 200_000), rng.normal(size=200_000)])
     on_device = cupy.asarray(X), cupy.asarray(X[:, 0] > 0), cupy.asarray(np.full(len(X), 2))

@@ -1,5 +1,7 @@
 """The one suite of the primitives: every backend and tuning against plain Python."""
 
+import copy
+import math
 from collections import Counter
 from itertools import product
 from typing import NamedTuple
@@ -7,8 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+from roughgpu_kernels import bitsets
 from roughgpu_kernels.cpu import backend as cpu
 from roughgpu_kernels.encoded import EncodedTable, pad, padded, to_host
+from roughgpu_kernels.entropy import ERROR, ONE, n_log_n
+from roughgpu_kernels.protocol import Rows
 from roughgpu_kernels.reference import NumpyBackend
 from tests import naive, tunings
 
@@ -33,6 +38,7 @@ CASES = {
     "16-bit codes": Case(150, (300, 2, 700), 3, skew=6),
     "32-bit codes": Case(100, (70_000, 3, 70_000), 2, skew=12),
     "keys past 64 bits": Case(120, (200,) * 20, 2, skew=80),
+    "sets of two words": Case(40, (2,) * 70, 3, skew=8),
     "pairs past 32 bits": Case(50, (2, 2, 3), 2, most_weight=40_000_000),
     "several tiles": Case(4500, (5, 2, 7, 3), 3, skew=2, most_weight=2),
 }
@@ -114,6 +120,10 @@ def check_pair_counts(counts, sample, subset):
     assert counts.positive == sum(votes.total() for votes in blocks if len(votes) == 1)
     assert counts.errors == sum(votes.total() - max(votes.values()) for votes in blocks)
     assert counts.alone == sum(votes.total() == 1 for votes in blocks)
+    terms = [(v.total(), n) for v in blocks for n in v.values()]
+    entropy = sum(n * math.log2(size / n) for size, n in terms)
+    assert counts.entropy / ONE == pytest.approx(entropy, abs=2 * ERROR * sum(sample.weights) / ONE)
+    assert counts.entropy == NumpyBackend(sample.table).pair_counts([subset])[0].entropy
     assert counts.cells == sum(map(len, blocks))
 
 
@@ -145,6 +155,69 @@ def test_witnesses(backend, sample):
             assert not any(differs[a] for a in subset)
         same = NumpyBackend(sample.table).witnesses(subset, n_rows, n_windows)
         assert rows.tolist() == same.rows.tolist()
+
+
+def test_extensions(backend, sample):
+    reference = NumpyBackend(sample.table)
+    for subset in sample.subsets[:3]:
+        candidates = sample.everything[-3:]
+        counts = reference.pair_counts([[*subset, a] for a in candidates])
+        expected = [own.disorder(sum(sample.weights)) for own in counts]
+        assert backend.extensions(subset, candidates) == expected
+    assert backend.extensions([], []) == []
+
+
+def test_suffice(backend, sample):
+    n_attributes = len(sample.everything)
+    members = np.random.default_rng(0).random((8, n_attributes)) < np.linspace(0, 1, 8)[:, None]
+    expected = [
+        all(
+            len({sample.y[i] for i in block}) == 1 or len({tuple(sample.X[i]) for i in block}) == 1
+            for block in sample.blocks(np.flatnonzero(line))
+        )
+        for line in members
+    ]
+    assert backend.suffice(members).tolist() == expected
+    assert backend.suffice(members[-2:-1]).tolist() == expected[-2:-1]
+    assert backend.suffice(members[:0]).tolist() == []
+
+
+def test_differences(backend, sample):
+    X, y, n_attributes = sample.X, sample.y, len(sample.everything)
+    ours, theirs = range(len(X))[3:23], range(len(X))[:70]
+    sets = {
+        frozenset(a for a in sample.everything if X[i][a] != X[j][a])
+        for i, j in product(ours, theirs)
+        if i < j and y[i] != y[j] and sample.weights[i] * sample.weights[j]
+    }
+    for known in ([], [{0, 1}, {2}] if n_attributes > 2 else []):
+        found = backend.differences(
+            ours, theirs, bitsets.packed(bitsets.members_of(known, n_attributes))
+        )
+        listed = [frozenset(np.flatnonzero(line)) for line in bitsets.unpacked(found, n_attributes)]
+        expected = {own for own in sets if own and not any(part <= own for part in known)}
+        assert (len(listed), set(listed)) == (len(expected), expected)
+
+
+def test_a_view_shares_the_codes(backend, sample):
+    other = copy.copy(sample)
+    other.y, other.weights = sample.y[::-1], [(i + 1) % 3 for i in range(len(sample.y))]
+    rows = Rows(np.array(other.y), np.array(other.weights))
+    other.table = rows.applied(sample.table, np.asarray)
+    view = backend.view(rows)
+    assert view.table.codes is backend.table.codes
+    check_pair_counts(view.pair_counts([sample.subsets[2]])[0], other, sample.subsets[2])
+
+
+def test_the_entropy_function_is_close_and_keeps_ties():
+    n = np.array(
+        [*range(1, 9000), *(2**k + d for k in range(13, 31) for d in (-1, 0, 1)), 2**31 - 1]
+    )
+    assert (abs(n_log_n(n) / n - np.log2(n) * ONE) < ERROR).all()
+    assert (
+        n_log_n(np.array([9, 45])).tolist()
+        == (n_log_n(np.array([3, 5])) @ [[6, 30], [0, 9]]).tolist()
+    )
 
 
 def test_collapse(backend, sample):

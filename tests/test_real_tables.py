@@ -38,6 +38,32 @@ def test_expected_answers(shared, backend, name):
             assert reduct.lam == expected["rrcb_chosen_lam"]
 
 
+@pytest.mark.parametrize("name", [name for name in NAMES if "core" in EXPECTED.get(name, ["core"])])
+def test_cores_counts_and_shortest_lengths(shared, backend, request, name):
+    expected, table = EXPECTED[name], read(name)
+    if backend == "cuda" and table.n_rows > 5000 and not request.config.getoption("gpu"):
+        pytest.skip("too many rows for the emulator")
+    assert list(rg.core(table)) == expected["core"]
+    if "reducts" in expected:
+        reducts, shortest = rg.all_reducts(table), rg.shortest_reduct(table)
+        assert len(reducts) == expected["reducts"]
+        assert (len(shortest.attributes), shortest.attributes) == (
+            expected["shortest_length"],
+            reducts[0],
+        )
+
+
+@pytest.mark.parametrize(("name", "count"), [("kr-vs-kp", 4), ("mushroom", 292), ("letter", 61)])
+def test_every_reduct_meets_every_clause_and_the_searches_find_one(shared, name, count):
+    table = read(name)
+    with rg.config_context(backend="cpu"):
+        reducts, function = rg.all_reducts(table), rg.discernibility_function(table)
+        for method in "positive", "entropy", "granularity", "discernibility":
+            assert rg.reduce(table, method).attributes in reducts
+    assert len(reducts) == count
+    assert all(set(clause).intersection(reduct) for clause in function for reduct in reducts)
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_rows_and_bins(shared, name):
     expected, table = EXPECTED[name], read(name)

@@ -8,8 +8,14 @@ from roughgpu_kernels.reference import NumpyBackend
 CPU = {
     "cpu": (2, {}),
     "cpu-one-thread": (1, {}),
-    "cpu-tiny-parts": (5, {"chunk_rows": 37, "part_rows": 11, "joint_cells": 20}),
-    "cpu-always-hashing": (3, {"part_rows": 50, "histogram_cells": 0, "max_span": 9}),
+    "cpu-tiny-parts": (
+        5,
+        {"chunk_rows": 37, "part_rows": 11, "joint_cells": 20, "refined_blocks": 40},
+    ),
+    "cpu-always-hashing": (
+        3,
+        {"part_rows": 50, "histogram_cells": 0, "max_span": 9, "refined_rows": 0},
+    ),
     "cpu-all-collide": (2, {"part_rows": 50, "histogram_cells": 0, "hash_factor": 0}),
 }
 CUDA = {

@@ -4,8 +4,11 @@ The planted table has even values and few blocks that matter, the noisy one leav
 alone in its block, and the skewed one has a few huge blocks.
 """
 
+import numpy as np
+
 import roughgpu as rg
 from roughgpu import backends
+from roughgpu_kernels import bitsets
 
 from . import tables
 
@@ -63,6 +66,16 @@ class Primitives(_Benchmark):
     def run_witnesses(self):
         self.backend.witnesses(CAUSES, self.table.n_rows, 256)
 
+    def run_extensions(self):
+        self.backend.extensions(CAUSES[:7], HASHED[1:6])
+
+    def run_suffice(self):
+        self.backend.suffice(bitsets.members_of([[*CAUSES, a] for a in range(1, 6)], len(ALL)))
+
+    def run_differences(self):
+        rows = range(min(self.table.n_rows // 10, 2048))
+        self.backend.differences(rows, rows, bitsets.packed(np.eye(8, len(ALL), dtype=bool)))
+
     def run_collapse(self):
         self.backend.collapse(CAUSES)
 
@@ -76,6 +89,12 @@ class Methods(_Benchmark):
 
     def run_resemblance_with_tolerance(self):
         rg.reduce(self.table, tolerance=0.01, backend=self.name)
+
+    def run_entropy(self):
+        rg.reduce(self.table, "entropy", backend=self.name)
+
+    def run_core(self):
+        rg.core(self.table, backend=self.name)
 
     def run_rrcb(self):
         rg.reduce(self.table, "rrcb", lam=1, backend=self.name)

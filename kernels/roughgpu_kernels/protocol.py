@@ -4,11 +4,12 @@ A *block* of some attributes is a set of rows that agree on all of them, and a *
 rows of one class within a block. Counts of rows are weighted.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol, TypeAlias
 
-from roughgpu_kernels.encoded import EncodedTable, HostArray
+from roughgpu_kernels.encoded import CLASS, WEIGHT, Array, EncodedTable, HostArray, pad
 
 Attributes: TypeAlias = Sequence[int]
 
@@ -29,11 +30,25 @@ class PairCounts:
     """Rows that are their whole block."""
     cells: int
     """The number of cells, which is the length of the collapsed table."""
+    entropy: int
+    """The sum of ``entropy.n_log_n`` over blocks, less that over cells."""
 
     @property
     def conflicts(self) -> int:
         """Pairs of rows that share a block and differ in class."""
         return int(self.pairs.sum() - self.pairs.trace())
+
+    def disorder(self, n_rows: int) -> "Disorder":
+        return Disorder(n_rows - self.positive, self.conflicts, self.entropy)
+
+
+class Disorder(NamedTuple):
+    """What the blocks of some attributes leave undecided. More attributes never leave more."""
+
+    boundary: int
+    """Rows in blocks with several classes."""
+    conflicts: int
+    entropy: int
 
 
 class Witnesses(NamedTuple):
@@ -43,6 +58,21 @@ class Witnesses(NamedTuple):
     """Shape (pairs, 2): the earlier row, then the later."""
     differences: HostArray
     """Shape (attributes, pairs): whether the pair differs on the attribute."""
+
+
+class Rows(NamedTuple):
+    """Other classes or weights for the rows of a table, on the host. ``None`` keeps them."""
+
+    classes: HostArray | None = None
+    weights: HostArray | None = None
+
+    def applied(self, table: EncodedTable, move: Callable[[HostArray], Array]) -> EncodedTable:
+        if self.classes is not None:
+            n_classes = int(self.classes.max()) + 1
+            table = replace(table, classes=move(pad(self.classes, CLASS)), n_classes=n_classes)
+        if self.weights is not None:
+            table = replace(table, weights=move(pad(self.weights, WEIGHT)))
+        return table
 
 
 class Backend(Protocol):
@@ -62,6 +92,22 @@ class Backend(Protocol):
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
         """The counts over the blocks of each subset."""
 
+    def extensions(self, attributes: Attributes, candidates: Attributes) -> list[Disorder]:
+        """The disorder of some attributes with each candidate in turn."""
+
+    def suffice(self, members: HostArray) -> HostArray:
+        """Whether each of some subsets has no witness. ``members[s, a]`` says if s holds a."""
+
+    def differences(self, ours: range, theirs: range, known: HostArray) -> HostArray:
+        """The sets of attributes on which an earlier row and a later one of another class differ.
+
+        The earlier is one of ours, and the later one of theirs. Sets are as ``bitsets.distinct``
+        gives them, without the empty one and those that hold the whole of a known one.
+        """
+
+    def view(self, rows: Rows) -> "Backend":
+        """The same codes, not copied, with other classes or weights."""
+
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
         """Some witnesses among the first ``n_rows`` rows: up to three from each of even windows.
 
@@ -74,3 +120,18 @@ class Backend(Protocol):
 
         Counts over any subset of ``attributes`` are the same on it as on this table.
         """
+
+
+def extensions_by_pair_counts(
+    backend: Backend, attributes: Attributes, candidates: Attributes
+) -> list[Disorder]:
+    """``Backend.extensions`` as it is defined, in batches of about 32 MB."""
+    n_rows = sum(math.isqrt(n) for n in backend.pair_counts([[]])[0].pairs.diagonal().tolist())
+    step = max(min(2**22 // backend.table.n_classes**2, 1024), 1)
+    return [
+        counts.disorder(n_rows)
+        for start in range(0, len(candidates), step)
+        for counts in backend.pair_counts(
+            [[*attributes, a] for a in candidates[start : start + step]]
+        )
+    ]

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from roughgpu_kernels import bitsets
 from roughgpu_kernels.encoded import (
     CLASS,
     COUNT,
@@ -19,9 +20,17 @@ from roughgpu_kernels.encoded import (
     padded,
     to_host,
 )
+from roughgpu_kernels.entropy import n_log_n
 from roughgpu_kernels.keys import MAX_SPAN, stages
 from roughgpu_kernels.pairing import pair_up, window_rows
-from roughgpu_kernels.protocol import Attributes, PairCounts, Witnesses
+from roughgpu_kernels.protocol import (
+    Attributes,
+    Disorder,
+    PairCounts,
+    Rows,
+    Witnesses,
+    extensions_by_pair_counts,
+)
 
 
 class NumpyBackend:
@@ -47,6 +56,30 @@ class NumpyBackend:
 
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
         return [self._pair_counts(subset) for subset in subsets]
+
+    def extensions(self, attributes: Attributes, candidates: Attributes) -> list[Disorder]:
+        return extensions_by_pair_counts(self, attributes, candidates)
+
+    def suffice(self, members: HostArray) -> HostArray:
+        subsets = (np.flatnonzero(line).tolist() for line in members)
+        return np.array(
+            [not len(self.witnesses(s, self.table.n_rows, 1).rows) for s in subsets], bool
+        )
+
+    def differences(self, ours: range, theirs: range, known: HostArray) -> HostArray:
+        table, present = self.table, self._present(self.table.n_rows)
+        others = present[(present >= theirs.start) & (present < theirs.stop)]
+        found = [known[:0]]
+        for row in present[(present >= ours.start) & (present < ours.stop)]:
+            later = others[(others > row) & (table.classes[others] != table.classes[row])]
+            found.append(bitsets.packed((table.codes[:, later] != table.codes[:, [row]]).T))
+        sets = bitsets.distinct(np.concatenate(found))
+        for clause in known:
+            sets = sets[(clause & ~sets).any(axis=1)]
+        return sets[sets.any(axis=1)]
+
+    def view(self, rows: Rows) -> "NumpyBackend":
+        return NumpyBackend(rows.applied(self.table, np.asarray))
 
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
         rows = self._present(n_rows)
@@ -82,6 +115,7 @@ class NumpyBackend:
         largest = np.zeros(self.table.n_rows, ROW)
         np.maximum.at(largest, blocks, counts)
         pure = (np.bincount(blocks) == 1)[blocks]
+        sizes = np.bincount(blocks[~pure], counts[~pure])
         k = self.table.n_classes
         return PairCounts(
             pairs=_pairs_within_blocks(blocks, classes, counts, k),
@@ -90,6 +124,7 @@ class NumpyBackend:
             errors=int(counts.sum() - largest.sum()),
             alone=int(np.count_nonzero(pure & (counts == 1))),
             cells=len(counts),
+            entropy=int(n_log_n(sizes[sizes > 0]).sum() - n_log_n(counts[~pure]).sum()),
         )
 
     def _cells(self, attributes: Attributes) -> tuple[HostArray, HostArray, HostArray]:

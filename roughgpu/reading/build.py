@@ -40,6 +40,7 @@ class Parts(NamedTuple):
     domains: dict[str, Domain]
     total_weight: int
     columns: tuple[ColumnReading, ...]
+    n_input_rows: int
     input_rows: HostArray | None
     notes: tuple[str, ...]
     encoded: EncodedTable
@@ -84,6 +85,7 @@ def build(source: Source, decision: str | int | None, options: Options) -> Parts
         domains=domains,
         total_weight=_total_weight(table),
         columns=columns,
+        n_input_rows=source.n_rows,
         input_rows=None if complete is None else np.flatnonzero(complete).astype(ROW),
         notes=(*source.notes, *assigned.notes, *notes, *_notes(columns, domains, options)),
         encoded=table,

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from fractions import Fraction
 
-from roughgpu import progress
 from roughgpu.reduction.search import Move, Outcome, Search
 
 
@@ -25,15 +24,7 @@ def resemblance(search: Search, tolerance: Fraction, keep: Collection[int]) -> O
         move(a, "kept on request" if a in keep else "kept" if a in needed else "deleted")
         for a in order
     ]
-    counts = exact = search.counts(kept)
-
-    if tolerance:
-        allowed = exact.errors + tolerance * search.n_rows
-        for done, a in enumerate(needed):
-            progress.report("Applying the tolerance", done, len(needed))
-            without = search.counts([b for b in kept if b != a])
-            if without.errors <= allowed:
-                kept.remove(a)
-                counts = without
-                moves.append(move(a, "deleted within tolerance"))
-    return Outcome(kept, exact, counts, moves, needed)
+    exact = search.counts(kept)
+    deleted = search.within_tolerance(kept, needed, exact, tolerance)
+    moves += [move(a, "deleted within tolerance") for a, _ in deleted]
+    return Outcome(kept, exact, deleted[-1][1] if deleted else exact, moves, needed)

@@ -11,7 +11,8 @@ class Step(NamedTuple):
     """One decision of a search. ``pandas.DataFrame(reduct.steps)`` makes a frame of them.
 
     Under ``resemblance``, intra and inter are those of the attribute alone, and the score is its
-    κ. Under ``rrcb``, all three are those of the attributes that are left after the step.
+    κ. The classical searches differ in the score: their measure after the step, until the
+    tolerance. Under ``rrcb``, all three are those of the attributes that are left after the step.
     """
 
     attribute: str | None
@@ -30,6 +31,10 @@ class Witness(NamedTuple):
     classes: tuple[Any, Any]
 
 
+def witness_dict(witness: Witness) -> dict[str, Any]:
+    return {key: list(map(json_value, pair)) for key, pair in witness._asdict().items()}
+
+
 @dataclass(frozen=True, repr=False)
 class Reduct:
     """The attributes that a reduction kept. "Before" is with all attributes."""
@@ -43,13 +48,15 @@ class Reduct:
     rows: int
     total_weight: int
     method: str
+    preserve: str
+    """The criterion of the method: ``discernibility``, ``positive`` or ``entropy``."""
     backend: str
     tolerance: float | None
     lam: float | None
     """The λ of ``rrcb``, as given or as chosen."""
     case: int | None
     exact: bool
-    """Whether no conflict was added, and each attribute is needed or was kept on request."""
+    """Whether the criterion holds, and each attribute is needed or was kept on request."""
     positive: int
     """Rows in blocks with one class."""
     positive_before: int
@@ -82,10 +89,7 @@ class Reduct:
             "cuts": {name: list(map(json_value, cuts)) for name, cuts in self.cuts.items()},
             "dependency": self.dependency,
             "dependency_before": self.dependency_before,
-            "proof": {
-                name: {key: list(map(json_value, pair)) for key, pair in witness._asdict().items()}
-                for name, witness in self.proof.items()
-            },
+            "proof": {name: witness_dict(witness) for name, witness in self.proof.items()},
             "steps": [step._asdict() for step in self.steps],
             "notes": list(self.notes),
         }

@@ -1,6 +1,7 @@
 """What the searches of one table share, and what each hands back."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -9,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from roughgpu import progress
+from roughgpu.reduction.criteria import Criterion, Pair
 from roughgpu.reduction.rates import AttributeRates, Rates, attribute_rates
-from roughgpu.reduction.witnesses import Pair, WitnessSearch
+from roughgpu.reduction.witnesses import WitnessSearch
 from roughgpu_kernels.protocol import Attributes, Backend, PairCounts
 
 
@@ -37,15 +39,31 @@ class Outcome:
 class Search:
     """The measures of one table, and the witnesses found in it so far."""
 
-    def __init__(self, backend: Backend) -> None:
-        self.backend = backend
-        self.witnesses = WitnessSearch(backend)
+    def __init__(self, backend: Backend, preserve: str = "discernibility") -> None:
+        self.backend, self.criterion = backend, Criterion(backend, preserve)
+        self.witnesses = WitnessSearch(self.criterion)
         squares = self.counts([]).pairs.diagonal()
         self.class_sizes = [math.isqrt(square) for square in squares.tolist()]
         self.n_rows = sum(self.class_sizes)
 
     def counts(self, attributes: Attributes) -> PairCounts:
         return self.backend.pair_counts([attributes])[0]
+
+    def within_tolerance(
+        self, kept: list[int], order: Collection[int], exact: PairCounts, tolerance: Fraction
+    ) -> list[tuple[int, PairCounts]]:
+        """Visit some of the kept attributes, and take out each that leaves few enough errors.
+
+        Returns those that went, each with the counts after it.
+        """
+        deleted = []
+        for done, a in enumerate(order if tolerance else ()):
+            progress.report("Applying the tolerance", done, len(order))
+            without = self.counts([b for b in kept if b != a])
+            if without.errors <= exact.errors + tolerance * self.n_rows:
+                kept.remove(a)
+                deleted.append((a, without))
+        return deleted
 
     @cached_property
     def rates(self) -> Rates:

@@ -10,15 +10,13 @@ its turn tells apart, and each that went left a superset of a set that passed th
 import itertools
 import operator
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
 from roughgpu import progress
+from roughgpu.reduction.criteria import Criterion, Pair
 from roughgpu_kernels.encoded import ROW, HostArray
-from roughgpu_kernels.protocol import Backend, Witnesses
-
-Pair: TypeAlias = tuple[int, int]
+from roughgpu_kernels.protocol import Witnesses
 
 FIRST_ROWS = 4096
 GROWTH = 8
@@ -35,20 +33,20 @@ MAX_BITS = 1 << 27
 class WitnessSearch:
     """Searches of one table, which share the witnesses that they find."""
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
+    def __init__(self, criterion: Criterion) -> None:
+        self._criterion = criterion
         self._pairs = np.empty((0, 2), ROW)
-        self._told_apart = [0] * len(backend.table.sizes)
+        self._told_apart = [0] * criterion.n_attributes
         """Per attribute, a bit for each pair that differs on it."""
 
     def needed(self, order: Sequence[int], fixed: Collection[int] = ()) -> dict[int, Pair]:
-        """Visit ``order``, and delete each attribute whose loss adds no conflict.
+        """Visit ``order``, and delete each attribute that the criterion can do without.
 
-        ``order`` and ``fixed`` together must have the conflicts of all attributes. Returns those
+        ``order`` and ``fixed`` together must preserve the criterion. Returns those
         of ``order`` that stay, each with two rows that no other remaining attribute tells apart.
         """
         guess = self._visit(order, fixed)
-        for n_rows in _heads(self._backend.table.n_rows):
+        for n_rows in heads(self._criterion.table.n_rows):
             confirmed, reach, failures = 0, len(order), 0
             while confirmed < len(order) - len(guess):
                 deleted = [a for a in order if a not in guess][: confirmed + reach]
@@ -78,8 +76,8 @@ class WitnessSearch:
 
     def _check(self, attributes: Collection[int], n_rows: int) -> Witnesses:
         progress.report(f"Checking {len(attributes):,} attributes on {n_rows:,} rows")
-        windows = min(WINDOWS, 1 + MAX_BITS // (32 * len(self._told_apart)))
-        return self._backend.witnesses(sorted(attributes), n_rows, windows)
+        windows = n_windows(len(self._told_apart))
+        return self._criterion.witnesses(sorted(attributes), n_rows, windows)
 
     def _learn(self, found: Witnesses, in_use: Iterable[int]) -> None:
         # While the witnesses of the last guess are kept, the next guess differs from it first in
@@ -98,8 +96,12 @@ class WitnessSearch:
         self._pairs = self._pairs[pairs]
 
 
-def _heads(n_rows: int) -> Iterator[int]:
-    head = FIRST_ROWS
+def n_windows(n_attributes: int) -> int:
+    return min(WINDOWS, 1 + MAX_BITS // (32 * max(n_attributes, 1)))
+
+
+def heads(n_rows: int, first: int | None = None) -> Iterator[int]:
+    head = first or FIRST_ROWS
     while 2 * head < n_rows:
         yield head
         head *= GROWTH

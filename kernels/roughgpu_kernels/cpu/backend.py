@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from roughgpu_kernels.cpu import blocks, grouping
+from roughgpu_kernels.cpu import batches, blocks, grouping, refining
 from roughgpu_kernels.cpu.threads import chunks, each, share
 from roughgpu_kernels.encoded import (
     COUNT,
@@ -26,7 +26,14 @@ from roughgpu_kernels.encoded import (
 )
 from roughgpu_kernels.keys import HASH_FACTOR, MAX_SPAN, stages
 from roughgpu_kernels.pairing import pair_up, window_rows
-from roughgpu_kernels.protocol import Attributes, PairCounts, Witnesses
+from roughgpu_kernels.protocol import (
+    Attributes,
+    Disorder,
+    PairCounts,
+    Rows,
+    Witnesses,
+    extensions_by_pair_counts,
+)
 from roughgpu_kernels.reference import take_rows
 
 Chains: TypeAlias = tuple[HostArray, HostArray, HostArray]
@@ -45,6 +52,11 @@ class Tuning:
     """The largest histogram in which several attributes are counted at once."""
     private_bytes: int = 1 << 26
     """What all threads together may hold in counts of their own."""
+    cached_cells: int = 1 << 17
+    """The largest histogram that is quicker than gathering the rows of each block."""
+    refined_rows: int = 1 << 22
+    refined_blocks: int = 1 << 23
+    """The most rows, and blocks on all levels, with which subsets are checked on shared blocks."""
     max_span: int = MAX_SPAN
     hash_factor: int = HASH_FACTOR
 
@@ -82,7 +94,7 @@ class Tally(NamedTuple):
 
     @classmethod
     def empty(cls, n_classes: int) -> "Tally":
-        return cls(*(np.zeros(shape, COUNT) for shape in ((n_classes, n_classes), n_classes, 4)))
+        return cls(*(np.zeros(shape, COUNT) for shape in ((n_classes, n_classes), n_classes, 5)))
 
 
 class CpuBackend:
@@ -125,6 +137,42 @@ class CpuBackend:
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
         return [self._pair_counts(subset) for subset in subsets]
 
+    def extensions(self, attributes: Attributes, candidates: Attributes) -> list[Disorder]:
+        table, tuning = self.table, self._tuning
+        widest = max((table.sizes[a] for a in candidates), default=0) * table.n_classes
+        is_cached = self._span(attributes) * widest <= min(tuning.cached_cells, table.n_rows // 4)
+        if widest > 4 * tuning.histogram_cells or (is_cached and table.n_rows > tuning.chunk_rows):
+            return extensions_by_pair_counts(self, attributes, candidates)
+
+        rows, lengths = self._mixed_blocks(attributes)
+        if not len(rows):
+            return [Disorder(0, 0, 0)] * len(candidates)
+        weights = np.ones(len(rows), WEIGHT) if table.weights is None else table.weights[rows]
+        mixed = rows, table.classes[rows], table.n_classes, weights, lengths
+        return each(
+            lambda a: Disorder(*blocks.measure_split(table.codes[a], table.sizes[a], *mixed)),
+            candidates,
+            self._threads if len(rows) * len(candidates) >= batches.SHARED_WORK else 1,
+        )
+
+    def suffice(self, members: HostArray) -> HostArray:
+        table, tuning = self.table, self._tuning
+        verdicts = np.full(len(members), refining.UNKNOWN)
+        # For one subset of a long table, a pass on all threads is quicker.
+        most_rows = tuning.refined_rows if len(members) > 2 else tuning.part_rows
+        if members.size and table.n_rows <= most_rows:
+            verdicts = batches.check_subsets(table, members, tuning.refined_blocks, self._threads)
+        for s in np.flatnonzero(verdicts == refining.UNKNOWN):
+            found = self.witnesses(np.flatnonzero(members[s]).tolist(), table.n_rows, 1)
+            verdicts[s] = refining.FAILS if len(found.rows) else refining.SUFFICES
+        return verdicts == refining.SUFFICES
+
+    def differences(self, ours: range, theirs: range, known: HostArray) -> HostArray:
+        return batches.differences(self.table, ours, theirs, known, self._threads)
+
+    def view(self, rows: Rows) -> "CpuBackend":
+        return CpuBackend(rows.applied(self.table, np.asarray), self._threads, self._tuning)
+
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
         codes = self.table.codes
         found = np.full((n_windows, 2, 3), NO_ROW, ROW)
@@ -150,6 +198,19 @@ class CpuBackend:
         )
         rows = np.flatnonzero(weights > 0)
         return CpuBackend(take_rows(table, rows, weights[rows]), self._threads, self._tuning)
+
+    def _mixed_blocks(self, attributes: Attributes) -> tuple[HostArray, HostArray]:
+        """The rows of the blocks that have several classes, block by block, and their lengths."""
+        parts = self._parts(attributes, self.table.n_rows)
+
+        def listed(part: int) -> tuple[HostArray, HostArray]:
+            chains = parts.chains(part)
+            rows, lengths = np.empty((2, len(chains[0])), np.uint32)
+            n_rows, n_blocks = refining.list_mixed(*chains, self.table.classes, rows, lengths)
+            return rows[:n_rows], lengths[:n_blocks]
+
+        rows, lengths = zip(*each(listed, parts.numbers, self._threads), strict=True)
+        return np.concatenate(rows), np.concatenate(lengths)
 
     def _partners(self, attributes: Attributes, n_rows: int) -> HostArray | None:
         """Each row's partner; ``None`` if a histogram shows that no block has two classes."""

@@ -3,12 +3,16 @@
 Parts share no row, so threads that write by row do not collide.
 """
 
+from typing import Any
+
 import numpy as np
 
 from roughgpu_kernels.cpu.jit import inlined, kernel
 from roughgpu_kernels.encoded import COUNT, NO_ROW, ROW, HostArray
+from roughgpu_kernels.entropy import FRACTION_BITS, TABLE_BITS, logarithms
 
-POSITIVE, ERRORS, ALONE, CELLS = range(4)
+POSITIVE, ERRORS, ALONE, CELLS, ENTROPY = range(5)
+LOGARITHMS = logarithms()
 
 
 @kernel
@@ -98,6 +102,19 @@ def weigh_cells(
 
 
 @inlined
+def _n_log_n(n: Any) -> int:
+    """As in ``entropy``."""
+    if n < 1 << TABLE_BITS:
+        return n * LOGARITHMS[np.uint64(n)]
+    shift = 1
+    while n >> shift >= 1 << TABLE_BITS:
+        shift += 1
+    leading = n >> shift
+    between = (LOGARITHMS[leading + 1] - LOGARITHMS[leading]) * (n - (leading << shift)) >> shift
+    return n * (LOGARITHMS[leading] + between + (shift << FRACTION_BITS))
+
+
+@inlined
 def _tally_block(
     present: HostArray,
     n_present: int,
@@ -117,7 +134,9 @@ def _tally_block(
             q = present[j]
             pairs[min(p, q), max(p, q)] += counts[p] * counts[q]
         outvoted[p] += counts[p] if counts[p] < largest else 0
+        totals[ENTROPY] -= _n_log_n(counts[p])
         counts[p] = 0
+    totals[ENTROPY] += _n_log_n(size)
     totals[POSITIVE] += size if n_present == 1 else 0
     totals[ERRORS] += size - largest
     totals[ALONE] += size == 1
@@ -178,3 +197,46 @@ def tally_histogram(
             n_present += counts[q] != 0
         if n_present:
             _tally_block(present, n_present, counts, pairs, outvoted, totals)
+
+
+@kernel
+def measure_split(
+    column: HostArray,
+    n_values: int,
+    rows: HostArray,
+    classes: HostArray,
+    n_classes: int,
+    weights: HostArray,
+    lengths: HostArray,
+) -> tuple[int, int, int]:
+    """The ``Disorder`` of some blocks once a column has split them.
+
+    The rows come block by block, each with its class and weight beside it.
+    """
+    counts, sizes = np.zeros(n_values * n_classes, np.uint32), np.zeros(n_values, COUNT)
+    seen = np.empty((2, min(lengths.max(), len(counts)) + 1), np.uint32)
+    cells, values = seen[0], seen[1]
+    gathered = np.empty(len(rows), column.dtype)
+    for i in range(len(rows)):  # first, so that the cache misses overlap
+        gathered[i] = column[rows[i]]
+    boundary = squares = entropy = start = 0
+    for length in lengths:
+        n_cells = 0
+        for i in range(np.uint64(start), np.uint64(start + length)):
+            value = gathered[i]
+            cell = np.uint64(value) * np.uint64(n_classes) + np.uint64(classes[i])
+            cells[np.uint64(n_cells)], values[np.uint64(n_cells)] = cell, value
+            n_cells += counts[cell] == 0
+            counts[cell] += weights[i]
+        for j in range(n_cells):
+            sizes[values[j]] += counts[cells[j]]
+        for j in range(n_cells):
+            count, size = COUNT(counts[cells[j]]), sizes[values[j]]
+            boundary += count * (count < size)
+            squares += count * (size - count)
+            entropy -= _n_log_n(count)
+        for j in range(n_cells):
+            entropy += _n_log_n(sizes[values[j]])
+            counts[cells[j]] = sizes[values[j]] = 0
+        start += length
+    return boundary, squares // 2, entropy

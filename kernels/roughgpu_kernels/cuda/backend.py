@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import cupy as cp
 import numpy as np
@@ -20,9 +21,17 @@ from roughgpu_kernels.encoded import (
     HostArray,
     padded,
 )
+from roughgpu_kernels.entropy import logarithms
 from roughgpu_kernels.keys import HASH_FACTOR, MAX_SPAN, stages
 from roughgpu_kernels.pairing import pair_up, window_rows
-from roughgpu_kernels.protocol import Attributes, PairCounts, Witnesses
+from roughgpu_kernels.protocol import (
+    Attributes,
+    Disorder,
+    PairCounts,
+    Rows,
+    Witnesses,
+    extensions_by_pair_counts,
+)
 
 NO_ROW = 0xFFFFFFFF  # rows are unsigned on the device; the same bits are -1 on the host
 WARP = 32
@@ -55,7 +64,7 @@ class CudaBackend:
         self._max_blocks = multiprocessors * tuning.blocks_per_multiprocessor
         with self._device:
             self.table = table.moved(cp.asarray)
-            self._sizes = _upload(table.sizes)
+            self._sizes, self._logs = _upload(table.sizes), _logarithms(self._device.id)
         self._codes = self.table.codes, padded(table.n_rows)
 
     def class_counts(self, attributes: Attributes) -> list[HostArray]:
@@ -72,26 +81,39 @@ class CudaBackend:
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
         k = self.table.n_classes
         with self._device:
-            tallies = cp.zeros((len(subsets), k * k + k + 4), np.uint64)
+            tallies = cp.zeros((len(subsets), k * k + k + 5), np.uint64)
             for i, subset in enumerate(subsets):
                 self._tally(subset, tallies[i])
             return [
-                PairCounts(tally[: k * k].reshape(k, k), tally[k * k : -4], *tally[-4:].tolist())
+                PairCounts(tally[: k * k].reshape(k, k), tally[k * k : -5], *tally[-5:].tolist())
                 for tally in tallies.get().view(COUNT)
             ]
 
-    def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
-        codes, classes = self.table.codes, self.table.classes
-        with self._device:
-            blocks = self._blocks(attributes, n_rows)
-            dissenters = cp.full(n_rows, NO_ROW, np.uint32)
-            self._run("find_dissenters", n_rows, blocks, classes, n_rows, dissenters)
+    def extensions(self, attributes: Attributes, candidates: Attributes) -> list[Disorder]:
+        return extensions_by_pair_counts(self, attributes, candidates)
 
-            others = _upload(np.delete(np.arange(len(codes)), list(attributes)))
+    def suffice(self, members: HostArray) -> HostArray:
+        with self._device:
+            found = cp.full((len(members), 1, 2, 3), NO_ROW, np.uint32)
+            for s, line in enumerate(members):
+                self._find_witnesses(np.flatnonzero(line).tolist(), self.table.n_rows, found[s])
+            return (found.get() == NO_ROW).all(axis=(1, 2, 3))
+
+    def differences(self, ours: range, theirs: range, known: HostArray) -> HostArray:
+        from roughgpu_kernels.cuda import all_pairs
+
+        with self._device:
+            return all_pairs.differences(self.table, ours, theirs, known)
+
+    def view(self, rows: Rows) -> "CudaBackend":
+        with self._device:
+            return CudaBackend(rows.applied(self.table, cp.asarray), self._tuning)
+
+    def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
+        codes = self.table.codes
+        with self._device:
             found = cp.full((n_windows, 2, 3), NO_ROW, np.uint32)
-            source = *self._codes, n_rows, others, len(others)
-            partners, length = (blocks, dissenters, classes), window_rows(n_rows, n_windows)
-            self._run("find_witnesses", n_rows, *source, *partners, length, found)
+            partners = self._find_witnesses(attributes, n_rows, found)
             self._run("describe_witnesses", 2 * n_windows, *partners, 2 * n_windows, found)
             return pair_up(
                 found.get().view(ROW),
@@ -109,6 +131,19 @@ class CudaBackend:
             cells = replace(table, n_rows=len(rows), codes=codes, classes=classes, weights=weights)
             return CudaBackend(cells, self._tuning)
 
+    def _find_witnesses(
+        self, attributes: Attributes, n_rows: int, found: Array
+    ) -> tuple[Array, ...]:
+        """Fill in the rows of ``found``. Returns the arrays that give a row its partner."""
+        blocks, classes = self._blocks(attributes, n_rows), self.table.classes
+        dissenters = cp.full(n_rows, NO_ROW, np.uint32)
+        self._run("find_dissenters", n_rows, blocks, classes, n_rows, dissenters)
+        others = _upload(np.delete(np.arange(len(self.table.sizes)), list(attributes)))
+        source = *self._codes, n_rows, others, len(others)
+        partners, length = (blocks, dissenters, classes), window_rows(n_rows, len(found))
+        self._run("find_witnesses", n_rows, *source, *partners, length, found)
+        return partners
+
     def _tally(self, attributes: Attributes, tally: Array) -> None:
         """Add the pair counts of one subset to a line of counters."""
         table = self.table
@@ -125,8 +160,10 @@ class CudaBackend:
         heads, following = cp.full(n_items, NO_ROW, np.uint32), cp.empty(n_items, np.uint32)
         self._run("link_cells", n_items, blocks, weights, n_items, heads, following)
         shared = self._shared_size(len(tally), 8)
-        arguments = blocks, classes, weights, n_items, heads, following, table.n_classes, shared
-        self._run("tally_cells", n_items, *arguments, tally, shared_bytes=8 * shared)
+        cells = blocks, classes, weights, n_items, heads, following, table.n_classes
+        self._run(
+            "tally_cells", n_items, *cells, self._logs, shared, tally, shared_bytes=8 * shared
+        )
 
     def _histograms(self, matrix: Array, lines: Sequence[int], sizes: Sequence[int]) -> Array:
         """Rows by value and class for some lines of a padded matrix, end to end."""
@@ -214,6 +251,12 @@ class CudaBackend:
     def _shared_size(self, n_counters: int, itemsize: int) -> int:
         """How many counters to make room for in shared memory: a copy per lane, if that fits."""
         return min(WARP * n_counters, self._tuning.shared_bytes // itemsize)
+
+
+@cache
+def _logarithms(device: int) -> Array:
+    """One copy for each device, which must be the current one."""
+    return _upload(logarithms(), COUNT)
 
 
 def _upload(numbers: Sequence[int] | HostArray, dtype: type[np.generic] = np.uint32) -> Array:

@@ -1,0 +1,67 @@
+"""Times all reducts, cores and dynamic reducts on ``cpu``, with the tables already encoded."""
+
+import argparse
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+import roughgpu as rg
+from asv_benchmarks.benchmarks import tables
+from asv_benchmarks.measure import DATA, best_time, best_times, machine
+
+FILES = "mushroom.csv.gz", "kr-vs-kp.csv", "letter.csv.gz", "connect-4.csv.gz"
+RSESLIB_SECONDS = {"mushroom": 3.4, "kr-vs-kp": 7.3, "letter": 32}
+"""Measured once on a like machine. No registry has Rseslib, so it is not run here."""
+
+
+def time_all(name, table):
+    seconds = best_time(partial(rg.all_reducts, table), seconds=0.5)
+    line = f"{name}: all {len(rg.all_reducts(table))} reducts in {1000 * seconds:,.0f} ms"
+    if name in RSESLIB_SECONDS:
+        line += f", {RSESLIB_SECONDS[name] / seconds:,.0f} times Rseslib (target: 100)"
+    shortest = best_time(partial(rg.shortest_reduct, table), seconds=0.5)
+    print(f"{line}; the shortest in {1000 * shortest:,.0f} ms", flush=True)
+
+
+def time_dynamic(name, table, runs=5):
+    """Beside listing the reducts of every sample, each of which has been made a table before."""
+    found, encoded = rg.dynamic_reducts(table), table.encoded
+    samples = [
+        rg.DecisionTable.from_arrays(
+            encoded.codes[:, rows].T, encoded.classes[rows], discretize="none"
+        )
+        for rows in found.samples()
+    ]
+
+    def every_sample():
+        counts = Counter(reduct for sample in samples for reduct in rg.all_reducts(sample))
+        return sorted(n / len(samples) for n in counts.values() if 10 * n >= 7 * len(samples))
+
+    assert every_sample() == sorted(found.stability.values())
+    quick, plain = best_times([partial(rg.dynamic_reducts, table), every_sample], runs)
+    print(
+        f"{name}: {len(found.stability)} dynamic reducts and the core in {quick:.2f} s; "
+        f"all {len(samples)} samples listed in {plain:.2f} s, {plain / quick:.1f} times that",
+        flush=True,
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=DATA, help="the folder of the four files")
+    folder = parser.parse_args().data
+    print(machine())
+    rg.set_config(backend="cpu")
+    real = {file.split(".")[0]: rg.read_table(folder / file) for file in FILES}
+    for name, table in real.items():
+        time_all(name, table)
+    for name in "mushroom", "letter":
+        time_dynamic(name, real[name])
+    for name in "planted", "noisy":
+        table = tables.build("cpu", *tables.GENERATORS[name](1_000_000))
+        seconds = best_time(partial(rg.core, table))
+        print(f"{name}: a core of {len(rg.core(table))} in {1000 * seconds:,.0f} ms")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,83 @@
+"""Sets of attributes as lines of 64-bit words: attribute a is bit a % 64 of word a // 64."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from roughgpu_kernels.encoded import HostArray
+
+WORD = np.dtype("<u8")
+
+
+def n_words(n_attributes: int) -> int:
+    return max(-(-n_attributes // 64), 1)
+
+
+def empty(n_attributes: int) -> HostArray:
+    return np.zeros((0, n_words(n_attributes)), WORD)
+
+
+def packed(members: HostArray) -> HostArray:
+    """Sets, from truth values by set and attribute."""
+    octets = np.zeros((len(members), 8 * n_words(members.shape[1])), np.uint8)
+    octets[:, : -(-members.shape[1] // 8)] = np.packbits(members, axis=1, bitorder="little")
+    return octets.view(WORD)
+
+
+def unpacked(sets: HostArray, n_attributes: int) -> HostArray:
+    octets = np.ascontiguousarray(sets).view(np.uint8)
+    return np.unpackbits(octets, axis=1, count=n_attributes, bitorder="little").view(bool)
+
+
+def members_of(subsets: Sequence[Iterable[int]], n_attributes: int) -> HostArray:
+    members = np.zeros((len(subsets), n_attributes), bool)
+    for line, subset in zip(members, subsets, strict=True):
+        line[list(subset)] = True
+    return members
+
+
+def listed(members: HostArray) -> tuple[HostArray, HostArray]:
+    """The attributes of all sets end to end, and where each set starts and the last ends."""
+    lines, attributes = np.nonzero(members)
+    return attributes.astype(np.uint32), np.searchsorted(lines, np.arange(len(members) + 1))
+
+
+def sizes(sets: HostArray) -> HostArray:
+    return np.bitwise_count(sets).sum(axis=1, dtype=np.int64)
+
+
+def counts(sets: HostArray, n_attributes: int) -> HostArray:
+    """In how many sets each attribute is."""
+    total, step = np.zeros(n_attributes, np.int64), (1 << 16) // sets.shape[1] + 1
+    for start in range(0, len(sets), step):
+        total += unpacked(sets[start : start + step], n_attributes).sum(axis=0)
+    return total
+
+
+def holding(sets: HostArray, attribute: int) -> HostArray:
+    return (sets[:, attribute // 64] >> np.uint64(attribute % 64) & np.uint64(1)).astype(bool)
+
+
+def keys(sets: HostArray) -> list[bytes]:
+    """Something to hash for each set."""
+    return np.ascontiguousarray(sets).view(f"V{8 * sets.shape[1]}").ravel().tolist()
+
+
+def distinct(sets: HostArray) -> HostArray:
+    """The different sets, the smallest first, and like ones near each other."""
+    sets = np.sort(sets, axis=0) if sets.shape[1] == 1 else sets[np.lexsort(sets.T)]
+    is_new = np.ones(len(sets), bool)
+    is_new[1:] = (sets[1:] != sets[:-1]).any(axis=1)
+    return by_size(sets[is_new])
+
+
+def by_size(sets: HostArray) -> HostArray:
+    counts = sizes(sets)
+    return sets[np.argsort(counts.astype(np.min_scalar_type(counts.max(initial=0))), kind="stable")]
+
+
+def reading_order(sets: HostArray) -> HostArray:
+    """The order of sets by size, and then by their first attribute, their second, and so on."""
+    mirrored = np.packbits(np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little"))
+    words = (~mirrored)[np.ascontiguousarray(sets).view(np.uint8)].view(">u8").astype(np.uint64)
+    return np.lexsort([*words.T[::-1], sizes(sets)])

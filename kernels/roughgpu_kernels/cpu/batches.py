@@ -1,0 +1,70 @@
+"""Plans the primitives that ask about many subsets, or many pairs of rows, at once."""
+
+import numpy as np
+
+from roughgpu_kernels import bitsets
+from roughgpu_kernels.cpu import all_pairs, refining
+from roughgpu_kernels.cpu.threads import chunks, each
+from roughgpu_kernels.encoded import EncodedTable, HostArray
+
+SHARED_WORK = 1 << 17
+"""Below this many rows times subsets, a second thread costs more than it saves."""
+
+
+def check_subsets(
+    table: EncodedTable, members: HostArray, capacity: int, threads: int
+) -> HostArray:
+    """A verdict of ``refining`` for each subset."""
+    rows = present(table, range(table.n_rows))
+    verdicts = np.full(len(members), refining.UNKNOWN, np.uint8)
+    classes = table.classes[rows]
+    if (classes == classes[:1]).all():
+        return np.full_like(verdicts, refining.SUFFICES)
+    # With the commonest attributes first, and the lists sorted, neighbours share the most.
+    by_use = np.argsort(-members.sum(axis=0), kind="stable").astype(np.uint32)
+    members = members[:, by_use]
+    order = np.lexsort(np.packbits(members, axis=1).T[::-1])
+    ranks, starts = bitsets.listed(members[order])
+    n_values = max(table.sizes)
+    lists, capacity = by_use[ranks], min(capacity, len(rows) * (len(by_use) + 2))
+
+    def check(run: tuple[int, int]) -> None:
+        own = starts[run[0] : run[1] + 1], capacity, verdicts[run[0] : run[1]]
+        refining.check_subsets(table.codes, table.classes, rows.copy(), n_values, lists, *own)
+
+    n_runs = threads if len(rows) * len(members) >= SHARED_WORK else 1
+    each(check, chunks(len(members), -(-len(members) // n_runs)), threads)
+    return verdicts[np.argsort(order)]
+
+
+def differences(
+    table: EncodedTable, ours: range, theirs: range, known: HostArray, threads: int
+) -> HostArray:
+    own_rows, other_rows = present(table, ours), present(table, theirs)
+    if not (len(own_rows) and len(other_rows)):
+        return known[:0]
+    # The class is one more line. Each value that our rows have on a line gets a slot.
+    own, other = (np.vstack([table.codes[:, r], table.classes[r]]) for r in (own_rows, other_rows))
+    keys, slots = np.unique(own.T + (np.arange(len(own)) << 32), return_inverse=True)
+    slots = np.ascontiguousarray(slots.reshape(len(own_rows), -1))
+    unequal = np.zeros((len(keys), bitsets.n_words(len(other_rows))), bitsets.WORD)
+    all_pairs.mark_unequal(np.ascontiguousarray(other), keys >> 32, keys & 0xFFFFFFFF, unequal)
+    firsts = np.searchsorted(other_rows, own_rows)
+    attributes, starts = bitsets.listed(bitsets.unpacked(known, len(table.sizes)))
+
+    def compare(run: tuple[int, int]) -> HostArray:
+        rows = slice(*run)
+        found = np.empty(((run[1] - run[0]) * len(other_rows), known.shape[1]), bitsets.WORD)
+        n = all_pairs.list_differences(
+            slots[rows], unequal, firsts[rows], attributes, starts, found
+        )
+        return found[:n].copy()
+
+    runs = chunks(len(own_rows), len(own_rows) // (4 * threads) + 1)
+    sets = bitsets.distinct(np.concatenate(each(compare, runs, threads)))
+    return sets[sets.any(axis=1)]
+
+
+def present(table: EncodedTable, rows: range) -> HostArray:
+    numbers = np.arange(rows.start, rows.stop, dtype=np.uint32)
+    return numbers if table.weights is None else numbers[table.weights[rows.start : rows.stop] > 0]

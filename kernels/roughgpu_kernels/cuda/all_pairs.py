@@ -1,0 +1,100 @@
+"""The kernels that visit every pair of rows in a tile. Only this module uses Numba CUDA.
+
+CuPy owns the memory, and both libraries work on the current device's default stream.
+"""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import cupy as cp
+import numpy as np
+
+from roughgpu_kernels import bitsets
+from roughgpu_kernels.encoded import WEIGHT, Array, EncodedTable, HostArray
+
+THREADS = 128
+PAIRS_A_THREAD = 16
+
+
+@contextmanager
+def compiling() -> Iterator[None]:
+    """numba-cuda refers to ``np.row_stack``, which NumPy 2.5 has removed."""
+    is_lacking = not hasattr(np, "row_stack")
+    if is_lacking:
+        vars(np)["row_stack"] = np.vstack
+    try:
+        yield
+    finally:
+        if is_lacking:
+            del vars(np)["row_stack"]
+
+
+with compiling():
+    from numba import cuda
+
+
+def list_differences(
+    codes: Array,
+    classes: Array,
+    weights: Array,
+    tile: tuple[int, int, int, int],
+    known: Array,
+    starts: Array,
+    found: Array,
+    n_found: Array,
+) -> None:
+    """Append to ``found`` the set on which each pair differs, unless it holds a known one.
+
+    Threads stride over the pairs of a tile, so that a warp reads one of our rows and a run of
+    theirs. Known set c is ``known[starts[c] : starts[c + 1]]``. Empty weights stand for ones.
+    ``found`` has room for every pair, and the order in it is unspecified.
+    """
+    our_start, n_ours, their_start, n_theirs = tile
+    for pair in range(cuda.grid(1), n_ours * n_theirs, cuda.gridsize(1)):
+        i, j = our_start + pair // n_theirs, their_start + pair % n_theirs
+        if j <= i or classes[i] == classes[j]:
+            continue
+        if len(weights) and (weights[i] == 0 or weights[j] == 0):
+            continue
+        is_news, c = True, 0
+        while is_news and c < len(starts) - 1:
+            k = starts[c]
+            while k < starts[c + 1] and codes[known[k], i] != codes[known[k], j]:
+                k += 1
+            is_news, c = k < starts[c + 1], c + 1
+        if is_news:
+            place = cuda.atomic.add(n_found, 0, 1)
+            for w in range(found.shape[1]):
+                word = np.uint64(0)
+                for a in range(64 * w, min(64 * w + 64, codes.shape[0])):
+                    if codes[a, i] != codes[a, j]:
+                        word |= np.uint64(1) << np.uint64(a - 64 * w)
+                found[place, w] = word
+
+
+with compiling():
+    _list_differences = cuda.jit(list_differences)
+
+
+def differences(table: EncodedTable, ours: range, theirs: range, known: HostArray) -> HostArray:
+    n_pairs = len(ours) * len(theirs)
+    if not (n_pairs and table.sizes):
+        return known[:0]
+    found, n_found = cp.empty((n_pairs, known.shape[1]), np.uint64), cp.zeros(1, np.int32)
+    weights = cp.zeros(0, WEIGHT) if table.weights is None else table.weights
+    lists = map(cp.asarray, bitsets.listed(bitsets.unpacked(known, len(table.sizes))))
+    tile = ours.start, len(ours), theirs.start, len(theirs)
+    arguments = table.codes, table.classes, weights, tile, *lists, found, n_found
+    launch(_list_differences, -(-n_pairs // (THREADS * PAIRS_A_THREAD)), arguments)
+    sets = bitsets.distinct(found[: n_found.get()[0].item()].get())
+    return sets[sets.any(axis=1)]
+
+
+def launch(kernel: Any, n_blocks: int, arguments: tuple[Any, ...]) -> None:
+    # Numba has a current device of its own, and warns of the small grids of small tables.
+    with cuda.gpus[cp.cuda.Device().id], compiling(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message=".*Grid size")
+        kernel[n_blocks, THREADS](*arguments)
+        cuda.synchronize()

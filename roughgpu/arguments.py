@@ -1,0 +1,56 @@
+"""Checks the arguments that several methods share."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Real
+from typing import Any
+
+from roughgpu.errors import InputError, unknown
+from roughgpu.reading.options import Names, names
+from roughgpu.table import DecisionTable
+
+
+def decision_of(table: Any, function: str) -> str:
+    """The decision of what must be a table with one."""
+    if not isinstance(table, DecisionTable):
+        raise InputError(
+            f"{function} takes a DecisionTable, not a {type(table).__name__}. Make one with "
+            "read_table, DecisionTable.from_frame or DecisionTable.from_arrays."
+        )
+    if table.decision is None:
+        raise InputError("A reduct needs a decision. Name one with decision= (--decision).")
+    return table.decision
+
+
+def positions_of(table: DecisionTable, given: Names) -> set[int]:
+    """The positions of some attributes, from their names."""
+    positions = {name: a for a, name in enumerate(table.attributes)}
+    for name in names(given):
+        if name == table.decision:
+            raise InputError(f"{name!r} is the decision. Name only attributes.")
+        if name not in positions:
+            if why := next((column.why for column in table.columns if column.name == name), None):
+                raise InputError(
+                    f"{name!r} is no attribute ({why}). To make an identifier one, name it in "
+                    "nominal= (--nominal)."
+                )
+            raise unknown("attribute", name, positions)
+    return {positions[name] for name in names(given)}
+
+
+def names_at(table: DecisionTable, positions: Iterable[int]) -> tuple[str, ...]:
+    return tuple(table.attributes[a] for a in sorted(positions))
+
+
+def exact(
+    name: str, number: Any, meaning: str, most: float, above: float | None = None
+) -> Fraction:
+    """A number from 0, as its decimal text says, so that 0.28 of 25 rows is 7 rows."""
+    if isinstance(number, Real | Decimal) and not isinstance(number, bool):
+        with suppress(ValueError):  # NaN and infinity
+            value = Fraction(str(number))
+            if 0 <= value <= most and (above is None or value > above):
+                return value
+    raise InputError(f"{name} must be {meaning}, not {number!r}.")

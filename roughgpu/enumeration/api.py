@@ -1,0 +1,176 @@
+"""The public functions: each checks its arguments, runs on a backend, and names what it found."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from roughgpu import backends, limits
+from roughgpu.arguments import decision_of, exact, names_at, positions_of
+from roughgpu.config import get_config
+from roughgpu.enumeration.results import DiscernibilityFunction, Reducts, ShortestReduct, Verdict
+from roughgpu.errors import whole_number
+from roughgpu.reading.options import Names
+from roughgpu.reduction import criteria
+from roughgpu.reduction.core import core_of, indispensable
+from roughgpu.reduction.criteria import Criterion
+from roughgpu.reduction.proof import cited
+from roughgpu.reduction.witnesses import WitnessSearch
+from roughgpu.table import DecisionTable
+from roughgpu_kernels import bitsets
+from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.protocol import Backend
+
+R = TypeVar("R")
+
+COLLAPSED_ROWS = 100_000
+SEARCH_PASSES = 100
+"""A guess at the passes over the table that an enumeration makes, for choosing a backend."""
+
+
+def core(
+    table: DecisionTable, *, preserve: str = "discernibility", backend: str | None = None
+) -> tuple[str, ...]:
+    """The attributes that are in every reduct.
+
+    ``preserve`` is ``"discernibility"``, ``"positive"`` or ``"decision"``, which differ only where
+    equal rows have different classes.
+    """
+    decision_of(table, "core")
+    found, _ = _run(lambda c: core_of(c, WitnessSearch(c)), table, preserve, backend, passes=3)
+    return names_at(table, found)
+
+
+def is_reduct(
+    table: DecisionTable,
+    attributes: Names,
+    *,
+    preserve: str = "discernibility",
+    backend: str | None = None,
+) -> Verdict:
+    """Whether some attributes are a reduct: true, or false with two rows or a spare attribute."""
+    decision_of(table, "is_reduct")
+    chosen = sorted(positions_of(table, attributes))
+    names = names_at(table, chosen)
+
+    def job(criterion: Criterion) -> Verdict:
+        rows, differences = criterion.witnesses(chosen, table.n_rows, 1)
+        if len(rows):
+            pair = criterion.with_unlike_classes(tuple(rows[0].tolist()))
+            differing = np.flatnonzero(differences[:, 0]).tolist()
+            witness = cited(table, differing[0], pair)
+            return Verdict(names, witness.rows, witness.classes, names_at(table, differing))
+        needed = WitnessSearch(criterion).needed(chosen[::-1])
+        spare = [a for a in chosen if a not in needed]
+        return Verdict(names, redundant=table.attributes[spare[-1]] if spare else None)
+
+    return _run(job, table, preserve, backend, passes=2)[0]
+
+
+def all_reducts(
+    table: DecisionTable,
+    *,
+    preserve: str = "discernibility",
+    max_length: int | None = None,
+    limit: int | None = None,
+    backend: str | None = None,
+) -> Reducts:
+    """Every reduct, the shortest first.
+
+    Args:
+        table: A table with a decision.
+        preserve: As in :func:`core`.
+        max_length: Search only for reducts of at most this many attributes.
+        limit: Stop after this many, which need not be the shortest; ``.complete`` says whether
+            there are more. Without it, more than a million reducts are an error.
+        backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
+    """
+    decision = decision_of(table, "all_reducts")
+    max_length = checked_length(max_length)
+    limit = None if limit is None else whole_number("limit", limit, 1, limits.MAX_ROWS)
+    from roughgpu.enumeration.search import Enumeration, collected
+
+    def job(criterion: Criterion) -> HostArray:
+        return collected(Enumeration(criterion).reducts(max_length), criterion.n_attributes, limit)
+
+    sets, name = _run(job, table, preserve, backend, SEARCH_PASSES, collapse=True)
+    some = sets[:limit]
+    about = decision, preserve, name, max_length, len(some) == len(sets)
+    return Reducts(table.attributes, some[bitsets.reading_order(some)], *about)
+
+
+def shortest_reduct(
+    table: DecisionTable,
+    *,
+    preserve: str = "discernibility",
+    time_limit: float | None = None,
+    backend: str | None = None,
+) -> ShortestReduct:
+    """A reduct with the fewest attributes: of several, the first in column order.
+
+    After ``time_limit`` seconds it gives the best so far, with ``proven`` false and a lower bound.
+    """
+    decision = decision_of(table, "shortest_reduct")
+    seconds = math.inf
+    if time_limit is not None:
+        seconds = float(exact("time_limit", time_limit, "a number of seconds from 0", 10**9))
+    deadline = time.monotonic() + seconds
+    from roughgpu.enumeration.search import Enumeration
+    from roughgpu.enumeration.shortest import shortest
+
+    def job(criterion: Criterion) -> tuple[int, dict[int, Any]]:
+        witnesses = WitnessSearch(criterion)
+        known = sorted(witnesses.needed(range(criterion.n_attributes)[::-1]))
+        best, lower = shortest(
+            Enumeration(criterion, deadline), known, indispensable(criterion, known)
+        )
+        needed = witnesses.needed(best)
+        return lower, {a: criterion.with_unlike_classes(pair) for a, pair in needed.items()}
+
+    (lower, pairs), name = _run(job, table, preserve, backend, SEARCH_PASSES)
+    proof = {table.attributes[a]: cited(table, a, pair) for a, pair in pairs.items()}
+    return ShortestReduct(tuple(proof), lower == len(proof), lower, proof, decision, preserve, name)
+
+
+def discernibility_function(
+    table: DecisionTable, *, preserve: str = "discernibility", backend: str | None = None
+) -> DiscernibilityFunction:
+    """The minimal sets of attributes on which two rows differ that must be told apart.
+
+    It compares every pair of different rows, so its time grows with the square of their number.
+    """
+    decision = decision_of(table, "discernibility_function")
+    from roughgpu.enumeration.function import minimal_clauses
+
+    sets, name = _run(minimal_clauses, table, preserve, backend, passes=table.n_rows // 20)
+    ordered = sets[bitsets.reading_order(sets)]
+    return DiscernibilityFunction(table.attributes, ordered, decision, preserve, name)
+
+
+def checked_length(max_length: Any) -> int | None:
+    if max_length is None:
+        return None
+    return whole_number("max_length", max_length, 0, limits.MAX_ROWS)
+
+
+def _run(
+    job: Callable[[Criterion], R],
+    table: DecisionTable,
+    preserve: str,
+    backend: str | None,
+    passes: int,
+    collapse: bool = False,
+) -> tuple[R, str]:
+    """``collapse`` merges equal rows first, for a job that cites none."""
+    criteria.checked(preserve)
+
+    def on(loaded: Backend) -> R:
+        if collapse and table.n_rows > COLLAPSED_ROWS:
+            everything = range(len(table.attributes))
+            if 2 * loaded.pair_counts([everything])[0].cells <= table.n_rows:
+                loaded = loaded.collapse(everything)
+        return job(Criterion(loaded, preserve))
+
+    return backends.run(on, table.encoded, get_config(backend=backend), passes)
