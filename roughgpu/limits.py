@@ -29,7 +29,7 @@ def is_overgrown(grown: int, packed: int) -> bool:
 
 def check_samples(count: int) -> None:
     if count > MAX_SAMPLES:
-        raise InputError(f"That makes {count:,} samples, and the limit is {MAX_SAMPLES:,}.")
+        raise InputError(f"That makes more than {MAX_SAMPLES:,} samples, which is the limit.")
 
 
 def check_columns(count: int) -> None:

@@ -39,4 +39,6 @@ def test_links(page):
     for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         text = (page.parent / file if file else page).read_text("utf-8")
         headings = re.findall(r"^#+ (.*)", text.lower(), re.M)
-        assert not anchor or anchor in [re.sub(r"[^\w-]", "", h.replace(" ", "-")) for h in headings]
+        assert not anchor or anchor in [
+            re.sub(r"[^\w-]", "", h.replace(" ", "-")) for h in headings
+        ]

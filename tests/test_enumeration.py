@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import roughgpu as rg
-from roughgpu import limits
+from roughgpu import limits, progress
 from roughgpu.enumeration import function, search
 from roughgpu.enumeration.clauses import Clauses
 from roughgpu.reduction import criteria, witnesses
@@ -50,6 +50,7 @@ def test_with_few_witnesses_tiny_steps_and_labels_of_two_digits(
     monkeypatch.setattr(witnesses, "WINDOWS", 1)
     monkeypatch.setattr(search, "WORK_A_CALL", 1000)
     monkeypatch.setattr(search, "LARGEST_BATCH", 3)
+    monkeypatch.setattr(search, "PATIENCE", seed % 3)
     monkeypatch.setattr(criteria, "LABELS_A_VIEW", 3)
     table, X, y = case(seed, attributes=9)
     expected = list(map(named, naive.reducts(X, y, preserve)))
@@ -140,11 +141,23 @@ def test_too_many_reducts_stop_the_search_unless_it_has_a_limit(monkeypatch):
     assert rg.shortest_reduct(copies(40, 2)).attributes == named(range(0, 80, 2))
 
 
+def test_a_limit_is_reached_soon_where_most_hitting_sets_fail():
+    rng = np.random.default_rng(0)
+    table = table_of(rng.integers(0, 2, (3000, 150)), rng.integers(0, 2, 3000))
+    batches = []
+    with progress.listening(lambda doing, *_: batches.extend([doing] * doing.startswith("Found"))):
+        some = rg.all_reducts(table, limit=3, backend="cpu")
+    assert (len(set(some)), some.complete) == (3, False)
+    assert all(rg.is_reduct(table, reduct) for reduct in some)
+    assert len(batches) < 20
+
+
 def test_a_time_limit_gives_a_reduct_and_a_bound():
     rng = np.random.default_rng(0)
     table = table_of(rng.integers(0, 2, (300, 60)), rng.integers(0, 2, 300))
     best = rg.shortest_reduct(table, time_limit=0)
-    assert rg.is_reduct(table, best.attributes)
+    assert rg.is_reduct(table, best)
+    assert len(best.attributes) <= len(rg.reduce(table).attributes)
     assert (best.proven, best.lower_bound) == (False, 0)
     assert "unproven" in str(best)
 

@@ -9,14 +9,15 @@ import roughgpu as rg
 from roughgpu import backends
 from roughgpu.cli import options
 from roughgpu.cli.running import print_result, working
-from roughgpu.dynamic.api import LEVELS
 from roughgpu.errors import InputError
 from roughgpu.wording import counted, shown
 
 Table = Annotated[str, typer.Argument(help=options.TABLE_HELP)]
 Preserve = Annotated[
     str,
-    typer.Option(help="What a reduct keeps: discernibility, positive or decision.", metavar="WHAT"),
+    typer.Option(
+        help="What a reduct keeps: discernibility, entropy, decision or positive.", metavar="WHAT"
+    ),
 ]
 MaxLength = Annotated[
     int | None, typer.Option(help="Search only for reducts of at most N attributes.", metavar="N")
@@ -146,31 +147,46 @@ def dynamic(
         list[float] | None,
         _sampling("A share of the rows; 0.5 to 0.9 by default. Repeatable.", "SHARE", "--level"),
     ] = None,
-    per_level: Annotated[int, _sampling("For levels: the samples at each.", "N")] = 10,
-    confidence: Annotated[float, _sampling("For bound: that of the error.", "SHARE")] = 0.95,
-    error: Annotated[float, _sampling("For bound: the error in a stability.", "SHARE")] = 0.1,
-    alpha: Annotated[float, _sampling("For stability: the share that stops it.", "SHARE")] = 0.9,
-    min_samples: Annotated[int, _sampling("For stability: the fewest samples.", "N")] = 10,
-    max_samples: Annotated[int, _sampling("For stability: the most samples.", "N")] = 200,
+    per_level: Annotated[
+        int | None, _sampling("For levels: the samples at each; 10 by default.", "N")
+    ] = None,
+    confidence: Annotated[
+        float | None, _sampling("For bound: that of the error; 0.95 by default.", "SHARE")
+    ] = None,
+    error: Annotated[
+        float | None, _sampling("For bound: the error in a stability; 0.1 by default.", "SHARE")
+    ] = None,
+    alpha: Annotated[
+        float | None, _sampling("For stability: the share that stops it; 0.9 by default.", "SHARE")
+    ] = None,
+    min_samples: Annotated[
+        int | None, _sampling("For stability: the fewest samples; 10 by default.", "N")
+    ] = None,
+    max_samples: Annotated[
+        int | None, _sampling("For stability: the most samples; 200 by default.", "N")
+    ] = None,
     backend: options.Backend = None,
     as_json: options.Json = False,
 ) -> None:
     """Find the reducts that hold over most samples of the rows."""
     with working(backend):
         backends.require(rg.get_config().backend)
+        scheme: dict[str, Any] = {
+            "levels": levels or None,
+            "per_level": per_level,
+            "confidence": confidence,
+            "error": error,
+            "alpha": alpha,
+            "min_samples": min_samples,
+            "max_samples": max_samples,
+        }
         found = rg.dynamic_reducts(
             reading.read(table),
             threshold,
             sampling=sampling,
             rng=seed,
-            levels=levels or LEVELS,
-            per_level=per_level,
-            confidence=confidence,
-            error=error,
-            alpha=alpha,
-            min_samples=min_samples,
-            max_samples=max_samples,
             preserve=preserve,
             max_length=max_length,
+            **{name: value for name, value in scheme.items() if value is not None},
         )
     print_result(found.to_dict() if as_json else str(found))

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 import numpy as np
 
 from roughgpu import backends, limits
 from roughgpu.arguments import decision_of, exact, names_at
-from roughgpu.config import get_config
+from roughgpu.config import Config, get_config
 from roughgpu.dynamic.result import DynamicReducts, Rates
 from roughgpu.dynamic.sampling import Sample, Sampler, bound_size, given_samples
 from roughgpu.enumeration.api import SEARCH_PASSES, checked_length
@@ -22,8 +22,23 @@ from roughgpu_kernels.protocol import Backend
 if TYPE_CHECKING:
     from roughgpu.dynamic.quick import Found
 
-SCHEMES = ("levels", "bound", "stability")
 LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9)
+SCHEMES: dict[str, dict[str, Any]] = {
+    "levels": {"levels": LEVELS, "per_level": 10},
+    "bound": {"levels": LEVELS, "confidence": 0.95, "error": 0.1},
+    "stability": {"alpha": 0.9, "min_samples": 10, "max_samples": 200},
+}
+"""Each way to draw samples, with its options and their defaults."""
+
+
+class SchemeOptions(TypedDict, total=False):
+    levels: Sequence[float]
+    per_level: int
+    confidence: float
+    error: float
+    alpha: float
+    min_samples: int
+    max_samples: int
 
 
 def dynamic_reducts(
@@ -33,16 +48,10 @@ def dynamic_reducts(
     sampling: str = "levels",
     samples: Iterable[Any] | None = None,
     rng: Any = 0,
-    levels: Sequence[float] = LEVELS,
-    per_level: int = 10,
-    confidence: float = 0.95,
-    error: float = 0.1,
-    alpha: float = 0.9,
-    min_samples: int = 10,
-    max_samples: int = 200,
     preserve: str = "discernibility",
     max_length: int | None = None,
     backend: str | None = None,
+    **scheme: Unpack[SchemeOptions],
 ) -> DynamicReducts:
     """The sets of attributes that are reducts of most samples of the rows.
 
@@ -63,29 +72,21 @@ def dynamic_reducts(
     decision, config = decision_of(table, "dynamic_reducts"), get_config(backend=backend)
     share = exact("threshold", threshold, "above 0.5 and at most 1", 1, above=0.5)
     preserve, max_length = criteria.checked(preserve), checked_length(max_length)
-    if sampling not in SCHEMES:
+    if sampling not in tuple(SCHEMES):
         raise unknown("sampling scheme", sampling, SCHEMES)
-    if samples is not None and sampling != SCHEMES[0]:
+    if samples is not None and sampling != "levels":
         raise InputError(f"samples and sampling={sampling!r} contradict each other. Give one.")
-
-    family: list[Sample] = []
-    stopped: str | None = None
-    if samples is not None:
-        family, sampling = given_samples(table, samples), "given"
-    elif sampling == "stability":
-        least = whole_number("min_samples", min_samples, 1, limits.MAX_SAMPLES)
-        greatest = whole_number("max_samples", max_samples, least, limits.MAX_SAMPLES)
-        bar, sampler = exact("alpha", alpha, "a share from 0 to 1", 1), Sampler(table, rng)
-        draw = partial(sampler.until_stable, alpha=bar, least=least, greatest=greatest)
-        drawn, _ = backends.run(draw, table.encoded, config, passes=2 * least)
-        family, stopped = drawn
+    sampling = sampling if samples is None else "given"
+    for name in scheme:
+        owners = [own for own, options in SCHEMES.items() if name in options]
+        if not owners:
+            raise unknown("option", name, SchemeOptions.__annotations__)
+        if sampling not in owners:
+            raise InputError(f"{name} is an option of sampling {owners[0]!r}, not of {sampling!r}.")
+    if samples is None:
+        family, stopped = _drawn(table, sampling, SCHEMES[sampling] | dict(scheme), rng, config)
     else:
-        shares = _levels(levels)
-        count = len(shares) * whole_number("per_level", per_level, 1, limits.MAX_SAMPLES)
-        if sampling == "bound":
-            count = bound_size(_open_share("confidence", confidence), _open_share("error", error))
-        limits.check_samples(count)
-        family = Sampler(table, rng).by_levels(shares, count)
+        family, stopped = given_samples(table, samples), None
 
     from roughgpu.dynamic.quick import quick
 
@@ -122,8 +123,29 @@ def dynamic_reducts(
     )
 
 
+def _drawn(
+    table: DecisionTable, sampling: str, given: dict[str, Any], rng: Any, config: Config
+) -> tuple[list[Sample], str | None]:
+    """The samples of a scheme, and what stopped it if that varies."""
+    sampler = Sampler(table, rng)
+    if sampling == "stability":
+        least = whole_number("min_samples", given["min_samples"], 1, limits.MAX_SAMPLES)
+        greatest = whole_number("max_samples", given["max_samples"], least, limits.MAX_SAMPLES)
+        alpha = exact("alpha", given["alpha"], "a share from 0 to 1", 1)
+        draw = partial(sampler.until_stable, alpha=alpha, least=least, greatest=greatest)
+        drawn, _ = backends.run(draw, table.encoded, config, passes=2 * least)
+        return drawn
+    levels = _levels(given["levels"])
+    if sampling == "bound":
+        count = bound_size(*(_open_share(name, given[name]) for name in ("confidence", "error")))
+    else:
+        count = len(levels) * whole_number("per_level", given["per_level"], 1, limits.MAX_SAMPLES)
+    limits.check_samples(count)
+    return sampler.by_levels(levels, count), None
+
+
 def _levels(levels: Any) -> list[Fraction]:
-    given = list(levels) if isinstance(levels, Iterable) else [levels]
+    given = np.ravel(np.array(levels, object)).tolist()
     if not given:
         raise InputError("levels is empty. Give at least one share of the rows, such as 0.8.")
     return [exact("A level", level, "a share above 0 and at most 1", 1, above=0) for level in given]

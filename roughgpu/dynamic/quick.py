@@ -22,6 +22,10 @@ from roughgpu_kernels import bitsets
 from roughgpu_kernels.encoded import ROW, HostArray
 from roughgpu_kernels.protocol import Backend, Rows
 
+TOO_MANY = (
+    "The samples have more than {} reducts. Narrow the search with max_length= (--max-length) or "
+    "by ignoring columns."
+)
 N_CLOSEST = 5
 POOL_WORDS = 1 << 20
 BATCH_CELLS = 1 << 22
@@ -54,7 +58,7 @@ def quick(
     for done, sample in enumerate(listed):
         with progress.within(f"Sample {done + 1:,} of {len(listed):,}"):
             tally.update(bitsets.keys(family.reducts(sample, max_length)))
-            check_count(len(tally), len(backend.table.sizes))
+            check_count(len(tally), len(backend.table.sizes), TOO_MANY)
     sets = np.frombuffer(b"".join(tally), bitsets.WORD).reshape(-1, family.n_words)
     counts, n_tested = np.array(list(tally.values()), np.int64), np.zeros(len(sets), np.int64)
 
@@ -92,7 +96,7 @@ class _Family:
 
     def reducts(self, sample: Sample, max_length: int | None) -> HostArray:
         enumeration = self._enumeration(sample)
-        sets = collected(enumeration.reducts(max_length), self._n_attributes)
+        sets = collected(enumeration.reducts(max_length), self._n_attributes, TOO_MANY)
         self._share(enumeration)
         return sets
 

@@ -94,7 +94,7 @@ def bound_size(confidence: Fraction, error: Fraction) -> int:
 
 def given_samples(table: DecisionTable, given: Any) -> list[Sample]:
     """The user's samples: each has positions of rows in the input, or a truth value for each."""
-    if isinstance(given, str) or not isinstance(given, Iterable):
+    if isinstance(given, str) or not np.iterable(given):
         raise InputError(
             f"samples takes lists of row indices, not {given!r}. For a scheme, use sampling=."
         )

@@ -17,6 +17,7 @@ from roughgpu.reduction import criteria
 from roughgpu.reduction.core import core_of, indispensable
 from roughgpu.reduction.criteria import Criterion
 from roughgpu.reduction.proof import cited
+from roughgpu.reduction.search import Search
 from roughgpu.reduction.witnesses import WitnessSearch
 from roughgpu.table import DecisionTable
 from roughgpu_kernels import bitsets
@@ -25,6 +26,10 @@ from roughgpu_kernels.protocol import Backend
 
 R = TypeVar("R")
 
+TOO_MANY = (
+    "There are more than {} reducts. Narrow the search with max_length= (--max-length) or by "
+    "ignoring columns,\nor ask for the shortest, or for some with limit= (--limit)."
+)
 COLLAPSED_ROWS = 100_000
 SEARCH_PASSES = 100
 """A guess at the passes over the table that an enumeration makes, for choosing a backend."""
@@ -35,8 +40,8 @@ def core(
 ) -> tuple[str, ...]:
     """The attributes that are in every reduct.
 
-    ``preserve`` is ``"discernibility"``, ``"positive"`` or ``"decision"``, which differ only where
-    equal rows have different classes.
+    ``preserve`` is ``"discernibility"``, ``"entropy"``, ``"decision"`` or ``"positive"``, which
+    differ only where equal rows have different classes.
     """
     decision_of(table, "core")
     found, _ = _run(lambda c: core_of(c, WitnessSearch(c)), table, preserve, backend, passes=3)
@@ -52,7 +57,7 @@ def is_reduct(
 ) -> Verdict:
     """Whether some attributes are a reduct: true, or false with two rows or a spare attribute."""
     decision_of(table, "is_reduct")
-    chosen = sorted(positions_of(table, attributes))
+    chosen = sorted(positions_of(table, getattr(attributes, "attributes", attributes)))
     names = names_at(table, chosen)
 
     def job(criterion: Criterion) -> Verdict:
@@ -93,7 +98,9 @@ def all_reducts(
     from roughgpu.enumeration.search import Enumeration, collected
 
     def job(criterion: Criterion) -> HostArray:
-        return collected(Enumeration(criterion).reducts(max_length), criterion.n_attributes, limit)
+        enumeration = Enumeration(criterion)
+        batches = (enumeration.reducts if limit is None else enumeration.soonest)(max_length)
+        return collected(batches, criterion.n_attributes, TOO_MANY, limit)
 
     sets, name = _run(job, table, preserve, backend, SEARCH_PASSES, collapse=True)
     some = sets[:limit]
@@ -111,22 +118,23 @@ def shortest_reduct(
     """A reduct with the fewest attributes: of several, the first in column order.
 
     After ``time_limit`` seconds it gives the best so far, with ``proven`` false and a lower bound.
+    If only the search for the first is cut short, it is proven, but may be a later one.
     """
     decision = decision_of(table, "shortest_reduct")
     seconds = math.inf
-    if time_limit is not None:
+    if time_limit not in (None, math.inf):
         seconds = float(exact("time_limit", time_limit, "a number of seconds from 0", 10**9))
     deadline = time.monotonic() + seconds
     from roughgpu.enumeration.search import Enumeration
-    from roughgpu.enumeration.shortest import shortest
+    from roughgpu.enumeration.shortest import first_guess, shortest
 
     def job(criterion: Criterion) -> tuple[int, dict[int, Any]]:
-        witnesses = WitnessSearch(criterion)
-        known = sorted(witnesses.needed(range(criterion.n_attributes)[::-1]))
+        search = Search(criterion)
+        known = first_guess(search, deadline)
         best, lower = shortest(
             Enumeration(criterion, deadline), known, indispensable(criterion, known)
         )
-        needed = witnesses.needed(best)
+        needed = search.witnesses.needed(best)
         return lower, {a: criterion.with_unlike_classes(pair) for a, pair in needed.items()}
 
     (lower, pairs), name = _run(job, table, preserve, backend, SEARCH_PASSES)

@@ -47,7 +47,7 @@ class AttributeSets(Sequence[tuple[str, ...]]):
         """In any order."""
         if not isinstance(attributes, tuple | list | set | frozenset):
             return False
-        wanted = set(attributes)
+        wanted = set(map(str, attributes))
         members = np.array([[name in wanted for name in self.names]], bool)
         return members.sum() == len(wanted) and (self.sets == bitsets.packed(members)).all(1).any()
 

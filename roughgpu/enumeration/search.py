@@ -16,7 +16,7 @@ from roughgpu import limits, progress
 from roughgpu.enumeration.clauses import Clauses
 from roughgpu.errors import InputError
 from roughgpu.reduction.criteria import Criterion
-from roughgpu.reduction.witnesses import heads, n_windows
+from roughgpu.reduction.witnesses import WitnessSearch, heads, n_windows
 from roughgpu.wording import counted
 from roughgpu_kernels import bitsets
 from roughgpu_kernels.cpu import hitting
@@ -26,6 +26,8 @@ FIRST_BATCH, LARGEST_BATCH = 8, 4096
 BATCH_CELLS = 1 << 28
 """A batch checks no more rows than this in all, so that time limits and Ctrl-C are heeded."""
 WORK_A_CALL = 1 << 25
+PATIENCE = 4
+"""How many batches in a row may give no reduct."""
 
 
 class OutOfTimeError(Exception):
@@ -75,6 +77,25 @@ class Enumeration:
                     batch = min(2 * batch, self._largest_batch)
                 yield sets[passed]
 
+    def soonest(self, max_length: int | None) -> Iterator[HostArray]:
+        """As ``reducts``, but while those are slow to come, deleting in random orders gives some.
+
+        Where reducts are long and many, thousands of hitting sets fail before one passes.
+        """
+        n_attributes, witnesses = self.criterion.n_attributes, WitnessSearch(self.criterion)
+        rng, seen, n_barren = np.random.default_rng(0), set[bytes](), 0
+        for sets in self.reducts(max_length):
+            n_barren = 0 if len(sets) else n_barren + 1
+            if n_barren > PATIENCE:
+                found = witnesses.needed(rng.permutation(n_attributes).tolist())
+                if max_length is None or len(found) <= max_length:
+                    sets = bitsets.packed(bitsets.members_of([found], n_attributes))
+                if not len(sets) or bitsets.keys(sets)[0] in seen:
+                    n_barren = 0
+            sets = sets[[key not in seen for key in bitsets.keys(sets)]]
+            seen.update(bitsets.keys(sets))
+            yield sets
+
     def _learn(self, failed: HostArray) -> None:
         """Find, for each of some sets that fail, a clause that it misses."""
         criterion, n_attributes = self.criterion, self.criterion.n_attributes
@@ -123,7 +144,7 @@ class _Stack:
 
 
 def collected(
-    batches: Iterable[HostArray], n_attributes: int, limit: int | None = None
+    batches: Iterable[HostArray], n_attributes: int, too_many: str, limit: int | None = None
 ) -> HostArray:
     """All sets of some batches; or more than ``limit``, if there are."""
     found, count = [bitsets.empty(n_attributes)], 0
@@ -132,17 +153,14 @@ def collected(
         count += len(sets)
         progress.report(f"Found {counted(count, 'reduct')}")
         if limit is None:
-            check_count(count, n_attributes)
+            check_count(count, n_attributes, too_many)
         elif count > limit:
             break
     return np.concatenate(found)
 
 
-def check_count(n_reducts: int, n_attributes: int) -> None:
+def check_count(n_reducts: int, n_attributes: int, too_many: str) -> None:
+    """``too_many`` is the message, with a place for the most that there may be."""
     most = min(limits.MAX_REDUCTS, limits.MAX_REDUCT_WORDS // bitsets.n_words(n_attributes))
     if n_reducts > most:
-        raise InputError(
-            f"There are more than {most:,} reducts. Narrow the search with max_length= "
-            "(--max-length) or by ignoring columns,\nor ask for the shortest, or for some with "
-            "limit= (roughgpu reducts --limit)."
-        )
+        raise InputError(too_many.format(f"{most:,}"))

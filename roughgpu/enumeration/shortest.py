@@ -3,15 +3,32 @@
 import math
 import time
 from contextlib import suppress
+from fractions import Fraction
 
 import numpy as np
 
 from roughgpu import progress
 from roughgpu.enumeration.search import Enumeration, OutOfTimeError
+from roughgpu.reduction.greedy import MEASURES, best_first
+from roughgpu.reduction.resemblance import resemblance
+from roughgpu.reduction.search import Search
 from roughgpu_kernels import bitsets
 
 IMPROVING_SHARE = 0.4
 """Of a time limit, what goes to finding shorter reducts. The rest raises the lower bound."""
+
+
+def first_guess(search: Search, deadline: float) -> list[int]:
+    """The default reduct; or, where time is limited but allows it, a shorter greedy one."""
+    best = resemblance(search, Fraction(0), ()).attributes
+    added = []
+    if time.monotonic() < deadline < math.inf:
+        for a, _, _ in best_first(search, MEASURES["granularity"], ()):
+            added.append(a)
+            if time.monotonic() > deadline:
+                return best
+        return min(best, sorted(search.witnesses.needed(added[::-1])), key=len)
+    return best
 
 
 def shortest(enumeration: Enumeration, known: list[int], core: list[int]) -> tuple[list[int], int]:

@@ -17,8 +17,7 @@ from roughgpu_kernels.protocol import Attributes, Backend, PairCounts, Rows, Wit
 
 Pair: TypeAlias = tuple[int, int]
 
-PRESERVED = ("discernibility", "positive", "decision")
-"""For users. The entropy search also preserves ``entropy``: the shares of the classes."""
+PRESERVED = ("discernibility", "entropy", "decision", "positive")
 LABELS_A_VIEW = 1 << 16
 """Classes have 16 bits, so more labels are compared as two digits, each in a view of its own."""
 
@@ -31,7 +30,7 @@ def checked(preserve: Any) -> str:
 
 class Criterion:
     def __init__(self, backend: Backend, preserve: str = "discernibility") -> None:
-        self.table, self._backend = backend.table, backend
+        self.table, self.backend = backend.table, backend
         self.n_attributes = len(self.table.sizes)
         self.views = [backend]
         self.labels: HostArray | None = None
@@ -46,7 +45,7 @@ class Criterion:
     @cached_property
     def totals(self) -> PairCounts:
         """The counts of all attributes."""
-        return self._backend.pair_counts([range(self.n_attributes)])[0]
+        return self.backend.pair_counts([range(self.n_attributes)])[0]
 
     def must_tell_apart(self, pairs: HostArray) -> HostArray:
         """Which of some pairs of unequal rows, if both are present."""

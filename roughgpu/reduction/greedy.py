@@ -36,7 +36,7 @@ def by_measure(
     search: Search, measure: Measure, tolerance: Fraction, keep: Collection[int]
 ) -> Outcome:
     """From the core, add the attribute that improves the measure most."""
-    return _pruned(search, list(_best_first(search, measure, keep)), tolerance, keep)
+    return _pruned(search, list(best_first(search, measure, keep)), tolerance, keep)
 
 
 def by_clauses(search: Search, tolerance: Fraction, keep: Collection[int]) -> Outcome:
@@ -55,7 +55,7 @@ def by_clauses(search: Search, tolerance: Fraction, keep: Collection[int]) -> Ou
     return _pruned(search, additions, tolerance, keep)
 
 
-def _best_first(search: Search, measure: Measure, keep: Collection[int]) -> Iterator[Addition]:
+def best_first(search: Search, measure: Measure, keep: Collection[int]) -> Iterator[Addition]:
     everything = range(search.criterion.n_attributes)
     counts, backend = search.criterion.totals, search.backend
     if 2 * counts.cells <= backend.table.n_rows:

@@ -8,7 +8,7 @@ from roughgpu.arguments import decision_of, exact, positions_of
 from roughgpu.config import get_config
 from roughgpu.errors import InputError, unknown, whole_number
 from roughgpu.reading.options import Names
-from roughgpu.reduction.criteria import Pair
+from roughgpu.reduction.criteria import Criterion, Pair
 from roughgpu.reduction.greedy import MEASURES, by_clauses, by_measure
 from roughgpu.reduction.notes import notes
 from roughgpu.reduction.proof import cited, prove
@@ -71,7 +71,7 @@ def reduce(
         find = partial(find, tolerance=share, keep=kept)
 
     def job(backend: Backend) -> tuple[Outcome, dict[int, Pair] | None, list[int], bool]:
-        search = Search(backend, preserve)
+        search = Search(Criterion(backend, preserve))
         outcome = find(search)
         return (
             outcome,

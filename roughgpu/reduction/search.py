@@ -13,7 +13,7 @@ from roughgpu import progress
 from roughgpu.reduction.criteria import Criterion, Pair
 from roughgpu.reduction.rates import AttributeRates, Rates, attribute_rates
 from roughgpu.reduction.witnesses import WitnessSearch
-from roughgpu_kernels.protocol import Attributes, Backend, PairCounts
+from roughgpu_kernels.protocol import Attributes, PairCounts
 
 
 class Move(NamedTuple):
@@ -39,8 +39,8 @@ class Outcome:
 class Search:
     """The measures of one table, and the witnesses found in it so far."""
 
-    def __init__(self, backend: Backend, preserve: str = "discernibility") -> None:
-        self.backend, self.criterion = backend, Criterion(backend, preserve)
+    def __init__(self, criterion: Criterion) -> None:
+        self.backend, self.criterion = criterion.backend, criterion
         self.witnesses = WitnessSearch(self.criterion)
         squares = self.counts([]).pairs.diagonal()
         self.class_sizes = [math.isqrt(square) for square in squares.tolist()]
