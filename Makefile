@@ -17,7 +17,7 @@ RUN := PYTHONPATH=$(CURDIR):$(CURDIR)/kernels $(PYTHON) -m
 # The tests that reach every kernel. The sanitizer is too slow for the rest.
 SANITIZED := pytest --gpu --no-pool tests/test_primitives.py -k cuda
 
-.PHONY: demo test lint test-gpu race targets bench-read bench-reducts bench bench-gpu
+.PHONY: demo test lint test-gpu race targets bench-read bench-reducts bench-rules bench bench-gpu
 
 demo: $(BASE)
 	$(RUN) roughgpu reduce example:digits
@@ -47,6 +47,9 @@ bench-read: $(BASE)
 
 bench-reducts: $(BASE)
 	$(RUN) asv_benchmarks.reducts $(ARGS)
+
+bench-rules: $(BASE)
+	$(RUN) asv_benchmarks.rules $(ARGS)
 
 bench: $(BASE)
 	$(RUN) asv_benchmarks.run $(ARGS)

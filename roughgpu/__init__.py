@@ -1,5 +1,6 @@
 """Exact rough-set analysis of large tables, on a GPU or without one."""
 
+from roughgpu.approximation import Regions, regions
 from roughgpu.config import config_context, get_config, set_config
 from roughgpu.dynamic.api import dynamic_reducts
 from roughgpu.dynamic.result import DynamicReducts
@@ -14,6 +15,10 @@ from roughgpu.enumeration.results import DiscernibilityFunction, Reducts, Shorte
 from roughgpu.errors import BackendError, InputError, RoughGPUError
 from roughgpu.reduction.reduce import reduce
 from roughgpu.reduction.result import Reduct
+from roughgpu.representatives import merge_representatives
+from roughgpu.rules.induce import induce_rules
+from roughgpu.rules.ruleset import RuleSet
+from roughgpu.rules.storing import load_rules
 from roughgpu.table import DecisionTable, read_table
 
 __version__ = "0.2.0"
@@ -26,7 +31,9 @@ __all__ = [
     "InputError",
     "Reduct",
     "Reducts",
+    "Regions",
     "RoughGPUError",
+    "RuleSet",
     "ShortestReduct",
     "Verdict",
     "all_reducts",
@@ -35,9 +42,13 @@ __all__ = [
     "discernibility_function",
     "dynamic_reducts",
     "get_config",
+    "induce_rules",
     "is_reduct",
+    "load_rules",
+    "merge_representatives",
     "read_table",
     "reduce",
+    "regions",
     "set_config",
     "shortest_reduct",
 ]

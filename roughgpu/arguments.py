@@ -12,15 +12,20 @@ from roughgpu.reading.options import Names, names
 from roughgpu.table import DecisionTable
 
 
-def decision_of(table: Any, function: str) -> str:
-    """The decision of what must be a table with one."""
+def table_of(table: Any, function: str) -> DecisionTable:
     if not isinstance(table, DecisionTable):
         raise InputError(
             f"{function} takes a DecisionTable, not a {type(table).__name__}. Make one with "
             "read_table, DecisionTable.from_frame or DecisionTable.from_arrays."
         )
+    return table
+
+
+def decision_of(table: DecisionTable, function: str) -> str:
+    """The decision of what must be a table with one."""
+    table_of(table, function)
     if table.decision is None:
-        raise InputError("A reduct needs a decision. Name one with decision= (--decision).")
+        raise InputError(f"{function} needs a decision. Name one with decision= (--decision).")
     return table.decision
 
 
@@ -38,6 +43,13 @@ def positions_of(table: DecisionTable, given: Names) -> set[int]:
                 )
             raise unknown("attribute", name, positions)
     return {positions[name] for name in names(given)}
+
+
+def chosen_attributes(table: DecisionTable, given: Any) -> list[int]:
+    """The positions of some names, of a result that has ``attributes``, or for ``None`` of all."""
+    if given is None:
+        return list(range(len(table.attributes)))
+    return sorted(positions_of(table, getattr(given, "attributes", given)))
 
 
 def names_at(table: DecisionTable, positions: Iterable[int]) -> tuple[str, ...]:

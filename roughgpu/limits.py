@@ -18,6 +18,8 @@ MAX_SAMPLES = 100_000
 MAX_PAIRED_ROWS = 500_000
 MAX_CLAUSES = 5_000_000
 """For the discernibility function, which compares every two different rows."""
+MAX_BITSET_BYTES = 8_000_000_000
+"""For rules, which keep a bit for each value and different row."""
 MAX_GROWTH = 200
 FREE_GROWTH = 500_000_000
 """A packed or sparse file may give this many bytes or cells, or ``MAX_GROWTH`` times its size."""

@@ -16,6 +16,7 @@ from roughgpu.table import DecisionTable
 from roughgpu_kernels import bitsets
 from roughgpu_kernels.encoded import to_host
 from roughgpu_kernels.protocol import Rows
+from roughgpu_kernels.row_sets import RowSets
 
 
 class Shape(NamedTuple):
@@ -95,6 +96,11 @@ def _answers(name: str, shape: Shape, seed: int) -> Iterator[tuple[str, Any]]:
     yield "differences", backend.differences(some, range(min(table.n_rows, 8 * len(some))), known)
     view = backend.view(Rows(np.arange(table.n_rows) % 3, (np.arange(table.n_rows) + 1) % 5))
     yield "a view", astuple(view.pair_counts([everything[:2]])[0])
+    words = np.random.default_rng(seed).integers(
+        2**63, size=(table.n_rows // 64 + 1, 9), dtype="u8"
+    )
+    sets = RowSets.of(words, np.arange(64 * len(words)) // 100 + 1)
+    yield "intersections", backend.intersections(sets)(np.ascontiguousarray(words.T[:2]))
     cells = backend.collapse(everything[:2]).table.moved(to_host)
     yield "collapsing", (cells.codes, cells.classes, cells.weights)
 

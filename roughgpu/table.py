@@ -36,6 +36,8 @@ class DecisionTable:
     """The number of rows, each counted as often as its weight says."""
     columns: tuple[ColumnReading, ...]
     """Every column of the input, with its role and why it was read as it was."""
+    missing_marks: tuple[Any, ...]
+    """What was given as ``missing``."""
     n_input_rows: int
     input_rows: HostArray | None
     """If rows with missing cells were dropped, the position in the input of each that is left."""

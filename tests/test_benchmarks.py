@@ -4,9 +4,10 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from asv_benchmarks import gpu, measure, reading, reducts, run
+from asv_benchmarks import gpu, measure, reading, reducts, rules, run
 from tests.conftest import ROOT
 from tests.generate import random_arrays, table_of
 
@@ -22,7 +23,7 @@ def test_the_suite_runs_without_asv(backend, capsys, monkeypatch):
 
 def test_the_gpu_figures(cupy, capsys):
     gpu.main(["--rows", "200", "--data", "noisy", "--seconds", "0"])
-    assert capsys.readouterr().out.count("×") == 16
+    assert capsys.readouterr().out.count("×") == 17
 
 
 def test_the_reading_figures(capsys):
@@ -34,6 +35,15 @@ def test_the_figures_of_all_and_dynamic_reducts(capsys):
     table = table_of(*random_arrays(0))
     reducts.time_all("random", table)
     reducts.time_dynamic("random", table, runs=1)
+    assert capsys.readouterr().out.count("random: ") == 2
+
+
+def test_the_figures_of_rules(capsys):
+    X, y = random_arrays(1, rows=40, attributes=4)
+    frame = pd.DataFrame(X).assign(y=y).rename(columns=str)
+    assert all(0 <= score <= 100 for score in rules.accuracies(frame, folds=2).values())
+    rules.representatives("random", table_of(X, y), ["x0", "x1"], "possible")
+    rules.prediction("random", frame, n_rows=100)
     assert capsys.readouterr().out.count("random: ") == 2
 
 

@@ -102,6 +102,29 @@ def test_dynamic(write):
     assert "not 0.5" in run("dynamic", write(WEATHER), "--threshold", 0.5).stderr
 
 
+def test_regions(write):
+    found = json.loads(run("regions", write(WEATHER), "no", "--attribute", "sky", "--json").stdout)
+    assert [found[key] for key in ("positive", "boundary", "accuracy")] == [[2, 3], [0, 1], 0.5]
+    assert found["representatives"][0] == {"values": ["sun"], "inside": 1, "outside": 1}
+    assert "Unknown class 'maybe'" in run("regions", write(WEATHER), "maybe").stderr
+
+
+def test_rules_then_predict(write, tmp_path):
+    saved, sql, out = (tmp_path / name for name in ("rules.json", "rules.sql", "out.csv"))
+    result = run("rules", write(WEATHER), "--ignore", "n", "--save", saved, "--export", sql)
+    assert result.stdout.startswith("3 certain rules for 'play', by covering\n")
+    assert sql.read_text().startswith("SELECT")
+    new = write("WIND;wind;sky\n1;no;Sun\n1;no;fog\n1;gale;fog\n", "new.csv")
+    expected = "prediction,by\nyes,rules\nyes,partial match\nno,largest class\n"
+    assert run("predict", saved, new).stdout == expected
+    assert "1 by rules, 1 by partial match" in run("predict", saved, new, "--output", out).stderr
+    assert out.read_text() == expected
+    assert json.loads(run("predict", saved, new, "--json").stdout)["predictions"][2] == "no"
+    assert "but for 'sky'" in run("predict", saved, new, "--explain", 1).stdout
+    for bad in [write("sky,x\nsun,1\n", "few.csv")], [new, "--output", new], [new, "--explain", 3]:
+        assert run("predict", saved, *bad).exit_code == 2
+
+
 def test_info(write, cupy):
     text = run("info", write(WEATHER), "--nominal", "id", "--no-decision").stdout
     assert "cuda   available" in text

@@ -15,6 +15,7 @@ from roughgpu_kernels.encoded import EncodedTable, pad, padded, to_host
 from roughgpu_kernels.entropy import ERROR, ONE, n_log_n
 from roughgpu_kernels.protocol import Rows
 from roughgpu_kernels.reference import NumpyBackend
+from roughgpu_kernels.row_sets import RowSets
 from tests import naive, tunings
 
 
@@ -197,6 +198,15 @@ def test_differences(backend, sample):
         listed = [frozenset(np.flatnonzero(line)) for line in bitsets.unpacked(found, n_attributes)]
         expected = {own for own in sets if own and not any(part <= own for part in known)}
         assert (len(listed), set(listed)) == (len(expected), expected)
+
+
+def test_intersections(backend, sample):
+    rng = np.random.default_rng(0)
+    sets, masks = (rng.random((3, len(sample.X))) < [[0], [0.5], [1]] for _ in range(2))
+    for weights in np.array(sample.weights), np.sort(sample.weights):
+        count = backend.intersections(RowSets.of(bitsets.packed(sets).T, weights))
+        expected = [[int(weights[mask & own].sum()) for own in sets] for mask in masks]
+        assert count(bitsets.packed(masks)).tolist() == expected
 
 
 def test_a_view_shares_the_codes(backend, sample):

@@ -10,7 +10,13 @@ CPU = {
     "cpu-one-thread": (1, {}),
     "cpu-tiny-parts": (
         5,
-        {"chunk_rows": 37, "part_rows": 11, "joint_cells": 20, "refined_blocks": 40},
+        {
+            "chunk_rows": 37,
+            "part_rows": 11,
+            "joint_cells": 20,
+            "refined_blocks": 40,
+            "task_words": 0,
+        },
     ),
     "cpu-always-hashing": (
         3,
@@ -20,7 +26,12 @@ CPU = {
 }
 CUDA = {
     "cuda": {},
-    "cuda-tiny-blocks": {"threads": 32, "blocks_per_multiprocessor": 2, "shared_bytes": 96},
+    "cuda-tiny-blocks": {
+        "threads": 32,
+        "blocks_per_multiprocessor": 2,
+        "shared_bytes": 96,
+        "slice_words": 3,
+    },
     "cuda-always-hashing": {"threads": 64, "histogram_cells": 0, "max_span": 9},
     "cuda-all-collide": {"threads": 32, "histogram_cells": 0, "hash_factor": 0},
 }

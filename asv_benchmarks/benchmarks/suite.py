@@ -9,6 +9,7 @@ import numpy as np
 import roughgpu as rg
 from roughgpu import backends
 from roughgpu_kernels import bitsets
+from roughgpu_kernels.row_sets import RowSets
 
 from . import tables
 
@@ -75,6 +76,11 @@ class Primitives(_Benchmark):
     def run_differences(self):
         rows = range(min(self.table.n_rows // 10, 2048))
         self.backend.differences(rows, rows, bitsets.packed(np.eye(8, len(ALL), dtype=bool)))
+
+    def run_intersections(self):
+        words = np.full((bitsets.n_words(self.table.n_rows // 10), 250), 0x5555, bitsets.WORD)
+        count = self.backend.intersections(RowSets.of(words, np.ones(64 * len(words))))
+        count(np.ascontiguousarray(words.T[:8]))
 
     def run_collapse(self):
         self.backend.collapse(CAUSES)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol, TypeAlias
 
 from roughgpu_kernels.encoded import CLASS, WEIGHT, Array, EncodedTable, HostArray, pad
+from roughgpu_kernels.row_sets import Intersections, RowSets
 
 Attributes: TypeAlias = Sequence[int]
 
@@ -104,6 +105,9 @@ class Backend(Protocol):
         The earlier is one of ours, and the later one of theirs. Sets are as ``bitsets.distinct``
         gives them, without the empty one and those that hold the whole of a known one.
         """
+
+    def intersections(self, sets: RowSets) -> Intersections:
+        """Keeps some sets of rows where the backend computes, to count them within others."""
 
     def view(self, rows: Rows) -> "Backend":
         """The same codes, not copied, with other classes or weights."""

@@ -31,6 +31,7 @@ from roughgpu_kernels.protocol import (
     Witnesses,
     extensions_by_pair_counts,
 )
+from roughgpu_kernels.row_sets import Intersections, RowSets
 
 
 class NumpyBackend:
@@ -77,6 +78,19 @@ class NumpyBackend:
         for clause in known:
             sets = sets[(clause & ~sets).any(axis=1)]
         return sets[sets.any(axis=1)]
+
+    def intersections(self, sets: RowSets) -> Intersections:
+        def weigh(mask: HostArray) -> HostArray:
+            words = np.flatnonzero(mask)
+            both, shared = sets.words[words] & mask[words, None], sets.shared[words].astype(COUNT)
+            counts = shared @ np.bitwise_count(both)
+            for word, bits in zip(words[shared == 0], both[shared == 0], strict=True):
+                counts += bitsets.unpacked(bits[:, None], 64) @ sets.weights[word].astype(COUNT)
+            return counts
+
+        return lambda masks: np.array(list(map(weigh, masks)), COUNT).reshape(
+            -1, sets.words.shape[1]
+        )
 
     def view(self, rows: Rows) -> "NumpyBackend":
         return NumpyBackend(rows.applied(self.table, np.asarray))

@@ -9,7 +9,7 @@ import typer
 import roughgpu as rg
 from roughgpu import backends
 from roughgpu.cli import info as facts
-from roughgpu.cli import options, reducts
+from roughgpu.cli import options, reducts, rules
 from roughgpu.cli.running import print_result, working
 from roughgpu.config import BACKENDS
 
@@ -28,7 +28,14 @@ def main() -> None:
     app(prog_name="roughgpu")
 
 
-for command in (reducts.reduce, reducts.reducts, reducts.dynamic):
+for command in (
+    reducts.reduce,
+    reducts.reducts,
+    reducts.dynamic,
+    rules.regions,
+    rules.rules,
+    rules.predict,
+):
     app.command()(command)
 
 

@@ -48,8 +48,28 @@ class Opened(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TableArguments:
-    """The options of every command that reads a table."""
+class FileArguments:
+    """The options of every command that reads a file."""
+
+    missing: Annotated[
+        list[str] | None, _value("TEXT", "A mark of a missing cell, beside ?. Repeatable.")
+    ] = None
+    date_order: Annotated[
+        str, _value("ORDER", "For dates like 01/02/2024 that do not show it: dmy, mdy or ymd.")
+    ] = "auto"
+    header: Annotated[
+        bool | None, _file("", "Whether the first row names the columns.", "--header/--no-header")
+    ] = None
+    separator: Annotated[str | None, _file("MARK", "One character, tab or space.")] = None
+    decimal: Annotated[str | None, _file("MARK", "The decimal mark: . or ,")] = None
+    encoding: Annotated[str | None, _file("NAME", "The text encoding, as cp1252.")] = None
+    names: Annotated[str | None, _file("FILE", "The C4.5 .names file of the table.")] = None
+    sheet: Annotated[str | None, _file("NAME", "The sheet of a workbook.")] = None
+
+
+@dataclass(frozen=True)
+class TableArguments(FileArguments):
+    """The options of the commands that make a table of it."""
 
     decision: Annotated[
         str,
@@ -72,17 +92,11 @@ class TableArguments:
     numeric: Annotated[
         list[str] | None, _value("COLUMN", "It holds numbers; bins the decision. Repeatable.")
     ] = None
-    missing: Annotated[
-        list[str] | None, _value("TEXT", "A mark of a missing cell, beside ?. Repeatable.")
-    ] = None
     on_missing: Annotated[
         str, _value("HOW", "Missing cells: keep as a value (default), drop their rows, or fill.")
     ] = "keep"
     letter_case: Annotated[
         str, _value("HOW", "Merge words that differ only in case: auto (default), fold or keep.")
-    ] = "auto"
-    date_order: Annotated[
-        str, _value("ORDER", "For dates like 01/02/2024 that do not show it: dmy, mdy or ymd.")
     ] = "auto"
     discretize: Annotated[
         str, _value("HOW", "Bins for over 20 numbers: quantile (default), width, mdl or none.")
@@ -91,15 +105,6 @@ class TableArguments:
     cuts: Annotated[
         list[str] | None, _value("COLUMN=CUTS", "Where its bins meet, as age=30,45. Repeatable.")
     ] = None
-
-    header: Annotated[
-        bool | None, _file("", "Whether the first row names the columns.", "--header/--no-header")
-    ] = None
-    separator: Annotated[str | None, _file("MARK", "One character, tab or space.")] = None
-    decimal: Annotated[str | None, _file("MARK", "The decimal mark: . or ,")] = None
-    encoding: Annotated[str | None, _file("NAME", "The text encoding, as cp1252.")] = None
-    names: Annotated[str | None, _file("FILE", "The C4.5 .names file of the table.")] = None
-    sheet: Annotated[str | None, _file("NAME", "The sheet of a workbook.")] = None
 
     @contextmanager
     def open(self, path: str) -> Iterator[Opened]:
@@ -119,14 +124,15 @@ class TableArguments:
 
 
 def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows Typer the fields of ``TableArguments`` in place of the parameter ``reading``."""
-    shared = inspect.signature(TableArguments).parameters
+    """Shows Typer the fields of the parameter ``reading`` in its place."""
     own = inspect.signature(command).parameters
+    arguments = own["reading"].annotation
+    shared = inspect.signature(arguments).parameters
     parameters = [*(p for name, p in own.items() if name != "reading"), *shared.values()]
 
     @functools.wraps(command)
     def spread(**given: Any) -> None:
-        command(reading=TableArguments(**{name: given.pop(name) for name in shared}), **given)
+        command(reading=arguments(**{name: given.pop(name) for name in shared}), **given)
 
     spread.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     spread.__annotations__ = {p.name: p.annotation for p in parameters}

@@ -67,9 +67,10 @@ def reduce(
         if output is None:
             reduct = find(reading.read(table))
         else:
-            from roughgpu.writing.output import checked_output, write_kept
+            from roughgpu.writing.output import WRITERS, write_kept
+            from roughgpu.writing.whole import checked_output
 
-            path = checked_output(output, table)
+            path = checked_output(output, WRITERS, table)
             with reading.open(table) as (read, source, given):
                 reduct = find(read)
                 options.print_notes(write_kept(path, source, read, given, reduct.attributes))

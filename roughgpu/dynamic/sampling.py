@@ -1,7 +1,7 @@
 """Families of samples. A sample is how many times it holds each row of the one table."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from statistics import NormalDist
@@ -11,8 +11,9 @@ import numpy as np
 
 from roughgpu import limits, progress
 from roughgpu.errors import InputError
+from roughgpu.row_choice import chosen_rows, row_weights
 from roughgpu.table import DecisionTable
-from roughgpu_kernels.encoded import COUNT, HostArray, to_host
+from roughgpu_kernels.encoded import COUNT, HostArray
 from roughgpu_kernels.protocol import Backend, Rows
 
 MAX_DRAWN_WEIGHT = 10**9 - 1  # NumPy's limit
@@ -101,39 +102,13 @@ def given_samples(table: DecisionTable, given: Any) -> list[Sample]:
     samples, weights = [], row_weights(table)
     for number, rows in enumerate(given):
         limits.check_samples(number + 1)
-        chosen = _mask(table.n_input_rows, rows, f"Sample {number}")
-        chosen = chosen if table.input_rows is None else chosen[table.input_rows]
+        chosen = chosen_rows(table, rows, f"Sample {number}")
         samples.append(Sample.of(chosen if weights is None else chosen * weights))
         if not samples[-1].size:
             raise InputError(f"Sample {number} is empty: it has no row that counts. Give it one.")
     if not samples:
         raise InputError("samples is empty. Give at least one list of row indices.")
     return samples
-
-
-def row_weights(table: DecisionTable) -> HostArray | None:
-    weights = table.encoded.weights
-    return None if weights is None else to_host(weights)[: table.n_rows].astype(COUNT)
-
-
-def _mask(n_rows: int, rows: Any, name: str) -> HostArray:
-    is_array = hasattr(rows, "__array__") or not isinstance(rows, Iterable)
-    indices = np.asarray(rows) if is_array else np.array([*rows], object)
-    if indices.dtype == object and all(
-        isinstance(i, int | np.integer | np.bool_) for i in indices.flat
-    ):
-        indices = np.array(indices.tolist())
-    if indices.dtype == bool and indices.shape == (n_rows,):
-        return indices
-    if indices.ndim != 1 or (len(indices) and indices.dtype.kind not in "iu"):
-        raise InputError(f"{name} must list whole row indices, not {str(rows)[:60]}.")
-    if (outside := indices[(indices < 0) | (indices >= n_rows)]).size:
-        raise InputError(
-            f"{name} has the row index {outside[0]}, but rows run from 0 to {n_rows - 1:,}."
-        )
-    chosen = np.zeros(n_rows, bool)
-    chosen[indices.astype(np.intp)] = True
-    return chosen
 
 
 def _dependency(backend: Backend, weights: HostArray) -> Fraction:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from roughgpu.formats.header import Record
 from roughgpu.reading.roles import DECISION_NAMES
-from roughgpu.reading.text import MISSING, MISSING_NUMBERS
+from roughgpu.reading.source import MISSING_NUMBERS
+from roughgpu.reading.text import MISSING
 
 FIGURE = re.compile(r"[-+$€£]?[.,]?\d[\d.,:/ +-]*([eE][-+]?\d+|T[\d:.+Z-]+|%)?")
 """A number or a date, in any spelling."""

@@ -18,7 +18,9 @@ SERIES_MARKS = ("iloc", "categories", "__arrow_c_stream__", "__arrow_c_array__")
 
 def array_source(X: Any, y: Any) -> Source:
     """The columns of ``X``, and last ``y`` if there is one."""
-    source = _frame_source(X) if hasattr(X, "columns") else _matrix_source(X)
+    source = (
+        _frame_source(X) if hasattr(X, "columns") or hasattr(X, "schema") else _matrix_source(X)
+    )
     if y is None:
         return source
     names = set(source.names)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,6 +40,7 @@ class Parts(NamedTuple):
     domains: dict[str, Domain]
     total_weight: int
     columns: tuple[ColumnReading, ...]
+    missing_marks: tuple[Any, ...]
     n_input_rows: int
     input_rows: HostArray | None
     notes: tuple[str, ...]
@@ -85,6 +86,7 @@ def build(source: Source, decision: str | int | None, options: Options) -> Parts
         domains=domains,
         total_weight=_total_weight(table),
         columns=columns,
+        missing_marks=options.missing,
         n_input_rows=source.n_rows,
         input_rows=None if complete is None else np.flatnonzero(complete).astype(ROW),
         notes=(*source.notes, *assigned.notes, *notes, *_notes(columns, domains, options)),

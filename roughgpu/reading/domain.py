@@ -1,22 +1,31 @@
 """What the codes of a column stand for, and how the column was read."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from roughgpu.wording import shown
 
 
-class Interval(NamedTuple):
+@dataclass(frozen=True)
+class Interval:
     """A bin: the values from ``low`` up to, but not including, ``high``. ``None`` is no bound."""
 
     low: Any
     high: Any
+
+    def __iter__(self) -> Iterator[Any]:  # it is no tuple, which pandas would print as one
+        return iter((self.low, self.high))
 
     def __str__(self) -> str:
         low, high = (f"{end:.15g}" if isinstance(end, float) else end for end in self)
         if low is None:
             return "any value" if high is None else f"< {high}"
         return f">= {low}" if high is None else f"[{low}, {high})"
+
+
+def intervals(cuts: Sequence[Any]) -> tuple[Any, ...]:
+    return tuple(map(Interval, (None, *cuts), (*cuts, None)))
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,8 @@ class Domain:
     """Where the bins meet, if the column was cut."""
     fill: Any = None
     """The value or bin that missing cells were given, if any were."""
+    spellings: tuple[tuple[str, str], ...] = ()
+    """Each typed word that was merged into a value, and that value."""
 
     @property
     def has_missing(self) -> bool:

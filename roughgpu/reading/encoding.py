@@ -20,7 +20,7 @@ from roughgpu.reading.bins import (
     thresholds,
     width_cuts,
 )
-from roughgpu.reading.domain import Domain, Interval
+from roughgpu.reading.domain import Domain, intervals
 from roughgpu.reading.indices import looked_up, occurrences
 from roughgpu.reading.mdl import mdl_starts
 from roughgpu.reading.source import Categories, Numbers
@@ -68,17 +68,17 @@ def _encode_categories(column: Categories, weights: Array | None, fill: bool) ->
         counts = occurrences(column.indices, len(held), weights)
         held = list(itertools.compress(held, counts))
     distinct = set(held)
-    values = (*_sorted(distinct - {None}), *distinct & {None})
+    values = (*sorted_values(distinct - {None}), *distinct & {None})
     ranks = {value: rank for rank, value in enumerate(values)}
     codes = np.array([ranks.get(value, 0) for value in column.values], code_type(len(values)))
     if not (fill and None in distinct and len(values) > 1):
-        return Encoded(Domain(values, numeric=False), codes)
+        return Encoded(Domain(values, False, spellings=column.spellings), codes)
     commonest = np.bincount(codes, counts)[: len(values) - 1].argmax()
     codes[codes == len(values) - 1] = commonest
-    return Encoded(Domain(values[:-1], numeric=False, fill=values[commonest]), codes)
+    return Encoded(Domain(values[:-1], False, None, values[commonest], column.spellings), codes)
 
 
-def _sorted(values: set[Any]) -> list[Any]:
+def sorted_values(values: set[Any]) -> list[Any]:
     try:
         return sorted(values)
     except TypeError:  # types that do not compare, as words and numbers
@@ -108,7 +108,7 @@ def _encode_moments(
     else:
         cuts = None if domain.cuts is None else objects(domain.cuts)
     known = domain.values[: len(domain.values) - domain.has_missing]
-    labels = objects(known) if cuts is None else _intervals(cuts)
+    labels = objects(known) if cuts is None else intervals(cuts)
     filled = None if domain.fill is None else labels[known.index(domain.fill)]
     return Encoded(Domain((*labels, *domain.values[len(known) :]), False, cuts, filled), codes)
 
@@ -128,7 +128,7 @@ def _encode_numbers(
     if binning and (binning.method == "given" or len(distinct) > FEW_VALUES):
         cuts = _cuts(binning, column, weights, distinct, counts)
         edges = array_module(distinct).asarray(thresholds(cuts, distinct.dtype))
-        labels = _intervals(cuts)
+        labels = intervals(cuts)
     else:
         edges = distinct[1:]
         labels = tuple((distinct + 0 if distinct.dtype.kind == "f" else distinct).tolist())  # no -0
@@ -163,10 +163,6 @@ def _cuts(
     known_weights = None if weights is None else to_host(weights)[rows]
     starts = mdl_starts(ranks[rows], to_host(binning.classes)[rows], known_weights)
     return cuts_before(distinct, starts)
-
-
-def _intervals(cuts: Sequence[Any]) -> tuple[Any, ...]:
-    return tuple(map(Interval, (None, *cuts), (*cuts, None)))
 
 
 def _tally(

@@ -93,7 +93,10 @@ class Interpreter:
         words, choice = text.as_words(column), self._options.letter_case
         if is_listed and choice == "auto":  # the header says that they differ
             choice = "keep"
-        return settle_case(words, name, choice, self._options.missing)
+        merged, notes = settle_case(words, name, choice, self._options.missing)
+        pairs = zip(words.values, merged.values, strict=True) if notes else ()
+        spellings = {(typed, value) for typed, value in pairs if value and typed != value}
+        return merged._replace(spellings=tuple(sorted(spellings))), notes
 
 
 def _unused(column: Categories | Text, weights: HostArray | None) -> HostArray:

@@ -31,16 +31,23 @@ def settle_case(
         one, other, *_ = slips[0]
         notes.append(f"In {name!r}, spellings like {one!r} and {other!r} were merged. {keep_apart}")
 
-    clashes = _clashes(column, _folded)
+    clashes = _clashes(column, folded)
     if not clashes:
-        return (_merged(column, [], _folded, marks) if choice == "fold" else column), notes
+        return (_merged(column, [], folded, marks) if choice == "fold" else column), notes
     one, other, *_ = clashes[0]
     found = f"In {name!r}, values that differ only in case, as {one!r} and {other!r},"
-    words = {_folded(value) for value in column.values if value}
+    words = {folded(value) for value in column.values if value}
     if choice == "auto" and _are_codes(clashes, words):
         merge = "Merge them with letter_case='fold' (--letter-case)."
         return column, [*notes, f"{found} stay apart. {merge}"]
-    return _merged(column, clashes, _folded, marks), [*notes, f"{found} were merged. {keep_apart}"]
+    return _merged(column, clashes, folded, marks), [*notes, f"{found} were merged. {keep_apart}"]
+
+
+def same_word(one: str, other: str) -> bool:
+    """Whether two typed words would be merged, if a column held only them."""
+    return folded(one) == folded(other) and (
+        _tidied(one) == _tidied(other) or not _is_code([one, other])
+    )
 
 
 def _tidied(text: str) -> str:
@@ -50,7 +57,7 @@ def _tidied(text: str) -> str:
     return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     return _tidied(text).casefold()
 
 

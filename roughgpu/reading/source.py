@@ -1,10 +1,18 @@
 """What a reader hands over: named columns, not yet encoded."""
 
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from roughgpu_kernels.encoded import Array, HostArray
+
+MISSING_NUMBERS = frozenset(
+    "".join(letters)
+    for word in ("na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null")
+    for letters in itertools.product(*zip(word, word.upper(), strict=True))
+)
+"""Missing among numbers and dates, in any letter case, but values among words."""
 
 
 class Numbers(NamedTuple):
@@ -27,6 +35,8 @@ class Categories(NamedTuple):
     indices: HostArray
     untyped: bool = False
     """Whether the values are Python objects, which may all be numbers or all be dates."""
+    spellings: tuple[tuple[str, str], ...] = ()
+    """Each typed word that was merged into a value, and that value."""
 
 
 class Text(NamedTuple):

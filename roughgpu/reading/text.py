@@ -1,6 +1,5 @@
 """Decides whether typed text holds numbers, dates or words, and reads it."""
 
-import itertools
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,17 +12,11 @@ from roughgpu.reading import arrow, dates, numerals
 from roughgpu.reading.bins import FEW_VALUES
 from roughgpu.reading.indices import first_row
 from roughgpu.reading.numerals import Parsed
-from roughgpu.reading.source import Categories, Declaration, Finding, Numbers, Text
+from roughgpu.reading.source import MISSING_NUMBERS, Categories, Declaration, Finding, Numbers, Text
 from roughgpu.wording import excerpt
 from roughgpu_kernels.encoded import HostArray
 
 MISSING = ("", "?")
-MISSING_NUMBERS = frozenset(
-    "".join(letters)
-    for word in ("na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null")
-    for letters in itertools.product(*zip(word, word.upper(), strict=True))
-)
-"""Missing among numbers and dates, in any letter case, but values among words."""
 
 
 def from_categories(column: Categories) -> Text:

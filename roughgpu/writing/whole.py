@@ -3,12 +3,12 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from roughgpu.errors import RoughGPUError
+from roughgpu.errors import InputError, RoughGPUError, unknown
 
 
 @contextmanager
@@ -28,3 +28,28 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         raise RoughGPUError(f"Cannot write {path}: {error.strerror or error}.") from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def checked_output(given: str, endings: Collection[str], *inputs: str) -> Path:
+    """The path to write to, if it can be, so that no work is done in vain."""
+    path = Path(os.path.expanduser(given))
+    if path.suffix.lower() not in endings:
+        raise unknown("ending of the output file", path.suffix, endings)
+    if os.path.exists(path):
+        if not path.is_file():
+            raise InputError(f"{path} is not a plain file. Name another output.")
+        if any(_is_input(path, own) for own in inputs):
+            raise InputError(
+                f"{path} is the input, which is never overwritten. Name another output."
+            )
+    elif not os.path.isdir(path.parent):
+        raise InputError(f"There is no folder {path.parent} to write to. Make it first.")
+    return path
+
+
+def _is_input(path: Path, input_path: str) -> bool:
+    try:
+        status = os.stat(0 if input_path == "-" else Path(os.path.expanduser(input_path)))
+    except OSError:  # reading it will say so, or it is inside an archive
+        return False
+    return os.path.samestat(path.stat(), status)

@@ -35,6 +35,7 @@ from roughgpu_kernels.protocol import (
     extensions_by_pair_counts,
 )
 from roughgpu_kernels.reference import take_rows
+from roughgpu_kernels.row_sets import Intersections, RowSets
 
 Chains: TypeAlias = tuple[HostArray, HostArray, HostArray]
 
@@ -57,6 +58,7 @@ class Tuning:
     refined_rows: int = 1 << 22
     refined_blocks: int = 1 << 23
     """The most rows, and blocks on all levels, with which subsets are checked on shared blocks."""
+    task_words: int = 1 << 20
     max_span: int = MAX_SPAN
     hash_factor: int = HASH_FACTOR
 
@@ -169,6 +171,9 @@ class CpuBackend:
 
     def differences(self, ours: range, theirs: range, known: HostArray) -> HostArray:
         return batches.differences(self.table, ours, theirs, known, self._threads)
+
+    def intersections(self, sets: RowSets) -> Intersections:
+        return partial(batches.intersections, sets, self._threads, self._tuning.task_words)
 
     def view(self, rows: Rows) -> "CpuBackend":
         return CpuBackend(rows.applied(self.table, np.asarray), self._threads, self._tuning)

@@ -32,6 +32,7 @@ from roughgpu_kernels.protocol import (
     Witnesses,
     extensions_by_pair_counts,
 )
+from roughgpu_kernels.row_sets import Intersections, RowSets
 
 NO_ROW = 0xFFFFFFFF  # rows are unsigned on the device; the same bits are -1 on the host
 WARP = 32
@@ -46,6 +47,7 @@ class Tuning:
     shared_bytes: int = 24 * 1024
     histogram_cells: int = 1 << 22
     """The largest histogram that takes the place of hashing; it should fit the L2 cache."""
+    slice_words: int = 32
     max_span: int = MAX_SPAN
     hash_factor: int = HASH_FACTOR
 
@@ -104,6 +106,23 @@ class CudaBackend:
 
         with self._device:
             return all_pairs.differences(self.table, ours, theirs, known)
+
+    def intersections(self, sets: RowSets) -> Intersections:
+        (n_words, n_sets), slice_words = sets.words.shape, self._tuning.slice_words
+        with self._device:
+            words, weights, shared = map(cp.asarray, sets)
+
+        def count(masks: HostArray) -> HostArray:
+            with self._device:
+                counts = cp.zeros((len(masks), n_sets), np.uint64)
+                held = words, n_words, n_sets, weights, shared
+                asked = cp.asarray(masks), len(masks), slice_words
+                self._run(
+                    "intersect", counts.size * -(-n_words // slice_words), *held, *asked, counts
+                )
+                return counts.get().view(COUNT)
+
+        return count
 
     def view(self, rows: Rows) -> "CudaBackend":
         with self._device:

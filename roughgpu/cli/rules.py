@@ -1,0 +1,144 @@
+"""The commands of regions and rules."""
+
+import sys
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+import roughgpu as rg
+from roughgpu import backends
+from roughgpu.cli import options
+from roughgpu.cli.reducts import Table
+from roughgpu.cli.running import print_result, working
+from roughgpu.errors import InputError
+from roughgpu.rules.recoding import OPTIONS, recoded
+from roughgpu.rules.ruleset import WAYS
+from roughgpu.wording import counted, json_value
+from roughgpu.writing.whole import checked_output, replacing
+
+Attributes = Annotated[
+    list[str] | None,
+    typer.Option("--attribute", help="Use only these attributes. Repeatable.", metavar="NAME"),
+]
+OverReduct = Annotated[
+    bool, typer.Option("--reduct", help="Use only the default reduct's attributes.")
+]
+
+
+def _file(help: str) -> Any:
+    return typer.Option(help=help, metavar="FILE")
+
+
+@options.with_table_options
+def regions(
+    reading: options.TableArguments,
+    table: Table,
+    label: Annotated[str, typer.Argument(help="The class.", metavar="CLASS")],
+    attributes: Attributes = None,
+    reduct: OverReduct = False,
+    backend: options.Backend = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show the positive, boundary and negative regions of a class."""
+    with working(backend):
+        backends.require(rg.get_config().backend)
+        read = reading.read(table)
+        found = rg.regions(read, label, _chosen(read, attributes, reduct))
+    print_result(found.to_dict() if as_json else str(found))
+
+
+@options.with_table_options
+def rules(
+    reading: options.TableArguments,
+    table: Table,
+    method: Annotated[str, typer.Option(help="covering or lem2.", metavar="NAME")] = "covering",
+    kind: Annotated[str, typer.Option(help="certain or possible.", metavar="NAME")] = "certain",
+    quality: Annotated[
+        str | None,
+        typer.Option(
+            help="For covering: coverage (default), precision or laplace.", metavar="NAME"
+        ),
+    ] = None,
+    attributes: Attributes = None,
+    reduct: OverReduct = False,
+    min_support: Annotated[
+        float, typer.Option(help="The least that a rule gets right: rows, or a share below 1.")
+    ] = 0,
+    max_length: Annotated[
+        int | None, typer.Option(help="The most conditions.", metavar="N")
+    ] = None,
+    sort: Annotated[str, typer.Option(help="The measure to sort by.", metavar="NAME")] = "correct",
+    show: Annotated[int, typer.Option(help="How many rules to print.", metavar="N", min=0)] = 20,
+    save: Annotated[str | None, _file("Save the rules as .json, for roughgpu predict.")] = None,
+    export: Annotated[str | None, _file("Write the rules as .txt, .csv or .sql.")] = None,
+    backend: options.Backend = None,
+    as_json: options.Json = False,
+) -> None:
+    """Induce rules that give the class of a row."""
+    with working(backend):
+        backends.require(rg.get_config().backend)
+        saved = save and checked_output(save, [".json"], table)
+        exported = export and checked_output(export, [".txt", ".csv", ".sql"], table)
+        read = reading.read(table)
+        found = rg.induce_rules(
+            read,
+            method,
+            kind=kind,
+            attributes=_chosen(read, attributes, reduct),
+            quality=quality,
+            min_support=int(min_support) if float(min_support).is_integer() else min_support,
+            max_length=max_length,
+        ).sort(sort)
+        for path, write in (saved, found.save), (exported, found.export):
+            if path:
+                write(path)
+                options.print_notes([f"Wrote {counted(len(found), 'rule')} to {path}."])
+    print_result(found.to_dict() if as_json else found.to_text(show))
+
+
+@options.with_table_options
+def predict(
+    reading: options.FileArguments,
+    rules: Annotated[str, typer.Argument(help="A file from roughgpu rules --save.")],
+    table: Table,
+    explain: Annotated[
+        int | None, typer.Option(help="Only show the rules behind this row, from 0.", metavar="ROW")
+    ] = None,
+    output: Annotated[str | None, _file("Write the predictions to a .csv file instead.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Give each row its class by saved rules, and say how, as CSV."""
+    from roughgpu.rules.exporting import write_columns
+    from roughgpu.rules.voting import votes
+
+    with working(None):
+        if explain is not None and output:
+            raise InputError("--explain and --output contradict each other. Give one.")
+        path = output and checked_output(output, [".csv"], table, rules)
+        loaded, given = rg.load_rules(rules), {name: getattr(reading, name) for name in OPTIONS}
+        if explain is not None:
+            found = loaded.explain(table, explain, **given)
+            return print_result(found.to_dict() if as_json else str(found))
+        rows = recoded(loaded.schema, table, given)
+        winners, ways, _ = votes(loaded.schema, loaded.rules, rows, with_shares=False)
+        counts = dict(zip(WAYS, np.bincount(ways, minlength=len(WAYS)).tolist(), strict=True))
+        summary = ", ".join(f"{count:,} by {way}" for way, count in counts.items() if count)
+        options.print_notes([*rows.notes, f"Predicted {counted(rows.n_rows, 'row')}: {summary}."])
+        columns = {"prediction": (loaded.classes, winners), "by": (WAYS, ways)}
+        if path:
+            with replacing(path) as file:
+                options.print_notes(write_columns(file, columns))
+    if as_json:
+        labels = list(map(json_value, loaded.classes))
+        predictions, by = [labels[n] for n in winners.tolist()], [WAYS[n] for n in ways.tolist()]
+        print_result({"predictions": predictions, "by": by, "counts": counts})
+    elif not path:
+        options.print_notes(write_columns(sys.stdout.buffer, columns))
+    return None
+
+
+def _chosen(table: rg.DecisionTable, attributes: list[str] | None, reduct: bool) -> Any:
+    if attributes and reduct:
+        raise InputError("--attribute and --reduct contradict each other. Give one.")
+    return rg.reduce(table) if reduct else attributes or None

@@ -1,0 +1,1 @@
+"""Decision rules: inducing them, applying them to new rows, and storing them."""

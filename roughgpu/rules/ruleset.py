@@ -1,0 +1,197 @@
+"""A collection of rules, with their measures, that predicts. It holds host data only."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
+
+import numpy as np
+
+from roughgpu.errors import InputError, unknown, whole_number
+from roughgpu.reading.domain import condition
+from roughgpu.rules.recoding import NewRows, recoded
+from roughgpu.rules.rule import MEASURES, Rule, Schema
+from roughgpu.wording import columns, counted, json_value, share
+from roughgpu_kernels.encoded import HostArray
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_SHOWN = 10
+WAYS = ("rules", "vote", "partial match", "largest class")
+"""How a row may get its class, in the order of ``matching``."""
+
+
+class Explanation(NamedTuple):
+    label: Any
+    way: str
+    """``rules`` that agree, a ``vote`` if not, a ``partial match``, or the ``largest class``."""
+    rules: "RuleSet"
+    """Those that voted."""
+    failed: tuple[tuple[str, ...], ...]
+    """For each, the attributes whose conditions the row fails."""
+
+    def to_dict(self) -> dict[str, Any]:
+        pairs = zip(self.rules, self.failed, strict=True)
+        rules = [
+            rule.to_dict() | {"vote": 1 if failed else rule.vote, "failed": list(failed)}
+            for rule, failed in pairs
+        ]
+        return {"prediction": json_value(self.label), "by": self.way, "rules": rules}
+
+    def __repr__(self) -> str:
+        lines = [f"{condition(self.rules.decision, self.label)}, by {self.way}"]
+        for rule, failed in zip(self.rules, self.failed, strict=True):
+            but = f", but for {', '.join(map(repr, failed))}" if failed else ""
+            lines.append(f"  {counted(1 if failed else rule.vote, 'vote')}: {rule}{but}")
+        return "\n".join(lines)
+
+
+@dataclass(frozen=True, repr=False)
+class RuleSet(Sequence[Rule]):
+    """Rules, at first those that get most rows right. Any part of it is a ``RuleSet`` too.
+
+    New rows are a frame, an array or a path, for which there are the options of a file's layout,
+    ``date_order`` and ``missing``.
+    """
+
+    schema: Schema
+    rules: tuple[Rule, ...]
+    method: str
+    kind: str
+    backend: str | None = field(default=None, compare=False)
+    """What induced them, unless they were loaded."""
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        return self.schema.attributes
+
+    @property
+    def decision(self) -> str:
+        return self.schema.decision
+
+    @property
+    def classes(self) -> tuple[Any, ...]:
+        return self.schema.classes
+
+    def __len__(self) -> int:
+        return len(self.rules)
+
+    @overload
+    def __getitem__(self, index: int) -> Rule: ...
+    @overload
+    def __getitem__(self, index: slice | Iterable[Any]) -> "RuleSet": ...
+    def __getitem__(self, index: Any) -> Any:
+        """One rule; or those of a slice, of some positions, or of a truth value for each."""
+        if isinstance(index, slice):
+            return replace(self, rules=self.rules[index])
+        if not isinstance(index, Iterable):
+            return self.rules[index]
+        positions = np.arange(len(self))[list(index)]
+        return replace(self, rules=tuple(self.rules[position] for position in positions))
+
+    def filter(self, wanted: Callable[[Rule], Any]) -> "RuleSet":
+        return replace(self, rules=tuple(filter(wanted, self.rules)))
+
+    def sort(self, by: str, descending: bool = True) -> "RuleSet":
+        """The rules in the order of a measure, or of their ``length``."""
+        if by not in (*MEASURES, "length"):
+            raise unknown("measure", by, (*MEASURES, "length"))
+
+        def key(rule: Rule) -> float:
+            return len(rule.codes) if by == "length" else getattr(rule, by)
+
+        return replace(self, rules=tuple(sorted(self.rules, key=key, reverse=descending)))
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        rows = [
+            (rule.premise, rule.label, len(rule.codes), *(getattr(rule, m) for m in MEASURES))
+            for rule in self.rules
+        ]
+        return pd.DataFrame(rows, columns=["conditions", "class", "length", *MEASURES])
+
+    def predict(self, rows: Any, **options: Any) -> HostArray:
+        """The class of each row."""
+        return self._judged(recoded(self.schema, rows, options))[0]
+
+    def predict_proba(self, rows: Any, **options: Any) -> HostArray:
+        """By row and class, the share of the votes; or of the table's rows, if no rule votes."""
+        from roughgpu.rules.voting import votes
+
+        shares = votes(self.schema, self.rules, recoded(self.schema, rows, options), True).shares
+        assert shares is not None
+        return shares
+
+    def _judged(self, rows: NewRows) -> tuple[HostArray, HostArray]:
+        """The class of each row, and the position in ``WAYS`` of how it came about."""
+        from roughgpu.rules.voting import votes
+
+        winners, ways, _ = votes(self.schema, self.rules, rows, False)
+        labels = np.fromiter(self.classes, object)
+        if {*map(type, labels)} in ({bool}, {int}, {float}) and (
+            plain := np.array(self.classes)
+        ).tolist() == list(labels):
+            labels = plain
+        return labels[winners], ways
+
+    def explain(self, rows: Any, row: int = 0, **options: Any) -> Explanation:
+        """The rules behind the prediction for one of some rows, by its position from 0."""
+        new = recoded(self.schema, rows, options)
+        if not new.n_rows:
+            raise InputError("There is no row to explain. Give at least one.")
+        row = whole_number("row", row, 0, new.n_rows - 1)
+        only = {
+            name: (codes, indices[row : row + 1]) for name, (codes, indices) in new.columns.items()
+        }
+        (label,), (way,) = (found.tolist() for found in self._judged(NewRows(1, only, ())))
+        own = {name: codes[indices[0]] for name, (codes, indices) in only.items()}
+        failed = [tuple(a for a, low, high in r.codes if not low <= own[a] <= high) for r in self]
+        near = [i for i, some in enumerate(failed) if len(some) < max(len(self.rules[i].codes), 1)]
+        fewest = min((len(failed[i]) for i in near), default=0)
+        voters = [i for i in near if len(failed[i]) == fewest]
+        return Explanation(label, WAYS[way], self[voters], tuple(failed[i] for i in voters))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the rules as JSON, for :func:`load_rules`."""
+        from roughgpu.rules.storing import save
+
+        save(self, path)
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write the rules as ``.txt``, ``.csv`` or ``.sql``, by the path's ending."""
+        from roughgpu.rules.exporting import export
+
+        export(self, path)
+
+    def to_sql(self, table: str = "data") -> str:
+        """A query that gives each row of a table with its ``prediction``."""
+        from roughgpu.rules.sql import query
+
+        return query(self.schema, self.rules, table)
+
+    def to_text(self, most: int | None = None) -> str:
+        """The printout, with every rule or the first few."""
+        title = f"{counted(len(self), f'{self.kind} rule')} for {self.decision!r}, by {self.method}"
+        if most is not None and len(self) > most:
+            title += f"; the first {most:,} are shown"
+        rows = [(f"{r.correct:,}", share(r.confidence), str(r)) for r in self.rules[:most]]
+        return "\n".join(
+            [title, *(columns([("rows", "confidence", "rule"), *rows], ">><") if rows else ())]
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "count": len(self),
+            "rules": [rule.to_dict() for rule in self.rules],
+            "attributes": list(self.attributes),
+            "decision": self.decision,
+            "classes": list(map(json_value, self.classes)),
+            "method": self.method,
+            "kind": self.kind,
+            "backend": self.backend,
+        }
+
+    def __repr__(self) -> str:
+        return self.to_text(MAX_SHOWN)

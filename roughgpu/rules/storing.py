@@ -1,0 +1,141 @@
+"""Rules as versioned JSON. Every later release must open every version that has been released."""
+
+import itertools
+import json
+import os
+from pathlib import Path
+from typing import Any, TypeVar
+
+from roughgpu.errors import InputError
+from roughgpu.reading.domain import Domain, intervals
+from roughgpu.rules.rule import Condition, Rule, Schema
+from roughgpu.rules.ruleset import RuleSet
+from roughgpu.rules.stored_values import restored, stored
+from roughgpu.writing.whole import replacing
+
+T = TypeVar("T")
+
+FORMAT, VERSION = "roughgpu rules", 1
+DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+
+
+def save(rules: RuleSet, path: str | os.PathLike[str]) -> None:
+    schema = rules.schema
+    content = {
+        "format": FORMAT,
+        "version": VERSION,
+        "method": rules.method,
+        "kind": rules.kind,
+        "decision": schema.decision,
+        "classes": list(map(stored, schema.classes)),
+        "class_sizes": schema.class_sizes,
+        "attributes": schema.attributes,
+        "missing": schema.missing,
+        "domains": {name: _stored_domain(domain) for name, domain in schema.domains.items()},
+        "rules": [
+            {"if": r.codes, "then": r.class_number, "matched": r.matched, "correct": r.correct}
+            for r in rules
+        ],
+    }
+    with replacing(Path(os.path.expanduser(path))) as file:
+        file.write(json.dumps(content, allow_nan=False).encode() + b"\n")
+
+
+def load_rules(path: str | os.PathLike[str]) -> RuleSet:
+    """The rules in a file that ``RuleSet.save`` wrote."""
+    try:
+        content = json.loads(Path(os.path.expanduser(path)).read_bytes())
+        _check(content["format"] == FORMAT, "it holds something else")
+        if _as(int, content["version"]) <= VERSION:
+            _check(content["version"] == 1, "its version is unknown")
+            return _rules(content)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except DAMAGE as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)[:200]
+        raise InputError(
+            f"{path} is damaged, or no file of rules ({cause}). Save it again."
+        ) from None
+    raise InputError(
+        f"{path} has version {content['version']} of the format, and this roughgpu reads up to "
+        f"{VERSION}. Upgrade roughgpu."
+    )
+
+
+def _stored_domain(domain: Domain) -> dict[str, Any]:
+    known = domain.values[: len(domain.values) - domain.has_missing]
+    key, values = ("values", known) if domain.cuts is None else ("cuts", domain.cuts)
+    return {
+        key: list(map(stored, values)),
+        "numeric": domain.numeric,
+        "has_missing": domain.has_missing,
+        "fill": None if domain.fill is None else known.index(domain.fill),
+        "spellings": dict(domain.spellings),
+    }
+
+
+def _domain(content: Any) -> Domain:
+    cuts = tuple(map(restored, _as(list, content["cuts"]))) if "cuts" in content else None
+    known = _distinct(content["values"]) if cuts is None else intervals(cuts)
+    _check(all(cut is not None for cut in cuts or ()), "a cut is null")
+    _check(all(low < high for low, high in itertools.pairwise(cuts or ())), "cuts do not rise")
+    fill = None if content["fill"] is None else known[_index(content["fill"], known)]
+    spellings = tuple(content["spellings"].items())
+    _check({meant for _, meant in spellings} <= {*known}, "a spelling is of no value")
+    values = (*known, None) if _as(bool, content["has_missing"]) else known
+    return Domain(values, _as(bool, content["numeric"]), cuts, fill, spellings)
+
+
+def _rules(content: Any) -> RuleSet:
+    schema = Schema(
+        attributes=tuple(_as(str, name) for name in _distinct(content["attributes"])),
+        domains={name: _domain(domain) for name, domain in content["domains"].items()},
+        missing=tuple(_as(str, mark) for mark in _as(list, content["missing"])),
+        decision=_as(str, content["decision"]),
+        classes=_distinct(content["classes"]),
+        class_sizes=tuple(_as(int, size) for size in content["class_sizes"]),
+    )
+    _check(schema.domains.keys() <= {*schema.attributes}, "a domain is of no attribute")
+    _check(0 < len(schema.classes) == len(schema.class_sizes) <= 2**16, "the classes do not add up")
+    _check(
+        min(schema.class_sizes) > 0 and sum(schema.class_sizes) < 2**31, "a class has a bad size"
+    )
+    rules = tuple(_rule(schema, rule) for rule in _as(list, content["rules"]))
+    return RuleSet(schema, rules, _as(str, content["method"]), _as(str, content["kind"]))
+
+
+def _rule(schema: Schema, content: Any) -> Rule:
+    codes = tuple(Condition(*condition) for condition in _as(list, content["if"]))
+    _check(len({name for name, _, _ in codes}) == len(codes), "a rule asks about a column twice")
+    for name, low, high in codes:
+        domain = schema.domains[name]
+        is_range = _index(low, domain.values) < _index(high, domain.values)
+        _check(
+            low == high or (is_range and high <= len(domain.cuts or ()) > 0),
+            "a range is not of bins",
+        )
+    number = _index(content["then"], schema.classes)
+    matched, correct = _as(int, content["matched"]), _as(int, content["correct"])
+    _check(0 < correct <= matched <= sum(schema.class_sizes), "a rule's counts cannot be")
+    return Rule(schema, codes, number, matched, correct)
+
+
+def _distinct(content: Any) -> tuple[Any, ...]:
+    values = tuple(map(restored, _as(list, content)))
+    _check(len({*values} - {None}) == len(values), "a value is repeated or null")
+    return values
+
+
+def _index(value: Any, among: tuple[Any, ...]) -> int:
+    _check(0 <= _as(int, value) < len(among), f"there is no code {value}")
+    return value
+
+
+def _as(kind: type[T], value: Any) -> T:
+    _check(type(value) is kind, f"{value!r:.40} is no {kind.__name__}")
+    return value
+
+
+def _check(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise ValueError(otherwise)
