@@ -126,7 +126,7 @@ def main():
         mushroom = rg.read_table(path_of(given.data, "mushroom"))
         representatives("mushroom's reduct", mushroom, rg.reduce(mushroom).attributes)
         bcsc = rg.read_table(path_of(given.data, "bcsc-risk-factors-part1-expanded"))
-        representatives("BCSC", bcsc, bcsc.attributes)
+        representatives("BCSC, 5 attributes", bcsc, bcsc.attributes[:5], "possible")
         for name in "mushroom", "letter":
             prediction(name, frame_of(path_of(given.data, name)))
 

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from datetime import date, datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -66,6 +67,12 @@ def merge_representatives(first: "pd.DataFrame", *others: "pd.DataFrame") -> "pd
     names = list(first.columns[: -len(ADDED)])
     values, codes, blocks = [], [], np.zeros(sum(map(len, frames)), COUNT)
     for name in names:
+        kinds = [{_kind(value) for value in frame[name].dropna().unique()} for frame in frames]
+        if len(set(map(frozenset, filter(None, kinds)))) > 1:
+            raise InputError(
+                f"{name!r} is not binned alike, or not of one type, in all the frames. Make each "
+                "table with the same cuts=, nominal= and numeric=, and discretize='none'."
+            )
         indices, found = pd.factorize(np.concatenate([f[name].to_numpy(object) for f in frames]))
         known = _ordered(name, set(found))
         ranks = {value: rank for rank, value in enumerate(known)}
@@ -80,6 +87,13 @@ def merge_representatives(first: "pd.DataFrame", *others: "pd.DataFrame") -> "pd
     return Blocks(names, values, [own[firsts] for own in codes], inside, outside).frame()
 
 
+def _kind(value: Any) -> type:
+    """Values of different kinds may be one value, as 1 and '1', and would not merge."""
+    return next(
+        (kind for kind in (str, Interval, datetime, date) if isinstance(value, kind)), object
+    )
+
+
 def _ordered(name: str, values: set[Any]) -> list[Any]:
     bins = [value for value in values if isinstance(value, Interval)]
     if not bins:
@@ -89,6 +103,6 @@ def _ordered(name: str, values: set[Any]) -> list[Any]:
         below.high is None or above.low is None or above.low < below.high
         for below, above in itertools.pairwise(bins)
     )
-    if overlap or len(bins) < len(values):
+    if overlap:
         raise InputError(f"{name!r} is not binned alike in all the frames. {SAME_CUTS}")
     return bins

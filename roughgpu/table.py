@@ -12,7 +12,7 @@ from roughgpu.formats import options as file_options
 from roughgpu.formats.files import file_source
 from roughgpu.formats.options import ReadOptions
 from roughgpu.reading.build import build
-from roughgpu.reading.domain import ColumnReading, Domain, condition
+from roughgpu.reading.domain import ColumnReading, Domain, Habits, condition
 from roughgpu.reading.options import Options, TableOptions
 from roughgpu.reading.source import Source
 from roughgpu.wording import counted
@@ -36,8 +36,7 @@ class DecisionTable:
     """The number of rows, each counted as often as its weight says."""
     columns: tuple[ColumnReading, ...]
     """Every column of the input, with its role and why it was read as it was."""
-    missing_marks: tuple[Any, ...]
-    """What was given as ``missing``."""
+    habits: Habits
     n_input_rows: int
     input_rows: HostArray | None
     """If rows with missing cells were dropped, the position in the input of each that is left."""

@@ -106,6 +106,7 @@ def test_regions(write):
     found = json.loads(run("regions", write(WEATHER), "no", "--attribute", "sky", "--json").stdout)
     assert [found[key] for key in ("positive", "boundary", "accuracy")] == [[2, 3], [0, 1], 0.5]
     assert found["representatives"][0] == {"values": ["sun"], "inside": 1, "outside": 1}
+    assert "class -1 over" in run("regions", write("a,y\nu,-1\nv,1\n", "s.csv"), -1).stdout
     assert "Unknown class 'maybe'" in run("regions", write(WEATHER), "maybe").stderr
 
 

@@ -109,6 +109,8 @@ def test_labels_have_the_users_type(classes):
         (["2", "5more"], ["2", 2], ["2.0", 5]),
         (["007", "7"], ["007"], ["07", 7.5]),
         (["True", "False"], [True], ["maybe"]),
+        ([0.1, 0.2], [np.float32(0.1), Decimal("0.1"), "0.10"], [0.1 + 1e-12]),
+        ([float(np.float32(0.1)), 0.5], [0.1], [0.1000001]),
         ([None, "x"], [None], ["y", "None"]),
         (
             [date(2024, 1, 2), date(2024, 1, 1)],
@@ -139,10 +141,41 @@ def test_files_and_frames_are_read_as_the_table_was(write):
     assert rules.predict(frame[:0]).shape == (0,)
 
 
+@pytest.mark.parametrize(
+    ("text", "options", "new", "labels"),
+    [
+        (
+            "x;y\n900;a\n1.250;b\n3;a\n",
+            {"cuts": {"x": 1000}, "decimal": ","},
+            "x;z\n1.250;0\n",
+            "b",
+        ),
+        ("x,y\n13/01/2024,a\n13/01/2024,a\n01/02/2024,b\n", {}, "x\n01/02/2024\n", "b"),
+        ("x,y\nu,a\nu,a\nv,b\n?,c\n", {}, {"x": ["?", " v"]}, "cb"),
+        ("x,y\n1,a\n2,b\n5+,c\n5+,c\n", {}, "x,z\n1.0,0\n2.0,0\n,0\n", "abc"),
+        ("x;y\n1,5;a\n2,5;b\n3;c\n", {}, "x;z\n2,5;0\n+3;0\nfoo;0\n", "bca"),
+        (
+            "x,y\nred,a\nRed,a\nv,b\nv,b\nUNKNOWN,c\n",
+            {"missing": "unknown"},
+            "x\nUNKNOWN\nV\n",
+            "ca",
+        ),
+        ("x,y\nPolish,b\nother,a\n", {"letter_case": "keep"}, "x\npolish\nPolish\n", "ab"),
+        ("a,1,s\nb,2,s\nb,2,m\na,1,m\n", {"decision": "first"}, "2,s\n1,s\n2,s\n", "bab"),
+    ],
+)
+def test_saved_rules_read_new_rows_as_their_table_was_read(write, text, options, new, labels):
+    rg.induce_rules(rg.read_table(write(text), **options)).save(path := write("", "rules.json"))
+    rows = write(new, "new.csv") if isinstance(new, str) else pd.DataFrame(new)
+    assert "".join(rg.load_rules(path).predict(rows)) == labels
+
+
 def test_a_missing_column_is_named():
     rules = rules_of({"a": [0, 1], "b": [0, 0], "y": [0, 1]})
     with pytest.raises(rg.InputError, match="lack 'a'"):
         rules.predict(pd.DataFrame({"b": [0], "A": [0]}))
+    with pytest.raises(rg.InputError, match="have 4 columns and no names"):
+        rg.induce_rules(table_of([[0, 0], [1, 0]], [0, 1])).predict([[0, 0, 0, 0]])
     with pytest.raises(rg.InputError, match="Unknown option 'bins'"):
         rules.predict(pd.DataFrame({"a": [0], "b": [0]}), bins=3)
 

@@ -81,6 +81,8 @@ def test_what_does_not_merge():
     for other in representatives(range(9, 40)), representatives([1, 2]):
         with pytest.raises(rg.InputError, match=r"'x0' is not binned alike.*cuts="):
             rg.merge_representatives(first, other)
+    with pytest.raises(rg.InputError, match="not of one type"):
+        rg.merge_representatives(representatives([1, 2]), representatives(["1", "foo"]))
     with pytest.raises(rg.InputError, match="Only some of the frames have 'x0'"):
         rg.merge_representatives(first, first.drop(columns="x0"))
     with pytest.raises(rg.InputError, match="takes frames from regions"):

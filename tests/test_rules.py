@@ -112,6 +112,7 @@ def test_measures_sorting_and_filtering():
     ]
     assert list(frame)[-5:] == ["support", "confidence", "coverage", "lift", "laplace"]
     assert rules[frame.lift > 1] == rules.filter(lambda rule: rule.label == "p") == rules[:1]
+    assert rules[frame.sort_values("lift").lift > 1] == rules[:1]
     assert rules.sort("coverage") == rules.sort("length", descending=False) == rules[[1, 0]]
     assert pickle.loads(pickle.dumps(rules)) == rules
     assert (len(rules[[]]), rules[[]].to_frame().shape) == (0, (0, 10))

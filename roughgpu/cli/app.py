@@ -36,7 +36,8 @@ for command in (
     rules.rules,
     rules.predict,
 ):
-    app.command()(command)
+    # A class may be named -1, which is no option.
+    app.command(context_settings={"ignore_unknown_options": command is rules.regions})(command)
 
 
 @app.command()

@@ -36,6 +36,7 @@ def arff_source(lines: Lines, stack: ExitStack) -> Source:
         lambda j: _text(*cells.column(j)),
         header.declared,
         place=cells.place,
+        missing=header.missing,
     )
 
 
@@ -87,7 +88,9 @@ class _Entries:
             omitted = [_omitted(header.declared[j])] if len(positions) < n_rows else []
             return _text(arrow.strings([known[i] for i in used] + omitted), indices)
 
-        return Source(header.names, n_rows, column, header.declared, place=self._place)
+        return Source(
+            header.names, n_rows, column, header.declared, place=self._place, missing=header.missing
+        )
 
     def _place(self, row: int) -> str:
         return f"line {self._lines[row]:,}"

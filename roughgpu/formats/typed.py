@@ -73,7 +73,16 @@ def typed_source(rows: Rows, label: str, decimal: DecimalMark) -> Source:
             decimal(positions[position], values),
         )
 
-    return Source(names, rows.n_rows, column, declared, header.named, place=rows.place, notes=notes)
+    return Source(
+        names,
+        rows.n_rows,
+        column,
+        declared,
+        header.named,
+        place=rows.place,
+        missing=header.missing,
+        notes=notes,
+    )
 
 
 def _in_use(rows: Rows) -> list[int]:

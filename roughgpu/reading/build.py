@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from roughgpu import limits
 from roughgpu.errors import InputError
 from roughgpu.reading import roles
 from roughgpu.reading.decision import check_decision, without_empty_bins
-from roughgpu.reading.domain import ColumnReading, Domain
+from roughgpu.reading.domain import ColumnReading, Domain, Habits
 from roughgpu.reading.encoder import Encoder, beside
 from roughgpu.reading.options import Options
 from roughgpu.reading.roles import Roles
@@ -40,7 +40,7 @@ class Parts(NamedTuple):
     domains: dict[str, Domain]
     total_weight: int
     columns: tuple[ColumnReading, ...]
-    missing_marks: tuple[Any, ...]
+    habits: Habits
     n_input_rows: int
     input_rows: HostArray | None
     notes: tuple[str, ...]
@@ -86,7 +86,9 @@ def build(source: Source, decision: str | int | None, options: Options) -> Parts
         domains=domains,
         total_weight=_total_weight(table),
         columns=columns,
-        missing_marks=options.missing,
+        habits=Habits(
+            tuple(map(str, options.missing)), tuple(source.missing), options.letter_case == "keep"
+        ),
         n_input_rows=source.n_rows,
         input_rows=None if complete is None else np.flatnonzero(complete).astype(ROW),
         notes=(*source.notes, *assigned.notes, *notes, *_notes(columns, domains, options)),

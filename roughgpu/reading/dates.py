@@ -71,7 +71,8 @@ def parse(texts: Any, order: str, pattern: str | None = None) -> Parsed | None:
             values = values + (times.astype("m8[us]") if is_far else times)
     valid = is_time & ~np.isnat(values)
     read[read] = valid
-    return Parsed(read, values[valid], how, utc=bool(arrow.matches(parts["zone"], ".").any()))
+    is_utc = bool(arrow.matches(parts["zone"], ".").any())
+    return Parsed(read, values[valid], how, is_utc, style=order if order in ORDERS else None)
 
 
 def _iso(texts: Any) -> Parsed | None:

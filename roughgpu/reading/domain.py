@@ -37,8 +37,10 @@ class Domain:
     """Where the bins meet, if the column was cut."""
     fill: Any = None
     """The value or bin that missing cells were given, if any were."""
-    spellings: tuple[tuple[str, str], ...] = ()
+    spellings: tuple[tuple[str, str | None], ...] = ()
     """Each typed word that was merged into a value, and that value."""
+    style: str | None = None
+    """For typed numbers their decimal mark, and for typed dates their order, as ``dmy``."""
 
     @property
     def has_missing(self) -> bool:
@@ -64,3 +66,13 @@ def condition(name: str, value: Any) -> str:
         "" if (value.low is None) != (value.high is None) else "is " if value.low is None else "in "
     )
     return f"{shown(name)} {link}{value}"
+
+
+class Habits(NamedTuple):
+    """How the cells of a table were read, so that new rows can be read alike."""
+
+    missing: tuple[str, ...]
+    """The user's marks of missing cells."""
+    typed_missing: tuple[str, ...]
+    """Those of the file's format. There are none unless the cells were typed text."""
+    keeps_case: bool

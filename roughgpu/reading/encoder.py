@@ -152,9 +152,9 @@ class Encoder:
 
     def _encode(self, position: int, reading: Reading, binning: Binning, role: str) -> _Outcome:
         name, options = self.source.names[position], self.options
-        read, nominal, (why, *_), notes = reading
+        read, nominal, found, notes = reading
         if read is None:
-            return _Outcome(None, ColumnReading(name, "identifier", why), notes)
+            return _Outcome(None, ColumnReading(name, "identifier", found.why), notes)
         if name in options.cuts:
             assert isinstance(read, Numbers)
             read = fitted_to_cuts(read, options.cuts[name])
@@ -162,8 +162,9 @@ class Encoder:
         fill = role == "attribute" and options.on_missing == "fill"
         is_cut = not nominal and binning.method != "none"
         domain, codes = encode(read, self._weights_beside(read), binning if is_cut else None, fill)
+        domain = replace(domain, style=found.style) if found.style else domain
         encoded = Encoded(replace(domain, numeric=False) if nominal else domain, codes)
-        return _Outcome(encoded, ColumnReading(name, role, why), notes)
+        return _Outcome(encoded, ColumnReading(name, role, found.why), notes)
 
     def _recorded(self, position: int, outcome: _Outcome | InputError) -> Encoded | None:
         if isinstance(outcome, InputError):

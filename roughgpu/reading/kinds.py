@@ -78,7 +78,8 @@ class Interpreter:
         typed = text.marked(typed, options.missing)
         if weights is not None:
             typed = typed._replace(missing=typed.missing | _unused(typed, weights))
-        reader = text.Reader(typed, name, source.place, declared, options.date_order)
+        order = declared.order if options.date_order == "auto" else options.date_order
+        reader = text.Reader(typed, name, source.place, declared, order)
         if name not in self._asked:
             reader.check_declared_values()
         kind = self._asked.get(name, declared.kind)
@@ -95,7 +96,7 @@ class Interpreter:
             choice = "keep"
         merged, notes = settle_case(words, name, choice, self._options.missing)
         pairs = zip(words.values, merged.values, strict=True) if notes else ()
-        spellings = {(typed, value) for typed, value in pairs if value and typed != value}
+        spellings = {(typed, value) for typed, value in pairs if typed != value}
         return merged._replace(spellings=tuple(sorted(spellings))), notes
 
 
@@ -109,7 +110,7 @@ def _unused(column: Categories | Text, weights: HostArray | None) -> HostArray:
 
 def _without(column: Categories, marks: Sequence[Any], unused: HostArray) -> Categories:
     """The column with marks and unused values missing. Marks match as text or as numbers."""
-    texts, numbers = set(map(str, marks)), set(_numbers(marks))
+    texts, numbers = set(map(str, marks)), set(numeric_marks(marks))
 
     def is_mark(value: Any) -> bool:
         return value in numbers or not texts.isdisjoint(
@@ -124,14 +125,14 @@ def _without(column: Categories, marks: Sequence[Any], unused: HostArray) -> Cat
 
 def _marked(column: Numbers, marks: Sequence[Any]) -> Numbers:
     missing, kind = column.missing, column.values.dtype.kind
-    for mark in _moments(marks, kind) if moments.is_temporal(column) else _numbers(marks):
+    for mark in _moments(marks, kind) if moments.is_temporal(column) else numeric_marks(marks):
         with suppress(OverflowError):  # no number of this column's type
             matches = column.values == mark
             missing = matches if missing is None else missing | matches
     return column._replace(missing=missing)
 
 
-def _numbers(marks: Sequence[Any]) -> Iterator[float]:
+def numeric_marks(marks: Sequence[Any]) -> Iterator[float]:
     """The marks that are numbers. One with a leading zero, as 00, is a code and not a number."""
     for text in map(str, marks):
         if not re.match(r"[+-]?0\d", text):

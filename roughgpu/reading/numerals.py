@@ -48,6 +48,8 @@ class Parsed(NamedTuple):
     utc: bool = False
     is_respelled: bool = False
     has_unit: bool = False
+    style: str | None = None
+    """The decimal mark, or the order of the dates."""
 
 
 class UnknownMarkError(Exception):
@@ -68,7 +70,7 @@ def parse(texts: Any, decimal: str | None) -> Parsed:
     """The numbers among the texts. ``decimal`` is the mark to take if they do not show theirs."""
     plain = _plain(texts)
     if plain is not None and (decimal == "." or plain.dtype.kind != "f" or _shows_points(texts)):
-        return Parsed(np.ones(len(texts), bool), plain, "numbers")
+        return Parsed(np.ones(len(texts), bool), plain, "numbers", style=decimal or ".")
 
     if arrow.matches(texts, "[\uff10-\uff19\u2212]").any():
         texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "\u2212", "-")
@@ -92,7 +94,7 @@ def parse(texts: Any, decimal: str | None) -> Parsed:
         numbers, how = pc.replace_substring(numbers, ",", "."), f"{how} with decimal commas"
     values = _plain(numbers)
     assert values is not None
-    return Parsed(fits[mark], values, how, is_respelled=how != "numbers")
+    return Parsed(fits[mark], values, how, is_respelled=how != "numbers", style=mark)
 
 
 def parse_with_unit(texts: Any, decimal: str | None) -> Parsed | None:
@@ -114,7 +116,11 @@ def parse_with_unit(texts: Any, decimal: str | None) -> Parsed | None:
     numbers = parse(bare, decimal)
     has_unit[has_unit] = numbers.read
     return Parsed(
-        has_unit, numbers.values, f"numbers in {(before + after).strip()!r}", has_unit=True
+        has_unit,
+        numbers.values,
+        f"numbers in {(before + after).strip()!r}",
+        has_unit=True,
+        style=numbers.style,
     )
 
 

@@ -35,7 +35,7 @@ class Categories(NamedTuple):
     indices: HostArray
     untyped: bool = False
     """Whether the values are Python objects, which may all be numbers or all be dates."""
-    spellings: tuple[tuple[str, str], ...] = ()
+    spellings: tuple[tuple[str, str | None], ...] = ()
     """Each typed word that was merged into a value, and that value."""
 
 
@@ -63,6 +63,8 @@ class Finding(NamedTuple):
     """Whether its numbers are typed in a way that other programs would misread."""
     is_measured: bool = False
     """Whether it is mostly numbers, though it stays text, and so is no identifier."""
+    style: str | None = None
+    """As in ``Domain``."""
 
 
 class Declaration(NamedTuple):
@@ -74,6 +76,8 @@ class Declaration(NamedTuple):
     """The only values that the column may hold."""
     pattern: str | None = None
     """How its dates are written, as ``strptime`` takes it."""
+    order: str = "auto"
+    """The order of dates that do not show theirs."""
 
 
 UNDECLARED = Declaration()
@@ -98,6 +102,8 @@ class Source:
     """Gives a column as Arrow holds it, if the input is a Parquet or Feather file."""
     place: Callable[[int], str] = _row
     """Tells a user where to find a row."""
+    missing: Sequence[str] = ()
+    """If the cells are typed text, the marks that the reader takes for missing ones."""
     notes: Sequence[str] = ()
     """Choices that the reader made."""
 

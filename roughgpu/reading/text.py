@@ -55,6 +55,25 @@ def as_words(column: Text) -> Categories:
     )
 
 
+def numbers_or_words(column: Text) -> Categories:
+    """Each cell as a number if it is one, whatever the others are."""
+    column = indexed(column)
+    values = list(
+        as_words(
+            column._replace(missing=column.missing | arrow.among(column.values, MISSING_NUMBERS))
+        ).values
+    )
+    known = np.array([value is not None for value in values])
+    if known.any():
+        parsed = numerals.parse(arrow.where(column.values, known), column.decimal or ".")
+        for position, number in zip(
+            np.flatnonzero(known)[parsed.read], parsed.values.tolist(), strict=True
+        ):
+            values[position] = number
+    assert column.indices is not None
+    return Categories(values, column.indices)
+
+
 @dataclass(frozen=True)
 class Reader:
     """Reads one column of text, and says where it is wrong."""
@@ -105,7 +124,10 @@ class Reader:
             raise self._stray(known, parsed)
         note = f"{self.name!r} was read as {parsed.how}. Use nominal= (--nominal) for text."
         found = Finding(
-            parsed.how, note if parsed.has_unit and not insist else None, parsed.is_respelled
+            parsed.how,
+            note if parsed.has_unit and not insist else None,
+            parsed.is_respelled,
+            style=parsed.style,
         )
         if known.all():
             return Numbers(parsed.values, column.indices, utc=parsed.utc), found

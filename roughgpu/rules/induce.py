@@ -67,7 +67,8 @@ def induce_rules(
     schema = Schema(
         attributes=names_at(table, positions),
         domains={name: table.domains[name] for name in used},
-        missing=tuple(map(str, table.missing_marks)),
+        columns=tuple(column.name for column in table.columns),
+        habits=table.habits,
         decision=decision,
         classes=table.classes,
         class_sizes=tuple(sizes),

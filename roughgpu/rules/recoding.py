@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import date, datetime, time, timedelta
+from datetime import date, time, timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,14 +15,13 @@ from roughgpu.formats import options as file_options
 from roughgpu.formats.files import file_source
 from roughgpu.reading.arrays import array_source
 from roughgpu.reading.domain import Domain
-from roughgpu.reading.letter_case import folded, same_word
-from roughgpu.reading.source import MISSING_NUMBERS, Source
+from roughgpu.reading.source import Categories, Column, Declaration, Source, Text
+from roughgpu.rules.lookup import coder
 from roughgpu.rules.rule import Schema
 from roughgpu.table import DecisionTable, table_from
-from roughgpu.wording import listed
+from roughgpu.wording import counted, listed
 from roughgpu_kernels.encoded import HostArray, to_host
 
-UNSEEN = -1
 OPTIONS = ("header", "separator", "decimal", "encoding", "names", "sheet", "date_order", "missing")
 
 
@@ -40,19 +39,15 @@ def recoded(schema: Schema, data: Any, given: Mapping[str, Any]) -> NewRows:
             raise unknown("option", name, OPTIONS)
     of_file, options = file_options.checked(given)
     domains = schema.domains
-    with _source(data, of_file) as source:
-        present = set(source.names)
-        if absent := [name for name in schema.attributes if name not in present]:
-            raise InputError(
-                f"The rows lack {listed(absent)}, which the rules were made over. Add it."
-            )
+    with _source(data, of_file) as (source, is_named):
+        source = _like_the_table(source, schema, is_named)
         if not source.n_rows:
             nothing = np.zeros(0, np.intp)
             return NewRows(0, dict.fromkeys(domains, (nothing, nothing)), ())
         options = replace(
             options,
             ignore=tuple(name for name in source.names if name not in domains),
-            missing=(*schema.missing, *options.missing),
+            missing=(*schema.habits.missing, *options.missing),
             nominal=tuple(name for name, domain in domains.items() if _is_text(domain)),
             numeric=tuple(name for name, domain in domains.items() if _is_dated(domain)),
             cuts={name: d.cuts for name, d in domains.items() if d.cuts is not None},
@@ -60,26 +55,81 @@ def recoded(schema: Schema, data: Any, given: Mapping[str, Any]) -> NewRows:
             letter_case="keep",
             discretize="none",
         )
-        # A new file's weights and roles say nothing about which of its columns the rules need.
-        declared = {j: d._replace(role=None) for j, d in source.declared.items()}
-        table = table_from(replace(source, declared=declared), None, options)
-    is_typed = isinstance(data, str | os.PathLike) and source.stored is None
+        table = table_from(source, None, options)
+    is_typed = bool(source.missing or schema.habits.typed_missing)
+    folds = is_typed and not schema.habits.keeps_case
     columns = {}
     for line, name in enumerate(table.attributes):
-        codes = np.array(list(map(_coder(domains[name], is_typed), table.domains[name].values)))
+        codes = np.array(
+            list(map(coder(domains[name], is_typed, folds), table.domains[name].values))
+        )
         columns[name] = codes, to_host(table.encoded.codes[line])[: table.n_rows]
     return NewRows(table.n_rows, columns, tuple(source.notes))
 
 
 @contextmanager
-def _source(data: Any, options: file_options.FileOptions) -> Iterator[Source]:
+def _source(data: Any, options: file_options.FileOptions) -> Iterator[tuple[Source, bool]]:
+    """The raw rows, and whether they name their columns."""
     if isinstance(data, DecisionTable):
         raise InputError("Rules take raw rows, not a DecisionTable. Give the frame, array or path.")
     if isinstance(data, str | os.PathLike):
         with file_source(data, options) as source:
-            yield source
+            yield source, source.named
     else:
-        yield array_source(data, None)
+        yield array_source(data, None), hasattr(data, "columns") or hasattr(data, "schema")
+
+
+def _like_the_table(source: Source, schema: Schema, is_named: bool) -> Source:
+    """The source with the table's names, and its ways of reading cells."""
+    names = source.names if is_named else _names_by_place(schema, len(source.names))
+    present = set(names)
+    if absent := [name for name in schema.attributes if name not in present]:
+        hint = "" if is_named else " If a file's first line names the columns, pass --header."
+        raise InputError(f"The rows lack {listed(absent)}, which the rules were made over.{hint}")
+
+    def column(j: int) -> Column:
+        from roughgpu.reading import text
+
+        raw, domain = source.column(j), schema.domains[names[j]]
+        marks = schema.habits.typed_missing
+        if (
+            marks
+            and isinstance(raw, Categories)
+            and all(isinstance(v, str | None) for v in raw.values)
+        ):
+            raw = text.marked(text.from_categories(raw), marks)
+        if not (isinstance(raw, Text) and domain.numeric):
+            return raw
+        raw = raw._replace(
+            decimal=raw.decimal or (domain.style if domain.style in (".", ",") else None)
+        )
+        return (
+            raw
+            if domain.cuts is not None
+            else text.numbers_or_words(text.marked(raw, schema.habits.missing))
+        )
+
+    def declared(j: int) -> Declaration:
+        """A new file's weights and roles say nothing about which of its columns the rules need."""
+        style = schema.domains[names[j]].style
+        order = style if style in ("dmy", "mdy", "ymd") else "auto"
+        return Declaration(pattern=source.declaration(j).pattern, order=order)
+
+    needed = {j: declared(j) for j, name in enumerate(names) if name in schema.domains}
+    return replace(source, names=names, column=column, declared=needed, matrix=None)
+
+
+def _names_by_place(schema: Schema, width: int) -> Sequence[str]:
+    """Rows without names have the columns of a table that had none, perhaps but its decision."""
+    others = [name for name in schema.columns if name != schema.decision]
+    if not all(re.fullmatch(r"x\d+", name) for name in others):
+        return [f"x{j}" for j in range(width)]
+    if width not in (len(others), len(schema.columns)):
+        raise InputError(
+            f"The rows have {counted(width, 'column')} and no names, and the rules were made from "
+            f"{len(others):,} and a decision. Give the same columns."
+        )
+    return others if width == len(others) else schema.columns
 
 
 def _is_text(domain: Domain) -> bool:
@@ -88,51 +138,3 @@ def _is_text(domain: Domain) -> bool:
 
 def _is_dated(domain: Domain) -> bool:
     return domain.cuts is None and isinstance(domain.values[0], date | time | timedelta)
-
-
-def _coder(domain: Domain, is_typed: bool) -> Callable[[Any], int]:
-    """From a new value to an old code. One value may be text in a file, and a number in a frame."""
-    n_known = len(domain.values) - domain.has_missing
-    missing = n_known if domain.has_missing else UNSEEN
-    if domain.fill is not None:
-        missing = domain.values.index(domain.fill)
-    if domain.cuts is not None:
-        bins = {value: code for code, value in enumerate(domain.values[:n_known])}
-        return lambda value: missing if value is None else bins[value]
-
-    exact = {_key(value): code for code, value in enumerate(domain.values[:n_known])}
-    exact |= {spelling: exact[value] for spelling, value in domain.spellings}
-    by_meaning: dict[Any, list[int]] = {}
-    for code, value in enumerate(domain.values[:n_known]):
-        by_meaning.setdefault(_meaning(value), []).append(code)
-
-    def code_of(value: Any) -> int:
-        if value is None or (domain.numeric and str(value).lower() in MISSING_NUMBERS):
-            return missing
-        if _key(value) in exact:
-            return exact[_key(value)]
-        codes = by_meaning.get(_meaning(value), [])
-        if len(codes) != 1:
-            return UNSEEN
-        known = domain.values[codes[0]]
-        are_words = isinstance(value, str) and isinstance(known, str)
-        return codes[0] if not are_words or (is_typed and same_word(value, known)) else UNSEEN
-
-    return code_of
-
-
-def _key(value: Any) -> Any:
-    """A day is its midnight, and a time of day the time since."""
-    if isinstance(value, time):
-        return datetime.combine(date.min, value, None) - datetime.min
-    return datetime.combine(value, time()) if type(value) is date else value
-
-
-def _meaning(value: Any) -> Any:
-    """What a text and the number or truth value that it spells have in common."""
-    if not isinstance(value, str | bool):
-        return value
-    text = str(value)
-    if re.fullmatch(r"-?(0|[1-9]\d{0,99})(\.\d+)?", text):
-        return float(text) if "." in text else int(text)
-    return folded(text)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from roughgpu.reading.domain import Domain, Interval, condition
+from roughgpu.reading.domain import Domain, Habits, Interval, condition
 from roughgpu.wording import json_value
 
 MEASURES = ("correct", "matched", "support", "confidence", "coverage", "lift", "laplace")
@@ -16,8 +16,9 @@ class Schema:
     """Those that the rules were induced over, and that new rows must have."""
     domains: Mapping[str, Domain]
     """Of those that some rule asks about."""
-    missing: tuple[str, ...]
-    """The user's marks of missing cells."""
+    columns: tuple[str, ...]
+    """All those of the input, in order, by which those without names are found."""
+    habits: Habits
     decision: str
     classes: tuple[Any, ...]
     class_sizes: tuple[int, ...]

@@ -87,6 +87,8 @@ class RuleSet(Sequence[Rule]):
             return replace(self, rules=self.rules[index])
         if not isinstance(index, Iterable):
             return self.rules[index]
+        if hasattr(index, "sort_index") and getattr(index, "dtype", None) == np.bool_:
+            index = index.sort_index()  # from a frame of the rules that has been sorted
         positions = np.arange(len(self))[list(index)]
         return replace(self, rules=tuple(self.rules[position] for position in positions))
 

@@ -1,7 +1,6 @@
 """Rules as one SQL query that votes as ``predict`` does. Names and values stay quoted text."""
 
 import math
-import re
 from collections.abc import Sequence
 from datetime import timedelta
 from decimal import Decimal
@@ -9,7 +8,8 @@ from fractions import Fraction
 from typing import Any
 
 from roughgpu.errors import InputError
-from roughgpu.reading.domain import Domain, Interval
+from roughgpu.reading.domain import Domain, Habits, Interval
+from roughgpu.reading.kinds import numeric_marks
 from roughgpu.rules.rule import Condition, Rule, Schema
 
 QUERY = """\
@@ -47,7 +47,7 @@ def query(schema: Schema, rules: Sequence[Rule], table: str) -> str:
 def _test(schema: Schema, condition: Condition, value: Any) -> str:
     name, low, high = condition
     domain, column = schema.domains[name], f"t.{_name(name)}"
-    marks = ", ".join(_marks(domain, schema.missing))
+    marks = ", ".join(_marks(domain, schema.habits))
     is_missing = f"{column} IS NULL OR {column} IN ({marks})" if marks else f"{column} IS NULL"
     if value is None:
         return is_missing
@@ -64,10 +64,11 @@ def _test(schema: Schema, condition: Condition, value: Any) -> str:
     return f"{test} OR {is_missing}" if is_filled else test
 
 
-def _marks(domain: Domain, marks: Sequence[str]) -> list[str]:
-    if not domain.numeric:
-        return list(map(_literal, marks))
-    return [mark for mark in marks if re.fullmatch(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?", mark)]
+def _marks(domain: Domain, habits: Habits) -> list[str]:
+    """The literals that stand for a missing cell, beside NULL."""
+    spellings = [typed for typed, value in domain.spellings if value is None]
+    texts = [*habits.missing, *habits.typed_missing, *spellings]
+    return list(map(_literal, [*texts, *(numeric_marks(habits.missing) if domain.numeric else ())]))
 
 
 def _name(name: str) -> str:

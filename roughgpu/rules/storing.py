@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from roughgpu.errors import InputError
-from roughgpu.reading.domain import Domain, intervals
+from roughgpu.reading.domain import Domain, Habits, intervals
 from roughgpu.rules.rule import Condition, Rule, Schema
 from roughgpu.rules.ruleset import RuleSet
 from roughgpu.rules.stored_values import restored, stored
@@ -30,7 +30,8 @@ def save(rules: RuleSet, path: str | os.PathLike[str]) -> None:
         "classes": list(map(stored, schema.classes)),
         "class_sizes": schema.class_sizes,
         "attributes": schema.attributes,
-        "missing": schema.missing,
+        "columns": schema.columns,
+        **schema.habits._asdict(),
         "domains": {name: _stored_domain(domain) for name, domain in schema.domains.items()},
         "rules": [
             {"if": r.codes, "then": r.class_number, "matched": r.matched, "correct": r.correct}
@@ -71,6 +72,7 @@ def _stored_domain(domain: Domain) -> dict[str, Any]:
         "has_missing": domain.has_missing,
         "fill": None if domain.fill is None else known.index(domain.fill),
         "spellings": dict(domain.spellings),
+        "style": domain.style,
     }
 
 
@@ -81,16 +83,22 @@ def _domain(content: Any) -> Domain:
     _check(all(low < high for low, high in itertools.pairwise(cuts or ())), "cuts do not rise")
     fill = None if content["fill"] is None else known[_index(content["fill"], known)]
     spellings = tuple(content["spellings"].items())
-    _check({meant for _, meant in spellings} <= {*known}, "a spelling is of no value")
+    _check({meant for _, meant in spellings} <= {*known, None}, "a spelling is of no value")
+    _check(content["style"] in (None, ".", ",", "dmy", "mdy", "ymd"), "a style is unknown")
     values = (*known, None) if _as(bool, content["has_missing"]) else known
-    return Domain(values, _as(bool, content["numeric"]), cuts, fill, spellings)
+    return Domain(values, _as(bool, content["numeric"]), cuts, fill, spellings, content["style"])
 
 
 def _rules(content: Any) -> RuleSet:
     schema = Schema(
         attributes=tuple(_as(str, name) for name in _distinct(content["attributes"])),
         domains={name: _domain(domain) for name, domain in content["domains"].items()},
-        missing=tuple(_as(str, mark) for mark in _as(list, content["missing"])),
+        columns=_texts(content["columns"]),
+        habits=Habits(
+            _texts(content["missing"]),
+            _texts(content["typed_missing"]),
+            _as(bool, content["keeps_case"]),
+        ),
         decision=_as(str, content["decision"]),
         classes=_distinct(content["classes"]),
         class_sizes=tuple(_as(int, size) for size in content["class_sizes"]),
@@ -124,6 +132,10 @@ def _distinct(content: Any) -> tuple[Any, ...]:
     values = tuple(map(restored, _as(list, content)))
     _check(len({*values} - {None}) == len(values), "a value is repeated or null")
     return values
+
+
+def _texts(content: Any) -> tuple[str, ...]:
+    return tuple(_as(str, text) for text in _as(list, content))
 
 
 def _index(value: Any, among: tuple[Any, ...]) -> int:

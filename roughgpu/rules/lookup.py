@@ -1,0 +1,68 @@
+"""Finds a new value among a table's. One value may be text in a file, and a number in a frame."""
+
+import re
+from collections.abc import Callable
+from datetime import date, datetime, time
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from roughgpu.reading.domain import Domain
+from roughgpu.reading.letter_case import folded, same_word
+from roughgpu.reading.source import MISSING_NUMBERS
+
+UNSEEN = -1
+
+
+def coder(domain: Domain, is_typed: bool, folds: bool) -> Callable[[Any], int]:
+    """From a value to its code. Typed text is read more loosely, and ``folds`` ignores its case."""
+    known = domain.values[: len(domain.values) - domain.has_missing]
+    exact = {_key(value): code for code, value in enumerate(known)}
+    missing = len(known) if domain.has_missing else exact.get("?", UNSEEN) if is_typed else UNSEEN
+    exact[None] = missing if domain.fill is None else exact[_key(domain.fill)]
+    exact |= {spelling: exact[value] for spelling, value in domain.spellings}
+    by_meaning: dict[Any, list[int]] = {}
+    for code, value in enumerate(known):
+        by_meaning.setdefault(_meaning(value), []).append(code)
+
+    def is_same(new: Any, old: Any) -> bool:
+        """Of two values that have one meaning."""
+        if isinstance(new, str) and isinstance(old, str):
+            if not isinstance(_meaning(new), str):
+                return is_typed and float(new) == float(old)
+            return (is_typed and new == old.strip()) or (folds and same_word(new, old))
+        if isinstance(_meaning(new), float):  # equal, or one is the other in single precision
+            return float(new) == float(old) or _meaning(new) in (float(new), float(old))
+        return True
+
+    def code_of(value: Any) -> int:
+        if domain.numeric and value in MISSING_NUMBERS:
+            return exact[None]
+        if _key(value) in exact:
+            return exact[_key(value)]
+        codes = [
+            code for code in by_meaning.get(_meaning(value), ()) if is_same(value, known[code])
+        ]
+        return codes[0] if len(codes) == 1 else UNSEEN
+
+    return code_of
+
+
+def _key(value: Any) -> Any:
+    """A day is its midnight, and a time of day the time since."""
+    if isinstance(value, time):
+        return datetime.combine(date.min, value, None) - datetime.min
+    return datetime.combine(value, time()) if type(value) is date else value
+
+
+def _meaning(value: Any) -> Any:
+    """What the spellings of a value have in common. A fraction is taken in single precision."""
+    if isinstance(value, str | bool):
+        text = str(value).strip()
+        if not re.fullmatch(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?", text):
+            return folded(text)
+        value = Decimal(text)
+    if isinstance(value, float | Decimal) and abs(float(value)) < 1e32:
+        return int(value) if value == int(value) else float(np.float32(value))
+    return value
