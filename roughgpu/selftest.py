@@ -15,6 +15,7 @@ from roughgpu.reduction.reduce import reduce
 from roughgpu.table import DecisionTable
 from roughgpu_kernels import bitsets
 from roughgpu_kernels.encoded import to_host
+from roughgpu_kernels.item_bits import Branches
 from roughgpu_kernels.protocol import Rows
 from roughgpu_kernels.row_sets import RowSets
 
@@ -101,6 +102,10 @@ def _answers(name: str, shape: Shape, seed: int) -> Iterator[tuple[str, Any]]:
     )
     sets = RowSets.of(words, np.arange(64 * len(words)) // 100 + 1)
     yield "intersections", backend.intersections(sets)(np.ascontiguousarray(words.T[:2]))
+    lines = np.arange(len(everything) + 1)
+    count = backend.supports(backend.item_bits(lines, np.zeros_like(lines)))
+    yield "supports", count(Branches.of(np.column_stack([lines, lines[::-1], lines // 2])))
+    yield "neighbours", backend.neighbours(10)(np.arange(min(table.n_rows, 3)))
     cells = backend.collapse(everything[:2]).table.moved(to_host)
     yield "collapsing", (cells.codes, cells.classes, cells.weights)
 

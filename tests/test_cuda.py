@@ -29,12 +29,12 @@ def test_every_kernel_compiles_without_warnings_or_spills(architecture, lacking)
     assert set(re.findall(r"(\d+) bytes (?:stack frame|spill)", report)) == {"0"}
 
 
-def test_the_all_pairs_kernel_compiles(lacking):
+def test_the_all_pairs_kernels_compile(lacking):
     if not importlib.machinery.PathFinder.find_spec("numba_cuda"):
         lacking("compiling needs the cuda13 or cuda12 extra")
     command = [sys.executable, "-m", "tests.compile_all_pairs"]
     real = {name: value for name, value in os.environ.items() if name != "NUMBA_ENABLE_CUDASIM"}
-    assert subprocess.check_output(command, text=True, env=real).count(".visible .entry") == 6
+    assert subprocess.check_output(command, text=True, env=real).count(".visible .entry") == 18
 
 
 def test_the_selftest_launches_every_kernel(cupy, monkeypatch):

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections import Counter
+from fractions import Fraction
 from itertools import product
 from typing import NamedTuple
 
@@ -13,10 +14,11 @@ from roughgpu_kernels import bitsets
 from roughgpu_kernels.cpu import backend as cpu
 from roughgpu_kernels.encoded import EncodedTable, pad, padded, to_host
 from roughgpu_kernels.entropy import ERROR, ONE, n_log_n
+from roughgpu_kernels.item_bits import Branches, ItemBits
 from roughgpu_kernels.protocol import Rows
 from roughgpu_kernels.reference import NumpyBackend
 from roughgpu_kernels.row_sets import RowSets
-from tests import naive, tunings
+from tests import naive, naive_ranks, tunings
 
 
 class Case(NamedTuple):
@@ -207,6 +209,54 @@ def test_intersections(backend, sample):
         count = backend.intersections(RowSets.of(bitsets.packed(sets).T, weights))
         expected = [[int(weights[mask & own].sum()) for own in sets] for mask in masks]
         assert count(bitsets.packed(masks)).tolist() == expected
+
+
+def test_item_bits_and_supports(backend, sample):
+    rows = [[*row, q] for row, q in zip(sample.X, sample.y, strict=True)]
+    items = list({item: 0 for row in rows[::-1] for item in list(enumerate(row))[-4:]})[:9]
+    lines, codes = np.array(items).T
+    count = backend.supports(backend.item_bits(lines, codes))
+    rng = np.random.default_rng(0)
+    for depth in range(4):
+        prefixes = rng.integers(0, len(items), (8, depth), np.uint16)
+        prefixes[1::2, :-1] = prefixes[::2, :-1]
+        starts, stops = np.sort(rng.integers(0, len(items) + 1, (2, 8)), axis=0)
+        last = rng.permutation(len(items)).astype(np.uint16)
+        expected = [
+            sum(
+                weight
+                for row, weight in zip(rows, sample.weights, strict=True)
+                if all(row[lines[i]] == codes[i] for i in (*prefix, item))
+            )
+            for prefix, start, stop in zip(prefixes, starts, stops, strict=True)
+            for item in last[start:stop]
+        ]
+        assert count(Branches(prefixes, starts, stops, last)).tolist() == expected
+    assert count(Branches.of(prefixes[:0])).tolist() == []
+
+
+@pytest.mark.parametrize("name", tunings.NAMES)
+def test_supports_of_sparse_and_dense_items_over_many_words(name, request):
+    rng = np.random.default_rng(0)
+    has = rng.random((5, 64 * 700)) < [[0], [0.0001], [0.001], [0.5], [0.9]]
+    shifts = np.sort(rng.integers(0, 9, 700, np.uint8))
+    backend = tunings.maker(name, request)(Sample(CASES["one row"]).table)
+    itemsets = np.array([(a, b, c) for a in range(5) for b in (3, 4) for c in (a, 4)], np.uint16)
+    counts = backend.supports(ItemBits(bitsets.packed(has), shifts))(Branches.of(itemsets))
+    weights = 2 ** shifts.astype(int).repeat(64)
+    assert counts.tolist() == [weights[has[own].all(axis=0)].sum() for own in itemsets]
+
+
+def test_neighbours(backend, sample):
+    present = np.flatnonzero(sample.weights)
+    rows, k = present[:: len(present) // 2 + 1], len(sample.X) % 11 + 1
+    numerators, denominators = backend.neighbours(k)(rows)
+    for i, q in product(range(len(rows)), range(sample.table.n_classes)):
+        expected = naive_ranks.unlike(sample.X, sample.y, sample.weights, rows[i], q, k)
+        whole = max(int(denominators[i, q]), 1)
+        assert [Fraction(int(part), whole) for part in numerators[i, q]] == expected
+    same = NumpyBackend(sample.table).neighbours(k)(rows)
+    np.testing.assert_array_equal(denominators, same.denominators, strict=True)
 
 
 def test_a_view_shares_the_codes(backend, sample):

@@ -16,6 +16,7 @@ CPU = {
             "joint_cells": 20,
             "refined_blocks": 40,
             "task_words": 0,
+            "run_words": 3,
         },
     ),
     "cpu-always-hashing": (

@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol, TypeAlias
 
 from roughgpu_kernels.encoded import CLASS, WEIGHT, Array, EncodedTable, HostArray, pad
+from roughgpu_kernels.item_bits import ItemBits, Supports
+from roughgpu_kernels.neighbours import Neighbours
 from roughgpu_kernels.row_sets import Intersections, RowSets
 
 Attributes: TypeAlias = Sequence[int]
@@ -108,6 +110,15 @@ class Backend(Protocol):
 
     def intersections(self, sets: RowSets) -> Intersections:
         """Keeps some sets of rows where the backend computes, to count them within others."""
+
+    def item_bits(self, lines: HostArray, codes: HostArray) -> ItemBits:
+        """The rows of each item, which is a code on a line of ``item_bits.column``."""
+
+    def supports(self, bits: ItemBits) -> Supports:
+        """Keeps the rows of some items where the backend computes, to count those of itemsets."""
+
+    def neighbours(self, k: int) -> Neighbours:
+        """Prepares to compare rows with their k nearest in each class."""
 
     def view(self, rows: Rows) -> "Backend":
         """The same codes, not copied, with other classes or weights."""

@@ -21,7 +21,9 @@ from roughgpu_kernels.encoded import (
     to_host,
 )
 from roughgpu_kernels.entropy import n_log_n
+from roughgpu_kernels.item_bits import Branches, ItemBits, Layout, Supports, column
 from roughgpu_kernels.keys import MAX_SPAN, stages
+from roughgpu_kernels.neighbours import Neighbours, Unlike, shares
 from roughgpu_kernels.pairing import pair_up, window_rows
 from roughgpu_kernels.protocol import (
     Attributes,
@@ -92,6 +94,53 @@ class NumpyBackend:
             -1, sets.words.shape[1]
         )
 
+    def item_bits(self, lines: HostArray, codes: HostArray) -> ItemBits:
+        table = self.table
+        rows, shifts = Layout.of(table.n_rows, table.weights)
+        words = np.empty((len(lines), len(shifts)), bitsets.WORD)
+        for own, line, code in zip(words, lines.tolist(), codes.tolist(), strict=True):
+            has = column(table, line)[: table.n_rows] == code
+            own[:] = bitsets.packed((has if rows is None else has[rows] & (rows != NO_ROW))[None])
+        return ItemBits(words, shifts)
+
+    def supports(self, bits: ItemBits) -> Supports:
+        words, weights = bits.words, 1 << bits.shifts.astype(COUNT)
+        step = (1 << 17) // (len(weights) + 1) + 1
+
+        def count(branches: Branches) -> HostArray:
+            owners, places = branches.listed()
+            counts = np.empty(len(owners), COUNT)
+            for start in range(0, len(owners), step):
+                some = slice(start, start + step)
+                both = words[branches.items[places[some]]]
+                for items in branches.prefixes[owners[some]].T:
+                    both &= words[items]
+                counts[some] = np.bitwise_count(both) @ weights
+            return counts
+
+        return count
+
+    def neighbours(self, k: int) -> Neighbours:
+        table, others = self.table, self._present(self.table.n_rows)
+        codes, classes = table.codes[:, others], table.classes[others].astype(KEY)
+        weights = np.ones(len(others), COUNT) if table.weights is None else table.weights[others]
+        n_attributes, n_classes = len(table.sizes), table.n_classes
+
+        def compare(rows: HostArray) -> Unlike:
+            numerators = np.zeros((len(rows), n_classes, n_attributes), COUNT)
+            denominators = np.zeros((len(rows), n_classes), COUNT)
+            for i, row in enumerate(rows):
+                differs, copies = codes != table.codes[:, [row]], weights - (others == row)
+                cells = classes * (n_attributes + 1) + differs.sum(axis=0)
+                histogram = _sum_by(cells, copies, n_classes * (n_attributes + 1))
+                by_cell, denominators[i] = shares(histogram.reshape(n_classes, -1), k)
+                amounts = by_cell.take(cells) * copies
+                near = np.flatnonzero(amounts)
+                np.add.at(numerators[i], classes[near], (differs[:, near] * amounts[near]).T)
+            return Unlike(numerators, denominators)
+
+        return compare
+
     def view(self, rows: Rows) -> "NumpyBackend":
         return NumpyBackend(rows.applied(self.table, np.asarray))
 
@@ -106,8 +155,8 @@ class NumpyBackend:
         own, partners, first = rows[paired], rows[partners[paired]], rows[first[paired]]
 
         differs = np.zeros(len(own), bool)
-        for column in self.table.codes:
-            differs |= column.take(own) != column.take(partners)
+        for codes in self.table.codes:
+            differs |= codes.take(own) != codes.take(partners)
         places = 2 * (own // window_rows(n_rows, n_windows)) + dissents[paired]
         chosen = np.full(2 * n_windows, len(own), ROW)
         np.minimum.at(chosen, places[differs], np.flatnonzero(differs).astype(ROW))

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from roughgpu_kernels.cpu import batches, blocks, grouping, refining
+from roughgpu_kernels.cpu import batches, blocks, counting, grouping, refining
 from roughgpu_kernels.cpu.threads import chunks, each, share
 from roughgpu_kernels.encoded import (
     COUNT,
@@ -24,7 +24,9 @@ from roughgpu_kernels.encoded import (
     HostArray,
     to_host,
 )
+from roughgpu_kernels.item_bits import ItemBits, Supports
 from roughgpu_kernels.keys import HASH_FACTOR, MAX_SPAN, stages
+from roughgpu_kernels.neighbours import Neighbours
 from roughgpu_kernels.pairing import pair_up, window_rows
 from roughgpu_kernels.protocol import (
     Attributes,
@@ -59,6 +61,7 @@ class Tuning:
     refined_blocks: int = 1 << 23
     """The most rows, and blocks on all levels, with which subsets are checked on shared blocks."""
     task_words: int = 1 << 20
+    run_words: int = 1 << 12
     max_span: int = MAX_SPAN
     hash_factor: int = HASH_FACTOR
 
@@ -174,6 +177,16 @@ class CpuBackend:
 
     def intersections(self, sets: RowSets) -> Intersections:
         return partial(batches.intersections, sets, self._threads, self._tuning.task_words)
+
+    def item_bits(self, lines: HostArray, codes: HostArray) -> ItemBits:
+        return counting.item_bits(self.table, lines, codes, self._threads, self._tuning.run_words)
+
+    def supports(self, bits: ItemBits) -> Supports:
+        sizes = self._tuning.run_words, self._tuning.task_words
+        return partial(counting.supports, bits, self._threads, *sizes)
+
+    def neighbours(self, k: int) -> Neighbours:
+        return batches.neighbours(self.table, k, self._threads)
 
     def view(self, rows: Rows) -> "CpuBackend":
         return CpuBackend(rows.applied(self.table, np.asarray), self._threads, self._tuning)

@@ -1,15 +1,21 @@
 """Plans the primitives that ask about many subsets, or many pairs of rows, at once."""
 
+from collections.abc import Iterable
+from itertools import starmap
+
 import numpy as np
 
 from roughgpu_kernels import bitsets
-from roughgpu_kernels.cpu import all_pairs, matching, refining
-from roughgpu_kernels.cpu.threads import chunks, each
-from roughgpu_kernels.encoded import COUNT, EncodedTable, HostArray
+from roughgpu_kernels.cpu import all_pairs, matching, nearest, refining
+from roughgpu_kernels.cpu.threads import chunks, each, share
+from roughgpu_kernels.encoded import COUNT, WEIGHT, EncodedTable, HostArray, code_type
+from roughgpu_kernels.neighbours import Neighbours, Unlike
 from roughgpu_kernels.row_sets import RowSets
 
 SHARED_WORK = 1 << 17
 """Below this many rows times subsets, a second thread costs more than it saves."""
+ROWS_TOGETHER = 16
+"""The rows that share one read of the table, in a search for neighbours."""
 
 
 def check_subsets(
@@ -77,6 +83,32 @@ def intersections(sets: RowSets, threads: int, task_words: int, masks: HostArray
     if sets.words.size <= task_words:
         return count((0, n_words))
     return np.add.reduce(each(count, chunks(n_words, -(-n_words // (2 * threads))), threads))
+
+
+def neighbours(table: EncodedTable, k: int, threads: int) -> Neighbours:
+    """Works on a copy of the table in which the rows of each class lie together."""
+    order = present(table, range(table.n_rows))
+    order = order[np.argsort(table.classes[order], kind="stable")]
+    codes, places = table.codes.take(order, axis=1), np.empty(table.n_rows, np.int64)
+    places[order] = np.arange(len(order))
+    weights = np.ones(len(order), WEIGHT) if table.weights is None else table.weights[order]
+    edges = table.classes[order].searchsorted(np.arange(table.n_classes + 1))
+    room, distance = (ROWS_TOGETHER, np.diff(edges).max()), code_type(len(codes) + 1)
+
+    def compare(rows: HostArray) -> Unlike:
+        numerators = np.zeros((len(rows), table.n_classes, len(codes)), COUNT)
+        denominators = np.zeros((len(rows), table.n_classes), COUNT)
+
+        def work(taken: Iterable[tuple[int, int]]) -> None:
+            distances = np.empty(room, distance)
+            for some in starmap(slice, taken):
+                found = distances, numerators[some], denominators[some]
+                nearest.weigh_neighbours(codes, weights, edges, places[rows[some]], k, *found)
+
+        share(work, chunks(len(rows), ROWS_TOGETHER), threads)
+        return Unlike(numerators, denominators)
+
+    return compare
 
 
 def present(table: EncodedTable, rows: range) -> HostArray:

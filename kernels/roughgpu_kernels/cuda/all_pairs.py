@@ -12,10 +12,12 @@ import cupy as cp
 import numpy as np
 
 from roughgpu_kernels import bitsets
-from roughgpu_kernels.encoded import WEIGHT, Array, EncodedTable, HostArray
+from roughgpu_kernels.encoded import COUNT, WEIGHT, Array, EncodedTable, HostArray
+from roughgpu_kernels.neighbours import Unlike, shares
 
 THREADS = 128
 PAIRS_A_THREAD = 16
+MAX_BLOCKS = 1 << 20
 
 
 @contextmanager
@@ -74,8 +76,58 @@ def list_differences(
                 found[place, w] = word
 
 
+def count_distances(
+    codes: Array,
+    classes: Array,
+    weights: Array,
+    shape: tuple[int, int],
+    rows: Array,
+    ours: Array,
+    histogram: Array,
+) -> None:
+    """Add the other rows to ``histogram[i, class, distance]``. ``ours[:, i]`` is row ``rows[i]``.
+
+    Threads stride over the pairs, so that a warp reads one row of the table and a run of ours,
+    and adds to different counters.
+    """
+    n_ours, n_theirs = shape
+    for pair in range(cuda.grid(1), n_ours * n_theirs, cuda.gridsize(1)):
+        i, j = pair % n_ours, pair // n_ours
+        distance = 0
+        for a in range(codes.shape[0]):
+            if ours[a, i] != codes[a, j]:
+                distance += 1
+        weight = np.int64(weights[j] if len(weights) else 1) - np.int64(rows[i] == j)
+        cuda.atomic.add(histogram, (i, classes[j], distance), weight)
+
+
+def weigh_neighbours(
+    codes: Array,
+    classes: Array,
+    weights: Array,
+    shape: tuple[int, int],
+    ours: Array,
+    by_distance: Array,
+    numerators: Array,
+) -> None:
+    """Add each row's share to the attributes on which it differs. Threads are as above."""
+    n_ours, n_theirs = shape
+    for pair in range(cuda.grid(1), n_ours * n_theirs, cuda.gridsize(1)):
+        i, j = pair % n_ours, pair // n_ours
+        distance = 0
+        for a in range(codes.shape[0]):
+            if ours[a, i] != codes[a, j]:
+                distance += 1
+        amount = by_distance[i, classes[j], distance] * np.int64(weights[j] if len(weights) else 1)
+        for a in range(codes.shape[0] if amount else 0):
+            if ours[a, i] != codes[a, j]:
+                cuda.atomic.add(numerators, (i, classes[j], a), amount)
+
+
 with compiling():
     _list_differences = cuda.jit(list_differences)
+    _count_distances = cuda.jit(count_distances)
+    _weigh_neighbours = cuda.jit(weigh_neighbours)
 
 
 def differences(table: EncodedTable, ours: range, theirs: range, known: HostArray) -> HostArray:
@@ -83,13 +135,33 @@ def differences(table: EncodedTable, ours: range, theirs: range, known: HostArra
     if not (n_pairs and table.sizes):
         return known[:0]
     found, n_found = cp.empty((n_pairs, known.shape[1]), np.uint64), cp.zeros(1, np.int32)
-    weights = cp.zeros(0, WEIGHT) if table.weights is None else table.weights
     lists = map(cp.asarray, bitsets.listed(bitsets.unpacked(known, len(table.sizes))))
     tile = ours.start, len(ours), theirs.start, len(theirs)
-    arguments = table.codes, table.classes, weights, tile, *lists, found, n_found
-    launch(_list_differences, -(-n_pairs // (THREADS * PAIRS_A_THREAD)), arguments)
+    arguments = *_arrays(table), tile, *lists, found, n_found
+    launch(_list_differences, _blocks(n_pairs), arguments)
     sets = bitsets.distinct(found[: n_found.get()[0].item()].get())
     return sets[sets.any(axis=1)]
+
+
+def neighbours(table: EncodedTable, rows: Array, ours: Array, k: int) -> Unlike:
+    """Two passes over the pairs: one finds how far the neighbours reach, and one weighs them."""
+    n_attributes, n_blocks = len(table.sizes), _blocks(len(rows) * table.n_rows)
+    pairs = *_arrays(table), (len(rows), table.n_rows)
+    histogram = cp.zeros((len(rows), table.n_classes, n_attributes + 1), COUNT)
+    numerators = cp.zeros((len(rows), table.n_classes, n_attributes), COUNT)
+    launch(_count_distances, n_blocks, (*pairs, rows, ours, histogram))
+    by_distance, denominators = shares(histogram.get(), k)
+    launch(_weigh_neighbours, n_blocks, (*pairs, ours, cp.asarray(by_distance), numerators))
+    return Unlike(numerators.get(), denominators)
+
+
+def _arrays(table: EncodedTable) -> tuple[Array, Array, Array]:
+    weights = cp.zeros(0, WEIGHT) if table.weights is None else table.weights
+    return table.codes, table.classes, weights
+
+
+def _blocks(n_pairs: int) -> int:
+    return min(-(-n_pairs // (THREADS * PAIRS_A_THREAD)), MAX_BLOCKS)
 
 
 def launch(kernel: Any, n_blocks: int, arguments: tuple[Any, ...]) -> None:

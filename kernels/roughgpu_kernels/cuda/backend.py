@@ -9,7 +9,8 @@ from functools import cache
 import cupy as cp
 import numpy as np
 
-from roughgpu_kernels.cuda.launch import MAX_GRID, launch
+from roughgpu_kernels.cuda import items
+from roughgpu_kernels.cuda.launch import MAX_GRID, WARP, launch, upload
 from roughgpu_kernels.encoded import (
     CLASS,
     COUNT,
@@ -22,7 +23,9 @@ from roughgpu_kernels.encoded import (
     padded,
 )
 from roughgpu_kernels.entropy import logarithms
+from roughgpu_kernels.item_bits import ItemBits, Supports
 from roughgpu_kernels.keys import HASH_FACTOR, MAX_SPAN, stages
+from roughgpu_kernels.neighbours import Neighbours, Unlike
 from roughgpu_kernels.pairing import pair_up, window_rows
 from roughgpu_kernels.protocol import (
     Attributes,
@@ -35,7 +38,6 @@ from roughgpu_kernels.protocol import (
 from roughgpu_kernels.row_sets import Intersections, RowSets
 
 NO_ROW = 0xFFFFFFFF  # rows are unsigned on the device; the same bits are -1 on the host
-WARP = 32
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class CudaBackend:
         self._max_blocks = multiprocessors * tuning.blocks_per_multiprocessor
         with self._device:
             self.table = table.moved(cp.asarray)
-            self._sizes, self._logs = _upload(table.sizes), _logarithms(self._device.id)
+            self._sizes, self._logs = upload(table.sizes), _logarithms(self._device.id)
         self._codes = self.table.codes, padded(table.n_rows)
 
     def class_counts(self, attributes: Attributes) -> list[HostArray]:
@@ -124,6 +126,23 @@ class CudaBackend:
 
         return count
 
+    def item_bits(self, lines: HostArray, codes: HostArray) -> ItemBits:
+        with self._device:
+            return items.item_bits(self._run, self.table, lines, codes)
+
+    def supports(self, bits: ItemBits) -> Supports:
+        return items.supports(self._run, self._device, bits)
+
+    def neighbours(self, k: int) -> Neighbours:
+        from roughgpu_kernels.cuda import all_pairs
+
+        def compare(rows: HostArray) -> Unlike:
+            with self._device:
+                own = upload(rows)
+                return all_pairs.neighbours(self.table, own, self._take(self.table.codes, own), k)
+
+        return compare
+
     def view(self, rows: Rows) -> "CudaBackend":
         with self._device:
             return CudaBackend(rows.applied(self.table, cp.asarray), self._tuning)
@@ -136,7 +155,7 @@ class CudaBackend:
             self._run("describe_witnesses", 2 * n_windows, *partners, 2 * n_windows, found)
             return pair_up(
                 found.get().view(ROW),
-                lambda rows: self._take(codes, _upload(rows)).get()[:, : len(rows)],
+                lambda rows: self._take(codes, upload(rows)).get()[:, : len(rows)],
             )
 
     def collapse(self, attributes: Attributes) -> "CudaBackend":
@@ -157,7 +176,7 @@ class CudaBackend:
         blocks, classes = self._blocks(attributes, n_rows), self.table.classes
         dissenters = cp.full(n_rows, NO_ROW, np.uint32)
         self._run("find_dissenters", n_rows, blocks, classes, n_rows, dissenters)
-        others = _upload(np.delete(np.arange(len(self.table.sizes)), list(attributes)))
+        others = upload(np.delete(np.arange(len(self.table.sizes)), list(attributes)))
         source = *self._codes, n_rows, others, len(others)
         partners, length = (blocks, dissenters, classes), window_rows(n_rows, len(found))
         self._run("find_witnesses", n_rows, *source, *partners, length, found)
@@ -199,7 +218,7 @@ class CudaBackend:
             "count_classes",
             (len(lines), slices),
             threads,
-            *(matrix, padded(table.n_rows), table.n_rows, _upload(lines), _upload(offsets, COUNT)),
+            *(matrix, padded(table.n_rows), table.n_rows, upload(lines), upload(offsets, COUNT)),
             *(table.classes, table.n_classes, table.weights, shared, counts),
             shared_bytes=4 * shared,
         )
@@ -216,7 +235,7 @@ class CudaBackend:
 
     def _keys(self, attributes: Attributes, blocks: Array | None, n_rows: int) -> Array:
         keys = cp.empty(padded(n_rows), np.uint64)
-        arguments = n_rows, _upload(attributes), len(attributes), self._sizes, blocks, keys
+        arguments = n_rows, upload(attributes), len(attributes), self._sizes, blocks, keys
         self._run("pack_keys", len(keys) // RUN, *self._codes, *arguments)
         return keys
 
@@ -275,8 +294,4 @@ class CudaBackend:
 @cache
 def _logarithms(device: int) -> Array:
     """One copy for each device, which must be the current one."""
-    return _upload(logarithms(), COUNT)
-
-
-def _upload(numbers: Sequence[int] | HostArray, dtype: type[np.generic] = np.uint32) -> Array:
-    return cp.asarray(np.array(numbers, dtype))
+    return upload(logarithms(), COUNT)

@@ -1,5 +1,6 @@
 """The one place that launches kernels. CuPy checks nothing about a launch, so this does."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -7,8 +8,9 @@ import cupy as cp
 import numpy as np
 
 from roughgpu_kernels.cuda import source
-from roughgpu_kernels.encoded import Array
+from roughgpu_kernels.encoded import Array, HostArray
 
+WARP = 32
 MAX_GRID = (2**31 - 1, 65_535)
 MAX_THREADS = 1024
 MAX_SHARED_BYTES = 48 * 1024  # what every device gives a block without being asked for more
@@ -29,7 +31,7 @@ def launch(
         return
     if (
         any(size > most for size, most in zip(grid, MAX_GRID, strict=True))
-        or threads not in range(32, MAX_THREADS + 1, 32)
+        or threads not in range(WARP, MAX_THREADS + 1, WARP)
         or shared_bytes > MAX_SHARED_BYTES
     ):
         raise ValueError(f"{kernel}: cannot launch {grid} × {threads} with {shared_bytes} bytes")
@@ -41,6 +43,10 @@ def launch(
     )
     function = _function(source.instance(kernel, code_type), cp.cuda.Device().id)
     function(grid, (threads,), checked, shared_mem=shared_bytes)
+
+
+def upload(numbers: Sequence[int] | HostArray, dtype: type[np.generic] = np.uint32) -> Array:
+    return cp.asarray(np.array(numbers, dtype, order="C"))
 
 
 def _check(kernel: str, parameter: source.Parameter, dtype: np.dtype[Any], argument: Any) -> Any:

@@ -1,0 +1,62 @@
+"""Plans the primitives on items: marking their rows, and counting those of itemsets."""
+
+import itertools
+from collections.abc import Iterable
+
+import numpy as np
+
+from roughgpu_kernels import bitsets
+from roughgpu_kernels.cpu import itemsets
+from roughgpu_kernels.cpu.threads import chunks, each, share
+from roughgpu_kernels.encoded import COUNT, NO_ROW, ROW, EncodedTable, HostArray
+from roughgpu_kernels.item_bits import Branches, ItemBits, Layout, column
+
+
+def item_bits(
+    table: EncodedTable, lines: HostArray, codes: HostArray, threads: int, run_words: int
+) -> ItemBits:
+    rows, shifts = Layout.of(table.n_rows, table.weights)
+    words = np.empty((len(lines), len(shifts)), bitsets.WORD)
+    order = np.argsort(lines, kind="stable")
+    distinct, firsts = np.unique(lines[order], return_index=True)
+    groups = list(zip(distinct.tolist(), np.split(order, firsts)[1:], strict=True))
+
+    def mark(run: tuple[int, int]) -> None:
+        bits = slice(64 * run[0], 64 * run[1])
+        own = None if rows is None else rows[bits]
+        if own is None and bits.stop > table.n_rows:  # the kernel reads whole words
+            own = np.arange(bits.start, bits.stop).astype(ROW)
+            own[table.n_rows - bits.start :] = NO_ROW
+        for line, items in groups:
+            cells = column(table, line)
+            cells = cells[bits] if own is None else cells.take(own)
+            cells.flags.writeable = False  # so that one compiled kernel serves both cases
+            itemsets.mark_items(cells, items, codes[items], *run, words)
+        if own is not None:
+            words[:, slice(*run)] &= bitsets.packed(own[None] != NO_ROW)
+
+    each(mark, chunks(len(shifts), run_words), threads)
+    return ItemBits(words, shifts)
+
+
+def supports(
+    bits: ItemBits, threads: int, run_words: int, task_words: int, branches: Branches
+) -> HostArray:
+    """A task is a run of words for a run of prefixes, so that its words stay in the cache."""
+    offsets, n_words = branches.offsets(), len(bits.shifts)
+    step = max(task_words // max(min(n_words, run_words), 16), 1)
+    edges = np.unique(offsets.searchsorted([*range(0, offsets[-1], step), offsets[-1]])).tolist()
+    tasks = list(itertools.product(chunks(n_words, run_words), itertools.pairwise(edges)))
+    prefixes, starts, stops, items = branches
+
+    def work(taken: Iterable[tuple[tuple[int, int], tuple[int, int]]]) -> HostArray:
+        counts = np.zeros(offsets[-1], COUNT)
+        for run, (first, last) in taken:
+            own = prefixes[first:last], starts[first:last], stops[first:last], items
+            itemsets.count_branches(*bits, *run, *own, counts[offsets[first] :])
+        return counts
+
+    total, *others = share(work, tasks, threads)
+    for counts in others:
+        total += counts
+    return total

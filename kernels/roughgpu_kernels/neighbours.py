@@ -1,0 +1,37 @@
+"""Nearest neighbours by Hamming distance, for the primitive behind ReliefF.
+
+A row of weight w is w rows, so it has w - 1 neighbours at distance 0. The rows that tie at the
+last distance share the places that are left, which makes the result independent of their order.
+"""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from roughgpu_kernels.encoded import HostArray
+
+
+class Unlike(NamedTuple):
+    """How often the nearest rows of each class differ from a row, as fractions."""
+
+    numerators: HostArray
+    """By row, class and attribute."""
+    denominators: HostArray
+    """By row and class: the places filled, times the rows that tie for the last. It may be 0."""
+
+
+class Neighbours(Protocol):
+    def __call__(self, rows: HostArray) -> Unlike:
+        """For rows that are present, the share of their neighbours that differ from them."""
+
+
+def shares(histogram: HostArray, k: int) -> tuple[HostArray, HostArray]:
+    """What each row at a distance adds to the numerators, and the denominators.
+
+    ``histogram`` has the other rows by distance on its last axis.
+    """
+    closer = histogram.cumsum(axis=-1) - histogram
+    places = (k - closer).clip(0, histogram)
+    is_last = (places > 0) & (places.cumsum(axis=-1) == places.sum(axis=-1, keepdims=True))
+    tied = (histogram * is_last).sum(axis=-1, keepdims=True)
+    return np.where(is_last, places, tied * (places > 0)), tied[..., 0] * places.sum(axis=-1)
