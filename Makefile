@@ -11,13 +11,14 @@ ifndef PYTHON
 PYTHON := $(VENV)/bin/python
 BASE := $(VENV)/.base
 FULL := $(VENV)/.dev-$(CUDA)
+MINERS := $(VENV)/.pyfim
 endif
 RUN := PYTHONPATH=$(CURDIR):$(CURDIR)/kernels $(PYTHON) -m
 
 # The tests that reach every kernel. The sanitizer is too slow for the rest.
 SANITIZED := pytest --gpu --no-pool tests/test_primitives.py -k cuda
 
-.PHONY: demo test lint test-gpu race targets bench-read bench-reducts bench-rules bench bench-gpu
+.PHONY: demo test lint test-gpu race targets bench-read bench-reducts bench-rules bench-patterns bench bench-gpu
 
 demo: $(BASE)
 	$(RUN) roughgpu reduce example:digits
@@ -51,6 +52,9 @@ bench-reducts: $(BASE)
 bench-rules: $(BASE)
 	$(RUN) asv_benchmarks.rules $(ARGS)
 
+bench-patterns: $(FULL) $(MINERS)
+	$(RUN) asv_benchmarks.patterns $(ARGS)
+
 bench: $(BASE)
 	$(RUN) asv_benchmarks.run $(ARGS)
 
@@ -64,6 +68,10 @@ $(VENV)/.base: pyproject.toml
 
 $(VENV)/.dev-$(CUDA): $(VENV)/.base
 	$(VENV)/bin/python -m pip install --quiet --editable ".[dev$(CUDA:%=,%)]"
+	touch $@
+
+$(VENV)/.pyfim: $(VENV)/.base
+	$(VENV)/bin/python -m pip install --quiet pyfim
 	touch $@
 
 # scikit-rough needs an older scikit-learn than we do.

@@ -7,6 +7,8 @@ from fractions import Fraction
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from roughgpu.errors import InputError, unknown
 from roughgpu.reading.options import Names, names
 from roughgpu.table import DecisionTable
@@ -54,6 +56,13 @@ def chosen_attributes(table: DecisionTable, given: Any) -> list[int]:
 
 def names_at(table: DecisionTable, positions: Iterable[int]) -> tuple[str, ...]:
     return tuple(table.attributes[a] for a in sorted(positions))
+
+
+def generator(rng: Any) -> np.random.Generator:
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InputError(f"rng must be a seed from 0 or a Generator, not {rng!r}.") from None
 
 
 def exact(

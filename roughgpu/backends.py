@@ -103,7 +103,7 @@ def why_unavailable(name: str) -> str | None:
 
 
 def _fastest(table: EncodedTable, passes: int) -> str:
-    work = table.n_rows * len(table.sizes) * passes
+    work = table.n_rows * max(len(table.sizes), 1) * passes
     if table.on_device or table in _on_device or work >= CUDA_WORK:
         return "cuda"
     return "cpu" if prefers_cpu(work, Config()) else "numpy"

@@ -19,6 +19,10 @@ class BackendError(RoughGPUError, RuntimeError):
     """The backend that was asked for cannot do the work on this machine."""
 
 
+class SlowWarning(UserWarning):
+    """Work that has begun will take long, and there is a quicker way."""
+
+
 def unknown(kind: str, name: object, known: Collection[str]) -> InputError:
     """An error for a name that is not among the known ones, with the nearest of them."""
     by_spelling = {option.casefold(): option for option in known}

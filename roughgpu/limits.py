@@ -19,7 +19,12 @@ MAX_PAIRED_ROWS = 500_000
 MAX_CLAUSES = 5_000_000
 """For the discernibility function, which compares every two different rows."""
 MAX_BITSET_BYTES = 8_000_000_000
-"""For rules, which keep a bit for each value and different row."""
+"""For rules and itemsets, which keep a bit for each value and row."""
+MAX_ITEMSETS = 20_000_000
+"""Also the limit on association rules. So many take about a gigabyte."""
+MAX_CROSSED, MAX_OVERLAPS = 5_000, 100_000_000
+"""For soft sets: attributes, of which every two meet, and pairs of values that meet in one's."""
+MAX_NEIGHBOURS = 10_000
 MAX_GROWTH = 200
 FREE_GROWTH = 500_000_000
 """A packed or sparse file may give this many bytes or cells, or ``MAX_GROWTH`` times its size."""

@@ -118,6 +118,13 @@ def read_table(
         return table_from(source, decision, of_table)
 
 
+def weights_alone(n_rows: int, weights: Any) -> DecisionTable:
+    """A table of some rows without columns."""
+    return table_from(
+        Source([], n_rows, [].__getitem__), None, Options.checked({"weights": weights})
+    )
+
+
 def table_from(source: Source, decision: str | int | None, options: Options) -> DecisionTable:
     matrix = source.matrix
     if matrix is None or isinstance(matrix, np.ndarray):

@@ -17,6 +17,13 @@ def size(n_bytes: int) -> str:
     return counted(n_bytes, "byte")
 
 
+def duration(seconds: float) -> str:
+    for unit, length in ("day", 86_400), ("hour", 3_600), ("minute", 60):
+        if seconds >= 2 * length:
+            return counted(round(seconds / length), unit)
+    return counted(round(seconds), "second")
+
+
 def share(value: float) -> str:
     """A share to four places, which reads 0 or 1 only if it is."""
     return f"{value if value in (0, 1) else min(max(value, 0.0001), 0.9999):.4f}"

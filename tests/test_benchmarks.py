@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from asv_benchmarks import gpu, measure, reading, reducts, rules, run
+from asv_benchmarks import gpu, measure, patterns, reading, reducts, rules, run
 from tests.conftest import ROOT
 from tests.generate import random_arrays, table_of
 
@@ -23,7 +23,7 @@ def test_the_suite_runs_without_asv(backend, capsys, monkeypatch):
 
 def test_the_gpu_figures(cupy, capsys):
     gpu.main(["--rows", "200", "--data", "noisy", "--seconds", "0"])
-    assert capsys.readouterr().out.count("×") == 17
+    assert capsys.readouterr().out.count("×") == 22
 
 
 def test_the_reading_figures(capsys):
@@ -44,6 +44,14 @@ def test_the_figures_of_rules(capsys):
     assert all(0 <= score <= 100 for score in rules.accuracies(frame, folds=2).values())
     rules.representatives("random", table_of(X, y), ["x0", "x1"], "possible")
     rules.prediction("random", frame, n_rows=100)
+    assert capsys.readouterr().out.count("random: ") == 2
+
+
+def test_the_figures_of_itemsets_clusters_and_ranks(capsys):
+    table = table_of(*random_arrays(1, rows=40, attributes=4))
+    patterns.constraints("random", table, 0.1, max_consequent=1)
+    patterns.clustering([300, 600])
+    patterns.relief("random", table)
     assert capsys.readouterr().out.count("random: ") == 2
 
 

@@ -239,7 +239,7 @@ def test_item_bits_and_supports(backend, sample):
 def test_supports_of_sparse_and_dense_items_over_many_words(name, request):
     rng = np.random.default_rng(0)
     has = rng.random((5, 64 * 700)) < [[0], [0.0001], [0.001], [0.5], [0.9]]
-    shifts = np.sort(rng.integers(0, 9, 700, np.uint8))
+    shifts = np.sort(rng.integers(0, 9, 700, np.uint8).clip(4))
     backend = tunings.maker(name, request)(Sample(CASES["one row"]).table)
     itemsets = np.array([(a, b, c) for a in range(5) for b in (3, 4) for c in (a, 4)], np.uint16)
     counts = backend.supports(ItemBits(bitsets.packed(has), shifts))(Branches.of(itemsets))

@@ -72,6 +72,41 @@ def test_rows_and_bins(shared, name):
     assert binned == expected.get("bins", {})
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_clustering_attributes_and_itemset_counts(shared, backend, request, name):
+    expected, table = EXPECTED[name], read(name)
+    if backend == "cuda" and table.n_rows > 500 and not request.config.getoption("gpu"):
+        pytest.skip("too many rows for the emulator")
+    chosen = expected.get("clustering_attribute", {})
+    found = rg.clustering_attribute(table, list(chosen)) if chosen else {}
+    assert {method: own.attribute for method, own in found.items()} == chosen
+    for question, count in expected.items():
+        if question.startswith("itemsets_support_"):
+            assert len(rg.frequent_itemsets(table, float(question.split("_")[-1]))) == count
+
+
+@pytest.mark.parametrize(("name", "count", "right"), [("zoo", 7, 92), ("soybean-small", 4, 39)])
+def test_purities(shared, backend, name, count, right):
+    assert rg.cluster(read(name), count, "mmr").purity == right / read(name).n_rows
+
+
+@pytest.mark.parametrize(
+    ("name", "on_missing", "by_length", "counts"),
+    [
+        ("breast-cancer", "keep", [6, 6, 4, 1], [39, 5, 3]),
+        ("breast-w", "drop", [8, 17, 11, 2], [112, 18, 7]),
+    ],
+)
+def test_the_counts_of_constrained_rules(shared, backend, name, on_missing, by_length, counts):
+    table = rg.read_table(shared / EXPECTED[name]["file"], on_missing=on_missing)
+    lengths = rg.frequent_itemsets(table, 0.49).to_frame().itemsets.map(len)
+    assert lengths.value_counts().sort_index().tolist() == by_length
+    asked = {}, {"antecedent": ["Class"]}, {"antecedent": ["Class"], "max_consequent": 1}
+    assert [len(rg.association_rules(table, 0.49, 0.75, **own)) for own in asked] == counts
+    ranks = rg.rank_attributes(table, min_support=0.49, min_confidence=0.75)
+    assert ranks.count() == counts[-1]
+
+
 def test_counts_as_weights_equal_the_expanded_table(shared):
     folder = shared / "data" / "uci"
     counted = rg.read_table(folder / "bcsc-risk-factors-part1.csv.gz", weights="count")

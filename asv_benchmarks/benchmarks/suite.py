@@ -9,6 +9,7 @@ import numpy as np
 import roughgpu as rg
 from roughgpu import backends
 from roughgpu_kernels import bitsets
+from roughgpu_kernels.item_bits import Branches
 from roughgpu_kernels.row_sets import RowSets
 
 from . import tables
@@ -82,6 +83,14 @@ class Primitives(_Benchmark):
         count = self.backend.intersections(RowSets.of(words, np.ones(64 * len(words))))
         count(np.ascontiguousarray(words.T[:8]))
 
+    def run_supports(self):
+        lines = np.arange(len(ALL))
+        count = self.backend.supports(self.backend.item_bits(lines, np.zeros_like(lines)))
+        count(Branches(lines[:, None], lines + 1, np.full_like(lines, len(ALL)), lines))
+
+    def run_neighbours(self):
+        self.backend.neighbours(10)(np.arange(min(self.table.n_rows // 100, 32)))
+
     def run_collapse(self):
         self.backend.collapse(CAUSES)
 
@@ -104,3 +113,12 @@ class Methods(_Benchmark):
 
     def run_rrcb(self):
         rg.reduce(self.table, "rrcb", lam=1, backend=self.name)
+
+    def run_clustering_attribute(self):
+        rg.clustering_attribute(self.table, ["mar", "mmr", "tr", "mda"], backend=self.name)
+
+    def run_association_rules(self):
+        rg.association_rules(self.table, 0.1, 0.4, antecedent="y", backend=self.name)
+
+    def run_info_gain(self):
+        rg.rank_attributes(self.table, "info_gain", backend=self.name)

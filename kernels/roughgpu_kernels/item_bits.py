@@ -18,7 +18,7 @@ class Layout(NamedTuple):
     rows: HostArray | None
     """For each bit its row, or ``NO_ROW``. ``None`` if bit r is row r."""
     shifts: HostArray
-    """Each bit of word w weighs 2 ** shifts[w]."""
+    """Each bit of word w weighs 2 ** shifts[w]. They never fall."""
 
     @classmethod
     def of(cls, n_rows: int, weights: Array | None) -> "Layout":
@@ -55,6 +55,11 @@ class Branches(NamedTuple):
         """The lines of a matrix."""
         starts = np.arange(len(itemsets))
         return cls(itemsets[:, :-1].copy(), starts, starts + 1, itemsets[:, -1].copy())
+
+    def part(self, first: int, stop: int) -> "Branches":
+        """Those of a run of prefixes."""
+        some = slice(first, stop)
+        return Branches(self.prefixes[some], self.starts[some], self.stops[some], self.items)
 
     def offsets(self) -> HostArray:
         """The position of each prefix's first itemset, and last the number of itemsets."""

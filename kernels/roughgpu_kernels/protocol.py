@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol, TypeAlias
 
+import numpy as np
+
 from roughgpu_kernels.encoded import CLASS, WEIGHT, Array, EncodedTable, HostArray, pad
 from roughgpu_kernels.item_bits import ItemBits, Supports
 from roughgpu_kernels.neighbours import Neighbours
@@ -135,6 +137,12 @@ class Backend(Protocol):
 
         Counts over any subset of ``attributes`` are the same on it as on this table.
         """
+
+
+def without_classes(backend: Backend) -> Backend:
+    """The same rows, all in one class."""
+    table = backend.table
+    return backend if table.n_classes == 1 else backend.view(Rows(np.zeros(table.n_rows, CLASS)))
 
 
 def extensions_by_pair_counts(

@@ -9,7 +9,7 @@ import typer
 import roughgpu as rg
 from roughgpu import backends
 from roughgpu.cli import info as facts
-from roughgpu.cli import options, reducts, rules
+from roughgpu.cli import options, patterns, reducts, rules
 from roughgpu.cli.running import print_result, working
 from roughgpu.config import BACKENDS
 
@@ -35,6 +35,9 @@ for command in (
     rules.regions,
     rules.rules,
     rules.predict,
+    patterns.cluster,
+    patterns.associate,
+    patterns.rank,
 ):
     # A class may be named -1, which is no option.
     app.command(context_settings={"ignore_unknown_options": command is rules.regions})(command)

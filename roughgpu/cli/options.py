@@ -14,6 +14,7 @@ from roughgpu.errors import InputError
 from roughgpu.formats.files import file_source
 from roughgpu.formats.options import ReadOptions, checked
 from roughgpu.reading.options import Options
+from roughgpu.reading.roles import states_decision
 from roughgpu.reading.source import Source
 from roughgpu.table import DecisionTable, table_from
 
@@ -76,7 +77,7 @@ class TableArguments(FileArguments):
         _role(
             "COLUMN",
             "The class. By default the column that the file declares, or the one named class, "
-            "target, label or decision, or the last.",
+            "target, label or decision, or (but for cluster and associate) the last.",
         ),
     ] = "auto"
     no_decision: Annotated[bool, _role("", "The table has no class.", "--no-decision")] = False
@@ -107,19 +108,24 @@ class TableArguments(FileArguments):
     ] = None
 
     @contextmanager
-    def open(self, path: str) -> Iterator[Opened]:
-        """The table in a file, whose notes are printed, and the source that it came from."""
+    def open(self, path: str, guess: bool = True) -> Iterator[Opened]:
+        """The table in a file, whose notes are printed, and the source that it came from.
+
+        Without ``guess``, a column is not the decision just for being the last.
+        """
         if self.no_decision and self.decision != "auto":
             raise InputError("--decision and --no-decision contradict each other. Give one.")
         given = {name: getattr(self, name) for name in ReadOptions.__annotations__}
         of_file, of_table = checked(given | {"cuts": dict(map(_cuts, self.cuts or ()))})
         with file_source(path, of_file) as source:
-            table = table_from(source, None if self.no_decision else self.decision, of_table)
+            is_known = guess or self.decision != "auto" or states_decision(source, of_table)
+            decision = self.decision if is_known and not self.no_decision else None
+            table = table_from(source, decision, of_table)
             print_notes(table.notes)
             yield Opened(table, source, of_table)
 
-    def read(self, path: str) -> DecisionTable:
-        with self.open(path) as opened:
+    def read(self, path: str, guess: bool = True) -> DecisionTable:
+        with self.open(path, guess) as opened:
             return opened.table
 
 

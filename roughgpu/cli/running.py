@@ -2,6 +2,7 @@
 
 import json
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -16,7 +17,9 @@ from roughgpu.cli.terminal import showing_progress
 def working(backend: str | None) -> Iterator[None]:
     """Do a command's work under its backend, with progress, and errors as short messages."""
     try:
-        with rg.config_context(backend=backend), showing_progress():
+        with rg.config_context(backend=backend), showing_progress(), warnings.catch_warnings():
+            warnings.simplefilter("default", rg.SlowWarning)
+            warnings.showwarning = lambda message, *_, **__: print(message, file=sys.stderr)
             yield
     except rg.RoughGPUError as error:
         print(f"Error: {error}", file=sys.stderr)

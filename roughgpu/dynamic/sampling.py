@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from roughgpu import limits, progress
+from roughgpu.arguments import generator
 from roughgpu.errors import InputError
 from roughgpu.row_choice import chosen_rows, row_weights
 from roughgpu.table import DecisionTable
@@ -47,10 +48,7 @@ class Sampler:
 
     def __init__(self, table: DecisionTable, rng: Any) -> None:
         self._table, self._weights = table, row_weights(table)
-        try:
-            self._rng = np.random.default_rng(rng)
-        except (TypeError, ValueError):
-            raise InputError(f"rng must be a seed from 0 or a Generator, not {rng!r}.") from None
+        self._rng = generator(rng)
         if self._weights is not None:
             cure = "Scale the weights down, or pass samples=."
             limits.check("rows by weight to sample", table.total_weight, MAX_DRAWN_WEIGHT, cure)

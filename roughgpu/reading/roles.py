@@ -100,6 +100,14 @@ def assign(source: Source, decision: str | int | None, options: Options) -> Role
     return Roles(attributes, chosen, weights, unused | declared, guessed, notes)
 
 
+def states_decision(source: Source, options: Options) -> bool:
+    """Whether a column that is in use is declared the decision, or named like one."""
+    ignored = resolved(source, options).ignore
+    declared = {j for j, own in source.declared.items() if own.role == "decision"}
+    names = enumerate(source.names)
+    return any(j in declared or _is_named_so(name) for j, name in names if name not in ignored)
+
+
 def _is_named_so(name: str) -> bool:
     return name.casefold() in DECISION_NAMES
 

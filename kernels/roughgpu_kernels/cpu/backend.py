@@ -61,7 +61,7 @@ class Tuning:
     refined_blocks: int = 1 << 23
     """The most rows, and blocks on all levels, with which subsets are checked on shared blocks."""
     task_words: int = 1 << 20
-    run_words: int = 1 << 12
+    run_words: int = 1 << 10
     max_span: int = MAX_SPAN
     hash_factor: int = HASH_FACTOR
 

@@ -93,7 +93,7 @@ def neighbours(table: EncodedTable, k: int, threads: int) -> Neighbours:
     places[order] = np.arange(len(order))
     weights = np.ones(len(order), WEIGHT) if table.weights is None else table.weights[order]
     edges = table.classes[order].searchsorted(np.arange(table.n_classes + 1))
-    room, distance = (ROWS_TOGETHER, np.diff(edges).max()), code_type(len(codes) + 1)
+    room, distance = (ROWS_TOGETHER, np.diff(edges).max() + 64), code_type(len(codes) + 1)
 
     def compare(rows: HostArray) -> Unlike:
         numerators = np.zeros((len(rows), table.n_classes, len(codes)), COUNT)

@@ -35,7 +35,7 @@ def item_bits(
         if own is not None:
             words[:, slice(*run)] &= bitsets.packed(own[None] != NO_ROW)
 
-    each(mark, chunks(len(shifts), run_words), threads)
+    each(mark, chunks(len(shifts), 4 * run_words), threads)
     return ItemBits(words, shifts)
 
 
@@ -44,15 +44,16 @@ def supports(
 ) -> HostArray:
     """A task is a run of words for a run of prefixes, so that its words stay in the cache."""
     offsets, n_words = branches.offsets(), len(bits.shifts)
-    step = max(task_words // max(min(n_words, run_words), 16), 1)
+    size = min(max(offsets[-1] * n_words // (8 * threads), task_words), 32 * task_words)
+    step = max(size // max(min(n_words, run_words), 16), 1)
     edges = np.unique(offsets.searchsorted([*range(0, offsets[-1], step), offsets[-1]])).tolist()
-    tasks = list(itertools.product(chunks(n_words, run_words), itertools.pairwise(edges)))
-    prefixes, starts, stops, items = branches
+    runs = [(start, min(start + run_words, n_words)) for start in range(0, n_words, run_words)]
+    tasks = list(itertools.product(runs, itertools.pairwise(edges)))
 
     def work(taken: Iterable[tuple[tuple[int, int], tuple[int, int]]]) -> HostArray:
         counts = np.zeros(offsets[-1], COUNT)
         for run, (first, last) in taken:
-            own = prefixes[first:last], starts[first:last], stops[first:last], items
+            own = branches.part(first, last)
             itemsets.count_branches(*bits, *run, *own, counts[offsets[first] :])
         return counts
 

@@ -4,11 +4,10 @@ A *clause* is a set of which a solution must hold one attribute at least, or *hi
 ``incidence[a]`` has a bit for each clause that holds attribute a.
 """
 
-from typing import Any
 
 import numpy as np
-from numba.extending import intrinsic
 
+from roughgpu_kernels.cpu.instructions import popcount
 from roughgpu_kernels.cpu.jit import inlined, kernel
 from roughgpu_kernels.encoded import HostArray
 
@@ -17,15 +16,10 @@ CHOSEN, ALLOWED = range(2)
 ZERO, UNIT = np.uint64(0), np.uint64(1)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _count(context: Any, word: Any) -> Any:
-    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
-
-
 @inlined
 def _lowest(word: np.uint64) -> int:
     """The position of the lowest bit that is set."""
-    return int(np.int64(_count((word - UNIT) & ~word)))
+    return int(np.int64(popcount((word - UNIT) & ~word)))
 
 
 @inlined
@@ -156,7 +150,7 @@ def _tightest(
             c, count, overlap = 64 * x + _lowest(word), ZERO, ZERO
             for w in range(len(allowed)):
                 options = clauses[c, w] & allowed[w]
-                count, overlap = count + _count(options), overlap | (options & taken[w])
+                count, overlap = count + popcount(options), overlap | (options & taken[w])
                 if room == 1:
                     allowed[w] = options
             if not overlap:
@@ -180,7 +174,7 @@ def _busiest(clause: HostArray, allowed: HostArray, incidence: HostArray, missed
         while word:
             a, count = 64 * w + _lowest(word), 0
             for x in range(min(len(missed), 16)):
-                count += int(np.int64(_count(incidence[a, x] & missed[x])))
+                count += int(np.int64(popcount(incidence[a, x] & missed[x])))
             if count > most:
                 best, most = a, count
             word &= word - UNIT

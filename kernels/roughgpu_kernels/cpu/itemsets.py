@@ -1,12 +1,8 @@
 """Kernels on the bitsets of items: they mark each item's rows, and count those of itemsets."""
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
+from roughgpu_kernels.cpu.instructions import equal, popcount
 from roughgpu_kernels.cpu.jit import inlined, kernel
 from roughgpu_kernels.encoded import HostArray
 
@@ -15,44 +11,27 @@ TILE = 256  # words of each prefix that stay in the first-level cache
 SPARSE = 12  # below one word in this many, visiting only those that have bits beats vectors
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _count(context: Any, word: Any) -> Any:
-    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _equal(context: Any, codes: Any, start: Any, code: Any) -> Any:
-    """A bit for each of 64 codes from ``start``, set if it is ``code``, by one vector compare."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(codes)(context, builder, arguments[0]).data
-        vector = ir.VectorType(context.get_data_type(codes.dtype), 64)
-        run = builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer())
-        wanted = builder.insert_element(vector(None), arguments[2], ir.IntType(32)(0))
-        everywhere = builder.shuffle_vector(wanted, wanted, ir.VectorType(ir.IntType(32), 64)(None))
-        equal = builder.icmp_unsigned("==", builder.load(run, align=1), everywhere)
-        return builder.bitcast(equal, ir.IntType(64))
-
-    return types.uint64(codes, types.int64, codes.dtype), generate
-
-
 @kernel
 def mark_items(
     column: HostArray, items: HostArray, codes: HostArray, start: int, stop: int, words: HostArray
 ) -> None:
-    """Set some words of each item to the rows with its code. ``column`` begins at word ``start``."""
+    """Set some words of each item to the rows with its code. ``column`` has just their rows."""
     for first in range(start, stop, TILE):
         for i in range(len(items)):
             own, code = words[items[i]], codes[i]
             for w in range(first, min(first + TILE, stop)):
-                own[np.uint64(w)] = _equal(column, 64 * (w - start), code)
+                own[np.uint64(w)] = equal(column, 64 * (w - start), code)
 
 
 @inlined
 def _weigh(ours: HostArray, theirs: HostArray, shifts: HostArray) -> np.uint64:
     total = ZERO
+    if shifts[0] == shifts[-1]:  # they rise, so all are equal
+        for w in range(len(ours)):
+            total += popcount(ours[w] & theirs[w])
+        return total << np.uint64(shifts[0])
     for w in range(len(ours)):
-        total += _count(ours[w] & theirs[w]) << np.uint64(shifts[w])
+        total += popcount(ours[w] & theirs[w]) << np.uint64(shifts[w])
     return total
 
 
@@ -110,7 +89,7 @@ def count_branches(
                 if is_sparse:
                     for w in range(n):
                         both = ours[w] & words[items[i], places[w]]
-                        total += _count(both) << np.uint64(shifts[places[w]])
+                        total += popcount(both) << np.uint64(shifts[places[w]])
                 else:
                     total = _weigh(ours, words[items[i], low:high], shifts[low:high])
                 counts[position + i - starts[p]] += np.int64(total)

@@ -1,20 +1,13 @@
 """Kernels on bits: intersections of sets of rows, and the rules that a row matches."""
 
-from typing import Any
-
 import numpy as np
-from numba.extending import intrinsic
 
+from roughgpu_kernels.cpu.instructions import popcount
 from roughgpu_kernels.cpu.jit import inlined, kernel
 from roughgpu_kernels.encoded import HostArray
 
 ZERO, UNIT = np.uint64(0), np.uint64(1)
 AGREED, VOTED, PARTIAL, UNMATCHED = range(4)
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _count(context: Any, word: Any) -> Any:
-    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
 @kernel
@@ -34,10 +27,10 @@ def intersect(
             mask, line, weight = masks[m, w], words[w], np.int64(shared[w])
             if mask and weight:
                 for s in range(len(line)):
-                    own[s] += np.int64(_count(line[s] & mask)) * weight
+                    own[s] += np.int64(popcount(line[s] & mask)) * weight
                 continue
             while mask:
-                bit = _count((mask - UNIT) & ~mask)
+                bit = popcount((mask - UNIT) & ~mask)
                 weight = np.int64(weights[w, bit])
                 for s in range(len(line)):
                     own[s] += np.int64(line[s] >> bit & UNIT) * weight
@@ -104,7 +97,7 @@ def vote(
         for x in range(len(rules)):
             word = rules[x]
             while word:
-                rule = 64 * x + np.int64(_count((word - UNIT) & ~word))
+                rule = 64 * x + np.int64(popcount((word - UNIT) & ~word))
                 n_classes += scores[row, classes[rule]] == 0
                 scores[row, classes[rule]] += weights[rule] if is_matched else 1
                 word &= word - UNIT

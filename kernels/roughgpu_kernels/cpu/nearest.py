@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from roughgpu_kernels.cpu.instructions import at_most, popcount
 from roughgpu_kernels.cpu.jit import inlined, kernel
 from roughgpu_kernels.encoded import HostArray
 
-TILE = 4096  # rows whose codes stay in the cache while each of our rows is compared with them
-RUN = 128  # rows that are skipped together if none is near enough
+TILE = 2048  # rows whose codes stay in the cache while each of our rows is compared with them
+UNIT = np.uint64(1)
 
 
 @inlined
@@ -26,14 +27,6 @@ def _measure(codes: HostArray, start: int, stop: int, own: HostArray, distances:
 
 
 @inlined
-def _any_within(distances: HostArray, reach: int) -> bool:
-    bound, is_near = distances.dtype.type(reach), False
-    for j in range(len(distances)):
-        is_near |= distances[j] <= bound
-    return is_near
-
-
-@inlined
 def _list_near(
     distances: HostArray,
     weights: HostArray,
@@ -48,13 +41,15 @@ def _list_near(
     """
     counts[:] = 0
     n_near, reach, within = 0, len(counts) - 1, 0
-    for first in range(0, len(distances), RUN):
-        run = distances[first : first + RUN]
-        for j in range(len(run) if _any_within(run, reach) else 0):
-            if run[j] <= reach:
-                weight = np.int64(weights[first + j]) - (first + j == itself)
-                near[n_near], n_near, within = first + j, n_near + 1, within + weight
-                counts[run[j]] += weight
+    for first in range(0, len(weights), 64):
+        marks = at_most(distances, first, distances.dtype.type(reach))
+        while marks:
+            j = first + np.int64(popcount((marks - UNIT) & ~marks))
+            marks &= marks - UNIT
+            if j < len(weights) and distances[j] <= reach:
+                weight = int(weights[j]) - (j == itself)
+                near[n_near], n_near, within = j, n_near + 1, within + weight
+                counts[distances[j]] += weight
                 while within - counts[reach] >= k:
                     within, reach = within - counts[reach], reach - 1
     while reach and not counts[reach]:
@@ -75,7 +70,7 @@ def weigh_neighbours(
 ) -> None:
     """Fill in ``neighbours.Unlike`` for a few rows. Class c has the rows from ``edges[c]``.
 
-    ``distances`` is room for each of them and the largest class, in the narrowest type.
+    ``distances`` is room for each of them and the largest class and 64 more, in the narrowest type.
     """
     n_attributes = len(codes)
     ours = np.empty((len(rows), n_attributes), codes.dtype)
@@ -90,7 +85,7 @@ def weigh_neighbours(
             for i in range(len(rows)):
                 _measure(codes, start, stop, ours[i], distances[i, start - low : stop - low])
         for i in range(len(rows)):
-            own, itself = distances[i, : high - low], rows[i] - low
+            own, itself = distances[i], rows[i] - low
             n_near, reach, within = _list_near(own, weights[low:high], itself, k, counts, near)
             places, tied = min(k, within), counts[reach]
             denominators[i, c] = places * tied

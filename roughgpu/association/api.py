@@ -1,0 +1,185 @@
+"""``frequent_itemsets`` and ``association_rules``."""
+
+from typing import Any
+
+import numpy as np
+
+from roughgpu import backends, limits
+from roughgpu.association import search
+from roughgpu.association.closed import closed
+from roughgpu.association.constraints import Constraints, Side
+from roughgpu.association.items import Items, TableItems, Transactions
+from roughgpu.association.known import KnownCounts
+from roughgpu.association.results import AssociationRules, Itemsets, Mined
+from roughgpu.association.search import Level
+from roughgpu.association.splitting import Rules, Splitter
+from roughgpu.association.thresholds import least_confidence, least_count
+from roughgpu.config import get_config
+from roughgpu.errors import InputError, unknown, whole_number
+from roughgpu.table import DecisionTable
+from roughgpu_kernels.item_bits import Supports
+from roughgpu_kernels.protocol import Backend
+
+KINDS = ("all", "closed", "maximal")
+DEFAULT_SUPPORT = 0.1
+
+
+def frequent_itemsets(
+    table: Any,
+    min_support: float | None = None,
+    *,
+    min_count: int | None = None,
+    kind: str = "all",
+    max_length: int | None = None,
+    weights: Any = None,
+    backend: str | None = None,
+) -> Itemsets:
+    """The sets of items that occur together in many rows.
+
+    Args:
+        table: A ``DecisionTable``, whose items are as ``odor=none``; or baskets, as lists of items
+            or as a one-hot frame.
+        min_support: The least share of the rows; 0.1 by default.
+        min_count: The least number of rows, in its place.
+        kind: ``"all"``; ``"closed"`` for those that lose a row with any further item; or
+            ``"maximal"`` for those that no further item leaves frequent.
+        max_length: The most items.
+        weights: For baskets, how many times each counts.
+        backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
+    """
+    kind, longest = _checked_kind(kind), _most("max_length", max_length)
+    source = _transactions(table, weights)
+    least = _least(min_support, min_count, source)
+
+    def job(loaded: Backend) -> tuple[Mined, list[Level]]:
+        mined = Mined(source, _rarest_first(source.frequent(loaded, least)), kind, least)
+        return mined, _search(source.supports(loaded, mined.items), mined, longest)
+
+    found, used = backends.run(job, source.encoded, get_config(backend=backend), source.passes)
+    return Itemsets(*found, used)
+
+
+def association_rules(
+    table: Any,
+    min_support: float | None = None,
+    min_confidence: float = 0.8,
+    *,
+    min_count: int | None = None,
+    antecedent: Any = None,
+    consequent: Any = None,
+    max_antecedent: int | None = None,
+    max_consequent: int | None = None,
+    max_length: int | None = None,
+    kind: str = "all",
+    weights: Any = None,
+    backend: str | None = None,
+) -> AssociationRules:
+    """Rules that rows with some items often have some others. Constraints narrow the search.
+
+    Args:
+        table: As for :func:`frequent_itemsets`; or its result, to split just those itemsets.
+        min_support: The least share of the rows that have both sides; 0.1 by default.
+        min_confidence: The least share of the antecedent's rows that have the consequent.
+        min_count: The least number of rows, in place of ``min_support``.
+        antecedent: The columns or items that may stand before the arrow; by default all.
+        consequent: Those that may stand after it.
+        max_antecedent: The most items before the arrow.
+        max_consequent: The most items after it.
+        max_length: The most items on both sides together.
+        kind: The itemsets to split: ``"all"``, ``"closed"`` or ``"maximal"``.
+        weights: For baskets, how many times each counts.
+        backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
+    """
+    kind, confidence = _checked_kind(kind), least_confidence(min_confidence)
+    longest = _most("max_length", max_length)
+    sides = [
+        ("antecedent", antecedent, _most("max_antecedent", max_antecedent)),
+        ("consequent", consequent, _most("max_consequent", max_consequent)),
+    ]
+    given = _given_itemsets(table, min_support, min_count, kind, weights)
+    source = given[0].source if given else _transactions(table, weights)
+    least = given[0].least if given else _least(min_support, min_count, source)
+
+    def job(loaded: Backend) -> tuple[Mined, list[Rules]]:
+        mined, levels = given or (
+            Mined(source, _rarest_first(source.frequent(loaded, least)), kind, least),
+            None,
+        )
+        constraints = Constraints(
+            *(Side.of(name, source, mined.items, *own) for name, *own in sides)
+        )
+        length = min(longest, constraints.max_length)
+        if is_narrowed := levels is None and kind == "all" and not constraints.is_free():
+            order = constraints.search_order()
+            mined, constraints = mined._replace(items=mined.items.at(order)), constraints.at(order)
+        count = source.supports(loaded, mined.items)
+        if levels is None:
+            levels = _search(count, mined, length, constraints if is_narrowed else None)
+        splitter = Splitter(KnownCounts(levels, count), constraints, confidence)
+        fitting = (level for level in levels if 2 <= level.sets.shape[1] <= length)
+        return mined, [rules for level in fitting for rules in splitter.rules(level)]
+
+    found, used = backends.run(job, source.encoded, get_config(backend=backend), source.passes)
+    return AssociationRules(*found, confidence, used)
+
+
+def _search(
+    count: Supports, mined: Mined, longest: int, constraints: Constraints | None = None
+) -> list[Level]:
+    question = count, mined.items.counts, mined.source.total_weight, mined.least, longest
+    if mined.kind == "all":
+        return list(search.frequent(*question, constraints.least_next if constraints else None))
+    return closed(*question, maximal=mined.kind == "maximal")
+
+
+def _rarest_first(items: Items) -> Items:
+    return items.at(np.argsort(items.counts, kind="stable"))
+
+
+def _transactions(given: Any, weights: Any) -> Transactions:
+    if isinstance(given, DecisionTable):
+        if weights is not None:
+            raise InputError("A table has its own weights. Pass weights= when you make it.")
+        return TableItems(given)
+    from roughgpu.association.baskets import Baskets, baskets_of
+
+    return given if isinstance(given, Baskets) else baskets_of(given, weights)
+
+
+def _given_itemsets(
+    given: Any, min_support: Any, min_count: Any, kind: str, weights: Any
+) -> tuple[Mined, list[Level]] | None:
+    """If itemsets were passed, those of them that are frequent enough."""
+    if not isinstance(given, Itemsets):
+        return None
+    if (mined := given._mined) is None:
+        raise InputError(
+            "Itemsets from a pickle have no rows to count the sides of rules in. Pass the table."
+        )
+    if weights is not None or kind not in ("all", mined.kind):
+        raise InputError("The itemsets have their own kind and weights. Leave those out.")
+    least = mined.least
+    if min_support is not None or min_count is not None:
+        least = _least(min_support, min_count, mined.source)
+    if least < mined.least:
+        raise InputError(
+            f"The itemsets have at least {mined.least:,} rows, so rules of {least:,} would be "
+            "missed. Pass the table, or leave out the support."
+        )
+    return mined._replace(least=least), [own.at(own.counts >= least) for own in given._levels()]
+
+
+def _least(min_support: Any, min_count: Any, source: Transactions) -> int:
+    if min_support is None and min_count is None:
+        min_support = DEFAULT_SUPPORT
+    return least_count(min_support, min_count, source.total_weight)
+
+
+def _most(name: str, given: Any) -> int:
+    return limits.MAX_ROWS if given is None else whole_number(name, given, 1, limits.MAX_ROWS)
+
+
+def _checked_kind(kind: str) -> str:
+    if kind not in KINDS:
+        raise unknown("kind of itemsets", kind, KINDS)
+    return kind

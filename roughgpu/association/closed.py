@@ -1,0 +1,112 @@
+"""Finds closed and maximal itemsets without visiting the others.
+
+An itemset is *closed* if no item can be added without losing a row, and *maximal* if none can be
+added and leave it frequent. As in Uno, Kiyomi and Arimura's LCM, each closed one is reached once:
+from a shorter one, by adding a later item whose rows bring no earlier item with them.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from roughgpu import progress
+from roughgpu.association.search import (
+    Level,
+    check_count,
+    extended,
+    frequent_joins,
+    joined,
+    singles,
+)
+from roughgpu_kernels.encoded import ROW, HostArray
+from roughgpu_kernels.item_bits import Branches, Supports
+
+
+class _Nodes(NamedTuple):
+    """Closed itemsets at one depth of the search, and the items that leave each frequent."""
+
+    paths: HostArray
+    """By node, the items that were chosen. The rest of its itemset came with them."""
+    counts: HostArray
+    lengths: HostArray
+    members: HostArray
+    """The items of every node, end to end."""
+    owners: HostArray
+    items: HostArray
+    """Each node with each item that it lacks and may take, in order."""
+    item_counts: HostArray
+
+
+def closed(
+    count: Supports, counts: HostArray, n_rows: int, least: int, max_length: int, maximal: bool
+) -> list[Level]:
+    """The closed or the maximal itemsets, by length and in order."""
+    items, everywhere = singles(counts).sets[:, 0], counts == n_rows
+    root = _Nodes(
+        np.empty((1, 0), items.dtype),
+        np.array([n_rows], ROW),
+        np.array([everywhere.sum()]),
+        items[everywhere],
+        np.zeros((~everywhere).sum(), ROW),
+        items[~everywhere],
+        counts[~everywhere],
+    )
+    by_length, n_found = defaultdict(list), 0
+    pending = [iter([root] if least <= n_rows else [])]
+    while pending:
+        if (nodes := next(pending[-1], None)) is None:
+            pending.pop()
+            continue
+        check_count(n_found := n_found + len(nodes.counts), "closed itemsets to search")
+        progress.report(f"Finding closed itemsets, {n_found:,} so far")
+        wanted = (nodes.lengths > 0) & (nodes.lengths <= max_length)
+        if maximal:
+            wanted[nodes.owners] = False
+        starts = nodes.lengths.cumsum() - nodes.lengths
+        for length in np.unique(nodes.lengths[wanted]).tolist():
+            own = np.flatnonzero(wanted & (nodes.lengths == length))
+            sets = nodes.members[starts[own, None] + np.arange(length)]
+            by_length[length].append(Level(np.sort(sets, axis=1), nodes.counts[own]))
+        pending.append(_children(count, nodes, least, max_length))
+    levels = [Level(*map(joined, zip(*by_length[n], strict=True))) for n in sorted(by_length)]
+    return [level.at(np.lexsort(level.sets.T[::-1])) for level in levels]
+
+
+def _children(count: Supports, nodes: _Nodes, least: int, max_length: int) -> Iterator[_Nodes]:
+    """Batch by batch, so that a search in depth holds few at a time."""
+    is_open = nodes.lengths[nodes.owners] < max_length
+    if nodes.paths.shape[1]:
+        is_open &= nodes.items > nodes.paths[nodes.owners, -1]
+    chosen = np.flatnonzero(is_open)
+    if not len(chosen):
+        return
+    parents, added, counts = nodes.owners[chosen], nodes.items[chosen], nodes.item_counts[chosen]
+    edges = nodes.owners.searchsorted(np.arange(len(nodes.counts) + 1))
+    paths = extended(nodes.paths, parents, added)
+    branches = Branches(paths, edges[parents], edges[parents + 1], nodes.items)
+    ends = nodes.lengths.cumsum()
+    for owners, places, item_counts in frequent_joins(count, branches, least):
+        items, comes_along = nodes.items[places], item_counts == counts[owners]
+        # Each child is among the items of its own parent, so every child of the batch is here.
+        children, owners = owners[np.flatnonzero(places == chosen[owners])], owners - owners[0]
+        is_new = np.ones(len(children), bool)
+        is_new[owners[comes_along & (items < added[children][owners])]] = False
+        kept, numbers, children = is_new[owners], is_new.cumsum() - 1, children[is_new]
+        inside, outside = kept & comes_along, kept & ~comes_along
+
+        own = parents[children]
+        spans = Branches(paths[children], ends[own] - nodes.lengths[own], ends[own], nodes.members)
+        heirs, inherited = spans.listed()
+        holders = np.concatenate([heirs, numbers[owners[inside]]])
+        members = np.concatenate([nodes.members[inherited], items[inside]])
+        yield _Nodes(
+            spans.prefixes,
+            counts[children].astype(ROW),
+            np.bincount(holders, minlength=len(children)),
+            members[np.argsort(holders, kind="stable")],
+            numbers[owners[outside]],
+            items[outside],
+            item_counts[outside],
+        )

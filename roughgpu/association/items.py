@@ -1,0 +1,169 @@
+"""The items of a table, or of baskets: what they are called, and which rows have them."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from roughgpu import limits
+from roughgpu.errors import InputError, unknown
+from roughgpu.reading.domain import Interval
+from roughgpu.table import DecisionTable
+from roughgpu.wording import size
+from roughgpu_kernels import bitsets
+from roughgpu_kernels.encoded import COUNT, EncodedTable, HostArray
+from roughgpu_kernels.item_bits import Branches, Supports
+from roughgpu_kernels.protocol import Backend, without_classes
+
+MERGING_PAYS = 20_000
+"""The itemsets after which equal rows are merged, since that costs about as much as they do."""
+
+
+class Items(NamedTuple):
+    """Some items of a source."""
+
+    columns: HostArray
+    """No row has two items of one column."""
+    codes: HostArray
+    counts: HostArray
+
+    def at(self, positions: HostArray) -> "Items":
+        return Items(*(own[positions] for own in self))
+
+
+class Transactions(Protocol):
+    """Rows as sets of items."""
+
+    @property
+    def encoded(self) -> EncodedTable:
+        """What a backend is to hold."""
+
+    @property
+    def total_weight(self) -> int: ...
+
+    @property
+    def passes(self) -> int:
+        """About how much work mining is, for choosing a backend."""
+
+    def frequent(self, backend: Backend, least: int) -> Items:
+        """The items that have at least some rows, in the order of columns and values."""
+
+    def supports(self, backend: Backend, items: Items) -> Supports: ...
+
+    def labels(self, items: Items) -> list[Any]: ...
+
+    def named(self, items: Items, names: Iterable[Any]) -> HostArray:
+        """Whether each item, or its column, is among some names."""
+
+
+def check_bits(n_items: int, n_rows: int) -> None:
+    if (n_bytes := 8 * n_items * bitsets.n_words(n_rows)) > limits.MAX_BITSET_BYTES:
+        raise InputError(
+            f"A bit for each row and each of {n_items:,} frequent items takes {size(n_bytes)}, and "
+            f"the limit is {size(limits.MAX_BITSET_BYTES)}. Raise min_support (--min-support)."
+        )
+
+
+def item_label(name: str, value: Any) -> str:
+    """As ``odor=none``, ``age=[30, 45)`` or ``age<30``."""
+    if isinstance(value, Interval) and (value.low is None) != (value.high is None):
+        return name + str(value).replace(" ", "", 1)
+    return f"{name}={value}"
+
+
+@dataclass(frozen=True)
+class TableItems:
+    """An item is a value of an attribute or of the decision. A missing cell is none."""
+
+    table: DecisionTable
+    passes = 100
+
+    @property
+    def encoded(self) -> EncodedTable:
+        return self.table.encoded
+
+    @property
+    def total_weight(self) -> int:
+        return self.table.total_weight
+
+    @cached_property
+    def _names(self) -> tuple[str, ...]:
+        """By the lines of ``item_bits.column``."""
+        table = self.table
+        return table.attributes if table.decision is None else (*table.attributes, table.decision)
+
+    def frequent(self, backend: Backend, least: int) -> Items:
+        by_line = [counts.sum(axis=1) for counts in _value_counts(backend)]
+        by_line.append(np.sqrt(backend.pair_counts([[]])[0].pairs.diagonal()).round().astype(COUNT))
+        found = [np.empty((3, 0), COUNT)]
+        for line, (name, counts) in enumerate(zip(self._names, by_line, strict=False)):
+            domain = self.table.domains[name]
+            codes = np.flatnonzero(counts[: len(domain.values) - domain.has_missing] >= least)
+            found.append(np.array([np.full_like(codes, line), codes, counts[codes]]))
+        return Items(*np.concatenate(found, axis=1))
+
+    def supports(self, backend: Backend, items: Items) -> Supports:
+        def of(rows: Backend) -> Supports:
+            check_bits(len(items.codes), rows.table.n_rows)
+            return rows.supports(rows.item_bits(items.columns, items.codes))
+
+        held, n_counted = [of(backend)], 0
+
+        def count(branches: Branches) -> HostArray:
+            nonlocal n_counted
+            before, n_counted = n_counted, n_counted + int(branches.offsets()[-1])
+            if before < MERGING_PAYS <= n_counted:
+                attributes = sorted({*items.columns.tolist()} - {len(backend.table.sizes)})
+                held.clear()
+                held.append(of(backend.collapse(attributes)))
+            return held[0](branches)
+
+        return count
+
+    def labels(self, items: Items) -> list[Any]:
+        names = [self._names[line] for line in items.columns.tolist()]
+        domains, codes = self.table.domains, items.codes.tolist()
+        pairs = [(a, domains[a].values[code]) for a, code in zip(names, codes, strict=True)]
+        labels = [item_label(*pair) for pair in pairs]
+        times = Counter(labels)  # the values 1 and "1" are two items, and need two labels
+        return [
+            label if times[label] == 1 else f"{name!r}={value!r}"
+            for label, (name, value) in zip(labels, pairs, strict=True)
+        ]
+
+    def named(self, items: Items, names: Iterable[Any]) -> HostArray:
+        lines = {name: line for line, name in enumerate(self._names)}
+        chosen = np.zeros(len(items.codes), bool)
+        for name in names:
+            if not isinstance(name, tuple) and str(name) in lines:
+                chosen |= items.columns == lines[str(name)]
+                continue
+            column, codes = self._item(name)
+            chosen |= (items.columns == lines[column]) & np.isin(items.codes, codes)
+        return chosen
+
+    def _item(self, given: Any) -> tuple[str, list[int]]:
+        """The column and the codes that a label, or a column and a value, stand for."""
+        domains = self.table.domains
+        is_pair = isinstance(given, tuple) and len(given) == 2
+        label = item_label(str(given[0]), given[1]) if is_pair else str(given)
+        known: dict[str, tuple[str, list[int]]] = {}
+        for name in self._names:
+            if label.startswith(name) and label[len(name) :].lstrip().startswith((*"=<>",)):
+                for code, value in enumerate(domains[name].values):
+                    if value is not None:
+                        known.setdefault(item_label(name, value), (name, []))[1].append(code)
+        if label not in known:
+            raise unknown("item" if known else "column", label, known or self._names)
+        return known[label]
+
+
+def _value_counts(backend: Backend) -> list[HostArray]:
+    """Rows by value for each attribute, split by class unless that takes much room."""
+    table = backend.table
+    if sum(table.sizes) * table.n_classes > 1 << 22:
+        backend = without_classes(backend)
+    return backend.class_counts(range(len(table.sizes)))

@@ -1,0 +1,95 @@
+"""Splits itemsets into rules, by moving one item at a time to one side."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from roughgpu import limits, progress
+from roughgpu.association.constraints import Constraints
+from roughgpu.association.known import KnownCounts
+from roughgpu.association.search import Level
+from roughgpu.association.thresholds import reach
+from roughgpu.errors import InputError
+from roughgpu_kernels.encoded import HostArray
+
+BATCH_CELLS = 1 << 20
+TRIES_A_RULE = 20
+
+
+class Rules(NamedTuple):
+    """Rules of one shape."""
+
+    antecedents: Level
+    consequents: Level
+    counts: HostArray
+
+
+class Splitter:
+    """Grows consequents, and leaves a rule once it is too weak: a shorter antecedent is no better.
+
+    Where antecedents must be short, it grows those instead.
+    """
+
+    def __init__(self, known: KnownCounts, constraints: Constraints, confidence: Fraction) -> None:
+        self._known, self._constraints, self._confidence = known, constraints, confidence
+        self._n_rules = self._n_tried = 0
+
+    def rules(self, level: Level) -> Iterator[Rules]:
+        length, (antecedent, consequent) = level.sets.shape[1], self._constraints
+        is_downward = 2 * antecedent.most >= length or consequent.most <= antecedent.most
+        grown, rest = (consequent, antecedent) if is_downward else (antecedent, consequent)
+        level = level.at(np.flatnonzero((grown.allows | rest.allows)[level.sets].all(axis=1)))
+        forced, movable = ~rest.allows[level.sets], (grown.allows & rest.allows)[level.sets]
+        most, step = min(grown.most, length - 1), BATCH_CELLS // length + 1
+
+        def visit(
+            rows: HostArray, moved: HostArray, after: HostArray, size: int
+        ) -> Iterator[Rules]:
+            """Each row's rule has ``size`` items moved, and may move those after a place."""
+            fits = length - size <= rest.most
+            if size and (fits or is_downward):
+                own, in_antecedent = level.at(rows), ~moved if is_downward else moved
+                antecedents = self._side(own, in_antecedent)
+                strong = np.flatnonzero(reach(own.counts, antecedents.counts, self._confidence))
+                self._count(len(rows), len(strong) * fits)
+                if fits and len(strong):
+                    consequents = self._side(own.at(strong), ~in_antecedent[strong])
+                    yield Rules(antecedents.at(strong), consequents, own.counts[strong])
+                if is_downward:
+                    rows, moved, after = rows[strong], moved[strong], after[strong]
+            if size == most or not len(rows):
+                return
+            _check_count(2 ** (size - int(forced[rows[0]].sum())))  # each subset was visited too
+            owners, places = np.nonzero(movable[rows] & (np.arange(length) > after[:, None]))
+            for start in range(0, len(owners), step):
+                some, place = owners[start : start + step], places[start : start + step]
+                more = moved[some]
+                more[np.arange(len(some)), place] = True
+                yield from visit(rows[some], more, place, size + 1)
+
+        sizes = forced.sum(axis=1)
+        for size in np.unique(sizes[sizes <= most]).tolist():
+            rows = np.flatnonzero(sizes == size)
+            for own in np.split(rows, range(step, len(rows), step)):
+                yield from visit(own, forced[own], np.full(len(own), -1), size)
+
+    def _side(self, level: Level, members: HostArray) -> Level:
+        sets = level.sets[members].reshape(len(members), -1)
+        return Level(sets, self._known(sets))
+
+    def _count(self, n_tried: int, n_rules: int) -> None:
+        self._n_tried += n_tried
+        self._n_rules += n_rules
+        _check_count(max(self._n_rules, self._n_tried // TRIES_A_RULE))
+        progress.report(f"Making rules, {self._n_rules:,} so far")
+
+
+def _check_count(n_rules: int) -> None:
+    if n_rules > limits.MAX_ITEMSETS:
+        raise InputError(
+            f"There are more than {limits.MAX_ITEMSETS:,} rules to keep or try, which is the limit."
+            "\nRaise min_support or min_confidence, set max_consequent=1 (--max-consequent) or "
+            "max_length, or name the antecedent or consequent."
+        )

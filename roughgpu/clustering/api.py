@@ -1,0 +1,160 @@
+"""``clustering_attribute`` and ``cluster``."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, overload
+
+import numpy as np
+
+from roughgpu import backends, limits, progress
+from roughgpu.arguments import table_of
+from roughgpu.clustering.overlaps import SoftSets
+from roughgpu.clustering.results import Cluster, Clustering, ClusteringAttribute
+from roughgpu.clustering.scores import METHODS, Contest
+from roughgpu.clustering.splitting import Split, members, splits
+from roughgpu.config import get_config
+from roughgpu.errors import InputError, unknown, whole_number
+from roughgpu.reading.domain import condition
+from roughgpu.row_choice import row_weights
+from roughgpu.table import DecisionTable
+from roughgpu.wording import shown
+from roughgpu_kernels.encoded import ROW, HostArray, to_host
+from roughgpu_kernels.protocol import Backend, without_classes
+
+FEW_CLUSTERS = 8
+"""For more, the different rows are counted first, so that a refusal is quick."""
+
+
+@overload
+def clustering_attribute(
+    table: DecisionTable, method: str = "mar", *, backend: str | None = None
+) -> ClusteringAttribute: ...
+@overload
+def clustering_attribute(
+    table: DecisionTable, method: list[str] | tuple[str, ...], *, backend: str | None = None
+) -> dict[str, ClusteringAttribute]: ...
+def clustering_attribute(
+    table: DecisionTable, method: Any = "mar", *, backend: str | None = None
+) -> Any:
+    """The attribute whose values best divide the rows into clusters. The decision takes no part.
+
+    Args:
+        table: Any table.
+        method: ``"mar"``, ``"mmr"``, ``"tr"`` or ``"mda"``. A list of them gives a result for
+            each by its name, from one pass over the table.
+        backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
+    """
+    names = table_of(table, "clustering_attribute").attributes
+    is_several = isinstance(method, list | tuple)
+    methods = _checked(method if is_several else [method])
+
+    def job(loaded: Backend) -> list[Contest]:
+        sets, contests = SoftSets(without_classes(loaded)), list(map(Contest, methods))
+        if not sets.attributes:
+            raise InputError("No attribute has two values, so none divides the rows.")
+        for done, overlaps in enumerate(sets.overlaps()):
+            progress.report("Scoring attributes", done, len(sets.attributes))
+            for contest in contests:
+                contest.enter(overlaps)
+        return contests
+
+    contests, used = backends.run(job, table.encoded, get_config(backend=backend), len(names))
+    results = {
+        contest.method: ClusteringAttribute(
+            names[contest.best[0].attribute],
+            {names[a]: _plain(score) for a, score in contest.scores.items()},
+            contest.method,
+            used,
+        )
+        for contest in contests
+        if contest.best
+    }
+    return results if is_several else results[method]
+
+
+def cluster(
+    table: DecisionTable, n_clusters: int, method: str = "mmr", *, backend: str | None = None
+) -> Clustering:
+    """Divide the rows into clusters that conditions describe.
+
+    Args:
+        table: Any table. Its decision takes no part, and is used to report purity. To cluster by
+            every column, make the table with ``decision=None``.
+        n_clusters: At most as many as there are different rows.
+        method: What chooses each attribute: ``"mmr"``, ``"mar"``, ``"tr"`` or ``"mda"``.
+        backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
+    """
+    n_attributes = len(table_of(table, "cluster").attributes)
+    n_clusters = whole_number("n_clusters", n_clusters, 1, limits.MAX_ROWS)
+    _checked([method])
+
+    def job(loaded: Backend) -> list[Split]:
+        loaded, made = without_classes(loaded), list[Split]()
+        if n_clusters > FEW_CLUSTERS:
+            _check_count(n_clusters, loaded.pair_counts([range(n_attributes)])[0].cells)
+        for done, split in zip(range(1, n_clusters), splits(loaded, method), strict=False):
+            progress.report("Splitting clusters", done, n_clusters)
+            made.append(split)
+        _check_count(n_clusters, len(made) + 1)
+        return made
+
+    passes = n_attributes * n_clusters.bit_length()
+    made, used = backends.run(job, table.encoded, get_config(backend=backend), passes)
+    groups = members(table.encoded, made)
+    clusters = _summaries(table, groups, _descriptions(table, made))
+    order = sorted(range(n_clusters), key=lambda number: -clusters[number].size)
+    labels = np.full(table.n_input_rows, -1, ROW)
+    for label, number in enumerate(order):
+        rows = groups[number]
+        labels[rows if table.input_rows is None else table.input_rows[rows]] = label
+    return Clustering(labels, tuple(clusters[n] for n in order), table.decision, method, used)
+
+
+def _checked(methods: Sequence[Any]) -> Sequence[str]:
+    for method in methods:
+        if method not in tuple(METHODS):
+            raise unknown("method", method, METHODS)
+    return methods
+
+
+def _check_count(n_clusters: int, most: int) -> None:
+    if n_clusters > most:
+        raise InputError(
+            f"There cannot be {n_clusters:,} clusters, since equal rows stay together. "
+            f"The most possible is {most:,}, the number of different rows."
+        )
+
+
+def _plain(score: Any) -> Any:
+    return tuple(score.tolist()) if isinstance(score, np.ndarray) else score
+
+
+def _descriptions(table: DecisionTable, made: Iterable[Split]) -> list[str]:
+    # For each attribute on a cluster's path, the code that its rows have, or those that they lack.
+    paths: list[dict[int, int | tuple[int, ...]]] = [{}]
+    for number, a, code in made:
+        lacking = paths[number].get(a, ())
+        assert isinstance(lacking, tuple)
+        paths.append(paths[number] | {a: code})
+        paths[number][a] = (*lacking, code)
+
+    def text(a: int, codes: int | tuple[int, ...]) -> str:
+        name = table.attributes[a]
+        values = table.domains[name].values
+        if isinstance(codes, int):
+            return condition(name, values[codes])
+        if len(codes) == len(values) - 1:
+            return text(a, *{*range(len(values))}.difference(codes))
+        return f"{shown(name)} is not {' or '.join(shown(values[c]) for c in sorted(codes))}"
+
+    return [" AND ".join(text(*own) for own in path.items()) or "every row" for path in paths]
+
+
+def _summaries(
+    table: DecisionTable, groups: Iterable[HostArray], descriptions: Iterable[str]
+) -> list[Cluster]:
+    classes, weights, clusters = to_host(table.encoded.classes), row_weights(table), []
+    for rows, description in zip(groups, descriptions, strict=True):
+        counts = np.bincount(classes[rows], None if weights is None else weights[rows])
+        majority = (table.classes[counts.argmax()], int(counts.max())) if table.classes else None
+        clusters.append(Cluster(int(counts.sum()), description, *(majority or (None, None))))
+    return clusters

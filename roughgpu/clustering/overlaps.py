@@ -1,0 +1,129 @@
+"""How the values of each attribute overlap those of the others. It is all that the scores need."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from roughgpu import limits
+from roughgpu.errors import InputError
+from roughgpu_kernels.encoded import CLASS, COUNT, NO_ROW, HostArray, to_host
+from roughgpu_kernels.item_bits import Branches
+from roughgpu_kernels.protocol import Backend, Rows
+
+FEW_VALUES = 20
+"""Between attributes with more values, counting pairs of codes beats intersecting bitsets."""
+MATRIX_CELLS = 1 << 22
+
+Cells: TypeAlias = tuple[HostArray, HostArray, HostArray, HostArray]
+"""As in ``Overlaps``: X, the attribute of Y, and the sizes of X ∩ Y and of Y."""
+NO_CELLS: Cells = (np.empty(0, COUNT),) * 4
+
+
+class Overlaps(NamedTuple):
+    """Each value X of one attribute with each value Y of another that shares rows with it."""
+
+    attribute: int
+    codes: HostArray
+    """The attribute's values that have rows."""
+    n_others: int
+    x: HostArray
+    """The position of X in ``codes``."""
+    other: HostArray
+    """The position of Y's attribute among the others."""
+    shared: HostArray
+    """The size of X ∩ Y."""
+    sizes: HostArray
+    """The size of Y."""
+
+
+class SoftSets:
+    """The values of the attributes that vary, on a backend whose rows are all of one class."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        counts = backend.class_counts(range(len(backend.table.sizes)))
+        self._sizes = {a: n[:, 0] for a, n in enumerate(counts) if np.count_nonzero(n) > 1}
+        self._codes = {a: np.flatnonzero(sizes) for a, sizes in self._sizes.items()}
+        self.attributes = list(self._codes)
+
+    def overlaps(self) -> Iterator[Overlaps]:
+        """Those of each attribute in turn."""
+        limits.check("attributes that vary", len(self._codes), limits.MAX_CROSSED, "Ignore some.")
+        few = [a for a, codes in self._codes.items() if len(codes) <= FEW_VALUES]
+        many = [a for a, codes in self._codes.items() if len(codes) > FEW_VALUES]
+        by_bits, attributes = self._by_bits(few), np.array(self.attributes)
+        for a, codes in self._codes.items():
+            is_few = len(codes) <= FEW_VALUES
+            found = [next(by_bits) if is_few else NO_CELLS]
+            n_cells = 0
+            for cells in self._by_codes(a, many if is_few else [b for b in self._codes if b != a]):
+                found.append(cells)
+                _check_cells(n_cells := n_cells + len(cells[0]))
+            x, b, shared, sizes = map(np.concatenate, zip(*found, strict=True))
+            other = attributes.searchsorted(b) - (b > a)
+            yield Overlaps(a, codes, len(attributes) - 1, x, other, shared, sizes)
+
+    def _by_bits(self, attributes: Sequence[int]) -> Iterator[Cells]:
+        """The cells of each of some attributes with the rest of them."""
+        lengths = [len(self._codes[a]) for a in attributes]
+        edges, lines = np.cumsum([0, *lengths]), np.repeat(attributes, lengths)
+        sizes = np.concatenate([self._sizes[a][self._codes[a]] for a in attributes])
+        codes = np.concatenate([self._codes[a] for a in attributes])
+        count = self._backend.supports(self._backend.item_bits(lines, codes))
+        step = max(MATRIX_CELLS // (len(lines) * max(lengths)), 1)
+        for first in range(0, len(attributes), step):
+            # Each value meets those of later attributes, and then those before this band.
+            band = edges[first : first + step + 1]
+            own = np.arange(band[0], band[-1], dtype=np.uint32)
+            items = np.arange(len(lines) + band[0], dtype=np.uint32) % len(lines)
+            starts = band[1:].repeat(np.diff(band))
+            branches = Branches(own[:, None], starts, np.full(len(own), len(items)), items)
+            owners, places = branches.listed()
+            matrix = np.zeros((len(own), len(lines)), COUNT)
+            matrix[owners, items[places]] = count(branches)
+            matrix[:, band[0] : band[-1]] += matrix[:, band[0] : band[-1]].T
+            for shared in np.split(matrix, band[1:-1] - band[0]):
+                x, y = np.nonzero(shared)
+                yield x, lines[y], shared[x, y], sizes[y]
+
+    def _by_codes(self, a: int, others: Sequence[int]) -> Iterator[Cells]:
+        """The cells of one attribute with each of some others."""
+        if not others:
+            return
+        table = self._backend.table
+        ranks = (self._sizes[a] > 0).cumsum() - 1
+        own, n_values = to_host(table.codes[a])[: table.n_rows], len(self._codes[a])
+        most = min(MATRIX_CELLS, 4 * table.n_rows)
+        as_classes = None
+        for b in others:
+            if n_values * table.sizes[b] <= most and n_values <= np.iinfo(CLASS).max:
+                as_classes = as_classes or self._backend.view(
+                    Rows(ranks.clip(0).astype(CLASS)[own])
+                )
+                (matrix,) = as_classes.class_counts([b])
+                y, x = np.nonzero(matrix)
+                shared = matrix[y, x]
+            else:
+                rows, shared = self._blocks([a, b])
+                x, y = ranks[own[rows]], to_host(table.codes[b])[rows]
+                order = np.argsort(y.astype(COUNT) * n_values + x)
+                x, y, shared = x[order], y[order], shared[order]
+            yield x, np.full(len(x), b), shared, self._sizes[b][y]
+
+    def _blocks(self, attributes: Sequence[int]) -> tuple[HostArray, HostArray]:
+        """The first row and the size of each block."""
+        table, firsts = self._backend.table, self._backend.partition(attributes)
+        present = np.flatnonzero(firsts != NO_ROW)
+        weights = None if table.weights is None else to_host(table.weights)[present]
+        sizes = np.bincount(firsts[present], weights).astype(COUNT)
+        return np.flatnonzero(sizes), sizes[sizes > 0]
+
+
+def _check_cells(count: int) -> None:
+    if count > limits.MAX_OVERLAPS:
+        raise InputError(
+            f"The values of one attribute overlap those of the others in over "
+            f"{limits.MAX_OVERLAPS:,} ways, which is the limit. Bin or ignore the attributes with "
+            "most values, which roughgpu info shows."
+        )

@@ -1,0 +1,141 @@
+"""A clustering attribute with its scores, and clusters with their descriptions."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from roughgpu.wording import columns, counted, json_value, share, shown
+from roughgpu_kernels.encoded import HostArray
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_SHOWN = 20
+MEANINGS = {
+    "mar": "supports of 1, and the sum of the others; more is better",
+    "mmr": "mean roughness by each other attribute; less is better",
+    "tr": "mean accuracy; more is better",
+    "mda": "dependency on each other attribute; more is better",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class ClusteringAttribute:
+    attribute: str
+    scores: Mapping[str, Any]
+    """For each attribute that varies, in column order. Tuples compare place by place."""
+    method: str
+    backend: str = field(compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"scores": dict(self.scores)}
+
+    def to_text(self, most: int | None = None) -> str:
+        others = [name for name in self.scores if name != self.attribute]
+        others.sort(key=self.scores.__getitem__, reverse=self.method != "mmr")
+        names = [self.attribute, *others][:most]
+        rows = [(shown(name), _score_text(self.scores[name])) for name in names]
+        title = f"Clustering attribute by {self.method}: {self.attribute!r}"
+        if len(names) < len(self.scores):
+            title += f"; the best {len(names):,} of {len(self.scores):,} are shown"
+        return "\n".join([title, *columns([("attribute", MEANINGS[self.method]), *rows], "<<")])
+
+    def __repr__(self) -> str:
+        return self.to_text(MAX_SHOWN)
+
+
+class Cluster(NamedTuple):
+    size: int
+    """Its rows, by weight."""
+    description: str
+    """Conditions that its rows meet, and no others do."""
+    majority: Any
+    """Its commonest class, or the first of them; ``None`` without a decision."""
+    in_majority: int | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Clustering:
+    """Clusters, the largest first. As an array or a sequence, it is its labels."""
+
+    labels: HostArray
+    """For each row of the input its cluster from 0, or -1 if it was dropped for a missing cell."""
+    clusters: tuple[Cluster, ...]
+    decision: str | None
+    method: str
+    backend: str
+
+    @property
+    def descriptions(self) -> tuple[str, ...]:
+        return tuple(cluster.description for cluster in self.clusters)
+
+    @property
+    def purity(self) -> float | None:
+        """The share of rows that have their cluster's commonest class, if there is a decision."""
+        return None if self.decision is None else self._in_majority / self._n_rows
+
+    @property
+    def _n_rows(self) -> int:
+        return sum(cluster.size for cluster in self.clusters)
+
+    @property
+    def _in_majority(self) -> int:
+        return sum(cluster.in_majority or 0 for cluster in self.clusters)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.labels[index]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.labels.tolist())
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> HostArray:
+        return np.array(self.labels, dtype, copy=copy)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A line for each cluster."""
+        import pandas as pd
+
+        frame = pd.DataFrame(self.clusters).rename_axis("cluster")
+        return frame[["size", "description"]] if self.decision is None else frame
+
+    def to_dict(self) -> dict[str, Any]:
+        clusters = [c._replace(majority=json_value(c.majority))._asdict() for c in self.clusters]
+        return {
+            "clusters": clusters,
+            "purity": self.purity,
+            "decision": self.decision,
+            "method": self.method,
+            "backend": self.backend,
+            "labels": self.labels.tolist(),
+        }
+
+    def to_text(self, most: int | None = None) -> str:
+        count = len(self.clusters)
+        title = f"{counted(count, 'cluster')} of {counted(self._n_rows, 'row')}, by {self.method}"
+        if most is not None and count > most:
+            title += f"; the first {most:,} are shown"
+        rows = [("cluster", "rows", "commonest class", "share", "description")]
+        for number, (size, description, majority, right) in enumerate(self.clusters[:most]):
+            purity = share((right or 0) / size)
+            rows.append((str(number), f"{size:,}", shown(majority), purity, description))
+        if self.purity is None:
+            return "\n".join([title, *columns([(*row[:2], row[-1]) for row in rows], ">><")])
+        purity = (
+            f"Purity {share(self.purity)}: {self._in_majority:,} rows have their cluster's "
+            f"commonest class in {self.decision!r}, which took no part."
+        )
+        return "\n".join([title, *columns(rows, ">><><"), purity])
+
+    def __repr__(self) -> str:
+        return self.to_text(MAX_SHOWN)
+
+
+def _score_text(score: Any) -> str:
+    parts = score if isinstance(score, tuple) else (score,)
+    texts = [f"{part:,}" if isinstance(part, int) else f"{part:.4f}" for part in parts[:4]]
+    return ", ".join(texts + ["..."] * (len(parts) > 4))

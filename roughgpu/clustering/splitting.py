@@ -1,0 +1,79 @@
+"""Divisive clustering: one value at a time is split off the largest cluster that has several."""
+
+import heapq
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from roughgpu.clustering.overlaps import SoftSets
+from roughgpu.clustering.scores import best_value
+from roughgpu_kernels.encoded import COUNT, ROW, WEIGHT, EncodedTable, HostArray, to_host
+from roughgpu_kernels.protocol import Backend, Rows
+
+THINNEST = 4
+"""A cluster with less than one row in this many gets a table of its own."""
+
+
+class Split(NamedTuple):
+    """The nth split makes cluster n, of the rows that have a value. The rest keep their number."""
+
+    cluster: int
+    attribute: int
+    code: int
+
+
+class _Part(NamedTuple):
+    """A cluster, as some rows of a backend's table. The largest sorts first, then the oldest."""
+
+    minus_size: int
+    number: int
+    backend: Backend
+    rows: HostArray
+
+
+def splits(backend: Backend, method: str) -> Iterator[Split]:
+    """Goes on until the rows of every cluster are equal."""
+    parts, n_clusters = [_part(0, backend, np.arange(backend.table.n_rows, dtype=ROW))], 1
+    while parts:
+        _, number, backend, rows = heapq.heappop(parts)
+        own = _only(backend, rows)
+        if len(rows) * THINNEST < backend.table.n_rows:
+            own = backend = own.collapse(range(len(backend.table.sizes)))
+            rows = np.arange(backend.table.n_rows, dtype=ROW)
+        if (value := best_value(method, SoftSets(own).overlaps())) is not None:
+            yield Split(number, *value)
+            has = _have(backend.table, rows, *value)
+            heapq.heappush(parts, _part(n_clusters, backend, rows[has]))
+            heapq.heappush(parts, _part(number, backend, rows[~has]))
+            n_clusters += 1
+
+
+def members(table: EncodedTable, made: list[Split]) -> list[HostArray]:
+    """The rows of each cluster."""
+    clusters = [np.arange(table.n_rows, dtype=ROW)]
+    for number, *value in made:
+        rows = clusters[number]
+        has = _have(table, rows, *value)
+        clusters[number] = rows[~has]
+        clusters.append(rows[has])
+    return clusters
+
+
+def _part(number: int, backend: Backend, rows: HostArray) -> _Part:
+    weights = backend.table.weights
+    size = len(rows) if weights is None else int(to_host(weights)[rows].sum(dtype=COUNT))
+    return _Part(-size, number, backend, rows)
+
+
+def _only(backend: Backend, rows: HostArray) -> Backend:
+    table = backend.table
+    if len(rows) == table.n_rows:
+        return backend
+    weights = np.zeros(table.n_rows, WEIGHT)
+    weights[rows] = 1 if table.weights is None else to_host(table.weights)[rows]
+    return backend.view(Rows(weights=weights))
+
+
+def _have(table: EncodedTable, rows: HostArray, attribute: int, code: int) -> HostArray:
+    return to_host(table.codes[attribute]).take(rows) == code

@@ -1,0 +1,57 @@
+"""Sums of fractions, compared as floats where that is safe, and otherwise exactly."""
+
+from collections import Counter, defaultdict
+from fractions import Fraction
+
+import numpy as np
+
+from roughgpu_kernels.encoded import HostArray
+
+CLOSE = 1e-7
+"""More than the relative error of a float sum of as many positive terms as the limits allow."""
+
+
+class Sums:
+    """For each of some groups, the sum of its terms, which are not negative."""
+
+    def __init__(
+        self, groups: HostArray, numerators: HostArray, denominators: HostArray, n_groups: int
+    ) -> None:
+        counts = numerators > 0
+        self._terms = groups[counts], numerators[counts], denominators[counts]
+        self.values = np.bincount(self._terms[0], np.divide(*self._terms[1:]), n_groups) * 1.0
+        self.falling = np.sort(self.values)[::-1]
+
+    def best(self) -> int:
+        """The first group with the largest sum."""
+        rivals = np.flatnonzero(self._may_reach(self.falling[0]))
+        if len(rivals) < 2:
+            return int(self.values.argmax())
+        exact = self._exact(self.falling[0])
+        return max(rivals.tolist(), key=exact.__getitem__)
+
+    def exceeds(self, other: "Sums", length: int) -> bool:
+        """Whether the largest few sums are more than the other's, in order from the largest."""
+        ours, theirs = self.falling[:length], other.falling[:length]
+        apart = np.flatnonzero(abs(ours - theirs) > CLOSE * np.maximum(ours, theirs))
+        n_close = int(apart[0]) if len(apart) else len(ours)
+        if n_close and (mine := self._largest(n_close)) != (others := other._largest(n_close)):
+            return mine > others
+        return n_close < len(ours) and bool(ours[n_close] > theirs[n_close])
+
+    def _largest(self, count: int) -> list[Fraction]:
+        """The largest sums, without those that are 0."""
+        return sorted(self._exact(self.falling[count - 1]).values(), reverse=True)[:count]
+
+    def _may_reach(self, value: float) -> HostArray:
+        return self.values > value * (1 - CLOSE)
+
+    def _exact(self, least: float) -> dict[int, Fraction]:
+        wanted = self._may_reach(least)[self._terms[0]]
+        numerators: Counter[tuple[int, int]] = Counter()
+        for group, part, whole in zip(*(own[wanted].tolist() for own in self._terms), strict=True):
+            numerators[group, whole] += part
+        sums: dict[int, Fraction] = defaultdict(Fraction)
+        for (group, whole), part in numerators.items():
+            sums[group] += Fraction(part, whole)
+        return sums

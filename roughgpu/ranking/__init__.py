@@ -1,0 +1,1 @@
+"""Ranks attributes, each by what it says of the class."""
