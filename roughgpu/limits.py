@@ -22,6 +22,8 @@ MAX_BITSET_BYTES = 8_000_000_000
 """For rules and itemsets, which keep a bit for each value and row."""
 MAX_ITEMSETS = 20_000_000
 """Also the limit on association rules. So many take about a gigabyte."""
+MAX_LISTED_ITEMS = 400_000_000
+"""The items of all rules together, or of all closed itemsets with those that each may take."""
 MAX_CROSSED, MAX_OVERLAPS = 5_000, 100_000_000
 """For soft sets: attributes, of which every two meet, and pairs of values that meet in one's."""
 MAX_NEIGHBOURS = 10_000

@@ -120,6 +120,18 @@ def test_against_mlxtend(seed):
     assert set(counts(rg.frequent_itemsets(frame, 0.125, kind="maximal"))) == set(maximal.itemsets)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_sparse_baskets(backend, kind):
+    rng = np.random.default_rng(0)
+    baskets, weights = (
+        (rng.random((400, 3)) ** 4 * 900).astype(int).tolist(),
+        rng.integers(0, 3, 400),
+    )
+    found = rg.frequent_itemsets(baskets, min_count=2, kind=kind, weights=weights)
+    plain = [own for own, times in zip(baskets, weights, strict=True) for _ in range(times)]
+    assert counts(found) == naive.itemsets(plain, 2, kind)
+
+
 def test_constraints_prune_the_search():
     """Without pruning, there would be 2**60 itemsets."""
     table = table_of(np.zeros((4, 60), int), [0, 0, 1, 1])

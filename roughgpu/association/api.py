@@ -6,6 +6,7 @@ import numpy as np
 
 from roughgpu import backends, limits
 from roughgpu.association import search
+from roughgpu.association.baskets import Baskets
 from roughgpu.association.closed import closed
 from roughgpu.association.constraints import Constraints, Side
 from roughgpu.association.items import Items, TableItems, Transactions
@@ -141,7 +142,7 @@ def _transactions(given: Any, weights: Any) -> Transactions:
         if weights is not None:
             raise InputError("A table has its own weights. Pass weights= when you make it.")
         return TableItems(given)
-    from roughgpu.association.baskets import Baskets, baskets_of
+    from roughgpu.association.forms import baskets_of
 
     return given if isinstance(given, Baskets) else baskets_of(given, weights)
 

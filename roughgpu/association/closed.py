@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu import progress
+from roughgpu import limits, progress
 from roughgpu.association.search import (
     Level,
-    check_count,
     extended,
     frequent_joins,
     joined,
     singles,
 )
+from roughgpu.errors import InputError
 from roughgpu_kernels.encoded import ROW, HostArray
 from roughgpu_kernels.item_bits import Branches, Supports
 
@@ -53,13 +53,20 @@ def closed(
         items[~everywhere],
         counts[~everywhere],
     )
-    by_length, n_found = defaultdict(list), 0
+    by_length, n_found, n_items = defaultdict(list), 0, 0
     pending = [iter([root] if least <= n_rows else [])]
     while pending:
         if (nodes := next(pending[-1], None)) is None:
             pending.pop()
             continue
-        check_count(n_found := n_found + len(nodes.counts), "closed itemsets to search")
+        n_found += len(nodes.counts)
+        n_items += len(nodes.members) + len(nodes.items)
+        if n_found > limits.MAX_ITEMSETS or n_items > limits.MAX_LISTED_ITEMS:
+            raise InputError(
+                f"The limit is passed: there are more than {limits.MAX_ITEMSETS:,} closed itemsets "
+                f"to search, or {limits.MAX_LISTED_ITEMS:,} items in and beside them.\nRaise "
+                "min_support or min_count, or set max_length (--max-length)."
+            )
         progress.report(f"Finding closed itemsets, {n_found:,} so far")
         wanted = (nodes.lengths > 0) & (nodes.lengths <= max_length)
         if maximal:

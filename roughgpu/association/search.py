@@ -83,8 +83,9 @@ def frequent_joins(
         batch = branches.part(first, stop)
         counts = count(batch)
         kept = np.flatnonzero(counts >= least)
-        owners = np.arange(first, stop, dtype=ROW).repeat(batch.stops - batch.starts).take(kept)
-        places = kept + (offsets[first] + (branches.starts - offsets[:-1]).take(owners))
+        lengths = np.diff(kept.searchsorted(offsets[first : stop + 1] - offsets[first]))
+        owners = np.arange(first, stop, dtype=ROW).repeat(lengths)
+        places = kept + (batch.starts - offsets[first:stop] + offsets[first]).repeat(lengths)
         yield owners, places, counts.take(kept).astype(ROW)
 
 
@@ -101,12 +102,12 @@ def joined(arrays: tuple[HostArray, ...] | list[HostArray]) -> HostArray:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
-def check_count(n_itemsets: int, what: str = "frequent itemsets") -> None:
+def check_count(n_itemsets: int) -> None:
     if n_itemsets > limits.MAX_ITEMSETS:
-        closed = ", or ask for kind='closed' (--kind closed)" * (what == "frequent itemsets")
         raise InputError(
-            f"There are more than {limits.MAX_ITEMSETS:,} {what}, which is the limit.\nRaise "
-            f"min_support or min_count, set max_length (--max-length){closed}."
+            f"There are more than {limits.MAX_ITEMSETS:,} frequent itemsets, which is the limit.\n"
+            "Raise min_support or min_count, set max_length (--max-length), or ask for "
+            "kind='closed' (--kind)."
         )
 
 

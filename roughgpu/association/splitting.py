@@ -15,7 +15,8 @@ from roughgpu.errors import InputError
 from roughgpu_kernels.encoded import HostArray
 
 BATCH_CELLS = 1 << 20
-TRIES_A_RULE = 20
+TRIES_A_RULE = 4
+"""So many rules that fail count towards the limit as one that is kept."""
 
 
 class Rules(NamedTuple):
@@ -34,7 +35,7 @@ class Splitter:
 
     def __init__(self, known: KnownCounts, constraints: Constraints, confidence: Fraction) -> None:
         self._known, self._constraints, self._confidence = known, constraints, confidence
-        self._n_rules = self._n_tried = 0
+        self._n_rules = self._n_items = 0
 
     def rules(self, level: Level) -> Iterator[Rules]:
         length, (antecedent, consequent) = level.sets.shape[1], self._constraints
@@ -53,7 +54,7 @@ class Splitter:
                 own, in_antecedent = level.at(rows), ~moved if is_downward else moved
                 antecedents = self._side(own, in_antecedent)
                 strong = np.flatnonzero(reach(own.counts, antecedents.counts, self._confidence))
-                self._count(len(rows), len(strong) * fits)
+                self._count(len(rows), len(strong) * fits, length)
                 if fits and len(strong):
                     consequents = self._side(own.at(strong), ~in_antecedent[strong])
                     yield Rules(antecedents.at(strong), consequents, own.counts[strong])
@@ -79,17 +80,18 @@ class Splitter:
         sets = level.sets[members].reshape(len(members), -1)
         return Level(sets, self._known(sets))
 
-    def _count(self, n_tried: int, n_rules: int) -> None:
-        self._n_tried += n_tried
-        self._n_rules += n_rules
-        _check_count(max(self._n_rules, self._n_tried // TRIES_A_RULE))
+    def _count(self, n_tried: int, n_kept: int, length: int) -> None:
+        self._n_rules += n_kept
+        self._n_items += max(n_kept, n_tried // TRIES_A_RULE) * length
+        _check_count(self._n_rules, self._n_items)
         progress.report(f"Making rules, {self._n_rules:,} so far")
 
 
-def _check_count(n_rules: int) -> None:
-    if n_rules > limits.MAX_ITEMSETS:
+def _check_count(n_rules: int, n_items: int = 0) -> None:
+    if n_rules > limits.MAX_ITEMSETS or n_items > limits.MAX_LISTED_ITEMS:
         raise InputError(
-            f"There are more than {limits.MAX_ITEMSETS:,} rules to keep or try, which is the limit."
-            "\nRaise min_support or min_confidence, set max_consequent=1 (--max-consequent) or "
-            "max_length, or name the antecedent or consequent."
+            f"The limit is passed: there are more than {limits.MAX_ITEMSETS:,} rules to keep or "
+            f"try, or {limits.MAX_LISTED_ITEMS:,} items in them.\nRaise min_support or "
+            "min_confidence, set max_length or max_consequent=1 (--max-consequent), or name the "
+            "antecedent or consequent."
         )

@@ -190,7 +190,7 @@ def rank(
 
 
 def _baskets(reading: options.TableArguments, path: str) -> Any:
-    from roughgpu.association.baskets import true_cells
+    from roughgpu.association.forms import true_cells
 
     return true_cells(replace(reading, no_decision=True).read(path))
 

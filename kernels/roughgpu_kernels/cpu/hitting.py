@@ -4,7 +4,6 @@ A *clause* is a set of which a solution must hold one attribute at least, or *hi
 ``incidence[a]`` has a bit for each clause that holds attribute a.
 """
 
-
 import numpy as np
 
 from roughgpu_kernels.cpu.instructions import popcount

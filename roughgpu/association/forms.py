@@ -1,0 +1,132 @@
+"""Baskets from lists of items, or from a one-hot frame in which only true is an item."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from roughgpu.association.baskets import Baskets
+from roughgpu.errors import InputError
+from roughgpu.reading.encoding import sorted_values
+from roughgpu.row_choice import row_weights
+from roughgpu.table import DecisionTable, weights_alone
+from roughgpu.wording import excerpt
+from roughgpu_kernels.encoded import ROW, HostArray, code_type, to_host
+
+TRUTHS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
+
+
+def baskets_of(given: Any, weights: Any) -> Baskets:
+    if hasattr(given, "tocsc"):
+        matrix = given.tocsc(copy=True)
+        matrix.sum_duplicates()
+        rows, cells = (np.split(own, matrix.indptr[1:-1]) for own in (matrix.indices, matrix.data))
+        holders = [own[_true(j, cells[j])] for j, own in enumerate(rows[: matrix.shape[1]])]
+        names, n_rows = list[Any](range(len(holders))), matrix.shape[0]
+    elif _is_one_hot(given):
+        names, holders, n_rows = _from_one_hot(given)
+    else:
+        names, holders, n_rows = _from_lists(given)
+    if not n_rows:
+        raise InputError("There are no baskets. Give at least one.")
+    return Baskets(names, holders, weights_alone(n_rows, weights))
+
+
+def true_cells(table: DecisionTable) -> Baskets:
+    """The baskets in a one-hot table without a decision."""
+    holders = []
+    for a, name in enumerate(table.attributes):
+        codes = _true(name, np.array(table.domains[name].values, object))
+        holders.append(
+            np.flatnonzero(np.isin(to_host(table.encoded.codes[a])[: table.n_rows], codes))
+        )
+    return Baskets(table.attributes, holders, weights_alone(table.n_rows, row_weights(table)))
+
+
+def _is_one_hot(given: Any) -> bool:
+    if isinstance(given, np.ndarray):
+        return given.ndim == 2 and given.dtype.kind in "biuf"
+    return hasattr(given, "columns") or hasattr(given, "column_names")
+
+
+def _from_one_hot(frame: Any) -> tuple[list[Any], list[HostArray], int]:
+    if isinstance(frame, np.ndarray | pd.DataFrame):
+        frame = pd.DataFrame(frame, copy=False)
+        names, columns = list(frame.columns), (column for _, column in frame.items())
+    else:
+        names = list(getattr(frame, "column_names", None) or frame.columns)
+        columns = (frame[name] for name in names)
+    for name, times in Counter(names).most_common(1):
+        if times > 1:
+            raise InputError(f"{times} columns are named {name!r}. Give each item one column.")
+    holders = [_true(name, np.asarray(own)) for name, own in zip(names, columns, strict=True)]
+    return names, holders, len(frame)
+
+
+def _true(name: Any, cells: HostArray) -> HostArray:
+    """Where the cells of a one-hot column are true."""
+    if cells.dtype == bool:
+        return np.flatnonzero(cells).astype(ROW)
+    try:
+        codes, values = pd.factorize(cells)
+    except TypeError:  # a column of lists
+        raise InputError(f"Column {name!r} holds lists. Pass that column alone.") from None
+    truths = [_truth(name, value) for value in values.tolist()]
+    return np.flatnonzero(np.array([*truths, False])[codes]).astype(ROW)
+
+
+def _truth(name: Any, value: Any) -> bool:
+    if isinstance(value, Real | np.bool_) and value in (0, 1):
+        return bool(value)
+    if (text := str(value).casefold()) not in TRUTHS:
+        raise InputError(
+            f"One-hot baskets hold only true and false, or 1 and 0, but column {name!r} has "
+            f"{excerpt(str(value))}.\nFor items that are values of columns, pass a DecisionTable "
+            "(leave out --one-hot). For rows that list their items, pass lists."
+        )
+    return TRUTHS[text]
+
+
+def _from_lists(given: Any) -> tuple[list[Any], list[HostArray], int]:
+    baskets = list(_lists(given))
+    cells = np.fromiter(itertools.chain.from_iterable(baskets), object)
+    try:
+        codes, found = pd.factorize(cells)  # None and NaN become -1, which is no item
+    except TypeError as error:
+        raise InputError(f"An item must be a word, a number or the like: {error}.") from None
+    names = sorted_values(set(found))
+    ranks = {name: rank for rank, name in enumerate(names)}
+    items = np.array([*map(ranks.get, found), len(names)], code_type(len(names) + 1)).take(codes)
+    order = np.argsort(items, kind="stable")
+    items, rows = (
+        items[order],
+        np.arange(len(baskets), dtype=ROW).repeat([*map(len, baskets)])[order],
+    )
+    is_first = np.ones(len(items), bool)
+    is_first[1:] = (items[1:] != items[:-1]) | (rows[1:] != rows[:-1])
+    ends = items[is_first].searchsorted(np.arange(1, len(names) + 1, dtype=items.dtype))
+    return names, np.split(rows[is_first], ends)[:-1], len(baskets)
+
+
+def _lists(given: Any) -> Iterator[Any]:
+    if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
+        raise InputError(
+            f"Itemsets come from a DecisionTable, a list of baskets or a one-hot frame, not from a "
+            f"{type(given).__name__}. To read a file, use read_table."
+        )
+    if hasattr(given, "to_pylist"):  # Arrow's own values are wrapped
+        given = given.to_pylist()
+    for number, basket in enumerate(given):
+        if isinstance(basket, list | tuple | set | frozenset):
+            yield basket
+        elif isinstance(basket, str | bytes | Mapping) or not isinstance(basket, Iterable):
+            raise InputError(
+                f"Basket {number} is {excerpt(str(basket))}, which is no list. Give each basket "
+                "as a list of items, as ['milk', 'tea']."
+            )
+        else:
+            yield basket.tolist() if isinstance(basket, np.ndarray) else list(basket)
