@@ -18,7 +18,7 @@ RUN := PYTHONPATH=$(CURDIR):$(CURDIR)/kernels $(PYTHON) -m
 # The tests that reach every kernel. The sanitizer is too slow for the rest.
 SANITIZED := pytest --gpu --no-pool tests/test_primitives.py -k cuda
 
-.PHONY: demo test lint test-gpu race targets bench-read bench-reducts bench-rules bench-patterns bench bench-gpu
+.PHONY: demo test lint test-gpu race targets bench-read bench-reducts bench-rules bench-patterns bench-evaluation papers bench bench-gpu
 
 demo: $(BASE)
 	$(RUN) roughgpu reduce example:digits
@@ -54,6 +54,12 @@ bench-rules: $(BASE)
 
 bench-patterns: $(FULL) $(MINERS)
 	$(RUN) asv_benchmarks.patterns $(ARGS)
+
+bench-evaluation: $(BASE)
+	$(RUN) asv_benchmarks.evaluation $(ARGS)
+
+papers: $(BASE)
+	$(RUN) asv_benchmarks.papers $(ARGS)
 
 bench: $(BASE)
 	$(RUN) asv_benchmarks.run $(ARGS)

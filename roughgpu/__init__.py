@@ -1,5 +1,8 @@
 """Exact rough-set analysis of large tables, on a GPU or without one."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from roughgpu.approximation import Regions, regions
 from roughgpu.association.api import association_rules, frequent_itemsets
 from roughgpu.association.results import AssociationRules, Itemsets
@@ -16,7 +19,10 @@ from roughgpu.enumeration.api import (
     shortest_reduct,
 )
 from roughgpu.enumeration.results import DiscernibilityFunction, Reducts, ShortestReduct, Verdict
-from roughgpu.errors import BackendError, InputError, RoughGPUError, SlowWarning
+from roughgpu.errors import BackendError, InputError, MissingExtraError, RoughGPUError, SlowWarning
+from roughgpu.evaluation.api import evaluate
+from roughgpu.evaluation.fidelity import Fidelity, fidelity
+from roughgpu.evaluation.result import Evaluation
 from roughgpu.ranking.api import rank_attributes
 from roughgpu.reduction.reduce import reduce
 from roughgpu.reduction.result import Reduct
@@ -25,6 +31,12 @@ from roughgpu.rules.induce import induce_rules
 from roughgpu.rules.ruleset import RuleSet
 from roughgpu.rules.storing import load_rules
 from roughgpu.table import DecisionTable, read_table
+
+if TYPE_CHECKING:
+    from roughgpu.estimators.classifier import RuleClassifier
+    from roughgpu.estimators.discretizer import Discretizer
+    from roughgpu.estimators.selectors import RankSelector, ReductSelector
+    from roughgpu.report.page import write_report
 
 __version__ = "0.3.0"
 
@@ -35,13 +47,20 @@ __all__ = [
     "ClusteringAttribute",
     "DecisionTable",
     "DiscernibilityFunction",
+    "Discretizer",
     "DynamicReducts",
+    "Evaluation",
+    "Fidelity",
     "InputError",
     "Itemsets",
+    "MissingExtraError",
+    "RankSelector",
     "Reduct",
+    "ReductSelector",
     "Reducts",
     "Regions",
     "RoughGPUError",
+    "RuleClassifier",
     "RuleSet",
     "ShortestReduct",
     "SlowWarning",
@@ -54,6 +73,8 @@ __all__ = [
     "core",
     "discernibility_function",
     "dynamic_reducts",
+    "evaluate",
+    "fidelity",
     "frequent_itemsets",
     "get_config",
     "induce_rules",
@@ -66,4 +87,23 @@ __all__ = [
     "regions",
     "set_config",
     "shortest_reduct",
+    "write_report",
 ]
+
+_AT_FIRST_USE = {
+    "Discretizer": "estimators.discretizer",
+    "RankSelector": "estimators.selectors",
+    "ReductSelector": "estimators.selectors",
+    "RuleClassifier": "estimators.classifier",
+    "write_report": "report.page",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _AT_FIRST_USE:
+        raise AttributeError(f"module 'roughgpu' has no attribute {name!r}")
+    return getattr(import_module(f"roughgpu.{_AT_FIRST_USE[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -14,16 +14,18 @@ from roughgpu.errors import InputError, unknown
 from roughgpu.reading.options import Names
 from roughgpu.representatives import REGIONS, Blocks, region_numbers
 from roughgpu.row_choice import chosen_rows, row_weights
+from roughgpu.showing import Shown
 from roughgpu.table import DecisionTable
 from roughgpu.wording import columns, counted, json_value, share, shown
 from roughgpu_kernels.encoded import COUNT, NO_ROW, HostArray, to_host
+from roughgpu_kernels.protocol import Backend
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Regions:
+class Regions(Shown):
     """Rows are positions in the input. A row of weight 0 is in no region."""
 
     concept: Any
@@ -47,7 +49,7 @@ class Regions:
     @property
     def accuracy(self) -> float:
         """The lower approximation over the upper, by weight; 1 if both are empty."""
-        positive, boundary, _ = (rows for rows, _ in self._sizes().values())
+        positive, boundary, _ = (rows for rows, _ in self.sizes().values())
         return positive / (positive + boundary) if positive + boundary else 1.0
 
     @cached_property
@@ -73,16 +75,19 @@ class Regions:
 
     def __repr__(self) -> str:
         concept = "the given rows" if self.concept is None else f"the class {shown(self.concept)}"
-        rows = [(name, f"{n:,}", f"{blocks:,}") for name, (n, blocks) in self._sizes().items()]
         return "\n".join(
             [
                 f"Regions of {concept} over {counted(len(self.attributes), 'attribute')}",
-                *columns([("region", "rows", "representatives"), *rows], "<>>"),
+                *columns(self.cells(), "<>>"),
                 f"Accuracy of the approximation: {share(self.accuracy)}",
             ]
         )
 
-    def _sizes(self) -> dict[str, tuple[int, int]]:
+    def cells(self) -> list[tuple[str, ...]]:
+        rows = [(name, f"{n:,}", f"{blocks:,}") for name, (n, blocks) in self.sizes().items()]
+        return [("region", "rows", "representatives"), *rows]
+
+    def sizes(self) -> dict[str, tuple[int, int]]:
         """The rows, by weight, and the blocks of each region."""
         inside, outside = self._blocks.inside, self._blocks.outside
         within = (region_numbers(inside, outside) == n for n in range(len(REGIONS)))
@@ -127,6 +132,23 @@ def regions(
     rows = rows if table.input_rows is None else table.input_rows[rows]
     positive, boundary, negative = (rows[numbers == n] for n in range(len(REGIONS)))
     return Regions(label, names, positive, boundary, negative, name, blocks)
+
+
+def region_sizes(table: DecisionTable, attributes: Names) -> list[tuple[int, int, int]]:
+    """For each class, its rows, and those of its lower and its upper approximation."""
+    positions = chosen_attributes(table, attributes)
+
+    def job(loaded: Backend) -> list[tuple[int, int, int]]:
+        cells = loaded.collapse(positions)
+        blocks, own = cells.partition(positions), cells.table
+        classes, weights = (to_host(column)[: own.n_rows] for column in (own.classes, own.weights))
+        in_block = np.bincount(blocks, weights)[blocks]
+        parts = weights, weights * (weights == in_block), in_block
+        return list(
+            zip(*(np.bincount(classes, n).astype(COUNT).tolist() for n in parts), strict=True)
+        )
+
+    return backends.run(job, table.encoded, get_config())[0]
 
 
 def class_number(classes: Sequence[Any], given: Any) -> int:

@@ -19,8 +19,16 @@ class BackendError(RoughGPUError, RuntimeError):
     """The backend that was asked for cannot do the work on this machine."""
 
 
+class CellTypeError(InputError, TypeError):
+    """A cell holds something that is no single value, as a list."""
+
+
+class MissingExtraError(RoughGPUError, ImportError):
+    """A feature needs packages that are not installed."""
+
+
 class SlowWarning(UserWarning):
-    """Work that has begun will take long, and there is a quicker way."""
+    """Work that has begun will take long."""
 
 
 def unknown(kind: str, name: object, known: Collection[str]) -> InputError:

@@ -27,6 +27,9 @@ MAX_LISTED_ITEMS = 400_000_000
 MAX_CROSSED, MAX_OVERLAPS = 5_000, 100_000_000
 """For soft sets: attributes, of which every two meet, and pairs of values that meet in one's."""
 MAX_NEIGHBOURS = 10_000
+MAX_FOLDS = 1_000
+MAX_PROFILES = 200_000_000
+"""For fidelity, which keeps the share of each class in each value."""
 MAX_GROWTH = 200
 FREE_GROWTH = 500_000_000
 """A packed or sparse file may give this many bytes or cells, or ``MAX_GROWTH`` times its size."""

@@ -14,6 +14,7 @@ from roughgpu.enumeration.api import all_reducts
 from roughgpu.reduction.reduce import reduce
 from roughgpu.table import DecisionTable
 from roughgpu_kernels import bitsets
+from roughgpu_kernels.distances import Gaps
 from roughgpu_kernels.encoded import to_host
 from roughgpu_kernels.item_bits import Branches
 from roughgpu_kernels.protocol import Rows
@@ -106,6 +107,10 @@ def _answers(name: str, shape: Shape, seed: int) -> Iterator[tuple[str, Any]]:
     count = backend.supports(backend.item_bits(lines, np.zeros_like(lines)))
     yield "supports", count(Branches.of(np.column_stack([lines, lines[::-1], lines // 2])))
     yield "neighbours", backend.neighbours(10)(np.arange(min(table.n_rows, 3)))
+    sizes = table.encoded.sizes
+    gaps = np.random.default_rng(seed).random((min(table.n_rows, 2), sum(sizes)))
+    layout = lines[:-1], np.cumsum([0, *sizes[:-1]]), 1, (0.0, 0.0)
+    yield "distances", backend.distance_sums(Gaps(0, gaps, *layout))
     cells = backend.collapse(everything[:2]).table.moved(to_host)
     yield "collapsing", (cells.codes, cells.classes, cells.weights)
 
@@ -120,4 +125,6 @@ def _answers(name: str, shape: Shape, seed: int) -> Iterator[tuple[str, Any]]:
 def _equal(ours: Any, theirs: Any) -> bool:
     if isinstance(ours, list | tuple):
         return len(ours) == len(theirs) and all(map(_equal, ours, theirs))
+    if isinstance(ours, np.ndarray) and ours.dtype.kind == "f":
+        return np.allclose(ours, theirs, rtol=1e-9, atol=0)
     return np.array_equal(ours, theirs) if isinstance(ours, np.ndarray) else bool(ours == theirs)

@@ -1,9 +1,11 @@
 """The decision table, and the ways to make one."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from typing import Any, Unpack
+from functools import partial
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
@@ -17,6 +19,16 @@ from roughgpu.reading.options import Options, TableOptions
 from roughgpu.reading.source import Source
 from roughgpu.wording import counted
 from roughgpu_kernels.encoded import EncodedTable, HostArray, to_host
+
+
+class Origin(NamedTuple):
+    """How to read a table's raw cells again, so that an evaluation can bin each fold by itself."""
+
+    open: Callable[[], AbstractContextManager[Source]] | None
+    """``None`` if they cannot be read twice."""
+    options: Options
+    attributes: tuple[str, ...]
+    """Those whose cuts or fill values were worked out from the rows."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,6 +55,8 @@ class DecisionTable:
     notes: tuple[str, ...]
     """Choices made in reading the table, which its user should check."""
     encoded: EncodedTable
+    origin: Origin | None = None
+    """``None`` if the code of no cell depends on the other rows."""
 
     @classmethod
     def from_frame(
@@ -52,7 +66,8 @@ class DecisionTable:
         from roughgpu.reading.frames import frame_source
 
         checked = Options.checked(options)
-        return table_from(frame_source(frame), decision, checked)
+        table = table_from(frame_source(frame), decision, checked)
+        return with_origin(table, lambda: nullcontext(frame_source(frame)), checked)
 
     @classmethod
     def from_arrays(cls, X: Any, y: Any = None, **options: Unpack[TableOptions]) -> "DecisionTable":
@@ -65,7 +80,8 @@ class DecisionTable:
 
         checked = replace(Options.checked(options), identifiers="keep")
         source = array_source(X, y)
-        return table_from(source, None if y is None else source.names[-1], checked)
+        table = table_from(source, None if y is None else source.names[-1], checked)
+        return with_origin(table, lambda: nullcontext(source), checked)
 
     @property
     def n_rows(self) -> int:
@@ -95,8 +111,9 @@ class DecisionTable:
         return f"DecisionTable({shape}, {counted(len(self.classes), 'class')} in {self.decision!r})"
 
     def __getstate__(self) -> dict[str, Any]:
-        """Pickles hold host data, so that they load without a GPU."""
-        return vars(replace(self, encoded=self.encoded.moved(to_host)))
+        """Pickles hold host data, so that they load without a GPU, and no raw cells."""
+        origin = self.origin and self.origin._replace(open=None)
+        return vars(replace(self, encoded=self.encoded.moved(to_host), origin=origin))
 
 
 def read_table(
@@ -115,7 +132,29 @@ def read_table(
     """
     of_file, of_table = file_options.checked(options)
     with file_source(path, of_file) as source:
-        return table_from(source, decision, of_table)
+        table = table_from(source, decision, of_table)
+    if str(path).startswith("example:"):
+        return with_origin(table, partial(file_source, path, of_file), of_table)
+    whole = os.path.abspath(os.path.expanduser(path))
+    is_stream = str(path) == "-" or (os.path.exists(whole) and not os.path.isfile(whole))
+    return with_origin(table, None if is_stream else partial(file_source, whole, of_file), of_table)
+
+
+def with_origin(
+    table: DecisionTable,
+    open: Callable[[], AbstractContextManager[Source]] | None,
+    options: Options,
+) -> DecisionTable:
+    """The table with its origin, if it has a decision and an attribute that needs one."""
+    derived = tuple(
+        name
+        for name in table.attributes
+        if (domain := table.domains[name]).fill is not None
+        or (domain.cuts is not None and name not in options.cuts)
+    )
+    if table.decision is None or not derived:
+        return table
+    return replace(table, origin=Origin(open, replace(options, weights=None), derived))
 
 
 def weights_alone(n_rows: int, weights: Any) -> DecisionTable:

@@ -10,6 +10,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else plural}"
 
 
+def cut_short(count: int, most: int | None) -> str:
+    """What a title adds if its list shows only the first few."""
+    if most is None or count <= most:
+        return ""
+    return "; the first is shown" if most == 1 else f"; the first {most:,} are shown"
+
+
 def size(n_bytes: int) -> str:
     for unit, factor in ("GB", 10**9), ("MB", 10**6), ("kB", 10**3):
         if n_bytes >= factor:

@@ -13,7 +13,7 @@ import scipy.sparse
 
 import roughgpu as rg
 from roughgpu import limits
-from roughgpu.association import items, search, splitting
+from roughgpu.association import collection, items, search, splitting
 from roughgpu.association.thresholds import reach
 from tests import naive_association as naive
 from tests.generate import random_arrays, repeated, table_of
@@ -137,7 +137,9 @@ def test_constraints_prune_the_search():
     table = table_of(np.zeros((4, 60), int), [0, 0, 1, 1])
     assert len(rg.association_rules(table, antecedent="y", max_consequent=1)) == 120
     assert len(rg.association_rules(table, 0.1, 0.5, consequent=["y=1"], max_antecedent=2)) == 1830
-    assert len(rg.association_rules(table, 1, antecedent={"x0": 0}, consequent=["x1", "x2"])) == 3
+    assert (
+        len(rg.association_rules(table, 1, antecedent={"x0": [0.0]}, consequent=["x1", "x2"])) == 3
+    )
     assert len(rg.association_rules(table, kind="maximal", antecedent=[("y", 1)])) == 1
 
 
@@ -175,6 +177,8 @@ def test_one_basket_of_40_items(backend, others):
 def test_the_other_limits(monkeypatch):
     with pytest.raises(rg.InputError, match="20,000,000 rules"):
         rg.association_rules([range(40)], kind="maximal")
+    baskets = [set(range(40)) - {i} for i in range(40)]
+    assert len(rg.frequent_itemsets(baskets, min_count=1, kind="maximal")) == 40
     baskets = [set(range(12)) - {i} for i in range(12)]
     monkeypatch.setattr(limits, "MAX_ITEMSETS", 1000)
     for kind, longest in ("all", 11), ("closed", 11), ("all", 3):
@@ -236,6 +240,11 @@ def test_every_form_of_baskets():
         (["ab", "c"], {}, "Basket 0 is 'ab', which is no list"),
         ([[["a"]]], {}, "An item must be"),
         ([], {}, "no baskets"),
+        ([[True, False]], {}, "only truth values"),
+        ([[1, 2]], {"antecedent": "1"}, "as the baskets have it"),
+        (SMALL, {"antecedent": [["a"]]}, "Unknown item"),
+        (rg.frequent_itemsets(SMALL).to_frame(), {}, "the itemsets themselves"),
+        (rg.frequent_itemsets(SMALL, kind="maximal"), {"min_count": 2}, "would be missed"),
         ("file.csv", {}, "use read_table"),
         (pd.DataFrame({"n": [0, 2]}), {}, "column 'n' has '2'"),
         (pd.DataFrame([[0, 1]], columns=["n", "n"]), {}, "2 columns are named"),
@@ -257,7 +266,8 @@ def test_labels_of_bins_and_of_values_that_read_alike():
     assert len(rg.association_rules(table, antecedent="age<30", consequent="a")) == 1
 
 
-def test_the_collections(tmp_path):
+def test_the_collections(tmp_path, monkeypatch):
+    monkeypatch.setattr(collection, "BATCH", 1)
     baskets = [["=1+1", "b"], ["=1+1", "b"], ["=1+1"], ["secret"]]
     itemsets, rules = rg.frequent_itemsets(baskets, 0.5), rg.association_rules(baskets, 0.5, 0)
     assert [len(own.items) for own in itemsets.sort("length")] == [2, 1, 1]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from asv_benchmarks import gpu, measure, patterns, reading, reducts, rules, run
+from asv_benchmarks import evaluation, gpu, measure, papers, patterns, reading, reducts, rules, run
 from tests.conftest import ROOT
 from tests.generate import random_arrays, table_of
 
@@ -23,7 +23,7 @@ def test_the_suite_runs_without_asv(backend, capsys, monkeypatch):
 
 def test_the_gpu_figures(cupy, capsys):
     gpu.main(["--rows", "200", "--data", "noisy", "--seconds", "0"])
-    assert capsys.readouterr().out.count("×") == 22
+    assert capsys.readouterr().out.count("×") == 23
 
 
 def test_the_reading_figures(capsys):
@@ -53,6 +53,17 @@ def test_the_figures_of_itemsets_clusters_and_ranks(capsys):
     patterns.clustering([300, 600])
     patterns.relief("random", table)
     assert capsys.readouterr().out.count("random: ") == 2
+
+
+def test_the_papers_rerun_on_a_folder_of_ones_own(tmp_path, capsys):
+    X, y = random_arrays(1, rows=40, attributes=4)
+    pd.DataFrame(X).add_prefix("a").assign(label=y).to_csv(tmp_path / "mine.csv", index=False)
+    papers.main(["--data", str(tmp_path)])
+    evaluation.accuracy_table(tmp_path)
+    evaluation.estimators(300)
+    printed = capsys.readouterr().out
+    assert printed.count("\nmine") >= len(papers.EXPERIMENTS)
+    assert "rrcb, automatic" in printed
 
 
 def test_asv_accepts_the_suite():

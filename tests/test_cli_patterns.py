@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from roughgpu import progress
 from roughgpu.ranking import relieff
 from tests.test_cli import run
 
@@ -51,6 +52,7 @@ def test_associate(write, tmp_path):
     export = ["--export", tmp_path / "sets.csv", "--itemsets", "--kind", "maximal"]
     assert answer("associate", path, "--min-count", 2, *export)["count"] == 2
     assert "colour=red AND size=big AND kind=p,0.4,2" in (tmp_path / "sets.csv").read_text()
+    assert answer("associate", write("a,class\np,q\np,\n", "part.csv"), "--itemsets")["count"] == 3
     hot = write("tea,milk\n1,TRUE\n1,FALSE\n0,TRUE\n1,\n", "hot.csv")
     found = answer("associate", hot, "--one-hot", "--itemsets")["itemsets"]
     assert [(own["itemsets"], own["count"]) for own in found] == [
@@ -68,7 +70,7 @@ def test_rank(write, monkeypatch):
     ]
     assert "none reaches the floors" in run("rank", path, "--min-count", 3).stdout
     monkeypatch.setattr(relieff, "BATCH_CELLS", 1)
-    monkeypatch.setattr(relieff, "SLOW_SECONDS", 0)
+    monkeypatch.setattr(progress, "SLOW_SECONDS", 0)
     result = run("rank", path, "--method", "relieff", "--json")
     assert json.loads(result.stdout)["attributes"] == ["size", "colour"]
     assert "\nReliefF will take about" in result.stderr

@@ -34,7 +34,7 @@ def test_the_all_pairs_kernels_compile(lacking):
         lacking("compiling needs the cuda13 or cuda12 extra")
     command = [sys.executable, "-m", "tests.compile_all_pairs"]
     real = {name: value for name, value in os.environ.items() if name != "NUMBA_ENABLE_CUDASIM"}
-    assert subprocess.check_output(command, text=True, env=real).count(".visible .entry") == 18
+    assert subprocess.check_output(command, text=True, env=real).count(".visible .entry") == 24
 
 
 def test_the_selftest_launches_every_kernel(cupy, monkeypatch):

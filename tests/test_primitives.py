@@ -12,6 +12,7 @@ import pytest
 
 from roughgpu_kernels import bitsets
 from roughgpu_kernels.cpu import backend as cpu
+from roughgpu_kernels.distances import Gaps
 from roughgpu_kernels.encoded import EncodedTable, pad, padded, to_host
 from roughgpu_kernels.entropy import ERROR, ONE, n_log_n
 from roughgpu_kernels.item_bits import Branches, ItemBits
@@ -257,6 +258,22 @@ def test_neighbours(backend, sample):
         assert [Fraction(int(part), whole) for part in numerators[i, q]] == expected
     same = NumpyBackend(sample.table).neighbours(k)(rows)
     np.testing.assert_array_equal(denominators, same.denominators, strict=True)
+
+
+def test_distance_sums(backend, sample):
+    X, sizes, first = sample.X, sample.table.sizes, len(sample.X) // 3
+    lines = np.random.default_rng(0).random((min(2, len(X) - first), sum(sizes)))
+    order, starts = np.array(sample.everything[::-1], int), np.cumsum([0, *sizes])
+    expected = np.zeros(9)
+    for i, line in enumerate(lines, first):
+        for j in range(i + 1, len(X)):
+            gaps = [line[starts[a] + X[j][a]] for a in order]
+            x, y = (1 / (1 + math.exp(-math.sqrt(sum(own)))) for own in (gaps, gaps[:2]))
+            x, y = x - 0.25, y - 0.125
+            powers = [x, x**2, x**3, x**4, y, y**2, y**3, y**4, x * y]
+            expected += sample.weights[i] * sample.weights[j] * np.array(powers)
+    found = backend.distance_sums(Gaps(first, lines, order, starts[order], 2, (0.25, 0.125)))
+    np.testing.assert_allclose(found, expected, rtol=1e-11)
 
 
 def test_a_view_shares_the_codes(backend, sample):

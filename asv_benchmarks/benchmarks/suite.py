@@ -9,6 +9,7 @@ import numpy as np
 import roughgpu as rg
 from roughgpu import backends
 from roughgpu_kernels import bitsets
+from roughgpu_kernels.distances import Gaps
 from roughgpu_kernels.item_bits import Branches
 from roughgpu_kernels.row_sets import RowSets
 
@@ -90,6 +91,12 @@ class Primitives(_Benchmark):
 
     def run_neighbours(self):
         self.backend.neighbours(10)(np.arange(min(self.table.n_rows // 100, 32)))
+
+    def run_distance_sums(self):
+        sizes = self.table.encoded.sizes
+        lines = np.full((min(self.table.n_rows // 100, 4), sum(sizes)), 0.01)
+        layout = np.array(ALL), np.cumsum([0, *sizes[:-1]]), len(CAUSES)
+        self.backend.distance_sums(Gaps(0, lines, *layout, (0.5, 0.5)))
 
     def run_collapse(self):
         self.backend.collapse(CAUSES)

@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
+from roughgpu_kernels.distances import Gaps
 from roughgpu_kernels.encoded import CLASS, WEIGHT, Array, EncodedTable, HostArray, pad
 from roughgpu_kernels.item_bits import ItemBits, Supports
 from roughgpu_kernels.neighbours import Neighbours
@@ -121,6 +122,9 @@ class Backend(Protocol):
 
     def neighbours(self, k: int) -> Neighbours:
         """Prepares to compare rows with their k nearest in each class."""
+
+    def distance_sums(self, gaps: Gaps) -> HostArray:
+        """The sums of ``distances``, over the pairs of each row of a run with every later row."""
 
     def view(self, rows: Rows) -> "Backend":
         """The same codes, not copied, with other classes or weights."""

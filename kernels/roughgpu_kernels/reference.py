@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from roughgpu_kernels import bitsets
+from roughgpu_kernels.distances import N_SUMS, Gaps
 from roughgpu_kernels.encoded import (
     CLASS,
     COUNT,
@@ -140,6 +141,20 @@ class NumpyBackend:
             return Unlike(numerators, denominators)
 
         return compare
+
+    def distance_sums(self, gaps: Gaps) -> HostArray:
+        table, sums = self.table, np.zeros(N_SUMS)
+        weights = np.ones(table.n_rows) if table.weights is None else table.weights.astype(float)
+        for row, line in enumerate(gaps.lines, gaps.first_row):
+            later = slice(row + 1, table.n_rows)
+            parts = line.take(table.codes[gaps.attributes, later] + gaps.starts[:, None])
+            x, y = (
+                1 / (1 + np.exp(-np.sqrt(own.sum(axis=0)))) - centre
+                for own, centre in zip((parts, parts[: gaps.n_chosen]), gaps.centres, strict=True)
+            )
+            powers = x, x * x, x * x * x, x * x * x * x, y, y * y, y * y * y, y * y * y * y, x * y
+            sums += weights[row] * (np.array(powers) * weights[later]).sum(axis=1)
+        return sums
 
     def view(self, rows: Rows) -> "NumpyBackend":
         return NumpyBackend(rows.applied(self.table, np.asarray))

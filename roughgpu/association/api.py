@@ -97,29 +97,36 @@ def association_rules(
         ("antecedent", antecedent, _most("max_antecedent", max_antecedent)),
         ("consequent", consequent, _most("max_consequent", max_consequent)),
     ]
-    given = _given_itemsets(table, min_support, min_count, kind, weights)
-    source = given[0].source if given else _transactions(table, weights)
-    least = given[0].least if given else _least(min_support, min_count, source)
+    if isinstance(table, Itemsets):
+        mined, given = _given_itemsets(table, min_support, min_count, kind, weights)
+        source, least = mined.source, mined.least
+    else:
+        source = _transactions(table, weights)
+        least = _least(min_support, min_count, source)
 
-    def job(loaded: Backend) -> tuple[Mined, list[Rules]]:
-        mined, levels = given or (
-            Mined(source, _rarest_first(source.frequent(loaded, least)), kind, least),
-            None,
-        )
-        constraints = Constraints(
-            *(Side.of(name, source, mined.items, *own) for name, *own in sides)
-        )
-        length = min(longest, constraints.max_length)
-        if is_narrowed := levels is None and kind == "all" and not constraints.is_free():
-            order = constraints.search_order()
-            mined, constraints = mined._replace(items=mined.items.at(order)), constraints.at(order)
-        count = source.supports(loaded, mined.items)
-        if levels is None:
-            levels = _search(count, mined, length, constraints if is_narrowed else None)
+    def constrained(items: Items) -> Constraints:
+        return Constraints(*(Side.of(name, source, items, *own) for name, *own in sides))
+
+    def split(count: Supports, levels: list[Level], constraints: Constraints) -> list[Rules]:
         splitter = Splitter(KnownCounts(levels, count), constraints, confidence)
-        fitting = (level for level in levels if 2 <= level.sets.shape[1] <= length)
-        return mined, [rules for level in fitting for rules in splitter.rules(level)]
+        fitting = (level for level in levels if 2 <= level.sets.shape[1] <= longest)
+        return [rules for level in fitting for rules in splitter.rules(level)]
 
+    def from_itemsets(loaded: Backend) -> tuple[Mined, list[Rules]]:
+        return mined, split(source.supports(loaded, mined.items), given, constrained(mined.items))
+
+    def from_rows(loaded: Backend) -> tuple[Mined, list[Rules]]:
+        items = _rarest_first(source.frequent(loaded, least))
+        constraints, pruning = constrained(items), None
+        if kind == "all" and not constraints.is_free():  # any item may show a set not to be closed
+            order = constraints.search_order()
+            items, constraints = items.at(order), constraints.at(order)
+            pruning = constraints
+        count, asked = source.supports(loaded, items), Mined(source, items, kind, least)
+        levels = _search(count, asked, min(longest, constraints.max_length), pruning)
+        return asked, split(count, levels, constraints)
+
+    job = from_itemsets if isinstance(table, Itemsets) else from_rows
     found, used = backends.run(job, source.encoded, get_config(backend=backend), source.passes)
     return AssociationRules(*found, confidence, used)
 
@@ -142,17 +149,17 @@ def _transactions(given: Any, weights: Any) -> Transactions:
         if weights is not None:
             raise InputError("A table has its own weights. Pass weights= when you make it.")
         return TableItems(given)
+    if isinstance(given, Itemsets | AssociationRules):
+        raise InputError("Itemsets come from rows, not from a result. Pass the table or baskets.")
     from roughgpu.association.forms import baskets_of
 
     return given if isinstance(given, Baskets) else baskets_of(given, weights)
 
 
 def _given_itemsets(
-    given: Any, min_support: Any, min_count: Any, kind: str, weights: Any
-) -> tuple[Mined, list[Level]] | None:
-    """If itemsets were passed, those of them that are frequent enough."""
-    if not isinstance(given, Itemsets):
-        return None
+    given: Itemsets, min_support: Any, min_count: Any, kind: str, weights: Any
+) -> tuple[Mined, list[Level]]:
+    """Those of them that are frequent enough."""
     if (mined := given._mined) is None:
         raise InputError(
             "Itemsets from a pickle have no rows to count the sides of rules in. Pass the table."
@@ -162,9 +169,9 @@ def _given_itemsets(
     least = mined.least
     if min_support is not None or min_count is not None:
         least = _least(min_support, min_count, mined.source)
-    if least < mined.least:
+    if least < mined.least or (least > mined.least and mined.kind == "maximal"):
         raise InputError(
-            f"The itemsets have at least {mined.least:,} rows, so rules of {least:,} would be "
+            f"The itemsets were found for {mined.least:,} rows, so rules for {least:,} would be "
             "missed. Pass the table, or leave out the support."
         )
     return mined._replace(least=least), [own.at(own.counts >= least) for own in given._levels()]

@@ -1,13 +1,13 @@
 """Baskets, held as the rows of each item."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from roughgpu.association.items import Items, check_bits
-from roughgpu.errors import unknown
+from roughgpu.errors import InputError, unknown
 from roughgpu.row_choice import row_weights
 from roughgpu.table import DecisionTable
 from roughgpu_kernels import bitsets
@@ -68,8 +68,10 @@ class Baskets:
     def named(self, items: Items, names: Iterable[Any]) -> HostArray:
         positions, chosen = {name: item for item, name in enumerate(self.names)}, []
         for name in names:
-            if name not in positions:
-                raise unknown("item", name, [*map(str, self.names)])
+            if not isinstance(name, Hashable) or name not in positions:
+                words = [own for own in self.names if isinstance(own, str)]
+                absent = InputError(f"Unknown item {name!r}. Give it as the baskets have it.")
+                raise unknown("item", name, words) if words else absent
             chosen.append(positions[name])
         return np.isin(items.columns, chosen)
 

@@ -1,4 +1,4 @@
-"""Finds closed and maximal itemsets without visiting the others.
+"""Finds closed and maximal itemsets by a search that visits only closed ones.
 
 An itemset is *closed* if no item can be added without losing a row, and *maximal* if none can be
 added and leave it frequent. As in Uno, Kiyomi and Arimura's LCM, each closed one is reached once:
@@ -76,44 +76,62 @@ def closed(
             own = np.flatnonzero(wanted & (nodes.lengths == length))
             sets = nodes.members[starts[own, None] + np.arange(length)]
             by_length[length].append(Level(np.sort(sets, axis=1), nodes.counts[own]))
-        pending.append(_children(count, nodes, least, max_length))
+        pending.append(
+            _children(count, nodes, _openings(count, nodes, least, max_length, maximal), least)
+        )
     levels = [Level(*map(joined, zip(*by_length[n], strict=True))) for n in sorted(by_length)]
     return [level.at(np.lexsort(level.sets.T[::-1])) for level in levels]
 
 
-def _children(count: Supports, nodes: _Nodes, least: int, max_length: int) -> Iterator[_Nodes]:
-    """Batch by batch, so that a search in depth holds few at a time."""
+def _openings(
+    count: Supports, nodes: _Nodes, least: int, max_length: int, maximal: bool
+) -> HostArray:
+    """The positions of the items that lead to a child."""
     is_open = nodes.lengths[nodes.owners] < max_length
     if nodes.paths.shape[1]:
         is_open &= nodes.items > nodes.paths[nodes.owners, -1]
     chosen = np.flatnonzero(is_open)
+    if not maximal:
+        return chosen
+    # If a node is frequent with all of them, nothing less is maximal, and the first leads there.
+    owners, firsts, widths = np.unique(nodes.owners[chosen], return_index=True, return_counts=True)
+    for width in np.unique(widths[widths > 2]).tolist():
+        own = widths == width
+        places = chosen[firsts[own, None] + np.arange(width)]
+        whole = np.hstack([nodes.paths[owners[own]], nodes.items[places]])
+        is_open[places[count(Branches.of(whole)) >= least, 1:]] = False
+    return np.flatnonzero(is_open)
+
+
+def _children(count: Supports, nodes: _Nodes, chosen: HostArray, least: int) -> Iterator[_Nodes]:
+    """Batch by batch, so that a search in depth holds few at a time."""
     if not len(chosen):
         return
     parents, added, counts = nodes.owners[chosen], nodes.items[chosen], nodes.item_counts[chosen]
     edges = nodes.owners.searchsorted(np.arange(len(nodes.counts) + 1))
     paths = extended(nodes.paths, parents, added)
-    branches = Branches(paths, edges[parents], edges[parents + 1], nodes.items)
     ends = nodes.lengths.cumsum()
-    for owners, places, item_counts in frequent_joins(count, branches, least):
-        items, comes_along = nodes.items[places], item_counts == counts[owners]
-        # Each child is among the items of its own parent, so every child of the batch is here.
-        children, owners = owners[np.flatnonzero(places == chosen[owners])], owners - owners[0]
-        is_new = np.ones(len(children), bool)
-        is_new[owners[comes_along & (items < added[children][owners])]] = False
-        kept, numbers, children = is_new[owners], is_new.cumsum() - 1, children[is_new]
-        inside, outside = kept & comes_along, kept & ~comes_along
+    # Each child is joined with every item of its parent's. Its own is one, so none drops out.
+    branches = Branches(paths, edges[parents], edges[parents + 1], nodes.items)
+    for child, places, item_counts in frequent_joins(count, branches, least):
+        items, comes_along = nodes.items[places], item_counts == counts[child]
+        in_batch = child - child[0]
+        is_new = np.ones(in_batch[-1] + 1, bool)
+        is_new[in_batch[comes_along & (items < added[child])]] = False
+        new, owners = child[0] + np.flatnonzero(is_new), (is_new.cumsum() - 1)[in_batch]
+        inside, outside = is_new[in_batch] & comes_along, is_new[in_batch] & ~comes_along
 
-        own = parents[children]
-        spans = Branches(paths[children], ends[own] - nodes.lengths[own], ends[own], nodes.members)
+        stops = ends[parents[new]]
+        spans = Branches(paths[new], stops - nodes.lengths[parents[new]], stops, nodes.members)
         heirs, inherited = spans.listed()
-        holders = np.concatenate([heirs, numbers[owners[inside]]])
+        holders = np.concatenate([heirs, owners[inside]])
         members = np.concatenate([nodes.members[inherited], items[inside]])
         yield _Nodes(
             spans.prefixes,
-            counts[children].astype(ROW),
-            np.bincount(holders, minlength=len(children)),
+            counts[new].astype(ROW),
+            np.bincount(holders, minlength=len(new)),
             members[np.argsort(holders, kind="stable")],
-            numbers[owners[outside]],
+            owners[outside],
             items[outside],
             item_counts[outside],
         )

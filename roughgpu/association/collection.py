@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
 
 import numpy as np
 
-from roughgpu.errors import unknown
-from roughgpu.wording import columns, counted, json_value, shown
+from roughgpu.errors import InputError, unknown
+from roughgpu.showing import Shown
+from roughgpu.wording import columns, cut_short, json_value, shown
 from roughgpu.writing.whole import checked_output, replacing
 from roughgpu_kernels.encoded import HostArray
 
@@ -58,7 +59,7 @@ class Sets:
         return self._edges.searchsorted(positions, "right") - 1
 
 
-class Collection(Sequence[T]):
+class Collection(Sequence[T], Shown):
     """Itemsets or rules. Any part of it, or another order, is a collection too."""
 
     NOUN: ClassVar[str]
@@ -85,9 +86,13 @@ class Collection(Sequence[T]):
     def _summary(self) -> dict[str, Any]:
         """What was asked for."""
 
+    @property
     @abstractmethod
-    def _printout(self) -> tuple[str, list[tuple[str, ...]]]:
-        """What follows the count in the title, and the cells of a table with its header."""
+    def title(self) -> str: ...
+
+    @abstractmethod
+    def cells(self) -> list[tuple[str, ...]]:
+        """A header, and a row for each."""
 
     @cached_property
     def _order(self) -> HostArray:
@@ -102,6 +107,8 @@ class Collection(Sequence[T]):
     def __getitem__(self, index: slice | Iterable[Any]) -> Self: ...
     def __getitem__(self, index: Any) -> Any:
         """One; or those of a slice, of some positions, or of a truth value for each."""
+        if isinstance(index, str):
+            raise InputError(f"For a column, use .to_frame()[{index!r}] or .measure({index!r}).")
         if not isinstance(index, slice | Iterable):
             return next(iter(self[[index]]))
         if hasattr(index, "sort_index") and getattr(index, "dtype", None) == np.bool_:
@@ -117,13 +124,16 @@ class Collection(Sequence[T]):
         for start in range(0, len(self), BATCH):
             yield from self[start : start + BATCH]._objects()
 
+    def measure(self, name: str) -> HostArray:
+        """A measure of each, or its ``length``, without the cost of a frame."""
+        self.check_order(name)
+        if name == "length":
+            return np.add.reduce([sets.lengths(self._order) for sets in self._sets.values()])
+        return self._measure(name, self._order)
+
     def sort(self, by: str, descending: bool = True) -> Self:
         """In the order of a measure, or of their ``length``."""
-        self.check_order(by)
-        if by == "length":
-            keys = sum(sets.lengths(self._order) for sets in self._sets.values())
-        else:
-            keys = self._measure(by, self._order)
+        keys = self.measure(by)
         return self[np.argsort(-keys if descending else keys, kind="stable")]
 
     @classmethod
@@ -152,15 +162,16 @@ class Collection(Sequence[T]):
         from roughgpu.rules.exporting import write_columns
 
         with replacing(checked_output(os.fspath(path), [".csv"])) as file:
-            named = self._columns(lambda items: " AND ".join(map(str, items)))
-            write_columns(file, {name: (own.tolist(), None) for name, own in named.items()})
+            for start in range(0, max(len(self), 1), BATCH):
+                named = self[start : start + BATCH]._columns(
+                    lambda own: " AND ".join(map(str, own))
+                )
+                cells = {name: (own.tolist(), None) for name, own in named.items()}
+                write_columns(file, cells, with_header=not start)
 
     def to_text(self, most: int | None = None) -> str:
         """The printout, with all of them or the first few."""
-        conditions, rows = self[:most]._printout()
-        title = f"{counted(len(self), self.NOUN)} {conditions}"
-        if most is not None and len(self) > most:
-            title += f"; the first {most:,} are shown"
+        title, rows = self.title + cut_short(len(self), most), self[:most].cells()
         table = columns(rows, ">" * (len(rows[0]) - 1) + "<") if len(rows) > 1 else []
         return "\n".join([title, *table])
 
@@ -173,4 +184,4 @@ class Collection(Sequence[T]):
 
 
 def spelled(items: Iterable[Any]) -> str:
-    return " AND ".join(map(shown, items))
+    return " AND ".join(shown(item) or "''" for item in items)

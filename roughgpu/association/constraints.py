@@ -21,7 +21,11 @@ class Side(NamedTuple):
         allows = np.ones(len(items.codes), bool)
         if given is not None:
             if isinstance(given, Mapping):
-                given = given.items()
+                given = [
+                    (column, value)
+                    for column, own in given.items()
+                    for value in (own if isinstance(own, list | set) else [own])
+                ]
             is_several = isinstance(given, Iterable) and not isinstance(given, str | bytes)
             if not (names := list(given) if is_several else [given]):
                 raise InputError(f"{name} names nothing. To allow every item, leave it out.")

@@ -17,11 +17,13 @@ from roughgpu.table import DecisionTable, weights_alone
 from roughgpu.wording import excerpt
 from roughgpu_kernels.encoded import ROW, HostArray, code_type, to_host
 
-TRUTHS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
+TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(
+    ["false", "f", "no", "n", "0"], False
+)
 
 
 def baskets_of(given: Any, weights: Any) -> Baskets:
-    if hasattr(given, "tocsc"):
+    if hasattr(given, "tocsc") and given.ndim == 2:
         matrix = given.tocsc(copy=True)
         matrix.sum_duplicates()
         rows, cells = (np.split(own, matrix.indptr[1:-1]) for own in (matrix.indices, matrix.data))
@@ -60,6 +62,8 @@ def _from_one_hot(frame: Any) -> tuple[list[Any], list[HostArray], int]:
     else:
         names = list(getattr(frame, "column_names", None) or frame.columns)
         columns = (frame[name] for name in names)
+    if {"support", "itemsets"} <= {*names}:
+        raise InputError("A frame of itemsets has no baskets. Pass the itemsets themselves.")
     for name, times in Counter(names).most_common(1):
         if times > 1:
             raise InputError(f"{times} columns are named {name!r}. Give each item one column.")
@@ -85,8 +89,8 @@ def _truth(name: Any, value: Any) -> bool:
     if (text := str(value).casefold()) not in TRUTHS:
         raise InputError(
             f"One-hot baskets hold only true and false, or 1 and 0, but column {name!r} has "
-            f"{excerpt(str(value))}.\nFor items that are values of columns, pass a DecisionTable "
-            "(leave out --one-hot). For rows that list their items, pass lists."
+            f"{excerpt(str(value))}.\nLeave that column out (--ignore). If items are values of "
+            "columns, pass a DecisionTable (no --one-hot), and if rows list them, pass lists."
         )
     return TRUTHS[text]
 
@@ -98,6 +102,8 @@ def _from_lists(given: Any) -> tuple[list[Any], list[HostArray], int]:
         codes, found = pd.factorize(cells)  # None and NaN become -1, which is no item
     except TypeError as error:
         raise InputError(f"An item must be a word, a number or the like: {error}.") from None
+    if len(found) and all(isinstance(item, bool | np.bool_) for item in found):
+        raise InputError("The baskets hold only truth values. Pass one-hot rows as a frame.")
     names = sorted_values(set(found))
     ranks = {name: rank for rank, name in enumerate(names)}
     items = np.array([*map(ranks.get, found), len(names)], code_type(len(names) + 1)).take(codes)

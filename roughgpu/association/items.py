@@ -1,5 +1,6 @@
 """The items of a table, or of baskets: what they are called, and which rows have them."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -97,7 +98,8 @@ class TableItems:
 
     def frequent(self, backend: Backend, least: int) -> Items:
         by_line = [counts.sum(axis=1) for counts in _value_counts(backend)]
-        by_line.append(np.sqrt(backend.pair_counts([[]])[0].pairs.diagonal()).round().astype(COUNT))
+        squares = backend.pair_counts([[]])[0].pairs.diagonal()  # of the sizes of the classes
+        by_line.append(np.array([*map(math.isqrt, squares.tolist())]))
         found = [np.empty((3, 0), COUNT)]
         for line, (name, counts) in enumerate(zip(self._names, by_line, strict=False)):
             domain = self.table.domains[name]
@@ -149,6 +151,11 @@ class TableItems:
         """The column and the codes that a label, or a column and a value, stand for."""
         domains = self.table.domains
         is_pair = isinstance(given, tuple) and len(given) == 2
+        values = domains[str(given[0])].values if is_pair and str(given[0]) in domains else ()
+        if codes := [
+            c for c, value in enumerate(values) if value is not None and value == given[1]
+        ]:
+            return str(given[0]), codes
         label = item_label(str(given[0]), given[1]) if is_pair else str(given)
         known: dict[str, tuple[str, list[int]]] = {}
         for name in self._names:

@@ -80,12 +80,16 @@ class Itemsets(Collection[Itemset]):
     def _summary(self) -> dict[str, Any]:
         return {"kind": self.kind, "min_count": self.min_count}
 
-    def _printout(self) -> tuple[str, list[tuple[str, ...]]]:
+    def cells(self) -> list[tuple[str, ...]]:
         lines = zip(*self._columns(spelled).values(), strict=True)
         rows = [(f"{count:,}", share(support), items) for items, support, count in lines]
-        title = f"in at least {self.min_count:,} of {counted(self.n_rows, 'row')}"
+        return [("rows", "support", "items"), *rows]
+
+    @property
+    def title(self) -> str:
         kind = "" if self.kind == "all" else f", {self.kind} ones only"
-        return title + kind, [("rows", "support", "items"), *rows]
+        where = f"in at least {self.min_count:,} of {counted(self.n_rows, 'row')}"
+        return f"{counted(len(self), 'itemset')} {where}{kind}"
 
 
 class AssociationRule(NamedTuple):
@@ -163,7 +167,7 @@ class AssociationRules(Collection[AssociationRule]):
             "min_confidence": self.min_confidence,
         }
 
-    def _printout(self) -> tuple[str, list[tuple[str, ...]]]:
+    def cells(self) -> list[tuple[str, ...]]:
         named = self._columns(spelled)
         names = "count", "confidence", "lift", "antecedents", "consequents"
         rows = [
@@ -172,12 +176,15 @@ class AssociationRules(Collection[AssociationRule]):
                 *map(named.__getitem__, names), strict=True
             )
         ]
-        title = (
-            f"in at least {self.min_count:,} of {counted(self.n_rows, 'row')}, "
-            f"with confidence from {self.min_confidence:g}"
-        )
+        return [("rows", "confidence", "lift", "rule"), *rows]
+
+    @property
+    def title(self) -> str:
         kind = "" if self.kind == "all" else f", from {self.kind} itemsets"
-        return title + kind, [("rows", "confidence", "lift", "rule"), *rows]
+        return (
+            f"{counted(len(self), 'rule')} in at least {self.min_count:,} of "
+            f"{counted(self.n_rows, 'row')}, with confidence from {self.min_confidence:g}{kind}"
+        )
 
 
 def _joined(counts: Iterable[HostArray]) -> HostArray:

@@ -8,10 +8,11 @@ import typer
 
 import roughgpu as rg
 from roughgpu import backends
+from roughgpu.cli import evaluation, options, patterns, reducts, rules
 from roughgpu.cli import info as facts
-from roughgpu.cli import options, patterns, reducts, rules
 from roughgpu.cli.running import print_result, working
 from roughgpu.config import BACKENDS
+from roughgpu.facts import table_facts
 
 app = typer.Typer(
     help="Exact rough-set analysis of large tables, on a GPU or without one.",
@@ -38,6 +39,7 @@ for command in (
     patterns.cluster,
     patterns.associate,
     patterns.rank,
+    evaluation.evaluate,
 ):
     # A class may be named -1, which is no option.
     app.command(context_settings={"ignore_unknown_options": command is rules.regions})(command)
@@ -53,7 +55,7 @@ def info(
 ) -> None:
     """Show the backends and devices, and how each column of a table is read, and why."""
     with working(backend):
-        about = {} if table is None else {"table": facts.table_facts(reading.read(table))}
+        about = {} if table is None else {"table": table_facts(reading.read(table))}
         found = facts.machine_facts(rg.get_config()) | about
     print_result(found if as_json else facts.printout(found))
 

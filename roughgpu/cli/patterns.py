@@ -9,9 +9,10 @@ import roughgpu as rg
 from roughgpu import backends
 from roughgpu.cli import options
 from roughgpu.cli.reducts import Table
+from roughgpu.cli.reporting import Report, reporter
 from roughgpu.cli.running import print_result, working
 from roughgpu.errors import InputError
-from roughgpu.wording import columns, counted, json_value, share, shown
+from roughgpu.wording import columns, counted, cut_short, json_value, share, shown
 from roughgpu.writing.whole import checked_output, replacing
 
 Show = Annotated[int, typer.Option(help="How many to print.", metavar="N", min=0)]
@@ -55,6 +56,7 @@ def cluster(
     output: Annotated[
         str | None, typer.Option(help="Write each row's cluster to a .csv file.", metavar="FILE")
     ] = None,
+    report: Report = None,
     backend: options.Backend = None,
     as_json: options.Json = False,
 ) -> None:
@@ -64,6 +66,7 @@ def cluster(
         if output and clusters is None:
             raise InputError("--output writes clusters. Say how many with --clusters.")
         path = output and checked_output(output, [".csv"], table)
+        write_report = reporter(report, table)
         read = reading.read(table, guess=False)
         found: rg.Clustering | rg.ClusteringAttribute
         if clusters is None:
@@ -79,6 +82,7 @@ def cluster(
                 named = {"cluster": (numbers, places), "description": (descriptions, places)}
                 options.print_notes(write_columns(file, named))
             options.print_notes([f"Wrote the clusters of {counted(len(found), 'row')} to {path}."])
+        write_report(read, found)
     print_result(found.to_dict() if as_json else found.to_text(show))
 
 
@@ -132,7 +136,7 @@ def associate(
         if sort:
             (rg.Itemsets if itemsets else rg.AssociationRules).check_order(sort)
         path = export and checked_output(export, [".csv"], table)
-        source: Any = reading.read(table, guess=False) if not one_hot else _baskets(reading, table)
+        source = _items(reading, table, one_hot)
         mine: Any = rg.frequent_itemsets if itemsets else rg.association_rules
         found = mine(
             source, min_support, min_count=min_count, kind=kind, max_length=max_length, **of_rules
@@ -189,18 +193,22 @@ def rank(
         print_result(_ranks_text(ranks, about, show))
 
 
-def _baskets(reading: options.TableArguments, path: str) -> Any:
+def _items(reading: options.TableArguments, path: str, one_hot: bool) -> Any:
+    """A decision is items like any other column, so there is none unless bins need it."""
     from roughgpu.association.forms import true_cells
 
-    return true_cells(replace(reading, no_decision=True).read(path))
+    if one_hot and reading.decision != "auto":
+        raise InputError("With --one-hot every column is an item. To leave one out, use --ignore.")
+    if reading.decision == "auto" and (one_hot or reading.discretize != "mdl"):
+        reading = replace(reading, no_decision=True)
+    return true_cells(reading.read(path)) if one_hot else reading.read(path)
 
 
 def _ranks_text(ranks: list[dict[str, Any]], about: dict[str, Any], most: int) -> str:
     title = f"{counted(len(ranks), 'attribute')} for {about['decision']!r}, by {about['method']}"
     if about["sample"]:
         title += f", from a sample of at most {counted(about['sample'], 'row')}"
-    if len(ranks) > most:
-        title += f"; the first {most:,} are shown"
+    title += cut_short(len(ranks), most)
     has_rules = about["method"] == "association"
     rows = [
         ["rank", "attribute", *(["leverage", "confidence", "rule"] if has_rules else ["score"])]

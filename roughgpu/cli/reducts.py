@@ -1,5 +1,6 @@
 """The commands that find reducts."""
 
+import math
 from functools import partial
 from typing import Annotated, Any
 
@@ -8,9 +9,12 @@ import typer
 import roughgpu as rg
 from roughgpu import backends
 from roughgpu.cli import options
+from roughgpu.cli.reporting import Report, reporter
 from roughgpu.cli.running import print_result, working
 from roughgpu.errors import InputError
 from roughgpu.wording import counted, shown
+
+QUICK_RULES = 30_000
 
 Table = Annotated[str, typer.Argument(help=options.TABLE_HELP)]
 Preserve = Annotated[
@@ -57,6 +61,7 @@ def reduce(
             metavar="FILE",
         ),
     ] = None,
+    report: Report = None,
     backend: options.Backend = None,
     as_json: options.Json = False,
 ) -> None:
@@ -64,8 +69,9 @@ def reduce(
     with working(backend):
         backends.require(rg.get_config().backend)
         find = partial(rg.reduce, method=method, tolerance=tolerance, keep=keep, lam=lam, case=case)
+        write_report = reporter(report, table)
         if output is None:
-            reduct = find(reading.read(table))
+            reduct = find(read := reading.read(table))
         else:
             from roughgpu.writing.output import WRITERS, write_kept
             from roughgpu.writing.whole import checked_output
@@ -74,7 +80,20 @@ def reduce(
             with reading.open(table) as (read, source, given):
                 reduct = find(read)
                 options.print_notes(write_kept(path, source, read, given, reduct.attributes))
+        if report:
+            write_report(read, reduct, *_quick_rules(read, reduct))
     print_result(reduct.to_dict() if as_json else str(reduct))
+
+
+def _quick_rules(table: rg.DecisionTable, reduct: rg.Reduct) -> list[rg.RuleSet]:
+    """The rules over a reduct, for its report, unless they may take long."""
+    blocks = math.prod(len(table.domains[name].values) for name in reduct.attributes)
+    if min(blocks, table.n_rows) <= QUICK_RULES:
+        return [rg.induce_rules(table, attributes=reduct)]
+    options.print_notes(
+        ["The rules of so many rows may take long. For them, run roughgpu rules --reduct --report."]
+    )
+    return []
 
 
 @options.with_table_options

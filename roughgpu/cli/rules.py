@@ -10,6 +10,7 @@ import roughgpu as rg
 from roughgpu import backends
 from roughgpu.cli import options
 from roughgpu.cli.reducts import Table
+from roughgpu.cli.reporting import Report, reporter
 from roughgpu.cli.running import print_result, working
 from roughgpu.errors import InputError
 from roughgpu.rules.recoding import OPTIONS, recoded
@@ -72,6 +73,7 @@ def rules(
     show: Annotated[int, typer.Option(help="How many rules to print.", metavar="N", min=0)] = 20,
     save: Annotated[str | None, _file("Save the rules as .json, for roughgpu predict.")] = None,
     export: Annotated[str | None, _file("Write the rules as .txt, .csv or .sql.")] = None,
+    report: Report = None,
     backend: options.Backend = None,
     as_json: options.Json = False,
 ) -> None:
@@ -80,12 +82,14 @@ def rules(
         backends.require(rg.get_config().backend)
         saved = save and checked_output(save, [".json"], table)
         exported = export and checked_output(export, [".txt", ".csv", ".sql"], table)
+        write_report = reporter(report, table)
         read = reading.read(table)
+        chosen = _chosen(read, attributes, reduct)
         found = rg.induce_rules(
             read,
             method,
             kind=kind,
-            attributes=_chosen(read, attributes, reduct),
+            attributes=chosen,
             quality=quality,
             min_support=int(min_support) if float(min_support).is_integer() else min_support,
             max_length=max_length,
@@ -94,6 +98,7 @@ def rules(
             if path:
                 write(path)
                 options.print_notes([f"Wrote {counted(len(found), 'rule')} to {path}."])
+        write_report(read, found, *[chosen] * reduct)
     print_result(found.to_dict() if as_json else found.to_text(show))
 
 

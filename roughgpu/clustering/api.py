@@ -110,8 +110,8 @@ def cluster(
 
 
 def _checked(methods: Sequence[Any]) -> Sequence[str]:
-    for method in methods:
-        if method not in tuple(METHODS):
+    for method in methods or [None]:
+        if not isinstance(method, str) or method not in METHODS:
             raise unknown("method", method, METHODS)
     return methods
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from roughgpu.wording import columns, counted, json_value, share, shown
+from roughgpu.showing import Shown
+from roughgpu.wording import columns, counted, cut_short, json_value, share, shown
 from roughgpu_kernels.encoded import HostArray
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ MEANINGS = {
 
 
 @dataclass(frozen=True, repr=False)
-class ClusteringAttribute:
+class ClusteringAttribute(Shown):
     attribute: str
     scores: Mapping[str, Any]
     """For each attribute that varies, in column order. Tuples compare place by place."""
@@ -32,15 +33,25 @@ class ClusteringAttribute:
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"scores": dict(self.scores)}
 
-    def to_text(self, most: int | None = None) -> str:
+    @property
+    def ranking(self) -> list[str]:
+        """The attributes, the best first."""
         others = [name for name in self.scores if name != self.attribute]
         others.sort(key=self.scores.__getitem__, reverse=self.method != "mmr")
-        names = [self.attribute, *others][:most]
-        rows = [(shown(name), _score_text(self.scores[name])) for name in names]
-        title = f"Clustering attribute by {self.method}: {self.attribute!r}"
-        if len(names) < len(self.scores):
-            title += f"; the best {len(names):,} of {len(self.scores):,} are shown"
-        return "\n".join([title, *columns([("attribute", MEANINGS[self.method]), *rows], "<<")])
+        return [self.attribute, *others]
+
+    @property
+    def title(self) -> str:
+        return f"Clustering attribute by {self.method}: {self.attribute!r}"
+
+    def cells(self, most: int | None) -> list[tuple[str, ...]]:
+        rows = [(shown(name), _score_text(self.scores[name])) for name in self.ranking[:most]]
+        return [("attribute", MEANINGS[self.method]), *rows]
+
+    def to_text(self, most: int | None = None) -> str:
+        return "\n".join(
+            [self.title + cut_short(len(self.scores), most), *columns(self.cells(most), "<<")]
+        )
 
     def __repr__(self) -> str:
         return self.to_text(MAX_SHOWN)
@@ -57,7 +68,7 @@ class Cluster(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Clustering:
+class Clustering(Shown):
     """Clusters, the largest first. As an array or a sequence, it is its labels."""
 
     labels: HostArray
@@ -114,22 +125,34 @@ class Clustering:
             "labels": self.labels.tolist(),
         }
 
-    def to_text(self, most: int | None = None) -> str:
-        count = len(self.clusters)
-        title = f"{counted(count, 'cluster')} of {counted(self._n_rows, 'row')}, by {self.method}"
-        if most is not None and count > most:
-            title += f"; the first {most:,} are shown"
-        rows = [("cluster", "rows", "commonest class", "share", "description")]
+    @property
+    def title(self) -> str:
+        clusters = counted(len(self.clusters), "cluster")
+        return f"{clusters} of {counted(self._n_rows, 'row')}, by {self.method}"
+
+    def cells(self, most: int | None) -> tuple[list[tuple[str, ...]], str]:
+        """A header and rows, and their alignments."""
+        rows: list[tuple[str, ...]] = [
+            ("cluster", "rows", "commonest class", "share", "description")
+        ]
         for number, (size, description, majority, right) in enumerate(self.clusters[:most]):
             purity = share((right or 0) / size)
             rows.append((str(number), f"{size:,}", shown(majority), purity, description))
+        if self.decision is None:
+            return [(*row[:2], row[-1]) for row in rows], ">><"
+        return rows, ">><><"
+
+    def remarks(self) -> list[str]:
         if self.purity is None:
-            return "\n".join([title, *columns([(*row[:2], row[-1]) for row in rows], ">><")])
-        purity = (
+            return []
+        return [
             f"Purity {share(self.purity)}: {self._in_majority:,} rows have their cluster's "
             f"commonest class in {self.decision!r}, which took no part."
-        )
-        return "\n".join([title, *columns(rows, ">><><"), purity])
+        ]
+
+    def to_text(self, most: int | None = None) -> str:
+        title = self.title + cut_short(len(self.clusters), most)
+        return "\n".join([title, *columns(*self.cells(most)), *self.remarks()])
 
     def __repr__(self) -> str:
         return self.to_text(MAX_SHOWN)
@@ -138,4 +161,4 @@ class Clustering:
 def _score_text(score: Any) -> str:
     parts = score if isinstance(score, tuple) else (score,)
     texts = [f"{part:,}" if isinstance(part, int) else f"{part:.4f}" for part in parts[:4]]
-    return ", ".join(texts + ["..."] * (len(parts) > 4))
+    return ", ".join(texts + ["..."] * (len(parts) > 4)) or "no other attribute varies"

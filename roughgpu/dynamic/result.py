@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughgpu.dynamic.sampling import Sample
+from roughgpu.showing import Shown
 from roughgpu.wording import columns, counted, share, shown, wrapped
 from roughgpu_kernels.encoded import HostArray
 
@@ -41,7 +42,7 @@ class Rates(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class DynamicReducts:
+class DynamicReducts(Shown):
     stability: Stabilities
     """The generalized dynamic reducts, most stable first, each with its share of the samples."""
     ordinary: Stabilities

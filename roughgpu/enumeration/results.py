@@ -8,6 +8,7 @@ from typing import Any, overload
 import numpy as np
 
 from roughgpu.reduction.result import Witness, witness_dict
+from roughgpu.showing import Shown
 from roughgpu.wording import columns, counted, json_value, listed, shown, wrapped
 from roughgpu_kernels import bitsets
 from roughgpu_kernels.encoded import HostArray
@@ -77,7 +78,7 @@ class AttributeSets(Sequence[tuple[str, ...]]):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Reducts(AttributeSets):
+class Reducts(AttributeSets, Shown):
     max_length: int | None
     complete: bool
     """False if ``limit`` cut the list off, and more reducts exist."""

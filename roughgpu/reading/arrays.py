@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from roughgpu import backends, limits
-from roughgpu.errors import InputError, RoughGPUError
+from roughgpu.errors import CellTypeError, InputError, RoughGPUError
 from roughgpu.reading.source import Categories, Column, Numbers, Source
 from roughgpu_kernels.encoded import Array, HostArray, code_type
 
@@ -66,7 +66,10 @@ def array_column(array: Array, name: str) -> Column:
             pd.Series(array, dtype=object if array.dtype.kind == "O" else None)
         )
     except TypeError as error:
-        raise InputError(f"Column {name!r} holds an {error}. Use one plain value a cell.") from None
+        raise CellTypeError(
+            f"Column {name!r} holds an {error}. Use one plain value a cell: each in the argument "
+            "must be a string, a date or a number."
+        ) from None
     if mask is not None:
         indices[mask] = -1
     plain = [v.item() if isinstance(v, np.number | np.bool_) else v for v in values]

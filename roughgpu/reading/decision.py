@@ -28,7 +28,8 @@ def check_decision(
         raise InputError(
             f"The decision {name!r} is missing in {counted(len(rows), 'row')}, first in "
             f"{place(rows[0].item())}. Fill in or remove those rows, or drop every row that has a "
-            "missing cell with on_missing='drop' (--on-missing)."
+            "missing cell with on_missing='drop' (--on-missing).\nIf no classes are needed, pass "
+            "ignore= (--ignore) or decision=None (--no-decision)."
         )
 
     notes = []

@@ -1,22 +1,31 @@
 """A reduct as text."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from roughgpu.wording import columns, counted, share, shown, wrapped
 
 if TYPE_CHECKING:
-    from roughgpu.reduction.result import Reduct
+    from roughgpu.reduction.result import Reduct, Step
 
 MAX_STEPS = 30
 
 
 def printout(reduct: "Reduct") -> str:
-    sections = [_headline(reduct), _measures(reduct), _proof(reduct), _steps(reduct)]
+    sections = [headline(reduct), columns(measures(reduct), "<>>")]
+    if reduct.proof:
+        title = "Proof: for each attribute, two rows that no other kept attribute tells apart"
+        sections.append([title, *columns(proof(reduct), "<<<<")])
+    if reduct.steps:
+        title = "Steps"
+        if len(reduct.steps) > MAX_STEPS:
+            title += f": the last {MAX_STEPS} of {len(reduct.steps):,} (.steps and --json have all)"
+        sections.append([title, *columns(steps(reduct.steps[-MAX_STEPS:]), "<<>>>")])
     sections += [wrapped(f"Note: {note}") for note in reduct.notes]
-    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+    return "\n\n".join(map("\n".join, sections))
 
 
-def _headline(reduct: "Reduct") -> list[str]:
+def headline(reduct: "Reduct") -> list[str]:
     rows = counted(reduct.rows, "row")
     if reduct.total_weight != reduct.rows:
         rows += f" that count as {reduct.total_weight:,}"
@@ -34,38 +43,27 @@ def _headline(reduct: "Reduct") -> list[str]:
     ]
 
 
-def _measures(reduct: "Reduct") -> list[str]:
-    rows = [
+def measures(reduct: "Reduct") -> list[tuple[str, ...]]:
+    return [
         ("", "before", "after"),
         ("dependency", share(reduct.dependency_before), share(reduct.dependency)),
         ("conflicting pairs of rows", f"{reduct.conflicts_before:,}", f"{reduct.conflicts:,}"),
         ("misclassified rows", f"{reduct.errors_before:,}", f"{reduct.errors:,}"),
         ("share of rows alone in their block", "", share(reduct.alone)),
     ]
-    return columns(rows, "<>>")
 
 
-def _proof(reduct: "Reduct") -> list[str]:
-    if not reduct.proof:
-        return []
+def proof(reduct: "Reduct") -> list[tuple[str, ...]]:
     rows = [
         (shown(name), *(" / ".join(map(shown, pair)) for pair in witness))
         for name, witness in reduct.proof.items()
     ]
-    return [
-        "Proof: for each attribute, two rows that no other kept attribute tells apart",
-        *columns([("attribute", "rows (from 0)", "values", "classes"), *rows], "<<<<"),
-    ]
+    return [("attribute", "rows (from 0)", "values", "classes"), *rows]
 
 
-def _steps(reduct: "Reduct") -> list[str]:
-    if not reduct.steps:
-        return []
-    title = "Steps"
-    if len(reduct.steps) > MAX_STEPS:
-        title += f": the last {MAX_STEPS} of {len(reduct.steps):,} (.steps and --json have all)"
+def steps(some: "Iterable[Step]") -> list[tuple[str, ...]]:
     rows = [
         ("" if name is None else shown(name), action, *(f"{rate:.4f}" for rate in rates))
-        for name, action, *rates in reduct.steps[-MAX_STEPS:]
+        for name, action, *rates in some
     ]
-    return [title, *columns([("attribute", "action", "intra", "inter", "score"), *rows], "<<>>>")]
+    return [("attribute", "action", "intra", "inter", "score"), *rows]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 from roughgpu.reduction.printout import printout
+from roughgpu.showing import Shown
 from roughgpu.wording import json_value
 
 
@@ -36,7 +37,7 @@ def witness_dict(witness: Witness) -> dict[str, Any]:
 
 
 @dataclass(frozen=True, repr=False)
-class Reduct:
+class Reduct(Shown):
     """The attributes that a reduction kept. "Before" is with all attributes."""
 
     attributes: tuple[str, ...]

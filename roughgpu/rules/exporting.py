@@ -39,7 +39,9 @@ def export(rules: "RuleSet", given: str | os.PathLike[str]) -> None:
 
 
 def write_columns(
-    file: IO[bytes], columns: Mapping[str, tuple[Sequence[Any], HostArray | None]]
+    file: IO[bytes],
+    columns: Mapping[str, tuple[Sequence[Any], HostArray | None]],
+    with_header: bool = True,
 ) -> list[str]:
     """CSV from each column's values, and each row's position among them, if that differs."""
     originals = [
@@ -52,4 +54,4 @@ def write_columns(
         )
         for name, (values, rows) in columns.items()
     ]
-    return write_csv(file, originals)
+    return write_csv(file, originals, with_header)

@@ -11,7 +11,8 @@ from roughgpu.errors import InputError, unknown, whole_number
 from roughgpu.reading.domain import condition
 from roughgpu.rules.recoding import NewRows, recoded
 from roughgpu.rules.rule import MEASURES, Rule, Schema
-from roughgpu.wording import columns, counted, json_value, share
+from roughgpu.showing import Shown
+from roughgpu.wording import columns, counted, cut_short, json_value, share
 from roughgpu_kernels.encoded import HostArray
 
 if TYPE_CHECKING:
@@ -20,6 +21,13 @@ if TYPE_CHECKING:
 MAX_SHOWN = 10
 WAYS = ("rules", "vote", "partial match", "largest class")
 """How a row may get its class, in the order of ``matching``."""
+
+
+def class_array(classes: Sequence[Any]) -> HostArray:
+    """Classes as an array: of numbers or truth values if that keeps them, and else of objects."""
+    labels = np.fromiter(classes, object)
+    is_plain = {*map(type, labels)} in ({bool}, {int}, {float})
+    return plain if is_plain and (plain := np.array(classes)).tolist() == list(labels) else labels
 
 
 class Explanation(NamedTuple):
@@ -48,7 +56,7 @@ class Explanation(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class RuleSet(Sequence[Rule]):
+class RuleSet(Sequence[Rule], Shown):
     """Rules, at first those that get most rows right. Any part of it is a ``RuleSet`` too.
 
     New rows are a frame, an array or a path, for which there are the options of a file's layout,
@@ -73,6 +81,10 @@ class RuleSet(Sequence[Rule]):
     @property
     def classes(self) -> tuple[Any, ...]:
         return self.schema.classes
+
+    @property
+    def title(self) -> str:
+        return f"{counted(len(self), f'{self.kind} rule')} for {self.decision!r}, by {self.method}"
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -131,12 +143,7 @@ class RuleSet(Sequence[Rule]):
         from roughgpu.rules.voting import votes
 
         winners, ways, _ = votes(self.schema, self.rules, rows, False)
-        labels = np.fromiter(self.classes, object)
-        if {*map(type, labels)} in ({bool}, {int}, {float}) and (
-            plain := np.array(self.classes)
-        ).tolist() == list(labels):
-            labels = plain
-        return labels[winners], ways
+        return class_array(self.classes)[winners], ways
 
     def explain(self, rows: Any, row: int = 0, **options: Any) -> Explanation:
         """The rules behind the prediction for one of some rows, by its position from 0."""
@@ -175,9 +182,7 @@ class RuleSet(Sequence[Rule]):
 
     def to_text(self, most: int | None = None) -> str:
         """The printout, with every rule or the first few."""
-        title = f"{counted(len(self), f'{self.kind} rule')} for {self.decision!r}, by {self.method}"
-        if most is not None and len(self) > most:
-            title += f"; the first {most:,} are shown"
+        title = self.title + cut_short(len(self), most)
         rows = [(f"{r.correct:,}", share(r.confidence), str(r)) for r in self.rules[:most]]
         return "\n".join(
             [title, *(columns([("rows", "confidence", "rule"), *rows], ">><") if rows else ())]

@@ -16,13 +16,13 @@ FORMULA = r"(?s)^'*\s*(=|[-+@].)|^'*[\t\r]"
 SIGNED_NUMBER = r"(?i)^[-+]([$€£¥]?[\d.,]+(e[-+]?\d+)? ?[%°€\pL]{0,8}|inf|infinity)$"
 
 
-def write_csv(file: IO[bytes], columns: Sequence[Original]) -> list[str]:
+def write_csv(file: IO[bytes], columns: Sequence[Original], with_header: bool = True) -> list[str]:
     names = as_text(pa.array([column.name for column in columns]))
     texts = [as_text(c.values if c.typed is None else c.typed) for c in columns]
     inert_names, cells = _inert(names), list(map(_inert, texts))
 
     csv.writer(header := io.StringIO()).writerow(inert_names.to_pylist())
-    file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
+    file.write((header.getvalue().removesuffix("\r\n").encode() + b"\n") * with_header)
     needs_quotes = any(pc.any(pc.match_substring_regex(c, r'[,"\r\n]')).as_py() for c in cells)
     style = pyarrow.csv.WriteOptions(
         include_header=False, quoting_style="needed" if needs_quotes else "none"

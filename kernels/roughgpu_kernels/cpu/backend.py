@@ -14,6 +14,7 @@ import numpy as np
 
 from roughgpu_kernels.cpu import batches, blocks, counting, grouping, refining
 from roughgpu_kernels.cpu.threads import chunks, each, share
+from roughgpu_kernels.distances import Gaps
 from roughgpu_kernels.encoded import (
     COUNT,
     KEY,
@@ -187,6 +188,9 @@ class CpuBackend:
 
     def neighbours(self, k: int) -> Neighbours:
         return batches.neighbours(self.table, k, self._threads)
+
+    def distance_sums(self, gaps: Gaps) -> HostArray:
+        return batches.distance_sums(self.table, self._weights, gaps, self._threads)
 
     def view(self, rows: Rows) -> "CpuBackend":
         return CpuBackend(rows.applied(self.table, np.asarray), self._threads, self._tuning)

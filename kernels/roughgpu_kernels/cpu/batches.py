@@ -6,8 +6,9 @@ from itertools import starmap
 import numpy as np
 
 from roughgpu_kernels import bitsets
-from roughgpu_kernels.cpu import all_pairs, matching, nearest, refining
+from roughgpu_kernels.cpu import all_pairs, matching, moments, nearest, refining
 from roughgpu_kernels.cpu.threads import chunks, each, share
+from roughgpu_kernels.distances import N_SUMS, Gaps
 from roughgpu_kernels.encoded import COUNT, WEIGHT, EncodedTable, HostArray, code_type
 from roughgpu_kernels.neighbours import Neighbours, Unlike
 from roughgpu_kernels.row_sets import RowSets
@@ -15,7 +16,7 @@ from roughgpu_kernels.row_sets import RowSets
 SHARED_WORK = 1 << 17
 """Below this many rows times subsets, a second thread costs more than it saves."""
 ROWS_TOGETHER = 16
-"""The rows that share one read of the table, in a search for neighbours."""
+"""The rows that share one read of the table, where they meet all the others."""
 
 
 def check_subsets(
@@ -109,6 +110,16 @@ def neighbours(table: EncodedTable, k: int, threads: int) -> Neighbours:
         return Unlike(numerators, denominators)
 
     return compare
+
+
+def distance_sums(table: EncodedTable, weights: HostArray, gaps: Gaps, threads: int) -> HostArray:
+    def add(run: tuple[int, int]) -> HostArray:
+        sums = np.zeros(N_SUMS)
+        own = gaps._replace(first_row=gaps.first_row + run[0], lines=gaps.lines[slice(*run)])
+        moments.sum_powers(table.codes, weights, table.n_rows, *own, sums)
+        return sums
+
+    return np.add.reduce(each(add, chunks(len(gaps.lines), ROWS_TOGETHER // 2), threads))
 
 
 def present(table: EncodedTable, rows: range) -> HostArray:

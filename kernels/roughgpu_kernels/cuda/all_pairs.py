@@ -3,6 +3,7 @@
 CuPy owns the memory, and both libraries work on the current device's default stream.
 """
 
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,12 +13,14 @@ import cupy as cp
 import numpy as np
 
 from roughgpu_kernels import bitsets
+from roughgpu_kernels.distances import N_SUMS, Gaps
 from roughgpu_kernels.encoded import COUNT, WEIGHT, Array, EncodedTable, HostArray
 from roughgpu_kernels.neighbours import Unlike, shares
 
 THREADS = 128
 PAIRS_A_THREAD = 16
 MAX_BLOCKS = 1 << 20
+SUMMING_BLOCKS = 1024
 
 
 @contextmanager
@@ -124,7 +127,48 @@ def weigh_neighbours(
                 cuda.atomic.add(numerators, (i, classes[j], a), amount)
 
 
+def sum_powers(
+    codes: Array,
+    classes: Array,
+    weights: Array,
+    shape: tuple[int, int, int],
+    centres: tuple[float, float],
+    lines: Array,
+    attributes: Array,
+    starts: Array,
+    sums: Array,
+) -> None:
+    """Leave in ``sums[:, thread]`` the sums of ``distances`` over each thread's pairs.
+
+    Threads stride over the pairs, so that a warp reads one line of gaps and a run of rows.
+    """
+    first_row, n_theirs, n_chosen = shape
+    x1 = x2 = x3 = x4 = y1 = y2 = y3 = y4 = xy = 0.0
+    thread = cuda.grid(1)
+    for pair in range(thread, lines.shape[0] * n_theirs, cuda.gridsize(1)):
+        i, j = pair // n_theirs, first_row + pair % n_theirs
+        if j <= first_row + i:
+            continue
+        chosen = everything = 0.0
+        for k in range(len(attributes)):
+            everything += lines[i, starts[k] + codes[attributes[k], j]]
+            if k < n_chosen:
+                chosen = everything
+        x = 1 / (1 + math.exp(-math.sqrt(everything))) - centres[0]
+        y = 1 / (1 + math.exp(-math.sqrt(chosen))) - centres[1]
+        weight = (
+            np.float64(weights[first_row + i]) * np.float64(weights[j]) if len(weights) else 1.0
+        )
+        u, v = weight * x, weight * y
+        x1, x2, x3, x4 = x1 + u, x2 + u * x, x3 + u * x * x, x4 + u * x * x * x
+        y1, y2, y3, y4 = y1 + v, y2 + v * y, y3 + v * y * y, y4 + v * y * y * y
+        xy += u * y
+    for k, total in enumerate((x1, x2, x3, x4, y1, y2, y3, y4, xy)):
+        sums[k, thread] = total
+
+
 with compiling():
+    _sum_powers = cuda.jit(sum_powers)
     _list_differences = cuda.jit(list_differences)
     _count_distances = cuda.jit(count_distances)
     _weigh_neighbours = cuda.jit(weigh_neighbours)
@@ -153,6 +197,16 @@ def neighbours(table: EncodedTable, rows: Array, ours: Array, k: int) -> Unlike:
     by_distance, denominators = shares(histogram.get(), k)
     launch(_weigh_neighbours, n_blocks, (*pairs, ours, cp.asarray(by_distance), numerators))
     return Unlike(numerators.get(), denominators)
+
+
+def distance_sums(table: EncodedTable, gaps: Gaps) -> HostArray:
+    n_theirs = table.n_rows - gaps.first_row
+    n_blocks = min(_blocks(len(gaps.lines) * n_theirs), SUMMING_BLOCKS)
+    sums = cp.zeros((N_SUMS, n_blocks * THREADS), np.float64)
+    shape, centres = (gaps.first_row, n_theirs, gaps.n_chosen), tuple(map(float, gaps.centres))
+    asked = map(cp.asarray, (gaps.lines, gaps.attributes, gaps.starts))
+    launch(_sum_powers, n_blocks, (*_arrays(table), shape, centres, *asked, sums))
+    return sums.get().sum(axis=1)
 
 
 def _arrays(table: EncodedTable) -> tuple[Array, Array, Array]:

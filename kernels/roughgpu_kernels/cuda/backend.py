@@ -11,6 +11,7 @@ import numpy as np
 
 from roughgpu_kernels.cuda import items
 from roughgpu_kernels.cuda.launch import MAX_GRID, WARP, launch, upload
+from roughgpu_kernels.distances import Gaps
 from roughgpu_kernels.encoded import (
     CLASS,
     COUNT,
@@ -142,6 +143,12 @@ class CudaBackend:
                 return all_pairs.neighbours(self.table, own, self._take(self.table.codes, own), k)
 
         return compare
+
+    def distance_sums(self, gaps: Gaps) -> HostArray:
+        from roughgpu_kernels.cuda import all_pairs
+
+        with self._device:
+            return all_pairs.distance_sums(self.table, gaps)
 
     def view(self, rows: Rows) -> "CudaBackend":
         with self._device:

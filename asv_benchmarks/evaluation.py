@@ -1,0 +1,80 @@
+"""Measures the accuracy after each reduction, the estimators' overhead, and fidelity."""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+import roughgpu as rg
+from asv_benchmarks.benchmarks.tables import planted
+from asv_benchmarks.measure import DATA, best_time, best_times, extra_memory, machine
+from asv_benchmarks.papers import RRCB_TABLES, cross_validated, tables
+from roughgpu import backends
+
+SELECTIONS = {
+    "resemblance": {},
+    "resemblance, tolerance 0.01": {"tolerance": 0.01},
+    "rrcb, automatic λ": {"method": "rrcb"},
+    "rrcb, λ = 1": {"method": "rrcb", "lam": 1},
+    "entropy": {"method": "entropy"},
+    "granularity": {"method": "granularity"},
+}
+
+
+def accuracy_table(folder):
+    lines = pd.concat(
+        cross_validated(path, SELECTIONS, ["naive_bayes", "forest"]).to_frame()
+        for _, path in tables(folder, RRCB_TABLES)
+    )
+    means = 100 * lines.pivot_table("accuracy", "method", "classifier", sort=False)
+    others = lines.groupby("method")[["attributes", "stability"]].mean()
+    print(means.join(others).to_string(float_format="{:.2f}".format), flush=True)
+
+
+def estimators(rows):
+    """Each ``fit`` beside making the table and calling the function. Rules get the 8 causes."""
+    X, y = planted(rows)
+    table, causes = rg.DecisionTable.from_arrays, X[: rows // 10, :48:6]
+    pairs = {
+        rg.ReductSelector(): (X, y, lambda: rg.reduce(table(X, y))),
+        rg.RankSelector(n_attributes=8): (X, y, lambda: rg.rank_attributes(table(X, y))),
+        rg.Discretizer(): (X, y, lambda: table(X).cuts),
+        rg.RuleClassifier(): (
+            causes,
+            y[: rows // 10],
+            lambda: rg.induce_rules(table(causes, y[: rows // 10])),
+        ),
+    }
+    for estimator, (*data, function) in pairs.items():
+        runs = 2 if isinstance(estimator, rg.RuleClassifier) else 30
+        ours, plain = best_times([partial(estimator.fit, *data), function], runs)
+        print(f"{estimator}: {ours:.4f} s against {plain:.4f}, {ours / plain:.2f} times")
+
+
+def fidelity(path):
+    for rows in 5_000, 20_000:
+        table = rg.DecisionTable.from_frame(pd.read_csv(path, nrows=rows))
+        for name in "numpy", "cpu", "cuda":
+            if not backends.why_unavailable(name):
+                work = partial(rg.fidelity, table, rg.reduce(table), backend=name)
+                seconds, memory = best_time(work, 0, 1), extra_memory(work)
+                print(
+                    f"fidelity, {rows:,} rows, {name}: {seconds:.2f} s, {memory / 1e6:.0f} MB",
+                    flush=True,
+                )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=DATA, help="the folder of the UCI tables")
+    folder = parser.parse_args().data
+    print(machine())
+    with rg.config_context(backend="cpu"):
+        accuracy_table(folder)
+        estimators(1_000_000)
+        fidelity(folder / "letter.csv.gz")
+
+
+if __name__ == "__main__":
+    main()

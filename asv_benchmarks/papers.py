@@ -1,0 +1,201 @@
+"""Reruns each paper's experiment, on its tables or on every table in a folder of your own."""
+
+import argparse
+import signal
+import time
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+import roughgpu as rg
+from asv_benchmarks.measure import DATA, best_time, machine
+from roughgpu import backends
+from roughgpu.rules.induce import find_rules
+
+RRCB_TABLES = (
+    *("zoo", "tic-tac-toe", "heart-statlog", "promoters", "hepatitis", "breast-w", "heart-c"),
+    *("optdigits", "kr-vs-kp", "audiology", "spectf", "spect", "splice", "letter", "vote"),
+    *("mushroom", "krkopt", "shuttle", "dermatology", "satimage", "qsar-biodeg"),
+)
+REDUCTIONS = {
+    "RRCB": "rrcb",
+    "DMA": "discernibility",
+    "PRA": "positive",
+    "EA": "entropy",
+    "KGA": "granularity",
+}
+RANKERS = ["association", "info_gain", "gain_ratio", "gini", "relieff"]
+MAX_ROWS = 5000
+SECONDS = 30
+
+
+def tables(folder, names):
+    """The named tables that the folder has or, if it has none of them, all of its own."""
+    files = {path.name.split(".")[0]: path for path in sorted(folder.iterdir()) if path.is_file()}
+    for name in [name for name in names if name in files] or files:
+        try:
+            rg.read_table(files[name])
+        except rg.InputError as error:
+            print(f"{name} is left out: {error}")
+        else:
+            yield name, files[name]
+
+
+def cross_validated(path, methods, classifiers):
+    """On at most 5,000 rows, by 5 folds, or by 2 from 2,000 rows."""
+    table = rg.read_table(path)
+    if table.n_rows > MAX_ROWS:
+        drawn = pd.RangeIndex(table.n_rows).to_series().sample(MAX_ROWS, random_state=0)
+        table = rg.read_table(path, weights=pd.RangeIndex(table.n_rows).isin(drawn).astype(int))
+    folds = 5 if table.n_rows < 2000 else 2
+    return rg.evaluate(table, methods, classifiers=classifiers, folds=folds, fidelity=False)
+
+
+@contextmanager
+def giving_up():
+    """Leaves the block after some time, and its figures out."""
+
+    def stop(*_):
+        raise TimeoutError
+
+    before = signal.signal(signal.SIGALRM, stop)
+    signal.alarm(SECONDS)
+    try:
+        with suppress(TimeoutError):
+            yield
+    finally:
+        signal.alarm(0)
+        signal.signal(signal.SIGALRM, before)
+
+
+def reductions(folder):
+    """RRCB against its four baselines. A blank did not finish in 30 s."""
+    lines = []
+    for name, path in tables(folder, RRCB_TABLES):
+        table = rg.read_table(path)
+        for label, method in REDUCTIONS.items():
+            lines.append(line := {"table": name, "method": label})
+            with giving_up():
+                start, reduct = time.perf_counter(), rg.reduce(table, method)
+                line |= {
+                    "attributes": len(reduct.attributes),
+                    "seconds": time.perf_counter() - start,
+                }
+                found = cross_validated(path, method, ["naive_bayes", "svm", "tree", "forest"])
+                line |= {own: 100 * score.accuracy for own, score in found[method].scores.items()}
+            if method == "rrcb" and "attributes" in line:
+                line["correlation"] = rg.fidelity(table, reduct).correlation
+    frame = pd.DataFrame(lines).set_index(["table", "method"])
+    yield frame
+    yield (
+        frame.groupby("method", sort=False)
+        .mean()
+        .assign(tables=frame.forest.groupby("method").count())
+    )
+
+
+def dynamic(folder):
+    """Dynamic reducts, by ROSETTA's sampling and by the paper's."""
+    lines = {}
+    for name, path in tables(folder, ["breast-cancer", "glass", "servo", "wine", "zoo"]):
+        for sampling in "levels", "stability":
+            with giving_up():
+                found = rg.dynamic_reducts(rg.read_table(path), sampling=sampling)
+                lines[name, sampling] = {
+                    "samples": found.n_samples,
+                    "reducts": len(found.stability),
+                    "length": pd.Series(map(len, found.stability), dtype=float).mean(),
+                }
+    yield pd.DataFrame.from_dict(lines, orient="index")
+
+
+def representatives(folder):
+    """Covering from all rows and from representatives, over the first attributes."""
+    lines = {}
+    for name, path in tables(folder, ["mushroom", "kr-vs-kp", "shuttle", "krkopt"]):
+        table = rg.read_table(path)
+        backend = backends.load("cpu", table.encoded, rg.get_config())
+        for percent in 25, 50, 75, 100:
+            positions = list(range(-(-len(table.attributes) * percent // 100)))
+
+            def cover(collapse, backend=backend, table=table, positions=positions):
+                rows = backend.collapse(positions) if collapse else backend
+                return find_rules(rows, table, positions, "coverage", "possible")
+
+            with giving_up():
+                full, short = (best_time(partial(cover, own), 0.1, 1) for own in (False, True))
+                n_blocks = len(set(backend.partition(positions).tolist()))
+                lines[name, percent] = {
+                    "representatives, %": 100 * n_blocks / table.n_rows,
+                    "rows, ms": 1000 * full,
+                    "representatives, ms": 1000 * short,
+                    "gain": full / short,
+                }
+    yield pd.DataFrame.from_dict(lines, orient="index")
+
+
+def soft_sets(folder):
+    """MAR against TR, MMR and MDA."""
+    names = (
+        "acute-inflammations",
+        "balloons-yellow-small-and-adult-stretch",
+        "lenses",
+        "lung-cancer",
+    )
+    lines = {}
+    for name, path in tables(
+        folder, [*names, "mushroom", "solar-flare", "soybean-small", "soybean-large"]
+    ):
+        table = rg.read_table(path)
+        for method in "tr", "mmr", "mda", "mar":
+            choose = partial(rg.clustering_attribute, table, method)
+            lines[name, method] = {
+                "attribute": choose().attribute,
+                "ms": 1000 * best_time(choose, 0.1),
+            }
+    yield pd.DataFrame.from_dict(lines, orient="index")
+
+
+def rankers(folder):
+    """The best five attributes of each ranker, on complete rows, and a linear SVM by 10 folds."""
+    lines = {}
+    for name, path in tables(folder, ["breast-cancer", "breast-w"]):
+        with giving_up():
+            table = rg.read_table(path, on_missing="drop")
+            found = rg.evaluate(
+                table, RANKERS, n_attributes=5, classifiers="svm", folds=10, fidelity=False
+            )
+            for method, own in found.selections.items():
+                best = rg.rank_attributes(table, method).index[:5] if method in RANKERS else ()
+                columns = " ".join(str(table.attributes.index(a) + 1) for a in best)
+                lines[name, method] = {
+                    "columns from 1": columns,
+                    "svm": 100 * own.scores["svm"].accuracy,
+                }
+    yield pd.DataFrame.from_dict(lines, orient="index")
+
+
+EXPERIMENTS = {
+    own.__name__: own for own in (reductions, dynamic, representatives, soft_sets, rankers)
+}
+
+
+def main(argv=None):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=DATA, help="the folder of the tables")
+    parser.add_argument("--only", nargs="+", choices=EXPERIMENTS, default=EXPERIMENTS)
+    arguments = parser.parse_args(argv)
+    if not arguments.data.is_dir():
+        parser.error(f"there is no folder {arguments.data}; name one with --data")
+    print(machine())
+    with rg.config_context(backend="cpu"):
+        for name in arguments.only:
+            print(f"\n{EXPERIMENTS[name].__doc__}", flush=True)
+            for frame in EXPERIMENTS[name](arguments.data):
+                print(frame.to_string(float_format="{:.2f}".format, na_rep=""), flush=True)
+
+
+if __name__ == "__main__":
+    main()

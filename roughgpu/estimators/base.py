@@ -1,0 +1,99 @@
+"""Between scikit-learn's conventions for input and a ``DecisionTable``."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils import assert_all_finite
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+
+from roughgpu import limits
+from roughgpu.errors import InputError
+from roughgpu.reading.arrays import array_source
+from roughgpu.reading.options import Options, names
+from roughgpu.table import DecisionTable, table_from
+
+
+class TableEstimator(BaseEstimator):  # type: ignore[misc]
+    """Takes arrays and frames with text, categories and missing cells."""
+
+    discretize: str
+    bins: int
+    nominal: Any
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan, tags.target_tags.required = True, True
+        return tags
+
+    def _table(self, X: Any, y: Any, weights: Any, identifiers: str = "keep") -> DecisionTable:
+        """The table to fit. Only a frame's columns can be identifiers."""
+        X = _checked(X)
+        is_needed = self.__sklearn_tags__().target_tags.required
+        validate_data(self, X, y if is_needed else "no_validation", skip_check_array=True)
+        source = array_source(X, _classes(y) if is_needed else None)
+        self._names, self._was_frame = tuple(source.names[: X.shape[1]]), is_frame(X)
+        decision = source.names[-1] if is_needed else None
+        given = {
+            "discretize": self.discretize,
+            "bins": self.bins,
+            "weights": weights,
+            "nominal": (*names(self.nominal), *names(decision)),
+            "identifiers": identifiers if is_frame(X) else "keep",
+        }
+        return table_from(source, decision, Options.checked(given))
+
+    def _new_rows(self, X: Any) -> Any:
+        check_is_fitted(self)
+        validate_data(self, X := _checked(X), reset=False, skip_check_array=True)
+        return X if self._was_frame or not is_frame(X) else np.asarray(X)
+
+    def _named(self, X: Any) -> Any:
+        """New rows, whose columns have the names that they had in ``fit``."""
+        if tuple(array_source(X, None).names) == self._names:
+            return X
+        frame = (
+            pd.DataFrame.from_arrow(X)
+            if is_frame(X) and not hasattr(X, "iloc")
+            else pd.DataFrame(X)
+        )
+        return frame.set_axis(self._names, axis=1)
+
+
+def is_frame(X: Any) -> bool:
+    return hasattr(X, "columns")
+
+
+def whole_weights(sample_weight: Any) -> tuple[Any, float]:
+    """Weights as whole numbers, and the power of two by which fractions were scaled for that."""
+    if sample_weight is None:
+        return None, 1
+    weights = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
+    if not weights.any():
+        raise InputError("Every sample weight is zero. Give some a weight above 0.")
+    if weights.dtype.kind != "f" or weights.min() < 0 or (weights == np.floor(weights)).all():
+        return weights, 1
+    weights = weights.astype(float)
+    scale = 2.0 ** math.floor(math.log2(limits.MAX_ROWS / 2 / weights.sum()))
+    return np.ceil(weights * scale), scale
+
+
+def _checked(X: Any) -> Any:
+    if is_frame(X) or hasattr(X, "__cuda_array_interface__") or np.ma.isMaskedArray(X):
+        return X
+    if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
+        X = np.array(X, object)  # or the numbers among words would become words
+    return check_array(X, dtype=None, ensure_all_finite=False)
+
+
+def _classes(y: Any) -> Any:
+    if hasattr(y, "__cuda_array_interface__"):
+        return y
+    y = column_or_1d(y, warn=True)
+    if y.dtype.kind == "f":
+        assert_all_finite(y, input_name="y")
+        check_classification_targets(y)
+    return y

@@ -1,0 +1,118 @@
+"""``evaluate``: cross-validation in which binning and selection see only the training rows."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from time import perf_counter
+from typing import Any, TypeVar
+
+import numpy as np
+
+from roughgpu import limits, progress
+from roughgpu.arguments import decision_of, generator, positions_of
+from roughgpu.config import config_context
+from roughgpu.errors import unknown, whole_number
+from roughgpu.evaluation.fidelity import fidelity as measure_fidelity
+from roughgpu.evaluation.folds import Fold, Folds
+from roughgpu.evaluation.result import Evaluation, Score, Selection
+from roughgpu.evaluation.selections import EVERYTHING, selectors
+from roughgpu.reading.options import names
+from roughgpu.table import DecisionTable
+from roughgpu_kernels.encoded import HostArray
+
+R = TypeVar("R")
+CLASSIFIERS = ("naive_bayes", "tree", "forest", "svm", "rules")
+DEFAULT_CLASSIFIERS = CLASSIFIERS[:2]
+QUICK_FIDELITY = 500_000_000
+"""Up to so many pairs of rows times attributes, fidelity is measured unasked."""
+
+
+def evaluate(
+    table: DecisionTable,
+    method: Any = "resemblance",
+    *,
+    classifiers: str | Iterable[str] = DEFAULT_CLASSIFIERS,
+    folds: int = 5,
+    rng: Any = 0,
+    fidelity: bool | None = None,
+    backend: str | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Cross-validated accuracy with all attributes, and after each of some selections.
+
+    Args:
+        table: A table with a decision. Its bins are cut again in each training fold.
+        method: A method of :func:`reduce` or :func:`rank_attributes`; a list of them; or options by
+            label, as ``{"few": {"method": "entropy", "tolerance": 0.05}}``.
+        classifiers: Any of ``"naive_bayes"``, ``"tree"``, ``"forest"``, ``"svm"`` and ``"rules"``.
+        folds: How many, stratified by class.
+        rng: A seed or a NumPy ``Generator``, for the folds and the trees.
+        fidelity: Whether to measure :func:`fidelity`; by default, if that is quick.
+        backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
+        options: For the methods that take them, as ``tolerance`` or ``lam``. ``n_attributes`` is
+            how many to take from a ranking; by default, as many as the default reduct has.
+    """
+    from roughgpu.evaluation.classifiers import predictions
+
+    decision, chosen = decision_of(table, "evaluate"), selectors(method, options)
+    classifiers, rng = list(dict.fromkeys(names(classifiers))), generator(rng)
+    for name in classifiers:
+        if name not in CLASSIFIERS:
+            raise unknown("classifier", name, CLASSIFIERS)
+    n_folds = whole_number("folds", folds, 2, limits.MAX_FOLDS)
+
+    with config_context(backend=backend):
+        parts, seed = Folds(table, n_folds, rng), int(rng.integers(2**31))
+        of_all_rows = {label: select(table) for label, select in chosen.items()}
+        kept: dict[str, list[tuple[tuple[str, ...], float]]] = defaultdict(list)
+        tallies = defaultdict(list)
+        for number, fold in enumerate(parts):
+            with progress.within(f"Fold {number + 1} of {n_folds}"):
+                for label, select in chosen.items():
+                    kept[label].append(selected := _timed(partial(select, fold.training)))
+                    attributes = sorted(positions_of(table, selected[0]))
+                    for name in classifiers:
+                        progress.report(f"{name} on {label}")
+                        found, seconds = _timed(partial(predictions, name, fold, attributes, seed))
+                        tallies[label, name].append(
+                            (_tally(fold, found, len(table.classes)), seconds)
+                        )
+
+        notes = parts.notes
+        is_quick = table.n_rows**2 // 2 * len(table.attributes) <= QUICK_FIDELITY
+        if fidelity is None and not (fidelity := is_quick):
+            notes.append(
+                "Fidelity compares every two rows. To measure it, pass fidelity=True (--fidelity)."
+            )
+        selections = {
+            label: Selection(
+                attributes,
+                tuple(own for own, _ in kept[label]),
+                sum(seconds for _, seconds in kept[label]) / n_folds,
+                {name: _score(tallies[label, name]) for name in classifiers},
+                measure_fidelity(table, attributes) if fidelity and label != EVERYTHING else None,
+            )
+            for label, attributes in of_all_rows.items()
+        }
+    return Evaluation(selections, decision, table.total_weight, n_folds, tuple(notes))
+
+
+def _timed(work: Callable[[], R]) -> tuple[R, float]:
+    start = perf_counter()
+    return work(), perf_counter() - start
+
+
+def _tally(fold: Fold, predicted: HostArray, n_classes: int) -> HostArray:
+    """By class, the test rows that are right, and all of them."""
+    weights = fold.test_weights * (predicted == fold.test_classes), fold.test_weights
+    return np.array([np.bincount(fold.test_classes, own, n_classes) for own in weights])
+
+
+def _score(folds: Sequence[tuple[HostArray, float]]) -> Score:
+    right, rows = np.array([tally for tally, _ in folds]).transpose(1, 0, 2)
+    return Score(
+        float(right.sum() / rows.sum()),
+        float((right.sum(axis=0) / rows.sum(axis=0)).mean()),
+        tuple((right.sum(axis=1) / rows.sum(axis=1)).tolist()),
+        sum(seconds for _, seconds in folds) / len(folds),
+    )

@@ -1,0 +1,135 @@
+"""How well some attributes keep the distances between rows, by the value difference metric."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from roughgpu import backends, limits
+from roughgpu.arguments import chosen_attributes, decision_of
+from roughgpu.config import get_config
+from roughgpu.progress import Forecast
+from roughgpu.table import DecisionTable
+from roughgpu_kernels.distances import N_SUMS, Gaps
+from roughgpu_kernels.encoded import COUNT, HostArray, to_host
+from roughgpu_kernels.protocol import Backend, without_classes
+
+BATCH_CELLS, BATCH_PAIRS = 1 << 20, 1 << 24
+NOISE = 1e-13
+"""A series that varies less than this is constant."""
+FAR = 10
+"""Powers about a centre so many deviations from the mean lose too many digits."""
+
+
+class Normality(NamedTuple):
+    """The Jarque-Bera test of one series. A small p-value says that it is not normal."""
+
+    statistic: float
+    p_value: float
+
+
+class Fidelity(NamedTuple):
+    """A figure is NaN if a series that it needs is constant."""
+
+    correlation: float
+    """Pearson's, over all pairs of rows, of the distances by all attributes and by the chosen."""
+    normality_before: Normality
+    normality_after: Normality
+    pairs: int
+
+    def to_dict(self) -> dict[str, Any]:
+        def known(number: float) -> float | None:
+            return None if math.isnan(number) else number
+
+        tests = {"before": self.normality_before, "after": self.normality_after}
+        return {"correlation": known(self.correlation), "pairs": self.pairs} | {
+            f"normality_{when}": dict(zip(test._fields, map(known, test), strict=True))
+            for when, test in tests.items()
+        }
+
+
+def fidelity(table: DecisionTable, attributes: Any, *, backend: str | None = None) -> Fidelity:
+    """Compare the distances between all pairs of rows, by all attributes and by some.
+
+    Args:
+        table: A table with a decision.
+        attributes: Names, or a reduct.
+        backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
+    """
+    decision_of(table, "fidelity")
+    chosen, n_pairs = chosen_attributes(table, attributes), math.comb(table.total_weight, 2)
+    cells = sum(table.encoded.sizes) * len(table.classes)
+    limits.check("values times classes", cells, limits.MAX_PROFILES, "Bin or ignore some columns.")
+
+    def job(loaded: Backend) -> Fidelity:
+        series = _Series(loaded, chosen)
+        centres = series.first_centres()
+        means = series.sums(centres) / max(n_pairs, 1)
+        if any(
+            means[k] ** 2 > FAR**2 * _central(means[k:])[0] and abs(means[k]) > NOISE
+            for k in (0, 4)
+        ):
+            means = series.sums((centres[0] + means[0], centres[1] + means[4])) / n_pairs
+        return _figures(means, n_pairs)
+
+    return backends.run(job, table.encoded, get_config(backend=backend), table.n_rows // 5 + 1)[0]
+
+
+class _Series:
+    def __init__(self, backend: Backend, chosen: Sequence[int]) -> None:
+        everything = range(len(backend.table.sizes))
+        counts = backend.class_counts(everything)
+        self._profiles = [own / own.sum(axis=1, keepdims=True).clip(1) for own in counts]
+        self._backend = without_classes(backend).collapse(everything)
+        table = self._backend.table
+        self._codes = to_host(table.codes)
+        self._weights = to_host(table.weights)[: table.n_rows].astype(COUNT)
+        order = np.array([*chosen, *sorted({*everything}.difference(chosen))], COUNT)
+        self._layout = order, np.cumsum([0, *table.sizes])[order], len(chosen)
+
+    def first_centres(self) -> tuple[float, float]:
+        """The means of the first row's distances, which are near enough those of all."""
+        n_pairs = self._weights[0] * self._weights[1:].sum()
+        means = self._run(0, 1, (0.5, 0.5)) / max(n_pairs, 1)
+        return 0.5 + means[0], 0.5 + means[4]
+
+    def sums(self, centres: tuple[float, float]) -> HostArray:
+        """Those of ``distances``, over all pairs."""
+        n_rows, (x, y) = len(self._weights), (0.5 - centre for centre in centres)
+        n_equal = int((self._weights * (self._weights - 1) // 2).sum())
+        sums = n_equal * np.array([x, x**2, x**3, x**4, y, y**2, y**3, y**4, x * y])
+        width = sum(map(len, self._profiles)) + N_SUMS
+        step = max(min(BATCH_CELLS // width, max(BATCH_PAIRS // n_rows, 16)), 1)
+        forecast = Forecast(
+            "Measuring fidelity", n_rows**2, "It compares every two different rows."
+        )
+        for start in range(0, n_rows, step):
+            forecast.report(n_rows**2 - (n_rows - start) ** 2)
+            sums += self._run(start, min(start + step, n_rows), centres)
+        return sums
+
+    def _run(self, start: int, stop: int, centres: tuple[float, float]) -> HostArray:
+        from scipy.spatial.distance import cdist
+
+        lines = [np.empty((stop - start, 0))]
+        for profiles, codes in zip(self._profiles, self._codes, strict=True):
+            own, places = np.unique(codes[start:stop], return_inverse=True)
+            lines.append(cdist(profiles[own], profiles, "sqeuclidean")[places])
+        return self._backend.distance_sums(Gaps(start, np.hstack(lines), *self._layout, centres))
+
+
+def _central(means: HostArray) -> tuple[float, float, float]:
+    """The second to fourth central moments, from the means of the first four powers."""
+    a, b, c, d = means[:4].tolist()
+    return b - a**2, c - 3 * a * b + 2 * a**3, d - 4 * a * c + 6 * a**2 * b - 3 * a**4
+
+
+def _figures(means: HostArray, n_pairs: int) -> Fidelity:
+    variances, tests = [], []
+    for second, third, fourth in _central(means), _central(means[4:]):
+        variances.append(variance := second if second > NOISE**2 else math.nan)
+        statistic = n_pairs / 6 * (third**2 / variance**3 + (fourth / variance**2 - 3) ** 2 / 4)
+        tests.append(Normality(statistic, math.exp(-statistic / 2)))
+    correlation = (means[8] - means[0] * means[4]) / math.sqrt(math.prod(variances))
+    return Fidelity(float(correlation.clip(-1, 1)), tests[0], tests[1], n_pairs)

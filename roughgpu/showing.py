@@ -1,0 +1,33 @@
+"""Lets a result show itself as HTML in a notebook, and as a plot."""
+
+import importlib.util
+from typing import Any
+
+from roughgpu.errors import MissingExtraError
+
+REPORT_PACKAGES = ("jinja2", "matplotlib")
+
+
+def require_report() -> None:
+    if lacking := [name for name in REPORT_PACKAGES if not importlib.util.find_spec(name)]:
+        raise MissingExtraError(
+            f"Reports and plots need {' and '.join(lacking)}, from the report extra.\n"
+            'Install it with pip install ".[report]" in a clone of roughgpu.'
+        )
+
+
+class Shown:
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the result on matplotlib axes, by default those of a new figure. Returns them."""
+        require_report()
+        from roughgpu.report.plots import plot
+
+        return plot(self, ax)
+
+    def _repr_html_(self) -> str | None:
+        """Without Jinja2 there is none, and a notebook shows the text."""
+        if not importlib.util.find_spec("jinja2"):
+            return None
+        from roughgpu.report.page import fragment
+
+        return fragment(self)
