@@ -1,4 +1,4 @@
-"""The primitives that methods are written against. Every backend gives identical integers.
+"""The primitives that methods are written against. Every backend gives the same counts.
 
 A *block* of some attributes is a set of rows that agree on all of them, and a *cell* is the
 rows of one class within a block. Counts of rows are weighted.
