@@ -12,6 +12,9 @@ import numpy as np
 from roughgpu.errors import InputError, unknown
 from roughgpu.reading.options import Names, names
 from roughgpu.table import DecisionTable
+from roughgpu_kernels.encoded import RemoteTable
+
+ON_SHARDS = ("reduce", "core")
 
 
 def table_of(table: Any, function: str) -> DecisionTable:
@@ -19,6 +22,11 @@ def table_of(table: Any, function: str) -> DecisionTable:
         raise InputError(
             f"{function} takes a DecisionTable, not a {type(table).__name__}. Make one with "
             "read_table, DecisionTable.from_frame or DecisionTable.from_arrays."
+        )
+    if isinstance(table.encoded, RemoteTable) and function not in ON_SHARDS:
+        raise InputError(
+            f"{function} needs the table in one piece, and only {' and '.join(ON_SHARDS)} work on "
+            "shards. Use from_frame or read_table."
         )
     return table
 

@@ -10,7 +10,7 @@ from roughgpu import progress
 from roughgpu.config import Config
 from roughgpu.errors import BackendError
 from roughgpu.wording import size
-from roughgpu_kernels.encoded import EncodedTable
+from roughgpu_kernels.encoded import EncodedTable, RemoteTable
 from roughgpu_kernels.protocol import Backend
 from roughgpu_kernels.reference import NumpyBackend
 
@@ -31,6 +31,8 @@ def run(
     job: Callable[[Backend], R], table: EncodedTable, config: Config, passes: int = 1
 ) -> tuple[R, str]:
     """Do a job on the backend that the settings ask for. Returns its result and that backend."""
+    if isinstance(table, RemoteTable):
+        return job(table.backend(config)), "dask"
     name = config.backend
     if name == "auto":
         name = _fastest(table, passes)

@@ -1,7 +1,8 @@
 """The errors that users meet. Each message names the cause and the cure."""
 
 import difflib
-from collections.abc import Collection
+import importlib.util
+from collections.abc import Collection, Iterable
 from numbers import Integral
 
 from roughgpu.wording import listed
@@ -29,6 +30,14 @@ class MissingExtraError(RoughGPUError, ImportError):
 
 class SlowWarning(UserWarning):
     """Work that has begun will take long."""
+
+
+def require_extra(feature: str, extra: str, modules: Iterable[str]) -> None:
+    if lacking := [name for name in modules if not importlib.util.find_spec(name)]:
+        raise MissingExtraError(
+            f"{feature} needs {' and '.join(lacking)}, from the {extra} extra.\n"
+            f'Install it with pip install ".[{extra}]" in a clone of roughgpu.'
+        )
 
 
 def unknown(kind: str, name: object, known: Collection[str]) -> InputError:

@@ -3,17 +3,11 @@
 import importlib.util
 from typing import Any
 
-from roughgpu.errors import MissingExtraError
-
-REPORT_PACKAGES = ("jinja2", "matplotlib")
+from roughgpu.errors import require_extra
 
 
 def require_report() -> None:
-    if lacking := [name for name in REPORT_PACKAGES if not importlib.util.find_spec(name)]:
-        raise MissingExtraError(
-            f"Reports and plots need {' and '.join(lacking)}, from the report extra.\n"
-            'Install it with pip install ".[report]" in a clone of roughgpu.'
-        )
+    require_extra("A report or plot", "report", ["jinja2", "matplotlib"])
 
 
 class Shown:

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from roughgpu.errors import BackendError, unknown
+from roughgpu.errors import BackendError, require_extra, unknown
 from roughgpu.formats import options as file_options
-from roughgpu.formats.files import file_source
+from roughgpu.formats.files import file_source, is_remote
 from roughgpu.formats.options import ReadOptions
 from roughgpu.reading.build import build
 from roughgpu.reading.domain import ColumnReading, Domain, Habits, condition
@@ -35,8 +35,8 @@ class Origin(NamedTuple):
 class DecisionTable:
     """An immutable table of condition attributes and a decision, held as integer codes.
 
-    Make one with :func:`read_table`, :meth:`from_frame` or :meth:`from_arrays`. All take the
-    options of :class:`~roughgpu.reading.options.TableOptions`.
+    Make one with :func:`read_table`, :meth:`from_frame`, :meth:`from_arrays` or :meth:`from_dask`.
+    All take the options of :class:`~roughgpu.reading.options.TableOptions`.
     """
 
     attributes: tuple[str, ...]
@@ -83,6 +83,16 @@ class DecisionTable:
         table = table_from(source, None if y is None else source.names[-1], checked)
         return with_origin(table, lambda: nullcontext(source), checked)
 
+    @classmethod
+    def from_dask(
+        cls, frame: Any, decision: str | int | None = "auto", **options: Unpack[TableOptions]
+    ) -> "DecisionTable":
+        """A table whose shards stay on the workers of a Dask frame, for ``reduce`` and ``core``."""
+        require_extra("from_dask", "dask", ["dask", "distributed"])
+        from roughgpu.sharded.build import from_dask
+
+        return from_dask(frame, decision, Options.checked(options))
+
     @property
     def n_rows(self) -> int:
         """The number of rows as given, whatever their weights."""
@@ -121,7 +131,7 @@ def read_table(
     decision: str | int | None = "auto",
     **options: Unpack[ReadOptions],
 ) -> DecisionTable:
-    """A table from a file, from standard input (``"-"``), or from ``"example:digits"``.
+    """A table from a file, standard input (``"-"``), ``"uci:73"`` or ``"example:digits"``.
 
     It reads delimited text, Parquet, Feather, Excel, ARFF, and the formats of KEEL, Orange,
     Rseslib and UCI, packed or not.
@@ -133,10 +143,12 @@ def read_table(
     of_file, of_table = file_options.checked(options)
     with file_source(path, of_file) as source:
         table = table_from(source, decision, of_table)
-    if str(path).startswith("example:"):
+    if is_remote(str(path)):
         return with_origin(table, partial(file_source, path, of_file), of_table)
     whole = os.path.abspath(os.path.expanduser(path))
-    is_stream = str(path) == "-" or (os.path.exists(whole) and not os.path.isfile(whole))
+    is_stream = str(path) == "-" or (
+        os.path.exists(whole) and not (os.path.isfile(whole) or os.path.isdir(whole))
+    )
     return with_origin(table, None if is_stream else partial(file_source, whole, of_file), of_table)
 
 

@@ -14,7 +14,7 @@ from roughgpu import limits, progress
 from roughgpu.enumeration import function, search
 from roughgpu.enumeration.clauses import Clauses
 from roughgpu.reduction import criteria, witnesses
-from roughgpu_kernels import bitsets
+from roughgpu_kernels import bitsets, labels
 from tests import naive_reducts as naive
 from tests.generate import named, random_arrays, repeated, table_of
 
@@ -51,7 +51,7 @@ def test_with_few_witnesses_tiny_steps_and_labels_of_two_digits(
     monkeypatch.setattr(search, "WORK_A_CALL", 1000)
     monkeypatch.setattr(search, "LARGEST_BATCH", 3)
     monkeypatch.setattr(search, "PATIENCE", seed % 3)
-    monkeypatch.setattr(criteria, "LABELS_A_VIEW", 3)
+    monkeypatch.setattr(labels, "LABELS_A_VIEW", 3)
     table, X, y = case(seed, attributes=9)
     expected = list(map(named, naive.reducts(X, y, preserve)))
     assert list(rg.all_reducts(table, preserve=preserve)) == expected

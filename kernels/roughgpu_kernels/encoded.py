@@ -69,10 +69,12 @@ class EncodedTable:
     classes: Array
     n_classes: int
     weights: Array | None = None
+    numbers: Array | None = None
+    """In a shard, each row's position in the whole table. A collapsed row has that of its first."""
 
     def __post_init__(self) -> None:
         if not self.on_device:
-            for array in self._arrays():
+            for array in self._arrays().values():
                 array.flags.writeable = False
 
     @property
@@ -81,12 +83,22 @@ class EncodedTable:
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in self._arrays())
+        return sum(array.nbytes for array in self._arrays().values())
 
     def moved(self, move: Callable[[Array], Array]) -> "EncodedTable":
         """The same table with each array passed through ``move``."""
-        weights = None if self.weights is None else move(self.weights)
-        return replace(self, codes=move(self.codes), classes=move(self.classes), weights=weights)
+        return replace(self, **{name: move(array) for name, array in self._arrays().items()})
 
-    def _arrays(self) -> list[Array]:
-        return [array for array in (self.codes, self.classes, self.weights) if array is not None]
+    def __sizeof__(self) -> int:
+        return self.nbytes
+
+    def _arrays(self) -> dict[str, Array]:
+        arrays = {name: getattr(self, name) for name in ("codes", "classes", "weights", "numbers")}
+        return {name: array for name, array in arrays.items() if array is not None}
+
+
+class RemoteTable(EncodedTable):
+    """A table whose rows are in other processes, and which brings its own backend."""
+
+    def backend(self, config: Any) -> Any:
+        raise NotImplementedError

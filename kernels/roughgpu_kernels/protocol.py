@@ -14,6 +14,7 @@ import numpy as np
 from roughgpu_kernels.distances import Gaps
 from roughgpu_kernels.encoded import CLASS, WEIGHT, Array, EncodedTable, HostArray, pad
 from roughgpu_kernels.item_bits import ItemBits, Supports
+from roughgpu_kernels.labels import Labelled, Labels, digits
 from roughgpu_kernels.neighbours import Neighbours
 from roughgpu_kernels.row_sets import Intersections, RowSets
 
@@ -129,6 +130,9 @@ class Backend(Protocol):
     def view(self, rows: Rows) -> "Backend":
         """The same codes, not copied, with other classes or weights."""
 
+    def labelled(self, preserve: str) -> Labelled:
+        """The table under the labels of a criterion, as ``labels`` defines them."""
+
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
         """Some witnesses among the first ``n_rows`` rows: up to three from each of even windows.
 
@@ -141,6 +145,19 @@ class Backend(Protocol):
 
         Counts over any subset of ``attributes`` are the same on it as on this table.
         """
+
+
+class LabelledViews:
+    """``Backend.labelled`` as it is defined."""
+
+    def __init__(self, backend: Backend, preserve: str) -> None:
+        table = backend.table
+        labels = Labels.of(table, backend.partition(range(len(table.sizes))), preserve)
+        self.views = [backend.view(Rows(classes=digit)) for digit in digits(labels.by_row)]
+        self._labels = labels
+
+    def twin(self, row: int) -> int | None:
+        return self._labels.twin(row)
 
 
 def without_classes(backend: Backend) -> Backend:

@@ -1,7 +1,6 @@
 """The ``numpy`` backend: the primitives, stated plainly."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -29,6 +28,7 @@ from roughgpu_kernels.pairing import pair_up, window_rows
 from roughgpu_kernels.protocol import (
     Attributes,
     Disorder,
+    LabelledViews,
     PairCounts,
     Rows,
     Witnesses,
@@ -159,6 +159,9 @@ class NumpyBackend:
     def view(self, rows: Rows) -> "NumpyBackend":
         return NumpyBackend(rows.applied(self.table, np.asarray))
 
+    def labelled(self, preserve: str) -> LabelledViews:
+        return LabelledViews(self, preserve)
+
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
         rows = self._present(n_rows)
         classes, first = self.table.classes[rows], self._blocks(attributes, rows)
@@ -239,7 +242,8 @@ def take_rows(table: EncodedTable, rows: HostArray, weights: HostArray) -> Encod
     for source, target in zip(table.codes, codes, strict=True):
         target[: len(rows)] = source.take(rows)
     classes, weights = pad(table.classes[rows], CLASS), pad(weights, WEIGHT)
-    return replace(table, n_rows=len(rows), codes=codes, classes=classes, weights=weights)
+    numbers = None if table.numbers is None else pad(table.numbers[rows], np.uint32)
+    return EncodedTable(len(rows), codes, table.sizes, classes, table.n_classes, weights, numbers)
 
 
 def _first_equal(keys: HostArray) -> HostArray:

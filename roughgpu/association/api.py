@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from roughgpu import backends, limits
+from roughgpu.arguments import table_of
 from roughgpu.association import search
 from roughgpu.association.baskets import Baskets
 from roughgpu.association.closed import closed
@@ -148,7 +149,7 @@ def _transactions(given: Any, weights: Any) -> Transactions:
     if isinstance(given, DecisionTable):
         if weights is not None:
             raise InputError("A table has its own weights. Pass weights= when you make it.")
-        return TableItems(given)
+        return TableItems(table_of(given, "Mining itemsets"))
     if isinstance(given, Itemsets | AssociationRules):
         raise InputError("Itemsets come from rows, not from a result. Pass the table or baskets.")
     from roughgpu.association.forms import baskets_of

@@ -8,7 +8,7 @@ import typer
 
 import roughgpu as rg
 from roughgpu import backends
-from roughgpu.cli import evaluation, options, patterns, reducts, rules
+from roughgpu.cli import batch, evaluation, options, patterns, reducts, rules
 from roughgpu.cli import info as facts
 from roughgpu.cli.running import print_result, working
 from roughgpu.config import BACKENDS
@@ -40,6 +40,7 @@ for command in (
     patterns.associate,
     patterns.rank,
     evaluation.evaluate,
+    batch.batch,
 ):
     # A class may be named -1, which is no option.
     app.command(context_settings={"ignore_unknown_options": command is rules.regions})(command)

@@ -20,13 +20,20 @@ from roughgpu.table import DecisionTable, table_from
 
 TABLE_HELP = (
     "Delimited text, Parquet, Feather, Excel, ARFF, KEEL, Orange, Rseslib or UCI data, packed or "
-    "not; - for standard input; or example:digits."
+    "not; - for standard input; uci:73 or uci:mushroom; or example:digits."
 )
 
 Backend = Annotated[
     str | None, typer.Option(help="auto, numpy, cpu or cuda.", metavar="NAME", show_default=False)
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+Workers = Annotated[
+    int | None, typer.Option(help="Start so many Dask workers here.", metavar="N", min=1, max=1024)
+]
+Gpus = Annotated[bool, typer.Option("--gpus", help="Start a Dask worker for each GPU.")]
+Scheduler = Annotated[
+    str | None, typer.Option(help="Use the workers of this Dask scheduler.", metavar="ADDRESS")
+]
 
 
 def _option(panel: str, metavar: str, help: str, *names: str) -> Any:
@@ -107,19 +114,28 @@ class TableArguments(FileArguments):
         list[str] | None, _value("COLUMN=CUTS", "Where its bins meet, as age=30,45. Repeatable.")
     ] = None
 
+    def given(self) -> dict[str, Any]:
+        """The arguments of ``read_table`` that are not the defaults."""
+        if self.no_decision and self.decision != "auto":
+            raise InputError("--decision and --no-decision contradict each other. Give one.")
+        values, defaults = vars(self), vars(TableArguments())
+        names = "decision", *ReadOptions.__annotations__
+        given = {name: values[name] for name in names if values[name] not in (defaults[name], [])}
+        if self.cuts:
+            given["cuts"] = dict(map(_cuts, self.cuts))
+        return given | {"decision": None} if self.no_decision else given
+
     @contextmanager
     def open(self, path: str, guess: bool = True) -> Iterator[Opened]:
         """The table in a file, whose notes are printed, and the source that it came from.
 
         Without ``guess``, a column is not the decision just for being the last.
         """
-        if self.no_decision and self.decision != "auto":
-            raise InputError("--decision and --no-decision contradict each other. Give one.")
-        given = {name: getattr(self, name) for name in ReadOptions.__annotations__}
-        of_file, of_table = checked(given | {"cuts": dict(map(_cuts, self.cuts or ()))})
+        given = self.given()
+        decision, (of_file, of_table) = given.pop("decision", "auto"), checked(given)
         with file_source(path, of_file) as source:
-            is_known = guess or self.decision != "auto" or states_decision(source, of_table)
-            decision = self.decision if is_known and not self.no_decision else None
+            if decision == "auto" and not (guess or states_decision(source, of_table)):
+                decision = None
             table = table_from(source, decision, of_table)
             print_notes(table.notes)
             yield Opened(table, source, of_table)
@@ -127,6 +143,15 @@ class TableArguments(FileArguments):
     def read(self, path: str, guess: bool = True) -> DecisionTable:
         with self.open(path, guess) as opened:
             return opened.table
+
+    def read_shards(self, path: str) -> DecisionTable:
+        """A Parquet file or folder, on the workers of the current Dask client."""
+        from roughgpu.sharded.build import from_parquet
+
+        given = self.given()
+        table = from_parquet(path, given.pop("decision", "auto"), checked(given)[1])
+        print_notes(table.notes)
+        return table
 
 
 def with_table_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import roughgpu as rg
-from roughgpu import backends
+from roughgpu import backends, workforce
 from roughgpu.cli import options
 from roughgpu.cli.reporting import Report, reporter
 from roughgpu.cli.running import print_result, working
@@ -62,15 +62,26 @@ def reduce(
         ),
     ] = None,
     report: Report = None,
+    workers: options.Workers = None,
+    gpus: options.Gpus = False,
+    scheduler: options.Scheduler = None,
     backend: options.Backend = None,
     as_json: options.Json = False,
 ) -> None:
     """Find a minimal set of columns that decides the class, and prove it."""
     with working(backend):
-        backends.require(rg.get_config().backend)
+        if scheduler is None:  # whose workers may have what this machine lacks
+            backends.require(rg.get_config().backend)
         find = partial(rg.reduce, method=method, tolerance=tolerance, keep=keep, lam=lam, case=case)
         write_report = reporter(report, table)
-        if output is None:
+        if cluster := workforce.asked_for(workers, gpus, scheduler):
+            if output or report:
+                raise InputError(
+                    "--output and --report need the table in one piece, on no workers."
+                )
+            with cluster:
+                reduct = find(reading.read_shards(table))
+        elif output is None:
             reduct = find(read := reading.read(table))
         else:
             from roughgpu.writing.output import WRITERS, write_kept

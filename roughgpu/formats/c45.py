@@ -39,7 +39,7 @@ def described(
                 f"{given} cannot be used: {error}. Leave out names= (--names)."
             ) from None
     notes = []
-    for path in _beside(file):
+    for path in beside(file):
         try:
             return _applied(header, sample, path)
         except NotC45Error as error:
@@ -47,7 +47,7 @@ def described(
     return replace(header, notes=[*header.notes, *notes])
 
 
-def _beside(file: File) -> list[str]:
+def beside(file: File) -> list[str]:
     """The files whose name, without its ending, starts the table's name. The longest is first."""
     found = file.neighbours("*names")
     stems = {name: re.fullmatch(r"(.+)\.(c45-)?names", name) for name in found}

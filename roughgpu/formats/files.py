@@ -21,13 +21,36 @@ def file_source(path: str | os.PathLike[str], options: FileOptions) -> Iterator[
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"read_table takes a path, not a {type(path).__name__}.")
     with ExitStack() as stack:
-        is_example = str(path).startswith("example:")
-        yield _example(str(path)) if is_example else _read(os.path.expanduser(path), options, stack)
+        if str(path).startswith("example:"):
+            yield _example(str(path))
+        elif is_remote(str(path)):
+            from roughgpu.formats import uci
+
+            cached, plain = uci.cached(str(path)), FileOptions(True, ",", ".", "utf-8")
+            yield uci.as_declared(_read(f"{cached}/{uci.TABLE}", plain, stack), cached)
+        else:
+            yield _read(os.path.expanduser(path), options, stack)
+
+
+def is_remote(path: str) -> bool:
+    """Whether an input is a name, and no path."""
+    return path.startswith("example:") or path[:4].lower() == "uci:"
+
+
+def local_path(path: str) -> str:
+    """Where the bytes of a file or of a UCI table are."""
+    from roughgpu.formats import uci
+
+    return str(uci.cached(path)) if is_remote(path) else path
 
 
 def _read(path: str, options: FileOptions, stack: ExitStack) -> Source:
     from roughgpu.formats.opening import File
 
+    if os.path.isdir(path):
+        from roughgpu.formats.columnar import parquet_folder_source
+
+        return parquet_folder_source(path)
     file = File(path, stack)
     magic = file.start(8)
     if magic.startswith((OLD_EXCEL, ZIP)):

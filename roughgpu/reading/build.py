@@ -160,6 +160,15 @@ def _only_rows(table: EncodedTable, wanted: HostArray) -> EncodedTable:
 def _notes(
     columns: tuple[ColumnReading, ...], domains: Mapping[str, Domain], options: Options
 ) -> Iterator[str]:
+    yield from identifier_notes(columns)
+    if filled := [name for name, domain in domains.items() if domain.fill is not None]:
+        yield f"Missing cells were filled with the commonest value in {listed(filled)}."
+    uncut = [name for name, domain in domains.items() if domain.cuts == ()]
+    if uncut and options.discretize == "mdl":
+        yield f"mdl found no cut worth making in {listed(uncut)}, which leaves one bin."
+
+
+def identifier_notes(columns: tuple[ColumnReading, ...]) -> Iterator[str]:
     identifiers = [column for column in columns if column.role == "identifier"]
     keep = "name it in nominal= (--nominal), or pass identifiers='keep' (--identifiers)"
     if len(identifiers) > MAX_IDENTIFIERS_NOTED:
@@ -168,8 +177,3 @@ def _notes(
     else:
         for name, _, why in identifiers:
             yield f"{name!r} was set aside as an identifier ({why}). To keep it, {keep}."
-    if filled := [name for name, domain in domains.items() if domain.fill is not None]:
-        yield f"Missing cells were filled with the commonest value in {listed(filled)}."
-    uncut = [name for name, domain in domains.items() if domain.cuts == ()]
-    if uncut and options.discretize == "mdl":
-        yield f"mdl found no cut worth making in {listed(uncut)}, which leaves one bin."

@@ -30,8 +30,10 @@ MAYBE_ID = (
 )
 
 
-def why_identifier(column: Numbers | Categories | Text, name: str, n_rows: int) -> str | None:
-    """Why the column is an identifier, or ``None`` if it is not."""
+def why_identifier(
+    column: Numbers | Categories | Text, name: str, n_rows: int, n_known: int | None = None
+) -> str | None:
+    """Why the column is an identifier, or ``None``. A summary of categories needs ``n_known``."""
     words = " ".join(re.findall(r"[^\W_]+|[#№]", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
     if isinstance(column, Numbers):
         return _integers(column, words, n_rows)
@@ -43,7 +45,8 @@ def why_identifier(column: Numbers | Categories | Text, name: str, n_rows: int) 
     values = set(column.values) - {None}
     if not all(isinstance(value, str | bytes) or hasattr(value, "urn") for value in values):
         return None  # a UUID is text, but a date or a category's number is not
-    return _text(len(values), _cells(known, column.indices), list(values), words, n_rows)
+    n_known = _cells(known, column.indices) if n_known is None else n_known
+    return _text(len(values), n_known, list(values), words, n_rows)
 
 
 def _typed_text(column: Text, words: str, n_rows: int) -> str | None:

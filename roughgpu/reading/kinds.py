@@ -54,7 +54,7 @@ class Interpreter:
         if isinstance(column, Text) or (isinstance(column, Categories) and kind == "numeric"):
             column, found = self._read(column, position, weights)
         if isinstance(column, Numbers):
-            column = _marked(column, marks)
+            column = marked(column, marks)
         if kind:
             found = found._replace(why=f"{'asked for as' if asked else 'declared'} {kind}")
 
@@ -123,7 +123,7 @@ def _without(column: Categories, marks: Sequence[Any], unused: HostArray) -> Cat
     )
 
 
-def _marked(column: Numbers, marks: Sequence[Any]) -> Numbers:
+def marked(column: Numbers, marks: Sequence[Any]) -> Numbers:
     missing, kind = column.missing, column.values.dtype.kind
     for mark in _moments(marks, kind) if moments.is_temporal(column) else numeric_marks(marks):
         with suppress(OverflowError):  # no number of this column's type

@@ -18,6 +18,17 @@ from roughgpu_kernels.encoded import COUNT, WEIGHT, Array, array_module
 
 def read_weights(source: Source, options: Options, position: int | None) -> Array | None:
     """One weight per row, from the column at a position or else from the options."""
+    if (weights := row_counts(source, options, position)) is None:
+        return None
+    total = weights.sum(dtype=COUNT).item()
+    if not total:
+        raise InputError("Every weight is 0, so the table has no rows. Give some a weight above 0.")
+    limits.check("rows by weight", total, limits.MAX_ROWS, "Scale the weights down.")
+    return weights
+
+
+def row_counts(source: Source, options: Options, position: int | None) -> Array | None:
+    """The weights, whatever their total."""
     if position is not None:
         column = source.column(position)
     elif options.weights is not None:
@@ -53,9 +64,4 @@ def _checked(column: Numbers, place: Callable[[int], str]) -> Array:
     refuse(values > limits.MAX_ROWS, f"over the limit of {limits.MAX_ROWS:,}", "Scale them down.")
     refuse(values != xp.floor(values), "fractional", "Scale and round weights to whole numbers.")
 
-    weights = looked_up(values.astype(WEIGHT), column.indices)
-    total = weights.sum(dtype=COUNT).item()
-    if not total:
-        raise InputError("Every weight is 0, so the table has no rows. Give some a weight above 0.")
-    limits.check("rows by weight", total, limits.MAX_ROWS, "Scale the weights down.")
-    return weights
+    return looked_up(values.astype(WEIGHT), column.indices)

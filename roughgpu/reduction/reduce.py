@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from roughgpu import backends
-from roughgpu.arguments import decision_of, exact, positions_of
+from roughgpu.arguments import decision_of, exact, positions_of, table_of
 from roughgpu.config import get_config
 from roughgpu.errors import InputError, unknown, whole_number
 from roughgpu.reading.options import Names
@@ -67,6 +67,7 @@ def reduce(
         if method in MEASURES:
             find, passes = partial(by_measure, measure=MEASURES[method]), 100
         elif method == "discernibility":
+            table_of(table, "The discernibility method")
             find, passes = by_clauses, table.n_rows // 20
         find = partial(find, tolerance=share, keep=kept)
 

@@ -1,6 +1,6 @@
 """What a page says of a table and of each kind of result, as plain text in sections."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import singledispatch
 from typing import Any, NamedTuple
 
@@ -151,3 +151,34 @@ def _dynamic(found: DynamicReducts, most: int) -> Iterator[Section]:
     ]
     core = f"Dynamic core: {', '.join(map(shown, found.core)) or 'empty'}."
     yield Section(repr(found).splitlines()[0], [core], cells, "><<", len(listed), found)
+
+
+def batch_sections(lines: Sequence[Mapping[str, Any]]) -> Iterator[Section]:
+    """The lines of a batch's summary, the failed ones first."""
+    if failures := [line for line in lines if line["status"] != "done"]:
+        names = "table", "method", "input", "error"
+        cells = [names, *(tuple(shown(line[name]) for name in names) for line in failures)]
+        yield Section(f"{len(failures):,} failed", (), cells, "<<<<")
+    rows = [
+        (
+            *(shown(line[name]) for name in ("table", "method")),
+            *(f"{line[name]:,}" for name in ("rows", "attributes_before", "attributes_kept")),
+            share(line["dependency"]),
+            f"{line['read_seconds'] + line['reduce_seconds']:.2f}",
+            *(shown(line[name]) for name in ("attributes", "result")),
+        )
+        for line in lines
+        if line["status"] == "done"
+    ]
+    header = (
+        "table",
+        "method",
+        "rows",
+        "attributes",
+        "kept",
+        "dependency",
+        "seconds",
+        "reduct",
+        "file",
+    )
+    yield Section(f"{len(rows):,} done", (), [header, *rows], "<<>>>>><<")

@@ -10,6 +10,9 @@ from typing import IO
 
 from roughgpu.errors import InputError, RoughGPUError, unknown
 
+DRAFTS = r"\.[0-9a-f]{16}\.part"
+"""The names of files that are still being written."""
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:

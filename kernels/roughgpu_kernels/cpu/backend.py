@@ -32,6 +32,7 @@ from roughgpu_kernels.pairing import pair_up, window_rows
 from roughgpu_kernels.protocol import (
     Attributes,
     Disorder,
+    LabelledViews,
     PairCounts,
     Rows,
     Witnesses,
@@ -194,6 +195,9 @@ class CpuBackend:
 
     def view(self, rows: Rows) -> "CpuBackend":
         return CpuBackend(rows.applied(self.table, np.asarray), self._threads, self._tuning)
+
+    def labelled(self, preserve: str) -> LabelledViews:
+        return LabelledViews(self, preserve)
 
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
         codes = self.table.codes

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import cupy as cp
@@ -31,6 +31,7 @@ from roughgpu_kernels.pairing import pair_up, window_rows
 from roughgpu_kernels.protocol import (
     Attributes,
     Disorder,
+    LabelledViews,
     PairCounts,
     Rows,
     Witnesses,
@@ -154,6 +155,9 @@ class CudaBackend:
         with self._device:
             return CudaBackend(rows.applied(self.table, cp.asarray), self._tuning)
 
+    def labelled(self, preserve: str) -> LabelledViews:
+        return LabelledViews(self, preserve)
+
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
         codes = self.table.codes
         with self._device:
@@ -173,7 +177,10 @@ class CudaBackend:
             codes, classes, weights = (
                 self._take(a, rows) for a in (table.codes, table.classes, weights)
             )
-            cells = replace(table, n_rows=len(rows), codes=codes, classes=classes, weights=weights)
+            numbers = None if table.numbers is None else self._take(table.numbers, rows)
+            cells = EncodedTable(
+                len(rows), codes, table.sizes, classes, table.n_classes, weights, numbers
+            )
             return CudaBackend(cells, self._tuning)
 
     def _find_witnesses(

@@ -1,0 +1,35 @@
+"""Shares the tasks of a batch among Dask's workers. Each supervises a process of its own.
+
+So a timeout or a crash never costs a worker, which on a user's cluster is not ours to restart.
+"""
+
+import threading
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from roughgpu.batch.supervisor import Supervisor
+from roughgpu.batch.tasks import Outcome, Task, failed
+from roughgpu.workforce import fair_config, slots_a_host
+
+_of_thread = threading.local()
+
+
+def on_cluster(client: Any, tasks: Sequence[Task], timeout: float | None) -> Iterator[Outcome]:
+    from distributed import as_completed
+
+    slots = slots_a_host(client)
+    futures = {
+        client.submit(partial(_do, task, timeout, slots), pure=False): task for task in tasks
+    }
+    for future in as_completed(futures):
+        task = futures.pop(future)
+        try:
+            yield from future.result()
+        except Exception as error:  # of Dask's, as when its workers keep dying
+            yield from failed(task, f"{type(error).__name__}: {error}")
+
+
+def _do(task: Task, timeout: float | None, slots: int) -> list[Outcome]:
+    supervisor = vars(_of_thread).setdefault("supervisor", Supervisor())
+    return list(supervisor.run([task._replace(config=fair_config(task.config, slots))], timeout))

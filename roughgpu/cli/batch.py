@@ -1,0 +1,84 @@
+"""The ``batch`` command."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from roughgpu import workforce
+from roughgpu.cli import options
+from roughgpu.cli.running import print_result, working
+from roughgpu.errors import InputError
+from roughgpu.showing import require_report
+from roughgpu.wording import counted, shown
+
+if TYPE_CHECKING:
+    from roughgpu.batch.folder import Line
+
+
+def _option(help: str, metavar: str) -> Any:
+    return typer.Option(help=help, metavar=metavar, show_default=False)
+
+
+@options.with_table_options
+def batch(
+    reading: options.TableArguments,
+    inputs: Annotated[
+        list[str], typer.Argument(help="Files, folders, patterns, uci:NAME, or .toml manifests.")
+    ],
+    out: Annotated[str, _option("The folder of the results.", "DIR")],
+    method: Annotated[
+        list[str] | None, _option("One of reduce; resemblance by default. Repeatable.", "NAME")
+    ] = None,
+    tolerance: Annotated[float | None, _option("As for reduce.", "SHARE")] = None,
+    keep: Annotated[list[str] | None, _option("As for reduce. Repeatable.", "NAME")] = None,
+    lam: Annotated[float | None, _option("The lambda of rrcb.", "NUMBER")] = None,
+    timeout: Annotated[
+        float | None, _option("The most time to read a table, and for each method.", "SECONDS")
+    ] = None,
+    report: Annotated[bool, typer.Option("--report", help="Also write index.html.")] = False,
+    workers: options.Workers = None,
+    gpus: options.Gpus = False,
+    scheduler: options.Scheduler = None,
+    backend: options.Backend = None,
+    as_json: options.Json = False,
+) -> None:
+    """Reduce many tables into a folder. A rerun does only what is missing, failed or changed."""
+    from roughgpu.batch.inputs import entries
+    from roughgpu.batch.run import run_batch
+
+    with working(backend):
+        if timeout is not None and not 0 < timeout < 1e9:
+            raise InputError(f"--timeout is a number of seconds above 0, not {timeout:g}.")
+        if report:
+            require_report()
+        given = {"method": method, "tolerance": tolerance, "keep": keep, "lam": lam}
+        defaults = reading.given() | {
+            name: own for name, own in given.items() if own not in (None, [])
+        }
+        folder, cluster = Path(out).expanduser(), workforce.asked_for(workers, gpus, scheduler)
+        found = entries(inputs, defaults, folder)
+        for name in "tolerance", "keep", "lam":
+            if name in defaults and not any(
+                name in own for e in found for own in e.methods.values()
+            ):
+                raise InputError(f"--{name} is an option of no method that was asked for.")
+        lines = run_batch(found, folder, cluster, timeout, report, _tell)
+    counts = Counter(dict.fromkeys(["done", "unchanged", "failed"], 0))
+    counts.update(line.status for line in lines)
+    summary = ", ".join(f"{count:,} {status}" for status, count in counts.items())
+    results = [line.cells() for line in lines]
+    print_result(
+        {**counts, "results": results} if as_json else f"{summary}. See {folder / 'summary.csv'}."
+    )
+    raise typer.Exit(1 if counts["failed"] else 0)
+
+
+def _tell(line: "Line") -> None:
+    name = f"{shown(line.entry.name)}, {line.method}"
+    if line.status == "failed":
+        options.print_notes([f"{name}: failed. {line.error}"])
+    elif line.status == "done" and line.result:
+        kept, before = len(line.result["attributes"]), line.result["attributes_before"]
+        options.print_notes([f"{name}: {kept:,} of {counted(before, 'attribute')}."])

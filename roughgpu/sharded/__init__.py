@@ -1,0 +1,1 @@
+"""One table over many Dask workers, each of which holds some shards of its rows."""

@@ -1,0 +1,226 @@
+"""Makes a decision table of the partitions of a Dask frame, or of a folder of Parquet files."""
+
+import itertools
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from roughgpu import limits, progress
+from roughgpu.config import get_config
+from roughgpu.errors import InputError
+from roughgpu.reading import roles
+from roughgpu.reading.build import identifier_notes
+from roughgpu.reading.domain import ColumnReading, Habits
+from roughgpu.reading.frames import frame_source
+from roughgpu.reading.options import Options
+from roughgpu.reading.source import Source
+from roughgpu.sharded import agreeing
+from roughgpu.sharded.agreeing import Agreed
+from roughgpu.sharded.parts import Part, Profile
+from roughgpu.sharded.ranges import by_ranges
+from roughgpu.sharded.table import ShardedTable
+from roughgpu.sharded.tasks import Crew, Remote, gathered, kept
+from roughgpu.table import DecisionTable
+from roughgpu.wording import counted
+
+SENT_VALUES = 1_000_000
+"""Up to so many in all parts, a column's values are sent to the client."""
+
+
+def from_dask(frame: Any, decision: str | int | None, options: Options) -> DecisionTable:
+    if not (hasattr(frame, "to_delayed") and hasattr(frame, "columns")):
+        raise InputError(f"from_dask takes a Dask DataFrame, not a {type(frame).__name__}.")
+    raw = {f"partition {n}": own for n, own in enumerate(frame.to_delayed())}
+    return _Builder([*map(str, frame.columns)], decision, options).table(raw, frame_source)
+
+
+def from_parquet(path: str, decision: str | int | None, options: Options) -> DecisionTable:
+    """From a file or a folder, which the workers must see under the same path."""
+    from roughgpu.sharded.parquet import piece_source, pieces
+
+    names, raw = pieces(os.path.abspath(os.path.expanduser(path)))
+    return _Builder(names, decision, options).table(raw, piece_source)
+
+
+class _Builder:
+    def __init__(self, names: Sequence[str], decision: str | int | None, options: Options) -> None:
+        self._crew, self._names = Crew.current(get_config()), names
+        source = Source(names, 0, [].__getitem__)
+        self._options = options = roles.resolved(source, options)
+        if not isinstance(options.weights, str | None):
+            raise InputError("The weights of a sharded table are one of its columns. Name it.")
+        self._roles = roles.assign(source, decision, options)
+        self._decision = None if (j := self._roles.decision) is None else names[j]
+        if options.discretize == "mdl" and self._decision is None:
+            raise InputError(
+                "mdl cuts by the classes, so it needs a decision. Use quantile or width."
+            )
+        self._attributes = [names[j] for j in self._roles.attributes]
+        self._identifiers: dict[str, str] = {}
+
+    @property
+    def _in_use(self) -> list[str]:
+        return self._attributes if self._decision is None else [self._decision, *self._attributes]
+
+    def table(self, raw: dict[str, Remote], source_of: Callable[[Any], Source]) -> DecisionTable:
+        crew, options, decision = self._crew, self._options, self._decision
+        progress.report("Reading the shards")
+        read = partial(Part.read, source_of=source_of, names=self._in_use, options=options)
+        parts = kept([crew.call(partial(read, label=label), own) for label, own in raw.items()])
+        sizes = gathered(crew.each(Part.sizes, parts))
+        parts, lengths = (
+            [p for p, (n, _) in zip(parts, sizes, strict=True) if n],
+            [n for n, _ in sizes if n],
+        )
+        n_rows, weight = self._checked(sizes)
+        profiles = gathered(crew.each(Part.profiles, parts))
+        self._set_identifiers_aside(parts, profiles, lengths)
+
+        notes = list(self._roles.notes)
+        if options.on_missing == "drop":
+            parts, before = self._complete(parts, profiles), weight
+            _, weight = self._checked(gathered(crew.each(Part.sizes, parts)))
+            notes += [f"Dropped {counted(before - weight, 'row')} with missing cells."] * (
+                weight < before
+            )
+        columns = self._agreed(parts, profiles, decision)
+        domains = {
+            name: columns[name].domain for name in (*self._attributes, decision) if name is not None
+        }
+        widths = tuple(len(domains[name].values) for name in self._attributes)
+        n_classes = 1 if decision is None else len(domains[decision].values)
+        shards = []
+        for n, first_row in zip(
+            range(len(parts)), itertools.accumulate([0, *lengths]), strict=False
+        ):
+            coders = [(name, columns[name].coders[n]) for name in domains]
+            layout: dict[str, Any] = {
+                "sizes": widths,
+                "n_classes": n_classes,
+                "first_row": first_row,
+            }
+            shards.append(crew.call(partial(Part.encoded, coders=coders, **layout), parts[n]))
+
+        readings = tuple(map(partial(self._reading, columns), range(len(self._names))))
+        notes += [
+            *(note for own in columns.values() for note in own.notes),
+            *identifier_notes(readings),
+        ]
+        encoded = ShardedTable.of(crew, shards, widths, n_classes)
+        habits = Habits(tuple(map(str, options.missing)), (), False)
+        return DecisionTable(
+            tuple(self._attributes),
+            decision,
+            domains,
+            weight,
+            readings,
+            habits,
+            n_rows,
+            None,
+            tuple(notes),
+            encoded,
+        )
+
+    def _checked(self, sizes: Sequence[tuple[int, int]]) -> tuple[int, int]:
+        n_rows, weight = map(sum, zip((0, 0), *sizes, strict=True))
+        if not weight:
+            raise InputError("The table has no rows that count. Give it at least one.")
+        limits.check(
+            "rows", max(n_rows, weight), limits.MAX_ROWS, "Split the table, or scale its weights."
+        )
+        return n_rows, weight
+
+    def _set_identifiers_aside(
+        self,
+        parts: Sequence[Remote],
+        profiles: Sequence[dict[str, Profile]],
+        lengths: Sequence[int],
+    ) -> None:
+        """A column with too many values to send is one if the parts with most rows say so."""
+        options, n_rows = self._options, sum(lengths)
+        asked = {*options.nominal, *options.numeric, *options.cuts}
+        suspects = [a for a in self._attributes if a not in asked and options.identifiers == "drop"]
+        small = [name for name in suspects if _n_values(profiles, name) <= SENT_VALUES]
+        summaries = agreeing.summaries(self._crew, parts, small)
+        for name in suspects:
+            if name in summaries:
+                why = agreeing.why_an_identifier(name, summaries[name], n_rows, options)
+            else:
+                votes = [
+                    (n, own[name].why_identifier) for n, own in zip(lengths, profiles, strict=True)
+                ]
+                votes = [(n, why) for n, why in votes if why]
+                why = (
+                    f"{votes[0][1]}, in its parts"
+                    if 2 * sum(n for n, _ in votes) > n_rows
+                    else None
+                )
+            if why:
+                self._identifiers[name] = why
+        self._attributes = [name for name in self._attributes if name not in self._identifiers]
+
+    def _complete(
+        self, parts: Sequence[Remote], profiles: Sequence[dict[str, Profile]]
+    ) -> list[Remote]:
+        """The parts with weight 0 for rows that have a missing cell."""
+        columns = self._agreed(parts, profiles, None)
+        gapped = {name: own for name, own in columns.items() if own.domain.has_missing}
+        complete = []
+        for n, part in enumerate(parts):
+            coders = {
+                name: (own.coders[n], len(own.domain.values) - 1) for name, own in gapped.items()
+            }
+            complete.append(self._crew.call(partial(Part.complete, coders=coders), part))
+        return kept(complete if gapped else parts)
+
+    def _agreed(
+        self, parts: Sequence[Remote], profiles: Sequence[dict[str, Profile]], decision: str | None
+    ) -> dict[str, Agreed]:
+        """Every column that is in use. Without ``decision``, that is read like an attribute."""
+        crew, options = self._crew, self._options
+        names = self._in_use
+        is_ranked = options.on_missing != "fill" and options.discretize != "mdl"
+        found: dict[str, Agreed] = {}
+        for done, name in enumerate(names):
+            progress.report("Agreeing on bins", done, len(names))
+            is_cut = name in options.cuts or (
+                options.discretize != "none" and name not in options.nominal
+            )
+            is_long = _n_values(profiles, name) > SENT_VALUES and name != decision
+            is_numbers = all(own[name].is_numbers for own in profiles)
+            if (
+                is_ranked
+                and is_cut
+                and is_long
+                and is_numbers
+                and (own := by_ranges(crew, parts, name, options))
+            ):
+                found[name] = own
+        for name, summary in agreeing.summaries(
+            crew, parts, [n for n in names if n not in found]
+        ).items():
+            if options.discretize == "mdl" and decision not in (None, name):
+                assert decision is not None
+                found[name] = agreeing.by_classes(
+                    crew, parts, name, summary, (decision, found[decision]), options
+                )
+            else:
+                found[name] = agreeing.by_summary(name, summary, options, name == decision)
+        return found
+
+    def _reading(self, columns: dict[str, Agreed], j: int) -> ColumnReading:
+        name = self._names[j]
+        if name in columns:
+            return ColumnReading(
+                name, "decision" if name == self._decision else "attribute", columns[name].why
+            )
+        if name in self._identifiers:
+            return ColumnReading(name, "identifier", self._identifiers[name])
+        if j == self._roles.weights:
+            return ColumnReading(name, "weights", "each row counts this many times")
+        return ColumnReading(name, "unused", self._roles.unused[j])
+
+
+def _n_values(profiles: Sequence[dict[str, Profile]], name: str) -> int:
+    return sum(own[name].n_values for own in profiles)

@@ -1,0 +1,61 @@
+"""Runs functions on the workers. What they return stays there, unless it is gathered."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+import dask
+
+from roughgpu.config import Config, config_context
+from roughgpu.workforce import fair_config, slots_a_host
+
+Remote: TypeAlias = Any
+"""A ``dask.delayed`` value."""
+
+
+class Crew(NamedTuple):
+    """The workers of the current Dask client or, without one, this process."""
+
+    config: Config
+    size: int
+    slots: int
+    """The tasks that share one machine's cores."""
+
+    @classmethod
+    def current(cls, config: Config) -> "Crew":
+        from distributed import get_client
+
+        with suppress(ValueError):
+            client = get_client()
+            return cls(config, max(sum(client.nthreads().values()), 1), slots_a_host(client))
+        return cls(config, 1, 1)
+
+    def call(self, function: Callable[..., Any], *arguments: Remote) -> Remote:
+        """Bind other arguments with ``partial``, so that Dask does not look into them."""
+        work = _Work(function, self.config, self.slots)
+        return dask.delayed(work, name=None, pure=False, traverse=False)(*arguments)
+
+    def each(
+        self, function: Callable[..., Any], values: Iterable[Remote], **given: Any
+    ) -> list[Remote]:
+        return [self.call(partial(function, **given), value) for value in values]
+
+
+class _Work:
+    def __init__(self, function: Callable[..., Any], config: Config, slots: int) -> None:
+        self._function, self._config, self._slots = function, config, slots
+        self.__name__ = getattr(function, "func", function).__name__.strip("_<>")
+
+    def __call__(self, *arguments: Any) -> Any:
+        with config_context(**fair_config(self._config, self._slots)._asdict()):
+            return self._function(*arguments)
+
+
+def gathered(values: Sequence[Remote]) -> list[Any]:
+    return list(dask.compute(*values, optimize_graph=False))
+
+
+def kept(values: Sequence[Remote]) -> list[Remote]:
+    """The values, worked out and held for as long as they are referred to."""
+    return list(dask.persist(*values, optimize_graph=False))

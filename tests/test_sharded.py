@@ -1,0 +1,238 @@
+"""A table over several worker processes gives what it does in one piece."""
+
+import itertools
+import json
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import roughgpu as rg
+from tests.generate import decoded, random_arrays
+from tests.test_cli import run
+
+dask, distributed = pytest.importorskip("dask"), pytest.importorskip("distributed")
+
+
+import dask.dataframe as dd  # noqa: E402
+
+from roughgpu import workforce  # noqa: E402
+from roughgpu.sharded import backend, build, parquet, ranges  # noqa: E402
+from roughgpu_kernels import labels  # noqa: E402
+
+METHODS = ["resemblance", "rrcb", "positive", "entropy", "granularity"]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with workforce.asked_for(2, False, None) as client:
+        yield client
+
+
+@pytest.fixture
+def here():
+    """Dask's tasks run in this process, which is quicker and sees what a test patches."""
+    with dask.config.set(scheduler="sync"):
+        yield
+
+
+def split(frame, count):
+    """In so many partitions, and past one also an empty one."""
+    edges = np.linspace(0, len(frame), count + 1).astype(int)
+    parts = [frame.iloc[low:high] for low, high in itertools.pairwise(edges)]
+    parts.insert(1, frame.iloc[:0]) if count > 1 else None
+    with dask.config.set({"dataframe.convert-string": False}):
+        return dd.from_delayed([*map(dask.delayed, parts)], frame.iloc[:0], verify_meta=False)
+
+
+def sample(seed, rows=None):
+    X, y = random_arrays(seed, rows=rows)
+    frame = pd.DataFrame(X).add_prefix("a").assign(n=(np.arange(len(y)) + 1) % 4, y=y)
+    frame.iloc[-1, 0] = 99  # a value that one shard alone has
+    options = {"weights": "n"} if seed % 2 else {"ignore": "n"}
+    return (frame.sort_values("y") if seed % 3 else frame), options
+
+
+def check_reduct(ours, whole, method, **options):
+    found, expected = (rg.reduce(table, method, **options) for table in (ours, whole))
+    same = {"backend": "", "proof": found.proof.keys(), "rows": 0}
+    assert replace(found, **same) == replace(expected, **same | {"proof": expected.proof.keys()})
+    cells = {name: decoded(whole, name) for name in (*found.attributes, "y")}
+    for name, ((i, j), values, classes) in found.proof.items():
+        assert [own for own, column in cells.items() if column[i] != column[j]] == [name, "y"]
+        assert (values, classes) == tuple((cells[own][i], cells[own][j]) for own in (name, "y"))
+
+
+@pytest.mark.parametrize("count", [1, 3, 7])
+def test_reducts_on_worker_processes(cluster, count, monkeypatch):
+    monkeypatch.setattr(backend, "SHARED_ROWS", 0)
+    rng = np.random.default_rng(count)
+    frame = pd.DataFrame(rng.integers(0, 2, (150, 4))).add_prefix("a").assign(z=rng.random(150))
+    frame = frame.assign(y=(frame.a0 ^ frame.a2) + (rng.random(150) < 0.1)).sort_values("y")
+    frame.iloc[-1, 1] = 7
+    ours, whole = (
+        rg.DecisionTable.from_dask(split(frame, count), bins=2),
+        rg.DecisionTable.from_frame(frame, bins=2),
+    )
+    for method in METHODS:
+        check_reduct(ours, whole, method)
+    assert rg.core(ours) == rg.core(whole)
+    assert any(cluster.has_what().values())
+
+
+@pytest.mark.parametrize("seed", range(18))
+def test_reducts_and_cores(here, seed, monkeypatch):
+    monkeypatch.setattr(backend, "SHARED_ROWS", 0)
+    monkeypatch.setattr(backend, "BUCKET_ROWS", 20)
+    monkeypatch.setattr(labels, "LABELS_A_VIEW", [4, 1 << 16][seed % 2])
+    frame, options = sample(seed, rows=10 + 2 * seed)
+    ours = rg.DecisionTable.from_dask(split(frame, seed % 4 + 2), **options)
+    whole = rg.DecisionTable.from_frame(frame, **options)
+    for method in METHODS:
+        check_reduct(ours, whole, method)
+    check_reduct(ours, whole, "resemblance", tolerance=0.1)
+    for preserve in "discernibility", "entropy", "decision", "positive":
+        assert rg.core(ours, preserve=preserve) == rg.core(whole, preserve=preserve)
+
+
+def test_every_workers_backend(here, backend):
+    frame, options = sample(5, rows=40)
+    whole = rg.DecisionTable.from_frame(frame, **options)
+    check_reduct(rg.DecisionTable.from_dask(split(frame, 2), **options), whole, "entropy")
+
+
+def test_a_witness_that_no_first_row_shows(here):
+    """The shards are pure, and their first rows are equal."""
+    frame = pd.DataFrame({"a": [0, 1, 0, 0], "y": [0, 0, 1, 1]})
+    assert rg.reduce(rg.DecisionTable.from_dask(split(frame, 2))).attributes == ("a",)
+
+
+def everyday(seed):
+    rng, n = np.random.default_rng(seed), 900
+    frame = pd.DataFrame(
+        {
+            "even": np.sort(rng.random(n)),
+            "zeros": rng.normal(size=n).round(3) * (rng.random(n) < 0.3),
+            "large": pd.array(rng.integers(0, 500, n) + 2**60, "Int64"),
+            "ends": rng.choice([-np.inf, np.inf, -999, *rng.random(200)], n),
+            "day": pd.Timestamp("2024-01-01", tz="Europe/Paris")
+            + pd.to_timedelta(rng.integers(0, 999, n), "h"),
+            "word": np.sort(rng.choice(["p", "q", "-999", "r"], n)),
+            "kind": pd.Categorical(rng.integers(0, 30, n)),
+            "few": rng.integers(0, 15, n) + 4 * (np.arange(n) > 800),
+            "flag": rng.random(n) < 0.5,
+        }
+    )
+    gapped = ["even", "large", "day", "word"]
+    frame[gapped] = frame[gapped].mask(rng.random((n, 4)) < 0.03)
+    frame.loc[:200, "zeros"] = np.nan
+    names = [f"N{i}" for i in range(n)]
+    return frame.assign(
+        row=range(n), name=names, n=rng.integers(0, 3, n), y=frame.even.fillna(0) > 0.6
+    )
+
+
+@pytest.mark.parametrize("sent", [10**6, 50])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"weights": "n", "missing": [-999], "bins": 37},
+        {"discretize": "width", "nominal": "zeros"},
+        {"discretize": "mdl", "weights": "n"},
+        {"discretize": "none", "cuts": {"even": [0.25, 0.7]}, "identifiers": "keep"},
+        {"on_missing": "drop", "missing": [-999]},
+        {"on_missing": "fill"},
+        {"decision": "ends", "numeric": "ends", "bins": 3},
+        {"decision": None},
+    ],
+    ids=str,
+)
+def test_codes_and_cuts_are_agreed_exactly(here, options, sent, monkeypatch):
+    monkeypatch.setattr(build, "SENT_VALUES", sent)
+    monkeypatch.setattr(ranges, "PIECES", 21)
+    frame = everyday(len(options))
+    ours, whole = (
+        rg.DecisionTable.from_dask(split(frame, 5), **options),
+        rg.DecisionTable.from_frame(frame, **options),
+    )
+    assert (ours.domains, ours.total_weight) == (whole.domains, whole.total_weight)
+    assert [own[:2] for own in ours.columns] == [own[:2] for own in whole.columns]
+    encoded, places = whole.encoded, np.arange(len(frame))
+    if whole.input_rows is not None:
+        places[whole.input_rows] = np.arange(whole.n_rows)
+    for shard in dask.compute(*ours.encoded.shards):
+        own = np.arange(shard.n_rows) if shard.weights is None else np.flatnonzero(shard.weights)
+        rows = places[shard.numbers[own]]
+        np.testing.assert_array_equal(shard.codes[:, own], encoded.codes[:, rows])
+        np.testing.assert_array_equal(shard.classes[own], encoded.classes[rows])
+
+
+def test_the_client_gets_few_of_a_long_columns_values(here, monkeypatch):
+    monkeypatch.setattr(build, "SENT_VALUES", 1000)
+    sizes, encoded = [], ranges.encoded
+    monkeypatch.setattr(ranges, "encoded", lambda *a: sizes.append(len(a[2])) or encoded(*a))
+    frame = pd.DataFrame({"a": np.random.default_rng(0).random(300_000), "y": 0})
+    assert (
+        rg.DecisionTable.from_dask(split(frame, 3)).cuts == rg.DecisionTable.from_frame(frame).cuts
+    )
+    assert max(sizes) < 20_000
+
+
+def test_a_parquet_folder_from_the_command(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(parquet, "SHARD_ROWS", 20)
+    frame, _ = sample(4, rows=90)
+    frame.assign(a1=frame.a1 % 2).to_parquet(
+        tmp_path / "rows", partition_cols=["a1"], row_group_size=15
+    )
+    asked = "reduce", tmp_path / "rows", "--decision", "y", "--json"
+    whole, ours = (
+        json.loads(run(*asked, *more).stdout)
+        for more in ([], ["--scheduler", cluster.scheduler.address])
+    )
+    assert (ours["backend"], ours["rows"], ours["attributes_before"]) == (
+        "dask",
+        90,
+        frame.shape[1] - 1,
+    )
+    assert [ours[key] for key in ("attributes", "steps")] == [
+        whole[key] for key in ("attributes", "steps")
+    ]
+
+
+def test_what_shards_cannot_do_is_refused(here):
+    frame, _ = sample(0)
+    table = rg.DecisionTable.from_dask(split(frame, 2))
+    others = (
+        rg.induce_rules,
+        rg.all_reducts,
+        rg.frequent_itemsets,
+        rg.evaluate,
+        rg.clustering_attribute,
+    )
+    for function in (*others, lambda own: rg.reduce(own, "discernibility")):
+        with pytest.raises(rg.InputError, match="in one piece"):
+            function(table)
+    for make, message in [
+        (lambda: pickle.dumps(table), "stays on its workers"),
+        (lambda: rg.DecisionTable.from_dask(frame), "takes a Dask DataFrame"),
+        (lambda: rg.DecisionTable.from_dask(split(frame[:0], 1)), "no rows"),
+        (
+            lambda: rg.DecisionTable.from_dask(split(frame.assign(n=-1), 2), weights="n"),
+            "In partition .* negative",
+        ),
+        (lambda: rg.DecisionTable.from_dask(split(frame.assign(y=None), 2)), "is missing in"),
+    ]:
+        with pytest.raises(rg.InputError, match=message):
+            make()
+
+
+def test_what_we_start_listens_on_loopback_only(cluster):
+    psutil = pytest.importorskip("psutil")
+    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    sockets = [own for process in processes for own in process.net_connections("inet")]
+    listening = [own.laddr.ip for own in sockets if own.status == "LISTEN"]
+    assert len(listening) >= 3
+    assert set(listening) == {"127.0.0.1"}
