@@ -33,8 +33,10 @@ SECONDS = 30
 
 def tables(folder, names):
     """The named tables that the folder has or, if it has none of them, all of its own."""
-    files = {path.name.split(".")[0]: path for path in sorted(folder.iterdir()) if path.is_file()}
-    for name in [name for name in names if name in files] or files:
+    files = {path.name: path for path in sorted(folder.iterdir()) if path.is_file()}
+    by_stem = {name.split(".")[0]: path for name, path in files.items()}
+    files = {name: by_stem[name] for name in names if name in by_stem} or files
+    for name in files:
         try:
             rg.read_table(files[name])
         except rg.InputError as error:
@@ -189,6 +191,8 @@ def main(argv=None):
     arguments = parser.parse_args(argv)
     if not arguments.data.is_dir():
         parser.error(f"there is no folder {arguments.data}; name one with --data")
+    if next(tables(arguments.data, RRCB_TABLES), None) is None:
+        parser.error(f"there is no table in {arguments.data}")
     print(machine())
     with rg.config_context(backend="cpu"):
         for name in arguments.only:

@@ -73,15 +73,16 @@ class Regions(Shown):
             "backend": self.backend,
         }
 
-    def __repr__(self) -> str:
+    @property
+    def title(self) -> str:
         concept = "the given rows" if self.concept is None else f"the class {shown(self.concept)}"
-        return "\n".join(
-            [
-                f"Regions of {concept} over {counted(len(self.attributes), 'attribute')}",
-                *columns(self.cells(), "<>>"),
-                f"Accuracy of the approximation: {share(self.accuracy)}",
-            ]
-        )
+        return f"Regions of {concept} over {counted(len(self.attributes), 'attribute')}"
+
+    def remark(self) -> str:
+        return f"Accuracy of the approximation: {share(self.accuracy)}"
+
+    def __repr__(self) -> str:
+        return "\n".join([self.title, *columns(self.cells(), "<>>"), self.remark()])
 
     def cells(self) -> list[tuple[str, ...]]:
         rows = [(name, f"{n:,}", f"{blocks:,}") for name, (n, blocks) in self.sizes().items()]

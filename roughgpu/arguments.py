@@ -70,7 +70,9 @@ def generator(rng: Any) -> np.random.Generator:
     try:
         return np.random.default_rng(rng)
     except (TypeError, ValueError):
-        raise InputError(f"rng must be a seed from 0 or a Generator, not {rng!r}.") from None
+        raise InputError(
+            f"rng (--seed) must be a number from 0 or a Generator, not {rng!r}."
+        ) from None
 
 
 def exact(

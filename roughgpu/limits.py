@@ -28,6 +28,8 @@ MAX_CROSSED, MAX_OVERLAPS = 5_000, 100_000_000
 """For soft sets: attributes, of which every two meet, and pairs of values that meet in one's."""
 MAX_NEIGHBOURS = 10_000
 MAX_FOLDS = 1_000
+MAX_FOREST = 1_200_000_000
+"""The counts that the trees of a forest may come to hold, at 8 bytes each."""
 MAX_PROFILES = 200_000_000
 """For fidelity, which keeps the share of each class in each value."""
 MAX_GROWTH = 200

@@ -80,6 +80,7 @@ def test_selectors_give_the_original_columns(people, selector):
     X, y = people
     pd.testing.assert_frame_equal(selector.fit_transform(X, y), X[["town", "plan"]])
     assert list(selector.get_feature_names_out()) == ["town", "plan"]
+    assert any("'id'" in note for note in selector.notes_)
     polars = pytest.importorskip("polars")
     frame = polars.from_pandas(X)
     assert clone(selector).fit_transform(frame, y).equals(frame["town", "plan"])
@@ -131,8 +132,13 @@ def test_fractional_weights(people):
     rows, classes = [[0]] * 3, ["p", "p", "q"]
     for weights, label in ([0.1, 0.1, 0.21], "q"), ([0.1, 0.1, 0.19], "p"):
         assert rg.RuleClassifier().fit(rows, classes, weights).predict([[0]]).tolist() == [label]
-    with pytest.raises(rg.InputError, match="whole weights"):
-        rg.RankSelector("relieff").fit(X, y, sample_weight=np.full(200, 0.5))
+    for estimator, message in [
+        (rg.RankSelector("relieff"), "whole weights"),
+        (rg.Discretizer("mdl"), "whole weights"),
+        (rg.RuleClassifier(min_support=5), "as a share"),
+    ]:
+        with pytest.raises(rg.InputError, match=message):
+            estimator.fit(X, y, sample_weight=np.full(200, 1 / 200))
 
 
 def test_rows_without_the_names_of_the_fit(people):

@@ -122,10 +122,10 @@ def test_each_fold_is_the_table_of_its_training_rows(write, on_missing, discreti
     table = rg.read_table(write(frame.to_csv(index=False)), **options)
     folds = Folds(table, 3, rng)
     assert not folds.notes
-    for number, fold in enumerate(folds):
-        rows = np.flatnonzero((folds._numbers != number) & (folds._numbers >= 0))
-        rows = rows if table.input_rows is None else table.input_rows[rows]
-        expected = rg.read_table(write(frame.iloc[rows].to_csv(index=False), "part.csv"), **options)
+    rows = frame if table.input_rows is None else frame.iloc[table.input_rows]
+    for tested, fold in zip(folds.test_weights(), folds, strict=True):
+        part = rows.assign(n=rows.n - tested).query("n > 0")
+        expected = rg.read_table(write(part.to_csv(index=False), "part.csv"), **options)
         for name in table.domains:
             assert decoded(fold.training, name) == decoded(expected, name)
 
@@ -136,22 +136,32 @@ def test_scores_are_those_of_the_predictions(backend, seed):
     y = np.digitize(X[:, 0] + X[:, 3] + (np.arange(60) % 7 == 0), [2, 4])
     weights = np.arange(60) % 3 + 1
     table = table_of(X, y, weights=weights)
-    numbers, predicted, kept = Folds(table, 3, np.random.default_rng(seed))._numbers, y.copy(), []
-    for test in (numbers == k for k in range(3)):
-        kept.append(rg.reduce(table_of(X[~test], y[~test], weights=weights[~test])).attributes)
-        own = [int(name[1:]) for name in kept[-1]]
-        codes = table.encoded.codes[own, :60].T
+    tested = list(Folds(table, 3, np.random.default_rng(seed)).test_weights())
+    assert (sum(tested) == weights).all()
+    assert np.ptp([np.bincount(y, test) for test in tested], axis=0).max() <= 1
+    predicted, kept = [], []
+    for test in tested:
+        kept.append(rg.reduce(table_of(X, y, weights=weights - test)).attributes)
+        codes = table.encoded.codes[[int(name[1:]) for name in kept[-1]], :60].T
         model = CategoricalNB(min_categories=codes.max(axis=0).astype(int) + 1)
-        predicted[test] = model.fit(codes[~test], y[~test], weights[~test]).predict(codes[test])
+        predicted.append(model.fit(codes, y, weights - test).predict(codes))
     found = rg.evaluate(table, folds=3, rng=seed, fidelity=False)["resemblance"]
     score = found.scores["naive_bayes"]
     assert found.by_fold == tuple(kept)
+    y, predicted, weights = np.tile(y, 3), np.hstack(predicted), np.hstack(tested)
     assert score.accuracy == pytest.approx(np.average(predicted == y, weights=weights))
     assert score.balanced_accuracy == pytest.approx(
         balanced_accuracy_score(y, predicted, sample_weight=weights)
     )
     overlaps = [len({*a} & {*b}) / len({*a, *b}) for a, b in itertools.combinations(kept, 2)]
     assert found.stability == pytest.approx(np.mean(overlaps))
+
+
+@pytest.mark.parametrize("scale", [1, 10**7])
+def test_a_table_of_counts_scores_as_its_rows(scale):
+    X, y, counts = [[0], [0], [1], [1]], [0, 1, 0, 1], np.array([90, 10, 20, 80]) * scale
+    found = rg.evaluate(table_of(X, y, weights=counts), keep=iter(["x0"]), fidelity=False)
+    assert found["resemblance"].scores["tree"].accuracy == pytest.approx(0.85)
 
 
 def test_every_classifier_with_a_class_of_one_row():

@@ -123,7 +123,7 @@ def test_degenerate_tables(backend, method):
         ({"sample": 5}, "option of method 'relieff'"),
         ({"method": "gini", "min_support": 0.1}, "option of method 'association'"),
         ({"min_support": 10}, "0.1, or a count"),
-        ({"method": "relieff", "rng": -1}, "rng must be"),
+        ({"method": "relieff", "rng": -1}, "must be a number from 0"),
     ],
 )
 def test_bad_options(options, message):

@@ -22,7 +22,7 @@ COLUMNS = {
     "site": ("Other", "Categorical"),
 }
 COLUMNS |= {"code": ("Feature", "Categorical"), "size": ("Feature", "Integer")}
-ROWS = "".join(f"{'pe'[n % 2]},{n},s,{n * 7},{n if n else ''}\n" for n in range(30))
+ROWS = "".join(f"{'pe'[n % 2]},{n},s,{n % 22 * 7},{n if n else ''}\n" for n in range(30))
 
 
 class Repository(BaseHTTPRequestHandler):

@@ -98,7 +98,7 @@ def rules(
             if path:
                 write(path)
                 options.print_notes([f"Wrote {counted(len(found), 'rule')} to {path}."])
-        write_report(read, found, *[chosen] * reduct)
+        write_report(read, found, *([chosen] if reduct else []))
     print_result(found.to_dict() if as_json else found.to_text(show))
 
 

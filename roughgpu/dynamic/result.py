@@ -95,16 +95,18 @@ class DynamicReducts(Shown):
         sections = [self._reducts(), self._core(), self._rates()]
         return "\n\n".join("\n".join(lines) for lines in sections)
 
-    def _reducts(self) -> list[str]:
+    @property
+    def title(self) -> str:
         where = f"at least {self.threshold:g} of {counted(self.n_samples, 'sample')}"
         if self.max_length is not None:
             where += f", with at most {counted(self.max_length, 'attribute')}"
-        title = (
-            f"{counted(len(self.stability), 'dynamic reduct')} for {self.decision!r}: in {where}"
-        )
-        if not self.stability:
-            title = f"No set is a reduct for {self.decision!r} in {where}."
-            title += " The most stable found:" if self.closest else ""
+        if self.stability:
+            found = counted(len(self.stability), "dynamic reduct")
+            return f"{found} for {self.decision!r}: in {where}"
+        title = f"No set is a reduct for {self.decision!r} in {where}."
+        return f"{title} The most stable found:" if self.closest else title
+
+    def _reducts(self) -> list[str]:
         found = [*(self.stability or self.closest).items()]
         rows = [
             (share(value), "yes" if names in self.ordinary else "", ", ".join(map(shown, names)))
@@ -113,7 +115,7 @@ class DynamicReducts(Shown):
         heads = ("stability", "of the table" if self.stability else "", "attributes")
         more = f"  and {len(found) - MAX_SHOWN:,} more, which --json or .stability gives"
         table = columns([heads, *rows], "><<") if rows else []
-        return [title, *table, *([more] if len(found) > MAX_SHOWN else [])]
+        return [self.title, *table, *([more] if len(found) > MAX_SHOWN else [])]
 
     def _core(self) -> list[str]:
         names = (f"{shown(name)} ({share(self.core_stability[name])})" for name in self.core)

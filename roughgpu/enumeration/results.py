@@ -91,17 +91,19 @@ class Reducts(AttributeSets, Shown):
             "occurrences": self.occurrences,
         } | self._about()
 
-    def __repr__(self) -> str:
+    @property
+    def title(self) -> str:
         title = f"{counted(len(self), 'reduct')} for {self.decision!r}"
         if self.max_length is not None:
             title += f" with at most {counted(self.max_length, 'attribute')}"
-        title += f", preserving {self.preserve}" + (
-            "" if self.complete else "; cut off by the limit"
-        )
+        title += f", preserving {self.preserve}"
+        return title if self.complete else f"{title}; cut off by the limit"
+
+    def __repr__(self) -> str:
         used = [(shown(name), f"{n:,}") for name, n in self.occurrences.items() if n]
         table = columns([("attribute", "in reducts"), *used[: 3 * MAX_SHOWN]], "<>")
         more = [f"  and {len(used) - 3 * MAX_SHOWN:,} more"] if len(used) > 3 * MAX_SHOWN else []
-        return "\n".join([title, *self._listing(", "), *(["", *table, *more] if used else [])])
+        return "\n".join([self.title, *self._listing(", "), *(["", *table, *more] if used else [])])
 
 
 @dataclass(frozen=True, eq=False, repr=False)

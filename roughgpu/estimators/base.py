@@ -1,7 +1,7 @@
 """Between scikit-learn's conventions for input and a ``DecisionTable``."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,12 @@ from roughgpu.reading.options import Options, names
 from roughgpu.table import DecisionTable, table_from
 
 
+class Weights(NamedTuple):
+    counts: Any
+    scale: float = 1
+    """The power of two by which fractions were multiplied to make them whole."""
+
+
 class TableEstimator(BaseEstimator):  # type: ignore[misc]
     """Takes arrays and frames with text, categories and missing cells."""
 
@@ -29,8 +35,10 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan, tags.target_tags.required = True, True
         return tags
 
-    def _table(self, X: Any, y: Any, weights: Any, identifiers: str = "keep") -> DecisionTable:
+    def _table(self, X: Any, y: Any, weights: Weights, identifiers: str = "keep") -> DecisionTable:
         """The table to fit. Only a frame's columns can be identifiers."""
+        if weights.scale != 1 and self.discretize == "mdl":
+            raise InputError("mdl stops cutting by the number of rows. Give it whole weights.")
         X = _checked(X)
         is_needed = self.__sklearn_tags__().target_tags.required
         validate_data(self, X, y if is_needed else "no_validation", skip_check_array=True)
@@ -40,11 +48,13 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         given = {
             "discretize": self.discretize,
             "bins": self.bins,
-            "weights": weights,
+            "weights": weights.counts,
             "nominal": (*names(self.nominal), *names(decision)),
             "identifiers": identifiers if is_frame(X) else "keep",
         }
-        return table_from(source, decision, Options.checked(given))
+        table = table_from(source, decision, Options.checked(given))
+        self.notes_ = table.notes
+        return table
 
     def _new_rows(self, X: Any) -> Any:
         check_is_fitted(self)
@@ -67,18 +77,19 @@ def is_frame(X: Any) -> bool:
     return hasattr(X, "columns")
 
 
-def whole_weights(sample_weight: Any) -> tuple[Any, float]:
-    """Weights as whole numbers, and the power of two by which fractions were scaled for that."""
+def whole_weights(sample_weight: Any) -> Weights:
     if sample_weight is None:
-        return None, 1
+        return Weights(None)
     weights = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
     if not weights.any():
         raise InputError("Every sample weight is zero. Give some a weight above 0.")
     if weights.dtype.kind != "f" or weights.min() < 0 or (weights == np.floor(weights)).all():
-        return weights, 1
+        return Weights(weights)
     weights = weights.astype(float)
-    scale = 2.0 ** math.floor(math.log2(limits.MAX_ROWS / 2 / weights.sum()))
-    return np.ceil(weights * scale), scale
+    if not 1e-290 < (total := weights.sum()) < math.inf:
+        raise InputError(f"The sample weights add up to {total:g}. Scale them to a usual size.")
+    scale = 2.0 ** math.floor(math.log2(limits.MAX_ROWS / 2 / total))
+    return Weights(np.ceil(weights * scale), scale)
 
 
 def _checked(X: Any) -> Any:
@@ -90,7 +101,8 @@ def _checked(X: Any) -> Any:
 
 
 def _classes(y: Any) -> Any:
-    if hasattr(y, "__cuda_array_interface__"):
+    is_text = isinstance(y, pd.Series) and y.dtype.kind == "O"  # or categories: quick as they are
+    if is_text or hasattr(y, "__cuda_array_interface__"):
         return y
     y = column_or_1d(y, warn=True)
     if y.dtype.kind == "f":

@@ -7,6 +7,7 @@ from typing import Any, Self
 from sklearn.base import ClassifierMixin
 
 from roughgpu.config import config_context
+from roughgpu.errors import InputError
 from roughgpu.estimators.base import TableEstimator, whole_weights
 from roughgpu.reduction.reduce import reduce
 from roughgpu.rules.induce import induce_rules
@@ -45,7 +46,14 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         self.identifiers, self.backend = identifiers, backend
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        (weights, scale), least = whole_weights(sample_weight), self.min_support
+        weights, least = whole_weights(sample_weight), self.min_support
+        if isinstance(least, Integral) and weights.scale != 1:
+            least = math.ceil(least * weights.scale)
+            if least > weights.counts.sum():
+                raise InputError(
+                    f"min_support={self.min_support} is more than all the weights add up to. "
+                    "Give it as a share, as 0.01."
+                )
         with config_context(backend=self.backend):
             table = self._table(X, y, weights, self.identifiers)
             self.rules_ = induce_rules(
@@ -54,7 +62,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
                 kind=self.kind,
                 attributes=reduce(table) if self.reduct else None,
                 quality=self.quality,
-                min_support=math.ceil(least * scale) if isinstance(least, Integral) else least,
+                min_support=least,
                 max_length=self.max_length,
             )
         self.classes_ = class_array(table.classes)

@@ -26,7 +26,7 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
         self.discretize, self.bins, self.nominal = discretize, bins, nominal
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        self.cuts_ = self._table(X, y, whole_weights(sample_weight)[0]).cuts
+        self.cuts_ = self._table(X, y, whole_weights(sample_weight)).cuts
         return self
 
     def transform(self, X: Any) -> Any:

@@ -66,7 +66,7 @@ class ReductSelector(_Selector):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         with config_context(backend=self.backend):
-            table = self._table(X, y, whole_weights(sample_weight)[0], self.identifiers)
+            table = self._table(X, y, whole_weights(sample_weight), self.identifiers)
             self.reduct_ = reduce(
                 table, self.method, tolerance=self.tolerance, keep=self.keep, lam=self.lam
             )
@@ -104,8 +104,8 @@ class RankSelector(_Selector):
         self.identifiers, self.backend = identifiers, backend
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        weights, scale = whole_weights(sample_weight)
-        if scale != 1 and self.method == "relieff":
+        weights = whole_weights(sample_weight)
+        if weights.scale != 1 and self.method == "relieff":
             raise InputError("ReliefF counts a row's copies as neighbours. Give it whole weights.")
         with config_context(backend=self.backend):
             table = self._table(X, y, weights, self.identifiers)

@@ -13,6 +13,7 @@ from roughgpu.arguments import decision_of, generator, positions_of
 from roughgpu.config import config_context
 from roughgpu.errors import unknown, whole_number
 from roughgpu.evaluation.fidelity import fidelity as measure_fidelity
+from roughgpu.evaluation.fidelity import work_of
 from roughgpu.evaluation.folds import Fold, Folds
 from roughgpu.evaluation.result import Evaluation, Score, Selection
 from roughgpu.evaluation.selections import EVERYTHING, selectors
@@ -24,7 +25,7 @@ R = TypeVar("R")
 CLASSIFIERS = ("naive_bayes", "tree", "forest", "svm", "rules")
 DEFAULT_CLASSIFIERS = CLASSIFIERS[:2]
 QUICK_FIDELITY = 500_000_000
-"""Up to so many pairs of rows times attributes, fidelity is measured unasked."""
+"""Up to so much work, fidelity is measured unasked."""
 
 
 def evaluate(
@@ -69,8 +70,9 @@ def evaluate(
         for number, fold in enumerate(parts):
             with progress.within(f"Fold {number + 1} of {n_folds}"):
                 for label, select in chosen.items():
-                    kept[label].append(selected := _timed(partial(select, fold.training)))
-                    attributes = sorted(positions_of(table, selected[0]))
+                    selected, seconds = _timed(partial(select, fold.training))
+                    kept[label].append((selected, seconds))
+                    attributes = sorted(positions_of(table, selected))
                     for name in classifiers:
                         progress.report(f"{name} on {label}")
                         found, seconds = _timed(partial(predictions, name, fold, attributes, seed))
@@ -79,8 +81,8 @@ def evaluate(
                         )
 
         notes = parts.notes
-        is_quick = table.n_rows**2 // 2 * len(table.attributes) <= QUICK_FIDELITY
-        if fidelity is None and not (fidelity := is_quick):
+        is_measured = work_of(table) <= QUICK_FIDELITY if fidelity is None else fidelity
+        if fidelity is None and not is_measured:
             notes.append(
                 "Fidelity compares every two rows. To measure it, pass fidelity=True (--fidelity)."
             )
@@ -90,7 +92,9 @@ def evaluate(
                 tuple(own for own, _ in kept[label]),
                 sum(seconds for _, seconds in kept[label]) / n_folds,
                 {name: _score(tallies[label, name]) for name in classifiers},
-                measure_fidelity(table, attributes) if fidelity and label != EVERYTHING else None,
+                measure_fidelity(table, attributes)
+                if is_measured and label != EVERYTHING
+                else None,
             )
             for label, attributes in of_all_rows.items()
         }

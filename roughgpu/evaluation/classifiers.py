@@ -10,6 +10,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
+from roughgpu import limits
 from roughgpu.arguments import names_at
 from roughgpu.evaluation.folds import Fold
 from roughgpu.row_choice import row_weights
@@ -34,6 +35,9 @@ def predictions(classifier: str, fold: Fold, attributes: Sequence[int], seed: in
         table.encoded.codes[attributes, : table.n_rows].T,
         fold.test_codes[attributes].T,
     )
+    if classifier == "forest":  # each of up to two nodes a row holds a count for every class
+        cells = TREES * 2 * table.n_rows * len(fold.classes)
+        limits.check("nodes times classes in a forest", cells, limits.MAX_FOREST, "Use the tree.")
     if classifier == "svm":
         coder = OneHotEncoder(handle_unknown="ignore")
         training, test = coder.fit_transform(training), coder.transform(test)

@@ -15,6 +15,8 @@ from roughgpu_kernels.distances import N_SUMS, Gaps
 from roughgpu_kernels.encoded import COUNT, HostArray, to_host
 from roughgpu_kernels.protocol import Backend, without_classes
 
+BEFORE, AFTER, PRODUCT = 0, 4, 8
+"""Where the four powers of each series, and their product, lie among the sums."""
 BATCH_CELLS, BATCH_PAIRS = 1 << 20, 1 << 24
 NOISE = 1e-13
 """A series that varies less than this is constant."""
@@ -68,12 +70,18 @@ def fidelity(table: DecisionTable, attributes: Any, *, backend: str | None = Non
         means = series.sums(centres) / max(n_pairs, 1)
         if any(
             means[k] ** 2 > FAR**2 * _central(means[k:])[0] and abs(means[k]) > NOISE
-            for k in (0, 4)
+            for k in (BEFORE, AFTER)
         ):
-            means = series.sums((centres[0] + means[0], centres[1] + means[4])) / n_pairs
+            means = series.sums((centres[0] + means[BEFORE], centres[1] + means[AFTER])) / n_pairs
         return _figures(means, n_pairs)
 
     return backends.run(job, table.encoded, get_config(backend=backend), table.n_rows // 5 + 1)[0]
+
+
+def work_of(table: DecisionTable) -> int:
+    """Roughly, the terms that fidelity adds up: for pairs of rows, and for gaps between values."""
+    by_pairs = table.n_rows // 2 * len(table.attributes)
+    return table.n_rows * (by_pairs + sum(table.encoded.sizes) * len(table.classes))
 
 
 class _Series:
@@ -92,7 +100,7 @@ class _Series:
         """The means of the first row's distances, which are near enough those of all."""
         n_pairs = self._weights[0] * self._weights[1:].sum()
         means = self._run(0, 1, (0.5, 0.5)) / max(n_pairs, 1)
-        return 0.5 + means[0], 0.5 + means[4]
+        return 0.5 + means[BEFORE], 0.5 + means[AFTER]
 
     def sums(self, centres: tuple[float, float]) -> HostArray:
         """Those of ``distances``, over all pairs."""
@@ -127,9 +135,9 @@ def _central(means: HostArray) -> tuple[float, float, float]:
 
 def _figures(means: HostArray, n_pairs: int) -> Fidelity:
     variances, tests = [], []
-    for second, third, fourth in _central(means), _central(means[4:]):
+    for second, third, fourth in _central(means[BEFORE:]), _central(means[AFTER:]):
         variances.append(variance := second if second > NOISE**2 else math.nan)
         statistic = n_pairs / 6 * (third**2 / variance**3 + (fourth / variance**2 - 3) ** 2 / 4)
         tests.append(Normality(statistic, math.exp(-statistic / 2)))
-    correlation = (means[8] - means[0] * means[4]) / math.sqrt(math.prod(variances))
+    correlation = (means[PRODUCT] - means[BEFORE] * means[AFTER]) / math.sqrt(math.prod(variances))
     return Fidelity(float(correlation.clip(-1, 1)), tests[0], tests[1], n_pairs)

@@ -35,24 +35,23 @@ class Fold(NamedTuple):
 
 
 class Folds:
-    """A row stays in one fold whatever its weight, so that it is never tested on itself."""
+    """The copies that a row's weight stands for are dealt out as separate rows would be."""
 
     def __init__(self, table: DecisionTable, count: int, rng: np.random.Generator) -> None:
-        self._table, self._count = table, count
-        self._encoded, self._weights = table.encoded.moved(to_host), row_weights(table)
-        rows = np.arange(table.n_rows) if self._weights is None else np.flatnonzero(self._weights)
-        if count > len(rows):
+        if count > table.total_weight:
             raise InputError(
-                f"{count:,} folds need a row each, and the table has {len(rows):,}. "
+                f"{count:,} folds need a row each, and the table has {table.total_weight:,}. "
                 "Ask for fewer with folds= (--folds), from 2."
             )
-        rows = rng.permutation(rows)
-        rows = rows[np.argsort(self._encoded.classes[rows], kind="stable")]
-        self._numbers = np.full(table.n_rows, -1, np.int32)
-        self._numbers[rows] = np.arange(len(rows)) % count
+        self._table, self._count, self._encoded = table, count, table.encoded.moved(to_host)
+        weights = row_weights(table)
+        self._weights = np.ones(table.n_rows, COUNT) if weights is None else weights.astype(COUNT)
+        rows = rng.permutation(np.flatnonzero(self._weights))
+        self._rows = rows[np.argsort(self._encoded.classes[rows], kind="stable")]
+        self._seed = None if len(rows) == table.total_weight else rng.integers(2**63)
         self._rebinner = Rebinner(table)
         self.notes = list(self._rebinner.notes)
-        sizes = np.bincount(self._encoded.classes[rows])
+        sizes = np.bincount(self._encoded.classes[rows], self._weights[rows])
         if rare := [str(table.classes[q]) for q in np.flatnonzero(sizes < count)]:
             self.notes.append(
                 f"{counted(len(rare), 'class')} had fewer rows than the {count:,} folds: "
@@ -61,14 +60,30 @@ class Folds:
             )
 
     def __iter__(self) -> Iterator[Fold]:
-        for number in range(self._count):
-            is_test = self._numbers == number
-            is_training = ~is_test & (self._numbers >= 0)
-            anew = self._rebinner.columns(is_training)
-            yield self._fold(np.flatnonzero(is_training), np.flatnonzero(is_test), anew)
+        for test in self.test_weights():
+            training = self._weights - test
+            yield self._fold(training, test, self._rebinner.columns(training))
 
-    def _fold(self, training: HostArray, test: HostArray, anew: Mapping[str, Coded]) -> Fold:
+    def test_weights(self) -> Iterator[HostArray]:
+        """For each fold, how many copies of each row it tests."""
+        left, rng, count = self._weights.copy(), np.random.default_rng(self._seed), self._count
+        ends = np.cumsum(np.bincount(self._encoded.classes[self._rows]))
+        for number in range(count - 1):
+            test, dealt = np.zeros_like(left), 0
+            if self._seed is None:  # no row has two copies
+                test[self._rows[number::count]] = 1
+            else:
+                for rows in np.split(self._rows, ends[:-1]):
+                    first, dealt = dealt, dealt + int(self._weights[rows].sum())
+                    share = len(range((number - first) % count, dealt - first, count))
+                    test[rows] = _drawn(left[rows], share, rng)
+            left -= test
+            yield test
+        yield left
+
+    def _fold(self, weights: HostArray, tested: HostArray, anew: Mapping[str, Coded]) -> Fold:
         table, encoded = self._table, self._encoded
+        training, test = np.flatnonzero(weights), np.flatnonzero(tested)
         columns = {
             name: anew.get(name) or Coded(table.domains[name], codes)
             for name, codes in zip(table.attributes, encoded.codes, strict=True)
@@ -87,8 +102,7 @@ class Folds:
         domains[decision] = replace(
             table.domains[decision], values=tuple(table.classes[q] for q in held)
         )
-        weights = np.ones(table.n_rows, COUNT) if self._weights is None else self._weights
-        kept = None if self._weights is None else pad(weights[training], WEIGHT)
+        kept = None if encoded.weights is None else pad(weights[training], WEIGHT)
         part = replace(
             table,
             domains=domains,
@@ -98,4 +112,11 @@ class Folds:
             origin=None,
             encoded=EncodedTable(len(training), codes, sizes, pad(classes, CLASS), len(held), kept),
         )
-        return Fold(part, held, test_codes, encoded.classes[test], weights[test])
+        return Fold(part, held, test_codes, encoded.classes[test], tested[test])
+
+
+def _drawn(copies: HostArray, count: int, rng: np.random.Generator) -> HostArray:
+    """How many of each kind are among ``count`` copies that are drawn at random."""
+    if (total := copies.sum()) < 10**9:  # NumPy's limit, past which stratifying changes nothing
+        return rng.multivariate_hypergeometric(copies, count)
+    return rng.binomial(copies, count / total)

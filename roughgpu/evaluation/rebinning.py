@@ -46,11 +46,11 @@ class Rebinner:
                 f"Bins and fill values are the whole table's, since {GONE}. No class had a say."
             )
 
-    def columns(self, is_training: HostArray) -> Mapping[str, Coded]:
-        """Those attributes, as the training rows would have them."""
+    def columns(self, training: HostArray) -> Mapping[str, Coded]:
+        """Those attributes, as the rows would have them if they had the ``training`` weights."""
         if self._source is None:
             return {}
-        weights = self._input_weights(is_training)
+        weights = self._input_weights(training)
         trained = table_from(self._source, "last", replace(self._options, weights=weights))
         options = replace(self._options, cuts=trained.cuts, discretize="none", on_missing="keep")
         whole = table_from(self._source, "last", replace(options, weights=self._input_weights()))
@@ -101,7 +101,7 @@ class Rebinner:
     def _gives_the_table(self) -> bool:
         table, present = self._table, self._weights() > 0
         lines = {name: line for line, name in enumerate(table.attributes)}
-        for name, (domain, codes) in self.columns(present).items():
+        for name, (domain, codes) in self.columns(self._weights()).items():
             before = to_host(table.encoded.codes[lines[name]])[: table.n_rows]
             if domain.values != table.domains[name].values or (codes != before)[present].any():
                 return False
@@ -111,10 +111,10 @@ class Rebinner:
         weights = row_weights(self._table)
         return np.ones(self._table.n_rows, COUNT) if weights is None else weights
 
-    def _input_weights(self, counts: HostArray | bool = True) -> HostArray:
+    def _input_weights(self, own: HostArray | None = None) -> HostArray:
         table = self._table
         weights = np.zeros(table.n_input_rows, COUNT)
         weights[slice(None) if table.input_rows is None else table.input_rows] = (
-            self._weights() * counts
+            self._weights() if own is None else own
         )
         return weights

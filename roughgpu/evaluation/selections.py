@@ -1,6 +1,6 @@
 """The ways of selecting attributes that an evaluation compares."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,7 @@ from roughgpu import limits
 from roughgpu.errors import InputError, unknown, whole_number
 from roughgpu.ranking import api as ranking
 from roughgpu.reduction.reduce import METHODS, reduce
+from roughgpu.reduction.result import Reduct
 from roughgpu.table import DecisionTable
 
 EVERYTHING = "all attributes"
@@ -44,7 +45,7 @@ def how_many(table: DecisionTable, n_attributes: Any) -> int:
 
 def selectors(methods: Any, options: Mapping[str, Any]) -> dict[str, Selector]:
     """By label. Each of ``options`` goes to the methods that take it."""
-    options = {name: value for name, value in options.items() if value is not None}
+    options = _reusable(options)
     if not isinstance(methods, Mapping):
         methods = methods if isinstance(methods, list | tuple) else [methods]
         methods = {str(method): {"method": method} for method in methods}
@@ -54,8 +55,11 @@ def selectors(methods: Any, options: Mapping[str, Any]) -> dict[str, Selector]:
             raise InputError(
                 "Give each method a label and options, as {'few': {'tolerance': 0.1}}."
             )
-        own = dict(own)
-        if (method := own.pop("method", "resemblance")) not in tuple(OPTIONS):
+        own = _reusable(own)
+        method = own.pop("method", "resemblance")
+        if isinstance(method, Reduct):
+            raise InputError("A reduct has seen the test rows. Name its method instead.")
+        if method not in tuple(OPTIONS):
             raise unknown("method", method, OPTIONS)
         for name in own:
             if name not in OPTIONS[method]:
@@ -67,3 +71,9 @@ def selectors(methods: Any, options: Mapping[str, Any]) -> dict[str, Selector]:
             raise InputError(f"{name} is an option of method {owner!r}, which was not asked for.")
         raise unknown("option", name, sorted({own for some in OPTIONS.values() for own in some}))
     return found
+
+
+def _reusable(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that are given, in a form that every fold can read."""
+    given = {name: value for name, value in options.items() if value is not None}
+    return {name: tuple(own) if isinstance(own, Iterator) else own for name, own in given.items()}

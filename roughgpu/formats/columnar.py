@@ -68,7 +68,9 @@ def parquet_folder_source(folder: str) -> Source:
 
 def dataset_source(parts: Any, label: str) -> Source:
     with reading(label, "Parquet"):
-        names, n_rows = parts.schema.names, parts.count_rows()
+        # Arrow's count_rows gives those of a whole file for a part of it.
+        n_rows = sum(group.num_rows for part in parts.get_fragments() for group in part.row_groups)
+    names = parts.schema.names
     return _source(label, "Parquet", parts.schema, n_rows, lambda j: parts.to_table([names[j]])[0])
 
 

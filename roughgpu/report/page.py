@@ -12,6 +12,7 @@ from typing import Any
 
 import roughgpu
 from roughgpu.arguments import table_of
+from roughgpu.errors import InputError
 from roughgpu.reduction.result import Reduct
 from roughgpu.report.sections import Section, regions_section, sections
 from roughgpu.rules.ruleset import RuleSet
@@ -64,6 +65,8 @@ def _all_sections(table: DecisionTable, results: Sequence[Any]) -> Iterator[Sect
         yield from sections(result, PAGE_ROWS)
         if isinstance(result, Reduct | RuleSet) and not has_regions:
             has_regions = True
+            if table.decision is None or not {*result.attributes} <= {*table.attributes}:
+                raise InputError("A result is not of this table. Pass the table that it came from.")
             yield regions_section(table, result.attributes)
     yield from sections(table, PAGE_ROWS)
 

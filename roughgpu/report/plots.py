@@ -5,6 +5,7 @@ from functools import singledispatch
 from typing import Any
 
 import numpy as np
+from rich.text import Text
 
 from roughgpu.approximation import Regions
 from roughgpu.association.results import AssociationRules, Itemsets
@@ -147,5 +148,7 @@ def _falling(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _labels(names: Iterable[str]) -> list[str]:
-    texts = map(shown, names)
-    return [text if len(text) <= MAX_LETTERS else f"{text[: MAX_LETTERS - 1]}…" for text in texts]
+    texts = [Text(shown(name)) for name in names]
+    for text in texts:
+        text.truncate(MAX_LETTERS, overflow="ellipsis")  # in which a wide letter counts twice
+    return [text.plain for text in texts]

@@ -20,7 +20,7 @@ from roughgpu.wording import counted, share, shown
 
 SCORES = {
     "resemblance": "Attributes are visited from the least telling to the most, by their score κ. "
-    "Each is deleted if the others still tell the same rows apart.",
+    "Each is deleted if the others still tell the same rows apart, within any tolerance.",
     "rrcb": "The attribute whose loss gives the best score is deleted, while the score improves.",
     "discernibility": "The attribute that tells most of the remaining pairs apart is added.",
 }
@@ -131,15 +131,13 @@ def _patterns(found: Collection[Any], most: int) -> Iterator[Section]:
 
 @sections.register
 def _regions(found: Regions, most: int) -> Iterator[Section]:
-    title, *_, accuracy = repr(found).splitlines()
-    yield Section(title, [accuracy], found.cells(), "<>>", None, found)
+    yield Section(found.title, [found.remark()], found.cells(), "<>>", None, found)
 
 
 @sections.register
 def _reducts(found: Reducts, most: int) -> Iterator[Section]:
     rows = [(str(len(names)), ", ".join(map(shown, names))) for names in found[:most]]
-    title = repr(found).splitlines()[0]
-    yield Section(title, (), [("length", "attributes"), *rows], "><", len(found), found)
+    yield Section(found.title, (), [("length", "attributes"), *rows], "><", len(found), found)
 
 
 @sections.register
@@ -150,7 +148,7 @@ def _dynamic(found: DynamicReducts, most: int) -> Iterator[Section]:
         for names, value in listed[:most]
     ]
     core = f"Dynamic core: {', '.join(map(shown, found.core)) or 'empty'}."
-    yield Section(repr(found).splitlines()[0], [core], cells, "><<", len(listed), found)
+    yield Section(found.title, [core], cells, "><<", len(listed), found)
 
 
 def batch_sections(lines: Sequence[Mapping[str, Any]]) -> Iterator[Section]:
