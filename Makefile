@@ -18,7 +18,7 @@ RUN := PYTHONPATH=$(CURDIR):$(CURDIR)/kernels $(PYTHON) -m
 # The tests that reach every kernel. The sanitizer is too slow for the rest.
 SANITIZED := pytest --gpu --no-pool tests/test_primitives.py -k cuda
 
-.PHONY: demo test lint test-gpu race targets bench-read bench-reducts bench-rules bench-patterns bench-evaluation papers bench bench-gpu
+.PHONY: demo test lint test-gpu race targets bench-read bench-reducts bench-rules bench-patterns bench-evaluation bench-batch bench-shards papers bench bench-gpu
 
 demo: $(BASE)
 	$(RUN) roughgpu reduce example:digits
@@ -57,6 +57,12 @@ bench-patterns: $(FULL) $(MINERS)
 
 bench-evaluation: $(BASE)
 	$(RUN) asv_benchmarks.evaluation $(ARGS)
+
+bench-batch: $(BASE)
+	$(RUN) asv_benchmarks.batches $(ARGS)
+
+bench-shards: $(FULL)
+	$(RUN) asv_benchmarks.shards $(ARGS)
 
 papers: $(BASE)
 	$(RUN) asv_benchmarks.papers $(ARGS)

@@ -11,8 +11,8 @@ from typing import Any
 import roughgpu
 from roughgpu.batch.inputs import Entry
 from roughgpu.errors import InputError
-from roughgpu.formats import c45
-from roughgpu.formats.files import EXAMPLES, local_path
+from roughgpu.formats import c45, uci
+from roughgpu.formats.files import EXAMPLES, is_remote
 from roughgpu.formats.opening import File
 from roughgpu.reduction.result import Reduct
 
@@ -78,7 +78,9 @@ def checksum(entry: Entry) -> str:
 def _files(entry: Entry) -> list[Path]:
     if entry.input.startswith("example:"):
         return []
-    path = Path(local_path(entry.input))
+    if is_remote(entry.input):
+        return [uci.cached(entry.input)]
+    path = Path(entry.input)
     if path.is_dir():
         return sorted(own for own in path.rglob("*") if own.is_file())
     if path.exists() and not path.is_file():

@@ -37,13 +37,6 @@ def is_remote(path: str) -> bool:
     return path.startswith("example:") or path[:4].lower() == "uci:"
 
 
-def local_path(path: str) -> str:
-    """Where the bytes of a file or of a UCI table are."""
-    from roughgpu.formats import uci
-
-    return str(uci.cached(path)) if is_remote(path) else path
-
-
 def _read(path: str, options: FileOptions, stack: ExitStack) -> Source:
     from roughgpu.formats.opening import File
 

@@ -1,0 +1,68 @@
+"""A batch over a folder of tables, beside reading and reducing them in one warm process."""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import roughgpu as rg
+from asv_benchmarks.measure import DATA, best_times, machine
+
+COMMAND = [sys.executable, "-m", "roughgpu"]
+OPTIONS = {  # what these files cannot tell
+    "solar-flare.csv": {"decision": "last"},
+    "bcsc-risk-factors-part1.csv.gz": {"weights": "count"},
+    "census-income-kdd-test.csv.gz": {"ignore": "instance weight"},
+}
+
+
+def write_manifest(path, files):
+    lines = []
+    for file in files:
+        options = {"path": str(file), **OPTIONS.get(file.name, {})}
+        lines += ["[[table]]", *(f"{key} = {json.dumps(own)}" for key, own in options.items())]
+    path.write_text("\n".join(lines))
+
+
+def main(argv=None):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=DATA, help="the folder of the tables")
+    parser.add_argument("--runs", type=int, default=4)
+    arguments = parser.parse_args(argv)
+    files, singles, stored = sorted(arguments.data.absolute().glob("*.csv*")), {}, {}
+    if not files:
+        parser.error(f"there is no CSV file in {arguments.data}; name a folder with --data")
+
+    def in_this_process():
+        for file in files:
+            reduct = rg.reduce(rg.read_table(file, **OPTIONS.get(file.name, {})))
+            singles[str(file)] = json.loads(json.dumps(reduct.to_dict()))
+
+    def batch():
+        with tempfile.TemporaryDirectory() as folder:
+            write_manifest(manifest := Path(folder, "tables.toml"), files)
+            command = [*COMMAND, "batch", manifest, "--out", folder]
+            subprocess.run(command, check=True, capture_output=True)
+            results = [json.loads(path.read_text()) for path in Path(folder).glob("*.json")]
+        stored.update({result["input"]: result for result in results})
+
+    def start_up():
+        smallest = min(files, key=lambda file: file.stat().st_size)
+        command = [*COMMAND, "reduce", smallest, "--backend", "cpu"]
+        subprocess.run(command, check=True, capture_output=True)
+
+    warm, ours, start = best_times([in_this_process, batch, start_up], arguments.runs)
+    n_equal = sum(
+        stored[file].items() >= (single | {"backend": stored[file]["backend"]}).items()
+        for file, single in singles.items()
+    )
+    print(machine())
+    print(f"{n_equal} of {len(files)} results equal those of single runs")
+    print(f"batch {ours:.2f} s, one warm process {warm:.2f} s, start-up {start:.2f} s")
+    print(f"target: at most {1.2 * warm + start:.2f} s")
+
+
+if __name__ == "__main__":
+    main()
