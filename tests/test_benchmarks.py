@@ -7,7 +7,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from asv_benchmarks import evaluation, gpu, measure, papers, patterns, reading, reducts, rules, run
+from asv_benchmarks import (
+    batches,
+    evaluation,
+    gpu,
+    measure,
+    papers,
+    patterns,
+    reading,
+    reducts,
+    rules,
+    run,
+)
 from tests.conftest import ROOT
 from tests.generate import random_arrays, table_of
 
@@ -76,3 +87,17 @@ def test_asv_accepts_the_suite():
 
 def test_memory_is_measured():
     assert 70e6 < measure.extra_memory(lambda: np.ones(10_000_000)) < 90e6
+
+
+def test_the_figures_of_batches(tmp_path, capsys):
+    (tmp_path / "mine.csv").write_text("a,b,class\n0,0,p\n0,1,q\n")
+    batches.main(["--data", str(tmp_path), "--runs", "1"])
+    assert "1 of 1 results equal" in capsys.readouterr().out
+
+
+def test_the_figures_of_shards(capsys):
+    pytest.importorskip("distributed")
+    from asv_benchmarks import shards
+
+    shards.shuffled("noisy", 2000)
+    assert "56 bytes a row held" in capsys.readouterr().out

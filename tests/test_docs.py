@@ -19,13 +19,16 @@ def pages_with(mark):
 
 @pages_with(">>>")
 def test_python_examples(page):
+    if "import dask" in page.read_text("utf-8"):
+        pytest.importorskip("dask.dataframe")
     failed, attempted = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert attempted
     assert not failed
 
 
 @pages_with("$ roughgpu")
-def test_command_examples(page):
+def test_command_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     examples = re.findall(r"^\$ roughgpu (.*)\n((?:[^$`].*\n)*)", page.read_text("utf-8"), re.M)
     assert examples
     for command, expected in examples:

@@ -153,6 +153,6 @@ def _look(
     backend: Backend, attributes: Attributes, n_rows: int, n_windows: int, count: bool
 ) -> tuple[Witnesses, bool]:
     found = shards.witnesses(backend, attributes, n_rows, n_windows)
-    return found, count and not len(found.rows) and backend.pair_counts([attributes])[
-        0
-    ].conflicts > 0
+    if len(found.rows) or not count:
+        return found, False
+    return found, backend.pair_counts([attributes])[0].conflicts > 0

@@ -1,6 +1,5 @@
 """Makes a decision table of the partitions of a Dask frame, or of a folder of Parquet files."""
 
-import itertools
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -69,10 +68,8 @@ class _Builder:
         read = partial(Part.read, source_of=source_of, names=self._in_use, options=options)
         parts = kept([crew.call(partial(read, label=label), own) for label, own in raw.items()])
         sizes = gathered(crew.each(Part.sizes, parts))
-        parts, lengths = (
-            [p for p, (n, _) in zip(parts, sizes, strict=True) if n],
-            [n for n, _ in sizes if n],
-        )
+        parts = [part for part, (length, _) in zip(parts, sizes, strict=True) if length]
+        lengths = [length for length, _ in sizes if length]
         n_rows, weight = self._checked(sizes)
         profiles = gathered(crew.each(Part.profiles, parts))
         self._set_identifiers_aside(parts, profiles, lengths)
@@ -81,45 +78,35 @@ class _Builder:
         if options.on_missing == "drop":
             parts, before = self._complete(parts, profiles), weight
             _, weight = self._checked(gathered(crew.each(Part.sizes, parts)))
-            notes += [f"Dropped {counted(before - weight, 'row')} with missing cells."] * (
-                weight < before
-            )
+            if weight < before:
+                notes.append(f"Dropped {counted(before - weight, 'row')} with missing cells.")
         columns = self._agreed(parts, profiles, decision)
         domains = {
             name: columns[name].domain for name in (*self._attributes, decision) if name is not None
         }
         widths = tuple(len(domains[name].values) for name in self._attributes)
         n_classes = 1 if decision is None else len(domains[decision].values)
-        shards = []
-        for n, first_row in zip(
-            range(len(parts)), itertools.accumulate([0, *lengths]), strict=False
-        ):
-            coders = [(name, columns[name].coders[n]) for name in domains]
-            layout: dict[str, Any] = {
-                "sizes": widths,
-                "n_classes": n_classes,
-                "first_row": first_row,
-            }
-            shards.append(crew.call(partial(Part.encoded, coders=coders, **layout), parts[n]))
 
+        def shard(n: int, part: Remote) -> Remote:
+            coders = [(name, columns[name].coders[n]) for name in domains]
+            layout: Any = {"sizes": widths, "n_classes": n_classes, "first_row": sum(lengths[:n])}
+            return crew.call(partial(Part.encoded, coders=coders, **layout), part)
+
+        # With no other reference left, each part is freed as soon as it has become a shard.
+        parts = kept([shard(n, part) for n, part in enumerate(parts)])
         readings = tuple(map(partial(self._reading, columns), range(len(self._names))))
-        notes += [
-            *(note for own in columns.values() for note in own.notes),
-            *identifier_notes(readings),
-        ]
-        encoded = ShardedTable.of(crew, shards, widths, n_classes)
-        habits = Habits(tuple(map(str, options.missing)), (), False)
+        notes += [note for own in columns.values() for note in own.notes]
         return DecisionTable(
-            tuple(self._attributes),
-            decision,
-            domains,
-            weight,
-            readings,
-            habits,
-            n_rows,
-            None,
-            tuple(notes),
-            encoded,
+            attributes=tuple(self._attributes),
+            decision=decision,
+            domains=domains,
+            total_weight=weight,
+            columns=readings,
+            habits=Habits(tuple(map(str, options.missing)), (), False),
+            n_input_rows=n_rows,
+            input_rows=None,
+            notes=(*notes, *identifier_notes(readings)),
+            encoded=ShardedTable.of(crew, parts, widths, n_classes),
         )
 
     def _checked(self, sizes: Sequence[tuple[int, int]]) -> tuple[int, int]:

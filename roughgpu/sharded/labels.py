@@ -21,11 +21,8 @@ class ShardedLabels:
     """Each shard labels its own blocks, and the client gives equal mixes of classes one number."""
 
     def __init__(self, backend: "ShardedBackend", preserve: str) -> None:
-        self._crew, self._shards, n_classes = (
-            backend.crew,
-            backend.table.shards,
-            backend.table.n_classes,
-        )
+        self._crew, self._shards = backend.crew, backend.table.shards
+        n_classes = backend.table.n_classes
         self._labels = kept(self._crew.each(_labelled, self._shards, preserve=preserve))
         mixes = gathered(self._crew.each(_mixes, self._labels))
         numbers = {

@@ -1,7 +1,7 @@
 """A partition of the input on its worker: each column as its values, and an index a row."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,6 +56,7 @@ class Part:
     columns: Mapping[str, Numbers | Categories]
     """Numbers are sorted, and in both kinds the indices are given."""
     weights: HostArray | None
+    _counts: dict[str, HostArray] = field(default_factory=dict, init=False)
 
     @classmethod
     def read(
@@ -70,9 +71,12 @@ class Part:
         if not source.n_rows:
             return cls(0, {}, None)
         places = {name: j for j, name in enumerate(source.names)}
+        is_long = backends.prefers_cpu(source.n_rows * len(names), get_config())
         try:
             weights = row_counts(source, options, places.get(options.weights))
-            columns = {name: _indexed(source.column(places[name]), options) for name in names}
+            columns = {
+                name: _indexed(source.column(places[name]), options, is_long) for name in names
+            }
         except InputError as error:
             raise InputError(f"In {label}: {error}") from None
         return cls(source.n_rows, columns, weights)
@@ -83,9 +87,8 @@ class Part:
 
     def sizes(self) -> tuple[int, int]:
         """Its rows, and their weight."""
-        return self.n_rows, self.n_rows if self.weights is None else int(
-            self.weights.sum(dtype=np.int64)
-        )
+        weight = self.n_rows if self.weights is None else int(self.weights.sum(dtype=np.int64))
+        return self.n_rows, weight
 
     def profiles(self) -> dict[str, Profile]:
         return {
@@ -99,9 +102,11 @@ class Part:
 
     def counts(self, name: str) -> HostArray:
         """The weight of each of a column's values."""
-        column = self.columns[name]
-        assert column.indices is not None
-        return occurrences(column.indices, len(column.values), self.weights)
+        if name not in self._counts:
+            column = self.columns[name]
+            assert column.indices is not None
+            self._counts[name] = occurrences(column.indices, len(column.values), self.weights)
+        return self._counts[name]
 
     def complete(self, coders: Mapping[str, tuple[Coder, int]]) -> "Part":
         """With weight 0 for each row that has the given code in some column."""
@@ -129,7 +134,7 @@ class Part:
         return EncodedTable(self.n_rows, codes, sizes, classes, n_classes, weights, numbers)
 
 
-def _indexed(column: Any, options: Options) -> Numbers | Categories:
+def _indexed(column: Any, options: Options, is_long: bool) -> Numbers | Categories:
     if not isinstance(column, Numbers):
         return column
     cells, missing, values = column.values, missing_values(column), None
@@ -141,10 +146,10 @@ def _indexed(column: Any, options: Options) -> Numbers | Categories:
         values = np.append(values, cells[missing][:1])
         gaps = np.arange(len(values)) == len(values) - 1
         return marked(Numbers(values, indices[0], gaps, column.utc), options.missing)
-    if backends.prefers_cpu(len(cells), config := get_config()):
+    if is_long:
         from roughgpu_kernels.cpu.narrowing import narrow
 
-        (values,) = narrow(cells.reshape(-1, 1), [0], indices, backends.cpu_threads(config))
+        (values,) = narrow(cells.reshape(-1, 1), [0], indices, backends.cpu_threads(get_config()))
     if values is None:
         values, known = np.unique(cells, return_inverse=True)
         indices = known.astype(code_type(len(values)))[None]
