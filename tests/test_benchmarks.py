@@ -100,4 +100,4 @@ def test_the_figures_of_shards(capsys):
     from asv_benchmarks import shards
 
     shards.shuffled("noisy", 2000)
-    assert "56 bytes a row held" in capsys.readouterr().out
+    assert "rounds shuffle" in capsys.readouterr().out
