@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import roughgpu as rg
 from roughgpu import backends, limits
-from roughgpu.rules import covering
 from roughgpu.rules.induce import find_rules
+from roughgpu_kernels import growing
 from tests import naive_rules as naive
 from tests.generate import named, random_arrays, repeated, table_of
 
@@ -43,7 +43,7 @@ def case(seed):
 @each_grower
 @given(seed=seeds, kind=kinds)
 def test_against_the_definition(backend, monkeypatch, grower, seed, kind):
-    monkeypatch.setattr(covering, "EXACT_FLOATS", 1 << seed % 8)
+    monkeypatch.setattr(growing, "EXACT_FLOATS", 1 << seed % 8)
     table, X, y, n_bins = case(seed)
     attributes = range(len(X[0]) - (seed % 5 == 0))
     rules = rg.induce_rules(table, kind=kind, attributes=named(attributes), **GROWERS[grower])

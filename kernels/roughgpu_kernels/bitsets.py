@@ -42,6 +42,13 @@ def listed(members: HostArray) -> tuple[HostArray, HostArray]:
     return attributes.astype(np.uint32), np.searchsorted(lines, np.arange(len(members) + 1))
 
 
+def positions(words: HostArray) -> HostArray:
+    """The members of one set, quickly if it is sparse."""
+    (places,) = (words != 0).nonzero()
+    (bits,) = np.unpackbits(words[places].view(np.uint8), bitorder="little").view(bool).nonzero()
+    return places[bits >> 6] << 6 | bits & 63
+
+
 def sizes(sets: HostArray) -> HostArray:
     return np.bitwise_count(sets).sum(axis=1, dtype=np.int64)
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from roughgpu_kernels.distances import Gaps
 from roughgpu_kernels.encoded import CLASS, WEIGHT, Array, EncodedTable, HostArray, pad
+from roughgpu_kernels.growing import Conditions, Grow, Quality
 from roughgpu_kernels.item_bits import ItemBits, Supports
 from roughgpu_kernels.labels import Labelled, Labels, digits
 from roughgpu_kernels.neighbours import Neighbours
@@ -114,6 +115,9 @@ class Backend(Protocol):
 
     def intersections(self, sets: RowSets) -> Intersections:
         """Keeps some sets of rows where the backend computes, to count them within others."""
+
+    def grower(self, conditions: Conditions, quality: Quality | None) -> Grow:
+        """Prepares to grow rules of some conditions, as ``growing`` defines it."""
 
     def item_bits(self, lines: HostArray, codes: HostArray) -> ItemBits:
         """The rows of each item, which is a code on a line of ``item_bits.column``."""

@@ -21,6 +21,7 @@ from roughgpu_kernels.encoded import (
     to_host,
 )
 from roughgpu_kernels.entropy import n_log_n
+from roughgpu_kernels.growing import Conditions, Grow, Grower, Quality
 from roughgpu_kernels.item_bits import Branches, ItemBits, Layout, Supports, column
 from roughgpu_kernels.keys import MAX_SPAN, stages
 from roughgpu_kernels.neighbours import Neighbours, Unlike, shares
@@ -94,6 +95,9 @@ class NumpyBackend:
         return lambda masks: np.array(list(map(weigh, masks)), COUNT).reshape(
             -1, sets.words.shape[1]
         )
+
+    def grower(self, conditions: Conditions, quality: Quality | None) -> Grow:
+        return Grower(self.intersections(conditions.sets), conditions, quality)
 
     def item_bits(self, lines: HostArray, codes: HostArray) -> ItemBits:
         table = self.table

@@ -4,6 +4,8 @@ from fractions import Fraction
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from roughgpu import backends
 from roughgpu.arguments import chosen_attributes, decision_of, exact, names_at
 from roughgpu.config import get_config
@@ -97,12 +99,12 @@ def find_rules(
         return is_short and rule.correct >= least_rows
 
     cells = Cells(backend, positions, [table.domains[name] for name in names_at(table, positions)])
-    grow = covering.lem2(cells) if grower == "lem2" else covering.by_quality(grower)
+    grow = backend.grower(cells.conditions, covering.QUALITIES.get(grower))
     found: list[Found] = []
     for number in range(len(table.classes)):
         targets = cells.approximation(number, upper=kind == "possible")
         found += covering.cover(cells, number, targets, grow, is_wanted, grower != "lem2")
-    return found, cells.by_class(cells.all)
+    return found, np.bincount(cells.classes, cells.weights, len(table.classes)).astype(int).tolist()
 
 
 def _least_rows(min_support: Any, n_rows: int) -> Fraction:

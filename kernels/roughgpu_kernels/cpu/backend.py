@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from roughgpu_kernels.cpu import batches, blocks, counting, grouping, refining
+from roughgpu_kernels.cpu import batches, blocks, counting, grouping, growing, refining
 from roughgpu_kernels.cpu.threads import chunks, each, share
 from roughgpu_kernels.distances import Gaps
 from roughgpu_kernels.encoded import (
@@ -25,6 +25,7 @@ from roughgpu_kernels.encoded import (
     HostArray,
     to_host,
 )
+from roughgpu_kernels.growing import Conditions, Grow, Quality
 from roughgpu_kernels.item_bits import ItemBits, Supports
 from roughgpu_kernels.keys import HASH_FACTOR, MAX_SPAN, stages
 from roughgpu_kernels.neighbours import Neighbours
@@ -62,6 +63,7 @@ class Tuning:
     refined_rows: int = 1 << 22
     refined_blocks: int = 1 << 23
     """The most rows, and blocks on all levels, with which subsets are checked on shared blocks."""
+    memo_bytes: int = 1 << 26
     task_words: int = 1 << 20
     run_words: int = 1 << 10
     max_span: int = MAX_SPAN
@@ -178,7 +180,10 @@ class CpuBackend:
         return batches.differences(self.table, ours, theirs, known, self._threads)
 
     def intersections(self, sets: RowSets) -> Intersections:
-        return partial(batches.intersections, sets, self._threads, self._tuning.task_words)
+        return partial(growing.intersections, sets, self._threads, self._tuning.task_words)
+
+    def grower(self, conditions: Conditions, quality: Quality | None) -> Grow:
+        return growing.Grower(conditions, quality, self._tuning.memo_bytes)
 
     def item_bits(self, lines: HostArray, codes: HostArray) -> ItemBits:
         return counting.item_bits(self.table, lines, codes, self._threads, self._tuning.run_words)

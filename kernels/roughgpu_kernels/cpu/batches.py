@@ -6,12 +6,11 @@ from itertools import starmap
 import numpy as np
 
 from roughgpu_kernels import bitsets
-from roughgpu_kernels.cpu import all_pairs, matching, moments, nearest, refining
+from roughgpu_kernels.cpu import all_pairs, moments, nearest, refining
 from roughgpu_kernels.cpu.threads import chunks, each, share
 from roughgpu_kernels.distances import N_SUMS, Gaps
 from roughgpu_kernels.encoded import COUNT, WEIGHT, EncodedTable, HostArray, code_type
 from roughgpu_kernels.neighbours import Neighbours, Unlike
-from roughgpu_kernels.row_sets import RowSets
 
 SHARED_WORK = 1 << 17
 """Below this many rows times subsets, a second thread costs more than it saves."""
@@ -71,19 +70,6 @@ def differences(
     runs = chunks(len(own_rows), len(own_rows) // (4 * threads) + 1)
     sets = bitsets.distinct(np.concatenate(each(compare, runs, threads)))
     return sets[sets.any(axis=1)]
-
-
-def intersections(sets: RowSets, threads: int, task_words: int, masks: HostArray) -> HostArray:
-    n_words, n_sets = sets.words.shape
-
-    def count(run: tuple[int, int]) -> HostArray:
-        counts = np.zeros((len(masks), n_sets), COUNT)
-        matching.intersect(sets.words, sets.weights, sets.shared, masks, *run, counts)
-        return counts
-
-    if sets.words.size <= task_words:
-        return count((0, n_words))
-    return np.add.reduce(each(count, chunks(n_words, -(-n_words // (2 * threads))), threads))
 
 
 def neighbours(table: EncodedTable, k: int, threads: int) -> Neighbours:

@@ -1,4 +1,4 @@
-"""Kernels on bits: intersections of sets of rows, and the rules that a row matches."""
+"""Finds the rules that a row matches, with a bit for each rule."""
 
 import numpy as np
 
@@ -8,33 +8,6 @@ from roughgpu_kernels.encoded import HostArray
 
 ZERO, UNIT = np.uint64(0), np.uint64(1)
 AGREED, VOTED, PARTIAL, UNMATCHED = range(4)
-
-
-@kernel
-def intersect(
-    words: HostArray,
-    weights: HostArray,
-    shared: HostArray,
-    masks: HostArray,
-    start: int,
-    stop: int,
-    counts: HostArray,
-) -> None:
-    """Add some words to the counts of ``row_sets.Intersections``."""
-    for m in range(len(masks)):
-        own = counts[m]
-        for w in range(start, stop):
-            mask, line, weight = masks[m, w], words[w], np.int64(shared[w])
-            if mask and weight:
-                for s in range(len(line)):
-                    own[s] += np.int64(popcount(line[s] & mask)) * weight
-                continue
-            while mask:
-                bit = popcount((mask - UNIT) & ~mask)
-                weight = np.int64(weights[w, bit])
-                for s in range(len(line)):
-                    own[s] += np.int64(line[s] >> bit & UNIT) * weight
-                mask &= mask - UNIT
 
 
 @inlined

@@ -24,6 +24,7 @@ from roughgpu_kernels.encoded import (
     padded,
 )
 from roughgpu_kernels.entropy import logarithms
+from roughgpu_kernels.growing import Conditions, Grow, Grower, Quality
 from roughgpu_kernels.item_bits import ItemBits, Supports
 from roughgpu_kernels.keys import HASH_FACTOR, MAX_SPAN, stages
 from roughgpu_kernels.neighbours import Neighbours, Unlike
@@ -127,6 +128,9 @@ class CudaBackend:
                 return counts.get().view(COUNT)
 
         return count
+
+    def grower(self, conditions: Conditions, quality: Quality | None) -> Grow:
+        return Grower(self.intersections(conditions.sets), conditions, quality)
 
     def item_bits(self, lines: HostArray, codes: HostArray) -> ItemBits:
         with self._device:
