@@ -2,9 +2,11 @@
 
 import importlib
 import logging
+import signal
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 from roughgpu.config import Config
@@ -30,6 +32,7 @@ def asked_for(
 @contextmanager
 def _client(workers: int | None, gpus: bool, scheduler: str | None) -> Iterator[Any]:
     import distributed
+    from distributed.gc import disable_gc_diagnosis
 
     # The scheduler and each worker also serve HTTP, on every interface unless told otherwise.
     private = {
@@ -41,12 +44,16 @@ def _client(workers: int | None, gpus: bool, scheduler: str | None) -> Iterator[
         "silence_logs": logging.CRITICAL,
     }
     with ExitStack() as stack:
-        if gpus:
-            scheduler = stack.enter_context(
-                importlib.import_module("dask_cuda").LocalCUDACluster(**private)
-            )
-        elif workers:
-            scheduler = stack.enter_context(distributed.LocalCluster(n_workers=workers, **private))
+        if scheduler is None:
+            start = partial(distributed.LocalCluster, n_workers=workers)
+            if gpus:
+                start = importlib.import_module("dask_cuda").LocalCUDACluster
+            # Workers inherit this, and so leave a Ctrl-C to the command, which closes them.
+            stack.callback(signal.signal, signal.SIGINT, signal.getsignal(signal.SIGINT))
+            handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            scheduler = stack.enter_context(start(**private))
+            disable_gc_diagnosis(force=True)  # whose callback would swallow that
+            signal.signal(signal.SIGINT, handler)
         try:
             client = stack.enter_context(distributed.Client(scheduler))
             client.wait_for_workers(1, timeout=client._timeout)

@@ -16,7 +16,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from roughgpu.batch import folder, supervisor
+import roughgpu as rg
+from roughgpu.batch import folder, inputs, supervisor, workers
+from roughgpu.batch.tasks import Task
 from tests.conftest import ROOT
 from tests.generate import random_arrays
 from tests.test_cli import COMMAND, WEATHER, run
@@ -240,6 +242,16 @@ def test_a_killed_dask_worker(tables, tmp_path):
     assert results(out) == results(tmp_path / "clean")
 
 
+def test_a_cluster_that_loses_every_worker(tables, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(workers, "PATIENCE", 0)
+    private = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    task = Task(0, inputs.entries([str(tables)], {})[0], {"resemblance": None}, rg.get_config())
+    with distributed.LocalCluster(n_workers=0, **private) as own, distributed.Client(own) as client:
+        (outcome,) = workers.on_cluster(client, [task], None)
+    assert "no worker" in outcome.error
+
+
 def test_a_result_of_version_1_is_kept(tmp_path):
     stored = json.loads((ROOT / "tests/stored/batch-1.json").read_text())
     shutil.copy(ROOT / "tests/stored/batch-1.json", tmp_path / "example_digits.json")
@@ -261,6 +273,7 @@ def test_a_result_of_version_1_is_kept(tmp_path):
         ("path = 't0.csv'", [], "must have a [[table]]"),
         ("[[table", [], "Cannot read the manifest"),
         ("[[table]]\npath = 't0.csv'", ["--lam", 1], "option of no method"),
+        ("[[table]]\npath = 't0.csv'\nlam = 1", [], "option of no method of t0.csv"),
         ("[[table]]\npath = 't0.csv'", ["--workers", 1, "--gpus"], "only one of"),
         ("[[table]]\npath = 't0.csv'", ["--timeout", 0], "above 0"),
     ],
@@ -272,6 +285,6 @@ def test_bad_requests_stop_before_any_work(tables, tmp_path, manifest, options, 
 
 
 def test_a_summary_of_the_users_own_is_not_overwritten(tables):
-    (tables / "summary.csv").write_text(WEATHER)
+    (tables / "summary.csv").write_text(mine := "table,method,notes\n")
     assert "would be lost" in batch(tables, tables)[2]
-    assert (tables / "summary.csv").read_text() == WEATHER
+    assert (tables / "summary.csv").read_text() == mine

@@ -57,7 +57,7 @@ def sample(seed, rows=None):
 
 def check_reduct(ours, whole, method, **options):
     found, expected = (rg.reduce(table, method, **options) for table in (ours, whole))
-    same = {"backend": "", "proof": found.proof.keys(), "rows": 0}
+    same = {"backend": "", "proof": found.proof.keys()}
     assert replace(found, **same) == replace(expected, **same | {"proof": expected.proof.keys()})
     cells = {name: decoded(whole, name) for name in (*found.attributes, "y")}
     for name, ((i, j), values, classes) in found.proof.items():
@@ -101,6 +101,35 @@ def test_every_workers_backend(here, backend):
     frame, options = sample(5, rows=40)
     whole = rg.DecisionTable.from_frame(frame, **options)
     check_reduct(rg.DecisionTable.from_dask(split(frame, 2), **options), whole, "entropy")
+
+
+def test_identifiers_go_by_rows_and_not_by_weight(here):
+    i = np.arange(200)
+    frame = pd.DataFrame({"k": [f"c{j}" if j % 2 else None for j in i], "a": i % 2})
+    frame = frame.assign(w=1 + 99 * (i % 2), y=i // 2 % 2)
+    assert rg.DecisionTable.from_dask(split(frame, 3), weights="w").attributes == ("a",)
+
+
+def test_a_guessed_decision_is_checked(here):
+    frame = pd.DataFrame({"a": [0, 1] * 20, "z": [f"n{j}" for j in range(40)]})
+    with pytest.raises(rg.InputError, match="does not look like a decision"):
+        rg.DecisionTable.from_dask(split(frame, 2))
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_dropped_rows_do_not_count(here, count):
+    frame = pd.DataFrame(
+        {"a": [None] * 6 + [1, 1, 2], "b": [0] * 7 + [1, 1], "y": [0] * 7 + [1, 0]}
+    )
+    reduct = rg.reduce(rg.DecisionTable.from_dask(split(frame, count), on_missing="drop"))
+    assert (reduct.rows, reduct.attributes) == (3, ("a", "b"))
+
+
+def test_leftovers_in_a_parquet_folder_are_no_data(tmp_path):
+    for name in "_temporary", "_year=2024":
+        (tmp_path / name).mkdir()
+        pd.DataFrame({"a": [0, 1], "y": [0, 1]}).to_parquet(tmp_path / name / "part.parquet")
+    assert rg.read_table(tmp_path, "y").n_rows == 2
 
 
 def test_a_witness_that_no_first_row_shows(here):

@@ -11,13 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from roughgpu.batch.inputs import Entry
+from roughgpu.batch.inputs import LOCK, SUMMARY, Entry
 from roughgpu.batch.results import options_of, stored
 from roughgpu.batch.tasks import Outcome
 from roughgpu.errors import InputError, RoughGPUError
 from roughgpu.writing.whole import DRAFTS, replacing
-
-SUMMARY, INDEX, LOCK = "summary.csv", "index.html", ".lock"
 
 
 @contextmanager

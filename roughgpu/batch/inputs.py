@@ -17,6 +17,8 @@ from roughgpu.reduction.reduce import METHODS
 OF_METHODS = {"tolerance": False, "keep": False, "lam": True, "case": True}
 """The options of ``reduce``, and whether each is of ``rrcb`` or of the others."""
 OF_TABLES = ("decision", *file_options.ReadOptions.__annotations__)
+SUMMARY, INDEX, LOCK = "summary.csv", "index.html", ".lock"
+"""What a batch keeps beside its results."""
 MAX_NAME_BYTES = 180
 ENDINGS = r"(?i)(\.[a-z][a-z0-9]{1,6})?(\.(gz|bz2|xz|zip))?$"
 
@@ -33,19 +35,32 @@ class Entry(NamedTuple):
     """The options of each."""
 
 
-def entries(inputs: Iterable[str], defaults: Mapping[str, Any], out: Path) -> list[Entry]:
+def entries(inputs: Iterable[str], defaults: Mapping[str, Any]) -> list[Entry]:
     """In order, and each once. ``defaults`` are options that a manifest's own overrule."""
     found: dict[str, Entry] = {}
+    asked = set(defaults)
     for given in inputs:
         is_manifest = given.lower().endswith(".toml")
-        for pattern, folder, options in _manifest(given) if is_manifest else [(given, Path(), {})]:
-            for path in _paths(pattern, folder, out):
+        for pattern, folder, options, own in (
+            _manifest(given) if is_manifest else [(given, Path(), {}, {})]
+        ):
+            asked.update(options)
+            for path in _paths(pattern, folder):
                 entry = _entry(path, {**defaults, **options})
+                _check_used(own, [entry], f"of {pattern}")
                 found.setdefault(repr(entry), entry)
+    _check_used(asked, found.values(), "that was asked for")
     return list(found.values())
 
 
-def _manifest(given: str) -> Iterator[tuple[str, Path, dict[str, Any]]]:
+def _check_used(options: Iterable[str], among: Iterable[Entry], whose: str) -> None:
+    used = {key for entry in among for own in entry.methods.values() for key in own}
+    if unused := sorted(OF_METHODS.keys() & {*options} - used):
+        raise InputError(f"{unused[0]} is an option of no method {whose}.")
+
+
+def _manifest(given: str) -> Iterator[tuple[str, Path, dict[str, Any], dict[str, Any]]]:
+    """For each table: its pattern and folder, all its options, and those of it alone."""
     path = Path(given).expanduser()
     try:
         shared = tomllib.loads(path.read_text("utf-8-sig"))
@@ -60,10 +75,10 @@ def _manifest(given: str) -> Iterator[tuple[str, Path, dict[str, Any]]]:
         options = {key.replace("-", "_"): value for key, value in (shared | own).items()}
         if isinstance(options.get("names"), str):
             options["names"] = str(path.parent / os.path.expanduser(options["names"]))
-        yield options.pop("path"), path.parent, options
+        yield options.pop("path"), path.parent, options, own
 
 
-def _paths(given: str, folder: Path, out: Path) -> list[str]:
+def _paths(given: str, folder: Path) -> list[str]:
     """A file that is absent is an input all the same, which fails by itself."""
     if given == "-":
         raise InputError("A batch cannot read standard input. Save it to a file.")
@@ -77,16 +92,16 @@ def _paths(given: str, folder: Path, out: Path) -> list[str]:
         found = sorted(Path(os.path.abspath(folder / match)) for match in matches)
     else:
         return [str(path)]
-    if not (tables := [str(own) for own in found if _may_be_table(own, out)]):
+    if not (tables := [str(own) for own in found if _may_be_table(own)]):
         raise InputError(f"There is no table in {given}.")
     return tables
 
 
-def _may_be_table(path: Path, out: Path) -> bool:
+def _may_be_table(path: Path) -> bool:
     ending = path.suffix.lower()
     if NO_TABLE.search(path.name) or ending in (".json", ".toml", ".html") or path.name[:2] == "~$":
         return False
-    is_summary = path.name == "summary.csv" and path.parent.resolve() == out.resolve()
+    is_summary = path.name == SUMMARY and (path.parent / LOCK).exists()
     return not is_summary and (ending == ".parquet" or not path.is_dir())
 
 

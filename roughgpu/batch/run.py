@@ -7,8 +7,8 @@ from time import monotonic
 from typing import Any
 
 from roughgpu import progress
-from roughgpu.batch.folder import INDEX, SUMMARY, Folder, Line, check_ours, locked
-from roughgpu.batch.inputs import Entry
+from roughgpu.batch.folder import Folder, Line, check_ours, locked
+from roughgpu.batch.inputs import INDEX, SUMMARY, Entry
 from roughgpu.batch.supervisor import Supervisor
 from roughgpu.batch.tasks import Outcome, Task
 from roughgpu.config import get_config
@@ -29,7 +29,7 @@ def run_batch(
 ) -> list[Line]:
     """Do what the folder lacks, and ``tell`` of each table and method as it ends."""
     with locked(out), ExitStack() as stack:
-        check_ours(out / SUMMARY, b"table,method,")
+        check_ours(out / SUMMARY, b"table,method,status,rows,attributes_before,attributes_kept,")
         if with_index:
             check_ours(out / INDEX, f"<title>{TITLE}".encode())
         folder = Folder(out, entries)

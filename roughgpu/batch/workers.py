@@ -3,6 +3,7 @@
 So a timeout or a crash never costs a worker, which on a user's cluster is not ours to restart.
 """
 
+import queue
 import threading
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -12,18 +13,27 @@ from roughgpu.batch.supervisor import Supervisor
 from roughgpu.batch.tasks import Outcome, Task, failed
 from roughgpu.workforce import fair_config, slots_a_host
 
+PATIENCE = 300
+"""After so many seconds without a result, a cluster without workers is given up."""
+
 _of_thread = threading.local()
 
 
 def on_cluster(client: Any, tasks: Sequence[Task], timeout: float | None) -> Iterator[Outcome]:
-    from distributed import as_completed
-
-    slots = slots_a_host(client)
-    futures = {
-        client.submit(partial(_do, task, timeout, slots), pure=False): task for task in tasks
-    }
-    for future in as_completed(futures):
-        task = futures.pop(future)
+    slots, ended = slots_a_host(client), queue.SimpleQueue[Any]()
+    left = {client.submit(partial(_do, task, timeout, slots), pure=False): task for task in tasks}
+    for future in left:
+        future.add_done_callback(ended.put)
+    while left:
+        try:
+            future = ended.get(timeout=PATIENCE)
+        except queue.Empty:
+            if client.nthreads():
+                continue
+            for task in left.values():
+                yield from failed(task, "The cluster has no worker left.")
+            return
+        task = left.pop(future)
         try:
             yield from future.result()
         except Exception as error:  # of Dask's, as when its workers keep dying

@@ -58,12 +58,7 @@ def batch(
             name: own for name, own in given.items() if own not in (None, [])
         }
         folder, cluster = Path(out).expanduser(), workforce.asked_for(workers, gpus, scheduler)
-        found = entries(inputs, defaults, folder)
-        for name in "tolerance", "keep", "lam":
-            if name in defaults and not any(
-                name in own for e in found for own in e.methods.values()
-            ):
-                raise InputError(f"--{name} is an option of no method that was asked for.")
+        found = entries(inputs, defaults)
         lines = run_batch(found, folder, cluster, timeout, report, _tell)
     counts = Counter(dict.fromkeys(["done", "unchanged", "failed"], 0))
     counts.update(line.status for line in lines)

@@ -41,12 +41,17 @@ def parquet_source(file: File) -> Source:
 def parquet_files(folder: str) -> list[str]:
     """Those in a folder and below it, in the order of the numbers in their names."""
     paths = (path for path in Path(folder).rglob("*") if path.suffix.lower() in (".parquet", ".pq"))
-    files = [str(path) for path in paths if path.is_file() and not path.name.startswith((".", "_"))]
+    files = [str(path) for path in paths if path.is_file() and not _is_leftover(path, folder)]
     if not files:
         raise InputError(
             f"Cannot read {folder}: it is a folder without Parquet files. Name a file."
         )
     return sorted(files, key=lambda name: re.sub(r"\d+", lambda own: own[0].zfill(20), name))
+
+
+def _is_leftover(path: Path, folder: str) -> bool:
+    """As Spark's ``_temporary``. A folder named as ``_year=2024`` holds data."""
+    return any(name[0] in "._" and "=" not in name for name in path.relative_to(folder).parts)
 
 
 def parquet_dataset(files: list[str], folder: str) -> Any:

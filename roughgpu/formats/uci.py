@@ -41,7 +41,9 @@ def cached(given: str) -> Path:
         "version": VERSION,
         "name": name,
         "keys": sorted({key, str(number), name.casefold(), *known.get(path, {}).get("keys", ())}),
-        "columns": {own.name: [own.role, str(own.type)] for own in fetched.variables.itertuples()},
+        "columns": {
+            own.name.strip(): [own.role, str(own.type)] for own in fetched.variables.itertuples()
+        },
     }
     members = {
         ABOUT: json.dumps(about),

@@ -11,9 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from roughgpu.reading.decision import check_decision
 from roughgpu.reading.domain import Domain
-from roughgpu.reading.encoding import missing_values
+from roughgpu.reading.encoding import Encoded, missing_values
 from roughgpu.reading.identifiers import why_identifier
+from roughgpu.reading.indices import looked_up
 from roughgpu.reading.kinds import Interpreter
 from roughgpu.reading.options import Options
 from roughgpu.reading.source import Categories, Column, Numbers, Source
@@ -38,8 +40,10 @@ class Summary(NamedTuple):
     """How many of the values each part gave."""
 
 
-def summaries(crew: Crew, parts: Sequence[Remote], names: Sequence[str]) -> dict[str, Summary]:
-    found = gathered(crew.each(_summarised, parts, names=names))
+def summaries(
+    crew: Crew, parts: Sequence[Remote], names: Sequence[str], by_weight: bool = True
+) -> dict[str, Summary]:
+    found = gathered(crew.each(_summarised, parts, names=names, by_weight=by_weight))
     return {
         name: Summary(
             merged([column for column, _ in own]),
@@ -56,13 +60,17 @@ def why_an_identifier(name: str, summary: Summary, n_rows: int, options: Options
     if isinstance(column, Numbers):
         return why_identifier(column, name, n_rows)
     is_known = np.array([value is not None for value in column.values])
-    share = summary.weights[is_known].sum() / summary.weights.sum()
-    return why_identifier(column, name, n_rows, round(n_rows * share))
+    n_known = summary.weights[looked_up(is_known, column.indices)].sum()
+    return why_identifier(column, name, n_rows, int(n_known))
 
 
-def by_summary(name: str, summary: Summary, options: Options, is_decision: bool) -> Agreed:
+def by_summary(
+    name: str, summary: Summary, options: Options, is_decision: bool, guessed: bool
+) -> Agreed:
     table = encoded([name], [summary.values], summary.weights, options, is_decision)
     codes = (table.encoded.classes if is_decision else table.encoded.codes[0])[: table.n_rows]
+    if is_decision and guessed:
+        check_decision(name, Encoded(table.domains[name], codes), summary.weights, str, guessed)
     return agreed(table, name, [*map(Coder, np.split(codes, np.cumsum(summary.lengths)[:-1]))])
 
 
@@ -157,9 +165,9 @@ def _source(names: Sequence[str], columns: Sequence[Column]) -> Source:
     return Source(names, n_rows, columns.__getitem__, place=lambda _: "one of the partitions")
 
 
-def _summarised(part: Part, names: Sequence[str]) -> list[tuple[Any, HostArray]]:
+def _summarised(part: Part, names: Sequence[str], by_weight: bool) -> list[tuple[Any, HostArray]]:
     return [
-        (part.columns[name]._replace(indices=np.empty(0, np.uint8)), part.counts(name))
+        (part.columns[name]._replace(indices=np.empty(0, np.uint8)), part.counts(name, by_weight))
         for name in names
     ]
 

@@ -13,6 +13,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from roughgpu import limits
 from roughgpu.sharded import shards
 from roughgpu.sharded.labels import ShardedLabels
 from roughgpu.sharded.table import ShardedTable
@@ -72,7 +73,9 @@ class ShardedBackend:
 
         A head of the table is that of its first shard, which is enough to fail a poor guess.
         """
-        parts = self.table.shards if n_rows >= self.table.n_rows else self.table.shards[:1]
+        parts = self.table.shards[:1]
+        if n_rows >= self.table.n_rows:  # which does not count the dropped rows in the shards
+            parts, n_rows = self.table.shards, limits.MAX_ROWS
         found, _ = self._witnesses(parts, attributes, n_rows, n_windows)
         if len(found.rows) or len(parts) == 1 or len(attributes) == len(self._everything):
             return found

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -74,12 +75,14 @@ class _Builder:
         profiles = gathered(crew.each(Part.profiles, parts))
         self._set_identifiers_aside(parts, profiles, lengths)
 
-        notes = list(self._roles.notes)
+        notes, n_left = list(self._roles.notes), n_rows
         if options.on_missing == "drop":
             parts, before = self._complete(parts, profiles), weight
             _, weight = self._checked(gathered(crew.each(Part.sizes, parts)))
             if weight < before:
-                notes.append(f"Dropped {counted(before - weight, 'row')} with missing cells.")
+                n_left = sum(gathered(crew.each(Part.n_counting, parts)))
+                dropped = counted(n_rows - n_left, "row")
+                notes.append(f"Dropped {dropped} with missing cells, which leaves {n_left:,}.")
         columns = self._agreed(parts, profiles, decision)
         domains = {
             name: columns[name].domain for name in (*self._attributes, decision) if name is not None
@@ -106,7 +109,7 @@ class _Builder:
             n_input_rows=n_rows,
             input_rows=None,
             notes=(*notes, *identifier_notes(readings)),
-            encoded=ShardedTable.of(crew, parts, widths, n_classes),
+            encoded=replace(ShardedTable.of(crew, parts, widths, n_classes), n_rows=n_left),
         )
 
     def _checked(self, sizes: Sequence[tuple[int, int]]) -> tuple[int, int]:
@@ -129,7 +132,7 @@ class _Builder:
         asked = {*options.nominal, *options.numeric, *options.cuts}
         suspects = [a for a in self._attributes if a not in asked and options.identifiers == "drop"]
         small = [name for name in suspects if _n_values(profiles, name) <= SENT_VALUES]
-        summaries = agreeing.summaries(self._crew, parts, small)
+        summaries = agreeing.summaries(self._crew, parts, small, by_weight=False)
         for name in suspects:
             if name in summaries:
                 why = agreeing.why_an_identifier(name, summaries[name], n_rows, options)
@@ -193,7 +196,9 @@ class _Builder:
                     crew, parts, name, summary, (decision, found[decision]), options
                 )
             else:
-                found[name] = agreeing.by_summary(name, summary, options, name == decision)
+                found[name] = agreeing.by_summary(
+                    name, summary, options, name == decision, self._roles.guessed
+                )
         return found
 
     def _reading(self, columns: dict[str, Agreed], j: int) -> ColumnReading:

@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from roughgpu.errors import InputError
 from roughgpu.formats import columnar
 from roughgpu.reading.arrow_columns import data_columns
 from roughgpu.reading.source import Source
@@ -19,6 +20,8 @@ class Piece:
 
 def pieces(path: str) -> tuple[list[str], dict[str, Piece]]:
     """The names of the columns, and runs of row groups: small files join, and large ones part."""
+    if not os.path.exists(path):
+        raise InputError(f"Cannot read {path}: No such file or directory.")
     is_folder = os.path.isdir(path)
     whole = columnar.parquet_dataset(columnar.parquet_files(path) if is_folder else [path], path)
     found: list[Piece] = []

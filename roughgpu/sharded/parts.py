@@ -56,7 +56,7 @@ class Part:
     columns: Mapping[str, Numbers | Categories]
     """Numbers are sorted, and in both kinds the indices are given."""
     weights: HostArray | None
-    _counts: dict[str, HostArray] = field(default_factory=dict, init=False)
+    _counts: dict[tuple[str, bool], HostArray] = field(default_factory=dict, init=False)
 
     @classmethod
     def read(
@@ -100,13 +100,16 @@ class Part:
             for name, own in self.columns.items()
         }
 
-    def counts(self, name: str) -> HostArray:
-        """The weight of each of a column's values."""
-        if name not in self._counts:
-            column = self.columns[name]
+    def counts(self, name: str, by_weight: bool = True) -> HostArray:
+        """The rows of each of a column's values."""
+        weights, column = self.weights if by_weight else None, self.columns[name]
+        if (key := (name, weights is None)) not in self._counts:
             assert column.indices is not None
-            self._counts[name] = occurrences(column.indices, len(column.values), self.weights)
-        return self._counts[name]
+            self._counts[key] = occurrences(column.indices, len(column.values), weights)
+        return self._counts[key]
+
+    def n_counting(self) -> int:
+        return self.n_rows if self.weights is None else int(np.count_nonzero(self.weights))
 
     def complete(self, coders: Mapping[str, tuple[Coder, int]]) -> "Part":
         """With weight 0 for each row that has the given code in some column."""

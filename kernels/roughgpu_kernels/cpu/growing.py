@@ -25,8 +25,9 @@ def intersections(sets: RowSets, threads: int, task_words: int, masks: HostArray
 
     def count(run: tuple[int, int]) -> HostArray:
         counts, some = np.zeros((len(masks), n_sets), COUNT), slice(*run)
+        part = RowSets(*(array[some] for array in sets))
         for mask, own in zip(masks[:, some], counts, strict=True):
-            _add_rows(*(array[some] for array in sets), mask, np.zeros_like(mask), 1, own)
+            _add_rows(*part, mask, np.zeros_like(mask), 1, own)
         return counts
 
     if sets.words.size <= task_words:
