@@ -12,8 +12,21 @@ BATCH_CELLS = 1 << 24
 
 
 def core_of(criterion: Criterion, witnesses: WitnessSearch) -> list[int]:
-    """The core lies within any one reduct, so only a reduct's attributes are tried."""
-    return indispensable(criterion, witnesses.needed(range(criterion.n_attributes)))
+    """The core lies within every reduct, and holds each attribute that alone parts a witness.
+
+    So this looks for a reduct without the doubtful attributes of the last. That settles the first
+    of them, and as a rule most. When it does not, the rest are tried one by one.
+    """
+    everything, core = set(range(criterion.n_attributes)), set[int]()
+    doubtful, before = set(witnesses.needed(sorted(everything))), len(everything)
+    witnesses = witnesses.copy()  # so that the rows of a proof do not depend on this search
+    while True:
+        core |= witnesses.sole_attributes()
+        doubtful -= core
+        if not doubtful or 4 * len(doubtful) > 3 * before:
+            return sorted([*core, *indispensable(criterion, doubtful)])
+        before = len(doubtful)
+        doubtful = set(witnesses.needed(sorted(doubtful), fixed=everything - doubtful))
 
 
 def indispensable(criterion: Criterion, suspects: Iterable[int]) -> list[int]:

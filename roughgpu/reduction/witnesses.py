@@ -60,6 +60,18 @@ class WitnessSearch:
                     confirmed, reach = len(deleted), 2 * reach
         return {a: tuple(self._pairs[pair].tolist()) for a, pair in guess.items()}
 
+    def sole_attributes(self) -> set[int]:
+        """Those that are the only one to tell the rows of some witness apart."""
+        once = twice = 0
+        for bits in self._told_apart:
+            once, twice = once | bits, twice | once & bits
+        return {a for a, bits in enumerate(self._told_apart) if bits & ~twice}
+
+    def copy(self) -> "WitnessSearch":
+        other = WitnessSearch(self._criterion)
+        other._pairs, other._told_apart = self._pairs, list(self._told_apart)
+        return other
+
     def _visit(self, order: Sequence[int], fixed: Collection[int]) -> dict[int, int]:
         """The visit, as if the witnesses were the only pairs: what stays, and for which one."""
         bits = [self._told_apart[a] for a in order]
