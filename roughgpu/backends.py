@@ -28,14 +28,21 @@ _on_device: WeakKeyDictionary[EncodedTable, Backend] = WeakKeyDictionary()
 
 
 def run(
-    job: Callable[[Backend], R], table: EncodedTable, config: Config, passes: int = 1
+    job: Callable[[Backend], R],
+    table: EncodedTable,
+    config: Config,
+    passes: int = 1,
+    is_serial: bool = False,
 ) -> tuple[R, str]:
-    """Do a job on the backend that the settings ask for. Returns its result and that backend."""
+    """Do a job on the backend that the settings ask for. Returns its result and that backend.
+
+    A serial job has very many short steps, for each of which the host would wait for a GPU.
+    """
     if isinstance(table, RemoteTable):
         return job(table.backend(config)), "dask"
     name = config.backend
     if name == "auto":
-        name = _fastest(table, passes)
+        name = _fastest(table, passes, is_serial)
     if name == "cuda":
         try:
             return _run_on_cuda(job, table), name
@@ -104,9 +111,9 @@ def why_unavailable(name: str) -> str | None:
     return None
 
 
-def _fastest(table: EncodedTable, passes: int) -> str:
+def _fastest(table: EncodedTable, passes: int, is_serial: bool) -> str:
     work = table.n_rows * max(len(table.sizes), 1) * passes
-    if table.on_device or table in _on_device or work >= CUDA_WORK:
+    if not is_serial and (table.on_device or table in _on_device or work >= CUDA_WORK):
         return "cuda"
     return "cpu" if prefers_cpu(work, Config()) else "numpy"
 

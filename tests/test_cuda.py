@@ -13,6 +13,7 @@ import pytest
 
 import roughgpu as rg
 from asv_benchmarks.benchmarks.tables import planted
+from roughgpu import backends
 from roughgpu_kernels.cuda import source
 from roughgpu_kernels.encoded import EncodedTable, pad
 from tests.generate import contents, random_arrays, table_of
@@ -152,3 +153,41 @@ def test_the_memory_that_is_asked_for_suffices(emulated):
     gc.collect()
     emulated.memory.capacity = emulated.memory.live + needed_bytes(table.encoded)
     assert rg.reduce(table, tolerance=0.01, backend="cuda").backend == "cuda"
+    blocks_of_a_few_rows = [5 + a for a in range(3, 28, 7)] + [11, 18]
+    backend = backends.load("cuda", table.encoded, rg.get_config())
+    assert len(backend.extensions(blocks_of_a_few_rows, range(5, 12))) == 7
+
+
+def spent(emulated, work):
+    emulated.stats.reset()
+    work()
+    return emulated.stats
+
+
+@pytest.mark.parametrize(
+    ("options", "launches", "syncs", "kilobytes"),
+    [
+        ({}, 95, 27, 800),
+        ({"method": "rrcb", "lam": 1}, 310, 60, 800),
+        ({"method": "entropy"}, 370, 65, 1150),
+    ],
+)
+def test_the_budget_of_a_reduction(emulated, options, launches, syncs, kilobytes):
+    """Of the noisy planted table. The bytes are those of witnesses, and do not grow with rows."""
+    table = table_of(*planted(10_000, noise=0.01))
+    backends.load("cuda", table.encoded, rg.get_config())
+    used = spent(emulated, lambda: rg.reduce(table, backend="cuda", **options))
+    assert used.launches <= launches
+    assert used.syncs <= syncs
+    assert used.bytes_to_host + used.bytes_to_device <= 1000 * kilobytes
+
+
+def test_candidates_share_their_launches(emulated):
+    backend = backends.load("cuda", table_of(*planted(2000)).encoded, rg.get_config())
+    for work, launches, syncs in [
+        (lambda: backend.class_counts(range(50)), 1, 1),
+        (lambda: backend.pair_counts([[a] for a in range(50)]), 2, 1),
+        (lambda: backend.extensions([0, 1], range(2, 50)), 10, 2),
+    ]:
+        used = spent(emulated, work)
+        assert (used.launches, used.syncs) == (launches, syncs)

@@ -10,11 +10,13 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+from roughgpu.rules.covering import QUALITIES
 from roughgpu_kernels import bitsets
 from roughgpu_kernels.cpu import backend as cpu
 from roughgpu_kernels.distances import Gaps
 from roughgpu_kernels.encoded import EncodedTable, pad, padded, to_host
 from roughgpu_kernels.entropy import ERROR, ONE, n_log_n
+from roughgpu_kernels.growing import Conditions
 from roughgpu_kernels.item_bits import Branches, ItemBits
 from roughgpu_kernels.protocol import Rows
 from roughgpu_kernels.reference import NumpyBackend
@@ -169,6 +171,27 @@ def test_extensions(backend, sample):
         expected = [own.disorder(sum(sample.weights)) for own in counts]
         assert backend.extensions(subset, candidates) == expected
     assert backend.extensions([], []) == []
+
+
+@pytest.mark.parametrize("quality", [None, *QUALITIES.values()])
+def test_growing_rules(backend, sample, quality):
+    """Rule after rule, so that what a backend remembers comes into play."""
+    rng = np.random.default_rng(len(sample.y))
+    members = rng.random((12, len(sample.y))) < 0.6
+    is_target = members[:3].sum(axis=0) % 2 == 1
+    sets = bitsets.packed(np.vstack([members, ~members, np.ones_like(is_target)]))
+    lows = np.arange(24, dtype=np.uint32)
+    conditions = Conditions.of(RowSets.of(sets.T, np.maximum(sample.weights, 1)), lows, lows + 1)
+    ours, theirs = (
+        own.grower(conditions, quality) for own in (backend, NumpyBackend(sample.table))
+    )
+    goal, others = bitsets.packed(np.array([is_target, ~is_target]))
+    for _ in range(4):
+        if goal.any():
+            (found, rows), (expected, same) = ours(goal, others), theirs(goal, others)
+            assert (found, rows.tolist()) == (expected, same.tolist())
+            assert not (rows & others).any()
+            goal = goal & ~rows
 
 
 def test_suffice(backend, sample):

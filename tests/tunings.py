@@ -15,6 +15,7 @@ CPU = {
             "part_rows": 11,
             "joint_cells": 20,
             "refined_blocks": 40,
+            "memo_bytes": 0,
             "task_words": 0,
             "run_words": 3,
         },
@@ -33,7 +34,12 @@ CUDA = {
         "shared_bytes": 96,
         "slice_words": 3,
     },
-    "cuda-always-hashing": {"threads": 64, "histogram_cells": 0, "max_span": 9},
+    "cuda-always-hashing": {
+        "threads": 64,
+        "histogram_cells": 0,
+        "counters_a_row": 0,
+        "max_span": 9,
+    },
     "cuda-all-collide": {"threads": 32, "histogram_cells": 0, "hash_factor": 0},
 }
 NAMES = ["numpy", *CPU, *CUDA]

@@ -64,7 +64,8 @@ def induce_rules(
     def job(loaded: Backend) -> tuple[list[Found], list[int]]:
         return find_rules(loaded.collapse(positions), table, positions, grower, kind, *limits)
 
-    (found, sizes), name = backends.run(job, table.encoded, get_config(backend=backend), PASSES)
+    config = get_config(backend=backend)
+    (found, sizes), name = backends.run(job, table.encoded, config, PASSES, is_serial=True)
     used = names_at(table, {span.attribute for rule in found for span in rule.conditions})
     schema = Schema(
         attributes=names_at(table, positions),

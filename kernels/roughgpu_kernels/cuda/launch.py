@@ -1,6 +1,8 @@
 """The one place that launches kernels. CuPy checks nothing about a launch, so this does."""
 
+import itertools
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -8,12 +10,53 @@ import cupy as cp
 import numpy as np
 
 from roughgpu_kernels.cuda import source
-from roughgpu_kernels.encoded import Array, HostArray
+from roughgpu_kernels.encoded import COUNT, Array, HostArray
+from roughgpu_kernels.keys import HASH_FACTOR, MAX_SPAN
 
 WARP = 32
 MAX_GRID = (2**31 - 1, 65_535)
 MAX_THREADS = 1024
 MAX_SHARED_BYTES = 48 * 1024  # what every device gives a block without being asked for more
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """Sizes that change the speed and never the answer."""
+
+    threads: int = 256
+    blocks_per_multiprocessor: int = 8
+    shared_bytes: int = 24 * 1024
+    histogram_cells: int = 1 << 22
+    """The most counters that take the place of hashing, or share a launch. They should fit L2."""
+    counters_a_row: int = 8
+    """The largest histogram of one candidate. It must leave room within ``WORK_BYTES_PER_ROW``."""
+    slice_words: int = 32
+    max_span: int = MAX_SPAN
+    hash_factor: int = HASH_FACTOR
+
+
+class Launcher:
+    """Plans grids that fill one device."""
+
+    def __init__(self, device: int, tuning: Tuning) -> None:
+        self.tuning, runtime = tuning, cp.cuda.runtime
+        multiprocessors = runtime.deviceGetAttribute(runtime.cudaDevAttrMultiProcessorCount, device)
+        self._max_blocks = multiprocessors * tuning.blocks_per_multiprocessor
+
+    def run(self, kernel: str, n_items: int, *arguments: Array) -> None:
+        """Launch a kernel whose threads stride over ``n_items``."""
+        launch(kernel, (self.grid(n_items), 1), self.tuning.threads, *arguments)
+
+    def grid(self, n_items: int) -> int:
+        return min(-(-n_items // self.tuning.threads), self._max_blocks)
+
+    def slices(self, n_jobs: int, n_items: int) -> tuple[int, int]:
+        """A grid with a job for each x, whose threads stride over its items along y."""
+        return n_jobs, min(self.grid(n_items), -(-self._max_blocks // max(n_jobs, 1)), MAX_GRID[1])
+
+    def shared_size(self, n_counters: int, itemsize: int) -> int:
+        """How many counters to make room for in shared memory: a copy per lane, if that fits."""
+        return min(WARP * n_counters, self.tuning.shared_bytes // itemsize)
 
 
 def launch(
@@ -47,6 +90,12 @@ def launch(
 
 def upload(numbers: Sequence[int] | HostArray, dtype: type[np.generic] = np.uint32) -> Array:
     return cp.asarray(np.array(numbers, dtype, order="C"))
+
+
+def upload_together(*lists: Sequence[int]) -> list[Array]:
+    """Several short lists of 64-bit numbers, in one copy."""
+    whole, ends = upload([*itertools.chain(*lists)], COUNT), itertools.accumulate(map(len, lists))
+    return [whole[start:stop] for start, stop in itertools.pairwise([0, *ends])]
 
 
 def _check(kernel: str, parameter: source.Parameter, dtype: np.dtype[Any], argument: Any) -> Any:

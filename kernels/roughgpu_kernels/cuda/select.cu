@@ -1,28 +1,34 @@
-// Lists the rows with a mark other than zero, in order: count_marks, a running sum, list_marks.
+// Lists the rows with a mark that is not blank, in order: count_marks, a running sum, list_marks.
 //
 // In both kernels warp w takes the rows from w * segment, 32 at a time, up to the next warp's.
 // segment is a multiple of 32.
 
 // counts[w] = the marked rows of warp w.
-__global__ void count_marks(const u32* marks, i64 n_rows, i64 segment, i64* counts) {
+__global__ void count_marks(const u32* marks, u32 blank, i64 n_rows, i64 segment, i64* counts) {
   const i64 warp = thread_number() / 32, stop = min((warp + 1) * segment, n_rows);
   int count = 0;
   for (i64 row = warp * segment + lane(); row - lane() < stop; row += 32) {
-    count += __popc(__ballot_sync(ALL_LANES, row < stop && marks[row]));
+    count += __popc(__ballot_sync(ALL_LANES, row < stop && marks[row] != blank));
   }
   if (lane() == 0) counts[warp] = count;
 }
 
 // Writes the marked rows. ends is the running sum of the counts.
-__global__ void list_marks(const u32* marks, i64 n_rows, i64 segment, const i64* ends, u32* rows) {
+__global__ void list_marks(const u32* marks, u32 blank, i64 n_rows, i64 segment, const i64* ends,
+                           u32* rows) {
   const i64 warp = thread_number() / 32, stop = min((warp + 1) * segment, n_rows);
   i64 listed = warp ? ends[warp - 1] : 0;
   for (i64 row = warp * segment + lane(); row - lane() < stop; row += 32) {
-    const bool is_marked = row < stop && marks[row];
+    const bool is_marked = row < stop && marks[row] != blank;
     const u32 marked = __ballot_sync(ALL_LANES, is_marked);
     if (is_marked) rows[listed + __popc(marked & ((1u << lane()) - 1))] = (u32)row;
     listed += __popc(marked);
   }
+}
+
+// numbers[rows[i]] = i, for rows that all differ. One thread per listed row.
+__global__ void number_rows(const u32* rows, i64 n_rows, u32* numbers) {
+  for (i64 i = thread_number(); i < n_rows; i += thread_count()) numbers[rows[i]] = (u32)i;
 }
 
 // taken[line, i] = source[line, rows[i]], and 0 in the padding. One thread per entry of taken.

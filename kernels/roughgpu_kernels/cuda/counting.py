@@ -1,0 +1,133 @@
+"""Plans the counts: histograms of many subsets in one launch, and pair counts from their cells."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import cupy as cp
+import numpy as np
+
+from roughgpu_kernels.cuda.grouping import NO_ROW, Grouping
+from roughgpu_kernels.cuda.launch import launch, upload, upload_together
+from roughgpu_kernels.encoded import COUNT, RUN, Array, HostArray
+from roughgpu_kernels.entropy import logarithms
+from roughgpu_kernels.protocol import Attributes, Disorder, PairCounts
+
+N_TOTALS = 6
+"""The last five fields of ``PairCounts``, and the rows."""
+BATCH_SUBSETS, BATCH_PAIRS = 1024, 1 << 22
+
+
+class Counting:
+    """The table's device must be the current one."""
+
+    def __init__(self, grouping: Grouping) -> None:
+        self._grouping, self._table, self._launcher = grouping, grouping.table, grouping.launcher
+        self._tuning, self._logarithms = self._launcher.tuning, _logarithms(cp.cuda.Device().id)
+        self._most_counters = min(self._tuning.counters_a_row * self._table.n_rows, 2**31)
+        k = self._table.n_classes
+        self._width = k * k + k + N_TOTALS
+
+    def class_counts(self, attributes: Attributes) -> list[HostArray]:
+        counts, _ = self._histograms([[a] for a in attributes])
+        by_value = counts.get().astype(COUNT).reshape(-1, self._table.n_classes)
+        sizes = [self._table.sizes[a] for a in attributes]
+        return np.split(by_value, np.cumsum(sizes, dtype=COUNT))[:-1]
+
+    def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
+        tallies = cp.zeros((len(subsets), self._width), np.uint64)
+        most = min(self._tuning.histogram_cells, self._table.n_rows)
+        for batch in self._batches([*map(self._n_cells, subsets)], most):
+            if self._n_cells(subsets[batch.start]) <= most:
+                self._tally_histograms(subsets[batch], tallies[batch])
+            else:
+                self._tally_blocks(subsets[batch.start], tallies[batch])
+        return [counts for counts, _ in self._fetched(tallies)]
+
+    def extensions(self, attributes: Attributes, candidates: Attributes) -> dict[int, Disorder]:
+        """Splits just the blocks of several classes. Leaves out candidates that make too many."""
+        numbers, n_blocks = self._grouping.mixed_blocks(attributes)
+        if not n_blocks:
+            return dict.fromkeys(candidates, Disorder(0, 0, 0))
+        narrow = [a for a in candidates if n_blocks * self._n_cells([a]) <= self._most_counters]
+        found, step = list[Disorder](), BATCH_PAIRS // self._width + 1
+        most = min(self._tuning.histogram_cells, self._most_counters)
+        for start in range(0, len(narrow), step):
+            subsets = [[a] for a in narrow[start : start + step]]
+            tallies = cp.zeros((len(subsets), self._width), np.uint64)
+            sizes = [n_blocks * self._n_cells(subset) for subset in subsets]
+            for batch in self._batches(sizes, most):
+                self._tally_histograms(subsets[batch], tallies[batch], numbers, n_blocks)
+            found += [counts.disorder(n_rows) for counts, n_rows in self._fetched(tallies)]
+        return dict(zip(narrow, found, strict=True))
+
+    def _tally_histograms(
+        self, subsets: Sequence[Attributes], tallies: Array, leading: Array = None, span: int = 1
+    ) -> None:
+        counts, offsets = self._histograms(subsets, leading, span)
+        self._tally(len(counts), (None, None, counts, offsets, None, None), tallies)
+
+    def _tally_blocks(self, attributes: Attributes, tally: Array) -> None:
+        n_rows = self._table.n_rows
+        blocks = self._grouping.blocks(attributes, n_rows)
+        weights = self._grouping.cell_weights(blocks)
+        heads, following = cp.full(n_rows, NO_ROW, np.uint32), cp.empty(n_rows, np.uint32)
+        self._launcher.run("link_cells", n_rows, blocks, weights, n_rows, heads, following)
+        cells = blocks, self._table.classes, weights, upload([0, n_rows], COUNT), heads, following
+        self._tally(n_rows, cells, tally)
+
+    def _tally(self, n_items: int, cells: tuple[Array, ...], tallies: Array) -> None:
+        shared = self._launcher.shared_size(self._width, 8)
+        grid = self._launcher.slices(len(tallies), -(-n_items // len(tallies)))
+        arguments = *cells, self._table.n_classes, self._logarithms, shared, tallies
+        launch("tally_cells", grid, self._tuning.threads, *arguments, shared_bytes=8 * shared)
+
+    def _histograms(
+        self, subsets: Sequence[Attributes], leading: Array = None, span: int = 1
+    ) -> tuple[Array, Array]:
+        """Rows by key and class for each subset, end to end, and where each starts."""
+        table, sizes = self._table, [span * self._n_cells(subset) for subset in subsets]
+        starts, offsets = (
+            [0, *itertools.accumulate(lengths)] for lengths in (map(len, subsets), sizes)
+        )
+        plan = upload_together([*itertools.chain(*subsets)], starts, offsets)
+        counts = cp.zeros(offsets[-1], np.uint32)
+        shared = self._launcher.shared_size(max(sizes, default=0), 4)
+        launch(
+            "count_cells",
+            self._launcher.slices(len(subsets), -(-table.n_rows // RUN)),
+            self._tuning.threads,
+            *(*self._grouping.codes, table.n_rows, self._grouping.sizes, *plan, leading),
+            *(table.classes, table.n_classes, table.weights, shared, counts),
+            shared_bytes=4 * shared,
+        )
+        return counts, plan[-1]
+
+    def _fetched(self, tallies: Array) -> Iterator[tuple[PairCounts, int]]:
+        """Each with the rows that it is of."""
+        k = self._table.n_classes
+        for tally in tallies.get().view(COUNT):
+            pairs, outvoted, (*totals, n_rows) = np.split(tally, [k * k, k * k + k])
+            yield PairCounts(pairs.reshape(k, k), outvoted, *map(int, totals)), int(n_rows)
+
+    def _n_cells(self, attributes: Attributes) -> int:
+        return math.prod(self._table.sizes[a] for a in attributes) * self._table.n_classes
+
+    @staticmethod
+    def _batches(sizes: Sequence[int], most: int) -> Iterator[slice]:
+        """Runs whose sizes add up to at most so much, or that have just one."""
+        start = total = 0
+        for i, size in enumerate(sizes):
+            if i > start and (total + size > most or i - start == BATCH_SUBSETS):
+                yield slice(start, i)
+                start, total = i, 0
+            total += size
+        if sizes:
+            yield slice(start, len(sizes))
+
+
+@cache
+def _logarithms(device: int) -> Array:
+    """One copy for each device, which must be the current one."""
+    return upload(logarithms(), COUNT)

@@ -1,0 +1,98 @@
+"""Plans the passes that find each row's block, by a hash table that compares whole keys."""
+
+import math
+
+import cupy as cp
+import numpy as np
+
+from roughgpu_kernels.cuda.launch import WARP, Launcher, upload
+from roughgpu_kernels.encoded import COUNT, RUN, WEIGHT, Array, EncodedTable, padded
+from roughgpu_kernels.keys import stages
+from roughgpu_kernels.pairing import window_rows
+from roughgpu_kernels.protocol import Attributes
+
+NO_ROW = 0xFFFFFFFF  # rows are unsigned on the device; the same bits are -1 on the host
+
+
+class Grouping:
+    """Takes and gives device arrays. The table's device must be the current one."""
+
+    def __init__(self, table: EncodedTable, launcher: Launcher) -> None:
+        self.table, self.launcher, self._run = table, launcher, launcher.run
+        self.codes, self.sizes = (table.codes, padded(table.n_rows)), upload(table.sizes)
+
+    def blocks(self, attributes: Attributes, n_rows: int) -> Array:
+        """For each of the first rows of the table, the first row of its block."""
+        blocks = None
+        for digits, span in stages(self.table, attributes, self.launcher.tuning.max_span):
+            keys = cp.empty(padded(n_rows), np.uint64)
+            source = *self.codes, n_rows, upload(digits), len(digits), self.sizes
+            self._run("pack_keys", len(keys) // RUN, *source, blocks, keys)
+            blocks = self._first_equal(keys, span, n_rows)
+            del keys
+        return blocks
+
+    def mixed_blocks(self, attributes: Attributes) -> tuple[Array, int]:
+        """Numbers the blocks of several classes: each row's, or ``NO_ROW``, and how many."""
+        blocks = self.blocks(attributes, self.table.n_rows)
+        numbers = self._dissenters(blocks)
+        firsts = self.marked(numbers, NO_ROW)
+        self._run("number_rows", len(firsts), firsts, len(firsts), numbers)
+        self._run("read_slots", len(blocks), numbers, len(blocks), blocks)
+        return blocks, len(firsts)
+
+    def cell_weights(self, blocks: Array) -> Array:
+        """The weight of each cell at its first row, and 0 at the other rows."""
+        table, n_rows = self.table, self.table.n_rows
+        keys = cp.empty(padded(n_rows), np.uint64)
+        self._run("key_cells", n_rows, blocks, table.classes, table.n_classes, n_rows, keys)
+        cells = self._first_equal(keys, n_rows * table.n_classes, n_rows)
+        weights = cp.zeros(n_rows, WEIGHT)
+        self._run("weigh_cells", n_rows, cells, table.weights, n_rows, weights)
+        return weights
+
+    def find_witnesses(
+        self, attributes: Attributes, n_rows: int, found: Array
+    ) -> tuple[Array, ...]:
+        """Fill in the rows of ``found``. Returns the arrays that give a row its partner."""
+        blocks = self.blocks(attributes, n_rows)
+        partners = blocks, self._dissenters(blocks), self.table.classes
+        others = upload(np.delete(np.arange(len(self.table.sizes)), list(attributes)))
+        source, length = (*self.codes, n_rows, others, len(others)), window_rows(n_rows, len(found))
+        self._run("find_witnesses", n_rows, *source, *partners, length, found)
+        return partners
+
+    def marked(self, marks: Array, blank: int) -> Array:
+        """The rows whose mark is not blank."""
+        n_rows = len(marks)
+        n_warps = self.launcher.grid(n_rows) * self.launcher.tuning.threads // WARP
+        segment = WARP * -(-n_rows // (WARP * n_warps))
+        counts = cp.empty(n_warps, COUNT)
+        self._run("count_marks", n_rows, marks, blank, n_rows, segment, counts)
+        ends = cp.cumsum(counts)
+        rows = cp.empty(ends[-1].item(), np.uint32)
+        self._run("list_marks", n_rows, marks, blank, n_rows, segment, ends, rows)
+        return rows
+
+    def take(self, source: Array, rows: Array) -> Array:
+        """Some rows of a column, or of each line of a matrix; padded."""
+        *lines, pitch = source.shape
+        taken = cp.empty((*lines, padded(len(rows))), source.dtype)
+        arguments = pitch, math.prod(lines), rows, len(rows), padded(len(rows))
+        self._run("take_rows", taken.size, source, *arguments, taken)
+        return taken
+
+    def _dissenters(self, blocks: Array) -> Array:
+        """At the first row of each block, its first of another class; ``NO_ROW`` elsewhere."""
+        n_rows, dissenters = len(blocks), cp.full(len(blocks), NO_ROW, np.uint32)
+        self._run("find_dissenters", n_rows, blocks, self.table.classes, n_rows, dissenters)
+        return dissenters
+
+    def _first_equal(self, keys: Array, span: int, n_rows: int) -> Array:
+        """For each row, the first row with its key. The keys are below ``span``."""
+        n_slots, factor = min(span, 2 * n_rows), self.launcher.tuning.hash_factor
+        slots, places = cp.full(n_slots, NO_ROW, np.uint32), cp.empty(n_rows, np.uint32)
+        arguments = self.table.weights, span == n_slots, factor, n_slots
+        self._run("insert_keys", n_rows, keys, n_rows, *arguments, slots, places)
+        self._run("read_slots", n_rows, slots, n_rows, places)
+        return places

@@ -1,0 +1,42 @@
+// counts[offsets[j] + key * n_classes + class] += weight, for each subset j of the attributes.
+//
+// Subset j is attributes[starts[j]] up to starts[j + 1]. A row's key is its codes as digits, after
+// leading[row] if leading is not null; a row with NO_ROW there is left out. No key is stored.
+//
+// blockIdx.x is j, so blocks that run together read the same classes and leading digits, and find
+// them in L2. blockIdx.y and the threads stride over runs of rows. counts starts at zero.
+template <class Code>
+__global__ void count_cells(const Code* codes, i64 pitch, i64 n_rows, const u32* sizes,
+                            const i64* attributes, const i64* starts, const i64* offsets,
+                            const u32* leading, const u16* classes, int n_classes,
+                            const u32* weights, int shared_size, u32* counts) {
+  extern __shared__ u32 shared_counts[];
+  const i64 offset = offsets[blockIdx.x], first = starts[blockIdx.x], last = starts[blockIdx.x + 1];
+  Counters<u32> counters(counts + offset, offsets[blockIdx.x + 1] - offset, shared_counts,
+                         shared_size);
+  const i64 stride = (i64)gridDim.y * blockDim.x;
+  for (i64 run = (i64)blockIdx.y * blockDim.x + threadIdx.x; run * RUN < n_rows; run += stride) {
+    u32 keys[RUN], present = 0;
+#pragma unroll
+    for (int i = 0; i < RUN; i++) {
+      const i64 row = run * RUN + i;
+      keys[i] = row >= n_rows ? NO_ROW : leading ? leading[row] : 0u;
+      present |= (u32)(keys[i] != NO_ROW) << i;
+    }
+    if (!present) continue;
+    for (i64 j = first; j < last; j++) {
+      const u32 size = sizes[attributes[j]];
+      const Run<Code> digits = load_run(codes + attributes[j] * pitch, run);
+#pragma unroll
+      for (int i = 0; i < RUN; i++) keys[i] = keys[i] * size + (u32)digits.at[i];
+    }
+    const Run<u16> run_classes = load_run(classes, run);
+#pragma unroll
+    for (int i = 0; i < RUN; i++) {
+      if (present >> i & 1) {
+        counters.add(keys[i] * n_classes + run_classes.at[i], weight_of(weights, run * RUN + i));
+      }
+    }
+  }
+  counters.flush();
+}
