@@ -286,3 +286,16 @@ def test_the_most_classes():
         "x0",
         "x1",
     )
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "int64", "uint64", "float32", "bool"])
+@pytest.mark.parametrize("width", [2, 17, 300])
+def test_rows_that_lie_together_give_the_same_table(dtype, width):
+    rng = np.random.default_rng(width)
+    X = rng.integers(0, 3 + np.arange(width) * 7 % 400, (700, width)).astype(dtype)
+    X[[5, 300], [0, -1]] = np.array([-70, 2.5]).astype(dtype if dtype == "float32" else int)
+    tables = []
+    for name in "cpu", "numpy":
+        with rg.config_context(backend=name):
+            tables.append(table_of(X, None, ignore=["x1"] * (width > 2), discretize="none"))
+    assert contents(tables[0]) == contents(tables[1])

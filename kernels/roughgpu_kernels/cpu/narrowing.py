@@ -4,12 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from roughgpu_kernels.cpu.instructions import transpose
 from roughgpu_kernels.cpu.jit import kernel
 from roughgpu_kernels.cpu.threads import chunks, each
 from roughgpu_kernels.encoded import HostArray
 
 CHUNK_CELLS = 1 << 21
 TILE_BYTES = 1 << 17
+STRIP_ROWS, STRIP_COLUMNS = 128, 16
+"""What is transposed at a time, of a matrix that lies row by row."""
 TYPES = "?fd" + np.typecodes["AllInteger"]  # those that Numba compiles for
 LOW, HIGH, SEEN = range(3)
 FAR = 1 << 53  # whole numbers below this are exact in every type that the kernel mixes
@@ -32,11 +35,15 @@ def narrow(
     runs = chunks(n_rows, max(CHUNK_CELLS // len(columns), 1024))
     tile = n_rows if by_column else max(TILE_BYTES // abs(matrix.strides[0] or 1), 64)
     summaries = np.zeros((len(runs), 3, len(columns)), np.int64)
-    each(
-        lambda i: _low_bytes(source.T, positions, *runs[i], tile, codes, summaries[i]),
-        range(len(runs)),
-        threads,
-    )
+
+    def encode(i: int) -> None:
+        (start, stop), summary = runs[i], summaries[i]
+        summary[LOW], summary[HIGH] = FAR, -FAR
+        if source.flags.c_contiguous and not by_column and 4 * len(columns) > source.shape[1]:
+            start = _low_bytes_by_row(source, positions, start, stop, codes, summary)
+        _low_bytes(source.T, positions, start, stop, tile, codes, summary)
+
+    each(encode, range(len(runs)), threads)
     lows, highs = summaries[:, LOW].min(axis=0).tolist(), summaries[:, HIGH].max(axis=0).tolist()
     seen = np.bitwise_or.reduce(summaries[:, SEEN]).tolist()
 
@@ -73,7 +80,6 @@ def _low_bytes(
     A cell that is no whole number widens the range without bound. Going through the columns tile
     by tile keeps a row-major source in the cache.
     """
-    summary[LOW], summary[HIGH] = FAR, -FAR
     for first in range(start, stop, tile):
         last = min(first + tile, stop)
         for j in range(len(columns)):
@@ -88,6 +94,50 @@ def _low_bytes(
                 line[i] = value
             summary[LOW, j], summary[HIGH, j] = (low, high) if whole else (-FAR, FAR)
             summary[SEEN, j] = seen
+
+
+@kernel
+def _low_bytes_by_row(
+    source: HostArray,
+    columns: HostArray,
+    start: int,
+    stop: int,
+    codes: HostArray,
+    summary: HostArray,
+) -> int:
+    """The same for whole strips of a contiguous matrix. Returns the row that it has come to.
+
+    Several short rows count as one long one, so that the inner loop fills its vectors.
+    """
+    flat, width, length = source.reshape(-1), source.shape[1], source.shape[1]
+    while length < 256 and length < STRIP_ROWS * width:
+        length *= 2
+    lows, highs, seen = np.full(length, FAR), np.full(length, -FAR), np.zeros(length, np.int64)
+    strip = np.empty(STRIP_ROWS * width + STRIP_COLUMNS, np.uint8)
+    turned = np.empty((width + STRIP_COLUMNS, STRIP_ROWS), np.uint8)
+    while start + STRIP_ROWS <= stop:
+        for first in range(0, STRIP_ROWS * width, length):
+            cells, octets = flat[start * width + first :], strip[first:]
+            for i in range(length):
+                value = np.int64(cells[i] if -FAR < cells[i] < FAR else 0)
+                lows[i] = min(lows[i], value) if value == cells[i] else -FAR
+                highs[i] = max(highs[i], value) if value == cells[i] else FAR
+                seen[i] |= 1 << (value & 63)
+                octets[i] = value
+        for j in range(0, width, STRIP_COLUMNS):
+            lines = turned[j:]
+            for row in range(0, STRIP_ROWS, 16):
+                transpose(strip, row * width + j, width, lines, row)
+        for j in range(len(columns)):
+            for i in range(np.uint64(STRIP_ROWS)):
+                codes[j, np.uint64(start) + i] = turned[columns[j], i]
+        start += STRIP_ROWS
+    for j in range(len(columns)):
+        for i in range(columns[j], length, width):
+            summary[LOW, j] = min(summary[LOW, j], lows[i])
+            summary[HIGH, j] = max(summary[HIGH, j], highs[i])
+            summary[SEEN, j] |= seen[i]
+    return start
 
 
 @kernel
