@@ -13,6 +13,7 @@ import pytest
 from roughgpu.rules.covering import QUALITIES
 from roughgpu_kernels import bitsets
 from roughgpu_kernels.cpu import backend as cpu
+from roughgpu_kernels.cpu.passes import Tuning
 from roughgpu_kernels.distances import Gaps
 from roughgpu_kernels.encoded import EncodedTable, pad, padded, to_host
 from roughgpu_kernels.entropy import ERROR, ONE, n_log_n
@@ -347,5 +348,5 @@ def test_hash_table_of_a_part_grows():
     n_rows = 400_000
     codes = np.random.default_rng(0).integers(0, 2**20, (1, n_rows), np.uint32)
     table = EncodedTable(n_rows, codes, (2**20,), np.zeros(n_rows, np.uint16), 1)
-    one_part = cpu.CpuBackend(table, 2, cpu.Tuning(max_parts=1))
+    one_part = cpu.CpuBackend(table, 2, Tuning(max_parts=1))
     np.testing.assert_array_equal(one_part.partition([0]), NumpyBackend(table).partition([0]))

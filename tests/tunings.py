@@ -3,6 +3,7 @@
 from functools import partial
 
 from roughgpu_kernels.cpu import backend as cpu
+from roughgpu_kernels.cpu.passes import Tuning
 from roughgpu_kernels.reference import NumpyBackend
 
 CPU = {
@@ -49,7 +50,7 @@ def maker(name, request):
     """A function from an encoded table to the named backend."""
     if name in CPU:
         threads, tuning = CPU[name]
-        return partial(cpu.CpuBackend, threads=threads, tuning=cpu.Tuning(**tuning))
+        return partial(cpu.CpuBackend, threads=threads, tuning=Tuning(**tuning))
     if name in CUDA:
         request.getfixturevalue("cupy")
         from roughgpu_kernels.cuda import backend as cuda

@@ -1,6 +1,6 @@
 """A table as integers: the one input of every backend."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any, TypeAlias
@@ -88,6 +88,19 @@ class EncodedTable:
     def moved(self, move: Callable[[Array], Array]) -> "EncodedTable":
         """The same table with each array passed through ``move``."""
         return replace(self, **{name: move(array) for name, array in self._arrays().items()})
+
+    def taken(
+        self, rows: HostArray, weights: HostArray, each: Callable[..., Iterable[Any]] = map
+    ) -> "EncodedTable":
+        """Some rows of a table on the host, in order, with new weights. ``each`` is a map."""
+        if len(rows) == self.n_rows:
+            return replace(self, weights=pad(weights, WEIGHT))
+        codes = np.zeros((len(self.sizes), padded(len(rows))), self.codes.dtype)
+        lines = codes[:, : len(rows)]
+        list(each(lambda a: self.codes[a].take(rows, None, lines[a], "clip"), range(len(codes))))
+        classes, weights = pad(self.classes[rows], CLASS), pad(weights, WEIGHT)
+        numbers = None if self.numbers is None else pad(self.numbers[rows], np.uint32)
+        return EncodedTable(len(rows), codes, self.sizes, classes, self.n_classes, weights, numbers)
 
     def __sizeof__(self) -> int:
         return self.nbytes

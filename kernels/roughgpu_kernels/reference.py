@@ -8,16 +8,12 @@ import numpy as np
 from roughgpu_kernels import bitsets
 from roughgpu_kernels.distances import N_SUMS, Gaps
 from roughgpu_kernels.encoded import (
-    CLASS,
     COUNT,
     KEY,
     NO_ROW,
     ROW,
-    WEIGHT,
     EncodedTable,
     HostArray,
-    pad,
-    padded,
     to_host,
 )
 from roughgpu_kernels.entropy import n_log_n
@@ -189,7 +185,7 @@ class NumpyBackend:
 
     def collapse(self, attributes: Attributes) -> "NumpyBackend":
         rows, _, weights = self._cells(attributes)
-        return NumpyBackend(take_rows(self.table, rows, weights))
+        return NumpyBackend(self.table.taken(rows, weights))
 
     def _pair_counts(self, attributes: Attributes) -> PairCounts:
         rows, blocks, counts = self._cells(attributes)
@@ -238,16 +234,6 @@ class NumpyBackend:
 
     def _weights(self, rows: HostArray) -> HostArray | None:
         return None if self.table.weights is None else self.table.weights[rows]
-
-
-def take_rows(table: EncodedTable, rows: HostArray, weights: HostArray) -> EncodedTable:
-    """Some rows of a table on the host, with new weights."""
-    codes = np.zeros((len(table.sizes), padded(len(rows))), table.codes.dtype)
-    for source, target in zip(table.codes, codes, strict=True):
-        target[: len(rows)] = source.take(rows)
-    classes, weights = pad(table.classes[rows], CLASS), pad(weights, WEIGHT)
-    numbers = None if table.numbers is None else pad(table.numbers[rows], np.uint32)
-    return EncodedTable(len(rows), codes, table.sizes, classes, table.n_classes, weights, numbers)
 
 
 def _first_equal(keys: HostArray) -> HostArray:

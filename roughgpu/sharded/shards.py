@@ -14,7 +14,6 @@ from roughgpu.config import get_config
 from roughgpu_kernels.encoded import EncodedTable, HostArray, padded, to_host
 from roughgpu_kernels.keys import HASH_FACTOR
 from roughgpu_kernels.protocol import Attributes, Backend, Witnesses
-from roughgpu_kernels.reference import take_rows
 
 R = TypeVar("R")
 PASSES = 30
@@ -56,7 +55,7 @@ def dealt(
     order = np.argsort(hands, kind="stable")
     rows = np.split(order, hands[order].searchsorted(np.arange(1, count, dtype=np.uint16)))
     assert cells.weights is not None
-    return [take_rows(cells, own, cells.weights[own]) if len(own) else None for own in rows]
+    return [cells.taken(own, cells.weights[own]) if len(own) else None for own in rows]
 
 
 def joined(*hands: EncodedTable | None) -> EncodedTable | None:

@@ -36,7 +36,7 @@ equal, at_most = _comparison("=="), _comparison("<=")
 
 @intrinsic  # type: ignore[untyped-decorator]
 def transpose(context: Any, source: Any, start: Any, pitch: Any, target: Any, place: Any) -> Any:
-    """Copies 16 runs of 16 bytes, ``pitch`` apart, to the 16 lines of ``target`` from a column on."""
+    """Turns 16 runs of 16 bytes, ``pitch`` apart, into 16 columns of ``target``."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         ours = context.make_array(source)(context, builder, arguments[0])
