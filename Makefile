@@ -18,7 +18,7 @@ RUN := PYTHONPATH=$(CURDIR):$(CURDIR)/kernels $(PYTHON) -m
 # The tests that reach every kernel. The sanitizer is too slow for the rest.
 SANITIZED := pytest --gpu --no-pool tests/test_primitives.py -k cuda
 
-.PHONY: demo test lint test-gpu race targets bench-read bench-reducts bench-rules bench-patterns bench-evaluation bench-batch bench-shards papers bench bench-gpu
+.PHONY: demo test lint test-gpu race chart targets bench-read bench-reducts bench-rules bench-patterns bench-evaluation bench-batch bench-shards papers bench bench-gpu
 
 demo: $(BASE)
 	$(RUN) roughgpu reduce example:digits
@@ -39,6 +39,9 @@ test-gpu: $(FULL)
 
 race: $(BASE) $(PEER)/.ready
 	$(RUN) asv_benchmarks.race $(PEER)/bin/python $(ARGS)
+
+chart: $(FULL) $(MINERS) $(PEER)/.ready
+	$(RUN) asv_benchmarks.chart $(PEER)/bin/python docs/scaling.svg
 
 targets: $(BASE)
 	$(RUN) asv_benchmarks.targets

@@ -28,7 +28,7 @@ ENTRANTS = {
     "rrcb, lam=1": {"method": "rrcb", "lam": 1},
     "entropy": {"method": "entropy"},
 }
-TARGETS = {"default": 25, "rrcb, lam=1": 3, "entropy": 5}
+TARGETS = {"default": "100, and no table under 20", "rrcb, lam=1": "3", "entropy": "20"}
 
 
 def tables(data):
@@ -74,7 +74,7 @@ def main():
         print(flush=True)
     for name, values in ratios.items():
         mean = statistics.geometric_mean(values)
-        print(f"{name}: {mean:.1f} times scikit-rough (target {TARGETS[name]})")
+        print(f"{name}: {mean:.1f} times, at least {min(values):.0f} (target: {TARGETS[name]})")
 
 
 if __name__ == "__main__":

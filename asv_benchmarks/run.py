@@ -2,43 +2,39 @@
 
 import argparse
 import itertools
-from functools import partial
 
-from asv_benchmarks.benchmarks import suite, tables
+from asv_benchmarks.benchmarks import tables
+from asv_benchmarks.benchmarks.methods import AllPairs, Methods, Searches
+from asv_benchmarks.benchmarks.primitives import Primitives
 from asv_benchmarks.measure import best_time, extra_memory, machine
 
-
-def measurements(backend, rows, data):
-    """The name, seconds and extra host memory of each benchmark; none if they are skipped."""
-    try:
-        arrays = tables.prepare(backend, rows, data)
-    except NotImplementedError:
-        return
-    table = tables.build(backend, *arrays)
-    for group in (suite.Primitives(), suite.Methods()):
-        group.use(backend, arrays, table)
-        for name in dir(group):
-            if name.startswith("time_"):
-                work = partial(getattr(group, name), backend, rows, data)
-                yield name.removeprefix("time_"), best_time(work, 0.2, least=2), extra_memory(work)
+GROUPS = {group.__name__.lower(): group for group in (Primitives, Methods, Searches, AllPairs)}
 
 
 def main(argv=None):
-    backends, rows, _ = suite.Methods.params
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--backend", nargs="+", choices=backends, default=backends)
-    parser.add_argument("--rows", nargs="+", type=int, default=rows)
-    parser.add_argument("--data", nargs="+", choices=tables.GENERATORS, default=tables.GENERATORS)
-    arguments = parser.parse_args(argv)
+    parser.add_argument("--group", nargs="+", choices=GROUPS, default=GROUPS)
+    parser.add_argument("--only", nargs="+", help="the names of some benchmarks")
+    parser.add_argument("--backend", nargs="+", choices=Methods.params[0])
+    parser.add_argument("--rows", nargs="+", type=int)
+    parser.add_argument("--data", nargs="+", choices=tables.GENERATORS)
+    given = parser.parse_args(argv)
 
     print(machine())
-    for backend, rows, data in itertools.product(arguments.backend, arguments.rows, arguments.data):
-        for name, seconds, memory in measurements(backend, rows, data):
-            print(
-                f"{backend:6}{rows:12,} {data:8}{name:28}"
-                f"{1000 * seconds:11.2f} ms{memory / 1e6:9.1f} MB",
-                flush=True,
-            )
+    for group in map(GROUPS.get, given.group):
+        asked = zip((given.backend, given.rows, given.data), group.params, strict=True)
+        for backend, rows, data in itertools.product(*(own or usual for own, usual in asked)):
+            try:
+                works = group().use(backend, tables.prepare(backend, rows, data)).works()
+            except NotImplementedError:
+                continue
+            for name in (name for name in works if name in (given.only or works)):
+                seconds, memory = best_time(works[name], 0.2, least=1), extra_memory(works[name])
+                print(
+                    f"{backend:6}{rows:12,} {data:8}{name:28}"
+                    f"{1000 * seconds:11.2f} ms{memory / 1e6:9.1f} MB",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Measures growth with rows, peak memory and start-up, each beside its target."""
+"""Measures start-up, the threshold of ``auto``, growth with rows and memory, beside the targets."""
 
 import subprocess
 import sys
@@ -6,9 +6,12 @@ from functools import partial
 
 import roughgpu as rg
 from asv_benchmarks.benchmarks import tables
-from asv_benchmarks.measure import DATA, best_time, extra_memory, machine
+from asv_benchmarks.benchmarks.methods import Methods, Searches
+from asv_benchmarks.measure import DATA, best_time, best_times, extra_memory, machine
+from roughgpu import backends
 
 SMALL, LARGE = 1_000_000, 10_000_000
+TINY = "import numpy; X = numpy.eye(9, dtype=int); rg.reduce(rg.DecisionTable.from_arrays(X, X[0]))"
 METHODS = {"default": {}, "rrcb, lam=1": {"method": "rrcb", "lam": 1}}
 
 
@@ -16,16 +19,35 @@ def build_and_reduce(backend, X, y, **options):
     return rg.reduce(tables.build(backend, X, y), backend=backend, **options)
 
 
+def against_one_read():
+    for rows in (SMALL, LARGE):
+        X, y = tables.planted(rows)
+        reduce = partial(rg.reduce, tables.build("cpu", X, y), backend="cpu")
+        assert reduce().attributes == tables.CAUSES
+        read, ours = best_times([X.max, reduce], 20)
+        print(
+            f"planted, {rows:,} rows: the 8 causes in {1000 * ours:.1f} ms, {ours / read:.1f} "
+            f"times the {1000 * read:.1f} ms of X.max() (target: at most 20)"
+        )
+
+
 def growth():
-    for data in ("planted", "noisy"):
-        times = []
-        for rows in (SMALL, LARGE):
-            work = partial(build_and_reduce, "cpu", *tables.GENERATORS[data](rows))
-            times.append(best_time(work))
-            kept = work().attributes
-            found = "the 8 causes" if kept == tables.CAUSES else f"{len(kept)} attributes"
-            print(f"{data}, {rows:,} rows: {found} in {1000 * times[-1]:.0f} ms")
-        print(f"{data}: {times[1] / times[0]:.1f} times the time (target: at most 15)")
+    print("Ten times the rows (target: at most 15 times the time)")
+    for group, rows, data in [
+        (Methods, SMALL, "planted"),
+        (Methods, SMALL, "noisy"),
+        (Searches, 10_000, "noisy"),
+    ]:
+        few, many = (
+            group().use("cpu", tables.GENERATORS[data](n)).works() for n in (rows, 10 * rows)
+        )
+        for name in few:
+            short, long = best_times([few[name], many[name]], 2)
+            print(
+                f"{data:8}{name:28}{rows:10,} rows {1000 * short:9.1f} ms, then "
+                f"{1000 * long:9.1f} ms{long / short:6.1f}×",
+                flush=True,
+            )
 
 
 def memory():
@@ -41,11 +63,12 @@ def memory():
             )
 
 
-def start_up():
-    def time_python(*arguments):
-        command = [sys.executable, *arguments]
-        return best_time(partial(subprocess.run, command, check=True, capture_output=True), 3)
+def time_python(*arguments):
+    command = [sys.executable, *arguments]
+    return best_time(partial(subprocess.run, command, check=True, capture_output=True), 3)
 
+
+def start_up():
     mushroom = DATA / "mushroom.csv.gz"
     if not mushroom.exists():
         print(f"start-up: not measured, since there is no {mushroom}")
@@ -57,8 +80,25 @@ def start_up():
         print(f"mushroom on {backend}: {ours:.2f} s, {ours / imports:.2f} times that (target: 2)")
 
 
+def threshold():
+    """The work at which ``cpu`` has made up for its start, as ``auto`` counts work."""
+    start = start_seconds("cpu")
+    print(f"cpu starts in {start:.2f} s; auto takes it from {backends.CPU_WORK:,}")
+    for data in ("planted", "noisy"):
+        X, y = tables.GENERATORS[data](200_000)
+        for name, passes in ("default", 1), ("rrcb, lam=1", 30):
+            works = [partial(build_and_reduce, b, X, y, **METHODS[name]) for b in ("numpy", "cpu")]
+            slow, quick = best_times(works, 3)
+            print(f"{data}, {name}: even at {X.size * passes * start / (slow - quick):,.0f}")
+
+
+def start_seconds(backend):
+    """How much longer a new process takes over a tiny table than with ``numpy``."""
+    code = "import roughgpu as rg; rg.set_config(backend={!r}); " + TINY
+    return time_python("-c", code.format(backend)) - time_python("-c", code.format("numpy"))
+
+
 if __name__ == "__main__":
     print(machine())
-    start_up()
-    growth()
-    memory()
+    for measure in start_up, threshold, against_one_read, growth, memory:
+        measure()

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import roughgpu as rg
 from asv_benchmarks import (
     batches,
     evaluation,
@@ -19,6 +20,7 @@ from asv_benchmarks import (
     rules,
     run,
 )
+from asv_benchmarks.benchmarks import files
 from tests.conftest import ROOT
 from tests.generate import random_arrays, table_of
 
@@ -27,14 +29,26 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="memory is read 
 
 def test_the_suite_runs_without_asv(backend, capsys, monkeypatch):
     monkeypatch.setattr(run, "best_time", lambda work, *_, **__: measure.best_time(work, 0, 1))
-    run.main(["--backend", backend, "--rows", "200", "--data", "skewed"])
+    groups = run.GROUPS if backend == "cpu" else ["primitives"]
+    run.main(["--backend", backend, "--rows", "200", "--data", "skewed", "--group", *groups])
     names = {line.split()[3] for line in capsys.readouterr().out.splitlines()[1:]}
-    assert names >= {"class_counts", "partition", "witnesses", "collapse", "resemblance", "rrcb"}
+    assert names >= {"class_counts", "partition", "witnesses", "collapse"}
+    assert backend != "cpu" or names >= {"resemblance", "covering", "relieff"}
+
+
+def test_every_format_of_the_suite_reads_alike(tmp_path):
+    frame = pd.read_csv(files.write_csv(tmp_path / "words.csv", "words", 10_000))
+    for ending, write in files.WRITERS.items():
+        write(frame, path := tmp_path / f"words.{ending}")
+        table = rg.read_table(path)
+        assert (table.n_rows, len(table.attributes), table.decision) == (len(frame), 24, "class")
 
 
 def test_the_gpu_figures(cupy, capsys):
-    gpu.main(["--rows", "200", "--data", "noisy", "--seconds", "0"])
-    assert capsys.readouterr().out.count("×") == 23
+    gpu.main(["--rows", "200", "--seconds", "0", "--no-start"])
+    printed = capsys.readouterr().out
+    assert (printed.count("default reduct"), printed.count("×")) == (2, 2 * 14 + 16)
+    assert "\ncount_cells " in printed
 
 
 def test_the_reading_figures(capsys):

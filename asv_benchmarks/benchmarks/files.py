@@ -1,9 +1,9 @@
-"""Seeded CSV files of a given size, and the time and memory of reading them."""
+"""Seeded files of a given size, and the time and memory of reading them."""
 
-import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
@@ -49,19 +49,58 @@ def write_csv(path, data, n_bytes):
     return path
 
 
+def _write_text(head, separator=","):
+    """Makes a writer of rows below some lines, which ``head`` gives for the attributes' names."""
+
+    def write(frame, path):
+        lines = head([*frame.columns[:-1]])
+        path.write_text("\n".join([*lines, frame.to_csv(sep=separator, header=False, index=False)]))
+
+    return write
+
+
+def _arff(names):
+    declared = (f"@attribute {name} {{{','.join(WORDS)}}}" for name in names)
+    return ["@relation words", *declared, "@attribute class {0,1,2}", "@data"]
+
+
+def _orange(names):
+    cells = [*names, "class"], ["discrete"] * (len(names) + 1), [""] * len(names) + ["class"]
+    return map("\t".join, cells)
+
+
+def _rseslib(names):
+    declared = (f" {name} nominal" for name in names)
+    return ["\\beginheader", *declared, " class nominal, decision", "\\endheader"]
+
+
+WRITERS = {
+    "csv.gz": lambda frame, path: frame.to_csv(path, index=False),
+    "parquet": pd.DataFrame.to_parquet,
+    "feather": pd.DataFrame.to_feather,
+    "xlsx": lambda frame, path: frame[:5000].to_excel(path, index=False, engine="xlsxwriter"),
+    "arff": _write_text(_arff),
+    "tab": _write_text(_orange, "\t"),
+    "dat": _write_text(_rseslib),
+}
+
+
 class Reading:
-    params = (list(COLUMNS),)
-    param_names = ("data",)
+    """30 MB of CSV with each kind of column, and 5 MB of words in each other format."""
 
-    def setup(self, data):
-        self.folder = tempfile.TemporaryDirectory()
-        self.path = write_csv(Path(self.folder.name, "table.csv"), data, 100e6)
+    params = ([*(f"{data}.csv" for data in COLUMNS), *(f"words.{end}" for end in WRITERS)],)
+    param_names = ("file",)
+    rounds, timeout = 1, 600
 
-    def teardown(self, data):
-        self.folder.cleanup()
+    def setup_cache(self):
+        for data in COLUMNS:
+            write_csv(f"{data}.csv", data, 30e6)
+        frame = pd.read_csv("words.csv", nrows=40_000)
+        for ending, write in WRITERS.items():
+            write(frame, Path(f"words.{ending}"))
 
-    def time_read_table(self, data):
-        rg.read_table(self.path)
+    def time_read_table(self, file):
+        rg.read_table(file)
 
-    def peakmem_read_table(self, data):
-        rg.read_table(self.path)
+    def peakmem_read_table(self, file):
+        rg.read_table(file)

@@ -1,4 +1,8 @@
-"""Generated tables, and the backends to run them on."""
+"""Generated tables, and the backends to run them on.
+
+The planted table has even values and few blocks that matter, the noisy one leaves every row
+alone in its block, and the skewed one has a few huge blocks.
+"""
 
 import numpy as np
 
@@ -7,7 +11,7 @@ from roughgpu import backends
 
 CAUSES = tuple(f"x{j}" for j in range(0, 48, 6))
 SIZES = 2 + np.arange(50) % 7
-MAX_NUMPY_ROWS = 1_000_000
+MAX_NUMPY_ROWS = 100_000
 
 
 def planted(rows, noise=0.0):
@@ -23,7 +27,7 @@ def skewed(rows):
     """The planted table with nine in ten rows copied from 100 rows, so a few blocks are huge."""
     X, y = planted(rows, noise=0.01)
     rng = np.random.default_rng(1)
-    source = np.where(rng.random(rows) < 0.9, rng.integers(0, 100, rows), np.arange(rows))
+    source = np.where(rng.random(rows) < 0.9, rng.integers(0, 100, rows) % rows, np.arange(rows))
     for column in X.T:
         column[:] = column[source]
     return X, y[source]

@@ -1,0 +1,20 @@
+"""What a new process takes before it has done any work."""
+
+import subprocess
+import sys
+
+COMMAND = "from roughgpu.cli.app import app; app(['--help'], standalone_mode=False)"
+
+
+class Start:
+    def timeraw_import(self):
+        return "import roughgpu"
+
+    def timeraw_command(self):
+        return COMMAND
+
+    def track_memory_of_import(self):
+        code = "import roughgpu; print(open('/proc/self/status').read().split('VmHWM:')[1])"
+        return 1024 * int(subprocess.check_output([sys.executable, "-c", code]).split()[0])
+
+    track_memory_of_import.unit = "bytes"
