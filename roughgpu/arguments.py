@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from roughgpu.errors import InputError, unknown
+from roughgpu import limits
+from roughgpu.errors import InputError, unknown, whole_number
 from roughgpu.reading.options import Names, names
 from roughgpu.table import DecisionTable
 from roughgpu_kernels.encoded import RemoteTable
@@ -64,6 +65,12 @@ def chosen_attributes(table: DecisionTable, given: Any) -> list[int]:
 
 def names_at(table: DecisionTable, positions: Iterable[int]) -> tuple[str, ...]:
     return tuple(table.attributes[a] for a in sorted(positions))
+
+
+def checked_length(max_length: Any) -> int | None:
+    if max_length is None:
+        return None
+    return whole_number("max_length", max_length, 0, limits.MAX_ROWS)
 
 
 def generator(rng: Any) -> np.random.Generator:

@@ -91,7 +91,7 @@ class DecisionTable:
         require_extra("from_dask", "dask", ["dask", "distributed"])
         from roughgpu.sharded.build import from_dask
 
-        return from_dask(frame, decision, Options.checked(options))
+        return cls(**from_dask(frame, decision, Options.checked(options))._asdict())
 
     @property
     def n_rows(self) -> int:

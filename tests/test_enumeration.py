@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 import roughgpu as rg
 from roughgpu import limits, progress
-from roughgpu.enumeration import function, search
-from roughgpu.enumeration.clauses import Clauses
-from roughgpu.reduction import criteria, witnesses
+from roughgpu.enumeration import search
+from roughgpu.reduction import criteria, discernibility, witnesses
+from roughgpu.reduction.clauses import Clauses
 from roughgpu_kernels import bitsets, labels
 from tests import naive_reducts as naive
 from tests.generate import named, random_arrays, repeated, table_of
@@ -87,7 +87,7 @@ def test_is_reduct(backend, preserve, seed, picks):
 
 @given(seed=seeds)
 def test_the_discernibility_function(backend, monkeypatch, seed):
-    monkeypatch.setattr(function, "TILE_WORDS", 150)
+    monkeypatch.setattr(discernibility, "TILE_WORDS", 150)
     table, X, y = case(seed)
     assert list(rg.discernibility_function(table)) == list(map(named, naive.clauses(X, y)))
 

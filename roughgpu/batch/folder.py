@@ -15,7 +15,7 @@ from roughgpu.batch.inputs import LOCK, SUMMARY, Entry
 from roughgpu.batch.results import options_of, stored
 from roughgpu.batch.tasks import Outcome
 from roughgpu.errors import InputError, RoughGPUError
-from roughgpu.writing.whole import DRAFTS, replacing
+from roughgpu.saving import DRAFTS, replacing
 
 
 @contextmanager
@@ -112,7 +112,7 @@ class Folder:
         return line
 
     def write_summary(self) -> None:
-        from roughgpu.rules.exporting import write_columns
+        from roughgpu.writing.delimited import write_columns
 
         rows = [line.cells() for line in self.lines.values()]
         columns = {name: ([_text(row[name]) for row in rows], None) for name in rows[0]}

@@ -149,7 +149,8 @@ class TableArguments(FileArguments):
         from roughgpu.sharded.build import from_parquet
 
         given = self.given()
-        table = from_parquet(path, given.pop("decision", "auto"), checked(given)[1])
+        fields = from_parquet(path, given.pop("decision", "auto"), checked(given)[1])
+        table = DecisionTable(**fields._asdict())
         print_notes(table.notes)
         return table
 

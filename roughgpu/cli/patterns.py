@@ -12,8 +12,8 @@ from roughgpu.cli.reducts import Table
 from roughgpu.cli.reporting import Report, reporter
 from roughgpu.cli.running import print_result, working
 from roughgpu.errors import InputError
+from roughgpu.saving import checked_output, replacing
 from roughgpu.wording import columns, counted, cut_short, json_value, share, shown
-from roughgpu.writing.whole import checked_output, replacing
 
 Show = Annotated[int, typer.Option(help="How many to print.", metavar="N", min=0)]
 MinSupport = Annotated[
@@ -74,7 +74,7 @@ def cluster(
         else:
             found = rg.cluster(read, clusters, method or "mmr")
         if path and isinstance(found, rg.Clustering):
-            from roughgpu.rules.exporting import write_columns
+            from roughgpu.writing.delimited import write_columns
 
             numbers, places = range(-1, len(found.clusters)), found.labels + 1
             descriptions = "dropped for a missing cell", *found.descriptions

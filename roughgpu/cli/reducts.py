@@ -84,8 +84,8 @@ def reduce(
         elif output is None:
             reduct = find(read := reading.read(table))
         else:
+            from roughgpu.saving import checked_output
             from roughgpu.writing.output import WRITERS, write_kept
-            from roughgpu.writing.whole import checked_output
 
             path = checked_output(output, WRITERS, table)
             with reading.open(table) as (read, source, given):

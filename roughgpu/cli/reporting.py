@@ -8,8 +8,8 @@ import typer
 
 import roughgpu as rg
 from roughgpu.cli.options import print_notes
+from roughgpu.saving import checked_output
 from roughgpu.showing import require_report
-from roughgpu.writing.whole import checked_output
 
 Report = Annotated[
     str | None, typer.Option(help="Also write a page about the result, as .html.", metavar="FILE")

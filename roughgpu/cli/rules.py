@@ -15,8 +15,8 @@ from roughgpu.cli.running import print_result, working
 from roughgpu.errors import InputError
 from roughgpu.rules.recoding import OPTIONS, recoded
 from roughgpu.rules.ruleset import WAYS
+from roughgpu.saving import checked_output, replacing
 from roughgpu.wording import counted, json_value
-from roughgpu.writing.whole import checked_output, replacing
 
 Attributes = Annotated[
     list[str] | None,
@@ -114,8 +114,8 @@ def predict(
     as_json: options.Json = False,
 ) -> None:
     """Give each row its class by saved rules, and say how, as CSV."""
-    from roughgpu.rules.exporting import write_columns
     from roughgpu.rules.voting import votes
+    from roughgpu.writing.delimited import write_columns
 
     with working(None):
         if explain is not None and output:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 import numpy as np
 
 from roughgpu import backends, limits
-from roughgpu.arguments import decision_of, exact, names_at
+from roughgpu.arguments import checked_length, decision_of, exact, names_at
 from roughgpu.config import Config, get_config
 from roughgpu.dynamic.result import DynamicReducts, Rates
 from roughgpu.dynamic.sampling import Sample, Sampler, bound_size, given_samples
-from roughgpu.enumeration.api import SEARCH_PASSES, checked_length
+from roughgpu.enumeration.api import SEARCH_PASSES
 from roughgpu.errors import InputError, unknown, whole_number
 from roughgpu.reduction import criteria
 from roughgpu.table import DecisionTable

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from roughgpu import backends, limits
-from roughgpu.arguments import decision_of, exact, names_at, positions_of
+from roughgpu.arguments import checked_length, decision_of, exact, names_at, positions_of
 from roughgpu.config import get_config
 from roughgpu.enumeration.results import DiscernibilityFunction, Reducts, ShortestReduct, Verdict
 from roughgpu.errors import whole_number
@@ -150,17 +150,11 @@ def discernibility_function(
     It compares every pair of different rows, so its time grows with the square of their number.
     """
     decision = decision_of(table, "discernibility_function")
-    from roughgpu.enumeration.function import minimal_clauses
+    from roughgpu.reduction.discernibility import minimal_clauses
 
     sets, name = _run(minimal_clauses, table, preserve, backend, passes=table.n_rows // 20)
     ordered = sets[bitsets.reading_order(sets)]
     return DiscernibilityFunction(table.attributes, ordered, decision, preserve, name)
-
-
-def checked_length(max_length: Any) -> int | None:
-    if max_length is None:
-        return None
-    return whole_number("max_length", max_length, 0, limits.MAX_ROWS)
 
 
 def _run(

@@ -13,8 +13,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from roughgpu import limits, progress
-from roughgpu.enumeration.clauses import Clauses
 from roughgpu.errors import InputError
+from roughgpu.reduction.clauses import Clauses
 from roughgpu.reduction.criteria import Criterion
 from roughgpu.reduction.witnesses import WitnessSearch, heads, n_windows
 from roughgpu.wording import counted

@@ -17,7 +17,7 @@ from urllib.error import HTTPError, URLError
 from roughgpu import progress
 from roughgpu.errors import InputError, RoughGPUError, require_extra
 from roughgpu.reading.source import Declaration, Source
-from roughgpu.writing.whole import replacing
+from roughgpu.saving import replacing
 
 PREFIX, TABLE, ABOUT, VERSION = "uci:", "table.csv", "about.json", 1
 ROLES: dict[str, Any] = {"Target": "decision", "ID": "row labels", "Other": "unused"}

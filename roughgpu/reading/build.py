@@ -1,4 +1,4 @@
-"""Turns a source into the parts of a decision table."""
+"""Turns a source into the fields of a decision table."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -34,7 +34,9 @@ from roughgpu_kernels.encoded import (
 MAX_IDENTIFIERS_NOTED = 5
 
 
-class Parts(NamedTuple):
+class Fields(NamedTuple):
+    """Those of a ``DecisionTable``, which says what they mean."""
+
     attributes: tuple[str, ...]
     decision: str | None
     domains: dict[str, Domain]
@@ -47,7 +49,7 @@ class Parts(NamedTuple):
     encoded: EncodedTable
 
 
-def build(source: Source, decision: str | int | None, options: Options) -> Parts:
+def build(source: Source, decision: str | int | None, options: Options) -> Fields:
     if not source.n_rows:
         raise InputError("The table has no rows. Give it at least one.")
     limits.check("rows", source.n_rows, limits.MAX_ROWS, "Merge equal rows, or split the table.")
@@ -80,7 +82,7 @@ def build(source: Source, decision: str | int | None, options: Options) -> Parts
         dropped = counted(source.n_rows - table.n_rows, "row")
         notes.append(f"Dropped {dropped} with missing cells, which leaves {table.n_rows:,}.")
     columns = tuple(readings[j] for j in range(len(source.names)))
-    return Parts(
+    return Fields(
         attributes=tuple(column.name for column in columns if column.role == "attribute"),
         decision=None if assigned.decision is None else source.names[assigned.decision],
         domains=domains,

@@ -41,7 +41,7 @@ def by_measure(
 
 def by_clauses(search: Search, tolerance: Fraction, keep: Collection[int]) -> Outcome:
     """Add the attribute that is in the most clauses of the discernibility function not yet met."""
-    from roughgpu.enumeration.function import minimal_clauses
+    from roughgpu.reduction.discernibility import minimal_clauses
 
     clauses, n_attributes = minimal_clauses(search.criterion), search.criterion.n_attributes
     additions: list[Addition] = []

@@ -16,10 +16,10 @@ from roughgpu.errors import InputError
 from roughgpu.reduction.result import Reduct
 from roughgpu.report.sections import Section, regions_section, sections
 from roughgpu.rules.ruleset import RuleSet
+from roughgpu.saving import checked_output, replacing
 from roughgpu.showing import require_report
 from roughgpu.table import DecisionTable
 from roughgpu.wording import shown
-from roughgpu.writing.whole import checked_output, replacing
 
 ENDINGS = (".html", ".htm")
 PAGE_ROWS, NOTEBOOK_ROWS = 10_000, 20

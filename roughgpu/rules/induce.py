@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from roughgpu import backends
-from roughgpu.arguments import chosen_attributes, decision_of, exact, names_at
+from roughgpu.arguments import checked_length, chosen_attributes, decision_of, exact, names_at
 from roughgpu.config import get_config
-from roughgpu.enumeration.api import checked_length
 from roughgpu.errors import InputError, unknown
 from roughgpu.rules import covering
 from roughgpu.rules.cells import Cells

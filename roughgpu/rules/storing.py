@@ -11,7 +11,7 @@ from roughgpu.reading.domain import Domain, Habits, intervals
 from roughgpu.rules.rule import Condition, Rule, Schema
 from roughgpu.rules.ruleset import RuleSet
 from roughgpu.rules.stored_values import restored, stored
-from roughgpu.writing.whole import replacing
+from roughgpu.saving import replacing
 
 T = TypeVar("T")
 

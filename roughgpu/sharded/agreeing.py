@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from roughgpu.reading.build import Fields, build
 from roughgpu.reading.decision import check_decision
 from roughgpu.reading.domain import Domain
 from roughgpu.reading.encoding import Encoded, missing_values
@@ -21,7 +22,6 @@ from roughgpu.reading.options import Options
 from roughgpu.reading.source import Categories, Column, Numbers, Source
 from roughgpu.sharded.parts import Coder, Part
 from roughgpu.sharded.tasks import Crew, Remote, gathered
-from roughgpu.table import DecisionTable, table_from
 from roughgpu_kernels.encoded import COUNT, HostArray
 
 
@@ -68,7 +68,7 @@ def by_summary(
     name: str, summary: Summary, options: Options, is_decision: bool, guessed: bool
 ) -> Agreed:
     table = encoded([name], [summary.values], summary.weights, options, is_decision)
-    codes = (table.encoded.classes if is_decision else table.encoded.codes[0])[: table.n_rows]
+    codes = (table.encoded.classes if is_decision else table.encoded.codes[0])[: table.n_input_rows]
     if is_decision and guessed:
         check_decision(name, Encoded(table.domains[name], codes), summary.weights, str, guessed)
     return agreed(table, name, [*map(Coder, np.split(codes, np.cumsum(summary.lengths)[:-1]))])
@@ -109,7 +109,7 @@ def encoded(
     weights: HostArray,
     options: Options,
     has_decision: bool,
-) -> DecisionTable:
+) -> Fields:
     """A small table, under those of the options that concern its columns."""
     options = replace(
         options,
@@ -124,10 +124,10 @@ def encoded(
         if options.discretize == "mdl" and not has_decision
         else options.discretize,
     )
-    return table_from(_source(names, columns), names[-1] if has_decision else None, options)
+    return build(_source(names, columns), names[-1] if has_decision else None, options)
 
 
-def agreed(table: DecisionTable, name: str, coders: Sequence[Coder]) -> Agreed:
+def agreed(table: Fields, name: str, coders: Sequence[Coder]) -> Agreed:
     return Agreed(table.domains[name], coders, table.columns[0].why, table.notes)
 
 

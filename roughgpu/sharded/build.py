@@ -1,4 +1,4 @@
-"""Makes a decision table of the partitions of a Dask frame, or of a folder of Parquet files."""
+"""Makes the fields of a decision table from a Dask frame, or from Parquet files."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ from roughgpu import limits, progress
 from roughgpu.config import get_config
 from roughgpu.errors import InputError
 from roughgpu.reading import roles
-from roughgpu.reading.build import identifier_notes
+from roughgpu.reading.build import Fields, identifier_notes
 from roughgpu.reading.domain import ColumnReading, Habits
 from roughgpu.reading.frames import frame_source
 from roughgpu.reading.options import Options
@@ -21,21 +21,20 @@ from roughgpu.sharded.parts import Part, Profile
 from roughgpu.sharded.ranges import by_ranges
 from roughgpu.sharded.table import ShardedTable
 from roughgpu.sharded.tasks import Crew, Remote, gathered, kept
-from roughgpu.table import DecisionTable
 from roughgpu.wording import counted
 
 SENT_VALUES = 1_000_000
 """Up to so many in all parts, a column's values are sent to the client."""
 
 
-def from_dask(frame: Any, decision: str | int | None, options: Options) -> DecisionTable:
+def from_dask(frame: Any, decision: str | int | None, options: Options) -> Fields:
     if not (hasattr(frame, "to_delayed") and hasattr(frame, "columns")):
         raise InputError(f"from_dask takes a Dask DataFrame, not a {type(frame).__name__}.")
     raw = {f"partition {n}": own for n, own in enumerate(frame.to_delayed())}
     return _Builder([*map(str, frame.columns)], decision, options).table(raw, frame_source)
 
 
-def from_parquet(path: str, decision: str | int | None, options: Options) -> DecisionTable:
+def from_parquet(path: str, decision: str | int | None, options: Options) -> Fields:
     """From a file or a folder, which the workers must see under the same path."""
     from roughgpu.sharded.parquet import piece_source, pieces
 
@@ -63,7 +62,7 @@ class _Builder:
     def _in_use(self) -> list[str]:
         return self._attributes if self._decision is None else [self._decision, *self._attributes]
 
-    def table(self, raw: dict[str, Remote], source_of: Callable[[Any], Source]) -> DecisionTable:
+    def table(self, raw: dict[str, Remote], source_of: Callable[[Any], Source]) -> Fields:
         crew, options, decision = self._crew, self._options, self._decision
         progress.report("Reading the shards")
         read = partial(Part.read, source_of=source_of, names=self._in_use, options=options)
@@ -99,7 +98,7 @@ class _Builder:
         parts = kept([shard(n, part) for n, part in enumerate(parts)])
         readings = tuple(map(partial(self._reading, columns), range(len(self._names))))
         notes += [note for own in columns.values() for note in own.notes]
-        return DecisionTable(
+        return Fields(
             attributes=tuple(self._attributes),
             decision=decision,
             domains=domains,

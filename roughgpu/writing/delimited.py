@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import IO, Any
 
 import pyarrow as pa
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from roughgpu.writing.originals import Original, as_text, batches
+from roughgpu_kernels.encoded import HostArray
 
 FORMULA = r"(?s)^'*\s*(=|[-+@].)|^'*[\t\r]"
 """With any apostrophes before it, so that adding one never makes two values equal."""
@@ -32,6 +33,25 @@ def write_csv(file: IO[bytes], columns: Sequence[Original], with_header: bool = 
     if inert_names == names and cells == texts:
         return []
     return ["Text that a spreadsheet would run as a formula has an apostrophe before it."]
+
+
+def write_columns(
+    file: IO[bytes],
+    columns: Mapping[str, tuple[Sequence[Any], HostArray | None]],
+    with_header: bool = True,
+) -> list[str]:
+    """CSV from each column's values, and each row's position among them, if that differs."""
+    originals = [
+        Original(
+            name,
+            pa.array(list(map(str, values)), pa.large_string()),
+            None if rows is None else pa.array(rows),
+            True,
+            False,
+        )
+        for name, (values, rows) in columns.items()
+    ]
+    return write_csv(file, originals, with_header)
 
 
 def _inert(texts: Any) -> Any:

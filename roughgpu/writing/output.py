@@ -10,12 +10,12 @@ import pyarrow.parquet
 from roughgpu.errors import InputError
 from roughgpu.reading.options import Options
 from roughgpu.reading.source import Source
+from roughgpu.saving import replacing
 from roughgpu.table import DecisionTable
 from roughgpu.wording import counted
 from roughgpu.writing.arff import write_arff
 from roughgpu.writing.delimited import write_csv
 from roughgpu.writing.originals import Original, batches, originals
-from roughgpu.writing.whole import replacing
 
 
 def _write_parquet(file: IO[bytes], columns: Sequence[Original]) -> list[str]:

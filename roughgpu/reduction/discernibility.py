@@ -6,8 +6,8 @@ import numpy as np
 
 from roughgpu import backends, limits, progress
 from roughgpu.config import get_config
-from roughgpu.enumeration.clauses import Clauses
 from roughgpu.errors import InputError
+from roughgpu.reduction.clauses import Clauses
 from roughgpu.reduction.criteria import Criterion
 from roughgpu_kernels.encoded import HostArray
 
