@@ -3,15 +3,13 @@
 import subprocess
 import sys
 
-COMMAND = "from roughgpu.cli.app import app; app(['--help'], standalone_mode=False)"
-
 
 class Start:
     def timeraw_import(self):
         return "import roughgpu"
 
     def timeraw_command(self):
-        return COMMAND
+        return "import roughgpu.cli.app"
 
     def track_memory_of_import(self):
         code = "import roughgpu; print(open('/proc/self/status').read().split('VmHWM:')[1])"

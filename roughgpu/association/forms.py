@@ -1,7 +1,7 @@
 """Baskets from lists of items, or from a one-hot frame in which only true is an item."""
 
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Real
 from typing import Any
@@ -97,21 +97,22 @@ def _truth(name: Any, value: Any) -> bool:
 
 def _from_lists(given: Any) -> tuple[list[Any], list[HostArray], int]:
     baskets = list(_lists(given))
-    cells = np.fromiter(itertools.chain.from_iterable(baskets), object)
+    numbers = defaultdict[Any, int](itertools.count().__next__)  # twice as quick as pandas
+    cells, lengths = itertools.chain.from_iterable(baskets), [*map(len, baskets)]
     try:
-        codes, found = pd.factorize(cells)  # None and NaN become -1, which is no item
+        codes = np.fromiter(map(numbers.__getitem__, cells), np.intp, sum(lengths))
     except TypeError as error:
         raise InputError(f"An item must be a word, a number or the like: {error}.") from None
+    values = np.fromiter(numbers, object)
+    found = values[pd.notna(values)]
     if len(found) and all(isinstance(item, bool | np.bool_) for item in found):
         raise InputError("The baskets hold only truth values. Pass one-hot rows as a frame.")
     names = sorted_values(set(found))
     ranks = {name: rank for rank, name in enumerate(names)}
-    items = np.array([*map(ranks.get, found), len(names)], code_type(len(names) + 1)).take(codes)
+    places = [ranks.get(value, len(names)) for value in values]  # what is no item comes last
+    items = np.array(places, code_type(len(names) + 1)).take(codes)
     order = np.argsort(items, kind="stable")
-    items, rows = (
-        items[order],
-        np.arange(len(baskets), dtype=ROW).repeat([*map(len, baskets)])[order],
-    )
+    items, rows = items[order], np.arange(len(baskets), dtype=ROW).repeat(lengths)[order]
     is_first = np.ones(len(items), bool)
     is_first[1:] = (items[1:] != items[:-1]) | (rows[1:] != rows[:-1])
     ends = items[is_first].searchsorted(np.arange(1, len(names) + 1, dtype=items.dtype))
