@@ -12,6 +12,7 @@ from roughgpu import backends, progress
 from roughgpu.config import config_context, get_config
 from roughgpu.enumeration.api import all_reducts
 from roughgpu.reduction.reduce import reduce
+from roughgpu.rules.induce import induce_rules
 from roughgpu.table import DecisionTable
 from roughgpu_kernels import bitsets
 from roughgpu_kernels.distances import Gaps
@@ -119,6 +120,8 @@ def _answers(name: str, shape: Shape, seed: int) -> Iterator[tuple[str, Any]]:
     yield "the proof", run().proof
     yield "entropy", replace(run("entropy"), backend="")
     yield "all reducts", list(all_reducts(table, preserve="positive", limit=20, backend=name))
+    rules = induce_rules(table, kind="possible", attributes=table.attributes[1], backend=name)
+    yield "rules", [(rule.codes, rule.class_number, rule.correct) for rule in rules]
     yield "rrcb", replace(run("rrcb", lam=1), backend="")
 
 

@@ -281,3 +281,8 @@ def test_the_collections(tmp_path, monkeypatch):
         assert b"secret" not in (stored := pickle.dumps(found))
         assert list(pickle.loads(stored)) == list(found)
         assert len(found.to_frame()) == len(found) == int(repr(found)[0])
+
+
+def test_pairs_with_a_nan_are_one_item():
+    baskets = [[("age", float("nan"))] for _ in range(3)]
+    assert len(rg.frequent_itemsets(baskets, min_count=3)) == 1

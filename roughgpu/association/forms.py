@@ -103,14 +103,14 @@ def _from_lists(given: Any) -> tuple[list[Any], list[HostArray], int]:
         codes = np.fromiter(map(numbers.__getitem__, cells), np.intp, sum(lengths))
     except TypeError as error:
         raise InputError(f"An item must be a word, a number or the like: {error}.") from None
-    values = np.fromiter(numbers, object)
-    found = values[pd.notna(values)]
+    # Unlike a dictionary, pandas takes all NaNs for one. They and None become -1, which is no item.
+    kinds, found = pd.factorize(np.fromiter(numbers, object))
     if len(found) and all(isinstance(item, bool | np.bool_) for item in found):
         raise InputError("The baskets hold only truth values. Pass one-hot rows as a frame.")
     names = sorted_values(set(found))
     ranks = {name: rank for rank, name in enumerate(names)}
-    places = [ranks.get(value, len(names)) for value in values]  # what is no item comes last
-    items = np.array(places, code_type(len(names) + 1)).take(codes)
+    places = np.array([*map(ranks.get, found), len(names)], code_type(len(names) + 1))
+    items = places.take(kinds).take(codes)
     order = np.argsort(items, kind="stable")
     items, rows = items[order], np.arange(len(baskets), dtype=ROW).repeat(lengths)[order]
     is_first = np.ones(len(items), bool)

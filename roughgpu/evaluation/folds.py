@@ -75,7 +75,8 @@ class Folds:
             else:
                 for rows in np.split(self._rows, ends[:-1]):
                     first, dealt = dealt, dealt + int(self._weights[rows].sum())
-                    share = len(range((number - first) % count, dealt - first, count))
+                    # What this fold would get if the copies of all classes were dealt in turn.
+                    share = len(range(number, dealt, count)) - len(range(number, first, count))
                     test[rows] = _drawn(left[rows], share, rng)
             left -= test
             yield test

@@ -9,13 +9,15 @@ from roughgpu.reduction.criteria import Criterion
 from roughgpu.reduction.witnesses import WitnessSearch
 
 BATCH_CELLS = 1 << 24
+MOST_LEFT = 0.75
+"""A round that leaves more than this share in doubt is the last."""
 
 
 def core_of(criterion: Criterion, witnesses: WitnessSearch) -> list[int]:
     """The core lies within every reduct, and holds each attribute that alone parts a witness.
 
-    So this looks for a reduct without the doubtful attributes of the last. That settles the first
-    of them, and as a rule most. When it does not, the rest are tried one by one.
+    So each round deletes what it can of the attributes that are still in doubt, and learns new
+    witnesses for the others. Once a round settles few, the rest are tried one by one.
     """
     everything, core = set(range(criterion.n_attributes)), set[int]()
     doubtful, before = set(witnesses.needed(sorted(everything))), len(everything)
@@ -23,7 +25,7 @@ def core_of(criterion: Criterion, witnesses: WitnessSearch) -> list[int]:
     while True:
         core |= witnesses.sole_attributes()
         doubtful -= core
-        if not doubtful or 4 * len(doubtful) > 3 * before:
+        if not doubtful or len(doubtful) > MOST_LEFT * before:
             return sorted([*core, *indispensable(criterion, doubtful)])
         before = len(doubtful)
         doubtful = set(witnesses.needed(sorted(doubtful), fixed=everything - doubtful))

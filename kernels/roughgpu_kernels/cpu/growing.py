@@ -39,20 +39,19 @@ class Grower:
     """Remembers counted sets, since rules start alike and their goals differ by a few rows."""
 
     def __init__(self, conditions: Conditions, quality: Quality | None, memo_bytes: int) -> None:
-        (n_words, n_sets), self._everything = conditions.sets.words.shape, conditions.everything
-        totals = intersections(conditions.sets, 1, 0, self._everything[None])
-        self._sets, self._runs = conditions.sets, conditions[1:]
-        self._choice = conditions.added_up(totals)[0], (quality or LEM2)[:]
+        (n_words, n_sets), self._conditions = conditions.sets.words.shape, conditions
+        totals = intersections(conditions.sets, 1, 0, conditions.everything[None])
+        self._sizes = conditions.added_up(totals)[0]
+        self._quality = (quality.bonus, quality.spread, quality.base) if quality else LEM2
         n_slots = 2 + min(memo_bytes // (16 * (n_words + n_sets)), 4 * n_words)
-        self._memo = (
-            np.zeros((n_slots, 2, n_words), np.uint64),
-            np.zeros((n_slots, 2, n_sets), COUNT),
-        )
+        self._memo = np.zeros((n_slots, 2, n_words), np.uint64)
+        self._memo_counts = np.zeros((n_slots, 2, n_sets), COUNT)
 
     def __call__(self, goal: HostArray, others: HostArray) -> tuple[list[int], HostArray]:
-        matched, left = self._everything.copy(), np.array([goal, others])
-        chosen = _grow(*self._sets, *self._runs, *self._choice, *self._memo, left)
-        return _needed(*self._runs, chosen, others, matched).tolist(), matched
+        (sets, lows, ends, running), matched = self._conditions, self._conditions.everything
+        choice, memo = (self._sizes, self._quality), (self._memo, self._memo_counts)
+        chosen = _grow(*sets, lows, ends, running, *choice, *memo, np.array([goal, others]))
+        return _needed(lows, ends, running, chosen, others, matched).tolist(), matched
 
 
 @kernel
@@ -167,8 +166,8 @@ def _grow(
         _add_rows(words, weights, shared, memo[0, side], left[side], -1, memo_counts[0, side])
         _copy(left[side], memo[0, side])
     counts, is_open, hashed = memo_counts[0].copy(), np.ones(len(lows), np.bool_), np.uint64(0)
-    chosen, n_chosen, n_kept = np.empty(len(lows), np.int64), 0, counts[OTHERS, -1]
-    while n_kept:
+    chosen, n_chosen = np.empty(len(lows), np.int64), 0
+    while _n_unequal(left[OTHERS], nothing):
         c = _best(lows, ends, sizes, quality, counts, is_open)
         chosen[n_chosen], is_open[c], n_chosen = c, False, n_chosen + 1
         mixed = np.uint64(c + 1) * np.uint64(HASH_FACTOR)

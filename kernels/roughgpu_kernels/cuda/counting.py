@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import NamedTuple
 
 import cupy as cp
 import numpy as np
@@ -17,6 +18,17 @@ from roughgpu_kernels.protocol import Attributes, Disorder, PairCounts
 N_TOTALS = 6
 """The last five fields of ``PairCounts``, and the rows."""
 BATCH_SUBSETS, BATCH_PAIRS = 1024, 1 << 22
+
+
+class _Items(NamedTuple):
+    """What ``tally_cells`` reads. The counters of histograms need just the first two."""
+
+    weights: Array
+    offsets: Array
+    blocks: Array = None
+    classes: Array = None
+    heads: Array = None
+    following: Array = None
 
 
 class Counting:
@@ -65,8 +77,7 @@ class Counting:
     def _tally_histograms(
         self, subsets: Sequence[Attributes], tallies: Array, leading: Array = None, span: int = 1
     ) -> None:
-        counts, offsets = self._histograms(subsets, leading, span)
-        self._tally(len(counts), (None, None, counts, offsets, None, None), tallies)
+        self._tally(_Items(*self._histograms(subsets, leading, span)), tallies)
 
     def _tally_blocks(self, attributes: Attributes, tally: Array) -> None:
         n_rows = self._table.n_rows
@@ -74,13 +85,13 @@ class Counting:
         weights = self._grouping.cell_weights(blocks)
         heads, following = cp.full(n_rows, NO_ROW, np.uint32), cp.empty(n_rows, np.uint32)
         self._launcher.run("link_cells", n_rows, blocks, weights, n_rows, heads, following)
-        cells = blocks, self._table.classes, weights, upload([0, n_rows], COUNT), heads, following
-        self._tally(n_rows, cells, tally)
+        offsets = upload([0, n_rows], COUNT)
+        self._tally(_Items(weights, offsets, blocks, self._table.classes, heads, following), tally)
 
-    def _tally(self, n_items: int, cells: tuple[Array, ...], tallies: Array) -> None:
+    def _tally(self, items: _Items, tallies: Array) -> None:
         shared = self._launcher.shared_size(self._width, 8)
-        grid = self._launcher.slices(len(tallies), -(-n_items // len(tallies)))
-        arguments = *cells, self._table.n_classes, self._logarithms, shared, tallies
+        grid = self._launcher.slices(len(tallies), -(-len(items.weights) // len(tallies)))
+        arguments = *items, self._table.n_classes, self._logarithms, shared, tallies
         launch("tally_cells", grid, self._tuning.threads, *arguments, shared_bytes=8 * shared)
 
     def _histograms(

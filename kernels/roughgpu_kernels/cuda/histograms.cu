@@ -16,25 +16,31 @@ __global__ void count_cells(const Code* codes, i64 pitch, i64 n_rows, const u32*
                          shared_size);
   const i64 stride = (i64)gridDim.y * blockDim.x;
   for (i64 run = (i64)blockIdx.y * blockDim.x + threadIdx.x; run * RUN < n_rows; run += stride) {
-    u32 keys[RUN], present = 0;
+    Run<u32> keys;
+    if (leading && (run + 1) * RUN <= n_rows) {  // it is not padded
+      keys = load_run(leading, run);
+    } else {
 #pragma unroll
-    for (int i = 0; i < RUN; i++) {
-      const i64 row = run * RUN + i;
-      keys[i] = row >= n_rows ? NO_ROW : leading ? leading[row] : 0u;
-      present |= (u32)(keys[i] != NO_ROW) << i;
+      for (int i = 0; i < RUN; i++) {
+        const i64 row = run * RUN + i;
+        keys.at[i] = row >= n_rows ? NO_ROW : leading ? leading[row] : 0u;
+      }
     }
+    u32 present = 0;
+#pragma unroll
+    for (int i = 0; i < RUN; i++) present |= (u32)(keys.at[i] != NO_ROW) << i;
     if (!present) continue;
     for (i64 j = first; j < last; j++) {
       const u32 size = sizes[attributes[j]];
       const Run<Code> digits = load_run(codes + attributes[j] * pitch, run);
 #pragma unroll
-      for (int i = 0; i < RUN; i++) keys[i] = keys[i] * size + (u32)digits.at[i];
+      for (int i = 0; i < RUN; i++) keys.at[i] = keys.at[i] * size + (u32)digits.at[i];
     }
     const Run<u16> run_classes = load_run(classes, run);
 #pragma unroll
     for (int i = 0; i < RUN; i++) {
       if (present >> i & 1) {
-        counters.add(keys[i] * n_classes + run_classes.at[i], weight_of(weights, run * RUN + i));
+        counters.add(keys.at[i] * n_classes + run_classes.at[i], weight_of(weights, run * RUN + i));
       }
     }
   }

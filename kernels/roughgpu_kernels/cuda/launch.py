@@ -52,7 +52,8 @@ class Launcher:
 
     def slices(self, n_jobs: int, n_items: int) -> tuple[int, int]:
         """A grid with a job for each x, whose threads stride over its items along y."""
-        return n_jobs, min(self.grid(n_items), -(-self._max_blocks // max(n_jobs, 1)), MAX_GRID[1])
+        one_wave = max(self._max_blocks // max(n_jobs, 1), 1)
+        return n_jobs, min(self.grid(n_items), one_wave, MAX_GRID[1])
 
     def shared_size(self, n_counters: int, itemsize: int) -> int:
         """How many counters to make room for in shared memory: a copy per lane, if that fits."""

@@ -29,8 +29,8 @@ __device__ __forceinline__ u64 n_log_n(u32 n, const i64* logarithms) {
 // blockIdx.x is j, whose items lie from offsets[j] to offsets[j + 1]. blockIdx.y and the threads
 // stride over them. If blocks is null, the items are counters by key and class, and classes, heads
 // and following are not read. Each cell walks its whole block, and the first speaks for the block.
-__global__ void tally_cells(const u32* blocks, const u16* classes, const u32* weights,
-                            const i64* offsets, const u32* heads, const u32* following,
+__global__ void tally_cells(const u32* weights, const i64* offsets, const u32* blocks,
+                            const u16* classes, const u32* heads, const u32* following,
                             int n_classes, const i64* logarithms, int shared_size, u64* tallies) {
   extern __shared__ u64 shared_tally[];
   const i64 outvoted = (i64)n_classes * n_classes, totals = outvoted + n_classes;
