@@ -195,6 +195,13 @@ def test_growing_rules(backend, sample, quality):
             goal = goal & ~rows
 
 
+@pytest.mark.parametrize(("n_blocks", "n_values"), [(150, 3), (2000, 300), (9000, 2)])
+def test_extensions_of_blocks_that_are_short_and_long(n_blocks, n_values):
+    sample = Sample(Case(9000, (n_blocks, n_values, 2), 300 if n_values == 3 else 3, skew=2))
+    ours, theirs = cpu.CpuBackend(sample.table, 2), NumpyBackend(sample.table)
+    assert ours.extensions([0], [1, 2]) == theirs.extensions([0], [1, 2])
+
+
 def test_suffice(backend, sample):
     n_attributes = len(sample.everything)
     members = np.random.default_rng(0).random((8, n_attributes)) < np.linspace(0, 1, 8)[:, None]

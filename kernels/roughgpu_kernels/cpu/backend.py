@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu_kernels.cpu import batches, blocks, growing, items, refining
+from roughgpu_kernels.cpu import batches, blocks, growing, items, refining, splitting
 from roughgpu_kernels.cpu.passes import Parts, Passes, Tuning, add_up
 from roughgpu_kernels.cpu.threads import chunks, each, share
 from roughgpu_kernels.distances import Gaps
@@ -94,17 +94,8 @@ class CpuBackend:
         is_cached = self._passes.span(attributes) * widest <= cached
         if widest > 4 * tuning.histogram_cells or (is_cached and table.n_rows > tuning.chunk_rows):
             return extensions_by_pair_counts(self, attributes, candidates)
-
-        rows, lengths = self._mixed_blocks(attributes)
-        if not len(rows):
-            return [Disorder(0, 0, 0)] * len(candidates)
-        weights = np.ones(len(rows), WEIGHT) if table.weights is None else table.weights[rows]
-        mixed = rows, table.classes[rows], table.n_classes, weights, lengths
-        return each(
-            lambda a: Disorder(*blocks.measure_split(table.codes[a], table.sizes[a], *mixed)),
-            candidates,
-            self._threads if len(rows) * len(candidates) >= batches.SHARED_WORK else 1,
-        )
+        parts = self._passes.parts(attributes, table.n_rows)
+        return splitting.extensions(table, parts, candidates, self._threads)
 
     def suffice(self, members: HostArray) -> HostArray:
         table, tuning = self.table, self._tuning
@@ -173,19 +164,6 @@ class CpuBackend:
         threads = self._threads if len(rows) > self._tuning.part_rows else 1
         cells = table.taken(rows, weights[rows], partial(each, threads=threads))
         return CpuBackend(cells, self._threads, self._tuning)
-
-    def _mixed_blocks(self, attributes: Attributes) -> tuple[HostArray, HostArray]:
-        """The rows of the blocks that have several classes, block by block, and their lengths."""
-        parts = self._passes.parts(attributes, self.table.n_rows)
-
-        def listed(part: int) -> tuple[HostArray, HostArray]:
-            chains = parts.chains(part)
-            rows, lengths = np.empty((2, len(chains[0])), np.uint32)
-            n_rows, n_blocks = refining.list_mixed(*chains, self.table.classes, rows, lengths)
-            return rows[:n_rows], lengths[:n_blocks]
-
-        rows, lengths = zip(*each(listed, parts.numbers, self._threads), strict=True)
-        return np.concatenate(rows), np.concatenate(lengths)
 
     def _partners(self, attributes: Attributes, n_rows: int) -> HostArray | None:
         """Each row's partner; ``None`` if a histogram shows that no block has two classes."""

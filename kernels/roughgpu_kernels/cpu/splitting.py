@@ -1,0 +1,105 @@
+"""Measures how each of many candidates splits the *mixed* blocks, those of several classes.
+
+A long block is counted in a histogram. In short ones that would mispredict a branch or two a row,
+so there each row is compared with its neighbours, by vector instructions.
+"""
+
+import numpy as np
+
+from roughgpu_kernels.cpu import blocks, refining
+from roughgpu_kernels.cpu.batches import SHARED_WORK
+from roughgpu_kernels.cpu.blocks import LOGARITHMS
+from roughgpu_kernels.cpu.jit import kernel
+from roughgpu_kernels.cpu.passes import Parts
+from roughgpu_kernels.cpu.threads import each
+from roughgpu_kernels.encoded import WEIGHT, EncodedTable, HostArray
+from roughgpu_kernels.protocol import Attributes, Disorder
+
+TILE = 1024
+SHORT = 24
+"""The most rows of a short block."""
+
+
+def extensions(
+    table: EncodedTable, parts: Parts, candidates: Attributes, threads: int
+) -> list[Disorder]:
+    most = SHORT if table.weights is None else 0
+
+    def listed(part: int) -> tuple[HostArray, ...]:
+        chains = parts.chains(part)
+        rows, lengths = np.empty((2, len(chains[0])), np.uint32)
+        n_rows, n_blocks = refining.list_mixed(*chains, table.classes, rows, lengths)
+        rows, lengths, is_short = rows[:n_rows], lengths[:n_blocks], lengths[:n_blocks] <= most
+        in_short = is_short.repeat(lengths)
+        return rows[in_short], lengths[is_short], rows[~in_short], lengths[~is_short]
+
+    by_part = zip(*each(listed, parts.numbers, threads), strict=True)
+    short, short_lengths, long, long_lengths = map(np.concatenate, by_part)
+    weights = np.ones(len(long), WEIGHT) if table.weights is None else table.weights[long]
+    of_long = long, table.classes.take(long), table.n_classes, weights, long_lengths
+    of_short = short, *_neighbours(short, short_lengths, table.classes)
+
+    def measure(a: int) -> Disorder:
+        found = [_measure_short(table.codes[a], *of_short)]
+        if len(long):
+            found.append(blocks.measure_split(table.codes[a], table.sizes[a], *of_long))
+        return Disorder(*map(sum, zip(*found, strict=True)))
+
+    is_large = (len(short) + len(long)) * len(candidates) >= SHARED_WORK
+    return each(measure, candidates, threads if is_large else 1)
+
+
+@kernel
+def _neighbours(
+    rows: HostArray, lengths: HostArray, classes: HostArray
+) -> tuple[HostArray, HostArray, HostArray]:
+    """For each row, how many follow it in its block, and which of those classes it has.
+
+    Classes are numbered within the block, to fit a byte. Last come tiles of whole blocks: where
+    each ends, and the length of its longest block.
+    """
+    ahead, kinds = np.zeros(len(rows) + TILE, np.uint8), np.zeros(len(rows) + 2 * TILE, np.uint8)
+    tiles, n_tiles = np.zeros((len(rows) // (TILE - SHORT) + 2, 2), np.int64), 1
+    places, start = np.zeros(1 << 16, np.uint8), 0
+    for length in lengths:
+        for i in range(length):
+            places[classes[rows[start + i]]] = i
+        for i in range(length):
+            ahead[start + i], kinds[start + i] = length - 1 - i, places[classes[rows[start + i]]]
+        start += length
+        n_tiles += start - tiles[n_tiles - 1, 0] > TILE
+        tiles[n_tiles, 0], tiles[n_tiles, 1] = start, max(tiles[n_tiles, 1], length)
+    return ahead, kinds, tiles[: n_tiles + 1]
+
+
+@kernel
+def _measure_short(
+    column: HostArray, rows: HostArray, ahead: HostArray, kinds: HostArray, tiles: HostArray
+) -> tuple[int, int, int]:
+    """The ``Disorder`` of short blocks of unweighted rows, once a column has split them."""
+    values = np.zeros(TILE + SHORT, column.dtype)
+    sizes, counts = np.empty(TILE + SHORT, np.uint8), np.empty(TILE + SHORT, np.uint8)
+    equal, alike = np.empty(TILE, np.uint8), np.empty(TILE, np.uint8)
+    boundary = squares = entropy = 0
+    for t in range(1, len(tiles)):
+        start, stop = tiles[t - 1, 0], tiles[t, 0]
+        own_rows, own_ahead, own_kinds = rows[start:stop], ahead[start:], kinds[start:]
+        for i in range(len(own_rows)):
+            values[i] = column[own_rows[i]]
+        sizes[:], counts[:] = 1, 1  # of each row's new block, and of its class in that
+        for step in range(1, tiles[t, 1]):
+            later_values, later_kinds, reach = values[step:], own_kinds[step:], np.uint8(step)
+            for i in range(TILE):  # past the tile's rows, which leaves no scalar remainder
+                is_equal = (values[i] == later_values[i]) & (own_ahead[i] >= reach)
+                equal[i], alike[i] = is_equal, is_equal & (own_kinds[i] == later_kinds[i])
+            for shift in 0, step:
+                their_sizes, their_counts = sizes[shift:], counts[shift:]
+                for i in range(TILE):
+                    their_sizes[i] += equal[i]
+                    their_counts[i] += alike[i]
+        for i in range(len(own_rows)):
+            boundary += counts[i] < sizes[i]
+            squares += np.int64(sizes[i]) - np.int64(counts[i])
+        for i in range(len(own_rows)):
+            entropy += LOGARITHMS[sizes[i]] - LOGARITHMS[counts[i]]
+    return boundary, squares // 2, entropy
