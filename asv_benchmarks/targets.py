@@ -84,12 +84,18 @@ def threshold():
     """The work at which ``cpu`` has made up for its start, as ``auto`` counts work."""
     start = start_seconds("cpu")
     print(f"cpu starts in {start:.2f} s; auto takes it from {backends.CPU_WORK:,}")
-    for data in ("planted", "noisy"):
-        X, y = tables.GENERATORS[data](200_000)
-        for name, passes in ("default", 1), ("rrcb, lam=1", 30):
-            works = [partial(build_and_reduce, b, X, y, **METHODS[name]) for b in ("numpy", "cpu")]
-            slow, quick = best_times(works, 3)
-            print(f"{data}, {name}: even at {X.size * passes * start / (slow - quick):,.0f}")
+    for group, name, rows in [
+        (Methods, "resemblance", 400_000),
+        (Methods, "core", 100_000),
+        (Methods, "rrcb", 50_000),
+        (Methods, "entropy", 5_000),
+        (Methods, "frequent_itemsets", 50_000),
+        (Searches, "covering", 3_000),
+    ]:
+        both = [group().use(own, tables.GENERATORS["noisy"](rows)) for own in ("numpy", "cpu")]
+        slow, quick = best_times([own.works()[name] for own in both], 3)
+        cells = rows * len(both[0].table.attributes) * start / (slow - quick)
+        print(f"{name}: even at {cells:,.0f} cells")
 
 
 def start_seconds(backend):

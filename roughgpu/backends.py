@@ -17,8 +17,8 @@ from roughgpu_kernels.reference import NumpyBackend
 R = TypeVar("R")
 
 # ``auto`` goes by work: the cells of the table, times the passes that the method makes.
-CPU_WORK = 10_000_000
-"""What ``numpy`` gets through while Numba loads its compiled kernels."""
+CPU_WORK = 20_000_000
+"""What ``numpy`` gets through while Numba loads its compiled kernels, by ``make targets``."""
 CUDA_WORK = 2_000_000_000
 """What ``cpu`` gets through while CUDA starts and the table is copied. An estimate."""
 

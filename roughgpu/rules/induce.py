@@ -20,7 +20,7 @@ from roughgpu_kernels.protocol import Backend
 
 METHODS = ("covering", "lem2")
 KINDS = ("certain", "possible")
-PASSES = 30
+PASSES = 300
 
 
 def induce_rules(

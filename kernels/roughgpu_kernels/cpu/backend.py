@@ -90,9 +90,11 @@ class CpuBackend:
     def extensions(self, attributes: Attributes, candidates: Attributes) -> list[Disorder]:
         table, tuning = self.table, self._tuning
         widest = max((table.sizes[a] for a in candidates), default=0) * table.n_classes
-        cached = min(tuning.cached_cells, table.n_rows // 4)
-        is_cached = self._passes.span(attributes) * widest <= cached
-        if widest > 4 * tuning.histogram_cells or (is_cached and table.n_rows > tuning.chunk_rows):
+        most = min(tuning.histogram_cells, table.n_rows // 4)
+        has_few_keys = (
+            table.n_rows > tuning.chunk_rows and self._passes.span(attributes) * widest <= most
+        )
+        if has_few_keys or widest > 4 * tuning.histogram_cells:
             return extensions_by_pair_counts(self, attributes, candidates)
         parts = self._passes.parts(attributes, table.n_rows)
         return splitting.extensions(table, parts, candidates, self._threads)

@@ -211,7 +211,7 @@ def measure_split(
 ) -> tuple[int, int, int]:
     """The ``Disorder`` of some blocks once a column has split them.
 
-    The rows come block by block, each with its class and weight beside it.
+    The rows come block by block, each with its class and weight. Empty ``weights`` stand for ones.
     """
     counts, sizes = np.zeros(n_values * n_classes, np.uint32), np.zeros(n_values, COUNT)
     seen = np.empty((2, min(lengths.max(), len(counts)) + 1), np.uint32)
@@ -227,7 +227,7 @@ def measure_split(
             cell = np.uint64(value) * np.uint64(n_classes) + np.uint64(classes[i])
             cells[np.uint64(n_cells)], values[np.uint64(n_cells)] = cell, value
             n_cells += counts[cell] == 0
-            counts[cell] += weights[i]
+            counts[cell] += weights[i] if len(weights) else 1
         for j in range(n_cells):
             sizes[values[j]] += counts[cells[j]]
         for j in range(n_cells):

@@ -33,8 +33,6 @@ class Tuning:
     """The largest histogram in which several attributes are counted at once."""
     private_bytes: int = 1 << 26
     """What all threads together may hold in counts of their own."""
-    cached_cells: int = 1 << 17
-    """The largest histogram that is quicker than gathering the rows of each block."""
     refined_rows: int = 1 << 22
     refined_blocks: int = 1 << 23
     """The most rows, and blocks on all levels, with which subsets are checked on shared blocks."""

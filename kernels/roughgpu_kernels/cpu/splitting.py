@@ -35,7 +35,7 @@ def extensions(
 
     by_part = zip(*each(listed, parts.numbers, threads), strict=True)
     short, short_lengths, long, long_lengths = map(np.concatenate, by_part)
-    weights = np.ones(len(long), WEIGHT) if table.weights is None else table.weights[long]
+    weights = np.empty(0, WEIGHT) if table.weights is None else table.weights[long]
     of_long = long, table.classes.take(long), table.n_classes, weights, long_lengths
     of_short = short, *_neighbours(short, short_lengths, table.classes)
 
@@ -99,7 +99,7 @@ def _measure_short(
                     their_counts[i] += alike[i]
         for i in range(len(own_rows)):
             boundary += counts[i] < sizes[i]
-            squares += np.int64(sizes[i]) - np.int64(counts[i])
+            squares += int(np.int64(sizes[i]) - np.int64(counts[i]))
         for i in range(len(own_rows)):
             entropy += LOGARITHMS[sizes[i]] - LOGARITHMS[counts[i]]
     return boundary, squares // 2, entropy
