@@ -28,6 +28,7 @@ ENTRANTS = {
 }
 ROUGHSETS_SECONDS = {"mushroom": 1.05, "kr-vs-kp": 4.1, "splice": 14}
 """R's RoughSets, measured once on a like machine."""
+BCSC = "bcsc-risk-factors-part1-expanded"
 MAX_ROWS = 5000
 
 
@@ -68,7 +69,7 @@ def accuracy(folder):
 
 
 def induction(folder):
-    for name in (*ROUGHSETS_SECONDS, "letter", "connect-4", "kddcup99-10pct"):
+    for name in (*ROUGHSETS_SECONDS, "letter", "connect-4", "kddcup99-10pct", BCSC):
         table = rg.read_table(path_of(folder, name))
         for method in "covering", "lem2":
             induce, found = partial(rg.induce_rules, table, method), []
@@ -125,7 +126,7 @@ def main():
         induction(given.data)
         mushroom = rg.read_table(path_of(given.data, "mushroom"))
         representatives("mushroom's reduct", mushroom, rg.reduce(mushroom).attributes)
-        bcsc = rg.read_table(path_of(given.data, "bcsc-risk-factors-part1-expanded"))
+        bcsc = rg.read_table(path_of(given.data, BCSC))
         representatives("BCSC, 5 attributes", bcsc, bcsc.attributes[:5], "possible")
         for name in "mushroom", "letter":
             prediction(name, frame_of(path_of(given.data, name)))
