@@ -49,11 +49,12 @@ def _client(workers: int | None, gpus: bool, scheduler: str | None) -> Iterator[
             if gpus:
                 start = importlib.import_module("dask_cuda").LocalCUDACluster
             # Workers inherit this, and so leave a Ctrl-C to the command, which closes them.
-            stack.callback(signal.signal, signal.SIGINT, signal.getsignal(signal.SIGINT))
             handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-            scheduler = stack.enter_context(start(**private))
-            disable_gc_diagnosis(force=True)  # whose callback would swallow that
-            signal.signal(signal.SIGINT, handler)
+            try:
+                scheduler = stack.enter_context(start(**private))
+                disable_gc_diagnosis(force=True)  # whose callback would swallow a Ctrl-C
+            finally:
+                signal.signal(signal.SIGINT, handler)
         try:
             client = stack.enter_context(distributed.Client(scheduler))
             client.wait_for_workers(1, timeout=client._timeout)

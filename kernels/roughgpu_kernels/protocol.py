@@ -170,6 +170,12 @@ def without_classes(backend: Backend) -> Backend:
     return backend if table.n_classes == 1 else backend.view(Rows(np.zeros(table.n_rows, CLASS)))
 
 
+def suffice_by_witnesses(backend: Backend, members: HostArray) -> HostArray:
+    """``Backend.suffice`` as it is defined."""
+    subsets, n_rows = (np.flatnonzero(line).tolist() for line in members), backend.table.n_rows
+    return np.array([not len(backend.witnesses(s, n_rows, 1).rows) for s in subsets], bool)
+
+
 def extensions_by_pair_counts(
     backend: Backend, attributes: Attributes, candidates: Attributes
 ) -> list[Disorder]:

@@ -30,6 +30,7 @@ from roughgpu_kernels.protocol import (
     Rows,
     Witnesses,
     extensions_by_pair_counts,
+    suffice_by_witnesses,
 )
 from roughgpu_kernels.row_sets import Intersections, RowSets
 
@@ -62,10 +63,7 @@ class NumpyBackend:
         return extensions_by_pair_counts(self, attributes, candidates)
 
     def suffice(self, members: HostArray) -> HostArray:
-        subsets = (np.flatnonzero(line).tolist() for line in members)
-        return np.array(
-            [not len(self.witnesses(s, self.table.n_rows, 1).rows) for s in subsets], bool
-        )
+        return suffice_by_witnesses(self, members)
 
     def differences(self, ours: range, theirs: range, known: HostArray) -> HostArray:
         table, present = self.table, self._present(self.table.n_rows)

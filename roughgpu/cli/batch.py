@@ -31,9 +31,9 @@ def batch(
     method: Annotated[
         list[str] | None, _option("One of reduce; resemblance by default. Repeatable.", "NAME")
     ] = None,
-    tolerance: Annotated[float | None, _option("As for reduce.", "SHARE")] = None,
-    keep: Annotated[list[str] | None, _option("As for reduce. Repeatable.", "NAME")] = None,
-    lam: Annotated[float | None, _option("The lambda of rrcb.", "NUMBER")] = None,
+    tolerance: options.Tolerance = None,
+    keep: options.Keep = None,
+    lam: options.Lam = None,
     timeout: Annotated[
         float | None, _option("The most time to read a table, and for each method.", "SECONDS")
     ] = None,

@@ -33,9 +33,9 @@ def evaluate(
     ] = None,
     folds: Annotated[int, _option("How many folds.", "N")] = 5,
     seed: Annotated[int, _option("For the folds and the trees.", "N")] = 0,
-    tolerance: Annotated[float | None, _option("As for reduce.", "SHARE")] = None,
-    keep: Annotated[list[str] | None, _option("As for reduce. Repeatable.", "NAME")] = None,
-    lam: Annotated[float | None, _option("The lambda of rrcb.", "NUMBER")] = None,
+    tolerance: options.Tolerance = None,
+    keep: options.Keep = None,
+    lam: options.Lam = None,
     n_attributes: Annotated[
         int | None, _option("How many to take from a ranking; by default, as a reduct has.", "N")
     ] = None,

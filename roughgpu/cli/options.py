@@ -27,6 +27,9 @@ Backend = Annotated[
     str | None, typer.Option(help="auto, numpy, cpu or cuda.", metavar="NAME", show_default=False)
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+Tolerance = Annotated[float | None, typer.Option(help="As for reduce.", metavar="SHARE")]
+Keep = Annotated[list[str] | None, typer.Option(help="As for reduce. Repeatable.", metavar="NAME")]
+Lam = Annotated[float | None, typer.Option(help="The lambda of rrcb.", metavar="NUMBER")]
 Workers = Annotated[
     int | None, typer.Option(help="Start so many Dask workers here.", metavar="N", min=1, max=1024)
 ]

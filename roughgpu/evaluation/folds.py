@@ -45,11 +45,11 @@ class Folds:
             )
         self._table, self._count, self._encoded = table, count, table.encoded.moved(to_host)
         weights = row_weights(table)
-        self._weights = np.ones(table.n_rows, COUNT) if weights is None else weights.astype(COUNT)
+        self._weights = np.ones(table.n_rows, COUNT) if weights is None else weights
         rows = rng.permutation(np.flatnonzero(self._weights))
         self._rows = rows[np.argsort(self._encoded.classes[rows], kind="stable")]
         self._seed = None if len(rows) == table.total_weight else rng.integers(2**63)
-        self._rebinner = Rebinner(table)
+        self._rebinner = Rebinner(table, self._weights)
         self.notes = list(self._rebinner.notes)
         sizes = np.bincount(self._encoded.classes[rows], self._weights[rows])
         if rare := [str(table.classes[q]) for q in np.flatnonzero(sizes < count)]:

@@ -12,7 +12,6 @@ from roughgpu.reading import roles
 from roughgpu.reading.domain import Domain
 from roughgpu.reading.kinds import Interpreter
 from roughgpu.reading.source import Column, Numbers, Source
-from roughgpu.row_choice import row_weights
 from roughgpu.table import DecisionTable, Origin, table_from
 from roughgpu_kernels.encoded import COUNT, HostArray, to_host
 
@@ -28,8 +27,8 @@ class Coded(NamedTuple):
 class Rebinner:
     """Holds the raw cells of the attributes whose codes depend on the other rows."""
 
-    def __init__(self, table: DecisionTable) -> None:
-        self._table, self.notes = table, list[str]()
+    def __init__(self, table: DecisionTable, weights: HostArray) -> None:
+        self._table, self._weights, self.notes = table, weights, list[str]()
         self._source: Source | None = None
         if (origin := table.origin) is None:
             return
@@ -99,22 +98,18 @@ class Rebinner:
         )
 
     def _gives_the_table(self) -> bool:
-        table, present = self._table, self._weights() > 0
+        table, present = self._table, self._weights > 0
         lines = {name: line for line, name in enumerate(table.attributes)}
-        for name, (domain, codes) in self.columns(self._weights()).items():
+        for name, (domain, codes) in self.columns(self._weights).items():
             before = to_host(table.encoded.codes[lines[name]])[: table.n_rows]
             if domain.values != table.domains[name].values or (codes != before)[present].any():
                 return False
         return True
 
-    def _weights(self) -> HostArray:
-        weights = row_weights(self._table)
-        return np.ones(self._table.n_rows, COUNT) if weights is None else weights
-
     def _input_weights(self, own: HostArray | None = None) -> HostArray:
         table = self._table
         weights = np.zeros(table.n_input_rows, COUNT)
         weights[slice(None) if table.input_rows is None else table.input_rows] = (
-            self._weights() if own is None else own
+            self._weights if own is None else own
         )
         return weights

@@ -55,8 +55,6 @@ def build(source: Source, decision: str | int | None, options: Options) -> Field
     limits.check("rows", source.n_rows, limits.MAX_ROWS, "Merge equal rows, or split the table.")
     options = roles.resolved(source, options)
     assigned = roles.assign(source, decision, options)
-    if options.discretize == "mdl" and assigned.decision is None:
-        raise InputError("mdl cuts by the classes, so it needs a decision. Use quantile or width.")
     weights = read_weights(source, options, assigned.weights)
     readings = {j: ColumnReading(source.names[j], "unused", w) for j, w in assigned.unused.items()}
     if (j := assigned.weights) is not None:

@@ -81,6 +81,8 @@ def assign(source: Source, decision: str | int | None, options: Options) -> Role
             raise InputError(
                 f"Column {names[chosen]!r} is the decision, so it cannot be ignored or a weight."
             )
+    if chosen is None and options.discretize == "mdl":
+        raise InputError("mdl cuts by the classes, so it needs a decision. Use quantile or width.")
     if chosen is not None and why:
         notes.append(f"The decision is {names[chosen]!r}, {why}.")
     if len(outputs) > 1:

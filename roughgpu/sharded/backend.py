@@ -26,6 +26,7 @@ from roughgpu_kernels.protocol import (
     PairCounts,
     Witnesses,
     extensions_by_pair_counts,
+    suffice_by_witnesses,
 )
 
 BUCKET_ROWS = 1 << 24
@@ -63,10 +64,7 @@ class ShardedBackend:
         return extensions_by_pair_counts(cast(Backend, self), attributes, candidates)
 
     def suffice(self, members: HostArray) -> HostArray:
-        subsets = (np.flatnonzero(line).tolist() for line in members)
-        return np.array(
-            [not len(self.witnesses(s, self.table.n_rows, 1).rows) for s in subsets], bool
-        )
+        return suffice_by_witnesses(cast(Backend, self), members)
 
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
         """Looks ever further: within shards, among the first rows of their cells, and at all rows.

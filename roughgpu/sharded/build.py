@@ -51,10 +51,6 @@ class _Builder:
             raise InputError("The weights of a sharded table are one of its columns. Name it.")
         self._roles = roles.assign(source, decision, options)
         self._decision = None if (j := self._roles.decision) is None else names[j]
-        if options.discretize == "mdl" and self._decision is None:
-            raise InputError(
-                "mdl cuts by the classes, so it needs a decision. Use quantile or width."
-            )
         self._attributes = [names[j] for j in self._roles.attributes]
         self._identifiers: dict[str, str] = {}
 

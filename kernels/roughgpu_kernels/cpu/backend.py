@@ -31,6 +31,7 @@ from roughgpu_kernels.protocol import (
     Rows,
     Witnesses,
     extensions_by_pair_counts,
+    suffice_by_witnesses,
 )
 from roughgpu_kernels.row_sets import Intersections, RowSets
 
@@ -106,10 +107,9 @@ class CpuBackend:
         most_rows = tuning.refined_rows if len(members) > 2 else tuning.part_rows
         if members.size and table.n_rows <= most_rows:
             verdicts = batches.check_subsets(table, members, tuning.refined_blocks, self._threads)
-        for s in np.flatnonzero(verdicts == refining.UNKNOWN):
-            found = self.witnesses(np.flatnonzero(members[s]).tolist(), table.n_rows, 1)
-            verdicts[s] = refining.FAILS if len(found.rows) else refining.SUFFICES
-        return verdicts == refining.SUFFICES
+        found, is_unknown = verdicts == refining.SUFFICES, verdicts == refining.UNKNOWN
+        found[is_unknown] = suffice_by_witnesses(self, members[is_unknown])
+        return found
 
     def differences(self, ours: range, theirs: range, known: HostArray) -> HostArray:
         return batches.differences(self.table, ours, theirs, known, self._threads)
