@@ -19,7 +19,14 @@ from roughgpu.enumeration.api import (
     shortest_reduct,
 )
 from roughgpu.enumeration.results import DiscernibilityFunction, Reducts, ShortestReduct, Verdict
-from roughgpu.errors import BackendError, InputError, MissingExtraError, RoughGPUError, SlowWarning
+from roughgpu.errors import (
+    BackendError,
+    BackendWarning,
+    InputError,
+    MissingExtraError,
+    RoughGPUError,
+    SlowWarning,
+)
 from roughgpu.evaluation.api import evaluate
 from roughgpu.evaluation.fidelity import Fidelity, fidelity
 from roughgpu.evaluation.result import Evaluation
@@ -43,6 +50,7 @@ __version__ = "0.3.0"
 __all__ = [
     "AssociationRules",
     "BackendError",
+    "BackendWarning",
     "Clustering",
     "ClusteringAttribute",
     "DecisionTable",

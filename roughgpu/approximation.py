@@ -17,6 +17,7 @@ from roughgpu.row_choice import chosen_rows, row_weights
 from roughgpu.showing import Shown
 from roughgpu.table import DecisionTable
 from roughgpu.wording import columns, counted, json_value, share, shown
+from roughgpu_kernels import room
 from roughgpu_kernels.encoded import COUNT, NO_ROW, HostArray, to_host
 from roughgpu_kernels.protocol import Backend
 
@@ -149,7 +150,8 @@ def region_sizes(table: DecisionTable, attributes: Names) -> list[tuple[int, int
             zip(*(np.bincount(classes, n).astype(COUNT).tolist() for n in parts), strict=True)
         )
 
-    return backends.run(job, table.encoded, get_config())[0]
+    held = room.copy(table.encoded, room.most_cells(table.encoded, positions))
+    return backends.run(job, table.encoded, get_config(), room=held)[0]
 
 
 def class_number(classes: Sequence[Any], given: Any) -> int:

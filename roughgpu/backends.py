@@ -1,15 +1,15 @@
-"""Chooses a backend, and keeps a table on the device once it is there."""
+"""Chooses a backend and runs a job on it. Under ``auto``, a GPU that fails gives way to ``cpu``."""
 
 import sys
 from collections.abc import Callable
 from functools import cache
 from typing import TypeVar
-from weakref import WeakKeyDictionary
 
 from roughgpu import progress
 from roughgpu.config import Config
 from roughgpu.errors import BackendError
-from roughgpu.wording import size
+from roughgpu.gpu import health, residence, sharing
+from roughgpu_kernels.cuda.faults import DeviceMemoryError, first_line
 from roughgpu_kernels.encoded import EncodedTable, RemoteTable
 from roughgpu_kernels.protocol import Backend
 from roughgpu_kernels.reference import NumpyBackend
@@ -22,10 +22,6 @@ CPU_WORK = 20_000_000
 CUDA_WORK = 2_000_000_000
 """What ``cpu`` gets through while CUDA starts and the table is copied. An estimate."""
 
-INSTALL_CUDA = 'pip install ".[cuda13]" in a clone of roughgpu, or ".[cuda12]" for a CUDA 12 driver'
-
-_on_device: WeakKeyDictionary[EncodedTable, Backend] = WeakKeyDictionary()
-
 
 def run(
     job: Callable[[Backend], R],
@@ -33,10 +29,13 @@ def run(
     config: Config,
     passes: int = 1,
     is_serial: bool = False,
+    room: int = 0,
 ) -> tuple[R, str]:
     """Do a job on the backend that the settings ask for. Returns its result and that backend.
 
-    A serial job has very many short steps, for each of which the host would wait for a GPU.
+    A serial job has very many short steps, for each of which the host would wait for a GPU. Its
+    ``room`` is as ``roughgpu_kernels.room`` defines it. A job that fails on a GPU may be begun
+    again on ``cpu``, so it must give the same result the second time.
     """
     if isinstance(table, RemoteTable):
         return job(table.backend(config)), "dask"
@@ -45,11 +44,13 @@ def run(
         name = _fastest(table, passes, is_serial)
     if name == "cuda":
         try:
-            return _run_on_cuda(job, table), name
+            return _run_on_cuda(job, table, room), name
         except BackendError:
             if config.backend == "cuda":
                 raise
-            name = "cpu"
+        if problem := health.machine_problem() or health.problem(_device_for(table)):
+            health.warn_once(problem)
+        name = "cpu"
     return job(load(name, table, config)), name
 
 
@@ -57,21 +58,13 @@ def load(name: str, table: EncodedTable, config: Config) -> Backend:
     """The named backend, holding the table."""
     if name == "numpy":
         return NumpyBackend(table)
-    progress.report(f"Starting the {name} backend")
+    if name == "cuda":
+        return _run_on_cuda(lambda backend: backend, table, 0)
+    progress.report("Starting the cpu backend")
     require(name)
-    if name == "cpu":
-        from roughgpu_kernels.cpu.backend import CpuBackend
+    from roughgpu_kernels.cpu.backend import CpuBackend
 
-        return CpuBackend(table, cpu_threads(config))
-
-    from roughgpu_kernels.cuda import device
-    from roughgpu_kernels.cuda.backend import CudaBackend
-
-    if table not in _on_device:
-        if device.needed_bytes(table) > device.free_bytes(table):
-            raise _too_large(table)
-        _on_device[table] = CudaBackend(table)
-    return _on_device[table]
+    return CpuBackend(table, cpu_threads(config))
 
 
 def prefers_cpu(work: int, config: Config) -> bool:
@@ -93,43 +86,52 @@ def require(name: str) -> None:
         raise BackendError(f"The {name} backend cannot run: {problem}")
 
 
-@cache
 def why_unavailable(name: str) -> str | None:
     """What keeps a backend from running here, with the cure; ``None`` if it can run."""
-    try:
-        if name == "cpu":
-            import numba  # noqa: F401
-        elif name == "cuda":
-            from roughgpu_kernels.cuda import device
+    if name == "cuda":
+        problem = health.problem()
+        return problem.reason if problem else None
+    return _why_not_numba() if name == "cpu" else None
 
-            device.probe()
-    except Exception as error:  # a missing driver, library or compiler each has its own type
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
-        if name == "cpu":
-            return f"{cause}.\nRepair it with pip install --upgrade numba."
-        return f"{cause}.\nIt needs an NVIDIA GPU with its driver, and {INSTALL_CUDA}."
+
+@cache
+def _why_not_numba() -> str | None:
+    try:
+        import numba  # noqa: F401
+    except Exception as error:  # a missing package or library each has its own type
+        return f"{first_line(error)}.\nRepair it with pip install --upgrade numba."
     return None
 
 
 def _fastest(table: EncodedTable, passes: int, is_serial: bool) -> str:
     work = table.n_rows * max(len(table.sizes), 1) * passes
-    if not is_serial and (table.on_device or table in _on_device or work >= CUDA_WORK):
+    if not is_serial and residence.device_holding(table) is not None:
         return "cuda"
+    if not is_serial and work >= CUDA_WORK:
+        return "cuda" if health.machine_problem() or not sharing.is_left_out() else "cpu"
     return "cpu" if prefers_cpu(work, Config()) else "numpy"
 
 
-def _run_on_cuda(job: Callable[[Backend], R], table: EncodedTable) -> R:
+def _device_for(table: EncodedTable) -> int:
+    holder = residence.device_holding(table)
+    return sharing.assigned_device() if holder is None else holder
+
+
+def _run_on_cuda(job: Callable[[Backend], R], table: EncodedTable, room: int) -> R:
+    progress.report("Starting the cuda backend")
+    health.refuse(health.machine_problem())
+    health.refuse(health.problem(device := _device_for(table)))
     try:
-        return job(load("cuda", table, Config()))
-    except MemoryError:
-        _on_device.pop(table, None)
-    raise _too_large(table)  # out here, the arrays of the failed job have been freed
-
-
-def _too_large(table: EncodedTable) -> BackendError:
-    from roughgpu_kernels.cuda import device
-
-    return BackendError(
-        f"The table needs {size(device.needed_bytes(table))} on the GPU, which has "
-        f"{size(device.free_bytes(table))} free. Use the cpu backend, or free GPU memory."
+        return _on_device(job, table, room, device)
+    except DeviceMemoryError:
+        pass  # until this block ends, the error holds the arrays of the job
+    residence.unload(table, device)
+    raise BackendError(
+        "The GPU ran out of memory during the work, though it had enough at the start. Another "
+        "program may be using it. Use the cpu backend, or free GPU memory."
     )
+
+
+def _on_device(job: Callable[[Backend], R], table: EncodedTable, room: int, device: int) -> R:
+    with health.using(device), residence.loaded(table, room) as backend:
+        return job(backend)

@@ -20,6 +20,10 @@ class BackendError(RoughGPUError, RuntimeError):
     """The backend that was asked for cannot do the work on this machine."""
 
 
+class GpuError(BackendError):
+    """CUDA failed in the midst of work. Only a new process can use that device again."""
+
+
 class CellTypeError(InputError, TypeError):
     """A cell holds something that is no single value, as a list."""
 
@@ -30,6 +34,21 @@ class MissingExtraError(RoughGPUError, ImportError):
 
 class SlowWarning(UserWarning):
     """Work that has begun will take long."""
+
+
+class BackendWarning(UserWarning):
+    """``auto`` would have used a GPU that does not work, and has taken ``cpu`` in its place.
+
+    The result is the same. Each cause is told once in a process.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import roughgpu as rg
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("ignore", rg.BackendWarning)
+    ...     reduct = rg.reduce(rg.read_table("example:digits"))
+    """
 
 
 def require_extra(feature: str, extra: str, modules: Iterable[str]) -> None:

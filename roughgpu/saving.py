@@ -33,6 +33,11 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
+def cache_folder(name: str) -> Path:
+    """Where we keep files of one kind that can be made again. It need not exist yet."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "roughgpu", name)
+
+
 def checked_output(given: str, endings: Collection[str], *inputs: str) -> Path:
     """The path to write to, if it can be, so that no work is done in vain."""
     path = Path(os.path.expanduser(given))

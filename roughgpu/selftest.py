@@ -1,36 +1,19 @@
 """Checks a backend against ``numpy`` on generated tables."""
 
-import importlib
-from collections.abc import Callable, Iterator
-from dataclasses import astuple, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from roughgpu import backends, progress
 from roughgpu.config import config_context, get_config
 from roughgpu.enumeration.api import all_reducts
+from roughgpu.gpu import health
 from roughgpu.reduction.reduce import reduce
 from roughgpu.rules.induce import induce_rules
 from roughgpu.table import DecisionTable
-from roughgpu_kernels import bitsets
-from roughgpu_kernels.distances import Gaps
+from roughgpu_kernels.comparing import Shape, disagreements, primitive_answers
 from roughgpu_kernels.encoded import to_host
-from roughgpu_kernels.item_bits import Branches
-from roughgpu_kernels.protocol import Rows
-from roughgpu_kernels.row_sets import RowSets
-
-
-class Shape(NamedTuple):
-    """A table to generate."""
-
-    name: str
-    rows: int
-    sizes: tuple[int, ...]
-    classes: int
-    skew: float = 1
-    weighted: bool = False
 
 
 class Verdict(NamedTuple):
@@ -39,20 +22,31 @@ class Verdict(NamedTuple):
 
 
 def selftest(backend: str, max_rows: int) -> Verdict:
-    """Compare every primitive and method, on tables of up to ``max_rows`` rows."""
+    """Compare every primitive and method, on tables of up to ``max_rows`` rows.
+
+    For ``cuda`` it begins with the check of first use, and its outcome replaces that check's.
+    """
+    if backend == "cuda" and (failures := health.recheck()):
+        return Verdict(len(failures), failures)
     backends.require(backend)
     checks, failures = 0, []
     shapes = _shapes(max_rows)
     for seed, shape in enumerate(shapes):
         progress.report(f"Testing {backend}", seed, len(shapes))
-        found, expected = (dict(_answers(name, shape, seed)) for name in (backend, "numpy"))
+        found, expected = (list(_answers(name, shape, seed)) for name in (backend, "numpy"))
         checks += len(expected)
-        failures += [
-            f"{question} on the {shape.name} table"
-            for question in expected
-            if not _equal(found[question], expected[question])
-        ]
+        failures += disagreements(found, expected, shape)
+    if backend == "cuda" and failures:
+        health.distrust(failures)
     return Verdict(checks, failures)
+
+
+def why_untestable(backend: str) -> str | None:
+    """What keeps a backend from being tested. Having failed an earlier check does not."""
+    if backend != "cuda":
+        return backends.why_unavailable(backend)
+    problem = health.problem_before_check()
+    return problem.reason if problem else None
 
 
 def _shapes(max_rows: int) -> list[Shape]:
@@ -69,51 +63,17 @@ def _shapes(max_rows: int) -> list[Shape]:
     return [shape._replace(rows=min(shape.rows, max_rows)) for shape in shapes]
 
 
-def _generate(shape: Shape, seed: int, move: Callable[[Any], Any]) -> DecisionTable:
-    """A table whose class follows its first two attributes, but for one row in twenty."""
-    rng = np.random.default_rng(seed)
-    X = (rng.random((shape.rows, len(shape.sizes))) ** shape.skew * shape.sizes).astype(np.int32)
-    noise = rng.integers(0, shape.classes, shape.rows) * (rng.random(shape.rows) < 0.05)
-    y = (X[:, 0] * 7 + X[:, 1] + noise) % shape.classes
-    weights = (np.arange(shape.rows) + 1) % 4 if shape.weighted else None
-    return DecisionTable.from_arrays(move(X), y, weights=weights, nominal="y", discretize="none")
-
-
 def _answers(name: str, shape: Shape, seed: int) -> Iterator[tuple[str, Any]]:
     """What a backend says of a table that it has built itself."""
-    move = importlib.import_module("cupy" if name == "cuda" else "numpy").asarray
-    with config_context(backend=name):
-        table = _generate(shape, seed, move)
-    backend = backends.load(name, table.encoded, get_config())
-    yield "encoding", to_host(table.encoded.codes)
+    X, y, weights = shape.arrays(seed)
+    if name == "cuda":
+        from roughgpu_kernels.cuda.memory import to_device
 
-    everything = list(range(len(shape.sizes)))
-    subsets = [[], everything[:2], everything[1:], everything]
-    yield "class counts", backend.class_counts(everything)
-    yield "pair counts", [astuple(counts) for counts in backend.pair_counts(subsets)]
-    yield "partitions", [backend.partition(subset) for subset in subsets]
-    yield "witnesses", [backend.witnesses(subset, table.n_rows, 50) for subset in subsets]
-    yield "extensions", backend.extensions(everything[:1], everything[1:4])
-    yield "sufficiency", backend.suffice(bitsets.members_of(subsets, len(everything)))
-    some, known = range(table.n_rows // 200 + 1), bitsets.packed(np.eye(1, len(everything)) > 0)
-    yield "differences", backend.differences(some, range(min(table.n_rows, 8 * len(some))), known)
-    view = backend.view(Rows(np.arange(table.n_rows) % 3, (np.arange(table.n_rows) + 1) % 5))
-    yield "a view", astuple(view.pair_counts([everything[:2]])[0])
-    words = np.random.default_rng(seed).integers(
-        2**63, size=(table.n_rows // 64 + 1, 9), dtype="u8"
-    )
-    sets = RowSets.of(words, np.arange(64 * len(words)) // 100 + 1)
-    yield "intersections", backend.intersections(sets)(np.ascontiguousarray(words.T[:2]))
-    lines = np.arange(len(everything) + 1)
-    count = backend.supports(backend.item_bits(lines, np.zeros_like(lines)))
-    yield "supports", count(Branches.of(np.column_stack([lines, lines[::-1], lines // 2])))
-    yield "neighbours", backend.neighbours(10)(np.arange(min(table.n_rows, 3)))
-    sizes = table.encoded.sizes
-    gaps = np.random.default_rng(seed).random((min(table.n_rows, 2), sum(sizes)))
-    layout = lines[:-1], np.cumsum([0, *sizes[:-1]]), 1, (0.0, 0.0)
-    yield "distances", backend.distance_sums(Gaps(0, gaps, *layout))
-    cells = backend.collapse(everything[:2]).table.moved(to_host)
-    yield "collapsing", (cells.codes, cells.classes, cells.weights)
+        X = to_device(X)
+    with config_context(backend=name):
+        table = DecisionTable.from_arrays(X, y, weights=weights, nominal="y", discretize="none")
+    yield "encoding", to_host(table.encoded.codes)
+    yield from primitive_answers(backends.load(name, table.encoded, get_config()), seed)
 
     run = partial(reduce, table, backend=name)
     yield "resemblance", replace(run(tolerance=0.01), backend="")
@@ -123,11 +83,3 @@ def _answers(name: str, shape: Shape, seed: int) -> Iterator[tuple[str, Any]]:
     rules = induce_rules(table, kind="possible", attributes=table.attributes[1], backend=name)
     yield "rules", [(rule.codes, rule.class_number, rule.correct) for rule in rules]
     yield "rrcb", replace(run("rrcb", lam=1), backend="")
-
-
-def _equal(ours: Any, theirs: Any) -> bool:
-    if isinstance(ours, list | tuple):
-        return len(ours) == len(theirs) and all(map(_equal, ours, theirs))
-    if isinstance(ours, np.ndarray) and ours.dtype.kind == "f":
-        return np.allclose(ours, theirs, rtol=1e-9, atol=0)
-    return np.array_equal(ours, theirs) if isinstance(ours, np.ndarray) else bool(ours == theirs)

@@ -2,17 +2,29 @@
 
 import importlib
 import logging
+import os
 import signal
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from roughgpu.config import Config
+from roughgpu import backends
+from roughgpu.config import Config, get_config
 from roughgpu.errors import BackendError, InputError, require_extra
+from roughgpu_kernels.cuda.faults import first_line
 
 LOOPBACK = "127.0.0.1"
+
+
+def backend_for(gpus: bool, backend: str | None) -> str | None:
+    """The backend of a command with these options."""
+    if not gpus:
+        return backend
+    if backend is not None and get_config(backend=backend).backend not in ("auto", "cuda"):
+        raise InputError(f"--gpus means the cuda backend, not {backend}. Leave one of them out.")
+    return "cuda"
 
 
 def asked_for(
@@ -23,9 +35,10 @@ def asked_for(
         raise InputError("Give only one of --workers, --gpus and --scheduler.")
     if workers is None and scheduler is None and not gpus:
         return None
-    require_extra("Work on several workers", "dask", ["distributed"])
     if gpus:
-        require_extra("--gpus", "dask-cuda", ["dask_cuda"])
+        backends.require("cuda")
+        require_extra("--gpus", "dask-cuda", ["distributed", "dask_cuda"])
+    require_extra("Work on several workers", "dask", ["distributed"])
     return _client(workers, gpus, scheduler)
 
 
@@ -45,9 +58,7 @@ def _client(workers: int | None, gpus: bool, scheduler: str | None) -> Iterator[
     }
     with ExitStack() as stack:
         if scheduler is None:
-            start = partial(distributed.LocalCluster, n_workers=workers)
-            if gpus:
-                start = importlib.import_module("dask_cuda").LocalCUDACluster
+            start = _gpu_cluster if gpus else partial(distributed.LocalCluster, n_workers=workers)
             # Workers inherit this, and so leave a Ctrl-C to the command, which closes them.
             handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
             try:
@@ -66,16 +77,51 @@ def _client(workers: int | None, gpus: bool, scheduler: str | None) -> Iterator[
         yield client
 
 
-def slots_a_host(client: Any) -> int:
+def _gpu_cluster(**options: Any) -> Any:
+    try:
+        return importlib.import_module("dask_cuda").LocalCUDACluster(**options)
+    except Exception as error:  # NVML, CUDA and Dask each have their own types
+        raise BackendError(
+            f"dask-cuda cannot start a worker for each GPU: {first_line(error)}.\n"
+            "Check that nvidia-smi lists the GPUs, or use --workers N with --backend cuda."
+        ) from None
+
+
+class Shares(NamedTuple):
+    """How the workers of a cluster share out the cores and the GPUs of their machines."""
+
+    slots: int
     """The most tasks that one machine runs at once."""
-    slots: Counter[str] = Counter()
-    for address, n_threads in client.nthreads().items():
-        slots[address.rpartition(":")[0]] += n_threads
-    return max(slots.values(), default=1)
+    rivals: Mapping[str, list[str]]
+    """For each worker's address, those of all on its machine that see the same GPUs."""
 
+    @classmethod
+    def of(cls, client: Any) -> "Shares":
+        slots, groups = Counter[str](), defaultdict[Any, list[str]](list)
+        visible = client.run(os.getenv, "CUDA_VISIBLE_DEVICES", on_error="ignore")
+        for address, n_threads in sorted(client.nthreads().items()):
+            host = address.rpartition(":")[0]
+            slots[host] += n_threads
+            groups[host, visible.get(address)].append(address)
+        rivals = {address: group for group in groups.values() for address in group}
+        return cls(max(slots.values(), default=1), rivals)
 
-def fair_config(config: Config, slots: int) -> Config:
-    """On a worker, the settings with its share of the cores."""
-    from dask.system import CPU_COUNT
+    def config(self, asked: Config) -> Config:
+        """On a worker, the settings with its share of the cores."""
+        from dask.system import CPU_COUNT
 
-    return config._replace(threads=config.threads or max(CPU_COUNT // slots, 1))
+        return asked._replace(threads=asked.threads or max(CPU_COUNT // self.slots, 1))
+
+    def rank(self, child: int = 0) -> int:
+        """On a worker, its place in the turns at the GPUs, or that of one of its child processes.
+
+        A worker that joined after the shares were worked out takes the first place.
+        """
+        from distributed import get_worker
+
+        try:
+            address = get_worker().address
+        except ValueError:  # the task runs in the client's own process
+            return 0
+        rivals = self.rivals.get(address, [address])
+        return child * len(rivals) + rivals.index(address)

@@ -1,6 +1,6 @@
 """Compiles the Numba CUDA kernels for each type of code, and prints the PTX. Needs no driver.
 
-A script, because the tests' own process has the simulator. NumPy is as from 2.5 on.
+It is a script because it makes NumPy as it is from 2.5 on, before numba-cuda is imported.
 """
 
 from itertools import product

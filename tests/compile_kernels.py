@@ -1,6 +1,6 @@
 """Compiles every kernel with NVRTC for one architecture, and prints the compiler's report.
 
-A script, because the tests' own process has the emulator in CuPy's place. Needs no driver.
+It needs no driver. The options include those that CuPy adds.
 """
 
 import sys
@@ -13,4 +13,5 @@ if __name__ == "__main__":
     program = _NVRTCProgram(
         source.source(), "kernels.cu", name_expressions=source.instances(), method="cubin"
     )
-    program.compile((*source.OPTIONS, f"-arch={sys.argv[1]}", "--ptxas-options=-v"), sys.stdout)
+    options = *source.OPTIONS, "-ftz=true", "--device-as-default-execution-space"
+    program.compile((*options, f"-arch={sys.argv[1]}", "--ptxas-options=-v"), sys.stdout)

@@ -1,21 +1,23 @@
-"""Runs the ``cuda`` backend on the emulator or, with ``--gpu``, on a real device."""
+"""Shares the tests between two runs: with ``--gpu`` those that need a device, and else the rest.
+
+The device is a real one, or one of ``tests/software_driver``.
+"""
 
 import os
-import sys
-from functools import cache
+import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import roughgpu as rg
-from roughgpu import backends
+from roughgpu.gpu import health
 from tests import emulator
-from tests.emulator.array import data_of
+from tests.software_driver import library
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
-FOR_SOME_FILES = ("chardet", "clevercsv", "openpyxl", "python_calamine", "xlsxwriter")
 
 settings.register_profile(
     "quick",
@@ -28,40 +30,50 @@ settings.load_profile("quick")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--gpu", action="store_true", help="use a real GPU; fail if there is none")
+    parser.addoption("--gpu", action="store_true", help="run the tests that need a device")
     parser.addoption("--no-pool", action="store_true", help="with --gpu, turn CuPy's pool off")
+    parser.addoption("--part", default="1/1", help="as 2/3, run the second of every three tests")
 
 
 def pytest_configure(config):
     for variable in [name for name in os.environ if name.startswith("ROUGHGPU_")]:
         del os.environ[variable]
     # Child processes test this checkout too, installed or not.
-    os.environ["PYTHONPATH"] = os.pathsep.join([str(ROOT), str(ROOT / "kernels")])
+    paths = str(ROOT), str(ROOT / "kernels"), os.getenv("PYTHONPATH")
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    if not config.getoption("gpu"):
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+        return
 
-    if config.getoption("gpu"):
-        if problem := backends.why_unavailable("cuda"):
-            raise pytest.UsageError(f"--gpu needs a GPU: {problem}")
-        if config.getoption("no_pool"):  # so that the sanitizer sees the bounds of each array
-            sys.modules["cupy"].cuda.set_allocator(None)
-    elif emulator.is_available():
-        sys.modules["cupy"] = emulator.cupy
-        os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
+    # The outcomes of the tests' checks must not reach the user's own cache.
+    cache = os.environ["XDG_CACHE_HOME"] = tempfile.mkdtemp()
+    config.add_cleanup(lambda: shutil.rmtree(cache))
+    if problem := health.machine_problem():
+        raise pytest.UsageError(f"--gpu needs a GPU: {problem.reason}")
+    if config.getoption("no_pool"):  # so that a sanitizer sees the bounds of each array
+        import cupy
+
+        cupy.cuda.set_allocator(None)
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item):
-    """A GPU machine without a network may lack the packages that only some files need."""
-    try:
-        return (yield)
-    except ModuleNotFoundError as error:
-        if item.config.getoption("gpu") and error.name in FOR_SOME_FILES:
-            pytest.skip(f"needs {error.name}")
-        raise
+def pytest_collection_modifyitems(config, items):
+    part, n_parts = map(int, config.getoption("part").split("/"))
+    wanted = [item for item in items if _needs_device(item) == config.getoption("gpu")]
+    wanted = wanted[part - 1 :: n_parts]
+    config.hook.pytest_deselected(items=list({*items} - {*wanted}))
+    items[:] = wanted
+
+
+def _needs_device(item):
+    """Whether a test has the ``cupy`` fixture, or a parameter that names the cuda backend."""
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    names = (value.partition("-")[0] for value in parameters if isinstance(value, str))
+    return "cupy" in item.fixturenames or "cuda" in names
 
 
 @pytest.fixture(autouse=True)
 def _repeatable_emulator():
-    emulator.reset()
+    emulator.schedules.seed(0)
 
 
 @pytest.fixture(scope="session")
@@ -71,45 +83,34 @@ def lacking():
 
 
 @pytest.fixture
-def cupy(request, lacking):
-    """CuPy or its stand-in."""
-    if not request.config.getoption("gpu") and not emulator.is_available():
-        lacking("the CUDA emulator needs Linux and g++ 11 or later")
-    if not request.config.getoption("gpu"):
-        _simulate_numba_cuda()
-    return sys.modules["cupy"]
+def cupy():
+    import cupy
 
-
-@cache
-def _simulate_numba_cuda():
-    """Runs the all-pairs kernels in Numba's simulator, on the emulator's memory."""
-    from roughgpu_kernels.cuda import all_pairs
-
-    launch = all_pairs.launch
-
-    def simulated(kernel, n_blocks, arguments):
-        # The simulator copies each array back, and starts a Python thread for each of CUDA's.
-        arrays = [a if isinstance(a, tuple) else data_of(a) for a in arguments]
-        own = [a if isinstance(a, tuple) or a.flags.writeable else a.copy() for a in arrays]
-        launch(kernel, min(n_blocks, 2), own)
-
-    all_pairs.THREADS, all_pairs.launch = 3, simulated
+    return cupy
 
 
 @pytest.fixture
-def emulated(request, cupy):
-    """The emulator, for tests that watch or limit the device."""
-    if request.config.getoption("gpu"):
-        pytest.skip("needs the emulator's counters")
-    yield emulator
-    emulator.reset()
+def driver(cupy):
+    """The state of the software driver, for tests that watch or limit the device."""
+    if not library.is_in_use():
+        pytest.skip("needs the software driver")
+    state = library.state()
+    capacity = state.capacity
+    yield state
+    state.capacity, state.launch_error = capacity, 0
+
+
+@pytest.fixture
+def emulated(lacking):
+    """The module of the cuda backend, on the emulator."""
+    if not emulator.is_available():
+        lacking("the CUDA emulator needs Linux and g++ 11 or later")
+    return emulator.backend_module()
 
 
 @pytest.fixture(params=["numpy", "cpu", "cuda"])
 def backend(request):
     """Each backend in turn, set as the one to use."""
-    if request.param == "cuda":
-        request.getfixturevalue("cupy")
     with rg.config_context(backend=request.param):
         yield request.param
 

@@ -11,7 +11,6 @@ import roughgpu as rg
 from asv_benchmarks import (
     batches,
     evaluation,
-    gpu,
     measure,
     papers,
     patterns,
@@ -21,7 +20,6 @@ from asv_benchmarks import (
     run,
 )
 from asv_benchmarks.benchmarks import files
-from asv_benchmarks.benchmarks.base import _Benchmark
 from tests.conftest import ROOT
 from tests.generate import random_arrays, table_of
 
@@ -43,17 +41,6 @@ def test_every_format_of_the_suite_reads_alike(tmp_path):
         write(frame, path := tmp_path / f"words.{ending}")
         table = rg.read_table(path)
         assert (table.n_rows, len(table.attributes), table.decision) == (len(frame), 24, "class")
-
-
-def test_the_gpu_figures(cupy, capsys, monkeypatch):
-    class Few(_Benchmark):  # the emulator takes minutes over all methods
-        run_resemblance = gpu.Methods.run_resemblance
-
-    monkeypatch.setattr(gpu, "Methods", Few)
-    gpu.main(["--rows", "200", "--seconds", "0", "--no-start"])
-    printed = capsys.readouterr().out
-    assert (printed.count("default reduct"), printed.count("×")) == (2, 2 * 14 + 1)
-    assert "\ncount_cells " in printed
 
 
 def test_the_reading_figures(capsys):

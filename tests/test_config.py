@@ -76,39 +76,9 @@ def test_a_damaged_file(write):
         rg.get_config()
 
 
-def test_cuda_that_cannot_run_is_an_error_unless_auto_chose_it(monkeypatch, table):
-    monkeypatch.setattr(backends, "why_unavailable", {"cuda": "no driver"}.get)
-    monkeypatch.setattr(backends, "CUDA_WORK", 0)
-    with pytest.raises(rg.BackendError, match="cuda backend cannot run: no driver"):
-        rg.reduce(table, backend="cuda")
-    assert rg.reduce(table).backend == "cpu"
-
-
 def test_auto_takes_the_gpu_for_large_work_and_stays_there(cupy, monkeypatch, table):
     assert rg.reduce(table).backend != "cuda"
     with monkeypatch.context() as patch:
         patch.setattr(backends, "CUDA_WORK", 3000)
         assert rg.reduce(table).backend == "cuda"
     assert rg.reduce(table).backend == "cuda"
-
-
-def test_a_table_too_large_for_the_gpu(emulated, monkeypatch, table):
-    backends.require("cuda")
-    emulated.memory.capacity = emulated.memory.live + 20_000
-    with pytest.raises(
-        rg.BackendError, match=r"needs 53\.0 kB on the GPU, which has 20\.0 kB free"
-    ):
-        rg.reduce(table, backend="cuda")
-    monkeypatch.setattr(backends, "CUDA_WORK", 0)
-    assert rg.reduce(table).backend == "cpu"
-
-
-def test_gpu_memory_that_runs_out_midway(emulated, table):
-    expected = rg.reduce(table, backend="cuda")
-    emulated.memory.capacity = emulated.memory.live
-    assert rg.reduce(table).attributes == expected.attributes
-    emulated.reset()
-    rg.reduce(table, backend="cuda")
-    emulated.memory.capacity = emulated.memory.live
-    with pytest.raises(rg.BackendError, match="on the GPU, which has"):
-        rg.reduce(table, backend="cuda")

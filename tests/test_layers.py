@@ -7,9 +7,10 @@ import pytest
 from tests.conftest import ROOT
 
 ORDER = """
-    wording errors limits progress config saving showing backends workforce reading formats sharded
-    table writing arguments row_choice facts representatives approximation reduction enumeration
-    dynamic rules clustering association ranking evaluation estimators report selftest batch cli
+    wording errors limits progress config saving showing gpu backends workforce reading formats
+    sharded table writing arguments row_choice facts representatives approximation reduction
+    enumeration dynamic rules clustering association ranking evaluation estimators report selftest
+    batch cli
 """.split()  # noqa: SIM905
 UPWARDS = {("showing", "report")}  # a result draws itself, if the extra is there
 

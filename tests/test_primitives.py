@@ -95,6 +95,9 @@ def backend(request, sample):
     return tunings.maker(request.param, request)(sample.table)
 
 
+on_all_pairs = pytest.mark.parametrize("backend", tunings.ON_ALL_PAIRS, indirect=True)
+
+
 def test_class_counts(backend, sample):
     attributes = sample.everything[::-1]
     for a, counts in zip(attributes, backend.class_counts(attributes), strict=True):
@@ -217,6 +220,7 @@ def test_suffice(backend, sample):
     assert backend.suffice(members[:0]).tolist() == []
 
 
+@on_all_pairs
 def test_differences(backend, sample):
     X, y, n_attributes = sample.X, sample.y, len(sample.everything)
     ours, theirs = range(len(X))[3:23], range(len(X))[:70]
@@ -279,6 +283,7 @@ def test_supports_of_sparse_and_dense_items_over_many_words(name, request):
     assert counts.tolist() == [weights[has[own].all(axis=0)].sum() for own in itemsets]
 
 
+@on_all_pairs
 def test_neighbours(backend, sample):
     present = np.flatnonzero(sample.weights)
     rows, k = present[:: len(present) // 2 + 1], len(sample.X) % 11 + 1
@@ -291,6 +296,17 @@ def test_neighbours(backend, sample):
     np.testing.assert_array_equal(denominators, same.denominators, strict=True)
 
 
+@on_all_pairs
+def test_no_pairs_of_rows(backend, sample):
+    """They would make an empty grid, which a GPU refuses."""
+    table, everything = sample.table, np.array(sample.everything, int)
+    assert backend.neighbours(3)(everything[:0]).denominators.shape == (0, table.n_classes)
+    assert not len(backend.differences(range(0), range(1), bitsets.empty(len(everything))))
+    lines, starts = np.zeros((0, sum(table.sizes))), np.cumsum([0, *table.sizes])[:-1]
+    assert not backend.distance_sums(Gaps(0, lines, everything, starts, 0, (0.0, 0.0))).any()
+
+
+@on_all_pairs
 def test_distance_sums(backend, sample):
     X, sizes, first = sample.X, sample.table.sizes, len(sample.X) // 3
     lines = np.random.default_rng(0).random((min(2, len(X) - first), sum(sizes)))

@@ -7,6 +7,7 @@ import pytest
 
 import roughgpu as rg
 from tests.conftest import SHARED
+from tests.software_driver import library
 
 EXPECTED = json.loads((SHARED / "expected.json").read_text()) if SHARED.exists() else {}
 NAMES = [name for name in EXPECTED if name != "about"] or ["none"]
@@ -39,10 +40,10 @@ def test_expected_answers(shared, backend, name):
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if "core" in EXPECTED.get(name, ["core"])])
-def test_cores_counts_and_shortest_lengths(shared, backend, request, name):
+def test_cores_counts_and_shortest_lengths(shared, backend, name):
     expected, table = EXPECTED[name], read(name)
-    if backend == "cuda" and table.n_rows > 5000 and not request.config.getoption("gpu"):
-        pytest.skip("too many rows for the emulator")
+    if backend == "cuda" and table.n_rows > 5000 and library.is_in_use():
+        pytest.skip("too many rows for the software driver")
     assert list(rg.core(table)) == expected["core"]
     if "reducts" in expected:
         reducts, shortest = rg.all_reducts(table), rg.shortest_reduct(table)
@@ -73,10 +74,10 @@ def test_rows_and_bins(shared, name):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_clustering_attributes_and_itemset_counts(shared, backend, request, name):
+def test_clustering_attributes_and_itemset_counts(shared, backend, name):
     expected, table = EXPECTED[name], read(name)
-    if backend == "cuda" and table.n_rows > 500 and not request.config.getoption("gpu"):
-        pytest.skip("too many rows for the emulator")
+    if backend == "cuda" and table.n_rows > 500 and library.is_in_use():
+        pytest.skip("too many rows for the software driver")
     chosen = expected.get("clustering_attribute", {})
     found = rg.clustering_attribute(table, list(chosen)) if chosen else {}
     assert {method: own.attribute for method, own in found.items()} == chosen

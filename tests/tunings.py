@@ -31,9 +31,11 @@ CUDA = {
     "cuda": {},
     "cuda-tiny-blocks": {
         "threads": 32,
-        "blocks_per_multiprocessor": 2,
+        "max_blocks": 4,
         "shared_bytes": 96,
         "slice_words": 3,
+        "launch_words": 9,
+        "launch_pairs": 5000,
     },
     "cuda-always-hashing": {
         "threads": 64,
@@ -43,7 +45,10 @@ CUDA = {
     },
     "cuda-all-collide": {"threads": 32, "histogram_cells": 0, "hash_factor": 0},
 }
-NAMES = ["numpy", *CPU, *CUDA]
+EMULATED = {name.replace("cuda", "emulated"): tuning for name, tuning in CUDA.items()}
+"""The same C++ kernels on the emulator, which checks their every access. It has no Numba CUDA."""
+ON_ALL_PAIRS = ["numpy", *CPU, *CUDA]
+NAMES = [*ON_ALL_PAIRS, *EMULATED]
 
 
 def maker(name, request):
@@ -51,8 +56,10 @@ def maker(name, request):
     if name in CPU:
         threads, tuning = CPU[name]
         return partial(cpu.CpuBackend, threads=threads, tuning=Tuning(**tuning))
+    if name in EMULATED:
+        cuda = request.getfixturevalue("emulated")
+        return partial(cuda.CudaBackend, tuning=cuda.Tuning(**EMULATED[name]))
     if name in CUDA:
-        request.getfixturevalue("cupy")
         from roughgpu_kernels.cuda import backend as cuda
 
         return partial(cuda.CudaBackend, tuning=cuda.Tuning(**CUDA[name]))

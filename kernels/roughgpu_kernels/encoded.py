@@ -1,6 +1,8 @@
 """A table as integers: the one input of every backend."""
 
+import sys
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any, TypeAlias
@@ -44,6 +46,25 @@ def array_module(array: Array) -> ModuleType:
 
 def to_host(array: Array) -> HostArray:
     return array if isinstance(array, np.ndarray) else array.get()
+
+
+def beside(other: Array, array: Array) -> Array:
+    """An array, moved if need be to where the other one is: the host, or the current device."""
+    if isinstance(other, np.ndarray):
+        return to_host(array)
+    from roughgpu_kernels.cuda.memory import to_device
+
+    return to_device(array)
+
+
+def device_of(array: Any) -> AbstractContextManager[Any]:
+    """A context for work on an array. CuPy uses the current device, which need not hold it."""
+    return array.device if is_on_device(array) else nullcontext()
+
+
+def is_on_device(array: Any) -> bool:
+    """Whether something is a CuPy array. None can exist before CuPy is imported."""
+    return isinstance(array, getattr(sys.modules.get("cupy"), "ndarray", ()))
 
 
 def pad(column: Array, dtype: type[np.generic]) -> Array:

@@ -1,6 +1,7 @@
 """``frequent_itemsets`` and ``association_rules``."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -21,6 +22,8 @@ from roughgpu.errors import InputError, unknown, whole_number
 from roughgpu.table import DecisionTable
 from roughgpu_kernels.item_bits import Supports
 from roughgpu_kernels.protocol import Backend
+
+R = TypeVar("R")
 
 KINDS = ("all", "closed", "maximal")
 DEFAULT_SUPPORT = 0.1
@@ -57,7 +60,7 @@ def frequent_itemsets(
         mined = Mined(source, _rarest_first(source.frequent(loaded, least)), kind, least)
         return mined, _search(source.supports(loaded, mined.items), mined, longest)
 
-    found, used = backends.run(job, source.encoded, get_config(backend=backend), source.passes)
+    found, used = _run(job, source, least, backend)
     return Itemsets(*found, used)
 
 
@@ -127,9 +130,20 @@ def association_rules(
         levels = _search(count, asked, min(longest, constraints.max_length), pruning)
         return asked, split(count, levels, constraints)
 
-    job = from_itemsets if isinstance(table, Itemsets) else from_rows
-    found, used = backends.run(job, source.encoded, get_config(backend=backend), source.passes)
+    if isinstance(table, Itemsets):  # whose items were chosen for their own support
+        found, used = _run(
+            from_itemsets, source, int(mined.items.counts.min(initial=least)), backend
+        )
+    else:
+        found, used = _run(from_rows, source, least, backend)
     return AssociationRules(*found, confidence, used)
+
+
+def _run(
+    job: Callable[[Backend], R], source: Transactions, least: int, backend: str | None
+) -> tuple[R, str]:
+    config = get_config(backend=backend)
+    return backends.run(job, source.encoded, config, source.passes, room=source.room(least))
 
 
 def _search(

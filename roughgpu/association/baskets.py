@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from roughgpu.association.items import Items, check_bits
 from roughgpu.errors import InputError, unknown
 from roughgpu.row_choice import row_weights
 from roughgpu.table import DecisionTable
-from roughgpu_kernels import bitsets
+from roughgpu_kernels import bitsets, room
 from roughgpu_kernels.encoded import COUNT, NO_ROW, ROW, EncodedTable, HostArray
 from roughgpu_kernels.item_bits import Branches, ItemBits, Layout, Supports
 from roughgpu_kernels.protocol import Backend
@@ -36,12 +37,18 @@ class Baskets:
     def passes(self) -> int:
         return 100 * min(len(self.names), 100)
 
-    def frequent(self, backend: Backend, least: int) -> Items:
+    @cached_property
+    def _counts(self) -> HostArray:
         weights = row_weights(self.rows)
         sizes = (len(rows) if weights is None else weights[rows].sum() for rows in self.holders)
-        counts = np.fromiter(sizes, COUNT)
-        found = np.flatnonzero(counts >= least)
-        return Items(found, np.zeros_like(found), counts[found])
+        return np.fromiter(sizes, COUNT)
+
+    def room(self, least: int) -> int:
+        return room.item_bits(self.encoded, self.total_weight, int((self._counts >= least).sum()))
+
+    def frequent(self, backend: Backend, least: int) -> Items:
+        found = np.flatnonzero(self._counts >= least)
+        return Items(found, np.zeros_like(found), self._counts[found])
 
     def supports(self, backend: Backend, items: Items) -> Supports:
         rows, shifts = Layout.of(self.rows.n_rows, self.encoded.weights)

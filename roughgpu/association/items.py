@@ -14,7 +14,7 @@ from roughgpu.errors import InputError, unknown
 from roughgpu.reading.domain import Interval
 from roughgpu.table import DecisionTable
 from roughgpu.wording import size
-from roughgpu_kernels import bitsets
+from roughgpu_kernels import bitsets, room
 from roughgpu_kernels.encoded import COUNT, EncodedTable, HostArray
 from roughgpu_kernels.item_bits import Branches, Supports
 from roughgpu_kernels.protocol import Backend, without_classes
@@ -48,6 +48,9 @@ class Transactions(Protocol):
     @property
     def passes(self) -> int:
         """About how much work mining is, for choosing a backend."""
+
+    def room(self, least: int) -> int:
+        """The room that mining takes, if an item needs at least so many rows."""
 
     def frequent(self, backend: Backend, least: int) -> Items:
         """The items that have at least some rows, in the order of columns and values."""
@@ -95,6 +98,11 @@ class TableItems:
         """By the lines of ``item_bits.column``."""
         table = self.table
         return table.attributes if table.decision is None else (*table.attributes, table.decision)
+
+    def room(self, least: int) -> int:
+        table, total = self.encoded, self.total_weight
+        n_items = sum(min(n, total // max(least, 1)) for n in (*table.sizes, table.n_classes))
+        return room.copy(table, table.n_rows) + room.item_bits(table, total, n_items)
 
     def frequent(self, backend: Backend, least: int) -> Items:
         by_line = [counts.sum(axis=1) for counts in _value_counts(backend)]

@@ -12,6 +12,8 @@ class Task(NamedTuple):
     checksums: dict[str, str | None]
     """For each method that is still to do, that of the input of its stored result, if any."""
     config: Config
+    rank: int = 0
+    """The place of its process among those that see the same GPUs."""
 
 
 class Outcome(NamedTuple):

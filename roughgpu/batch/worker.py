@@ -18,6 +18,8 @@ from typing import Any, NamedTuple
 import roughgpu as rg
 from roughgpu.batch.results import checksum, stamped
 from roughgpu.batch.tasks import Began, Broken, Outcome, Task, Waiting
+from roughgpu.errors import GpuError
+from roughgpu.gpu.sharing import as_worker
 
 
 class _Read(NamedTuple):
@@ -78,8 +80,10 @@ class _Worker:
     def _step(self, task: Task, methods: list[str]) -> Iterator[None]:
         """Do some work under the task's settings. If it fails, so do the methods that are left."""
         try:
-            with rg.config_context(**task.config._asdict()):
+            with rg.config_context(**task.config._asdict()), as_worker(task.rank):
                 yield
+        except GpuError as error:
+            self._send(Broken(task.number, str(error)))
         except (rg.RoughGPUError, MemoryError) as error:
             cause = "Out of memory." if isinstance(error, MemoryError) else str(error)
             for method in methods:

@@ -3,6 +3,7 @@
 So a timeout or a crash never costs a worker, which on a user's cluster is not ours to restart.
 """
 
+import itertools
 import queue
 import threading
 from collections.abc import Iterator, Sequence
@@ -11,17 +12,18 @@ from typing import Any
 
 from roughgpu.batch.supervisor import Supervisor
 from roughgpu.batch.tasks import Outcome, Task, failed
-from roughgpu.workforce import fair_config, slots_a_host
+from roughgpu.workforce import Shares
 
 PATIENCE = 300
 """After so many seconds without a result, a cluster without workers is given up."""
 
 _of_thread = threading.local()
+_children = itertools.count()
 
 
 def on_cluster(client: Any, tasks: Sequence[Task], timeout: float | None) -> Iterator[Outcome]:
-    slots, ended = slots_a_host(client), queue.SimpleQueue[Any]()
-    left = {client.submit(partial(_do, task, timeout, slots), pure=False): task for task in tasks}
+    shares, ended = Shares.of(client), queue.SimpleQueue[Any]()
+    left = {client.submit(partial(_do, task, timeout, shares), pure=False): task for task in tasks}
     for future in left:
         future.add_done_callback(ended.put)
     while left:
@@ -40,6 +42,8 @@ def on_cluster(client: Any, tasks: Sequence[Task], timeout: float | None) -> Ite
             yield from failed(task, f"{type(error).__name__}: {error}")
 
 
-def _do(task: Task, timeout: float | None, slots: int) -> list[Outcome]:
-    supervisor = vars(_of_thread).setdefault("supervisor", Supervisor())
-    return list(supervisor.run([task._replace(config=fair_config(task.config, slots))], timeout))
+def _do(task: Task, timeout: float | None, shares: Shares) -> list[Outcome]:
+    if not hasattr(_of_thread, "supervisor"):
+        _of_thread.supervisor, _of_thread.child = Supervisor(), next(_children)
+    task = task._replace(config=shares.config(task.config), rank=shares.rank(_of_thread.child))
+    return list(_of_thread.supervisor.run([task], timeout))

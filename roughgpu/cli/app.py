@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import typer
 
 import roughgpu as rg
-from roughgpu import backends
 from roughgpu.cli import batch, evaluation, options, patterns, reducts, rules
 from roughgpu.cli import info as facts
 from roughgpu.cli.running import print_result, working
@@ -73,14 +72,14 @@ def selftest(
     as_json: options.Json = False,
 ) -> None:
     """Check every available backend against numpy on generated tables."""
-    from roughgpu.selftest import selftest
+    from roughgpu.selftest import selftest, why_untestable
 
     results: dict[str, Any] = {}
     lines = []
     with working(backend):
         only = rg.get_config().backend if backend else "auto"
         for name in BACKENDS[1:] if only == "auto" else [only]:
-            if only == "auto" and (problem := backends.why_unavailable(name)):
+            if only == "auto" and (problem := why_untestable(name)):
                 results[name] = {"available": False, "reason": problem}
                 lines.append(f"{name}: not tested, because it cannot run: {problem}")
                 continue

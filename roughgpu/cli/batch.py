@@ -48,7 +48,7 @@ def batch(
     from roughgpu.batch.inputs import entries
     from roughgpu.batch.run import run_batch
 
-    with working(backend):
+    with working(backend, gpus):
         if timeout is not None and not 0 < timeout < 1e9:
             raise InputError(f"--timeout is a number of seconds above 0, not {timeout:g}.")
         if report:

@@ -4,8 +4,9 @@ import platform
 from typing import Any
 
 from roughgpu import __version__, backends
-from roughgpu.config import BACKENDS, Config
+from roughgpu.config import Config
 from roughgpu.facts import column_cells
+from roughgpu.gpu import health
 from roughgpu.wording import columns, counted, shown, size, wrapped
 
 MAX_CLASSES_SHOWN = 10
@@ -13,12 +14,13 @@ MAX_BINS_SHOWN = 12
 
 
 def machine_facts(config: Config) -> dict[str, Any]:
-    problems = {name: backends.why_unavailable(name) for name in BACKENDS}
-    devices = []
-    if not problems["cuda"]:
+    parts, devices = {part.name: part for part in health.survey()}, []
+    problems = {name: backends.why_unavailable(name) for name in ("numpy", "cpu")}
+    problems["cuda"] = next((part.reason for part in parts.values() if part.cure), None)
+    if not health.machine_problem():
         from roughgpu_kernels.cuda import device
 
-        devices = [found._asdict() for found in device.devices()]
+        devices = [device.described(number)._asdict() for number in range(device.count())]
     return {
         "version": __version__,
         "python": platform.python_version(),
@@ -29,7 +31,14 @@ def machine_facts(config: Config) -> dict[str, Any]:
         },
         "threads": None if problems["cpu"] else backends.cpu_threads(config),
         "devices": devices,
+        "cuda_parts": {name: _part_facts(parts.get(name)) for name in health.PARTS},
     }
+
+
+def _part_facts(part: health.Part | None) -> dict[str, Any]:
+    if part is None:
+        return {"works": None, "state": "not tried"}
+    return {"works": part.cure is None, "state": part.state}
 
 
 def printout(facts: dict[str, Any]) -> str:
@@ -60,7 +69,18 @@ def _machine_lines(facts: dict[str, Any]) -> list[str]:
         f"roughgpu {facts['version']} on Python {facts['python']}",
         f"Backends (set to {facts['backend']})",
         *columns(rows, "<<"),
+        *_part_lines(facts["cuda_parts"]),
     ]
+
+
+def _part_lines(parts: dict[str, Any]) -> list[str]:
+    if not parts[health.DRIVER]["works"]:  # which the line of the backend has said
+        return []
+    rows = [
+        (name, f"fails: {part['state']}" if part["works"] is False else part["state"])
+        for name, part in parts.items()
+    ]
+    return ["Parts of cuda", *columns(rows, "<<")]
 
 
 def _table_lines(facts: dict[str, Any]) -> list[str]:

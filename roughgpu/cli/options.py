@@ -33,7 +33,9 @@ Lam = Annotated[float | None, typer.Option(help="The lambda of rrcb.", metavar="
 Workers = Annotated[
     int | None, typer.Option(help="Start so many Dask workers here.", metavar="N", min=1, max=1024)
 ]
-Gpus = Annotated[bool, typer.Option("--gpus", help="Start a Dask worker for each GPU.")]
+Gpus = Annotated[
+    bool, typer.Option("--gpus", help="Start a Dask worker for each GPU, on the cuda backend.")
+]
 Scheduler = Annotated[
     str | None, typer.Option(help="Use the workers of this Dask scheduler.", metavar="ADDRESS")
 ]

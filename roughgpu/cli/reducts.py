@@ -69,7 +69,7 @@ def reduce(
     as_json: options.Json = False,
 ) -> None:
     """Find a minimal set of columns that decides the class, and prove it."""
-    with working(backend):
+    with working(backend, gpus):
         if scheduler is None:  # whose workers may have what this machine lacks
             backends.require(rg.get_config().backend)
         find = partial(rg.reduce, method=method, tolerance=tolerance, keep=keep, lam=lam, case=case)

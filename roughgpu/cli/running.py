@@ -11,12 +11,14 @@ import typer
 
 import roughgpu as rg
 from roughgpu.cli.terminal import showing_progress
+from roughgpu.workforce import backend_for
 
 
 @contextmanager
-def working(backend: str | None) -> Iterator[None]:
+def working(backend: str | None, gpus: bool = False) -> Iterator[None]:
     """Do a command's work under its backend, with progress, and errors as short messages."""
     try:
+        backend = backend_for(gpus, backend)
         with rg.config_context(backend=backend), showing_progress(), warnings.catch_warnings():
             warnings.simplefilter("default", rg.SlowWarning)
             warnings.showwarning = lambda message, *_, **__: print(message, file=sys.stderr)

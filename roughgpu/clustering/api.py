@@ -7,10 +7,10 @@ import numpy as np
 
 from roughgpu import backends, limits, progress
 from roughgpu.arguments import table_of
-from roughgpu.clustering.overlaps import SoftSets
+from roughgpu.clustering.overlaps import SoftSets, soft_sets_room
 from roughgpu.clustering.results import Cluster, Clustering, ClusteringAttribute
 from roughgpu.clustering.scores import METHODS, Contest
-from roughgpu.clustering.splitting import Split, members, splits
+from roughgpu.clustering.splitting import Split, copies_room, members, splits
 from roughgpu.config import get_config
 from roughgpu.errors import InputError, unknown, whole_number
 from roughgpu.reading.domain import condition
@@ -57,7 +57,8 @@ def clustering_attribute(
                 contest.enter(overlaps)
         return contests
 
-    contests, used = backends.run(job, table.encoded, get_config(backend=backend), len(names))
+    config, room = get_config(backend=backend), soft_sets_room(table.encoded, table.total_weight)
+    contests, used = backends.run(job, table.encoded, config, len(names), room=room)
     results = {
         contest.method: ClusteringAttribute(
             names[contest.best[0].attribute],
@@ -98,7 +99,10 @@ def cluster(
         return made
 
     passes = n_attributes * n_clusters.bit_length()
-    made, used = backends.run(job, table.encoded, get_config(backend=backend), passes)
+    room = soft_sets_room(table.encoded, table.total_weight) + copies_room(
+        table.encoded, n_clusters
+    )
+    made, used = backends.run(job, table.encoded, get_config(backend=backend), passes, room=room)
     groups = members(table.encoded, made)
     clusters = _summaries(table, groups, _descriptions(table, made))
     order = sorted(range(n_clusters), key=lambda number: -clusters[number].size)

@@ -7,7 +7,8 @@ import numpy as np
 
 from roughgpu import limits
 from roughgpu.errors import InputError
-from roughgpu_kernels.encoded import CLASS, COUNT, NO_ROW, HostArray, to_host
+from roughgpu_kernels import room
+from roughgpu_kernels.encoded import CLASS, COUNT, NO_ROW, EncodedTable, HostArray, to_host
 from roughgpu_kernels.item_bits import Branches
 from roughgpu_kernels.protocol import Backend, Rows
 
@@ -118,6 +119,11 @@ class SoftSets:
         weights = None if table.weights is None else to_host(table.weights)[present]
         sizes = np.bincount(firsts[present], weights).astype(COUNT)
         return np.flatnonzero(sizes), sizes[sizes > 0]
+
+
+def soft_sets_room(table: EncodedTable, total_weight: int) -> int:
+    """For the bits of values. In some of the rows, any attribute may have few enough for bits."""
+    return room.item_bits(table, total_weight, sum(min(n, FEW_VALUES) for n in table.sizes))
 
 
 def _check_cells(count: int) -> None:

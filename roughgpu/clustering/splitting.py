@@ -1,6 +1,7 @@
 """Divisive clustering: one value at a time is split off the largest cluster that has several."""
 
 import heapq
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from roughgpu.clustering.overlaps import SoftSets
 from roughgpu.clustering.scores import best_value
+from roughgpu_kernels import room
 from roughgpu_kernels.encoded import COUNT, ROW, WEIGHT, EncodedTable, HostArray, to_host
 from roughgpu_kernels.protocol import Backend, Rows
 
@@ -47,6 +49,16 @@ def splits(backend: Backend, method: str) -> Iterator[Split]:
             heapq.heappush(parts, _part(n_clusters, backend, rows[has]))
             heapq.heappush(parts, _part(number, backend, rows[~has]))
             n_clusters += 1
+
+
+def copies_room(table: EncodedTable, n_clusters: int) -> int:
+    """For the clusters that ``splits`` collapses, each into a part of the copy that it was in.
+
+    ``THINNEST`` copies can have all rows between them, then its square once more, and so on.
+    """
+    n_copies = min(max(n_clusters - 2, 0), table.n_rows)
+    n_tables = min(n_copies / THINNEST, math.log(n_copies + 1, THINNEST))
+    return room.copy(table, n_tables * table.n_rows) + n_copies * (room.copy(table, 1) + 2048)
 
 
 def members(table: EncodedTable, made: list[Split]) -> list[HostArray]:

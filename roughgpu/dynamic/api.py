@@ -132,7 +132,9 @@ def _drawn(
         least = whole_number("min_samples", given["min_samples"], 1, limits.MAX_SAMPLES)
         greatest = whole_number("max_samples", given["max_samples"], least, limits.MAX_SAMPLES)
         alpha = exact("alpha", given["alpha"], "a share from 0 to 1", 1)
-        draw = partial(sampler.until_stable, alpha=alpha, least=least, greatest=greatest)
+        draw = sampler.restarting(
+            partial(sampler.until_stable, alpha=alpha, least=least, greatest=greatest)
+        )
         drawn, _ = backends.run(draw, table.encoded, config, passes=2 * least)
         return drawn
     levels = _levels(given["levels"])

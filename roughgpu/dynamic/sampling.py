@@ -1,11 +1,11 @@
 """Families of samples. A sample is how many times it holds each row of the one table."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from statistics import NormalDist
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from roughgpu.row_choice import chosen_rows, row_weights
 from roughgpu.table import DecisionTable
 from roughgpu_kernels.encoded import COUNT, HostArray
 from roughgpu_kernels.protocol import Backend, Rows
+
+R = TypeVar("R")
 
 MAX_DRAWN_WEIGHT = 10**9 - 1  # NumPy's limit
 ATTEMPTS = 100
@@ -64,6 +66,16 @@ class Sampler:
         """Some samples, whose shares of the rows go round the levels."""
         sizes = [math.ceil(level * self._table.total_weight) for level in levels]
         return [self.draw(sizes[i % len(sizes)]) for i in _reported(count)]
+
+    def restarting(self, job: Callable[[Backend], R]) -> Callable[[Backend], R]:
+        """A job that draws the same samples if it is begun again on another backend."""
+        state = self._rng.bit_generator.state
+
+        def from_the_start(backend: Backend) -> R:
+            self._rng.bit_generator.state = state
+            return job(backend)
+
+        return from_the_start
 
     def until_stable(
         self, backend: Backend, alpha: Fraction, least: int, greatest: int

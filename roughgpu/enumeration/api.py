@@ -20,7 +20,7 @@ from roughgpu.reduction.proof import cited
 from roughgpu.reduction.search import Search
 from roughgpu.reduction.witnesses import WitnessSearch
 from roughgpu.table import DecisionTable
-from roughgpu_kernels import bitsets
+from roughgpu_kernels import bitsets, room
 from roughgpu_kernels.encoded import HostArray
 from roughgpu_kernels.protocol import Backend
 
@@ -150,9 +150,10 @@ def discernibility_function(
     It compares every pair of different rows, so its time grows with the square of their number.
     """
     decision = decision_of(table, "discernibility_function")
-    from roughgpu.reduction.discernibility import minimal_clauses
+    from roughgpu.reduction.discernibility import clauses_room, minimal_clauses
 
-    sets, name = _run(minimal_clauses, table, preserve, backend, passes=table.n_rows // 20)
+    passes, held = table.n_rows // 20, clauses_room(table.encoded)
+    sets, name = _run(minimal_clauses, table, preserve, backend, passes, held=held)
     ordered = sets[bitsets.reading_order(sets)]
     return DiscernibilityFunction(table.attributes, ordered, decision, preserve, name)
 
@@ -164,8 +165,9 @@ def _run(
     backend: str | None,
     passes: int,
     collapse: bool = False,
+    held: int = 0,
 ) -> tuple[R, str]:
-    """``collapse`` merges equal rows first, for a job that cites none."""
+    """``collapse`` merges equal rows first, for a job that cites none. ``held`` is its room."""
     criteria.checked(preserve)
 
     def on(loaded: Backend) -> R:
@@ -175,4 +177,5 @@ def _run(
                 loaded = loaded.collapse(everything)
         return job(Criterion(loaded, preserve))
 
-    return backends.run(on, table.encoded, get_config(backend=backend), passes)
+    held += room.copy(table.encoded, table.n_rows / 2) if collapse else 0
+    return backends.run(on, table.encoded, get_config(backend=backend), passes, room=held)

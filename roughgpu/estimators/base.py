@@ -15,6 +15,7 @@ from roughgpu.errors import InputError
 from roughgpu.reading.arrays import array_source
 from roughgpu.reading.options import Options, names
 from roughgpu.table import DecisionTable, table_from
+from roughgpu_kernels.encoded import is_on_device
 
 
 class Weights(NamedTuple):
@@ -80,6 +81,8 @@ def is_frame(X: Any) -> bool:
 def whole_weights(sample_weight: Any) -> Weights:
     if sample_weight is None:
         return Weights(None)
+    if is_on_device(sample_weight):
+        sample_weight = sample_weight.get()
     weights = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
     if not weights.any():
         raise InputError("Every sample weight is zero. Give some a weight above 0.")

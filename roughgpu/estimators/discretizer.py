@@ -6,8 +6,9 @@ import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from roughgpu.estimators.base import TableEstimator, is_frame, whole_weights
+from roughgpu.reading.subnormals import has_subnormals
 from roughgpu.table import DecisionTable
-from roughgpu_kernels.encoded import HostArray, array_module, to_host
+from roughgpu_kernels.encoded import HostArray, beside, device_of, is_on_device, to_host
 
 
 class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # type: ignore[misc]
@@ -46,9 +47,11 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
             )
             X = frame.with_columns(own.fill_nan(None) for own in new).to_native()
         else:
-            X = X.astype(float if X.dtype.kind in "biuf" else object)
-            for j, column in numbers.items():
-                X[:, j] = array_module(X).asarray(column)
+            with device_of(X):
+                given = to_host(X) if is_on_device(X) and has_subnormals(X) else X
+                X = beside(X, given.astype(float if X.dtype.kind in "biuf" else object))
+                for j, column in numbers.items():
+                    X[:, j] = beside(X, column)
         return X
 
     def __sklearn_tags__(self) -> Any:

@@ -12,7 +12,7 @@ from roughgpu.estimators.base import TableEstimator, whole_weights
 from roughgpu.evaluation.selections import how_many
 from roughgpu.ranking.api import rank_attributes
 from roughgpu.reduction.reduce import reduce
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.encoded import HostArray, device_of
 
 
 class _Selector(SelectorMixin, TableEstimator):  # type: ignore[misc]
@@ -23,7 +23,8 @@ class _Selector(SelectorMixin, TableEstimator):  # type: ignore[misc]
         X, kept = self._new_rows(X), np.flatnonzero(self.support_).tolist()
         if hasattr(X, "iloc"):
             return X.iloc[:, kept]
-        return X.select(kept) if hasattr(X, "column_names") else X[:, kept]
+        with device_of(X):
+            return X.select(kept) if hasattr(X, "column_names") else X[:, kept]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -11,8 +11,9 @@ from roughgpu.arguments import chosen_attributes, decision_of
 from roughgpu.config import get_config
 from roughgpu.progress import Forecast
 from roughgpu.table import DecisionTable
+from roughgpu_kernels import room
 from roughgpu_kernels.distances import N_SUMS, Gaps
-from roughgpu_kernels.encoded import COUNT, HostArray, to_host
+from roughgpu_kernels.encoded import COUNT, EncodedTable, HostArray, to_host
 from roughgpu_kernels.protocol import Backend, without_classes
 
 BEFORE, AFTER, PRODUCT = 0, 4, 8
@@ -75,13 +76,25 @@ def fidelity(table: DecisionTable, attributes: Any, *, backend: str | None = Non
             means = series.sums((centres[0] + means[BEFORE], centres[1] + means[AFTER])) / n_pairs
         return _figures(means, n_pairs)
 
-    return backends.run(job, table.encoded, get_config(backend=backend), table.n_rows // 5 + 1)[0]
+    config, passes = get_config(backend=backend), table.n_rows // 5 + 1
+    return backends.run(job, table.encoded, config, passes, room=_room(table.encoded))[0]
 
 
 def work_of(table: DecisionTable) -> int:
     """Roughly, the terms that fidelity adds up: for pairs of rows, and for gaps between values."""
     by_pairs = table.n_rows // 2 * len(table.attributes)
     return table.n_rows * (by_pairs + sum(table.encoded.sizes) * len(table.classes))
+
+
+def _room(table: EncodedTable) -> int:
+    """For the class counts of one attribute, a collapsed copy, and a batch of rows."""
+    counts = 4 * max(table.sizes, default=0) * table.n_classes
+    return counts + room.copy(table, table.n_rows) + room.distance_sums(table, _most_rows(table))
+
+
+def _most_rows(table: EncodedTable) -> int:
+    """The most whose gaps to every value are held at once."""
+    return min(max(BATCH_CELLS // (sum(table.sizes) + N_SUMS), 1), table.n_rows)
 
 
 class _Series:
@@ -107,8 +120,7 @@ class _Series:
         n_rows, (x, y) = len(self._weights), (0.5 - centre for centre in centres)
         n_equal = int((self._weights * (self._weights - 1) // 2).sum())
         sums = n_equal * np.array([x, x**2, x**3, x**4, y, y**2, y**3, y**4, x * y])
-        width = sum(map(len, self._profiles)) + N_SUMS
-        step = max(min(BATCH_CELLS // width, max(BATCH_PAIRS // n_rows, 16)), 1)
+        step = min(_most_rows(self._backend.table), max(BATCH_PAIRS // n_rows, 16))
         forecast = Forecast(
             "Measuring fidelity", n_rows**2, "It compares every two different rows."
         )

@@ -4,7 +4,6 @@ Each is kept as one zip file, with the table as CSV and what the repository decl
 """
 
 import json
-import os
 import ssl
 import zipfile
 from contextlib import suppress
@@ -17,7 +16,7 @@ from urllib.error import HTTPError, URLError
 from roughgpu import progress
 from roughgpu.errors import InputError, RoughGPUError, require_extra
 from roughgpu.reading.source import Declaration, Source
-from roughgpu.saving import replacing
+from roughgpu.saving import cache_folder, replacing
 
 PREFIX, TABLE, ABOUT, VERSION = "uci:", "table.csv", "about.json", 1
 ROLES: dict[str, Any] = {"Target": "decision", "ID": "row labels", "Other": "unused"}
@@ -28,7 +27,7 @@ def cached(given: str) -> Path:
     """The file of a table, which is fetched if the cache lacks it."""
     if not (key := given[len(PREFIX) :].strip().casefold()) or (key.isdecimal() and not int(key)):
         raise InputError("Name a UCI table by its number or its name, as uci:73 or uci:mushroom.")
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "roughgpu", "uci")
+    folder = cache_folder("uci")
     known = {path: _about(path) for path in sorted(folder.glob("*.zip"))}
     for path, about in known.items():
         if key in about.get("keys", ()):

@@ -12,7 +12,7 @@ from roughgpu.association.thresholds import least_confidence, least_count
 from roughgpu.config import get_config
 from roughgpu.errors import InputError, unknown, whole_number
 from roughgpu.ranking import measures
-from roughgpu.ranking.relieff import relieff
+from roughgpu.ranking.relieff import relieff, relieff_room
 from roughgpu.table import DecisionTable
 from roughgpu_kernels.protocol import Backend
 
@@ -78,15 +78,15 @@ def rank_attributes(
         neighbours=neighbours,
         sample=sample,
     )
-    passes = 1
+    passes, room = 1, measures.contingencies_room(table.encoded)
     if method == "association":
         job = _by_association(table, min_support, min_count, min_confidence)
     elif method == "relieff":
-        job = _by_relieff(neighbours, sample, rng)
+        job, room = _by_relieff(table, neighbours, sample, rng), relieff_room(table.encoded)
         passes = min(sample or table.n_rows, table.n_rows) // 5 + 1
     else:
         job = _by_measure(MEASURES[method])
-    ranks, used = backends.run(job, table.encoded, get_config(backend=backend), passes)
+    ranks, used = backends.run(job, table.encoded, get_config(backend=backend), passes, room=room)
 
     order = sorted(range(len(ranks)), key=lambda a: ranks[a].key, reverse=True)
     index = pd.Index([table.attributes[a] for a in order], name="attribute")
@@ -144,10 +144,14 @@ def _by_measure(
     return job
 
 
-def _by_relieff(neighbours: Any, sample: Any, rng: Any) -> Callable[[Backend], Sequence[Rank]]:
+def _by_relieff(
+    table: DecisionTable, neighbours: Any, sample: Any, rng: Any
+) -> Callable[[Backend], Sequence[Rank]]:
     k = whole_number(
         "neighbours", 10 if neighbours is None else neighbours, 1, limits.MAX_NEIGHBOURS
     )
     sample = sample if sample is None else whole_number("sample", sample, 1, limits.MAX_ROWS)
-    rng = generator(rng)
-    return lambda loaded: [Rank((own,), own) for own in relieff(loaded, k, sample, rng).tolist()]
+    rng, drawn = generator(rng), None
+    if sample is not None and sample < table.total_weight:
+        drawn = rng.choice(table.total_weight, sample, replace=False, shuffle=False)
+    return lambda loaded: [Rank((own,), own) for own in relieff(loaded, k, drawn).tolist()]

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from roughgpu.association.thresholds import reach
-from roughgpu_kernels.encoded import COUNT, HostArray, to_host
+from roughgpu_kernels import room
+from roughgpu_kernels.encoded import COUNT, EncodedTable, HostArray, to_host
 from roughgpu_kernels.entropy import n_log_n
 from roughgpu_kernels.protocol import Backend
 
@@ -49,13 +50,22 @@ def contingencies(backend: Backend) -> Iterator[Contingency]:
             values, classes = np.nonzero(matrix)
             yield Contingency(values, classes, matrix[values, classes])
         else:
-            cells = backend.collapse([a]).table
-            own = [
-                to_host(x)[: cells.n_rows].astype(COUNT)
-                for x in (cells.codes[a], cells.classes, cells.weights)
-            ]
-            order = np.lexsort(own[1::-1])
-            yield Contingency(*(x[order] for x in own))
+            yield _by_collapsing(backend, a)
+
+
+def contingencies_room(table: EncodedTable) -> int:
+    n_cells = max(table.sizes, default=0) * table.n_classes
+    return room.copy(table, min(n_cells, table.n_rows)) if n_cells > DENSE_CELLS else 0
+
+
+def _by_collapsing(backend: Backend, attribute: int) -> Contingency:
+    cells = backend.collapse([attribute]).table
+    values, classes, counts = (
+        to_host(column)[: cells.n_rows].astype(COUNT)
+        for column in (cells.codes[attribute], cells.classes, cells.weights)
+    )
+    order = np.lexsort([classes, values])
+    return Contingency(values[order], classes[order], counts[order])
 
 
 class Score(NamedTuple):

@@ -1,11 +1,10 @@
 """ReliefF: how much more an attribute differs from near rows of other classes than of the same."""
 
-from typing import Any
-
 import numpy as np
 
 from roughgpu.progress import Forecast
-from roughgpu_kernels.encoded import COUNT, HostArray, to_host
+from roughgpu_kernels import room
+from roughgpu_kernels.encoded import COUNT, EncodedTable, HostArray, to_host
 from roughgpu_kernels.protocol import Backend
 
 BATCH_CELLS = 1 << 20
@@ -16,24 +15,25 @@ BITS = 30
 """Scores are summed as two whole numbers of this many bits, so the order of rows has no say."""
 
 
-def relieff(backend: Backend, k: int, sample: int | None, rng: Any) -> HostArray:
-    """The score of each attribute. A sample's rows have their neighbours in the whole table."""
+def relieff(backend: Backend, k: int, drawn: HostArray | None) -> HostArray:
+    """The score of each attribute, from all rows or from those at some positions by weight.
+
+    Rows that were drawn have their neighbours in the whole table.
+    """
     backend = backend.collapse(range(len(backend.table.sizes)))
     table = backend.table
     classes, weights = (
         to_host(own)[: table.n_rows].astype(COUNT) for own in (table.classes, table.weights)
     )
     sizes = np.bincount(classes, weights, table.n_classes)
-    if sample is not None and sample < weights.sum():
-        drawn = rng.choice(weights.sum(), sample, replace=False, shuffle=False)
+    if drawn is not None:
         weights = np.bincount(weights.cumsum().searchsorted(drawn, "right"))
     rows, neighbours = np.flatnonzero(weights), backend.neighbours(k)
 
     offered = min(OFFERED_ROWS, len(rows) // 10 + 1)
     advice = f"For an estimate from a seeded sample, pass sample={offered} (--sample {offered})."
     sums, forecast = np.zeros((2, len(table.sizes)), COUNT), Forecast("ReliefF", len(rows), advice)
-    step = BATCH_CELLS // (table.n_classes * (len(table.sizes) + 1))
-    step = max(min(step, max(BATCH_PAIRS // table.n_rows, 32)), 1)
+    step = min(_most_rows(table), max(BATCH_PAIRS // table.n_rows, 32))
     for start in range(0, len(rows), step):
         forecast.report(start)
         own = rows[start : start + step]
@@ -46,3 +46,12 @@ def relieff(backend: Backend, k: int, sample: int | None, rng: Any) -> HostArray
         sums += weights[own] @ np.array([high, np.rint(low * 2**BITS)]).astype(COUNT)
     # What is beyond twelve places is rounding, which should break no tie.
     return ((sums[0] + sums[1] / 2**BITS) / 2**BITS / weights.sum()).round(12) + 0.0
+
+
+def relieff_room(table: EncodedTable) -> int:
+    return room.copy(table, table.n_rows) + room.neighbours(table, _most_rows(table))
+
+
+def _most_rows(table: EncodedTable) -> int:
+    """The most whose neighbours are held at once."""
+    return min(max(BATCH_CELLS // (table.n_classes * (len(table.sizes) + 1)), 1), table.n_rows)

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from roughgpu import backends, limits
+from roughgpu import limits
 from roughgpu.errors import CellTypeError, InputError, RoughGPUError
+from roughgpu.gpu.arrays import adopted
 from roughgpu.reading.source import Categories, Column, Numbers, Source
-from roughgpu_kernels.encoded import Array, HostArray, code_type
+from roughgpu.reading.subnormals import has_subnormals
+from roughgpu_kernels.encoded import Array, HostArray, code_type, is_on_device
 
 DLPACK_CUDA = (2, 13)  # device and managed memory
 SERIES_MARKS = ("iloc", "categories", "__arrow_c_stream__", "__arrow_c_array__")
@@ -29,16 +31,18 @@ def array_source(X: Any, y: Any) -> Source:
     def column(position: int) -> Column:
         if position < len(source.names):
             return source.column(position)
-        return vector_column(y, "y", source.n_rows)
+        return vector_column(y, "y", source)
 
     return replace(source, names=[*source.names, decision], column=column)
 
 
-def vector_column(vector: Any, name: str, n_rows: int) -> Column:
-    """A column from a series, an array or a list, which must have one value per row."""
-    is_series = any(hasattr(vector, mark) for mark in SERIES_MARKS)
+def vector_column(vector: Any, name: str, source: Source) -> Column:
+    """A column from a series, an array or a list, with one value for each row of a source."""
+    is_series, n_rows = any(hasattr(vector, mark) for mark in SERIES_MARKS), source.n_rows
     if not is_series:
         vector = _as_array(vector, name)
+    if is_on_device(vector) and not _share_a_device(vector, source.matrix):
+        vector = vector.get()  # a kernel cannot count on reading another device's memory
     shape = tuple(vector.shape if hasattr(vector, "shape") else [len(vector)])
     if shape not in ((n_rows,), (n_rows, 1)):
         raise InputError(f"{name} has shape {shape}. Give one value for each of {n_rows:,} rows.")
@@ -55,7 +59,9 @@ def array_column(array: Array, name: str) -> Column:
     if isinstance(array, np.ma.MaskedArray):
         array, mask = array.data, np.ma.getmaskarray(array)
     if array.dtype.kind in "biufmM":
-        return Numbers(array.get() if _has_subnormals(array) else array, missing=mask)
+        return Numbers(
+            array.get() if is_on_device(array) and has_subnormals(array) else array, missing=mask
+        )
     if array.dtype.kind in "cV":
         raise InputError(f"Column {name!r} has type {array.dtype}. Use real numbers or text.")
 
@@ -85,12 +91,8 @@ def in_use(values: Sequence[Any], indices: HostArray) -> Categories:
     return Categories(list(itertools.compress(values, occurs)), ranks[indices])
 
 
-def _has_subnormals(array: Array) -> bool:
-    """Whether a device array has float32 values so small that CuPy compares them as 0."""
-    if isinstance(array, np.ndarray) or array.dtype != np.float32:
-        return False
-    magnitudes = array.view(np.int32) & 0x7FFFFFFF
-    return bool(((magnitudes > 0) & (magnitudes < 0x800000)).any().item())
+def _share_a_device(array: Array, other: Array) -> bool:
+    return is_on_device(other) and array.device == other.device
 
 
 def _frame_source(frame: Any) -> Source:
@@ -132,9 +134,6 @@ def _converted(data: Any, name: str) -> Array:
     if hasattr(data, "__dlpack__") or hasattr(data, "__dlpack_device__"):
         if data.__dlpack_device__()[0] not in DLPACK_CUDA:
             return np.from_dlpack(data)
-        backends.require("cuda")
-        import cupy
-
-        return data if isinstance(data, cupy.ndarray) else cupy.from_dlpack(data)
+        return adopted(data)
     # As objects, since NumPy would turn the numbers among words into words.
     return np.asarray(data) if hasattr(data, "__array__") else np.array(data, object)

@@ -11,7 +11,7 @@ from roughgpu.errors import InputError
 from roughgpu.reading import roles
 from roughgpu.reading.decision import check_decision, without_empty_bins
 from roughgpu.reading.domain import ColumnReading, Domain, Habits
-from roughgpu.reading.encoder import Encoder, beside
+from roughgpu.reading.encoder import Encoder
 from roughgpu.reading.options import Options
 from roughgpu.reading.roles import Roles
 from roughgpu.reading.source import Source
@@ -26,6 +26,7 @@ from roughgpu_kernels.encoded import (
     EncodedTable,
     HostArray,
     array_module,
+    beside,
     pad,
     padded,
     to_host,
@@ -148,7 +149,7 @@ def _total_weight(table: EncodedTable) -> int:
 
 def _only_rows(table: EncodedTable, wanted: HostArray) -> EncodedTable:
     xp, n_rows = array_module(table.codes), int(np.count_nonzero(wanted))
-    mask = xp.asarray(wanted)
+    mask = beside(table.codes, wanted)
     codes = xp.zeros((len(table.sizes), padded(n_rows)), table.codes.dtype)
     for line in range(len(codes)):
         codes[line, :n_rows] = table.codes[line, : table.n_rows][mask]

@@ -13,7 +13,7 @@ from roughgpu.reading.encoding import Encoded
 from roughgpu.reading.indices import looked_up, occurrences
 from roughgpu.reading.roles import CHOOSE
 from roughgpu.wording import counted
-from roughgpu_kernels.encoded import Array, HostArray, array_module, to_host
+from roughgpu_kernels.encoded import Array, HostArray, array_module, beside, to_host
 
 
 def check_decision(
@@ -61,7 +61,7 @@ def without_empty_bins(decision: Encoded, weights: Array | None) -> Encoded:
         return decision
     ranks = (held.cumsum() - 1).clip(0).astype(codes.dtype)
     values = tuple(itertools.compress(domain.values, held))
-    renumbered = array_module(codes).asarray(looked_up(ranks, to_host(codes)))
+    renumbered = beside(codes, looked_up(ranks, to_host(codes)))
     return Encoded(replace(domain, values=values), renumbered)
 
 

@@ -19,7 +19,7 @@ from roughgpu.reading.kinds import Interpreter, Reading
 from roughgpu.reading.options import Options
 from roughgpu.reading.source import Column, Numbers, Source
 from roughgpu_kernels.cpu.threads import each
-from roughgpu_kernels.encoded import Array, array_module, code_type, padded, to_host
+from roughgpu_kernels.encoded import Array, array_module, beside, code_type, padded, to_host
 
 SHARED_ROWS = 50_000
 """From here, it pays to encode columns on several threads."""
@@ -41,7 +41,7 @@ class Encoder:
         self.source, self.options = source, options
         self.xp = np if source.matrix is None else array_module(source.matrix)
         if weights is not None:
-            weights = to_host(weights) if self.xp is np else self.xp.asarray(weights)
+            weights = to_host(weights) if self.xp is np else beside(source.matrix, weights)
         self.weights = weights
         self.readings: dict[int, ColumnReading] = {}
         self.notes: list[str] = []
@@ -172,12 +172,6 @@ class Encoder:
         self.readings[position] = outcome.reading
         self.notes += outcome.notes
         return outcome.encoded
-
-
-def beside(other: Array, array: Array) -> Array:
-    """An array, moved if need be to the side that the other one is on."""
-    xp = array_module(other)
-    return to_host(array) if xp is np else xp.asarray(array)
 
 
 def _widened(codes: Array, n_lines: int, dtype: np.dtype[Any]) -> Array:

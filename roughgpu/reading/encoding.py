@@ -24,7 +24,8 @@ from roughgpu.reading.domain import Domain, intervals
 from roughgpu.reading.indices import looked_up, occurrences
 from roughgpu.reading.mdl import mdl_starts
 from roughgpu.reading.source import Categories, Numbers
-from roughgpu_kernels.encoded import COUNT, Array, array_module, code_type, to_host
+from roughgpu.reading.subnormals import comparable
+from roughgpu_kernels.encoded import COUNT, Array, array_module, beside, code_type, to_host
 
 FEW_EDGES = 32
 """Up to here, comparing all cells with each edge is quicker than a binary search for each."""
@@ -124,17 +125,18 @@ def _encode_numbers(
         by_value = occurrences(column.indices, len(column.values), weights)
     distinct, counts, any_missing = _tally(column.values, missing, by_value)
 
-    cuts = None
+    values, cuts = column.values, None
     if binning and (binning.method == "given" or len(distinct) > FEW_VALUES):
         cuts = _cuts(binning, column, weights, distinct, counts)
-        edges = array_module(distinct).asarray(thresholds(cuts, distinct.dtype))
+        edges = thresholds(cuts, distinct.dtype)
+        values, edges = comparable(values, edges)
         labels = intervals(cuts)
     else:
         edges = distinct[1:]
         labels = tuple((distinct + 0 if distinct.dtype.kind == "f" else distinct).tolist())  # no -0
 
     domain = Domain(labels, numeric=column.values.dtype != bool, cuts=cuts)
-    codes = _edges_reached(column.values, edges, code_type(len(labels) + any_missing))
+    codes = _edges_reached(values, edges, code_type(len(labels) + any_missing))
     if any_missing and fill and len(distinct):
         tied = to_host(distinct)[to_host(counts) == to_host(counts).max()]
         # Of a measurement whose values all tie, the middle one is more typical than the least.
@@ -188,7 +190,7 @@ def _edges_reached(values: Array, edges: Array, dtype: np.dtype[Any]) -> Array:
     """For each value, how many of the sorted edges are at or below it."""
     xp = array_module(values)
     if not 0 < len(edges) <= FEW_EDGES < len(values):
-        return xp.searchsorted(edges, values, side="right").astype(dtype)
+        return xp.searchsorted(beside(values, edges), values, side="right").astype(dtype)
     codes = xp.zeros(len(values), dtype)
     values = values if values.flags.c_contiguous else values.copy()
     for edge in to_host(edges):

@@ -1,5 +1,6 @@
 """Settles whether a raw column holds numbers or categories, and which of its cells are missing."""
 
+import operator
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -15,6 +16,7 @@ from roughgpu.reading.letter_case import settle_case
 from roughgpu.reading.numbers import if_all_numbers
 from roughgpu.reading.options import Options
 from roughgpu.reading.source import Categories, Column, Finding, Numbers, Source, Text
+from roughgpu.reading.subnormals import comparable
 from roughgpu_kernels.encoded import HostArray
 
 
@@ -127,7 +129,7 @@ def marked(column: Numbers, marks: Sequence[Any]) -> Numbers:
     missing, kind = column.missing, column.values.dtype.kind
     for mark in _moments(marks, kind) if moments.is_temporal(column) else numeric_marks(marks):
         with suppress(OverflowError):  # no number of this column's type
-            matches = column.values == mark
+            matches = operator.eq(*comparable(column.values, mark))
             missing = matches if missing is None else missing | matches
     return column._replace(missing=missing)
 

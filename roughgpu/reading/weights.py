@@ -32,7 +32,7 @@ def row_counts(source: Source, options: Options, position: int | None) -> Array 
     if position is not None:
         column = source.column(position)
     elif options.weights is not None:
-        column, position = vector_column(options.weights, "weights", source.n_rows), 0
+        column, position = vector_column(options.weights, "weights", source), 0
         source = replace(source, names=["weights"], declared={})
     else:
         return None

@@ -9,7 +9,8 @@ from roughgpu.config import get_config
 from roughgpu.errors import InputError
 from roughgpu.reduction.clauses import Clauses
 from roughgpu.reduction.criteria import Criterion
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels import bitsets, room
+from roughgpu_kernels.encoded import EncodedTable, HostArray
 
 TILE_WORDS = 1 << 22
 """A tile may give a clause for each of its pairs."""
@@ -42,7 +43,13 @@ def minimal_clauses(criterion: Criterion) -> HostArray:
             if 4 * sum(map(len, waiting)) >= len(clauses) or ours == runs[-1]:
                 _add(clauses, np.concatenate(waiting))
                 waiting = []
+        del backend  # before the next view is collapsed
     return clauses.sets
+
+
+def clauses_room(table: EncodedTable) -> int:
+    n_pairs = min(table.n_rows**2, TILE_WORDS // bitsets.n_words(len(table.sizes)) + 1)
+    return room.copy(table, table.n_rows) + room.differences(table, n_pairs, FILTER_CLAUSES)
 
 
 def _add(clauses: Clauses, sets: HostArray) -> None:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from roughgpu import progress
 from roughgpu.reduction.core import core_of
 from roughgpu.reduction.search import Move, Outcome, Search
-from roughgpu_kernels import bitsets, entropy
+from roughgpu_kernels import bitsets, entropy, room
+from roughgpu_kernels.encoded import EncodedTable
 from roughgpu_kernels.protocol import Disorder
 
 
@@ -53,6 +54,11 @@ def by_clauses(search: Search, tolerance: Fraction, keep: Collection[int]) -> Ou
         clauses = clauses[~bitsets.holding(clauses, a)]
         additions.append((a, why, Fraction(len(clauses))))
     return _pruned(search, additions, tolerance, keep)
+
+
+def greedy_room(table: EncodedTable) -> int:
+    """``best_first`` collapses a table only if that halves it."""
+    return room.copy(table, table.n_rows / 2)
 
 
 def best_first(search: Search, measure: Measure, keep: Collection[int]) -> Iterator[Addition]:

@@ -9,12 +9,12 @@ from roughgpu.config import get_config
 from roughgpu.errors import InputError, unknown, whole_number
 from roughgpu.reading.options import Names
 from roughgpu.reduction.criteria import Criterion, Pair
-from roughgpu.reduction.greedy import MEASURES, by_clauses, by_measure
+from roughgpu.reduction.greedy import MEASURES, by_clauses, by_measure, greedy_room
 from roughgpu.reduction.notes import notes
 from roughgpu.reduction.proof import cited, prove
 from roughgpu.reduction.resemblance import resemblance
 from roughgpu.reduction.result import Reduct, Step
-from roughgpu.reduction.rrcb import rrcb
+from roughgpu.reduction.rrcb import rrcb, rrcb_room
 from roughgpu.reduction.search import Outcome, Search
 from roughgpu.table import DecisionTable
 from roughgpu_kernels.protocol import Backend
@@ -60,15 +60,18 @@ def reduce(
         _refuse(method, "resemblance", tolerance=bool(share), keep=bool(kept))
         case = whole_number("case", 1 if case is None else case, 1, 4)
         given = None if lam is None else exact("lam", lam, "a finite number from 0", MAX_LAM)
-        find, passes = partial(rrcb, lam=given, case=case), 30
+        find, passes, room = partial(rrcb, lam=given, case=case), 30, rrcb_room(table.encoded)
     else:
         _refuse(method, "rrcb", lam=lam is not None, case=case is not None)
-        find, passes = resemblance, 3 if share else 1
+        find, passes, room = resemblance, 3 if share else 1, 0
         if method in MEASURES:
             find, passes = partial(by_measure, measure=MEASURES[method]), 100
+            room = greedy_room(table.encoded)
         elif method == "discernibility":
+            from roughgpu.reduction.discernibility import clauses_room  # which imports Numba
+
             table_of(table, "The discernibility method")
-            find, passes = by_clauses, table.n_rows // 20
+            find, passes, room = by_clauses, table.n_rows // 20, clauses_room(table.encoded)
         find = partial(find, tolerance=share, keep=kept)
 
     def job(backend: Backend) -> tuple[Outcome, dict[int, Pair] | None, list[int], bool]:
@@ -82,7 +85,7 @@ def reduce(
         )
 
     (outcome, proof, class_sizes, varies), backend = backends.run(
-        job, table.encoded, config, passes
+        job, table.encoded, config, passes, room=room
     )
     unneeded = [] if proof is None else [table.attributes[a] for a in sorted(kept - proof.keys())]
     before, after = outcome.before, outcome.after

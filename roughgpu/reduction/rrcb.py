@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from roughgpu import progress
 from roughgpu.reduction.search import Move, Outcome, Search
+from roughgpu_kernels import room
+from roughgpu_kernels.encoded import EncodedTable, padded
 from roughgpu_kernels.protocol import Backend
 
 CASES: dict[int, Callable[[Fraction, Fraction, Fraction], Fraction]] = {
@@ -52,6 +54,13 @@ def rrcb(search: Search, lam: Fraction | None, case: int) -> Outcome:
         for a, intra, inter in states
     ]
     return Outcome(kept, before, after, moves, lam=trial)
+
+
+def rrcb_room(table: EncodedTable) -> int:
+    """Three collapsed copies are held at most, each small and at most half of the one before."""
+    small_bytes = COPY_BYTES + COPY_BYTES_PER_ROW * table.n_rows
+    small_rows = small_bytes * padded(table.n_rows) / table.nbytes
+    return sum(room.copy(table, min(table.n_rows / part, small_rows)) for part in (2, 4, 8))
 
 
 class _State(NamedTuple):

@@ -15,13 +15,14 @@ import numpy as np
 
 from roughgpu import progress
 from roughgpu.reduction.criteria import Criterion, Pair
+from roughgpu_kernels import room
 from roughgpu_kernels.encoded import ROW, HostArray
 from roughgpu_kernels.protocol import Witnesses
 
 FIRST_ROWS = 4096
 GROWTH = 8
 """Guesses are checked on growing heads of the table, where the poor ones fail cheaply."""
-WINDOWS = 512
+WINDOWS = room.WITNESS_WINDOWS
 """From how many windows of rows a round draws its witnesses."""
 PATIENCE = 16
 FOCUS = 32

@@ -16,6 +16,8 @@ from roughgpu.rules.covering import Found
 from roughgpu.rules.rule import Condition, Rule, Schema
 from roughgpu.rules.ruleset import RuleSet
 from roughgpu.table import DecisionTable
+from roughgpu_kernels import room
+from roughgpu_kernels.encoded import EncodedTable
 from roughgpu_kernels.protocol import Backend
 
 METHODS = ("covering", "lem2")
@@ -63,8 +65,10 @@ def induce_rules(
     def job(loaded: Backend) -> tuple[list[Found], list[int]]:
         return find_rules(loaded.collapse(positions), table, positions, grower, kind, *limits)
 
-    config = get_config(backend=backend)
-    (found, sizes), name = backends.run(job, table.encoded, config, PASSES, is_serial=True)
+    config, held = get_config(backend=backend), _room(table.encoded, positions)
+    (found, sizes), name = backends.run(
+        job, table.encoded, config, PASSES, is_serial=True, room=held
+    )
     used = names_at(table, {span.attribute for rule in found for span in rule.conditions})
     schema = Schema(
         attributes=names_at(table, positions),
@@ -105,6 +109,12 @@ def find_rules(
         targets = cells.approximation(number, upper=kind == "possible")
         found += covering.cover(cells, number, targets, grow, is_wanted, grower != "lem2")
     return found, np.bincount(cells.classes, cells.weights, len(table.classes)).astype(int).tolist()
+
+
+def _room(table: EncodedTable, positions: list[int]) -> int:
+    """For the collapsed table, and a set of its rows for each value."""
+    n_cells, n_sets = room.most_cells(table, positions), sum(table.sizes[a] for a in positions) + 1
+    return room.copy(table, n_cells) + room.row_sets(n_cells, n_sets)
 
 
 def _least_rows(min_support: Any, n_rows: int) -> Fraction:

@@ -15,7 +15,7 @@ from roughgpu.formats import options as file_options
 from roughgpu.formats.files import file_source
 from roughgpu.reading.arrays import array_source
 from roughgpu.reading.domain import Domain
-from roughgpu.reading.source import Categories, Column, Declaration, Source, Text
+from roughgpu.reading.source import Categories, Column, Declaration, Numbers, Source, Text
 from roughgpu.rules.lookup import coder
 from roughgpu.rules.rule import Schema
 from roughgpu.table import DecisionTable, table_from
@@ -91,6 +91,8 @@ def _like_the_table(source: Source, schema: Schema, is_named: bool) -> Source:
         from roughgpu.reading import text
 
         raw, domain = source.column(j), schema.domains[names[j]]
+        if isinstance(raw, Numbers):  # rules are matched on the host
+            raw = raw._replace(values=to_host(raw.values))
         marks = schema.habits.typed_missing
         if (
             marks

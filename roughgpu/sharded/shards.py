@@ -14,15 +14,18 @@ from roughgpu.config import get_config
 from roughgpu_kernels.encoded import EncodedTable, HostArray, padded, to_host
 from roughgpu_kernels.keys import HASH_FACTOR
 from roughgpu_kernels.protocol import Attributes, Backend, Witnesses
+from roughgpu_kernels.room import copy, most_cells
 
 R = TypeVar("R")
 PASSES = 30
 """A shard is asked many times, which counts when ``auto`` chooses its backend."""
 
 
-def ask(shard: EncodedTable | None, question: Callable[[Backend], R]) -> R | None:
+def ask(shard: EncodedTable | None, question: Callable[[Backend], R], room: int = 0) -> R | None:
     """Put a question to the worker's own backend."""
-    return None if shard is None else backends.run(question, shard, get_config(), PASSES)[0]
+    if shard is None:
+        return None
+    return backends.run(question, shard, get_config(), PASSES, room=room)[0]
 
 
 def witnesses(backend: Backend, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
@@ -39,7 +42,8 @@ def dealt(
 
     Unless ``is_whole``, the hands have just the columns of ``key``.
     """
-    cells = ask(shard, lambda backend: backend.collapse(merged).table.moved(to_host))
+    room = 0 if shard is None else copy(shard, most_cells(shard, merged))
+    cells = ask(shard, lambda backend: backend.collapse(merged).table.moved(to_host), room)
     if cells is None:
         return [None] * count
     hashes = np.zeros(cells.n_rows, np.uint64)

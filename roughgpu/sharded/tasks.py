@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 import dask
 
 from roughgpu.config import Config, config_context
-from roughgpu.workforce import fair_config, slots_a_host
+from roughgpu.gpu.sharing import as_worker
+from roughgpu.workforce import Shares
 
 Remote: TypeAlias = Any
 """A ``dask.delayed`` value."""
@@ -19,8 +20,7 @@ class Crew(NamedTuple):
 
     config: Config
     size: int
-    slots: int
-    """The tasks that share one machine's cores."""
+    shares: Shares
 
     @classmethod
     def current(cls, config: Config) -> "Crew":
@@ -28,12 +28,12 @@ class Crew(NamedTuple):
 
         with suppress(ValueError):
             client = get_client()
-            return cls(config, max(sum(client.nthreads().values()), 1), slots_a_host(client))
-        return cls(config, 1, 1)
+            return cls(config, max(sum(client.nthreads().values()), 1), Shares.of(client))
+        return cls(config, 1, Shares(1, {}))
 
     def call(self, function: Callable[..., Any], *arguments: Remote) -> Remote:
         """Bind other arguments with ``partial``, so that Dask does not look into them."""
-        work = _Work(function, self.config, self.slots)
+        work = _Work(function, self.config, self.shares)
         return dask.delayed(work, name=None, pure=False, traverse=False)(*arguments)
 
     def each(
@@ -43,12 +43,13 @@ class Crew(NamedTuple):
 
 
 class _Work:
-    def __init__(self, function: Callable[..., Any], config: Config, slots: int) -> None:
-        self._function, self._config, self._slots = function, config, slots
+    def __init__(self, function: Callable[..., Any], config: Config, shares: Shares) -> None:
+        self._function, self._config, self._shares = function, config, shares
         self.__name__ = getattr(function, "func", function).__name__.strip("_<>")
 
     def __call__(self, *arguments: Any) -> Any:
-        with config_context(**fair_config(self._config, self._slots)._asdict()):
+        config = self._shares.config(self._config)
+        with config_context(**config._asdict()), as_worker(self._shares.rank()):
             return self._function(*arguments)
 
 

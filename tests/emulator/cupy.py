@@ -1,53 +1,19 @@
-"""A strict stand-in for CuPy, to be put in `sys.modules["cupy"]`.
+"""The names of CuPy's that the primitives use, for a machine with one small device."""
 
-It offers only what the library uses, and refuses some things that CuPy allows but that hide a
-transfer or a bug. Before adding a name, read what CuPy does: it often differs from NumPy.
-"""
+from types import SimpleNamespace
 
-from . import cuda
-from .array import ndarray
-from .compiler import is_available as emulation_is_available
-from .cuda import get_default_memory_pool
+from .array import Device, asarray, cumsum, empty, full, ndarray, zeros
 from .kernel import RawModule
-from .routines import (
-    asarray,
-    asnumpy,
-    bincount,
-    concatenate,
-    cumsum,
-    empty,
-    flatnonzero,
-    floor,
-    from_dlpack,
-    full,
-    isfinite,
-    isnan,
-    searchsorted,
-    unique,
-    where,
-    zeros,
-)
 
-__all__ = [
-    "RawModule",
-    "asarray",
-    "asnumpy",
-    "bincount",
-    "concatenate",
-    "cuda",
-    "cumsum",
-    "empty",
-    "emulation_is_available",
-    "flatnonzero",
-    "floor",
-    "from_dlpack",
-    "full",
-    "get_default_memory_pool",
-    "isfinite",
-    "isnan",
-    "ndarray",
-    "searchsorted",
-    "unique",
-    "where",
-    "zeros",
-]
+__all__ = ["RawModule", "asarray", "cuda", "cumsum", "empty", "full", "ndarray", "zeros"]
+
+MULTIPROCESSORS = 2
+
+cuda = SimpleNamespace(
+    Device=Device,
+    runtime=SimpleNamespace(
+        cudaDevAttrMultiProcessorCount="multiprocessors",
+        deviceGetAttribute=lambda name, device: {"multiprocessors": MULTIPROCESSORS}[name],
+        deviceSynchronize=lambda: None,
+    ),
+)

@@ -4,13 +4,13 @@ import ctypes
 import functools
 import math
 import operator
+import random
 import struct
 
 import numpy as np
 
 from .array import ndarray
 from .compiler import build_library, with_source_lines
-from .device import schedules, stats
 from .translate import translate
 
 MAX_GRID = (2**31 - 1, 65535, 65535)
@@ -24,6 +24,8 @@ LAUNCH = struct.Struct("=6I4Q")
 POINTER_ARGUMENT = struct.Struct("=3Q")
 SCALAR_ARGUMENT = struct.Struct("=8s16x")
 SCALAR = 0
+
+schedules = random.Random(0)  # gives each launch the seed for its order of blocks and threads
 
 
 class KernelError(Exception):
@@ -78,8 +80,6 @@ class RawKernel:
         header = LAUNCH.pack(*grid, *block, shared_mem, shared_limit, seed, len(args))
         arguments = b"".join([self._pack(position, value) for position, value in enumerate(args)])
 
-        stats.launches += 1
-        stats.threads += math.prod(grid + block)
         error = self._library.emu_launch(self._entry, header + arguments)
         if error:
             message = with_source_lines(error.decode(), self._library._name)

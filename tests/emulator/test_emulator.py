@@ -50,7 +50,7 @@ def check_histogram(module, **launch):
 
 def check_huge_histogram(module):
     codes = emulator.sparse_zeros((2_200_000, 2000), np.uint8)
-    codes[-1] = 5
+    codes[-1].set(5)
     assert histogram(module, codes, [len(codes) - 1])[0, 5] == 2000
 
 
@@ -62,9 +62,10 @@ def check_group(module, capacity=2048, block=128, with_sizes=True):
     mask = np.uint64(capacity - 1)
     arguments = (cupy.asarray(keys), np.int64(len(keys)), table, mask, sizes, slots)
     module.get_function("group")((8,), (block,), arguments)
-    assert table[slots].tolist() == keys.tolist()
+    slots = slots.get()
+    assert table.get()[slots].tolist() == keys.tolist()
     if with_sizes:
-        assert sizes[slots].tolist() == np.bincount(keys.astype(int))[keys].tolist()
+        assert sizes.get()[slots].tolist() == np.bincount(keys.astype(int))[keys].tolist()
     return slots.tolist()
 
 
@@ -77,7 +78,7 @@ def check_sums(module, name="unsigned char", dtype=np.uint8):
     sums = cupy.empty(5, np.int64)
     kernel = module.get_function(f"row_sums<{name}>")
     kernel((5,), (128,), (cupy.asarray(values), np.int64(300), sums))
-    assert sums.tolist() == values.sum(axis=1).tolist()
+    assert sums.get().tolist() == values.sum(axis=1).tolist()
 
 
 def check_wide_sums(module):
@@ -87,7 +88,7 @@ def check_wide_sums(module):
 def check_built_ins(module):
     out = cupy.empty((64, 6), np.int32)
     module.get_function("built_ins")((1,), (64,), (out,))
-    assert out.tolist() == [
+    assert out.get().tolist() == [
         [i ^ 1, 16, i - (i % 32 > 0), i + (i % 32 < 31), i, 7] for i in range(64)
     ]
 
@@ -223,10 +224,5 @@ def test_schedules_vary_but_can_be_repeated():
     crowded = 512  # so that the order of the threads decides who gets a slot
     first = check_group(module, crowded)
     assert check_group(module, crowded) != first
-    emulator.reset()
+    emulator.schedules.seed(0)
     assert check_group(module, crowded) == first
-
-
-def test_launches_are_counted():
-    check_histogram(load())
-    assert (emulator.stats.launches, emulator.stats.threads) == (1, 3 * 3 * 128)

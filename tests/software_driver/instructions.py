@@ -64,7 +64,9 @@ def _move(operands):
     bits = width(operands.type) // (len(targets) * len(sources))
     if len(sources) > 1:
         parts = (operands.read(text, f"b{bits}") for text in sources)
-        return operands.result(" | ".join(f"(uint64_t){p} << {bits * i}" for i, p in enumerate(parts)))
+        return operands.result(
+            " | ".join(f"(uint64_t){p} << {bits * i}" for i, p in enumerate(parts))
+        )
     writes = (operands.write(t, f"b{bits}", f"whole >> {bits * i}") for i, t in enumerate(targets))
     return f"{{ uint64_t whole = {operands[1]}; {' '.join(writes)} }}"
 
@@ -102,7 +104,9 @@ def _convert(operands):
     for rounding in ROUNDINGS.keys() & operands.modifiers:
         value = f"{ROUNDINGS[rounding]}((double){value})"
     if source in FLOATS and target not in FLOATS:
-        value = f"saturated_{'signed' if target[0] == 's' else 'unsigned'}({value}, {width(target)})"
+        value = (
+            f"saturated_{'signed' if target[0] == 's' else 'unsigned'}({value}, {width(target)})"
+        )
     return operands.result(value)
 
 
@@ -246,7 +250,9 @@ def _extract_field(operands):
 def _insert_field(operands):
     start, length = operands.value(3, "u8"), operands.value(4, "u8")
     field = f"(low_bits({length}) << {start})"
-    return operands.result(f"({operands[2]} & ~{field}) | ((uint64_t){operands[1]} << {start} & {field})")
+    return operands.result(
+        f"({operands[2]} & ~{field}) | ((uint64_t){operands[1]} << {start} & {field})"
+    )
 
 
 @translates("prmt")

@@ -79,7 +79,9 @@ class Operands:
         if text == "_":
             return f"(void)({expression});"
         if ptx_type in FLOATS:
-            return f"{identifier(text)} = {ptx_type}_to_bits({self._flushed(expression, ptx_type)});"
+            return (
+                f"{identifier(text)} = {ptx_type}_to_bits({self._flushed(expression, ptx_type)});"
+            )
         return f"{identifier(text)} = ({c_type(ptx_type)})({expression});"
 
     def bits(self, text):

@@ -16,12 +16,10 @@ def translate(text):
         for part in parts
     ]
     helpers_wait = any(_waits(function) for function in functions if not function.is_kernel)
-    lines += [
-        f"const Kernel kernel_{kernel.name} = {{{identifier(kernel.name)}, "
-        f"{int(helpers_wait or _waits(kernel))}, {module.shared_bytes}, {_word_parameters(kernel)}}};"
-        for kernel in functions
-        if kernel.is_kernel
-    ]
+    for kernel in (function for function in functions if function.is_kernel):
+        waits = int(helpers_wait or _waits(kernel))
+        fields = identifier(kernel.name), waits, module.shared_bytes, _word_parameters(kernel)
+        lines.append(f"const Kernel kernel_{kernel.name} = {{{', '.join(map(str, fields))}}};")
     return "\n".join(['#include "lane.h"', *lines])
 
 

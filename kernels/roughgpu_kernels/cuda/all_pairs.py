@@ -4,6 +4,7 @@ CuPy owns the memory, and both libraries work on the current device's default st
 """
 
 import math
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +13,9 @@ from typing import Any
 import cupy as cp
 import numpy as np
 
-from roughgpu_kernels import bitsets
+from roughgpu_kernels import bitsets, room
+from roughgpu_kernels.cuda.faults import numba_faults
+from roughgpu_kernels.cuda.memory import to_device
 from roughgpu_kernels.distances import N_SUMS, Gaps
 from roughgpu_kernels.encoded import COUNT, WEIGHT, Array, EncodedTable, HostArray
 from roughgpu_kernels.neighbours import Unlike, shares
@@ -20,7 +23,9 @@ from roughgpu_kernels.neighbours import Unlike, shares
 THREADS = 128
 PAIRS_A_THREAD = 16
 MAX_BLOCKS = 1 << 20
-SUMMING_BLOCKS = 1024
+
+_launching = threading.Lock()
+"""A launch changes NumPy's names and the filters of warnings, which all threads share."""
 
 
 @contextmanager
@@ -167,11 +172,20 @@ def sum_powers(
         sums[k, thread] = total
 
 
+def do_nothing() -> None:
+    """A kernel whose launch shows that Numba can compile, link and load one."""
+
+
 with compiling():
+    _do_nothing = cuda.jit(do_nothing)
     _sum_powers = cuda.jit(sum_powers)
     _list_differences = cuda.jit(list_differences)
     _count_distances = cuda.jit(count_distances)
     _weigh_neighbours = cuda.jit(weigh_neighbours)
+
+
+def probe() -> None:
+    launch(_do_nothing, 1, ())
 
 
 def differences(table: EncodedTable, ours: range, theirs: range, known: HostArray) -> HostArray:
@@ -179,7 +193,7 @@ def differences(table: EncodedTable, ours: range, theirs: range, known: HostArra
     if not (n_pairs and table.sizes):
         return known[:0]
     found, n_found = cp.empty((n_pairs, known.shape[1]), np.uint64), cp.zeros(1, np.int32)
-    lists = map(cp.asarray, bitsets.listed(bitsets.unpacked(known, len(table.sizes))))
+    lists = map(to_device, bitsets.listed(bitsets.unpacked(known, len(table.sizes))))
     tile = ours.start, len(ours), theirs.start, len(theirs)
     arguments = *_arrays(table), tile, *lists, found, n_found
     launch(_list_differences, _blocks(n_pairs), arguments)
@@ -195,16 +209,16 @@ def neighbours(table: EncodedTable, rows: Array, ours: Array, k: int) -> Unlike:
     numerators = cp.zeros((len(rows), table.n_classes, n_attributes), COUNT)
     launch(_count_distances, n_blocks, (*pairs, rows, ours, histogram))
     by_distance, denominators = shares(histogram.get(), k)
-    launch(_weigh_neighbours, n_blocks, (*pairs, ours, cp.asarray(by_distance), numerators))
+    launch(_weigh_neighbours, n_blocks, (*pairs, ours, to_device(by_distance), numerators))
     return Unlike(numerators.get(), denominators)
 
 
 def distance_sums(table: EncodedTable, gaps: Gaps) -> HostArray:
     n_theirs = table.n_rows - gaps.first_row
-    n_blocks = min(_blocks(len(gaps.lines) * n_theirs), SUMMING_BLOCKS)
+    n_blocks = min(_blocks(len(gaps.lines) * n_theirs), room.SUMMING_THREADS // THREADS)
     sums = cp.zeros((N_SUMS, n_blocks * THREADS), np.float64)
     shape, centres = (gaps.first_row, n_theirs, gaps.n_chosen), tuple(map(float, gaps.centres))
-    asked = map(cp.asarray, (gaps.lines, gaps.attributes, gaps.starts))
+    asked = map(to_device, (gaps.lines, gaps.attributes, gaps.starts))
     launch(_sum_powers, n_blocks, (*_arrays(table), shape, centres, *asked, sums))
     return sums.get().sum(axis=1)
 
@@ -219,8 +233,12 @@ def _blocks(n_pairs: int) -> int:
 
 
 def launch(kernel: Any, n_blocks: int, arguments: tuple[Any, ...]) -> None:
+    """Run a kernel on the current device and wait for it, unless the grid is empty."""
+    if not n_blocks:
+        return
     # Numba has a current device of its own, and warns of the small grids of small tables.
-    with cuda.gpus[cp.cuda.Device().id], compiling(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message=".*Grid size")
-        kernel[n_blocks, THREADS](*arguments)
+    with numba_faults(), cuda.gpus[cp.cuda.Device().id]:
+        with _launching, compiling(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", message=".*Grid size")
+            kernel[n_blocks, THREADS](*arguments)
         cuda.synchronize()

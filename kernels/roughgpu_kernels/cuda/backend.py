@@ -1,18 +1,25 @@
 """The primitives on a GPU. The table stays on the device, and only counts come back."""
 
+import importlib
 from collections.abc import Sequence
+from dataclasses import replace
+from types import ModuleType
+from typing import NamedTuple
 
 import cupy as cp
 import numpy as np
 
 from roughgpu_kernels.cuda import items
-from roughgpu_kernels.cuda.counting import Counting
+from roughgpu_kernels.cuda.counting import BATCH_SUBSETS, Counting
+from roughgpu_kernels.cuda.faults import numba_faults
 from roughgpu_kernels.cuda.grouping import NO_ROW, Grouping
 from roughgpu_kernels.cuda.launch import Launcher, Tuning, upload
+from roughgpu_kernels.cuda.memory import to_device
 from roughgpu_kernels.distances import Gaps
-from roughgpu_kernels.encoded import COUNT, ROW, EncodedTable, HostArray
+from roughgpu_kernels.encoded import COUNT, ROW, Array, EncodedTable, HostArray
+from roughgpu_kernels.entropy import logarithms
 from roughgpu_kernels.growing import Conditions, Grow, Grower, Quality
-from roughgpu_kernels.item_bits import ItemBits, Supports
+from roughgpu_kernels.item_bits import Branches, ItemBits, Supports
 from roughgpu_kernels.neighbours import Neighbours, Unlike
 from roughgpu_kernels.pairing import pair_up
 from roughgpu_kernels.protocol import (
@@ -29,15 +36,33 @@ from roughgpu_kernels.row_sets import Intersections, RowSets
 TUNING = Tuning()
 
 
+class _Constants(NamedTuple):
+    """Small device arrays that a table shares with its views and copies, and that go with it."""
+
+    sizes: Array
+    logarithms: Array
+
+
+def all_pairs() -> ModuleType:
+    """The kernels that need Numba CUDA, which is slow to import and may be broken."""
+    with numba_faults():
+        return importlib.import_module("roughgpu_kernels.cuda.all_pairs")
+
+
 class CudaBackend:
-    def __init__(self, table: EncodedTable, tuning: Tuning = TUNING) -> None:
+    def __init__(
+        self, table: EncodedTable, tuning: Tuning = TUNING, constants: _Constants | None = None
+    ) -> None:
         self._device = table.codes.device if table.on_device else cp.cuda.Device()
-        self._tuning, launcher = tuning, Launcher(self._device.id, tuning)
+        self._tuning, self._launcher = tuning, Launcher(self._device.id, tuning)
         with self._device:
-            self.table = table.moved(cp.asarray)
-            self._grouping = Grouping(self.table, launcher)
-            self._counting = Counting(self._grouping)
-        self._run, self._take = launcher.run, self._grouping.take
+            self.table = table.moved(to_device)
+            self._constants = constants or _Constants(
+                upload(table.sizes), upload(logarithms(), COUNT)
+            )
+        self._grouping = Grouping(self.table, self._launcher, self._constants.sizes)
+        self._counting = Counting(self._grouping, self._constants.logarithms)
+        self._run, self._take = self._launcher.run, self._grouping.take
 
     def class_counts(self, attributes: Attributes) -> list[HostArray]:
         with self._device:
@@ -59,29 +84,31 @@ class CudaBackend:
         return [found[a] for a in candidates]
 
     def suffice(self, members: HostArray) -> HostArray:
+        verdicts = np.empty(len(members), bool)
         with self._device:
-            found = cp.full((len(members), 1, 2, 3), NO_ROW, np.uint32)
-            for s, line in enumerate(members):
-                subset = np.flatnonzero(line).tolist()
-                self._grouping.find_witnesses(subset, self.table.n_rows, found[s])
-            return (found.get() == NO_ROW).all(axis=(1, 2, 3))
+            for start in range(0, len(members), BATCH_SUBSETS):
+                batch = slice(start, start + BATCH_SUBSETS)
+                found = cp.full((len(members[batch]), 1, 2, 3), NO_ROW, np.uint32)
+                for s, line in enumerate(members[batch]):
+                    subset = np.flatnonzero(line).tolist()
+                    self._grouping.find_witnesses(subset, self.table.n_rows, found[s])
+                verdicts[batch] = (found.get() == NO_ROW).all(axis=(1, 2, 3))
+        return verdicts
 
     def differences(self, ours: range, theirs: range, known: HostArray) -> HostArray:
-        from roughgpu_kernels.cuda import all_pairs
-
         with self._device:
-            return all_pairs.differences(self.table, ours, theirs, known)
+            return all_pairs().differences(self.table, ours, theirs, known)
 
     def intersections(self, sets: RowSets) -> Intersections:
         (n_words, n_sets), slice_words = sets.words.shape, self._tuning.slice_words
         with self._device:
-            words, weights, shared = map(cp.asarray, sets)
+            words, weights, shared = map(to_device, sets)
 
         def count(masks: HostArray) -> HostArray:
             with self._device:
                 counts = cp.zeros((len(masks), n_sets), np.uint64)
                 held = words, n_words, n_sets, weights, shared
-                asked = cp.asarray(masks), len(masks), slice_words
+                asked = to_device(masks), len(masks), slice_words
                 self._run(
                     "intersect", counts.size * -(-n_words // slice_words), *held, *asked, counts
                 )
@@ -94,30 +121,34 @@ class CudaBackend:
 
     def item_bits(self, lines: HostArray, codes: HostArray) -> ItemBits:
         with self._device:
-            return items.item_bits(self._run, self.table, lines, codes)
+            return items.item_bits(self._launcher, self.table, lines, codes)
 
     def supports(self, bits: ItemBits) -> Supports:
-        return items.supports(self._run, self._device, bits)
+        with self._device:
+            counter = items.SupportCounter(self._launcher, bits)
+
+        def count(branches: Branches) -> HostArray:
+            with self._device:
+                return counter(branches)
+
+        return count
 
     def neighbours(self, k: int) -> Neighbours:
-        from roughgpu_kernels.cuda import all_pairs
-
         def compare(rows: HostArray) -> Unlike:
             with self._device:
-                own = upload(rows)
-                return all_pairs.neighbours(self.table, own, self._take(self.table.codes, own), k)
+                asked = upload(rows)
+                codes = self._take(self.table.codes, asked)
+                return all_pairs().neighbours(self.table, asked, codes, k)
 
         return compare
 
     def distance_sums(self, gaps: Gaps) -> HostArray:
-        from roughgpu_kernels.cuda import all_pairs
-
         with self._device:
-            return all_pairs.distance_sums(self.table, gaps)
+            return all_pairs().distance_sums(self.table, gaps)
 
     def view(self, rows: Rows) -> "CudaBackend":
         with self._device:
-            return CudaBackend(rows.applied(self.table, cp.asarray), self._tuning)
+            return CudaBackend(rows.applied(self.table, to_device), self._tuning, self._constants)
 
     def labelled(self, preserve: str) -> LabelledViews:
         return LabelledViews(self, preserve)
@@ -138,11 +169,8 @@ class CudaBackend:
         with self._device:
             weights = grouping.cell_weights(grouping.blocks(attributes, table.n_rows))
             rows = grouping.marked(weights, 0)
-            codes, classes, weights = (
-                self._take(a, rows) for a in (table.codes, table.classes, weights)
-            )
-            numbers = None if table.numbers is None else self._take(table.numbers, rows)
-            cells = EncodedTable(
-                len(rows), codes, table.sizes, classes, table.n_classes, weights, numbers
-            )
-            return CudaBackend(cells, self._tuning)
+            cells = replace(table, weights=None)
+            if len(rows) < table.n_rows:  # otherwise nothing has merged, and the codes are shared
+                cells = cells.moved(lambda array: self._take(array, rows))
+            cells = replace(cells, n_rows=len(rows), weights=self._take(weights, rows))
+            return CudaBackend(cells, self._tuning, self._constants)

@@ -3,21 +3,20 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
 import cupy as cp
 import numpy as np
 
+from roughgpu_kernels import room
 from roughgpu_kernels.cuda.grouping import NO_ROW, Grouping
 from roughgpu_kernels.cuda.launch import launch, upload, upload_together
 from roughgpu_kernels.encoded import COUNT, RUN, Array, HostArray
-from roughgpu_kernels.entropy import logarithms
 from roughgpu_kernels.protocol import Attributes, Disorder, PairCounts
 
 N_TOTALS = 6
 """The last five fields of ``PairCounts``, and the rows."""
-BATCH_SUBSETS, BATCH_PAIRS = 1024, 1 << 22
+BATCH_SUBSETS = 1024
 
 
 class _Items(NamedTuple):
@@ -34,18 +33,20 @@ class _Items(NamedTuple):
 class Counting:
     """The table's device must be the current one."""
 
-    def __init__(self, grouping: Grouping) -> None:
+    def __init__(self, grouping: Grouping, logarithms: Array) -> None:
         self._grouping, self._table, self._launcher = grouping, grouping.table, grouping.launcher
-        self._tuning, self._logarithms = self._launcher.tuning, _logarithms(cp.cuda.Device().id)
+        self._tuning, self._logarithms = self._launcher.tuning, logarithms
         self._most_counters = min(self._tuning.counters_a_row * self._table.n_rows, 2**31)
         k = self._table.n_classes
         self._width = k * k + k + N_TOTALS
 
     def class_counts(self, attributes: Attributes) -> list[HostArray]:
-        counts, _ = self._histograms([[a] for a in attributes])
-        by_value = counts.get().astype(COUNT).reshape(-1, self._table.n_classes)
-        sizes = [self._table.sizes[a] for a in attributes]
-        return np.split(by_value, np.cumsum(sizes, dtype=COUNT))[:-1]
+        subsets, found = [[a] for a in attributes], []
+        for batch in self._batches([*map(self._n_cells, subsets)], self._tuning.histogram_cells):
+            counts = self._histograms(subsets[batch])[0].get().astype(COUNT)
+            ends = np.cumsum([self._table.sizes[a] for a in attributes[batch]])
+            found += np.split(counts.reshape(-1, self._table.n_classes), ends[:-1])
+        return found
 
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
         tallies = cp.zeros((len(subsets), self._width), np.uint64)
@@ -63,7 +64,7 @@ class Counting:
         if not n_blocks:
             return dict.fromkeys(candidates, Disorder(0, 0, 0))
         narrow = [a for a in candidates if n_blocks * self._n_cells([a]) <= self._most_counters]
-        found, step = list[Disorder](), BATCH_PAIRS // self._width + 1
+        found, step = list[Disorder](), room.COUNTERS // self._width + 1
         most = min(self._tuning.histogram_cells, self._most_counters)
         for start in range(0, len(narrow), step):
             subsets = [[a] for a in narrow[start : start + step]]
@@ -72,6 +73,7 @@ class Counting:
             for batch in self._batches(sizes, most):
                 self._tally_histograms(subsets[batch], tallies[batch], numbers, n_blocks)
             found += [counts.disorder(n_rows) for counts, n_rows in self._fetched(tallies)]
+            del tallies  # before the next are allocated
         return dict(zip(narrow, found, strict=True))
 
     def _tally_histograms(
@@ -89,10 +91,16 @@ class Counting:
         self._tally(_Items(weights, offsets, blocks, self._table.classes, heads, following), tally)
 
     def _tally(self, items: _Items, tallies: Array) -> None:
+        """Each item meets up to one cell of every class, so many classes make many launches."""
+        n_items, n_classes = len(items.weights), self._table.n_classes
         shared = self._launcher.shared_size(self._width, 8)
-        grid = self._launcher.slices(len(tallies), -(-len(items.weights) // len(tallies)))
-        arguments = *items, self._table.n_classes, self._logarithms, shared, tallies
-        launch("tally_cells", grid, self._tuning.threads, *arguments, shared_bytes=8 * shared)
+        step = max(self._tuning.launch_pairs // n_classes, 1)
+        grid = self._launcher.slices(len(tallies), min(-(-n_items // len(tallies)), step))
+        for first in range(0, n_items, step):
+            if first:
+                cp.cuda.runtime.deviceSynchronize()  # or Ctrl-C would wait for the whole queue
+            arguments = *items, first, first + step, n_classes, self._logarithms, shared, tallies
+            launch("tally_cells", grid, self._tuning.threads, *arguments, shared_bytes=8 * shared)
 
     def _histograms(
         self, subsets: Sequence[Attributes], leading: Array = None, span: int = 1
@@ -136,9 +144,3 @@ class Counting:
             total += size
         if sizes:
             yield slice(start, len(sizes))
-
-
-@cache
-def _logarithms(device: int) -> Array:
-    """One copy for each device, which must be the current one."""
-    return upload(logarithms(), COUNT)

@@ -1,47 +1,67 @@
-"""What the machine's GPUs are, whether they work, and whether a table fits."""
+"""What the machine's GPUs are, and whether a kernel runs on one at all."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import cupy as cp
 import numpy as np
 
 from roughgpu_kernels.cuda.launch import launch
-from roughgpu_kernels.encoded import EncodedTable
 
-WORK_BYTES_PER_ROW = 48
-"""A bound on the device memory that a reduction takes beside its table."""
+NO_DEVICE = 100
+"""The status with which the runtime answers when it sees no GPU."""
 
 
 class Device(NamedTuple):
     name: str
     capability: str
     memory: int
+    uuid: str
 
 
-def devices() -> list[Device]:
-    runtime = cp.cuda.runtime
-    return [
-        Device(
-            found["name"].decode(), f"{found['major']}.{found['minor']}", found["totalGlobalMem"]
-        )
-        for found in map(runtime.getDeviceProperties, range(runtime.getDeviceCount()))
-    ]
+def count() -> int:
+    try:
+        return cp.cuda.runtime.getDeviceCount()
+    except cp.cuda.runtime.CUDARuntimeError as error:
+        if error.status == NO_DEVICE:
+            return 0
+        raise
+
+
+def current() -> int:
+    return cp.cuda.runtime.getDevice()
+
+
+def selected(number: int) -> cp.cuda.Device:
+    """A context within which that device is the current one."""
+    return cp.cuda.Device(number)
+
+
+def described(number: int) -> Device:
+    found = cp.cuda.runtime.getDeviceProperties(number)
+    capability = f"{found['major']}.{found['minor']}"
+    return Device(found["name"].decode(), capability, found["totalGlobalMem"], found["uuid"].hex())
+
+
+def driver_version() -> str:
+    """The CUDA release that the driver is for and, where Linux tells it, the driver's own."""
+    major, minor = divmod(cp.cuda.runtime.driverGetVersion() // 10, 100)
+    version = f"CUDA {major}.{minor}"
+    with suppress(OSError):
+        version += ", driver " + Path("/sys/module/nvidia/version").read_text().strip()
+    return version
+
+
+def compiler_version() -> str:
+    return "NVRTC {}.{}".format(*cp.cuda.nvrtc.getVersion())
 
 
 def probe() -> None:
-    """Compile and run a kernel, or raise: a device can be visible while NVRTC is missing."""
-    places = cp.asarray(np.array([1], np.uint32))
-    launch("read_slots", (1, 1), 32, cp.asarray(np.array([0, 7], np.uint32)), 1, places)
-    if places.get().tolist() != [7]:
-        raise RuntimeError("a trial kernel gave a wrong result")
+    """Compile and run one of CuPy's kernels and one of ours, or raise.
 
-
-def needed_bytes(table: EncodedTable) -> int:
-    """The device memory that work on a table takes, beyond what the table holds there now."""
-    return WORK_BYTES_PER_ROW * table.n_rows + (0 if table.on_device else table.nbytes)
-
-
-def free_bytes(table: EncodedTable) -> int:
-    """The memory left on the device that holds the table, or would."""
-    with table.codes.device if table.on_device else cp.cuda.Device():
-        return cp.cuda.runtime.memGetInfo()[0] + cp.get_default_memory_pool().free_bytes()
+    A device can be visible while NVRTC, or a header that CuPy's kernels include, is missing.
+    """
+    places = cp.full(1, 1, np.uint32)
+    launch("read_slots", (1, 1), 32, cp.zeros(2, np.uint32), 1, places)
+    places.get()

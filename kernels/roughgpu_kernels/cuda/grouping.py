@@ -17,9 +17,9 @@ NO_ROW = 0xFFFFFFFF  # rows are unsigned on the device; the same bits are -1 on 
 class Grouping:
     """Takes and gives device arrays. The table's device must be the current one."""
 
-    def __init__(self, table: EncodedTable, launcher: Launcher) -> None:
+    def __init__(self, table: EncodedTable, launcher: Launcher, sizes: Array) -> None:
         self.table, self.launcher, self._run = table, launcher, launcher.run
-        self.codes, self.sizes = (table.codes, padded(table.n_rows)), upload(table.sizes)
+        self.codes, self.sizes = (table.codes, padded(table.n_rows)), sizes
 
     def blocks(self, attributes: Attributes, n_rows: int) -> Array:
         """For each of the first rows of the table, the first row of its block."""

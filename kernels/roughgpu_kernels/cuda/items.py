@@ -1,42 +1,61 @@
-"""Plans the primitives on items. ``run`` launches a kernel whose threads stride over some work."""
+"""Plans the primitives on items. The table's device must be the current one."""
 
-from collections.abc import Callable
-from typing import Any
+import itertools
+from collections.abc import Iterator
 
 import cupy as cp
 import numpy as np
 
-from roughgpu_kernels.cuda.launch import WARP, upload
+from roughgpu_kernels import room
+from roughgpu_kernels.cuda.launch import WARP, Launcher, upload
+from roughgpu_kernels.cuda.memory import to_device
 from roughgpu_kernels.encoded import COUNT, EncodedTable, HostArray, padded
-from roughgpu_kernels.item_bits import Branches, ItemBits, Layout, Supports
+from roughgpu_kernels.item_bits import Branches, ItemBits, Layout
 
 WORDS_A_LANE = 8
 
 
 def item_bits(
-    run: Callable[..., None], table: EncodedTable, lines: HostArray, codes: HostArray
+    launcher: Launcher, table: EncodedTable, lines: HostArray, codes: HostArray
 ) -> ItemBits:
     rows, shifts = Layout.of(table.n_rows, table.weights)
     words = cp.empty((len(lines), len(shifts)), np.uint64)
     source = table.codes, padded(table.n_rows), table.n_rows, len(table.sizes), table.classes
     wanted = None if rows is None else upload(rows.view(np.uint32)), upload(lines), upload(codes)
-    run("mark_items", words.size, *source, *wanted, *words.shape, words)
+    launcher.run("mark_items", words.size, *source, *wanted, *words.shape, words)
     return ItemBits(words, shifts)
 
 
-def supports(run: Callable[..., None], device: Any, bits: ItemBits) -> Supports:
-    n_words = len(bits.shifts)
-    with device:
-        held = cp.asarray(bits.words), n_words, cp.asarray(bits.shifts)
+class SupportCounter:
+    """Holds the bits of some items on the device, and counts the rows of itemsets."""
 
-    def count(branches: Branches) -> HostArray:
-        prefixes, starts, _, items = branches
-        offsets, n_slices = branches.offsets(), -(-n_words // (WARP * WORDS_A_LANE))
-        with device:
-            counts = cp.zeros(int(offsets[-1]), np.uint32)
-            ranges = upload(starts, COUNT), upload(offsets, COUNT), upload(items)
-            asked = upload(prefixes), *prefixes.shape, *ranges
-            run("count_branches", WARP * len(prefixes) * n_slices, *held, *asked, counts)
-            return counts.get().astype(COUNT)
+    def __init__(self, launcher: Launcher, bits: ItemBits) -> None:
+        self._launcher, self._n_words = launcher, len(bits.shifts)
+        self._words, self._shifts = map(to_device, bits)
 
-    return count
+    def __call__(self, branches: Branches) -> HostArray:
+        counts = [np.empty(0, COUNT), *map(self._count, self._parts(branches))]
+        return np.concatenate(counts, dtype=COUNT)
+
+    def _parts(self, branches: Branches) -> Iterator[Branches]:
+        """Runs of prefixes that each make a short launch, in little memory."""
+        n_prefixes, depth = branches.prefixes.shape
+        entries = branches.offsets() + np.arange(n_prefixes + 1) * (depth + 1)
+        by_time = self._launcher.tuning.launch_words // max(self._n_words, 1) + 1
+        step = min(by_time, room.BRANCH_ENTRIES)
+        edges = entries.searchsorted(np.arange(step, entries[-1], step)).tolist()
+        return itertools.starmap(branches.part, itertools.pairwise(sorted({0, *edges, n_prefixes})))
+
+    def _count(self, branches: Branches) -> HostArray:
+        prefixes, starts, stops, items = branches
+        offsets, n_slices = branches.offsets(), -(-self._n_words // (WARP * WORDS_A_LANE))
+        counts, first = cp.zeros(int(offsets[-1]), np.uint32), starts.min()
+        self._launcher.run(
+            "count_branches",
+            WARP * len(prefixes) * n_slices,
+            *(self._words, self._n_words, self._shifts, upload(prefixes), *prefixes.shape),
+            *(upload(starts - first, COUNT), upload(offsets, COUNT)),
+            upload(items[first : stops.max()]),
+            counts,
+        )
+        return counts.get()

@@ -9,7 +9,9 @@ from typing import Any
 import cupy as cp
 import numpy as np
 
+from roughgpu_kernels import room
 from roughgpu_kernels.cuda import source
+from roughgpu_kernels.cuda.memory import to_device
 from roughgpu_kernels.encoded import COUNT, Array, HostArray
 from roughgpu_kernels.keys import HASH_FACTOR, MAX_SPAN
 
@@ -25,12 +27,18 @@ class Tuning:
 
     threads: int = 256
     blocks_per_multiprocessor: int = 8
+    max_blocks: int = MAX_GRID[0]
+    """With a few, threads go round their loops on a small table, whatever the device."""
     shared_bytes: int = 24 * 1024
-    histogram_cells: int = 1 << 22
+    histogram_cells: int = room.COUNTERS
     """The most counters that take the place of hashing, or share a launch. They should fit L2."""
     counters_a_row: int = 8
-    """The largest histogram of one candidate. It must leave room within ``WORK_BYTES_PER_ROW``."""
+    """The largest histogram of one candidate. It must leave room within ``room.BYTES_PER_ROW``."""
     slice_words: int = 32
+    launch_words: int = 1 << 33
+    """The most words of itemsets that one launch reads. Ctrl-C and a display wait for a launch."""
+    launch_pairs: int = 1 << 29
+    """Likewise, the most pairs of cells that one launch tallies."""
     max_span: int = MAX_SPAN
     hash_factor: int = HASH_FACTOR
 
@@ -41,7 +49,9 @@ class Launcher:
     def __init__(self, device: int, tuning: Tuning) -> None:
         self.tuning, runtime = tuning, cp.cuda.runtime
         multiprocessors = runtime.deviceGetAttribute(runtime.cudaDevAttrMultiProcessorCount, device)
-        self._max_blocks = multiprocessors * tuning.blocks_per_multiprocessor
+        self._max_blocks = min(
+            multiprocessors * tuning.blocks_per_multiprocessor, tuning.max_blocks
+        )
 
     def run(self, kernel: str, n_items: int, *arguments: Array) -> None:
         """Launch a kernel whose threads stride over ``n_items``."""
@@ -90,7 +100,7 @@ def launch(
 
 
 def upload(numbers: Sequence[int] | HostArray, dtype: type[np.generic] = np.uint32) -> Array:
-    return cp.asarray(np.array(numbers, dtype, order="C"))
+    return to_device(np.asarray(numbers).astype(dtype, copy=False))
 
 
 def upload_together(*lists: Sequence[int]) -> list[Array]:

@@ -27,19 +27,22 @@ __device__ __forceinline__ u64 n_log_n(u32 n, const i64* logarithms) {
 // rows. entropy takes and gives, and wraps round on the way.
 //
 // blockIdx.x is j, whose items lie from offsets[j] to offsets[j + 1]. blockIdx.y and the threads
-// stride over them. If blocks is null, the items are counters by key and class, and classes, heads
-// and following are not read. Each cell walks its whole block, and the first speaks for the block.
+// stride over those that also lie from first to stop. If blocks is null, the items are counters by
+// key and class, and classes, heads and following are not read. Each cell walks its whole block,
+// and the first speaks for the block.
 __global__ void tally_cells(const u32* weights, const i64* offsets, const u32* blocks,
-                            const u16* classes, const u32* heads, const u32* following,
-                            int n_classes, const i64* logarithms, int shared_size, u64* tallies) {
+                            const u16* classes, const u32* heads, const u32* following, i64 first,
+                            i64 stop, int n_classes, const i64* logarithms, int shared_size,
+                            u64* tallies) {
   extern __shared__ u64 shared_tally[];
   const i64 outvoted = (i64)n_classes * n_classes, totals = outvoted + n_classes;
   Counters<u64> counters(tallies + blockIdx.x * (totals + 6), totals + 6, shared_tally,
                          shared_size);
   u32 positive = 0, errors = 0, alone = 0, cells = 0, rows = 0;
   u64 entropy = 0;
-  const i64 start = offsets[blockIdx.x] + (i64)blockIdx.y * blockDim.x + threadIdx.x;
-  for (i64 i = start; i < offsets[blockIdx.x + 1]; i += (i64)gridDim.y * blockDim.x) {
+  first = max(first, offsets[blockIdx.x]) + (i64)blockIdx.y * blockDim.x + threadIdx.x;
+  stop = min(stop, offsets[blockIdx.x + 1]);
+  for (i64 i = first; i < stop; i += (i64)gridDim.y * blockDim.x) {
     const u32 own = weights[i];
     if (!own) continue;
     const u32 p = blocks ? classes[i] : (u32)i % n_classes;

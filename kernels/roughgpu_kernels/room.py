@@ -1,0 +1,81 @@
+"""Bounds on the memory that work takes beside its table, in bytes, known before it starts.
+
+``scratch`` holds for any method. A method that keeps more where the backend computes adds the other
+bounds, and states their sum as its *room*. Only a GPU's memory is checked against them.
+"""
+
+import math
+from collections.abc import Iterable
+
+from roughgpu_kernels.bitsets import n_words
+from roughgpu_kernels.distances import N_SUMS
+from roughgpu_kernels.encoded import EncodedTable, padded
+
+BYTES_PER_ROW = 48
+"""For the hash table or the histogram of one primitive, and the classes and weights of views."""
+COUNTERS = 1 << 22
+"""The most that several subsets have between them in one launch."""
+WITNESS_WINDOWS = 512
+"""The most windows in which a method asks for witnesses."""
+BRANCH_ENTRIES = 1 << 20
+"""The most itemsets and items of their prefixes that are on a device at once."""
+SUMMING_THREADS = 1 << 17
+"""The most threads that keep sums of distances."""
+SMALL_ARRAYS = 1 << 17
+"""For constants, lists of attributes, and the rounding of each array's size."""
+
+
+def scratch(table: EncodedTable) -> int:
+    """What one primitive takes while it runs, unless a function below names it."""
+    n_attributes, k = len(table.sizes), table.n_classes
+    histograms = 4 * min(sum(table.sizes) * k, COUNTERS)
+    tally = k * k + k + 6
+    tallies = 8 * min(max(n_attributes, 1) * tally, COUNTERS + tally)
+    witnesses = copy(table, 6 * min(WITNESS_WINDOWS, table.n_rows))
+    small = SMALL_ARRAYS + 32 * n_attributes
+    return BYTES_PER_ROW * table.n_rows + histograms + tallies + witnesses + small
+
+
+def copy(table: EncodedTable, n_rows: float) -> int:
+    """Collapsed copies of the table that have so many rows, each with a weight."""
+    row_bytes = table.nbytes / padded(table.n_rows) + (4 if table.weights is None else 0)
+    return math.ceil(row_bytes * padded(math.ceil(n_rows)))
+
+
+def most_cells(table: EncodedTable, attributes: Iterable[int]) -> int:
+    """The most rows that are left when the table is collapsed on some attributes."""
+    n_cells = table.n_classes
+    for a in attributes:
+        if (n_cells := n_cells * table.sizes[a]) >= table.n_rows:
+            break
+    return min(n_cells, table.n_rows)
+
+
+def item_bits(table: EncodedTable, total_weight: int, n_items: int) -> int:
+    """The bits of some items, on the table or on a collapsed copy, and the counting of supports."""
+    # A row has a bit for each one in its weight. Even weights have the most for their total.
+    n_bits = min(total_weight, math.ceil(table.n_rows * math.log2(total_weight / table.n_rows + 1)))
+    words = n_words(n_bits) + total_weight.bit_length()  # each power of two starts a word
+    rows_of_bits = 4 * 64 * words
+    return 8 * n_items * words + rows_of_bits + 20 * (BRANCH_ENTRIES + 2 * n_items)
+
+
+def row_sets(n_rows: int, n_sets: int) -> int:
+    """``RowSets``, and their intersections with two masks."""
+    return 8 * (n_sets + 2) * n_words(n_rows) + 4 * 65 * n_words(n_rows) + 16 * n_sets
+
+
+def differences(table: EncodedTable, n_pairs: int, n_known: int) -> int:
+    """A set for each pair of a tile, and the known sets as lists."""
+    return 8 * n_pairs * n_words(len(table.sizes)) + n_known * (4 * len(table.sizes) + 8)
+
+
+def neighbours(table: EncodedTable, n_rows: int) -> int:
+    """The codes of some rows, and three counts for each of them, class and attribute."""
+    return copy(table, n_rows) + 3 * 8 * n_rows * table.n_classes * (len(table.sizes) + 1)
+
+
+def distance_sums(table: EncodedTable, n_lines: int) -> int:
+    """So many lines of ``Gaps``, and each thread's sums."""
+    n_threads = min(SUMMING_THREADS, n_lines * table.n_rows + 1024)
+    return 8 * (n_lines * sum(table.sizes) + N_SUMS * n_threads)

@@ -1,0 +1,227 @@
+"""What a GPU is asked for suffices, and what it is given comes back."""
+
+import gc
+from functools import cache
+
+import numpy as np
+import pytest
+
+import roughgpu as rg
+from asv_benchmarks.benchmarks import tables
+from roughgpu import backends
+from roughgpu.association import items
+from roughgpu.enumeration import api as enumeration
+from roughgpu.gpu import residence
+from roughgpu.ranking import measures
+from roughgpu_kernels import room
+from tests.generate import table_of
+
+
+@pytest.fixture
+def pool(cupy):
+    """CuPy's pool, emptied, once the GPU has had its check."""
+    backends.require("cuda")
+    gc.collect()
+    pool = cupy.get_default_memory_pool()
+    pool.free_all_blocks()
+    yield pool
+    pool.set_limit(size=0)
+
+
+def test_a_table_goes_to_the_device_once_and_pins_no_copy(driver, pool):
+    table, pinned = table_of(*tables.planted(700_000)), driver.pinned
+    driver.restart_counts()
+    backends.load("cuda", table.encoded, rg.get_config())
+    assert driver.bytes_to_device > table.encoded.nbytes > 32e6
+    driver.restart_counts()
+    rg.regions(table, 0, attributes="x0", backend="cuda")
+    assert driver.bytes_to_device < table.encoded.nbytes // 100
+    del table
+    assert driver.pinned - pinned < 300_000
+
+
+def test_nothing_else_that_grows_with_the_rows_is_pinned(driver, pool, cupy):
+    X, y = tables.planted(300_000)
+    X, weights = X[:, :2].astype(np.float32), 1 + y
+    X[::7] = np.nan
+    on_device = cupy.asarray(X)
+    cupy.get_default_pinned_memory_pool().free_all_blocks()
+    pinned = driver.pinned
+    table = table_of(on_device, y, weights=weights, on_missing="drop")
+    rg.reduce(table, "positive"), rg.frequent_itemsets(table), rg.cluster(table, 3)
+    assert driver.pinned - pinned < 300_000
+
+
+@pytest.mark.parametrize("is_built_there", [False, True])
+def test_device_memory_leaves_with_the_table(pool, cupy, is_built_there):
+    X, y = tables.planted(50_000, noise=0.01)
+    X = cupy.asarray(X[:, :12]) if is_built_there else X
+    before, table = pool.total_bytes(), table_of(X, y)
+    rg.reduce(table, backend="cuda")
+    assert pool.total_bytes() > before + table.encoded.nbytes
+    gc.disable()  # the memory must not wait for the collector
+    try:
+        del table
+        assert pool.total_bytes() == before
+    finally:
+        gc.enable()
+
+
+def test_collapsing_shares_the_codes_if_no_rows_merge(cupy):
+    backend = backends.load("cuda", table_of(*tables.planted(100)).encoded, rg.get_config())
+    assert backend.collapse(range(50)).table.codes is backend.table.codes
+    assert backend.collapse([0]).table.n_rows <= 8
+
+
+@cache
+def arrays_of(kind):
+    """``X``, ``y`` and weights. Each kind makes another part of the bound the largest."""
+    rng = np.random.default_rng(0)
+    X, y = tables.planted(6000, noise=0.01)
+    match kind:
+        case "all rows differ":
+            return X, y, None
+        case "one row repeats":  # so that a collapsed copy is as large as it can be
+            return X[[*range(5999), 0]], y[[*range(5999), 0]], rng.integers(1, 200, 6000)
+        case "half the rows repeat":
+            return (
+                np.tile(X[:2900], (2, 1)),
+                tables.with_noise(np.tile(y[:2900], 2), rng, 0.01),
+                None,
+            )
+        case "many classes and values":
+            return rng.integers(0, [1500, 40, 5, 3], (3000, 4)), rng.integers(0, 150, 3000), None
+
+
+METHODS = {
+    "resemblance": lambda table: rg.reduce(table, tolerance=0.01),
+    "rrcb": lambda table: rg.reduce(table, "rrcb", lam=1),
+    "entropy": lambda table: rg.reduce(table, "entropy"),
+    "positive": lambda table: rg.reduce(table, "positive"),
+    "core": lambda table: rg.core(table, preserve="decision"),
+    "all reducts": lambda table: rg.all_reducts(table, limit=3),
+    "regions": lambda table: rg.regions(table, 0),
+    "rules": lambda table: rg.induce_rules(
+        table, attributes=table.attributes[2:4], kind="possible"
+    ),
+    "clustering attribute": lambda table: rg.clustering_attribute(table),
+    "cluster": lambda table: rg.cluster(table, 9),
+    "itemsets": lambda table: rg.frequent_itemsets(table, 0.15),
+    "association rules": lambda table: rg.association_rules(table, 0.2, kind="closed"),
+    "gain": lambda table: rg.rank_attributes(table, "info_gain"),
+    "relieff": lambda table: rg.rank_attributes(table, "relieff", sample=20),
+}
+ON_FEW_ROWS = {
+    "discernibility": lambda table: rg.reduce(table, "discernibility"),
+    "discernibility function": rg.discernibility_function,
+    "shortest reduct": rg.shortest_reduct,
+    "dynamic reducts": lambda table: rg.dynamic_reducts(table, per_level=1, preserve="positive"),
+    "all rules": lambda table: rg.induce_rules(table, "lem2"),
+    "relieff of all": lambda table: rg.rank_attributes(table, "relieff"),
+    "fidelity": lambda table: rg.fidelity(table, table.attributes[:1]),
+    "baskets": lambda table: rg.frequent_itemsets([range(n % 9) for n in range(50_000)], 0.2),
+}
+KINDS = ["all rows differ", "one row repeats", "half the rows repeat", "many classes and values"]
+
+
+@pytest.fixture
+def just_enough(monkeypatch, pool):
+    """Each method gets just the memory that its check asks for. Gives the amounts.
+
+    The allowances that would hide a wrong bound on small tables are taken away.
+    """
+    amounts, needed_bytes = [], residence.needed_bytes
+
+    def leaving_no_more(*arguments):
+        amounts.append(needed_bytes(*arguments))
+        pool.free_all_blocks()
+        pool.set_limit(size=pool.total_bytes() + amounts[-1])
+        return amounts[-1]
+
+    monkeypatch.setattr(residence, "needed_bytes", leaving_no_more)
+    monkeypatch.setattr(residence, "RESERVED_BYTES", 0)
+    monkeypatch.setattr(room, "BRANCH_ENTRIES", 2000)
+    monkeypatch.setattr(items, "MERGING_PAYS", 1)
+    monkeypatch.setattr(enumeration, "COLLAPSED_ROWS", 0)
+    monkeypatch.setattr(measures, "DENSE_CELLS", 10_000)
+    with rg.config_context(backend="cuda"):
+        yield amounts
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("method", [*METHODS, *ON_FEW_ROWS])
+def test_each_method_fits_in_what_its_check_asks_for(just_enough, method, kind):
+    X, y, weights = arrays_of(kind)
+    if method in ON_FEW_ROWS:
+        X, y, weights = X[::20, :7], y[::20], None if weights is None else weights[::20]
+    table = table_of(X, y, weights=weights, discretize="none", nominal="y")
+    (METHODS | ON_FEW_ROWS)[method](table)
+    assert just_enough
+
+
+def test_the_default_method_asks_for_little_more_than_the_table(just_enough):
+    table = table_of(*tables.planted(60_000, noise=0.01))
+    rg.reduce(table)
+    assert just_enough[0] < table.encoded.nbytes + 56 * table.n_rows
+
+
+@pytest.fixture
+def table():
+    return table_of(*tables.planted(1000))
+
+
+def test_a_table_too_large_for_the_gpu(driver, pool, eager_auto, table):
+    driver.capacity = driver.allocated[0] + 20_000_000
+    driver.restart_counts()
+    with pytest.raises(
+        rg.BackendError, match=r"needs 32\.4 MB on the GPU, which has 20\.0 MB free"
+    ):
+        rg.reduce(table, backend="cuda")
+    assert rg.reduce(table).backend == "cpu"
+    assert driver.bytes_to_device == 0
+
+
+def test_the_limit_of_cupys_pool_counts(pool, table):
+    pool.set_limit(size=pool.total_bytes() + 20_000_000)
+    with pytest.raises(rg.BackendError, match=r"which has 20\.0 MB free"):
+        rg.reduce(table, backend="cuda")
+
+
+def test_idle_memory_counts_as_free_unless_an_array_pins_it(driver, pool, cupy, table):
+    driver.capacity = driver.allocated[0] + 50_000_000
+    cupy.empty(40_000_000, np.uint8)
+    pin = cupy.empty(1_000_000, np.uint8)  # which the pool cuts from that block
+    with pytest.raises(rg.BackendError, match=r"which has 10\.0 MB free"):
+        rg.reduce(table, backend="cuda")
+    del pin
+    assert rg.reduce(table, backend="cuda").backend == "cuda"
+
+
+def test_short_memory_is_not_lost_between_arrays(pool, cupy, table):
+    pool.set_limit(size=pool.total_bytes() + 50_000_000)
+
+    def job(_):
+        cupy.empty(30_000_000, np.uint8)
+        small = cupy.empty(1_000_000, np.uint8)  # which the pool would cut from that block
+        return small.size + cupy.empty(31_000_000, np.uint8).size
+
+    assert backends.run(job, table.encoded, rg.get_config(backend="cuda")) == (32_000_000, "cuda")
+
+
+def test_memory_that_runs_out_midway(pool, monkeypatch):
+    table, before = table_of(*tables.planted(50_000)), pool.total_bytes()
+    pool.set_limit(size=before + table.encoded.nbytes + 500_000)
+    monkeypatch.setattr(residence, "needed_bytes", lambda *_: 0)
+    monkeypatch.setattr(backends, "CUDA_WORK", 0)
+    with pytest.raises(rg.BackendError, match="ran out of memory during the work"):
+        rg.reduce(table, backend="cuda")
+    found = rg.reduce(table)
+    assert (found.backend, found.proof) == ("cpu", rg.reduce(table, backend="numpy").proof)
+    assert pool.total_bytes() == before
+
+
+def test_too_little_memory_to_encode(pool, cupy):
+    X = cupy.zeros((5000, 3), np.int64)
+    pool.set_limit(size=pool.total_bytes() + 2000)
+    with pytest.raises(rg.BackendError, match="too little memory"):
+        table_of(X, None)
