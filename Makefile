@@ -2,40 +2,67 @@
 # its interpreter, as in: make test-gpu PYTHON=python3
 
 VENV ?= .venv
+DRIVER_VENV ?= .venv-driver
 # The extra that brings CuPy, which the tests need in order to compile the kernels.
 CUDA ?= $(if $(filter Linux,$(shell uname)),cuda13)
 SANITIZER ?= compute-sanitizer
 PEER := .venv-peer
 
-ifndef PYTHON
+# A GPU machine may have no network, so these take python3 as it is if that has CuPy.
+ifneq ($(filter gpu-check test-gpu bench-gpu gpu-table,$(MAKECMDGOALS)),)
+PYTHON ?= $(shell python3 -c "import cupy; print('python3')" 2>/dev/null)
+endif
+
+ifeq ($(PYTHON),)
 PYTHON := $(VENV)/bin/python
 BASE := $(VENV)/.base
 FULL := $(VENV)/.dev-$(CUDA)
 MINERS := $(VENV)/.pyfim
+TEST_DRIVER := $(if $(filter Linux-x86_64,$(shell uname)-$(shell uname -m)),test-driver)
 endif
-RUN := PYTHONPATH=$(CURDIR):$(CURDIR)/kernels $(PYTHON) -m
+RUN := PYTHONPATH=$(CURDIR):$(CURDIR)/kernels$(PYTHONPATH:%=:%) $(PYTHON) -m
+GPU_CHECK := $(RUN) asv_benchmarks.gpu.check --sanitizer $(SANITIZER)
 
-# The tests that reach every kernel. The sanitizer is too slow for the rest.
-SANITIZED := pytest --gpu --no-pool tests/test_primitives.py -k cuda
+DRIVER_PYTHON := $(DRIVER_VENV)/bin/python
+ON_DRIVER := $(DRIVER_PYTHON) -m tests.software_driver --devices 2
+SMALL := --rows 2000 --seconds 0 --selftest-rows 2000 --minutes 30
 
-.PHONY: demo test lint test-gpu race chart targets bench-read bench-reducts bench-rules bench-patterns bench-evaluation bench-batch bench-shards papers bench bench-gpu
+.PHONY: demo test test-host test-driver driver-check driver-races driver-workers lint gpu-check gpu-table test-gpu race chart targets bench-read bench-reducts bench-rules bench-patterns bench-evaluation bench-batch bench-shards papers bench bench-gpu
 
 demo: $(BASE)
 	$(RUN) roughgpu reduce example:digits
 
-test: $(FULL)
+test: test-host $(TEST_DRIVER)
+
+test-host: $(FULL)
 	$(RUN) pytest --numprocesses auto --maxprocesses 4
+
+test-driver: driver-check
+	$(MAKE) --jobs 2 --output-sync driver-races driver-workers
+
+# compute-sanitizer needs a real GPU, so this names one that does not exist.
+driver-check: $(DRIVER_VENV)/.ready
+	$(ON_DRIVER) $(MAKE) gpu-check PYTHON=$(DRIVER_PYTHON) SANITIZER=no-sanitizer ARGS="$(SMALL) --out build/driver-check.json"
+
+driver-races: $(DRIVER_VENV)/.ready
+	$(ON_DRIVER) --sanitize $(DRIVER_PYTHON) -m pytest --gpu --no-pool -q tests/test_primitives.py
+
+driver-workers: $(DRIVER_VENV)/.ready
+	PYTHONPATH=$(abspath $(DRIVER_VENV))/dask $(ON_DRIVER) $(DRIVER_PYTHON) -m pytest --gpu -q -k "dask or sharded"
 
 lint: $(FULL)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
 
+gpu-check: $(FULL)
+	$(GPU_CHECK) $(ARGS)
+
 test-gpu: $(FULL)
-	$(RUN) roughgpu selftest --backend cuda
-	$(RUN) pytest --gpu
-	$(SANITIZER) --error-exitcode 1 --report-api-errors no --tool memcheck $(PYTHON) -m $(SANITIZED)
-	$(SANITIZER) --error-exitcode 1 --tool racecheck $(PYTHON) -m $(SANITIZED)
+	$(GPU_CHECK) --rounds selftest tests --minutes 120 $(ARGS)
+
+gpu-table: $(BASE)
+	$(RUN) asv_benchmarks.gpu.table $(ARGS)
 
 race: $(BASE) $(PEER)/.ready
 	$(RUN) asv_benchmarks.race $(PEER)/bin/python $(ARGS)
@@ -74,7 +101,7 @@ bench: $(BASE)
 	$(RUN) asv_benchmarks.run $(ARGS)
 
 bench-gpu: $(FULL)
-	$(RUN) asv_benchmarks.gpu $(ARGS)
+	$(GPU_CHECK) --rounds benchmarks --minutes 30 $(ARGS)
 
 $(VENV)/.base: pyproject.toml
 	python3 -m venv $(VENV)
@@ -87,6 +114,13 @@ $(VENV)/.dev-$(CUDA): $(VENV)/.base
 
 $(VENV)/.pyfim: $(VENV)/.base
 	$(VENV)/bin/python -m pip install --quiet pyfim
+	touch $@
+
+# Dask lies apart, since the GPU tests must also run on a machine without it.
+$(DRIVER_VENV)/.ready: tests/software_driver/requirements.txt
+	python3 -m venv $(DRIVER_VENV)
+	$(DRIVER_PYTHON) -m pip install --quiet --requirement $<
+	$(DRIVER_PYTHON) -m pip install --quiet --upgrade --target $(DRIVER_VENV)/dask distributed
 	touch $@
 
 # scikit-rough needs an older scikit-learn than we do.

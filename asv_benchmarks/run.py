@@ -31,7 +31,7 @@ def main(argv=None):
             for name in (name for name in works if name in (given.only or works)):
                 seconds, memory = best_time(works[name], 0.2, least=1), extra_memory(works[name])
                 print(
-                    f"{backend:6}{rows:12,} {data:8}{name:28}"
+                    f"{backend:6}{rows:12,} {data:13}{name:28}"
                     f"{1000 * seconds:11.2f} ms{memory / 1e6:9.1f} MB",
                     flush=True,
                 )

@@ -51,7 +51,7 @@ def growth():
 
 
 def memory():
-    for data in tables.GENERATORS:
+    for data in "planted", "noisy", "skewed":
         X, y = tables.GENERATORS[data](LARGE)
         allowed = X.size + 64 * LARGE + 256e6
         for backend, method in ("cpu", "default"), ("cpu", "rrcb, lam=1"), ("numpy", "default"):

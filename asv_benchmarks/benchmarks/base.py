@@ -31,10 +31,13 @@ class _Benchmark:
         self.backend = backends.load(backend, self.table.encoded, rg.get_config())
         return self
 
+    @classmethod
+    def names(cls):
+        return [name.removeprefix("run_") for name in vars(cls) if name.startswith("run_")]
+
     def works(self):
         """Each benchmark by its name, for those who run them without asv."""
-        runs = (name for name in vars(type(self)) if name.startswith("run_"))
-        return {name.removeprefix("run_"): self._configured(getattr(self, name)) for name in runs}
+        return {name: self._configured(getattr(self, f"run_{name}")) for name in self.names()}
 
     def _configured(self, run):
         def work():

@@ -40,6 +40,11 @@ class Primitives(_Benchmark):
     def run_extensions(self):
         self.backend.extensions(CAUSES[:7], HASHED[1:6])
 
+    def run_extensions_many_blocks(self):
+        self.backend.extensions(
+            HASHED[:11], HASHED[11:16]
+        )  # more counters than a GPU's cache holds
+
     def run_suffice(self):
         self.backend.suffice(bitsets.members_of([[*CAUSES, a] for a in range(1, 6)], len(ALL)))
 

@@ -1,7 +1,8 @@
 """Generated tables, and the backends to run them on.
 
 The planted table has even values and few blocks that matter, the noisy one leaves every row
-alone in its block, and the skewed one has a few huge blocks.
+alone in its block, and the skewed one has a few huge blocks. In the one-hot table most rows add to
+one counter, and in the inconsistent one equal rows differ in class.
 """
 
 import numpy as np
@@ -33,15 +34,41 @@ def skewed(rows):
     return X, y[source]
 
 
-def _classes(X, rng, noise):
-    causes = np.arange(8) * 6
-    y = rng.integers(0, 4, SIZES[causes], np.uint8)[tuple(X[:, causes].T)]
-    noisy = rng.random(len(X)) < noise
+def one_hot(rows):
+    """Five variables of ten uneven values, as 50 columns of 0 and 1. Three decide the class."""
+    rng = np.random.default_rng(0)
+    values = (rng.random((5, rows), np.float32) ** 3 * 10).astype(np.uint8)
+    X = np.array([variable == value for variable in values for value in range(10)], np.uint8).T
+    return X, rng.integers(0, 4, (10, 10, 10), np.uint8)[tuple(values[:3])]
+
+
+def inconsistent(rows):
+    """The planted table with each row four times, and a random class for a tenth of all rows."""
+    X, y = planted(-(-rows // 4))
+    X, y = np.tile(X.T, 4)[:, :rows].T, np.tile(y, 4)[:rows]
+    return X, with_noise(y, np.random.default_rng(1), 0.1)
+
+
+def with_noise(y, rng, share):
+    """The classes, with random ones for a share of the rows."""
+    y, noisy = y.copy(), rng.random(len(y)) < share
     y[noisy] = rng.integers(0, 4, noisy.sum(), np.uint8)
     return y
 
 
-GENERATORS = {"planted": planted, "noisy": lambda rows: planted(rows, 0.01), "skewed": skewed}
+def _classes(X, rng, noise):
+    causes = np.arange(8) * 6
+    y = rng.integers(0, 4, SIZES[causes], np.uint8)[tuple(X[:, causes].T)]
+    return with_noise(y, rng, noise)
+
+
+GENERATORS = {
+    "planted": planted,
+    "noisy": lambda rows: planted(rows, 0.01),
+    "skewed": skewed,
+    "one-hot": one_hot,
+    "inconsistent": inconsistent,
+}
 
 
 def prepare(backend, rows, data):

@@ -1,152 +1,173 @@
-"""Every GPU figure in one run, the most telling first, beside the cpu backend of the same machine.
+"""Every GPU figure, the most telling first, beside the cpu backend of the same machine.
 
-Every primitive ends in a copy to the host, so wall time includes all of its kernels.
+Each is printed as a line of JSON as soon as it is known, so a run that is stopped loses none. One
+that fails has an ``error``, and the others go on. Times are in seconds. Every primitive ends in a
+copy to the host, so wall time includes all of its kernels.
 """
 
 import argparse
+import json
+import subprocess
 import sys
 import time
-from collections import defaultdict
-from functools import partial
-from unittest import mock
+import traceback
+from functools import cached_property, partial
+
+import numpy as np
 
 import roughgpu as rg
 from asv_benchmarks.benchmarks import tables
 from asv_benchmarks.benchmarks.methods import Methods
 from asv_benchmarks.benchmarks.primitives import Primitives
-from asv_benchmarks.measure import best_time, best_times, machine
-from asv_benchmarks.targets import start_seconds
+from asv_benchmarks.measure import best_time, best_times
+from asv_benchmarks.targets import TINY
 from roughgpu import backends
 
-TARGET_SECONDS = {"planted": 0.1, "noisy": 1}
+HEADLINE = "headline"
 WARMING_ROWS = 100_000
 
 
-def on_both(group, arrays):
-    import cupy
+class Figures:
+    """Makes each table once, and only when a figure needs it."""
 
-    inputs = {"cuda": [*map(cupy.asarray, arrays)], "cpu": arrays}
-    return [group().use(name, own) for name, own in inputs.items()]
+    def __init__(self, rows, seconds):
+        self._rows, self._seconds = rows, seconds
+
+    def __iter__(self):
+        """The group and name of each figure, and what measures it."""
+        yield HEADLINE, "cold upload", self._cold_upload
+        yield HEADLINE, "default reduct, planted", lambda: self._reduct(self._planted)
+        yield HEADLINE, "default reduct, noisy", self._noisy_reduct
+        yield HEADLINE, "from host arrays to the default reduct", self._end_to_end
+        yield HEADLINE, "building from a device array", self._building
+        for data in "one-hot", "inconsistent":
+            for method in "resemblance", "entropy":
+                measure = partial(self._reduct_of_a_tenth, data, method)
+                yield HEADLINE, f"{method}, {data}, a tenth of the rows", measure
+        yield HEADLINE, "a new process and a tiny table", _start_up
+        yield "kernels", "longest launches", self._kernels
+        yield from self._group("primitives", Primitives, lambda: self._planted)
+        tenth = self._rows // 10
+        yield from self._group("methods, a tenth", Methods, partial(tables.planted, tenth))
+        yield from self._group("skewed, a tenth", Primitives, partial(tables.skewed, tenth))
+
+    @cached_property
+    def _planted(self):
+        return tables.planted(self._rows)
+
+    def _cold_upload(self):
+        """The first table of the process, once CUDA has started, with empty pools."""
+        from asv_benchmarks.gpu.kernels import timed
+
+        table = tables.build("cpu", *self._planted).encoded
+        seconds = timed(partial(backends.load, "cuda", table, rg.get_config()))
+        return {"cuda": seconds, "bytes": table.nbytes}
+
+    def _reduct(self, arrays, method="resemblance"):
+        """Of a table that is on the device already."""
+        table = tables.build("cpu", *arrays)
+        works = [partial(rg.reduce, table, method, backend=name) for name in ("cuda", "cpu")]
+        if works[0]().proof != works[1]().proof:
+            raise AssertionError("cuda and cpu disagree")
+        return self._beside(*works)
+
+    def _noisy_reduct(self):
+        X, y = self._planted
+        return self._reduct((X, tables.with_noise(y, np.random.default_rng(1), 0.01)))
+
+    def _reduct_of_a_tenth(self, data, method):
+        return self._reduct(tables.GENERATORS[data](self._rows // 10), method)
+
+    def _end_to_end(self):
+        def work(name):
+            rg.reduce(tables.build(name, *self._planted), backend=name)
+
+        return self._beside(partial(work, "cuda"), partial(work, "cpu"))
+
+    def _building(self):
+        from asv_benchmarks.gpu.kernels import timed
+
+        on_device = partial(tables.build, "cuda", *_moved(self._planted))
+        on_device()
+        return self._beside(partial(timed, on_device), partial(tables.build, "cpu", *self._planted))
+
+    def _kernels(self):
+        from asv_benchmarks.gpu.kernels import copy_rate, longest_launches
+
+        group = Primitives().use("cuda", self._planted)
+        rate, longest = (
+            copy_rate(group.backend.table.codes),
+            longest_launches(group.works().values()),
+        )
+        kernels = {
+            kernel: {"cuda": seconds, "bytes": n_bytes, "share of a copy": n_bytes / seconds / rate}
+            for kernel, (seconds, n_bytes) in longest.items()
+        }
+        return {"bytes a second of a copy": rate, "kernels": kernels}
+
+    def _group(self, title, group, make_arrays):
+        """Each benchmark of an asv group. The cpu side is warmed up on a few rows."""
+        works = {}
+
+        def measure(name):
+            if not works:
+                arrays = make_arrays()
+                works["few"] = (
+                    group().use("cpu", [array[:WARMING_ROWS] for array in arrays]).works()
+                )
+                works["cpu"] = group().use("cpu", arrays).works()
+                works["cuda"] = group().use("cuda", _moved(arrays)).works()
+            works["few"][name]()
+            works["cuda"][name]()
+            return self._beside(works["cuda"][name], works["cpu"][name])
+
+        for name in group.names():
+            yield title, name, partial(measure, name)
+
+    def _beside(self, on_cuda, on_cpu):
+        """The best time of each. Work that is slower than the time for a figure runs once."""
+        works = {"cuda": on_cuda, "cpu": on_cpu}
+        firsts = dict(zip(works, best_times(works.values(), 1), strict=True))
+        return {
+            name: first if first > self._seconds else best_time(works[name], self._seconds, least=1)
+            for name, first in firsts.items()
+        }
 
 
-def default_reduct(data, arrays):
-    """Prints the headline figure, and returns the cells that cpu gets through in a second."""
-    gpu, cpu = on_both(Methods, arrays)
-    if rg.reduce(gpu.table, backend="cuda").proof != rg.reduce(cpu.table, backend="cpu").proof:
-        sys.exit(f"The backends disagree on the {data} table. Run roughgpu selftest.")
-    works = [own.works()["resemblance"] for own in (gpu, cpu)]
-    ours, theirs = best_times(works, 2)
-    print(
-        f"default reduct, {data}: cuda {1000 * ours:.1f} ms (target: "
-        f"{1000 * TARGET_SECONDS[data]:.0f}), cpu {1000 * theirs:.0f} ms",
-        flush=True,
-    )
-    return arrays[0].size / theirs
+def _moved(arrays):
+    """On the device, in the order that they have on the host."""
+    from roughgpu_kernels.cuda.memory import to_device
+
+    return [to_device(array.T).T for array in arrays]
 
 
-def compare(group, arrays, seconds):
-    """Yields after each figure. The cpu side is warmed up on a few rows, and may run only once."""
-    gpu, cpu = (own.works() for own in on_both(group, arrays))
-    small = group().use("cpu", [own[:WARMING_ROWS] for own in arrays]).works()
-    for name in gpu:
-        small[name]()
-        ours, (theirs,) = best_time(gpu[name], seconds, least=1), best_times([cpu[name]], 1)
-        theirs = best_time(cpu[name], seconds, least=1) if theirs < seconds else theirs
-        times = f"cuda {1000 * ours:9.2f} ms   cpu {1000 * theirs:9.1f} ms"
-        yield f"{name:28}{times}{theirs / ours:7.1f}×"
+def _start_up():
+    def seconds(backend):
+        code = f"import roughgpu as rg; rg.set_config(backend={backend!r}); {TINY}"
+        return best_times([partial(subprocess.run, [sys.executable, "-c", code], check=True)], 2)[0]
 
-
-def kernels(arrays):
-    """Each kernel's longest launch among the primitives, with the least bytes that it moves."""
-    import cupy
-
-    from roughgpu_kernels.cuda import launch
-
-    def timed(work):
-        cupy.cuda.runtime.deviceSynchronize()
-        start, _, _ = time.perf_counter(), work(), cupy.cuda.runtime.deviceSynchronize()
-        return time.perf_counter() - start
-
-    def watched(instance, device):
-        def run(grid, threads, arguments, **options):
-            kernel = instance.partition("<")[0]
-            seconds = timed(
-                partial(function(instance, device), grid, threads, arguments, **options)
-            )
-            launches[kernel].append((seconds, least_bytes(kernel, arguments)))
-
-        return run
-
-    group, function, launches = (
-        Primitives().use("cuda", arrays),
-        launch._function,
-        defaultdict(list),
-    )
-    codes = group.backend.table.codes
-    peak = 2 * codes.nbytes / min(timed(codes.copy) for _ in range(3))
-    yield f"a copy on the device moves {peak / 1e9:,.0f} GB/s"
-    for work in group.works().values():
-        work()
-        with mock.patch.object(launch, "_function", watched):
-            work()
-    for kernel, own in sorted(launches.items(), key=lambda pair: max(pair[1]), reverse=True):
-        seconds, n_bytes = max(own)
-        share = n_bytes / seconds / peak
-        yield f"{kernel:28}{1000 * seconds:9.2f} ms {n_bytes / 1e6:9,.0f} MB {share:7.1%} of that"
-
-
-def least_bytes(kernel, arguments):
-    """Each array once, and of the codes just the lines that are read whole."""
-    from roughgpu_kernels.cuda import source
-
-    named = dict(zip((own.name for own in source.signatures()[kernel]), arguments, strict=True))
-    matrix = named.pop("codes", named.pop("source", None))
-    lines = named.get("attributes", named.get("lines", ()))
-    read = 0 if matrix is None else len(lines) * matrix.shape[-1] * matrix.itemsize
-    return read + sum(own.nbytes for own in named.values() if getattr(own, "ndim", 0))
-
-
-def figures(rows, seconds, with_start):
-    import cupy
-
-    planted = tables.planted(rows)
-    rate = default_reduct("planted", planted)
-    default_reduct("noisy", tables.GENERATORS["noisy"](rows))
-    yield "\nKernels"
-    yield from kernels(planted)
-    if with_start:
-        start = start_seconds("cuda") - start_seconds("cpu")
-        copy = best_time(lambda: cupy.asarray(planted[0])[0, 0].item(), 0, least=1)
-        yield f"\nauto takes cuda from {backends.CUDA_WORK:,} cells times passes"
-        yield f"cuda starts {start:.2f} s later, in which cpu does {start * rate:,.0f}"
-        yield f"copying the table takes {copy:.2f} s"
-    for title, group, arrays in [
-        ("Primitives (target: 20 times cpu)", Primitives, lambda: planted),
-        ("Primitives, skewed, a tenth of the rows", Primitives, partial(tables.skewed, rows // 10)),
-        ("Methods, a tenth of the rows", Methods, partial(tables.planted, rows // 10)),
-    ]:
-        yield f"\n{title}"
-        yield from compare(group, arrays(), seconds)
+    return {name: seconds(name) for name in ("cuda", "cpu", "numpy")}
 
 
 def main(argv=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=100_000_000)
     parser.add_argument("--seconds", type=float, default=0.2, help="to spend on each figure")
-    parser.add_argument("--minutes", type=float, default=8.5, help="after which none is begun")
-    parser.add_argument("--no-start", action="store_true", help="do not time new processes")
     given = parser.parse_args(argv)
     if problem := backends.why_unavailable("cuda"):
         sys.exit(f"There is no GPU to measure: {problem}")
-    from roughgpu_kernels.cuda.device import devices
 
-    print(machine(), *(device.name for device in devices()), f"{given.rows:,} rows", sep="; ")
-    deadline = time.monotonic() + 60 * given.minutes
-    for line in figures(given.rows, given.seconds, not given.no_start):
-        print(line, flush=True)
-        if time.monotonic() > deadline:
-            sys.exit("Time is up, and the other figures are not measured. Raise --minutes.")
+    n_failed, start = 0, time.monotonic()
+    for group, name, measure in Figures(given.rows, given.seconds):
+        try:
+            found = measure()
+        except Exception as error:
+            traceback.print_exc()
+            found, n_failed = {"error": f"{type(error).__name__}: {error}"}, n_failed + 1
+        ended = round(time.monotonic() - start, 1)
+        print(json.dumps({"group": group, "name": name, **found, "ended": ended}), flush=True)
+    return 1 if n_failed else 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
