@@ -1,5 +1,6 @@
 """Keeps a table on a GPU from its first use there until it is deleted, if the work on it fits."""
 
+import gc
 import os
 import weakref
 from collections.abc import Iterator
@@ -59,6 +60,7 @@ def loaded(table: EncodedTable, method_room: int) -> Iterator["CudaBackend"]:
 def unload(table: EncodedTable, device: int) -> None:
     """Give back the table's copy on a device, and all memory that work on it has taken."""
     _backends.pop(id(table), None)
+    gc.collect()  # the frames of an error, and so the arrays of the failed work, may lie in a cycle
     _give_back(device)
 
 
