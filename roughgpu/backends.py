@@ -10,7 +10,7 @@ from roughgpu.config import Config
 from roughgpu.errors import BackendError
 from roughgpu.gpu import health, residence, sharing
 from roughgpu_kernels.cuda.faults import DeviceMemoryError, first_line
-from roughgpu_kernels.encoded import EncodedTable, RemoteTable
+from roughgpu_kernels.encoded import EncodedTable, RemoteTable, to_host
 from roughgpu_kernels.protocol import Backend
 from roughgpu_kernels.reference import NumpyBackend
 
@@ -51,6 +51,9 @@ def run(
         if problem := health.machine_problem() or health.problem(_device_for(table)):
             health.warn_once(problem)
         name = "cpu"
+    if table.on_device:
+        with health.using(table.codes.device.id):  # a crash there takes the table with it
+            table = table.moved(to_host)
     return job(load(name, table, config)), name
 
 

@@ -13,13 +13,14 @@ from roughgpu.errors import BackendError, require_extra, unknown
 from roughgpu.formats import options as file_options
 from roughgpu.formats.files import file_source, is_remote
 from roughgpu.formats.options import ReadOptions
+from roughgpu.gpu import health
 from roughgpu.gpu.residence import release_with
 from roughgpu.reading.build import build
 from roughgpu.reading.domain import ColumnReading, Domain, Habits, condition
 from roughgpu.reading.options import Options, TableOptions
 from roughgpu.reading.source import Source
 from roughgpu.wording import counted
-from roughgpu_kernels.encoded import EncodedTable, HostArray, device_of, to_host
+from roughgpu_kernels.encoded import EncodedTable, HostArray, to_host
 
 
 class Origin(NamedTuple):
@@ -182,7 +183,7 @@ def table_from(source: Source, decision: str | int | None, options: Options) -> 
     if matrix is None or isinstance(matrix, np.ndarray):
         return DecisionTable(**build(source, decision, options)._asdict())
     try:
-        with device_of(matrix):
+        with health.using(matrix.device.id):
             table = DecisionTable(**build(source, decision, options)._asdict())
     except MemoryError:
         raise BackendError(

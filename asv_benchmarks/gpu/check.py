@@ -23,15 +23,22 @@ from asv_benchmarks.measure import machine
 ROOT = Path(__file__).parents[2]
 VERSION = 1
 PYTHON = [sys.executable, "-m"]
-ROUNDS = {"info": 0.15, "selftest": 0.25, "tests": 0.5, "benchmarks": 1.0}
+ROUNDS = {"info": 0.2, "selftest": 0.3, "tests": 0.5, "benchmarks": 1.0}
 """The share of the time by which each must have ended."""
 SANITIZED = "tests/test_primitives.py", "-k", "not collide and not growing"
 """These reach every kernel. The sanitizer is too slow for the rest."""
 LIBRARIES = ("cupy", "cuda", "nvidia", "numba", "llvmlite", "numpy", "pandas", "pyarrow", "scikit")
+HARDWARE = """
+import json
+from roughgpu_kernels.cuda import device
+devices = [device.described(number)._asdict() for number in range(device.count())]
+print(json.dumps({"devices": devices, "driver": device.driver_version()}))
+"""
 
 
 def info_round(given, folder):
-    """It names the GPU and the driver, and is the first use of both."""
+    """The hardware is asked for apart, since ``info`` checks the GPU, which may take long."""
+    yield Step("hardware", [sys.executable, "-c", HARDWARE], json.loads)
     yield Step("info", [*PYTHON, "roughgpu", "info", "--json"], json.loads)
 
 
@@ -73,7 +80,11 @@ STEPS = {
 
 
 def versions():
-    found = {package.name.lower(): package.version for package in metadata.distributions()}
+    found = {
+        package.name.lower(): package.version
+        for package in metadata.distributions()
+        if package.name
+    }
     return {name: found[name] for name in sorted(found) if name.startswith(LIBRARIES)}
 
 

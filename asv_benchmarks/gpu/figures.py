@@ -6,12 +6,14 @@ copy to the host, so wall time includes all of its kernels.
 """
 
 import argparse
+import itertools
 import json
 import subprocess
 import sys
 import time
 import traceback
 from functools import cached_property, partial
+from unittest import mock
 
 import numpy as np
 
@@ -22,6 +24,7 @@ from asv_benchmarks.benchmarks.primitives import Primitives
 from asv_benchmarks.measure import best_time, best_times
 from asv_benchmarks.targets import TINY
 from roughgpu import backends
+from roughgpu.gpu import check, health
 
 HEADLINE = "headline"
 WARMING_ROWS = 100_000
@@ -154,11 +157,24 @@ def main(argv=None):
     parser.add_argument("--rows", type=int, default=100_000_000)
     parser.add_argument("--seconds", type=float, default=0.2, help="to spend on each figure")
     given = parser.parse_args(argv)
-    if problem := backends.why_unavailable("cuda"):
-        sys.exit(f"There is no GPU to measure: {problem}")
+    if problem := health.problem_before_check():
+        sys.exit(f"There is no GPU to measure: {problem.reason}")
+    figures = iter(Figures(given.rows, given.seconds))
+    if failures := check.failures():  # one wrong kernel should not cost the others' figures
+        figures = itertools.chain(
+            [(HEADLINE, "the check against numpy", partial(_fail, failures))], figures
+        )
+    with mock.patch.object(check, "failures", list):
+        return _print_each(figures)
 
+
+def _fail(failures):
+    raise AssertionError(", ".join(failures))
+
+
+def _print_each(figures):
     n_failed, start = 0, time.monotonic()
-    for group, name, measure in Figures(given.rows, given.seconds):
+    for group, name, measure in figures:
         try:
             found = measure()
         except Exception as error:

@@ -43,7 +43,7 @@ def markdown(report):
 
 def gpu_name(report):
     """``None`` if the report does not say."""
-    devices = (_results(report, "info") or {}).get("devices")
+    devices = (_results(report, "hardware") or {}).get("devices")
     return devices[0]["name"] if devices else None
 
 

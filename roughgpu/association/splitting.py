@@ -68,13 +68,14 @@ class Splitter:
                 some, place = owners[start : start + step], places[start : start + step]
                 more = moved[some]
                 more[np.arange(len(some)), place] = True
-                yield from visit(rows[some], more, place, size + 1)
+                yield from visit(rows[some], more, place, size + 1)  # noqa: F821
 
         sizes = forced.sum(axis=1)
         for size in np.unique(sizes[sizes <= most]).tolist():
             rows = np.flatnonzero(sizes == size)
             for own in np.split(rows, range(step, len(rows), step)):
                 yield from visit(own, forced[own], np.full(len(own), -1), size)
+        del visit  # which refers to itself, and would keep the items' bits until a collection
 
     def _side(self, level: Level, members: HostArray) -> Level:
         sets = level.sets[members].reshape(len(members), -1)

@@ -144,10 +144,10 @@ def _descriptions(table: DecisionTable, made: Iterable[Split]) -> list[str]:
     def text(a: int, codes: int | tuple[int, ...]) -> str:
         name = table.attributes[a]
         values = table.domains[name].values
+        if isinstance(codes, tuple) and len(codes) == len(values) - 1:
+            (codes,) = {*range(len(values))}.difference(codes)
         if isinstance(codes, int):
             return condition(name, values[codes])
-        if len(codes) == len(values) - 1:
-            return text(a, *{*range(len(values))}.difference(codes))
         return f"{shown(name)} is not {' or '.join(shown(values[c]) for c in sorted(codes))}"
 
     return [" AND ".join(text(*own) for own in path.items()) or "every row" for path in paths]

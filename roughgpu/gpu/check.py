@@ -24,6 +24,9 @@ FAILURES = "failures: "
 """What that program prints before its answer. Libraries may print too."""
 PATIENCE = 300
 """The seconds after which a kernel is taken to hang."""
+OUTSIDE_SIGNALS = (1, 2, 9, 15)
+"""SIGHUP, SIGINT, SIGKILL and SIGTERM, which say nothing of the GPU."""
+STOPPED = "no answer, since the check was stopped from outside"
 
 
 def failures(afresh: bool = False) -> list[str]:
@@ -36,7 +39,8 @@ def failures(afresh: bool = False) -> list[str]:
         from roughgpu.gpu import trial
 
         found = trial.failures()
-    remember(found)
+    if found != [STOPPED]:
+        remember(found)
     return found
 
 
@@ -102,4 +106,6 @@ def _in_a_new_process() -> list[str] | None:
     for line in ended.stdout.decode(errors="replace").splitlines():
         if line.startswith(FAILURES):
             return json.loads(line.removeprefix(FAILURES))
+    if -ended.returncode in OUTSIDE_SIGNALS:
+        return [STOPPED]
     return None if ended.returncode in (0, 1) else [f"a crash with status {ended.returncode}"]

@@ -80,9 +80,9 @@ def _release(key: tuple[int, int], fields: dict[str, Any], process: int) -> None
         _give_back(device)
 
 
-def _give_back(device: int) -> None:
-    from roughgpu_kernels.cuda import memory
+def _give_back(number: int) -> None:
+    from roughgpu_kernels.cuda import device, memory
 
     # After a crash, the driver takes nothing back.
-    with suppress(CudaError), cupy_faults():
-        memory.give_back(device)
+    with suppress(CudaError), cupy_faults(), device.selected(number):
+        memory.give_back()

@@ -25,7 +25,10 @@ def is_left_out() -> bool:
 
 
 def assigned_device() -> int:
-    """The workers take the devices in turn, starting from the current one."""
+    """The workers take the devices in turn. The first has the current one, as any process has."""
     from roughgpu_kernels.cuda import device
 
-    return (device.current() + _rank.get()) % device.count()
+    if not (rank := _rank.get()):
+        return device.current()
+    device.settle()
+    return rank % device.count()

@@ -69,12 +69,17 @@ def test_the_outcomes_of_tests_are_counted(tmp_path):
     assert found == {"passed": 1, "failed": 1, "skipped": 1}
 
 
-def test_a_figure_that_fails_stops_no_other(monkeypatch, capsys):
-    measures = [("a", "fails", lambda: 1 / 0), ("a", "works", lambda: {"cuda": 1})]
+def test_a_check_or_figure_that_fails_stops_no_other(monkeypatch, capsys):
+    measures = [
+        ("a", "fails", lambda: 1 / 0),
+        ("a", "works", lambda: {"cuda": 1 + len(figures.check.failures())}),
+    ]
     monkeypatch.setattr(figures, "Figures", lambda *_: measures)
-    monkeypatch.setattr(figures.backends, "why_unavailable", lambda name: None)
+    monkeypatch.setattr(figures.health, "problem_before_check", lambda: None)
+    monkeypatch.setattr(figures.check, "failures", lambda: ["supports on the wide table"])
     assert figures.main([]) == 1
-    failed, measured = steps.json_lines(capsys.readouterr().out)
+    checked, failed, measured = steps.json_lines(capsys.readouterr().out)
+    assert "supports on the wide table" in checked["error"]
     assert (failed["error"], measured["cuda"]) == ("ZeroDivisionError: division by zero", 1)
 
 
@@ -82,7 +87,7 @@ def test_the_table_of_the_docs_is_made_from_a_real_gpus_report(tmp_path):
     def write_table(gpu):
         info = {"results": {"devices": [{"name": gpu}]}}
         report = {"host": "a host", "rows": 10**8, "date": "2027-01-01"}
-        report["steps"] = {"info": info, "benchmarks": {"results": FIGURES}}
+        report["steps"] = {"hardware": info, "benchmarks": {"results": FIGURES}}
         (path := tmp_path / "check.json").write_text(json.dumps(report))
         table.main([str(path), "--page", str(page)])
 

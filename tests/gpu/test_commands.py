@@ -101,6 +101,21 @@ def test_workers_take_the_gpus_in_turn(driver, two_devices, eager_auto):
     assert taken == [(0, 0), (1, 1), (None, 0), (None, 1)]
 
 
+SECOND_WORKER = """
+import roughgpu as rg
+from tests.software_driver import library
+with rg.gpu.sharing.as_worker(1):
+    table = rg.read_table("example:digits")
+    rg.reduce(table, backend="cuda"), rg.rank_attributes(table, "relieff", sample=1, backend="cuda")
+del table
+print(library.state().contexts)
+"""
+
+
+def test_a_worker_starts_no_context_on_another_workers_gpu(driver, two_devices):
+    assert int(subprocess.check_output([sys.executable, "-c", SECOND_WORKER])) == 0b10
+
+
 def _start_telling(command):
     supervisor.COMMAND = command
 

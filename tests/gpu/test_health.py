@@ -145,12 +145,17 @@ def test_a_new_process_checks_only_the_kernels_that_it_was_asked_about(cupy, mon
 
 @pytest.mark.parametrize(
     ("program", "why"),
-    [("import os; os.abort()", "a crash with status"), ("while True: pass", "no answer in 3 sec")],
+    [
+        ("import os; os.abort()", "a crash with status"),
+        ("while True: pass", "no answer in 3 sec"),
+        ("import os; os.kill(os.getpid(), 15)", "stopped from outside"),
+    ],
 )
 def test_a_check_that_crashes_or_hangs_harms_no_one(cupy, table, monkeypatch, program, why):
     monkeypatch.setattr(check, "COMMAND", [sys.executable, "-c", program])
     monkeypatch.setattr(check, "PATIENCE", 3 if "while" in program else 60)
     passes_over_the_gpu(table, why)
+    assert check._record().exists() == ("outside" not in why)
 
 
 def test_an_install_with_a_wrong_kernel(cupy, tmp_path):
@@ -253,6 +258,14 @@ def test_a_crash_in_the_midst_of_work(driver, table, checks):
     assert found.to_dict() == expected.to_dict() | {"backend": "cpu"}
     driver.launch_error = 0
     assert rg.reduce(table).backend == "cpu"
+
+
+def test_a_crash_while_encoding_on_the_device(driver, cupy, checks):
+    X = cupy.arange(6).reshape(3, 2)
+    table_of(X, None)
+    driver.launch_error = ILLEGAL_ADDRESS
+    with pytest.raises(rg.BackendError, match="illegal memory access"):
+        table_of(X, None)
 
 
 def test_a_gpu_that_is_full_is_tried_again(driver, cupy, table, checks):

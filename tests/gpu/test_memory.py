@@ -107,7 +107,7 @@ METHODS = {
     "clustering attribute": lambda table: rg.clustering_attribute(table),
     "cluster": lambda table: rg.cluster(table, 9),
     "itemsets": lambda table: rg.frequent_itemsets(table, 0.15),
-    "association rules": lambda table: rg.association_rules(table, 0.2, kind="closed"),
+    "association rules": lambda table: rg.association_rules(table, 0.15, 0.4, kind="closed"),
     "gain": lambda table: rg.rank_attributes(table, "info_gain"),
     "relieff": lambda table: rg.rank_attributes(table, "relieff", sample=20),
 }
@@ -157,6 +157,21 @@ def test_each_method_fits_in_what_its_check_asks_for(just_enough, method, kind):
     table = table_of(X, y, weights=weights, discretize="none", nominal="y")
     (METHODS | ON_FEW_ROWS)[method](table)
     assert just_enough
+
+
+@pytest.mark.parametrize("method", [*METHODS, *ON_FEW_ROWS])
+def test_no_method_keeps_device_memory_until_a_collection(pool, monkeypatch, method):
+    X, y, _ = arrays_of("half the rows repeat")
+    before, table = pool.total_bytes(), table_of(X[::20, :7], y[::20])
+    monkeypatch.setattr("roughgpu_kernels.cuda.memory.IDLE_BYTES", 0)
+    gc.disable()
+    try:
+        with rg.config_context(backend="cuda"):
+            (METHODS | ON_FEW_ROWS)[method](table)
+        del table
+        assert pool.total_bytes() == before
+    finally:
+        gc.enable()
 
 
 def test_the_default_method_asks_for_little_more_than_the_table(just_enough):

@@ -31,6 +31,7 @@ class State(ctypes.Structure):
     _fields_ = (
         ("capacity", ctypes.c_int64),
         ("allocated", ctypes.c_int64 * 8),
+        ("contexts", ctypes.c_int64),
         ("pinned", ctypes.c_int64),
         ("launches", ctypes.c_int64),
         ("waits", ctypes.c_int64),

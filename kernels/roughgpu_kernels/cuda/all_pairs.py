@@ -3,6 +3,7 @@
 CuPy owns the memory, and both libraries work on the current device's default stream.
 """
 
+import gc
 import math
 import threading
 import warnings
@@ -236,9 +237,12 @@ def launch(kernel: Any, n_blocks: int, arguments: tuple[Any, ...]) -> None:
     """Run a kernel on the current device and wait for it, unless the grid is empty."""
     if not n_blocks:
         return
+    n_compiled = len(kernel.overloads)
     # Numba has a current device of its own, and warns of the small grids of small tables.
     with numba_faults(), cuda.gpus[cp.cuda.Device().id]:
         with _launching, compiling(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", message=".*Grid size")
             kernel[n_blocks, THREADS](*arguments)
         cuda.synchronize()
+    if len(kernel.overloads) > n_compiled:
+        gc.collect()  # compiling leaves our frames in cycles, and with them the table

@@ -1,5 +1,6 @@
 """What the machine's GPUs are, and whether a kernel runs on one at all."""
 
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from roughgpu_kernels.cuda.launch import launch
 
 NO_DEVICE = 100
 """The status with which the runtime answers when it sees no GPU."""
+
+_settles = threading.Event()
 
 
 class Device(NamedTuple):
@@ -35,7 +38,17 @@ def current() -> int:
 
 def selected(number: int) -> cp.cuda.Device:
     """A context within which that device is the current one."""
+    if _settles.is_set() and not cp.cuda.driver.ctxGetCurrent():
+        cp.cuda.Device(number).use()
     return cp.cuda.Device(number)
+
+
+def settle() -> None:
+    """From now on, a thread that has not used CUDA stays on the first device that it selects.
+
+    Going back to device 0 would start a context there, which takes hundreds of megabytes.
+    """
+    _settles.set()
 
 
 def described(number: int) -> Device:

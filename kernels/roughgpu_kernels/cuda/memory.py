@@ -50,11 +50,10 @@ def without_caching() -> AbstractContextManager[Any]:
     return cp.cuda.using_allocator(afresh)
 
 
-def give_back(device: int) -> None:
+def give_back() -> None:
     """Return to the driver, and so to other libraries and processes, what no array uses."""
-    with cp.cuda.Device(device):
-        if (pool := cp.get_default_memory_pool()).free_bytes() > IDLE_BYTES:
-            pool.free_all_blocks()
+    if (pool := cp.get_default_memory_pool()).free_bytes() > IDLE_BYTES:
+        pool.free_all_blocks()
 
 
 def _unreserved_bytes() -> int:

@@ -64,7 +64,9 @@ cudaError_t start() {
 
 int current_device() {
     if (!contexts.back()) contexts.back() = FIRST_CONTEXT;
-    return contexts.back() - FIRST_CONTEXT;
+    const int device = contexts.back() - FIRST_CONTEXT;
+    software_gpu_state.contexts |= 1 << device;
+    return device;
 }
 
 extern "C" {
@@ -77,9 +79,14 @@ int cudaDriverGetVersion(int* version) { return answer(version, CUDA_VERSION); }
 int cudaGetDeviceCount(int* count) { return start() ?: answer(count, device_count()); }
 int cuDeviceGetCount(int* count) { return cudaGetDeviceCount(count); }
 
-int cudaGetDevice(int* device) { return start() ?: answer(device, current_device()); }
+// Asking for the device starts no context. Setting it does, as from CUDA 12 on.
+int cudaGetDevice(int* device) {
+    return start() ?: answer(device, contexts.back() ? current_device() : 0);
+}
+
 int cudaSetDevice(int device) {
     if (device < 0 || device >= device_count()) return cudaErrorInvalidDevice;
+    software_gpu_state.contexts |= 1 << device;
     return start() ?: answer(&contexts.back(), FIRST_CONTEXT + device);
 }
 

@@ -11,6 +11,7 @@ constexpr int MAX_DEVICES = 8;
 struct State {
     int64_t capacity = 80'000'000'000;  // of each device
     int64_t allocated[MAX_DEVICES];
+    int64_t contexts;  // a bit for each device on which the runtime has started one
     int64_t pinned;
     int64_t launches, waits, bytes_to_device, bytes_to_host;
     int64_t launch_error;  // which every launch returns in the place of running, unless it is 0
