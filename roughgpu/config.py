@@ -1,6 +1,5 @@
 """Settings, and the order in which their sources count."""
 
-import difflib
 import os
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -85,11 +84,9 @@ def _checked_value(name: str, value: Any) -> Any:
 
 def _from_environment() -> dict[str, Any]:
     settings: dict[str, Any] = {}
-    for variable in filter(lambda variable: variable.startswith(PREFIX), os.environ):
-        name, text = variable.removeprefix(PREFIX).lower(), os.environ[variable].strip()
-        # A user's scripts may have variables of their own under our prefix, so only a name that
-        # resembles one of ours is taken for a setting.
-        if text and difflib.get_close_matches(name, Config._fields):
+    for name in Config._fields:
+        variable = PREFIX + name.upper()
+        if text := os.environ.get(variable, "").strip():
             settings |= _checked({name: int(text) if text.isdecimal() else text}, f"{variable}: ")
     return settings
 

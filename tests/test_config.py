@@ -56,18 +56,27 @@ def test_a_context_holds_for_its_own_thread():
         ("threads", 0, "threads must be a whole number"),
     ],
 )
-def test_unknown_settings(name, value, message, write, monkeypatch):
+def test_unknown_settings(name, value, message, write):
     with pytest.raises(rg.InputError, match=message):
         rg.set_config(**{name: value})
     with pytest.raises(rg.InputError, match=message), rg.config_context(**{name: value}):
         pass
-    with monkeypatch.context() as patch:
-        patch.setenv(f"ROUGHGPU_{name.upper()}", str(value))
-        with pytest.raises(rg.InputError, match=f"ROUGHGPU_{name.upper()}: .*{message}"):
-            rg.get_config()
     write(f"{name} = {value!r}", "roughgpu.toml")
     with pytest.raises(rg.InputError, match=f"roughgpu.toml: .*{message}"):
         rg.get_config()
+
+
+@pytest.mark.parametrize(("variable", "value"), [("BACKEND", "gpu"), ("THREADS", "0")])
+def test_a_bad_value_names_its_variable(variable, value, monkeypatch):
+    monkeypatch.setenv(f"ROUGHGPU_{variable}", value)
+    with pytest.raises(rg.InputError, match=f"ROUGHGPU_{variable}: .*{value}"):
+        rg.get_config()
+
+
+@pytest.mark.parametrize("variable", ["BACKUP", "BACKENDS", "THREAD", "READS", "HOME", ""])
+def test_other_variables_with_the_prefix_are_no_settings(variable, monkeypatch):
+    monkeypatch.setenv(f"ROUGHGPU_{variable}", "/x")
+    assert rg.get_config() == ("auto", None)
 
 
 def test_a_damaged_file(write):
