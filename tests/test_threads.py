@@ -1,14 +1,18 @@
 """The cpu backend beside other threads, processes and interruptions."""
 
+import importlib
 import multiprocessing
+import pkgutil
 import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from numba.extending import is_jitted
 
 import roughgpu as rg
+from roughgpu_kernels import cpu
 from roughgpu_kernels.cpu.threads import default_threads, each
 from tests.generate import random_arrays, table_of
 
@@ -63,6 +67,19 @@ def test_an_interruption_at_any_moment_is_a_keyboard_interrupt():
     finally:
         signal.signal(signal.SIGALRM, previous)
     assert reduce_large() == expected
+
+
+def test_no_kernel_returns_an_array():
+    """Numba runs Python code to wrap an array, where a Ctrl-C would become a SystemError."""
+    names = [module.name for module in pkgutil.iter_modules(cpu.__path__, f"{cpu.__name__}.")]
+    returned = {
+        name: str(value.py_func.__annotations__["return"])
+        for module in map(importlib.import_module, names)
+        for name, value in vars(module).items()
+        if is_jitted(value) and value.targetoptions.get("nogil")
+    }
+    assert len(returned) > 20
+    assert [name for name, annotation in returned.items() if "array" in annotation.lower()] == []
 
 
 def test_thread_counts_share_one_set_of_helpers():

@@ -50,8 +50,10 @@ class Grower:
     def __call__(self, goal: HostArray, others: HostArray) -> tuple[list[int], HostArray]:
         (sets, lows, ends, running), matched = self._conditions, self._conditions.everything
         choice, memo = (self._sizes, self._quality), (self._memo, self._memo_counts)
-        chosen = _grow(*sets, lows, ends, running, *choice, *memo, np.array([goal, others]))
-        return _needed(lows, ends, running, chosen, others, matched).tolist(), matched
+        chosen, left = np.empty(len(lows), np.int64), np.array([goal, others])
+        n_chosen = _grow(*sets, lows, ends, running, *choice, *memo, left, chosen)
+        n_needed = _needed(lows, ends, running, chosen[:n_chosen], others, matched)
+        return chosen[:n_needed].tolist(), matched
 
 
 @kernel
@@ -154,8 +156,9 @@ def _grow(
     memo: HostArray,
     memo_counts: HostArray,
     left: HostArray,
-) -> HostArray:
-    """The conditions in the order that they are added to the goal and the others in ``left``.
+    chosen: HostArray,
+) -> int:
+    """Add conditions to ``chosen`` until they exclude the others in ``left``. Returns how many.
 
     Each step's counts start from whatever differs in the fewest words: no rows, the step before,
     or the memo's slot for these conditions. Any slot would be right, so the hash is only a guess.
@@ -166,7 +169,7 @@ def _grow(
         _add_rows(words, weights, shared, memo[0, side], left[side], -1, memo_counts[0, side])
         _copy(left[side], memo[0, side])
     counts, is_open, hashed = memo_counts[0].copy(), np.ones(len(lows), np.bool_), np.uint64(0)
-    chosen, n_chosen = np.empty(len(lows), np.int64), 0
+    n_chosen = 0
     while _n_unequal(left[OTHERS], nothing):
         c = _best(lows, ends, sizes, quality, counts, is_open)
         chosen[n_chosen], is_open[c], n_chosen = c, False, n_chosen + 1
@@ -193,7 +196,7 @@ def _grow(
                 _copy(rows, known)
                 _copy(own, memo_counts[slot, side])
         left, kept = kept, left
-    return chosen[:n_chosen]
+    return n_chosen
 
 
 @kernel
@@ -204,8 +207,11 @@ def _needed(
     chosen: HostArray,
     others: HostArray,
     matched: HostArray,
-) -> HostArray:
-    """Those that the rest cannot do without. Narrows ``matched`` to their rows."""
+) -> int:
+    """Move the conditions that the rest cannot do without to the front, and return how many.
+
+    Narrows ``matched`` to their rows.
+    """
     by_later, later = np.empty((len(chosen), len(others)), np.uint64), others
     for i in range(len(chosen) - 1, -1, -1):
         own, low, end = by_later[i], running[lows[chosen[i]]], running[ends[chosen[i]]]
@@ -222,4 +228,4 @@ def _needed(
             low, end = running[lows[c]], running[ends[c]]
             for w in range(len(matched)):
                 matched[w] &= low[w] ^ end[w]
-    return chosen[:n_kept]
+    return n_kept

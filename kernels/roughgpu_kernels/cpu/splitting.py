@@ -49,7 +49,6 @@ def extensions(
     return each(measure, candidates, threads if is_large else 1)
 
 
-@kernel
 def _neighbours(
     rows: HostArray, lengths: HostArray, classes: HostArray
 ) -> tuple[HostArray, HostArray, HostArray]:
@@ -59,8 +58,22 @@ def _neighbours(
     each ends, and the length of its longest block.
     """
     ahead, kinds = np.zeros(len(rows) + TILE, np.uint8), np.zeros(len(rows) + 2 * TILE, np.uint8)
-    tiles, n_tiles = np.zeros((len(rows) // (TILE - SHORT) + 2, 2), np.int64), 1
-    places, start = np.zeros(1 << 16, np.uint8), 0
+    tiles = np.zeros((len(rows) // (TILE - SHORT) + 2, 2), np.int64)
+    n_tiles = _fill_neighbours(rows, lengths, classes, ahead, kinds, tiles)
+    return ahead, kinds, tiles[: n_tiles + 1]
+
+
+@kernel
+def _fill_neighbours(
+    rows: HostArray,
+    lengths: HostArray,
+    classes: HostArray,
+    ahead: HostArray,
+    kinds: HostArray,
+    tiles: HostArray,
+) -> int:
+    """Fill the three arrays of ``_neighbours``, and return the number of tiles."""
+    places, start, n_tiles = np.zeros(1 << 16, np.uint8), 0, 1
     for length in lengths:
         for i in range(length):
             places[classes[rows[start + i]]] = i
@@ -69,7 +82,7 @@ def _neighbours(
         start += length
         n_tiles += start - tiles[n_tiles - 1, 0] > TILE
         tiles[n_tiles, 0], tiles[n_tiles, 1] = start, max(tiles[n_tiles, 1], length)
-    return ahead, kinds, tiles[: n_tiles + 1]
+    return n_tiles
 
 
 @kernel
