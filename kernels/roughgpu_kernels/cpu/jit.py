@@ -6,6 +6,8 @@ from typing import ParamSpec, TypeVar
 
 import numba
 
+from roughgpu_kernels.cpu.cache import KernelCache
+
 P = ParamSpec("P")
 R = TypeVar("R")
 
@@ -18,7 +20,7 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """
     compiled = numba.njit(function, nogil=True, error_model="numpy")
     with suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = KernelCache(function)  # as enable_caching() does with Numba's class
     return compiled
 
 
