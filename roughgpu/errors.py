@@ -5,11 +5,14 @@ import importlib.util
 from collections.abc import Collection, Iterable
 from numbers import Integral
 
-from roughgpu.wording import listed
+from roughgpu.wording import listed, without_controls
 
 
 class RoughGPUError(Exception):
     """The base of every error that roughgpu raises on purpose."""
+
+    def __str__(self) -> str:
+        return without_controls(super().__str__())  # it may quote a file's name or content
 
 
 class InputError(RoughGPUError, ValueError):

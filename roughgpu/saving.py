@@ -1,10 +1,12 @@
-"""Files that are written whole or not at all."""
+"""Files that are written whole or not at all, and never over an input."""
 
+import errno
+import mmap
 import os
 import secrets
 import shutil
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -17,20 +19,32 @@ DRAFTS = r"\.[0-9a-f]{16}\.part"
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A new file that takes the path's place once the context has ended without an error."""
-    target = path.resolve()
-    draft = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+        with _draft(target := _real(path)) as draft:
+            with draft.open("wb") as file:
+                with suppress(FileNotFoundError):
+                    shutil.copymode(target, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
     except OSError as error:
         raise RoughGPUError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+@contextmanager
+def _draft(target: Path) -> Iterator[Path]:
+    """A new, empty file beside the target, which is gone when the context ends."""
+    with suppress(FileNotFoundError):  # renaming would ignore the target's permissions
+        if not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
+            raise PermissionError(errno.EACCES, "The file is read-only")
+    draft = target.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        draft.touch(exist_ok=False)
+        yield draft
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
 def cache_folder(name: str) -> Path:
@@ -43,21 +57,85 @@ def checked_output(given: str, endings: Collection[str], *inputs: str) -> Path:
     path = Path(os.path.expanduser(given))
     if path.suffix.lower() not in endings:
         raise unknown("ending of the output file", path.suffix, endings)
-    if os.path.exists(path):
-        if not path.is_file():
-            raise InputError(f"{path} is not a plain file. Name another output.")
-        if any(_is_input(path, own) for own in inputs):
+    InputGuard(inputs).check(path)
+    if os.path.exists(path) and not path.is_file():
+        raise InputError(f"{path} is not a plain file. Name another output.")
+    if not os.path.isdir(path.parent):
+        raise InputError(f"There is no folder {path.parent} to write to. Make it first.")
+    try:
+        with _draft(_real(path)):
+            return path
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Name another output.") from None
+
+
+def is_foreign(path: Path, mark: bytes) -> bool:
+    """Whether there is a file with some content, but without a mark that all of ours have."""
+    if not (os.path.isfile(path) and path.stat().st_size):
+        return False
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return content.find(mark) < 0
+
+
+def contents(folder: Path) -> Iterator[Path]:
+    """Every entry in a folder and below it. Links are followed, unless they lead back up."""
+
+    def walk(current: Path, above: set[Path]) -> Iterator[Path]:
+        with suppress(OSError):  # reading the folder will say so
+            for path in current.iterdir():
+                if not os.path.isdir(path):
+                    yield path
+                elif (real := _real(path)) not in above:
+                    yield path
+                    yield from walk(path, {*above, real, *real.parents})
+
+    return walk(folder, {_real(folder), *_real(folder).parents})
+
+
+class InputGuard:
+    """Refuses outputs that would overwrite one of some inputs, or become part of one.
+
+    Files are compared by device and inode, which sees through links, mounts and letter case.
+    """
+
+    def __init__(self, inputs: Iterable[str]) -> None:
+        self._files: set[object] = set()
+        self._folders: dict[object, str] = {}
+        """For each input folder and each entry below it, the folder as it was given."""
+        for given in inputs:
+            path = Path(os.path.expanduser(given))
+            if given == "-":
+                with suppress(OSError):
+                    self._files.add(_inode(os.stat(0)))
+            elif os.path.isdir(path):
+                self._folders |= dict.fromkeys(map(_identity, [path, *contents(path)]), given)
+            else:  # a table in an archive has that file among its parents
+                self._files.update(map(_identity, filter(os.path.isfile, [path, *path.parents])))
+
+    def check(self, path: Path) -> None:
+        if _identity(path) in self._files:
             raise InputError(
                 f"{path} is the input, which is never overwritten. Name another output."
             )
-    elif not os.path.isdir(path.parent):
-        raise InputError(f"There is no folder {path.parent} to write to. Make it first.")
-    return path
+        for place in _real(path), *_real(path).parents:
+            if folder := self._folders.get(_identity(place)):
+                raise InputError(
+                    f"{path} would be part of the input {folder}, which is never changed. "
+                    "Name an output outside it."
+                )
 
 
-def _is_input(path: Path, input_path: str) -> bool:
+def _identity(path: Path) -> object:
+    """The same for all names of a file, and for all links to one that does not exist yet."""
     try:
-        status = os.stat(0 if input_path == "-" else Path(os.path.expanduser(input_path)))
-    except OSError:  # reading it will say so, or it is inside an archive
-        return False
-    return os.path.samestat(path.stat(), status)
+        return _inode(path.stat())
+    except OSError:
+        return _real(path)
+
+
+def _inode(status: os.stat_result) -> tuple[int, int]:
+    return status.st_dev, status.st_ino
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # Path.resolve raises at a loop of links

@@ -1,8 +1,12 @@
 """Numbers, names and small tables as text."""
 
 import math
+import re
 import textwrap
 from collections.abc import Iterable, Sequence
+
+CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+"""What a terminal obeys or reorders text by, except for tabs and line feeds."""
 
 
 def counted(count: int, noun: str) -> str:
@@ -40,6 +44,11 @@ def shown(value: object) -> str:
     """A user's name or value, with line breaks and terminal escapes spelled out."""
     text = "missing" if value is None else str(value)
     return text if text.isprintable() else repr(text)
+
+
+def without_controls(text: str) -> str:
+    """Text for a terminal, with its control characters spelled out, as ``\\x1b``."""
+    return re.sub(CONTROLS, lambda match: ascii(match[0])[1:-1], text)
 
 
 def excerpt(text: str) -> str:

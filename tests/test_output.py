@@ -1,10 +1,13 @@
-"""``reduce --output``."""
+"""The files that commands write, and the places where they refuse to."""
 
 import csv
+import errno
 import json
 import os
+import subprocess
 from datetime import date, datetime
 from decimal import Decimal
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet
@@ -15,7 +18,7 @@ from hypothesis import strategies as st
 import roughgpu as rg
 from roughgpu.writing import originals, output
 from tests.generate import contents, decoded
-from tests.test_cli import run
+from tests.test_cli import COMMAND, WEATHER, run
 
 ENDINGS = [".csv", ".parquet", ".arff", ".xlsx"]
 KEPT = ["size", "code", "word", "day", "at", "big"]
@@ -139,3 +142,95 @@ def test_whole_or_not_at_all(sample, write, tmp_path, monkeypatch):
         assert (result.exit_code, result.stdout, target.read_text()) == (status, "", "old")
         assert message in result.stderr
     assert len(list(tmp_path.iterdir())) == 3
+
+
+WRITING = {
+    "reduce": (["reduce"], "--output", ".parquet"),
+    "report": (["reduce"], "--report", ".html"),
+    "save": (["rules"], "--save", ".json"),
+    "rules": (["rules"], "--export", ".csv"),
+    "predict": (["predict", "saved.json"], "--output", ".csv"),
+    "cluster": (["cluster", "-k", 2], "--output", ".csv"),
+    "associate": (["associate"], "--export", ".csv"),
+    "evaluate": (["evaluate", "--folds", 2], "--report", ".html"),
+}
+
+
+@pytest.fixture(params=WRITING)
+def writing(request, tmp_path, monkeypatch):
+    """A function that runs a command on the folder ``table``, and the ending of its output."""
+    monkeypatch.chdir(tmp_path)
+    Path("table").mkdir()
+    columns = {"a": [*"uvuv"], "b": [*"xxyy"], "class": [*"pqpq"]}
+    pyarrow.parquet.write_table(pa.table(columns), "table/part.parquet")
+    run("rules", "table", "--save", "saved.json")
+    command, option, ending = WRITING[request.param]
+    return lambda target, table="table": run(*command, table, option, target), ending
+
+
+def test_never_in_an_input_folder(writing):
+    write_to, ending = writing
+    for name in "table/deep", "elsewhere":
+        Path(name).mkdir()
+    Path(f"far{ending}").write_bytes(Path("table/part.parquet").read_bytes())
+    links = {
+        "alias": "table",
+        f"into{ending}": f"table/new{ending}",
+        "table/linked": "../elsewhere",
+        "table/far.parquet": f"../far{ending}",
+        "table/dangling.parquet": f"../soon{ending}",
+        "table/up": "..",
+    }
+    for link, target in links.items():
+        Path(link).symlink_to(target)
+    stems = "table/part", "table/deep/new", "alias/new", "into", "elsewhere/new", "far", "soon"
+    for table in "table", "alias/":
+        for stem in stems:
+            result = write_to(stem + ending, table)
+            assert (result.exit_code, "part of the input" in result.stderr) == (2, True), stem
+    for link in "table/dangling.parquet", "table/far.parquet":
+        Path(link).unlink()
+    assert write_to(f"table/../table-2{ending}").exit_code == 0
+
+
+def test_a_read_only_output_is_refused_before_the_work(writing, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.EROFS, os.strerror(errno.EROFS))
+
+    write_to, ending = writing
+    Path(f"old{ending}").touch(0o444)
+    result = write_to(f"old{ending}", "absent.csv")
+    assert (result.exit_code, "is read-only" in result.stderr) == (2, True)
+    monkeypatch.setattr(Path, "touch", refuse)
+    monkeypatch.setattr(Path, "unlink", refuse)
+    result = write_to(f"new{ending}", "absent.csv")
+    assert (result.exit_code, "Read-only file system" in result.stderr) == (2, True)
+
+
+def test_an_earlier_output_is_replaced_and_named(writing):
+    write_to, ending = writing
+    results = [write_to(f"out{ending}") for _ in range(2)]
+    assert [(r.exit_code, "will be replaced" in r.stderr) for r in results] == [(0, 0), (0, 1)]
+
+
+@pytest.mark.parametrize(("option", "name"), [("--save", "package.json"), ("--report", "a.html")])
+def test_a_file_of_another_program_is_not_replaced(write, option, name):
+    result = run("rules", write(WEATHER), option, target := write("{}", name))
+    assert (result.exit_code, "would be lost" in result.stderr) == (2, True)
+    assert target.read_text() == "{}"
+
+
+def test_never_over_the_names_file(write):
+    names = write("p, q.\na: continuous.\n", "names.txt")
+    result = run("rules", write("1,p\n2,q\n"), "--names", names, "--export", names)
+    assert (result.exit_code, "is the input" in result.stderr) == (2, True)
+
+
+def test_never_over_the_file_that_a_pipe_comes_from(write):
+    def status(target):
+        command = [*COMMAND, "reduce", "-", "--output", target]
+        return subprocess.run(command, input=WEATHER.encode(), capture_output=True).returncode
+
+    source, other = write(WEATHER), write("old", "other.csv")
+    assert (status(source), source.read_text()) == (2, WEATHER)
+    assert (status(other), other.read_text()) == (0, "n,play\n2,yes\n1,no\n1,no\n3,no\n")

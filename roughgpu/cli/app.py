@@ -1,7 +1,5 @@
 """The ``roughgpu`` program, and its commands about the machine."""
 
-import io
-import sys
 from typing import Annotated, Any
 
 import typer
@@ -10,6 +8,7 @@ import roughgpu as rg
 from roughgpu.cli import batch, evaluation, options, patterns, reducts, rules
 from roughgpu.cli import info as facts
 from roughgpu.cli.running import print_result, working
+from roughgpu.cli.streams import guarded_streams
 from roughgpu.config import BACKENDS
 from roughgpu.facts import table_facts
 
@@ -23,9 +22,8 @@ app = typer.Typer(
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # names that the terminal cannot show
-    app(prog_name="roughgpu")
+    with guarded_streams():
+        app(prog_name="roughgpu")
 
 
 for command in (

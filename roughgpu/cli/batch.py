@@ -1,5 +1,6 @@
 """The ``batch`` command."""
 
+import os
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,6 +10,7 @@ import typer
 from roughgpu import workforce
 from roughgpu.cli import options
 from roughgpu.cli.running import print_result, working
+from roughgpu.cli.streams import print_notes
 from roughgpu.errors import InputError
 from roughgpu.showing import require_report
 from roughgpu.wording import counted, shown
@@ -57,7 +59,8 @@ def batch(
         defaults = reading.given() | {
             name: own for name, own in given.items() if own not in (None, [])
         }
-        folder, cluster = Path(out).expanduser(), workforce.asked_for(workers, gpus, scheduler)
+        folder = Path(os.path.expanduser(out))
+        cluster = workforce.asked_for(workers, gpus, scheduler)
         found = entries(inputs, defaults)
         lines = run_batch(found, folder, cluster, timeout, report, _tell)
     counts = Counter(dict.fromkeys(["done", "unchanged", "failed"], 0))
@@ -73,7 +76,7 @@ def batch(
 def _tell(line: "Line") -> None:
     name = f"{shown(line.entry.name)}, {line.method}"
     if line.status == "failed":
-        options.print_notes([f"{name}: failed. {line.error}"])
+        print_notes([f"{name}: failed. {line.error}"])
     elif line.status == "done" and line.result:
         kept, before = len(line.result["attributes"]), line.result["attributes_before"]
-        options.print_notes([f"{name}: {kept:,} of {counted(before, 'attribute')}."])
+        print_notes([f"{name}: {kept:,} of {counted(before, 'attribute')}."])

@@ -8,11 +8,13 @@ import typer
 import roughgpu as rg
 from roughgpu import backends
 from roughgpu.cli import options
+from roughgpu.cli.outputs import output_path
 from roughgpu.cli.reducts import Table
 from roughgpu.cli.reporting import Report, reporter
 from roughgpu.cli.running import print_result, working
+from roughgpu.cli.streams import print_notes
 from roughgpu.errors import InputError
-from roughgpu.saving import checked_output, replacing
+from roughgpu.saving import replacing
 from roughgpu.wording import columns, counted, cut_short, json_value, share, shown
 
 Show = Annotated[int, typer.Option(help="How many to print.", metavar="N", min=0)]
@@ -63,9 +65,9 @@ def cluster(
     """Divide the rows into described clusters. The last column is no decision unless named so."""
     with working(backend):
         backends.require(rg.get_config().backend)
-        if output and clusters is None:
+        if output is not None and clusters is None:
             raise InputError("--output writes clusters. Say how many with --clusters.")
-        path = output and checked_output(output, [".csv"], table)
+        path = output_path(output, [".csv"], table, reading.names)
         write_report = reporter(report, table)
         read = reading.read(table, guess=False)
         found: rg.Clustering | rg.ClusteringAttribute
@@ -80,8 +82,8 @@ def cluster(
             descriptions = "dropped for a missing cell", *found.descriptions
             with replacing(path) as file:
                 named = {"cluster": (numbers, places), "description": (descriptions, places)}
-                options.print_notes(write_columns(file, named))
-            options.print_notes([f"Wrote the clusters of {counted(len(found), 'row')} to {path}."])
+                print_notes(write_columns(file, named))
+            print_notes([f"Wrote the clusters of {counted(len(found), 'row')} to {path}."])
         write_report(read, found)
     print_result(found.to_dict() if as_json else found.to_text(show))
 
@@ -135,7 +137,7 @@ def associate(
             raise InputError(f"--{option} is about rules, and --itemsets makes none. Give one.")
         if sort:
             (rg.Itemsets if itemsets else rg.AssociationRules).check_order(sort)
-        path = export and checked_output(export, [".csv"], table)
+        path = output_path(export, [".csv"], table, reading.names)
         source = _items(reading, table, one_hot)
         mine: Any = rg.frequent_itemsets if itemsets else rg.association_rules
         found = mine(
@@ -144,7 +146,7 @@ def associate(
         found = found.sort(sort) if sort else found
         if path:
             found.export(path)
-            options.print_notes([f"Wrote {counted(len(found), found.NOUN)} to {path}."])
+            print_notes([f"Wrote {counted(len(found), found.NOUN)} to {path}."])
         result = found.to_dict() if as_json else found.to_text(show)
     print_result(result)
 

@@ -9,8 +9,10 @@ import typer
 import roughgpu as rg
 from roughgpu import backends, workforce
 from roughgpu.cli import options
+from roughgpu.cli.outputs import output_path
 from roughgpu.cli.reporting import Report, reporter
 from roughgpu.cli.running import print_result, working
+from roughgpu.cli.streams import print_notes
 from roughgpu.errors import InputError
 from roughgpu.wording import counted, shown
 
@@ -73,24 +75,23 @@ def reduce(
         if scheduler is None:  # whose workers may have what this machine lacks
             backends.require(rg.get_config().backend)
         find = partial(rg.reduce, method=method, tolerance=tolerance, keep=keep, lam=lam, case=case)
+        cluster = workforce.asked_for(workers, gpus, scheduler)
+        if cluster and (output, report) != (None, None):
+            raise InputError("--output and --report need the table in one piece, on no workers.")
         write_report = reporter(report, table)
-        if cluster := workforce.asked_for(workers, gpus, scheduler):
-            if output or report:
-                raise InputError(
-                    "--output and --report need the table in one piece, on no workers."
-                )
+        if cluster:
             with cluster:
                 reduct = find(reading.read_shards(table))
         elif output is None:
             reduct = find(read := reading.read(table))
         else:
-            from roughgpu.saving import checked_output
             from roughgpu.writing.output import WRITERS, write_kept
 
-            path = checked_output(output, WRITERS, table)
+            path = output_path(output, WRITERS, table, reading.names)
+            assert path
             with reading.open(table) as (read, source, given):
                 reduct = find(read)
-                options.print_notes(write_kept(path, source, read, given, reduct.attributes))
+                print_notes(write_kept(path, source, read, given, reduct.attributes))
         if report:
             write_report(read, reduct, *_quick_rules(read, reduct))
     print_result(reduct.to_dict() if as_json else str(reduct))
@@ -101,7 +102,7 @@ def _quick_rules(table: rg.DecisionTable, reduct: rg.Reduct) -> list[rg.RuleSet]
     blocks = math.prod(len(table.domains[name].values) for name in reduct.attributes)
     if min(blocks, table.n_rows) <= QUICK_RULES:
         return [rg.induce_rules(table, attributes=reduct)]
-    options.print_notes(
+    print_notes(
         ["The rules of so many rows may take long. For them, run roughgpu rules --reduct --report."]
     )
     return []

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import typer
 
 import roughgpu as rg
-from roughgpu.cli.options import print_notes
-from roughgpu.saving import checked_output
+from roughgpu.cli.outputs import output_path
+from roughgpu.cli.streams import print_notes
 from roughgpu.showing import require_report
 
 Report = Annotated[
@@ -21,9 +21,10 @@ def reporter(report: str | None, source: str) -> Callable[..., None]:
     if report is None:
         return lambda *_: None
     require_report()
-    from roughgpu.report.page import ENDINGS
+    from roughgpu.report.page import ENDINGS, MARK
 
-    path = checked_output(report, ENDINGS, source)
+    path = output_path(report, ENDINGS, source, mark=MARK)
+    assert path
 
     def write(table: rg.DecisionTable, *results: Any) -> None:
         title = "Standard input" if source == "-" else Path(source).name

@@ -1,6 +1,7 @@
 """The commands of regions and rules."""
 
 import sys
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import numpy as np
@@ -9,14 +10,17 @@ import typer
 import roughgpu as rg
 from roughgpu import backends
 from roughgpu.cli import options
+from roughgpu.cli.outputs import output_path
 from roughgpu.cli.reducts import Table
 from roughgpu.cli.reporting import Report, reporter
 from roughgpu.cli.running import print_result, working
+from roughgpu.cli.streams import is_printing_to_file, print_notes
 from roughgpu.errors import InputError
 from roughgpu.rules.recoding import OPTIONS, recoded
 from roughgpu.rules.ruleset import WAYS
-from roughgpu.saving import checked_output, replacing
-from roughgpu.wording import counted, json_value
+from roughgpu.rules.storing import FORMAT
+from roughgpu.saving import replacing
+from roughgpu.wording import counted, json_value, without_controls
 
 Attributes = Annotated[
     list[str] | None,
@@ -80,8 +84,8 @@ def rules(
     """Induce rules that give the class of a row."""
     with working(backend):
         backends.require(rg.get_config().backend)
-        saved = save and checked_output(save, [".json"], table)
-        exported = export and checked_output(export, [".txt", ".csv", ".sql"], table)
+        saved = output_path(save, [".json"], table, reading.names, mark=f'"{FORMAT}"'.encode())
+        exported = output_path(export, [".txt", ".csv", ".sql"], table, reading.names)
         write_report = reporter(report, table)
         read = reading.read(table)
         chosen = _chosen(read, attributes, reduct)
@@ -97,7 +101,7 @@ def rules(
         for path, write in (saved, found.save), (exported, found.export):
             if path:
                 write(path)
-                options.print_notes([f"Wrote {counted(len(found), 'rule')} to {path}."])
+                print_notes([f"Wrote {counted(len(found), 'rule')} to {path}."])
         write_report(read, found, *([chosen] if reduct else []))
     print_result(found.to_dict() if as_json else found.to_text(show))
 
@@ -120,7 +124,7 @@ def predict(
     with working(None):
         if explain is not None and output:
             raise InputError("--explain and --output contradict each other. Give one.")
-        path = output and checked_output(output, [".csv"], table, rules)
+        path = output_path(output, [".csv"], table, rules, reading.names)
         loaded, given = rg.load_rules(rules), {name: getattr(reading, name) for name in OPTIONS}
         if explain is not None:
             found = loaded.explain(table, explain, **given)
@@ -129,17 +133,32 @@ def predict(
         winners, ways, _ = votes(loaded.schema, loaded.rules, rows, with_shares=False)
         counts = dict(zip(WAYS, np.bincount(ways, minlength=len(WAYS)).tolist(), strict=True))
         summary = ", ".join(f"{count:,} by {way}" for way, count in counts.items() if count)
-        options.print_notes([*rows.notes, f"Predicted {counted(rows.n_rows, 'row')}: {summary}."])
+        print_notes([*rows.notes, f"Predicted {counted(rows.n_rows, 'row')}: {summary}."])
         columns = {"prediction": (loaded.classes, winners), "by": (WAYS, ways)}
         if path:
             with replacing(path) as file:
-                options.print_notes(write_columns(file, columns))
+                print_notes(write_columns(file, columns))
     if as_json:
         labels = list(map(json_value, loaded.classes))
         predictions, by = [labels[n] for n in winners.tolist()], [WAYS[n] for n in ways.tolist()]
         print_result({"predictions": predictions, "by": by, "counts": counts})
     elif not path:
-        options.print_notes(write_columns(sys.stdout.buffer, columns))
+        _print_predictions(columns)
+    return None
+
+
+def _print_predictions(columns: Mapping[str, Any]) -> None:
+    """A file may be opened in a spreadsheet. A pipe leads to a program, and often to a terminal."""
+    from roughgpu.writing.delimited import write_columns
+
+    if is_printing_to_file():
+        return print_notes(write_columns(sys.stdout.buffer, columns))
+    classes, winners = columns["prediction"]
+    labels = [without_controls(str(label)) for label in classes]
+    if labels != list(map(str, classes)):
+        print_notes(["Control characters are spelled out. --json and --output keep them."])
+    printable = {**columns, "prediction": (labels, winners)}
+    write_columns(sys.stdout.buffer, printable, for_spreadsheet=False)
     return None
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from roughgpu import progress
+from roughgpu.wording import without_controls
 
 QUIET_SECONDS = 0.3
 
@@ -31,7 +32,7 @@ def showing_progress() -> Iterator[None]:
     (task,) = bar.tasks
 
     def listen(doing: str, done: int, total: int | None) -> None:
-        task.description, task.completed, task.total = doing, done, total
+        task.description, task.completed, task.total = without_controls(doing), done, total
 
     timer = threading.Timer(QUIET_SECONDS, bar.start)
     timer.start()

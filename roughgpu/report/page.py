@@ -22,6 +22,8 @@ from roughgpu.table import DecisionTable
 from roughgpu.wording import shown
 
 ENDINGS = (".html", ".htm")
+MARK = b"<footer>Made by roughgpu "
+"""What every page of ours has."""
 PAGE_ROWS, NOTEBOOK_ROWS = 10_000, 20
 
 

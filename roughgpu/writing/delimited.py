@@ -17,10 +17,15 @@ FORMULA = r"(?s)^'*\s*(=|[-+@].)|^'*[\t\r]"
 SIGNED_NUMBER = r"(?i)^[-+]([$€£¥]?[\d.,]+(e[-+]?\d+)? ?[%°€\pL]{0,8}|inf|infinity)$"
 
 
-def write_csv(file: IO[bytes], columns: Sequence[Original], with_header: bool = True) -> list[str]:
+def write_csv(
+    file: IO[bytes],
+    columns: Sequence[Original],
+    with_header: bool = True,
+    for_spreadsheet: bool = True,
+) -> list[str]:
     names = as_text(pa.array([column.name for column in columns]))
     texts = [as_text(c.values if c.typed is None else c.typed) for c in columns]
-    inert_names, cells = _inert(names), list(map(_inert, texts))
+    inert_names, *cells = map(inert, [names, *texts]) if for_spreadsheet else [names, *texts]
 
     csv.writer(header := io.StringIO()).writerow(inert_names.to_pylist())
     file.write((header.getvalue().removesuffix("\r\n").encode() + b"\n") * with_header)
@@ -39,6 +44,7 @@ def write_columns(
     file: IO[bytes],
     columns: Mapping[str, tuple[Sequence[Any], HostArray | None]],
     with_header: bool = True,
+    for_spreadsheet: bool = True,
 ) -> list[str]:
     """CSV from each column's values, and each row's position among them, if that differs."""
     originals = [
@@ -51,10 +57,11 @@ def write_columns(
         )
         for name, (values, rows) in columns.items()
     ]
-    return write_csv(file, originals, with_header)
+    return write_csv(file, originals, with_header, for_spreadsheet)
 
 
-def _inert(texts: Any) -> Any:
+def inert(texts: Any) -> Any:
+    """An Arrow array of text, with an apostrophe before each formula."""
     is_formula = pc.and_not(
         pc.match_substring_regex(texts, FORMULA), pc.match_substring_regex(texts, SIGNED_NUMBER)
     )
