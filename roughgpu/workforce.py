@@ -7,15 +7,16 @@ import signal
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from functools import partial
 from typing import Any, NamedTuple
 
-from roughgpu import backends
+from roughgpu import backends, progress
 from roughgpu.config import Config, get_config
 from roughgpu.errors import BackendError, InputError, require_extra
 from roughgpu_kernels.cuda.faults import first_line
 
 LOOPBACK = "127.0.0.1"
+PATIENCE = 300
+"""A cluster that has had no worker for so many seconds is given up."""
 
 
 def backend_for(gpus: bool, backend: str | None) -> str | None:
@@ -38,43 +39,86 @@ def asked_for(
     if gpus:
         backends.require("cuda")
         require_extra("--gpus", "dask-cuda", ["distributed", "dask_cuda"])
-    require_extra("Work on several workers", "dask", ["distributed"])
-    return _client(workers, gpus, scheduler)
+    modules = ["distributed", "cryptography"] if scheduler is None else ["distributed"]
+    require_extra("Work on several workers", "dask", modules)
+    return _started(workers) if scheduler is None else _joined(scheduler)
+
+
+def dask_setup(server: Any) -> None:
+    """Close the HTTP port of a scheduler or worker that has this module as a preload.
+
+    Dask has no option to leave it out, and asks for no credentials there, even under TLS.
+    """
+    server.http_server.stop()
 
 
 @contextmanager
-def _client(workers: int | None, gpus: bool, scheduler: str | None) -> Iterator[Any]:
+def _started(workers: int | None) -> Iterator[Any]:
+    """A client of a new cluster that obeys no other, with so many workers or one for each GPU."""
+    import dask
     import distributed
     from distributed.gc import disable_gc_diagnosis
 
-    # The scheduler and each worker also serve HTTP, on every interface unless told otherwise.
-    private = {
+    options = {
+        "security": distributed.Security.temporary(),
         "host": LOOPBACK,
         "dashboard_address": f"{LOOPBACK}:0",
-        "worker_dashboard_address": f"{LOOPBACK}:0",
-        "scheduler_kwargs": {"dashboard": False},
+        "worker_dashboard_address": None,
+        "scheduler_kwargs": {"dashboard": False, "preload": _preloads("scheduler")},
+        "preload": _preloads("worker"),
         "threads_per_worker": 1,
         "silence_logs": logging.CRITICAL,
     }
     with ExitStack() as stack:
-        if scheduler is None:
-            start = _gpu_cluster if gpus else partial(distributed.LocalCluster, n_workers=workers)
-            # Workers inherit this, and so leave a Ctrl-C to the command, which closes them.
-            handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-            try:
-                scheduler = stack.enter_context(start(**private))
-                disable_gc_diagnosis(force=True)  # whose callback would swallow a Ctrl-C
-            finally:
-                signal.signal(signal.SIGINT, handler)
+        # So there is nothing to serve in the moment before the ports close.
+        routes = [f"distributed.{role}.http.routes" for role in ("scheduler", "worker")]
+        stack.enter_context(dask.config.set({name: [] for name in routes}))
+        # Workers inherit this, and so leave a Ctrl-C to the command, which closes them.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
         try:
-            client = stack.enter_context(distributed.Client(scheduler))
-            client.wait_for_workers(1, timeout=client._timeout)
-        except (OSError, ValueError) as error:
+            cluster = stack.enter_context(
+                _gpu_cluster(**options)
+                if workers is None
+                else distributed.LocalCluster(n_workers=workers, **options)
+            )
+            disable_gc_diagnosis(force=True)  # whose callback would swallow a Ctrl-C
+        finally:
+            signal.signal(signal.SIGINT, handler)
+        yield stack.enter_context(distributed.Client(cluster))
+
+
+def _preloads(role: str) -> list[str]:
+    """This module, before any that Dask's settings name."""
+    import dask
+
+    return [__name__, *dask.config.get(f"distributed.{role}.preload")]
+
+
+@contextmanager
+def _joined(address: str) -> Iterator[Any]:
+    """A client of the user's cluster, with the credentials in Dask's settings."""
+    import distributed
+
+    with ExitStack() as stack:
+        try:
+            if "://" not in address and distributed.Security().require_encryption:
+                address = f"tls://{address}"
+            client = stack.enter_context(distributed.Client(address))
+            _wait_for_worker(client)
+        except (OSError, RuntimeError, TypeError, ValueError) as error:
             raise BackendError(
-                f"The Dask scheduler at {scheduler} cannot be used: {error}\n"
-                "Check its address, and that it runs and has workers."
+                f"The Dask scheduler at {address} cannot be used: {first_line(error)}.\n"
+                "Check that it runs and gets workers. With TLS, its address starts with tls://, "
+                "and Dask's settings under distributed.comm.tls name the credentials."
             ) from None
         yield client
+
+
+def _wait_for_worker(client: Any) -> None:
+    """An adaptive cluster starts a worker only once it has a task, so it is given an empty one."""
+    if not client.nthreads():
+        progress.report("Waiting for a worker")
+        client.submit(int, pure=False).result(PATIENCE)
 
 
 def _gpu_cluster(**options: Any) -> Any:

@@ -12,10 +12,7 @@ from typing import Any
 
 from roughgpu.batch.supervisor import Supervisor
 from roughgpu.batch.tasks import Outcome, Task, failed
-from roughgpu.workforce import Shares
-
-PATIENCE = 300
-"""After so many seconds without a result, a cluster without workers is given up."""
+from roughgpu.workforce import PATIENCE, Shares
 
 _of_thread = threading.local()
 _children = itertools.count()
