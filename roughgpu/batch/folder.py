@@ -1,7 +1,8 @@
-"""The folder of a batch: its lock, the names of its results, and its summary."""
+"""The folder of a batch: its lock, and its results, of which none is lost to other options."""
 
 import itertools
 import json
+import os
 import re
 import sqlite3
 from collections import defaultdict
@@ -11,11 +12,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from roughgpu.batch.inputs import LOCK, SUMMARY, Entry
-from roughgpu.batch.results import options_of, stored
+from roughgpu.batch.inputs import LOCK, Entry
+from roughgpu.batch.naming import moved_inputs, named, result_files
+from roughgpu.batch.results import Result, cells, is_unchanged, options_of, stored
 from roughgpu.batch.tasks import Outcome
 from roughgpu.errors import InputError, RoughGPUError
-from roughgpu.saving import DRAFTS, replacing
+from roughgpu.saving import DRAFTS, InputGuard, replacing
+
+EARLIER = r"\.earlier-\d+\.json$"
+"""The names of results that have made way for one with other options."""
 
 
 @contextmanager
@@ -47,133 +52,132 @@ def locked(path: Path) -> Iterator[None]:
 
 @dataclass
 class Line:
-    """One table and method."""
+    """One table and method of this run."""
 
     entry: Entry
     method: str
     file: str
-    result: dict[str, Any] | None
-    """Until its turn, the one that is stored for these options."""
+    result: Result | None
+    """Until its turn, one that is stored for these options, under any name."""
     status: str = "pending"
     error: str = ""
 
+    @property
+    def is_finished(self) -> bool:
+        return self.status in ("done", "unchanged")
+
     def cells(self) -> dict[str, Any]:
-        result = self.result if self.status in ("done", "unchanged") and self.result else {}
-        seconds, kept = result.get("seconds", {}), result.get("attributes")
-        return {
+        """Its row of the summary."""
+        if self.is_finished and self.result:
+            return cells(self.result, "done", self.file)
+        asked = {
             "table": self.entry.name,
             "method": self.method,
-            "status": "done" if result else self.status,
-            "rows": result.get("rows"),
-            "attributes_before": result.get("attributes_before"),
-            "attributes_kept": None if kept is None else len(kept),
-            "dependency": result.get("dependency"),
-            "attributes": "; ".join(kept or ()),
-            "backend": result.get("backend"),
-            "read_seconds": round(seconds["read"], 3) if result else None,
-            "reduce_seconds": round(seconds["reduce"], 3) if result else None,
             "input": self.entry.input,
-            "result": self.file if result else None,
-            "error": " ".join(self.error.splitlines()),
+            "options": options_of(self.entry, self.method),
         }
+        return cells(asked, self.status, None, self.error)
 
 
 class Folder:
-    def __init__(self, path: Path, entries: Sequence[Entry]) -> None:
+    """The results in a locked folder, and the lines of the run that adds to them."""
+
+    def __init__(self, path: Path, entries: Sequence[Entry], guard: InputGuard) -> None:
         self.path = path
-        on_disk = {own.name: stored(own) for own in sorted(path.glob("*.json"))}
-        self._damaged = {name for name, own in on_disk.items() if own is None}
-        self.entries = _named(
-            entries, {name: own for name, own in on_disk.items() if own is not None}
-        )
+        on_disk = {file.name: stored(file) for file in sorted(path.glob("*.json"))}
+        self._damaged = {file for file, result in on_disk.items() if result is None}
+        self._results = {file: result for file, result in on_disk.items() if result}
+        self._files_of = defaultdict[str, set[str]](set)
+        """For each table, the files that have held a result of it."""
+        moves = moved_inputs(entries, list(self._results.values()))
+        for file, result in self._results.items():
+            self._files_of[result["table"]].add(file)
+            if result["input"] in moves:
+                self._write(file, result | {"input": moves[result["input"]]})
+        others = {file: result for file, result in on_disk.items() if result == {}}
+        self.entries = named(entries, others | self._results)
         self.lines: dict[tuple[int, str], Line] = {}
         for number, entry in enumerate(self.entries):
-            for method, file in _files(entry).items():
-                result = on_disk.get(file)
-                is_usable = result and result["options"] == options_of(entry, method)
-                self.lines[number, method] = Line(
-                    entry, method, file, result if is_usable else None
-                )
+            for method, file in result_files(entry).items():
+                guard.check(path / file)
+                same = self._holding(entry.name, entry.input, options_of(entry, method))
+                results = [self._results[name] for name in sorted(same, key=file.__ne__)]
+                latest = max(results, key=lambda result: result["finished"], default=None)
+                self.lines[number, method] = Line(entry, method, file, latest)
+        self._claimed = {line.file.casefold() for line in self.lines.values()}
 
     def record(self, outcome: Outcome) -> Line:
         line = self.lines[outcome.number, outcome.method]
-        line.status, line.error = outcome.status, outcome.error
-        if outcome.result:
+        if outcome.status != "failed":
+            result = outcome.result or line.result
+            assert result
             try:
-                if line.file in self._damaged:  # it may be no result of ours at all
-                    _set_aside(self.path / line.file)
-                with replacing(self.path / line.file) as file:
-                    file.write(
-                        json.dumps(outcome.result, indent=2, allow_nan=False).encode() + b"\n"
-                    )
-                line.result = outcome.result
+                self._make_latest(line.file, result)
+                line.result = result
             except RoughGPUError as error:
-                line.status, line.error = "failed", str(error)
+                outcome = outcome._replace(status="failed", error=str(error))
+        line.status, line.error = outcome.status, outcome.error
         return line
 
-    def write_summary(self) -> None:
-        from roughgpu.writing.delimited import write_columns
-
+    def summary_rows(self) -> list[dict[str, Any]]:
+        """The lines of this run, and then every other result in the folder."""
+        finished = {line.file for line in self.lines.values() if line.is_finished}
+        by_age = sorted(self._results, key=lambda f: (f in finished, self._results[f]["finished"]))
+        latest = {_source(self._results[file]): self._results[file]["checksum"] for file in by_age}
         rows = [line.cells() for line in self.lines.values()]
-        columns = {name: ([_text(row[name]) for row in rows], None) for name in rows[0]}
-        with replacing(self.path / SUMMARY) as file:
-            write_columns(file, columns)
+        for file in sorted(self._results.keys() - finished):
+            result = self._results[file]
+            is_current = is_unchanged(result["checksum"], latest[_source(result)])
+            rows.append(cells(result, "done" if is_current else "outdated", file))
+        return rows
+
+    def _make_latest(self, file: str, result: Result) -> None:
+        """Put a result in its file. Each step copies before it replaces, so a kill loses none."""
+        if file in self._damaged:  # it may be no result of ours at all
+            _set_aside(self.path / file)
+        elif (previous := self._results.get(file)) and _request(previous) != _request(result):
+            copies = (self._results[name] for name in self._holding(*_request(previous)))
+            if sum(copy == previous for copy in copies) == 1:
+                self._write(self._free_name(file), previous)
+        if self._results.get(file) != result:
+            self._write(file, result)
+        for name in self._holding(*_request(result)):
+            if re.search(EARLIER, name) and name.casefold() not in self._claimed:
+                with suppress(OSError):
+                    (self.path / name).unlink()
+                    del self._results[name]
+
+    def _holding(self, table: str, source: str, options: dict[str, Any]) -> list[str]:
+        """The files with a result of a table, from this input and with these options."""
+        files = sorted(file for file in self._files_of[table] if file in self._results)
+        return [file for file in files if _request(self._results[file]) == (table, source, options)]
+
+    def _free_name(self, file: str) -> str:
+        names = (f"{file.removesuffix('.json')}.earlier-{n}.json" for n in itertools.count(1))
+        return next(
+            name
+            for name in names
+            if not (os.path.lexists(self.path / name) or name.casefold() in self._claimed)
+        )
+
+    def _write(self, file: str, result: Result) -> None:
+        with replacing(self.path / file) as opened:
+            opened.write(json.dumps(result, indent=2).encode() + b"\n")
+        self._results[file] = result
+        self._files_of[result["table"]].add(file)
 
 
-def check_ours(path: Path, mark: bytes) -> None:
-    """Refuse to overwrite a file that a batch did not write."""
-    with suppress(OSError), path.open("rb") as file:
-        if (start := file.read(1000)) and mark not in start:
-            raise InputError(f"{path} is not from a batch, and would be lost. Use another folder.")
+def _request(result: Result) -> tuple[str, str, dict[str, Any]]:
+    """What was asked for. Only a result of the same request takes another's place for good."""
+    return result["table"], result["input"], result["options"]
+
+
+def _source(result: Result) -> tuple[str, str]:
+    """The files that a result's checksum is of."""
+    return result["input"], str(result["options"].get("names"))
 
 
 def _set_aside(path: Path) -> None:
     others = (path.with_name(f"{path.name}.damaged-{n}") for n in itertools.count(1))
     with suppress(OSError):  # then it cannot be replaced either
-        path.rename(next(own for own in others if not own.exists()))
-
-
-def _text(cell: Any) -> str:
-    return "" if cell is None else str(cell).encode(errors="backslashreplace").decode()
-
-
-def _files(entry: Entry) -> dict[str, str]:
-    if len(entry.methods) == 1:
-        return dict.fromkeys(entry.methods, f"{entry.name}.json")
-    return {method: f"{entry.name}.{method}.json" for method in entry.methods}
-
-
-def _named(entries: Sequence[Entry], on_disk: dict[str, dict[str, Any]]) -> list[Entry]:
-    """Each with a name of its own, in any letter case, that overwrites no other input's result.
-
-    A table keeps the name that it has in the folder, so a rerun finds it whatever else has changed.
-    """
-    owners = {file.casefold(): result.get("input") for file, result in on_disk.items()}
-    earlier, taken = defaultdict(list), set[str]()
-    for result in filter(None, on_disk.values()):
-        earlier[result["input"]].append(result)
-    named: dict[int, Entry] = {}
-
-    def claim(number: int, name: str) -> bool:
-        entry = entries[number]._replace(name=name)
-        files = [file.casefold() for file in _files(entry).values()]
-        if not taken.isdisjoint([name.casefold(), *files]):
-            return False
-        if any(owners.get(file, entry.input) != entry.input for file in files):
-            return False
-        taken.update([name.casefold(), *files])
-        named[number] = entry
-        return True
-
-    for is_strict in True, False:  # results with the same options first
-        for number, entry in enumerate(entries):
-            for result in earlier[entry.input]:
-                fits = re.fullmatch(re.escape(entry.name) + r"(-\d+)?", result["table"])
-                is_same = any(result["options"] == options_of(entry, own) for own in entry.methods)
-                if number not in named and fits and is_same >= is_strict:
-                    claim(number, result["table"])
-    for number, entry in enumerate(entries):
-        names = (entry.name if n == 1 else f"{entry.name}-{n}" for n in itertools.count(1))
-        while number not in named:
-            claim(number, next(names))
-    return [named[number] for number in range(len(entries))]
+        path.rename(next(other for other in others if not other.exists()))

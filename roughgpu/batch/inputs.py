@@ -61,7 +61,7 @@ def _check_used(options: Iterable[str], among: Iterable[Entry], whose: str) -> N
 
 def _manifest(given: str) -> Iterator[tuple[str, Path, dict[str, Any], dict[str, Any]]]:
     """For each table: its pattern and folder, all its options, and those of it alone."""
-    path = Path(given).expanduser()
+    path = Path(os.path.expanduser(given))
     try:
         shared = tomllib.loads(path.read_text("utf-8-sig"))
     except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
@@ -101,8 +101,10 @@ def _may_be_table(path: Path) -> bool:
     ending = path.suffix.lower()
     if NO_TABLE.search(path.name) or ending in (".json", ".toml", ".html") or path.name[:2] == "~$":
         return False
-    is_summary = path.name == SUMMARY and (path.parent / LOCK).exists()
-    return not is_summary and (ending == ".parquet" or not path.is_dir())
+    is_of_batch = path.name == SUMMARY or re.search(r"\.json\.damaged-\d+$", path.name)
+    if is_of_batch and (path.parent / LOCK).exists():
+        return False
+    return ending == ".parquet" or not path.is_dir()
 
 
 def _entry(path: str, options: dict[str, Any]) -> Entry:

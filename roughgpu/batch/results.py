@@ -2,11 +2,12 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import roughgpu
 from roughgpu.batch.inputs import Entry
@@ -15,14 +16,26 @@ from roughgpu.formats import c45, uci
 from roughgpu.formats.files import EXAMPLES, is_remote
 from roughgpu.formats.opening import File
 from roughgpu.reduction.result import Reduct
+from roughgpu.saving import contents
 
 FORMAT, VERSION = "roughgpu batch result", 1
-NEEDED = {"table", "input", "checksum", "options", "method", "attributes", "seconds"}
+FIELDS = {
+    **dict.fromkeys(["table", "input", "checksum", "method", "backend", "finished"], str),
+    **dict.fromkeys(["options", "seconds"], dict),
+    **dict.fromkeys(["rows", "attributes_before"], int),
+    "attributes": list,
+    "dependency": float | int,
+}
+"""Those that a batch reads back, and their types."""
+PATHS = ";paths:"
+"""In the checksum of a folder, what stands before the digest of its files' paths."""
+
+Result: TypeAlias = dict[str, Any]
 
 
 def stamped(
     reduct: Reduct, entry: Entry, checksum: str, notes: Sequence[str], seconds: Mapping[str, float]
-) -> dict[str, Any]:
+) -> Result:
     return reduct.to_dict() | {
         "format": FORMAT,
         "format_version": VERSION,
@@ -43,7 +56,7 @@ def options_of(entry: Entry, method: str) -> dict[str, Any]:
     return json.loads(json.dumps(given, default=str), parse_constant=str)
 
 
-def stored(path: Path) -> dict[str, Any] | None:
+def stored(path: Path) -> Result | None:
     """A result, or ``None`` if the file is damaged. Any other JSON gives an empty one."""
     try:
         result = json.loads(path.read_bytes())
@@ -58,21 +71,74 @@ def stored(path: Path) -> dict[str, Any] | None:
             f"{path} has format version {result.get('format_version')}, and this roughgpu knows "
             f"{VERSION}. Upgrade it, or use another folder."
         )
-    return result if result.keys() >= NEEDED else None
+    is_whole = all(isinstance(result.get(name), kind) for name, kind in FIELDS.items()) and all(
+        isinstance(result["seconds"].get(step), float | int) for step in ("read", "reduce")
+    )
+    return result if is_whole else None
+
+
+def cells(result: Result, status: str, file: str | None, error: str = "") -> dict[str, Any]:
+    """A row of the summary. Without a file, ``result`` has only what was asked for."""
+    seconds, kept = result.get("seconds", {}), result.get("attributes")
+    return {
+        "table": result["table"],
+        "method": result["method"],
+        "status": status,
+        "rows": result.get("rows"),
+        "attributes_before": result.get("attributes_before"),
+        "attributes_kept": None if kept is None else len(kept),
+        "dependency": result.get("dependency"),
+        "attributes": "; ".join(map(str, kept or ())),
+        "backend": result.get("backend"),
+        "read_seconds": round(seconds["read"], 3) if file else None,
+        "reduce_seconds": round(seconds["reduce"], 3) if file else None,
+        "input": result["input"],
+        "result": file,
+        "error": " ".join(error.splitlines()),
+        "options": json.dumps(result["options"], sort_keys=True, ensure_ascii=False),
+        "checksum": result.get("checksum"),
+    }
 
 
 def checksum(entry: Entry) -> str:
-    """The SHA-256 of the input's bytes, followed by those of any file that describes it."""
-    digest = hashlib.sha256()
+    """The SHA-256 of the input's bytes, followed by those of any file that describes it.
+
+    A folder's has a second one, of its files' paths and sizes, since ``year=2024/`` is data too.
+    """
+    digest, layout = hashlib.sha256(), []
     if entry.input in EXAMPLES:
         digest.update(entry.input.encode())
     try:
         for path in _files(entry):
             with path.open("rb") as file:
                 hashlib.file_digest(file, lambda: digest)
+                layout.append((path, file.tell()))
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
-    return f"sha256:{digest.hexdigest()}"
+    if is_remote(entry.input) or not os.path.isdir(entry.input):
+        return f"sha256:{digest.hexdigest()}"
+    parts = json.dumps([(path.relative_to(entry.input).as_posix(), size) for path, size in layout])
+    return f"sha256:{digest.hexdigest()}{PATHS}{hashlib.sha256(parts.encode()).hexdigest()}"
+
+
+def stored_checksum(result: Result, entry: Entry) -> str | None:
+    """The checksum by which a result may be reused.
+
+    Release 0.3.0 left a folder's paths out. Such a checksum holds only while no file has been
+    moved since, which would show in the time of the folder that it was moved to.
+    """
+    if PATHS in result["checksum"] or not os.path.isdir(path := Path(entry.input)):
+        return result["checksum"]
+    changed = max(folder.stat().st_mtime for folder in [path, *contents(path)] if folder.is_dir())
+    is_older = datetime.fromtimestamp(changed, UTC).isoformat() < result["finished"]
+    return result["checksum"] if is_older else None
+
+
+def is_unchanged(stored: str | None, current: str) -> bool:
+    """Whether two checksums agree, in as much as both cover."""
+    if stored is None or (PATHS in stored and PATHS in current):
+        return stored == current
+    return stored.partition(PATHS)[0] == current.partition(PATHS)[0]
 
 
 def _files(entry: Entry) -> list[Path]:
@@ -82,7 +148,7 @@ def _files(entry: Entry) -> list[Path]:
         return [uci.cached(entry.input)]
     path = Path(entry.input)
     if path.is_dir():
-        return sorted(own for own in path.rglob("*") if own.is_file())
+        return sorted(filter(Path.is_file, contents(path)))
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is no plain file, and a batch reads each input twice.")
     with ExitStack() as stack:

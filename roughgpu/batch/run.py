@@ -7,12 +7,15 @@ from time import monotonic
 from typing import Any
 
 from roughgpu import progress
-from roughgpu.batch.folder import Folder, Line, check_ours, locked
+from roughgpu.batch.folder import Folder, Line, locked
 from roughgpu.batch.inputs import INDEX, SUMMARY, Entry
+from roughgpu.batch.results import stored_checksum
+from roughgpu.batch.summary import read_summary, write_summary
 from roughgpu.batch.supervisor import Supervisor
 from roughgpu.batch.tasks import Outcome, Task
 from roughgpu.config import get_config
-from roughgpu.errors import RoughGPUError
+from roughgpu.errors import InputError, RoughGPUError, require_extra
+from roughgpu.saving import InputGuard, checked_output, is_foreign
 
 TITLE = "Batch: "
 SUMMARY_SECONDS = 1
@@ -28,22 +31,31 @@ def run_batch(
     tell: Callable[[Line], None],
 ) -> list[Line]:
     """Do what the folder lacks, and ``tell`` of each table and method as it ends."""
+    read_summary(out / SUMMARY)  # which refuses a file of the user's
+    paths = (path for entry in entries for path in (entry.input, entry.reading.get("names")))
+    guard = InputGuard(filter(None, paths))
+    for path in out, out / SUMMARY, out / INDEX:
+        guard.check(path)
     with locked(out), ExitStack() as stack:
-        check_ours(out / SUMMARY, b"table,method,status,rows,attributes_before,attributes_kept,")
+        checked_output(str(out / SUMMARY), [".csv"])
+        with_index = _has_index(out / INDEX, with_index)
+        folder = Folder(out, entries, guard)
+
+        def summarize() -> None:
+            write_summary(out / SUMMARY, folder.summary_rows())
+
+        summarize()  # before results move, since a summary of 0.3.0 knows them only by file
         if with_index:
-            check_ours(out / INDEX, f"<title>{TITLE}".encode())
-        folder = Folder(out, entries)
+            stack.callback(_write_index, folder)
+        stack.callback(summarize)
         lines, written = list(folder.lines.values()), monotonic()
-        stack.callback(folder.write_summary)
         for done, outcome in enumerate(_outcomes(folder, cluster, timeout, stack), 1):
             tell(folder.record(outcome))
             progress.report("Reducing tables", done, len(lines))
             if monotonic() > written + SUMMARY_SECONDS:
                 with suppress(RoughGPUError):  # the disk may have room again by the end
-                    folder.write_summary()
+                    summarize()
                 written = monotonic()
-        if with_index:
-            _write_index(out, lines)
     return lines
 
 
@@ -55,10 +67,12 @@ def _outcomes(
 ) -> Iterator[Outcome]:
     tasks, config = [], get_config()
     for number, entry in enumerate(folder.entries):
-        results = {method: folder.lines[number, method].result or {} for method in entry.methods}
-        tasks.append(
-            Task(number, entry, {m: own.get("checksum") for m, own in results.items()}, config)
-        )
+        results = {method: folder.lines[number, method].result for method in entry.methods}
+        checksums = {
+            method: stored_checksum(result, entry) if result else None
+            for method, result in results.items()
+        }
+        tasks.append(Task(number, entry, checksums, config))
     if cluster is None:
         stack.callback((supervisor := Supervisor()).end)
         return supervisor.run(tasks, timeout)
@@ -67,12 +81,22 @@ def _outcomes(
     return on_cluster(stack.enter_context(cluster), tasks, timeout)
 
 
-def _write_index(out: Path, lines: Sequence[Line]) -> None:
+def _has_index(path: Path, is_asked_for: bool) -> bool:
+    """Whether the page is to be written. One from an earlier run is kept up to date."""
+    if is_foreign(path, f"<title>{TITLE}".encode()):
+        if is_asked_for:
+            raise InputError(f"{path} is not from a batch, and would be lost. Use another folder.")
+        return False
+    if not (is_asked_for or path.is_file()):
+        return False
+    require_extra(f"Keeping {path} up to date", "report", ["jinja2"])
+    checked_output(str(path), [".html"])
+    return True
+
+
+def _write_index(folder: Folder) -> None:
     from roughgpu.report.page import write_page
     from roughgpu.report.sections import batch_sections
 
-    write_page(
-        out / INDEX,
-        f"{TITLE}{out.resolve().name}",
-        list(batch_sections([line.cells() for line in lines])),
-    )
+    title = f"{TITLE}{folder.path.resolve().name}"
+    write_page(folder.path / INDEX, title, list(batch_sections(folder.summary_rows())))

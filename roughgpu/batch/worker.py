@@ -16,7 +16,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 import roughgpu as rg
-from roughgpu.batch.results import checksum, stamped
+from roughgpu.batch.results import checksum, is_unchanged, stamped
 from roughgpu.batch.tasks import Began, Broken, Outcome, Task, Waiting
 from roughgpu.errors import GpuError
 from roughgpu.gpu.sharing import as_worker
@@ -55,7 +55,7 @@ class _Worker:
         self._send(Began(task.number, None))
         with self._step(task, left):
             current = checksum(task.entry)
-            for method in [method for method in left if task.checksums[method] == current]:
+            for method in [m for m in left if is_unchanged(task.checksums[m], current)]:
                 left.remove(method)
                 self._send(Outcome(task.number, method, "unchanged"))
             if left:

@@ -152,31 +152,25 @@ def _dynamic(found: DynamicReducts, most: int) -> Iterator[Section]:
 
 
 def batch_sections(lines: Sequence[Mapping[str, Any]]) -> Iterator[Section]:
-    """The lines of a batch's summary, the failed ones first."""
-    if failures := [line for line in lines if line["status"] != "done"]:
-        names = "table", "method", "input", "error"
-        cells = [names, *(tuple(shown(line[name]) for name in names) for line in failures)]
-        yield Section(f"{len(failures):,} failed", (), cells, "<<<<")
-    rows = [
-        (
-            *(shown(line[name]) for name in ("table", "method")),
-            *(f"{line[name]:,}" for name in ("rows", "attributes_before", "attributes_kept")),
-            share(line["dependency"]),
-            f"{line['read_seconds'] + line['reduce_seconds']:.2f}",
-            *(shown(line[name]) for name in ("attributes", "result")),
-        )
-        for line in lines
-        if line["status"] == "done"
-    ]
-    header = (
-        "table",
-        "method",
-        "rows",
-        "attributes",
-        "kept",
-        "dependency",
-        "seconds",
-        "reduct",
-        "file",
-    )
-    yield Section(f"{len(rows):,} done", (), [header, *rows], "<<>>>>><<")
+    """The rows of a batch's summary by their status, the failed ones first."""
+    for status in "failed", "pending":
+        names = "table", "method", "options", "input", "error"
+        rows = [[shown(line[name]) for name in names] for line in lines if line["status"] == status]
+        if rows:
+            yield Section(f"{len(rows):,} {status}", (), [names, *rows], "<<<<<")
+    header = "table", "method", "rows", "attributes", "kept", "dependency", "seconds"
+    for status, about in ("done", []), ("outdated", ["Their input has changed since."]):
+        rows = [
+            [
+                *(shown(line[name]) for name in ("table", "method")),
+                *(f"{line[name]:,}" for name in ("rows", "attributes_before", "attributes_kept")),
+                share(line["dependency"]),
+                f"{line['read_seconds'] + line['reduce_seconds']:.2f}",
+                *(shown(line[name]) for name in ("attributes", "options", "result")),
+            ]
+            for line in lines
+            if line["status"] == status
+        ]
+        if rows or status == "done":
+            cells = [(*header, "reduct", "options", "file"), *rows]
+            yield Section(f"{len(rows):,} {status}", about, cells, "<<>>>>><<<")
