@@ -137,6 +137,13 @@ def test_inputs_with_one_name_keep_their_own_results(tmp_path):
     assert found == {"x.json": None, "x-2.json": ["a"], "X-3.json": ["b"], "x-4.json": ["c"]}
 
 
+def test_a_table_whose_name_starts_as_a_documents(write, tmp_path):
+    for name in "licences.csv", "readme_scores.tsv", "LICENSE", "README.txt", "._hidden.csv":
+        write(WEATHER, name)
+    batch(tmp_path / "out", tmp_path)
+    assert sorted(results(tmp_path / "out")) == ["licences.json", "readme_scores.json"]
+
+
 def test_a_changed_names_file_is_a_change(tmp_path):
     (tmp_path / "t.data").write_text("1,p\n2,q\n")
     for name in "ab":

@@ -21,6 +21,8 @@ SUMMARY, INDEX, LOCK = "summary.csv", "index.html", ".lock"
 """What a batch keeps beside its results."""
 MAX_NAME_BYTES = 180
 ENDINGS = r"(?i)(\.[a-z][a-z0-9]{1,6})?(\.(gz|bz2|xz|zip))?$"
+TABLE_NAME = r"(?i)[^.].*\.(csv|tsv|tab|dat|data|arff|xlsx?|parquet|feather)(\.(gz|bz2|xz|zip))?$"
+"""Such a file is a table even if its name starts as a document's does, like ``licences.csv``."""
 
 
 class Entry(NamedTuple):
@@ -99,7 +101,8 @@ def _paths(given: str, folder: Path) -> list[str]:
 
 def _may_be_table(path: Path) -> bool:
     ending = path.suffix.lower()
-    if NO_TABLE.search(path.name) or ending in (".json", ".toml", ".html") or path.name[:2] == "~$":
+    is_document = NO_TABLE.search(path.name) and not re.match(TABLE_NAME, path.name)
+    if is_document or ending in (".json", ".toml", ".html") or path.name[:2] == "~$":
         return False
     is_of_batch = path.name == SUMMARY or re.search(r"\.json\.damaged-\d+$", path.name)
     if is_of_batch and (path.parent / LOCK).exists():

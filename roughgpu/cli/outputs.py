@@ -15,7 +15,7 @@ def output_path(
 ) -> Path | None:
     """The path to write to, if one was given.
 
-    With ``mark``, a file is replaced only if it has those bytes, as all that we write of its kind do.
+    With ``mark``, a file is replaced only if it has those bytes, which show that we wrote it.
     """
     if given is None:
         return None
