@@ -212,6 +212,7 @@ def test_the_client_gets_few_of_a_long_columns_values(here, monkeypatch):
 
 def test_a_parquet_folder_from_the_command(cluster, tmp_path, monkeypatch):
     monkeypatch.setattr(parquet, "SHARD_ROWS", 20)
+    monkeypatch.setattr(distributed.client, "Security", lambda: cluster.security)
     frame, _ = sample(4, rows=90)
     frame.assign(a1=frame.a1 % 2).to_parquet(
         tmp_path / "rows", partition_cols=["a1"], row_group_size=15

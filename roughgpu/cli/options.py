@@ -2,14 +2,14 @@
 
 import functools
 import inspect
-import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
 import typer
 
+from roughgpu.cli.streams import print_notes
 from roughgpu.errors import InputError
 from roughgpu.formats.files import file_source
 from roughgpu.formats.options import ReadOptions, checked
@@ -174,11 +174,6 @@ def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
     spread.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     spread.__annotations__ = {p.name: p.annotation for p in parameters}
     return spread
-
-
-def print_notes(notes: Iterable[str]) -> None:
-    for note in notes:
-        print(note, file=sys.stderr)
 
 
 def _cuts(given: str) -> tuple[str, list[str]]:
