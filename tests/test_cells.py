@@ -47,8 +47,13 @@ def read(write):
         ("1'234.5 1\u00a0234 1\u202f234.5", [1234.5, 1234, 1234.5]),
         ("9,007,199,254,740,993 1", [2**53 + 1, 1]),
         ("\uff11\uff12 \u22123 4", [12, -3, 4]),
-        ("1,500 2,500", ["1,500", "2,500"]),
-        ("1.250 950", [1.25, 950]),
+        ("1.250e3 1.125e-1", [1250, 0.1125]),
+        ("12e345 77e999 15", ["12e345", "77e999", "15"]),
+        ("-1E400 inf", ["-1E400", "inf"]),
+        ("1e-400 2e-400 0", ["1e-400", "2e-400", "0"]),
+        ("1,5e400 2,5", ["1,5e400", "2,5"]),
+        ("0e999 1e308 0.0 inf", [0, 1e308, 0, float("inf")]),
+        ("1.200 low high", ["1.200", "low", "high"]),
         ("1.2.3 1.2.4 10-19", ["1.2.3", "1.2.4", "10-19"]),
         ("caf\u00e9 cafe\u0301", ["caf\u00e9"] * 2),
         ("Yes yes yes NO No No ?", ["yes"] * 3 + ["No"] * 3 + [None]),
@@ -80,7 +85,10 @@ def test_types(read, cells, values):
         ("1,500 950", {"decimal": ","}, [1.5, 950]),
         ("1,500 950", {"decimal": "."}, [1500, 950]),
         ("1.500 950", {"beside": "0,5"}, [1500, 950]),
-        ("1,500 950", {"beside": "0.5"}, [1500, 950]),
+        ("1,500 950", {"beside": "0.125"}, [1500, 950]),
+        ("1.500 2.125", {"beside": "1,234.5"}, [1.5, 2.125]),
+        ("1.500 2.500", {"nominal": "a"}, ["1.500", "2.500"]),
+        ("1e-400 1", {"numeric": "a"}, [0, 1]),
         ("1.5 950", {"beside": "0,5"}, [1.5, 950]),
         ("01/02/2024 02/02/2024", {"nominal": "a"}, ["01/02/2024", "02/02/2024"]),
         ("1900-01-01 2024-02-02", {"missing": "1900-01-01"}, [None, date(2024, 2, 2)]),
@@ -107,10 +115,75 @@ def test_numbers_with_a_unit(read, form):
     assert "was read as numbers in" in table.notes[-1]
 
 
-@pytest.mark.parametrize("mark", ",.")
-def test_a_mark_that_may_be_decimal_or_not(read, mark):
-    with pytest.raises(rg.InputError, match=rf"(?s)column 'a', '1[{mark}]500'.*--decimal"):
-        read(["950", *(f"{n}{mark}500" for n in range(1, 30))])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a;y\n1.200;p\n1.300;q\n",
+        "a;y\n1,200;p\n1,300;q\n",
+        "a;y\n1;p\n1.000;q\n2;p\n2.000;q\n",
+        "a\ty\n1.200\tp\n950\tq\n",
+        "a|y\n-1.200|p\nNA|q\n",
+        "a y\n1,200 p\n1,300 q\n",
+        "y;a\np;1.200\nq;1.300\n",
+        "a;y\n" + "".join(f"{n}.125 kg;p\n" for n in range(1, 30)),
+        "a;version;y\n1.200;1.5;p\n1.380;2.0;q\n",
+        "a;version;y\n1,200;1.5;p\n1,380;2.0;q\n",
+        "a\tlist\ty\n1.200\t1,2\tp\n1.380\t2,3\tq\n",
+        "a;b;c;y\n1.200;0.125;0,125;p\n",
+        "a;share;y\n1.200;0.125;p\n950;0.5;q\n",
+        "a,y\n1.200,p\n950,q\n",
+        'a,b,y\n"1,125","1,5",p\n"2,250","2,5",q\n',
+        'a,b,y\n1.125,"0,125",p\n3,"2,3",q\n',
+    ],
+)
+def test_a_mark_that_may_be_decimal_or_not(write, text):
+    with pytest.raises(rg.InputError, match=r"(?s)column 'a', '-?1[.,]\d{3}'.*decimal="):
+        rg.read_table(write(text))
+    as_point, as_comma = (
+        decoded(rg.read_table(write(text), decimal=mark, discretize="none"), "a") for mark in ".,"
+    )
+    assert as_point != as_comma
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("a,y\n1.200,p\n12.125,q\n", [1.2, 12.125]),
+        ("a,y\n1.125,p\n950,q\n", [1.125, 950]),
+        ("a,y\n1.200,p\n950,q\n0.5,q\n", [1.2, 950, 0.5]),
+        ("a,y\n1.200,p\n0,q\n", [1.2, 0]),
+        ("a b y\n1.200 1.300 p\n2.125 4.000 q\n", [1.2, 2.125]),
+        ('a,y\n"1,200",p\n950,q\n', [1200, 950]),
+        ('a,b,y\n"1,125","0,125",p\n', [1.125]),
+        ('a,b,c,y\n1.125,"1,2",0.5,p\n', [1.125]),
+        ("a\tb\ty\n" + "".join(f"1.200\t{n}.5\tp\n" for n in range(21)), [1.2] * 21),
+    ],
+)
+def test_a_mark_that_the_file_settles(write, text, values):
+    assert decoded(rg.read_table(write(text)), "a") == values
+
+
+@pytest.mark.parametrize(
+    "cells", [("250.1", "250.10"), ("1,2", "1,20"), ("1", "+1"), ("1", "1.0"), ("10e2", "1e3")]
+)
+@pytest.mark.parametrize("decision", ["a", "class"])
+def test_spellings_that_become_one_number_get_a_note(read, cells, decision):
+    said = "In 'a', '{}' and '{}' are one number. Use nominal=".format(*cells)
+    assert said in read([*cells, "7"], decision=decision).notes[-1]
+    for options in {"nominal": "a"}, {"numeric": "a"}:
+        assert "one number" not in str(read([*cells, "7"], decision=decision, **options).notes)
+
+
+def test_spellings_in_a_column_of_many_values(read):
+    cells = [f"{n}.5" for n in range(50_000)] * 2
+    assert "one number" not in str(read(cells).notes)
+    assert "'7.50' and '7.5' are one number" in read(["7.50", *cells]).notes[-1]
+
+
+def test_many_codes_beyond_floats_get_a_note(read):
+    table = read(f"{n}e{n * 20}" for n in range(1, 30))
+    assert len(table.domains["a"].values) == 29
+    assert "beyond the range of floats, such as '16e320'" in table.notes[-1]
 
 
 @pytest.mark.parametrize("stray", ["unknown", "#DIV/0!", "about 5", "2,5"])

@@ -95,6 +95,7 @@ BOUNDLESS = {
     "random bytes": (lambda: random.Random(0).randbytes(1 << 20), "is not text"),
     "zeros": (lambda: gzip.compress(bytes(1 << 24)) * 500, "is not text"),
     "an endless line": (lambda: b"a,b\n" + b"x," * (1 << 25), "line of more than 16.0 MB"),
+    "a line a little too long": (lambda: b"a,b\n1," + b"x" * 17_000_000 + b"\n", "than 16.0 MB"),
     "an endless quote": (lambda: ROWS + b'1,"' + b"x,y\n" * (1 << 24), "never closed"),
     "endless rows": (lambda: gzip.compress(b"1,2\n" * (1 << 22)) * 500, "unpacks to more than"),
     "endless empty lines": (lambda: gzip.compress(b"\n" * (1 << 24)) * 500, "unpacks to more"),

@@ -78,6 +78,9 @@ class FileArguments:
     encoding: Annotated[str | None, _file("NAME", "The text encoding, as cp1252.")] = None
     names: Annotated[str | None, _file("FILE", "The C4.5 .names file of the table.")] = None
     sheet: Annotated[str | None, _file("NAME", "The sheet of a workbook.")] = None
+    guess: Annotated[
+        bool, _file("", "Without guessing, the file is taken literally.", "--guess/--no-guess")
+    ] = True
 
 
 @dataclass(frozen=True)
@@ -96,8 +99,8 @@ class TableArguments(FileArguments):
     ignore: Annotated[list[str] | None, _role("COLUMN", "Leave it out. Repeatable.")] = None
     weights: Annotated[str | None, _role("COLUMN", "How many times each row counts.")] = None
     identifiers: Annotated[
-        str, _role("HOW", "Columns that only tell rows apart: drop (default) or keep.")
-    ] = "drop"
+        str | None, _role("HOW", "Columns that only tell rows apart: drop (default) or keep.")
+    ] = None
 
     nominal: Annotated[
         list[str] | None, _value("COLUMN", "It holds categories, never binned. Repeatable.")
@@ -109,8 +112,9 @@ class TableArguments(FileArguments):
         str, _value("HOW", "Missing cells: keep as a value (default), drop their rows, or fill.")
     ] = "keep"
     letter_case: Annotated[
-        str, _value("HOW", "Merge words that differ only in case: auto (default), fold or keep.")
-    ] = "auto"
+        str | None,
+        _value("HOW", "Merge words that differ only in case: auto (default), fold or keep."),
+    ] = None
     discretize: Annotated[
         str, _value("HOW", "Bins for over 20 numbers: quantile (default), width, mdl or none.")
     ] = "quantile"

@@ -1,6 +1,5 @@
 """Reads a sheet of a workbook. Its cells count as typed text, since any may hold anything."""
 
-import itertools
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -12,11 +11,9 @@ import python_calamine as calamine
 from roughgpu.errors import InputError, unknown
 from roughgpu.formats.excel_size import check_size
 from roughgpu.formats.header import Record
-from roughgpu.formats.layout import SAMPLE_RECORDS, find_header
 from roughgpu.formats.opening import File
 from roughgpu.formats.options import FileOptions
-from roughgpu.formats.rows import Rows
-from roughgpu.formats.typed import shown_decimal, typed_source
+from roughgpu.formats.sheets import sheet_source
 from roughgpu.reading.source import Source
 from roughgpu.wording import listed
 
@@ -33,13 +30,7 @@ def excel_source(file: File, options: FileOptions, stack: ExitStack) -> Source:
 
     label = f"Sheet {sheet.name!r} of {file.label}"
     fractional: set[int] = set()
-    records = _records(sheet, fractional)
-    sample = list(itertools.islice(records, SAMPLE_RECORDS))
-    header = find_header(sample, label, file.name, options.header, None)
-    rows = Rows(header, stack, "row")
-    rows.add_records(r for r in itertools.chain(sample, records) if r.line >= header.first_line)
-    typed = options.decimal or shown_decimal(sample) or "."
-    source = typed_source(rows, label, lambda j, _: "." if j in fractional else typed)
+    source = sheet_source(_records(sheet, fractional), fractional, label, file.name, options, stack)
     return replace(source, notes=[*notes, *source.notes])
 
 
@@ -51,14 +42,16 @@ def _sheet(workbook: Any, wanted: str | None, label: str) -> tuple[Any, list[str
             raise unknown("sheet", wanted, names)
         return workbook.get_sheet_by_name(str(wanted), load_merged_cells=True), []
 
-    first, heights = None, {}
+    first, narrow, heights = None, None, {}
     for name in (s.name for s in every if s.visible == calamine.SheetVisibleEnum.Visible):
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
         if sheet.height > 1 and sheet.width > 1:
             first, heights[name] = first or sheet, sheet.height
-    if first is None:
+        elif sheet.height > 1:
+            narrow = narrow or sheet
+    if (first := first or narrow) is None:  # a sheet of one column is the last resort
         raise InputError(f"No sheet of {label} holds a table. Choose one with sheet= (--sheet).")
-    if first.height < max(heights.values()):
+    if first.height < max(heights.values(), default=0):
         raise InputError(
             f"Any of the sheets {listed(list(heights))} of {label} could hold the table. "
             "Choose with sheet= (--sheet)."
@@ -68,7 +61,7 @@ def _sheet(workbook: Any, wanted: str | None, label: str) -> tuple[Any, list[str
 
 
 def _records(sheet: Any, fractional: set[int]) -> Iterator[Record]:
-    """The rows that are not blank. A cell that is merged down a column holds for all its rows.
+    """The rows. A cell that is merged down a column holds for all its rows.
 
     Adds to ``fractional`` the columns that hold a true number with a fraction.
     """
@@ -81,6 +74,7 @@ def _records(sheet: Any, fractional: set[int]) -> Iterator[Record]:
     spans: list[tuple[int, int, str]] = []
     for row, values in enumerate(sheet.iter_rows(preserve_errors=True)):
         if values.count("") == len(values):
+            yield Record(row + 1, values)
             continue
         cells = list(map(_text, values))
         fractional.update(j for j, v in enumerate(values) if isinstance(v, float) and v % 1)
@@ -88,8 +82,7 @@ def _records(sheet: Any, fractional: set[int]) -> Iterator[Record]:
         for j, _, text in spans:
             cells[j] = text
         spans += [(j, bottom, cells[j]) for j, bottom in merged.get(row, ())]
-        if any(cells):
-            yield Record(row + 1, cells)
+        yield Record(row + 1, cells)
 
 
 def _text(value: Any) -> str:

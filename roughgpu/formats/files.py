@@ -26,10 +26,15 @@ def file_source(path: str | os.PathLike[str], options: FileOptions) -> Iterator[
         elif is_remote(str(path)):
             from roughgpu.formats import uci
 
-            cached, plain = uci.cached(str(path)), FileOptions(True, ",", ".", "utf-8")
+            cached, plain = uci.cached(str(path)), FileOptions(True, ",", ".", guess=False)
             yield uci.as_declared(_read(f"{cached}/{uci.TABLE}", plain, stack), cached)
         else:
-            yield _read(os.path.expanduser(path), options, stack)
+            source = _read(os.path.expanduser(path), options, stack)
+            try:
+                yield source
+            except InputError as error:
+                error.args = ("\n".join([str(error), *source.doubts]),)
+                raise
 
 
 def is_remote(path: str) -> bool:

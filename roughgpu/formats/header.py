@@ -11,6 +11,12 @@ from roughgpu.reading.text import MISSING
 class Record(NamedTuple):
     line: int
     cells: list[str]
+    n_lines: int = 1
+    """More than one if a quoted cell holds line ends."""
+
+    @property
+    def next_line(self) -> int:
+        return self.line + self.n_lines
 
 
 @dataclass(frozen=True)
@@ -24,8 +30,16 @@ class Header:
     declared: Mapping[int, Declaration] = field(default_factory=dict)
     missing: Sequence[str] = MISSING
     named: bool = True
-    is_typed: bool = False
-    """Whether the names are a row like the others, and a person may have added to the rows."""
+    has_footers: bool = False
+    """Whether a person may have added totals or footnotes below the rows."""
+    has_repeats: bool = False
+    """Whether a row that equals the names is surely the header again."""
+    has_blank_rows: bool = False
+    """Whether a record as wide as the table is a row even if all its cells are empty."""
+    is_literal: bool = False
+    """Whether no line is taken for a comment, and no column for row labels."""
+    least_columns: int = 0
+    """Empty columns without names are left out only if the table has more columns than this."""
     short_rows: bool = False
     """Whether a row may leave off the missing cells at its end."""
     loose_ends: bool = False
@@ -33,6 +47,8 @@ class Header:
     full_stops: bool = False
     """Whether a row may end in a full stop."""
     notes: Sequence[str] = ()
+    doubts: Sequence[str] = ()
+    """Further notes, which may explain a later error."""
 
 
 class DamagedError(Exception):

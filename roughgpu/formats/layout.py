@@ -1,4 +1,4 @@
-"""Finds the titles and the column names in the first records of a text file or a sheet."""
+"""Guesses the titles and the column names in the first records of a text file or a sheet."""
 
 import itertools
 import re
@@ -10,14 +10,23 @@ from roughgpu.errors import InputError
 from roughgpu.formats import orange
 from roughgpu.formats.delimited import COMMENT
 from roughgpu.formats.header import Header, Record
-from roughgpu.formats.likeness import FIGURE, STRONG, are_new_names, is_no_row, is_rule, vote
+from roughgpu.formats.likeness import (
+    FIGURE,
+    STRONG,
+    are_new_names,
+    contrast,
+    has_recurring_word,
+    is_rule,
+    is_unlike,
+    vote,
+)
 from roughgpu.reading.roles import DECISION_NAMES
 
 SAMPLE_RECORDS = 1000
 MAX_TITLES = 200
 MAX_LABEL_ROWS = 3
 MAX_GAPS_CHECKED = 10
-UCI_ENDING = re.compile(r"(?i)\.(data|test|train|tst|trn|tra|tes)(_\w+)?$")
+UCI_ENDING = re.compile(r"(?i)\.(data|test|cases|train|tst|trn|tra|tes)(_\w+)?$")
 """Files that end so have no names, as a rule."""
 
 
@@ -28,40 +37,105 @@ def find_header(
 
     ``separator`` is ``None`` for a sheet.
     """
-    unit = "row" if separator is None else "line"
+    unit = unit_of(separator)
     if not sample:
-        raise InputError(f"{label} is empty. Give it a line of column names, then rows.")
-    width = _width(sample)
+        raise empty_file(label)
+    if has_names is False:
+        return without_names(sample, unit)
+    width = table_width(sample)
     start = _start(sample, width)
-    if start + 1 == len(sample) and has_names is not False:
+    if start + 1 == len(sample):
         start = 0
-    for i in range(min(start + 2, MAX_TITLES)) if has_names is not False else ():
+    for i in range(min(start + 2, MAX_TITLES)):
         if declared := orange.three_rows(sample[i : i + 4], name, unit):
-            return replace(declared, notes=_left_out(sample[:i], unit, "a title"))
-    first, rows = sample[start], sample[start + 1 :]
-    notes = _left_out(sample[:start], unit, "a title")
+            return replace(declared, notes=left_out(sample[:i], unit, "a title"))
+    titles, first, rows = sample[:start], sample[start], sample[start + 1 :]
 
-    names = _fitted(first.cells, [row.cells for row in rows], width, separator)
-    if has_names is None:
-        has_names = vote(names, rows) >= (STRONG if UCI_ENDING.search(name) else 0)
-    if not has_names:
-        where = f"{unit} {first.line:,}"
-        return Header([""] * len(first.cells), first.line, where, named=False, notes=notes)
+    names = fitted(first.cells, [row.cells for row in rows], width, separator)
+    prefixed = orange.prefixes(names)
+    is_certain = contrast(names, [row for row in rows if row.cells != names]).is_names
+    if has_names is None and not is_certain:
+        has_rows_above = any(
+            len(title.cells) == width and has_recurring_word(title.cells, rows) for title in titles
+        )
+        if has_rows_above or vote(names, rows) < (STRONG if UCI_ENDING.search(name) else 0):
+            return without_names(sample, unit)
 
+    notes = left_out(titles, unit, "a title")
+    if not (has_names or is_certain or prefixed):
+        notes.append(
+            f"{unit.title()} {first.line:,} was taken for the header. "
+            "If it is a row, pass header=False (--no-header)."
+        )
     n_labels = 0
     while n_labels < min(MAX_LABEL_ROWS, len(rows) - 1) and _labels(rows, n_labels, width):
         n_labels += 1
-    notes += _left_out(rows[:n_labels], unit, "units or further labels")
+    notes += left_out(rows[:n_labels], unit, "units or further labels")
     rows = rows[n_labels:]
     if not rows:
         raise InputError(f"{label} has a header but no rows. Give it at least one.")
     _check_one_table(first, rows, label, unit)
-    where = f"the header on {unit} {first.line:,}"
-    header = Header(names, rows[0].line, where, is_typed=True, notes=notes)
-    return replace(header, **orange.prefixes(names))
+    header = Header(
+        names,
+        sample[start + n_labels].next_line,
+        f"the header on {unit} {first.line:,}",
+        has_footers=True,
+        has_repeats=len(names) > 1 and (is_certain or _are_no_values(names, rows)),
+        notes=notes,
+        doubts=_kept(rows, unit, "If it holds units or labels, delete it."),
+    )
+    return replace(header, **prefixed)
 
 
-def _width(sample: Sequence[Record]) -> int:
+def unit_of(separator: str | None) -> str:
+    """What messages call a record."""
+    return "row" if separator is None else "line"
+
+
+def empty_file(label: str) -> InputError:
+    return InputError(f"{label} is empty. Give it a line of column names, then rows.")
+
+
+def without_names(sample: Sequence[Record], unit: str, has_wide_titles: bool = True) -> Header:
+    """The header of a table without names. A title as wide as its rows needs a gap below it."""
+    width = table_width(sample)
+    start = _start(sample, width)
+    if not (has_wide_titles and _is_set_apart(sample, start)):
+        start = next((i for i in range(start) if len(sample[i].cells) == width), start)
+    first = sample[start]
+    cure = "If it is a title, delete it. If it is the header, pass header=True (--header)."
+    return Header(
+        [""] * len(first.cells),
+        first.line if start or unit == "row" else 1,
+        f"{unit} {first.line:,}",
+        named=False,
+        notes=left_out(sample[:start], unit, "a title"),
+        doubts=_kept(sample[start:], unit, cure),
+    )
+
+
+def _is_set_apart(sample: Sequence[Record], i: int) -> bool:
+    """Whether a blank line precedes a record, in a file that does not have one after each."""
+    if i == 0 or sample[i].line == sample[i - 1].next_line:
+        return False
+    return i + 1 == len(sample) or sample[i + 1].line == sample[i].next_line
+
+
+def _kept(rows: Sequence[Record], unit: str, cure: str) -> list[str]:
+    """A note, if the first row is unlike the others."""
+    cells, others = rows[0].cells, rows[1:]
+    if not (is_unlike(cells, others) or contrast(cells, others).above_figures):
+        return []
+    return [f"{unit.title()} {rows[0].line:,} is unlike the rows below, but counts as one. {cure}"]
+
+
+def _are_no_values(names: list[str], rows: Sequence[Record]) -> bool:
+    """Whether the names have words, of which the rows hold none."""
+    has_words = not all(map(FIGURE.fullmatch, filter(None, names)))
+    return has_words and not has_recurring_word(names, rows)
+
+
+def table_width(sample: Sequence[Record]) -> int:
     lengths = Counter(len(record.cells) for record in reversed(sample[-SAMPLE_RECORDS // 2 :]))
     width = max(lengths, key=lambda n: (n > 1 and lengths[n] > 1, lengths[n]))
     if lengths[width] < 2:  # the rows do not agree, so the first line has its way
@@ -106,42 +180,43 @@ def _start(sample: Sequence[Record], width: int) -> int:
         cells, rest = opening[i], sample[i + 1 :]
         if is_marked and are_new_names(cells, rest):
             return i
-        is_apart = sample[i].line > sample[i - 1].line + 1
-        is_title = is_marked or not is_full(first) or _reads_as_title(first, cells, is_apart)
-        if is_title and is_no_row(cells, rest):
+        is_title = is_marked or not is_full(first) or _is_title(sample, start, i)
+        if is_title and is_unlike(cells, rest):
             return i
     return start
 
 
-def _reads_as_title(upper: list[str], lower: list[str], is_apart: bool) -> bool:
-    """Of two rows of labels, whether the lower has the names. Else it has units or questions."""
-
-    def names_class(cells: list[str]) -> bool:
-        return any(cell.casefold() in DECISION_NAMES for cell in cells)
-
-    is_wordier = len(" ".join(upper).split()) > len(" ".join(lower).split())
-    repeats = len(set(upper)) < len(upper)
-    return not names_class(upper) and (names_class(lower) or is_apart or is_wordier or repeats)
+def _is_title(sample: Sequence[Record], upper: int, lower: int) -> bool:
+    """Of two full records, whether the lower surely has the names, and is no row or units."""
+    above, below = sample[upper].cells, sample[lower].cells
+    if any(cell.casefold() in DECISION_NAMES for cell in above):
+        return False
+    found = contrast(below, sample[lower + 1 :])
+    if _is_set_apart(sample, lower) or len(set(above)) < len(above):
+        return found.is_names
+    is_wordier = len(" ".join(above).split()) > len(" ".join(below).split())
+    return found.names_class or (is_wordier and len(found.above_figures) > 2)
 
 
 def _labels(rows: Sequence[Record], i: int, width: int) -> bool:
-    return len(rows[i].cells) == width and is_no_row(rows[i].cells, rows[i + 1 :])
+    """Whether a record below the names is surely no row."""
+    cells, others = rows[i].cells, rows[i + 1 :]
+    is_label = len(cells) == width and (is_rule(cells, others) or contrast(cells, others).is_units)
+    return is_label and all(row.cells != cells for row in others)
 
 
 def _check_one_table(header: Record, rows: Sequence[Record], label: str, unit: str) -> None:
     after_gaps = (i for i in range(2, len(rows)) if rows[i].line > rows[i - 1].line + 1)
     for i in itertools.islice(after_gaps, MAX_GAPS_CHECKED):
         cells = rows[i].cells
-        if cells != header.cells and sum(map(bool, cells)) > 1 and is_no_row(cells, rows[:i]):
+        if cells != header.cells and sum(map(bool, cells)) > 1 and is_unlike(cells, rows[:i]):
             raise InputError(
                 f"{unit.title()} {rows[i].line:,} of {label} seems to start another table. "
-                "Give each table a file or sheet of its own."
+                "Give each table a separate file or sheet, or pass guess=False (--no-guess)."
             )
 
 
-def _fitted(
-    names: list[str], rows: list[list[str]], width: int, separator: str | None
-) -> list[str]:
+def fitted(names: list[str], rows: list[list[str]], width: int, separator: str | None) -> list[str]:
     """The names, with one for each cell where rows differ from them in a customary way."""
     if len(names) == width + 1 and names[0] == "#":  # as NumPy writes them
         return names[1:]
@@ -162,7 +237,7 @@ def _are_row_labels(cells: list[str], separator: str | None) -> bool:
     return len(set(cells)) == len(cells) > 1
 
 
-def _left_out(records: Sequence[Record], unit: str, what: str) -> list[str]:
+def left_out(records: Sequence[Record], unit: str, what: str) -> list[str]:
     if len(records) < 2:
         return [f"{unit.title()} {record.line:,} was left out as {what}." for record in records]
     return [f"{unit.title()}s {records[0].line:,} to {records[-1].line:,} were left out as {what}."]

@@ -4,6 +4,8 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from roughgpu.formats.header import Record
@@ -13,20 +15,30 @@ from roughgpu.reading.text import MISSING
 
 FIGURE = re.compile(r"[-+$€£]?[.,]?\d[\d.,:/ +-]*([eE][-+]?\d+|T[\d:.+Z-]+|%)?")
 """A number or a date, in any spelling."""
-RULE = re.compile(r"[-=:+ ]*[-=]{2}[-=:+ ]*")
+RULE = re.compile(r"[-=:+ ]*[-=–][-=:+ ]*")
+UNIT = re.compile(
+    r"[(\[]?(in )?([%‰°$€£]|°[CF]|[kMGcdmµμun]?(m|g|s|l|L|mol|Hz|Pa|Wh?|J|V|bar|cal)|mmHg|I?U|USD"
+    r"|EUR|GBP|h|hrs?|min|sec|yrs?|ft|lbs?|oz|mph|[bpr]pm|(?i:(year|month|week|day|hour|minute"
+    r"|second|gram|meter|metre|degree|point|unit|score|count|number)s?|percent|numeric|int|integer"
+    r"|float))\^?[23²³]?(/.+)?[)\]]?"
+)
+"""The common units, and the names of the types of numbers."""
+LABEL = re.compile(r"(?=.* ).+\?|\(.+\)|\[.+\]")
+"""A question, or anything in brackets."""
 GAPS = {*MISSING, *MISSING_NUMBERS, "-", "--", "–", ".", "*", "n.a.", "n.d."}
 JUDGED_ROWS, JUDGED_COLUMNS = 500, 200
 SOME_ROWS, MANY_ROWS = 8, 20
 STRONG = 3
 
 
-class _Column(NamedTuple):
+@dataclass
+class _Column:
     """A cell, and the known cells that it is compared with."""
 
     cell: str
     others: Counter[str]
 
-    @property
+    @cached_property
     def is_numeric(self) -> bool:
         total = self.others.total()
         n_words = sum(n for text, n in self.others.items() if not FIGURE.fullmatch(text))
@@ -36,12 +48,66 @@ class _Column(NamedTuple):
     def is_word(self) -> bool:
         return self.cell not in GAPS and not FIGURE.fullmatch(self.cell)
 
+    @property
+    def recurs(self) -> bool:
+        return self.is_word and self.cell in self.others
+
     def is_out_of_range(self, strictly: bool) -> bool:
         number, others = _number(self.cell), [n for n in map(_number, self.others) if n is not None]
         if number is None or not others:
             return False
         margin = 0 if strictly else max(others) - min(others) + 1
         return not min(others) - margin <= number <= max(others) + margin
+
+
+class Contrast(NamedTuple):
+    """How a record that has no figure, and no word of the rows below it, stands out from them."""
+
+    above_figures: set[str]
+    """Its words in columns of numbers."""
+    n_new: int
+    """How many of its words are in columns of a few recurring words."""
+    labels: set[str]
+    """Its questions and bracketed words, in columns that have no others."""
+    names_class: bool
+
+    @property
+    def is_names(self) -> bool:
+        """Whether it is certain that the record names the columns."""
+        return len(self.above_figures) > 1 or self.names_class
+
+    @property
+    def is_units(self) -> bool:
+        """Whether it is certain that the record, below the names, labels the columns further."""
+        return (
+            len(self.above_figures) > 2
+            or len(self.labels) > 1
+            or any(UNIT.fullmatch(word) for word in self.above_figures)
+            or any(word.endswith("?") for word in self.above_figures & self.labels)
+        )
+
+
+def contrast(cells: list[str], records: Sequence[Record]) -> Contrast:
+    """Nothing stands out in cells that have a figure, or a word that recurs in its column."""
+    columns = [] if any(map(FIGURE.fullmatch, cells)) else _columns(cells, records)
+    if any(c.recurs for c in columns):
+        columns = []
+    words = [c for c in columns if c.is_word]
+    above_figures = {c.cell for c in words if c.is_numeric}
+    # Among words alone, Target or label may be a rare value, unless it is in the last column.
+    class_columns = words if above_figures else columns[-1:]
+    return Contrast(
+        above_figures,
+        sum(
+            c.others.total() >= max(SOME_ROWS, 2 * len(c.others)) for c in words if not c.is_numeric
+        ),
+        {
+            c.cell
+            for c in words
+            if LABEL.fullmatch(c.cell) and not any(map(LABEL.fullmatch, c.others))
+        },
+        any(c.cell.casefold() in DECISION_NAMES for c in class_columns),
+    )
 
 
 def vote(cells: list[str], records: Sequence[Record]) -> int:
@@ -51,7 +117,7 @@ def vote(cells: list[str], records: Sequence[Record]) -> int:
     steps = {high - low for low, high in itertools.pairwise(numbers)}
     is_even = len(steps) == 1 and numbers[0].is_integer()
     is_rising = len(numbers) > 2 and min(steps) > 0
-    n_recurring = sum(c.cell == "?" or (c.is_word and c.cell in c.others) for c in columns)
+    n_recurring = sum(c.cell == "?" or c.recurs for c in columns)
     is_series = is_rising and (is_even or len(numbers) > 5) and not n_recurring
     if is_series and steps == {1} and (numbers[0] == 0 or len(numbers) > 4):
         return STRONG  # positions or years
@@ -74,7 +140,7 @@ def vote(cells: list[str], records: Sequence[Record]) -> int:
 def are_new_names(cells: list[str], records: Sequence[Record]) -> bool:
     """Whether the cells could well be names: none recurs, where figures or repeats stand below."""
     columns = _columns(cells, records)
-    if any(c.cell in GAPS or (c.is_word and c.cell in c.others) for c in columns):
+    if any(c.cell in GAPS or c.recurs for c in columns):
         return False
     if any(c.is_word and c.is_numeric for c in columns):
         return vote(cells, records) >= STRONG
@@ -82,30 +148,26 @@ def are_new_names(cells: list[str], records: Sequence[Record]) -> bool:
     return has_repeats and all(c.is_word for c in columns)
 
 
-def is_rule(cells: list[str]) -> bool:
-    return all(map(RULE.fullmatch, filter(None, cells)))
+def is_rule(cells: list[str], records: Sequence[Record] = ()) -> bool:
+    """Whether the cells hold only dashes, which are no values of the rows."""
+    filled = [(j, cell) for j, cell in enumerate(cells) if cell]
+    return all(RULE.fullmatch(cell) for _, cell in filled) and not any(
+        record.cells[j : j + 1] == [cell] for j, cell in filled for record in records
+    )
 
 
-def is_no_row(cells: list[str], records: Sequence[Record]) -> bool:
-    """Whether the cells surely label the columns, as names, units or questions do.
-
-    A row that is taken for labels is lost, so one stray word is never enough.
-    """
-    if is_rule(cells):
-        return True
+def is_unlike(cells: list[str], records: Sequence[Record]) -> bool:
+    """Whether the cells look like labels. A row of rare words does too, so this proves nothing."""
     if any(record.cells == cells for record in records):
         return False
-    columns = _columns(cells, records)
-    if any(FIGURE.fullmatch(c.cell) or (c.is_word and c.cell in c.others) for c in columns):
-        return False
-    above_figures = {c.cell for c in columns if c.is_word and c.is_numeric}
-    among_words = [c for c in columns if c.is_word and not c.is_numeric]
-    n_new = sum(c.others.total() >= max(SOME_ROWS, 2 * len(c.others)) for c in among_words)
-    if not above_figures:
-        return n_new >= 2 and len(records) >= MANY_ROWS
-    is_units = not among_words and not all(c.is_numeric for c in columns if c.others)
-    names_class = any(c.cell.casefold() in DECISION_NAMES for c in columns)
-    return len(above_figures) > 1 or n_new > 0 or is_units or names_class
+    found = contrast(cells, records)
+    if not found.above_figures:
+        return found.n_new > 1 and len(records) >= MANY_ROWS
+    return found.is_names or found.is_units or found.n_new > 0
+
+
+def has_recurring_word(cells: list[str], records: Sequence[Record]) -> bool:
+    return any(column.recurs for column in _columns(cells, records))
 
 
 def _columns(cells: list[str], records: Sequence[Record]) -> list[_Column]:

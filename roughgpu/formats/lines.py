@@ -20,6 +20,11 @@ ENCODINGS = (
     *(f"cp{page}" for page in range(1250, 1259)),
 )
 """Unicode and the Windows code pages."""
+MARKED = (
+    ("utf-32", (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)),
+    ("utf-16", (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)),
+)
+"""The encodings that a byte-order mark declares. One of UTF-32's starts with one of UTF-16's."""
 LINE_END = re.compile(rb"\r\n?|\n")
 
 
@@ -47,8 +52,11 @@ class Block(NamedTuple):
 
 
 class Lines:
-    def __init__(self, file: File, encoding: str | None) -> None:
+    def __init__(self, file: File, encoding: str | None, guess: bool = True) -> None:
         self.file, self.label = file, file.label
+        if encoding is None and not guess:
+            start = file.start(4)
+            encoding = next((name for name, marks in MARKED if start.startswith(marks)), "utf-8")
         self._encoding, self._is_given = encoding, encoding is not None
 
     @property
@@ -83,11 +91,13 @@ class Lines:
                 yield from enumerate(self.decoded(part), part.line)
 
     def _whole_lines(self, n_bytes: int) -> Iterator[bytes]:
-        rest, is_first = b"", True
+        rest, is_first, is_doubled = b"", True, False
         for chunk in self._utf8(n_bytes):
             data = (rest + chunk).removeprefix(codecs.BOM_UTF8 if is_first else b"")
+            if is_doubled := is_doubled or (is_first and b"\r\r\n" in data):
+                data = data.replace(b"\r\r\n", b"\r\n")  # as Windows writes \r\n in text mode
             end = data.rfind(b"\n") + 1
-            end = max(end, data.rfind(b"\r", end, -1) + 1)  # a last \r may be half of \r\n
+            end = max(end, data.rfind(b"\r", end, -2) + 1)  # a late \r may start a longer line end
             rest, is_first = data[end:], False
             if len(rest) > limits.MAX_ROW_BYTES:
                 raise InputError(

@@ -3,8 +3,8 @@
 import io
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple
 
 from roughgpu.errors import InputError, unknown
 from roughgpu.reading.options import Options, TableOptions
@@ -17,6 +17,8 @@ SEPARATOR_NAMES = {
     "tab": "\t",
     r"\t": "\t",
 }
+LITERAL_DEFAULTS = {"identifiers": "keep", "letter_case": "keep"}
+"""The defaults that ``guess=False`` gives the table options that would guess."""
 
 
 class ReadOptions(TableOptions, total=False):
@@ -32,6 +34,17 @@ class ReadOptions(TableOptions, total=False):
     """A C4.5 ``.names`` file that describes the columns."""
     sheet: str | None
     """The name of a workbook's sheet."""
+    guess: bool
+    """``False`` takes the file literally: its first row is the header, and no row is left out."""
+
+
+class ExpectedColumns(NamedTuple):
+    """What rules know of the columns in a file of new rows."""
+
+    names: tuple[str, ...]
+    """Those that a header holds."""
+    width: int | None
+    """The number of columns of the rules' table, if it had no names and so the rows need none."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +55,9 @@ class FileOptions:
     encoding: str | None = None
     names: str | os.PathLike[str] | None = None
     sheet: str | None = None
+    guess: bool = True
+    expected: ExpectedColumns | None = None
+    """If given, the header is found by its names, and everything below it is a row."""
 
 
 def checked(given: Mapping[str, Any]) -> tuple[FileOptions, Options]:
@@ -49,21 +65,23 @@ def checked(given: Mapping[str, Any]) -> tuple[FileOptions, Options]:
     for name in given:
         if name not in ReadOptions.__annotations__:
             raise unknown("table option", name, ReadOptions.__annotations__)
-    own = {field.name: given.get(field.name) for field in fields(FileOptions)}
-    if not isinstance(own["header"], bool | None):
-        raise InputError(f"header is True, False or None, not {own['header']!r}.")
-    if own["decimal"] not in (None, ".", ","):
-        raise unknown("decimal mark", own["decimal"], (".", ","))
-    if own["separator"] is not None:
-        own["separator"] = _separator(str(own["separator"]))
-    if own["encoding"] is not None:
+    names = [field.name for field in fields(FileOptions)]
+    file = FileOptions(**{name: given[name] for name in names if given.get(name) is not None})
+    if not isinstance(file.header, bool | None):
+        raise InputError(f"header is True, False or None, not {file.header!r}.")
+    if not isinstance(file.guess, bool):
+        raise InputError(f"guess is True or False, not {file.guess!r}.")
+    if file.decimal not in (None, ".", ","):
+        raise unknown("decimal mark", file.decimal, (".", ","))
+    if file.separator is not None:
+        file = replace(file, separator=_separator(str(file.separator)))
+    if file.encoding is not None:
         try:
-            io.TextIOWrapper(io.BytesIO(), own["encoding"])
+            io.TextIOWrapper(io.BytesIO(), file.encoding)
         except (LookupError, TypeError, ValueError):
-            raise InputError(
-                f"Unknown encoding {own['encoding']!r}. Name one like cp1252."
-            ) from None
-    return FileOptions(**own), Options.checked({k: v for k, v in given.items() if k not in own})
+            raise InputError(f"Unknown encoding {file.encoding!r}. Name one like cp1252.") from None
+    of_table = {name: value for name, value in given.items() if name not in names}
+    return file, Options.checked(of_table if file.guess else LITERAL_DEFAULTS | of_table)
 
 
 def _separator(given: str) -> str:

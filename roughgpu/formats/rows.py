@@ -34,12 +34,13 @@ Batch: TypeAlias = tuple[list[Piece], HostArray | range]
 
 
 class Rows(Cells):
-    """The cells under a header, without blank rows and repeats of the names."""
+    """The cells under a header, without the records that it says are no rows."""
 
     def __init__(self, header: Header, stack: ExitStack, unit: str = "line") -> None:
         limits.check_columns(len(header.names))
         super().__init__(len(header.names), stack, unit)
-        self.header, self.n_repeats, self.n_comments = header, 0, 0
+        self.header = header
+        self.n_blanks = self.n_repeats = self.n_comments = 0
 
     def add_records(self, records: Iterable[Record]) -> None:
         fitted = (self._fitted(record) for record in records if self._is_row(record.cells))
@@ -49,9 +50,11 @@ class Rows(Cells):
             self.add_batch(list(map(_piece, columns)), np.array([record.line for record in batch]))
 
     def add_batch(self, pieces: list[Piece], lines: HostArray | range) -> None:
-        unwanted = _rows_like(pieces, itertools.repeat(""))
-        repeats = _rows_like(pieces, self.header.names) if self.header.is_typed else None
-        if repeats is not None and len(pieces) > 1:
+        header = self.header
+        unwanted = None if header.has_blank_rows else _rows_like(pieces, itertools.repeat(""))
+        if unwanted is not None:
+            self.n_blanks += int(np.count_nonzero(unwanted))
+        if header.has_repeats and (repeats := _rows_like(pieces, header.names)) is not None:
             self.n_repeats += int(np.count_nonzero(repeats))
             unwanted = repeats if unwanted is None else unwanted | repeats
         if unwanted is not None:
@@ -60,13 +63,16 @@ class Rows(Cells):
             self.add(pieces, lines)
 
     def _is_row(self, cells: list[str]) -> bool:
-        if len(cells) != len(self.header.names) and cells and cells[0].startswith(("# ", "```")):
-            self.n_comments += 1
-            return False
-        return any(cells)
+        is_wide = len(cells) == len(self.header.names)
+        if not any(cells):
+            self.n_blanks += is_wide and not self.header.has_blank_rows
+            return is_wide and self.header.has_blank_rows
+        is_comment = not (is_wide or self.header.is_literal) and cells[0].startswith(("# ", "```"))
+        self.n_comments += is_comment
+        return not is_comment
 
     def _fitted(self, record: Record) -> Record:
-        (line, cells), width = record, len(self.header.names)
+        line, cells, width = record.line, record.cells, len(self.header.names)
         if len(cells) == width:
             return record
         is_allowed = self.header.short_rows or (self.header.loose_ends and len(cells) == width + 1)
@@ -82,7 +88,7 @@ def wrong_width(line: int, n_cells: int, header: Header) -> DamagedError:
 
 
 def read_rows(lines: Lines, header: Header, dialect: Dialect, stack: ExitStack) -> Rows:
-    rows, quick = Rows(header, stack), _Quick(len(header.names), dialect)
+    rows, quick = Rows(header, stack), _Quick(header, dialect)
     stopped: list[UnfinishedError] = []
     rest = None  # the lines of a record that has not ended yet
     # Each column costs some time and memory in every block, so a wide table gets longer ones.
@@ -113,8 +119,9 @@ def read_rows(lines: Lines, header: Header, dialect: Dialect, stack: ExitStack) 
 class _Quick:
     """Reads blocks with pyarrow, on all cores."""
 
-    def __init__(self, width: int, dialect: Dialect) -> None:
-        self._dialect = dialect
+    def __init__(self, header: Header, dialect: Dialect) -> None:
+        self._dialect, self._has_blank_rows = dialect, header.has_blank_rows
+        width = len(header.names)
         self._types = dict.fromkeys(map(str, range(width)), DICTIONARY)
         self._reading = pyarrow.csv.ReadOptions(
             column_names=list(self._types),
@@ -134,7 +141,7 @@ class _Quick:
 
     def read(self, block: Block) -> Batch | None:
         """The block's rows, if every line that is not empty is one."""
-        if block.data.isspace():
+        if block.data.isspace() and not self._has_blank_rows:
             return [], range(0)
         prepared = self._dialect.for_arrow(block.data)
         if prepared is None or not self._types:
@@ -150,7 +157,9 @@ class _Quick:
             return None
         lines: Any = range(block.line, block.line + block.n_lines)
         if table.num_rows != len(lines):
-            lines = block.line + np.flatnonzero(list(map(len, data.splitlines())))
+            # A line of spaces, which the dialect may have emptied, can be a blank row.
+            written = block.data if self._has_blank_rows else data
+            lines = block.line + np.flatnonzero(list(map(len, written.splitlines())))
         if table.num_rows != len(lines) or not len(lines):
             return None
         columns = [column.combine_chunks() for column in table.columns]

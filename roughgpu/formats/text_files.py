@@ -1,40 +1,58 @@
 """Tells the text formats apart by their first lines, and reads each."""
 
+import os
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from roughgpu.errors import InputError
-from roughgpu.formats import arff, c45, rseslib
+from roughgpu.formats import arff, c45, delimited, rseslib
 from roughgpu.formats.arff_rows import arff_source
 from roughgpu.formats.delimited import Delimited, likely_separator
 from roughgpu.formats.header import DamagedError, Header, Record, UnfinishedError
-from roughgpu.formats.layout import MAX_TITLES, SAMPLE_RECORDS, UCI_ENDING, find_header
+from roughgpu.formats.known_layout import header_by_names, header_of
+from roughgpu.formats.layout import MAX_TITLES, SAMPLE_RECORDS, UCI_ENDING
 from roughgpu.formats.lines import Lines
 from roughgpu.formats.opening import LARGEST_CHUNK, File
 from roughgpu.formats.options import FileOptions
 from roughgpu.formats.rows import read_rows
 from roughgpu.formats.typed import shown_decimal, typed_source
 from roughgpu.reading import arrow
+from roughgpu.reading.numerals import suggests_groups
 from roughgpu.reading.source import Source
+from roughgpu.wording import listed
 
 SAMPLE_CELLS = 500_000
 LEAST_RECORDS = 5
+UNSETTLED_MARKS = {(",", ","): b".", (" ", "."): b","}
+"""By a file's separator and decimal mark, the other mark, if it may yet be a decimal one.
+
+Between commas, cells like "1,2" may be lists. Between spaces, a point is only the custom.
+"""
+
+
+class _Layout(NamedTuple):
+    header: Header
+    dialect: Delimited
+    sample: list[Record]
 
 
 def text_source(file: File, options: FileOptions, stack: ExitStack) -> Source:
-    lines = Lines(file, options.encoding)
+    lines = Lines(file, options.encoding, options.guess)
+    unused: list[str] = []
     try:
-        source = _source(lines, options, stack)
+        source = _source(lines, options, stack, unused)
     except DamagedError as error:
-        raise InputError(
-            f"Line {error.line:,} of {file.label} {error.reason}. Correct it."
-        ) from None
-    return replace(source, notes=[*lines.notes, *source.notes])
+        message = f"Line {error.line:,} of {file.label} {error.reason}. Correct it."
+        raise InputError("\n".join([message, *unused])) from None
+    notes = [*lines.notes, *unused, *source.notes]
+    return replace(source, notes=notes, doubts=[*unused, *source.doubts])
 
 
-def _source(lines: Lines, options: FileOptions, stack: ExitStack) -> Source:
+def _source(lines: Lines, options: FileOptions, stack: ExitStack, unused: list[str]) -> Source:
+    """Adds to ``unused`` why each ``.names`` file that is passed over does not fit."""
     opening = _opening(lines)
     statement = next((s for line in opening if (s := line.strip()) and s[0] not in "%#"), "")
     if arff.OPENING.match(statement + " "):
@@ -42,13 +60,22 @@ def _source(lines: Lines, options: FileOptions, stack: ExitStack) -> Source:
     if statement.startswith(rseslib.OPENING):
         header, dialect = rseslib.read_header(lines)
         return typed_source(read_rows(lines, header, dialect, stack), lines.label, lambda *_: ".")
-    header, dialect, sample = _delimited_header(lines, opening, options)
-    shown = cache(partial(shown_decimal, sample))
+
+    if hint := delimited.hinted_separator(opening):
+        opening[0], options = "\n", replace(options, separator=options.separator or hint)
+    header, dialect, sample = _layout(lines, opening, options, unused)
+    if hint:
+        header = replace(header, first_line=max(header.first_line, 2))
+    if header.has_blank_rows and len(header.names) == 1 and not dialect.is_c45:
+        dialect = replace(dialect, has_empty_lines=True)
+    shown = cache(partial(shown_decimal, sample if options.guess else [], dialect.separator))
 
     def decimal(_: int, values: Any) -> str | None:
-        if options.decimal or dialect.separator != ",":
-            return options.decimal or shown()
-        return (shown() or ".") if arrow.has_byte(values, b",") else "."
+        if options.decimal or not (mark := shown()):
+            return options.decimal
+        other = UNSETTLED_MARKS.get((dialect.separator, mark))
+        is_unsettled = other is not None and arrow.has_byte(values, other)
+        return None if is_unsettled or suggests_groups(values, mark) else mark
 
     return typed_source(read_rows(lines, header, dialect, stack), lines.label, decimal)
 
@@ -64,22 +91,84 @@ def _opening(lines: Lines) -> list[str]:
     return opening
 
 
-def _delimited_header(
-    lines: Lines, opening: list[str], options: FileOptions
-) -> tuple[Header, Delimited, list[Record]]:
-    dialect = Delimited(options.separator or likely_separator(opening))
+def _layout(lines: Lines, opening: list[str], options: FileOptions, unused: list[str]) -> _Layout:
+    """A ``.names`` file is tried first if the table is likely to have no header, and else last."""
+    is_bare = options.header is False or (
+        options.header is None and bool(UCI_ENDING.search(lines.file.name))
+    )
+    if is_bare or options.names is not None:
+        return _described(lines, opening, options, unused) or _plain(lines, opening, options)
+    plain = _plain(lines, opening, options)
+    return plain if plain.header.named else _described(lines, opening, options, unused) or plain
+
+
+def _plain(lines: Lines, opening: list[str], options: FileOptions) -> _Layout:
+    """The layout that the file itself shows."""
+    if options.guess and options.expected and options.header is not False:
+        for separator in _separators(opening, options.separator, options.expected.names):
+            sample = _sample(dialect := Delimited(separator), opening)
+            if header := header_by_names(sample, lines.file.name, options.expected, separator):
+                return _Layout(header, dialect, sample)
+    if options.guess and options.separator in (None, ",") and c45.has_commented_rows(opening):
+        return _laid_out(Delimited(",", is_c45=True), lines, opening, options)
+    return _laid_out(Delimited(_separator(lines, opening, options)), lines, opening, options)
+
+
+def _described(
+    lines: Lines, opening: list[str], options: FileOptions, unused: list[str]
+) -> _Layout | None:
+    """The layout by the given ``.names`` file, or else by one beside the table that fits it."""
+    if options.names is not None:
+        paths = [os.path.expanduser(options.names)]
+    elif not (options.guess and (paths := c45.beside(lines.file))):
+        return None
+    rows = list(map(delimited.without_c45_comment, opening))
+    has_commas = any("," in line for line in rows)  # if not, the bars may be separators
+    separator = _separator(lines, rows if has_commas else opening, options)
+    dialect = Delimited(separator, is_c45=separator != "|")
+    bare = replace(options, header=bool(options.header))
+    for path in paths:
+        try:
+            layout = _laid_out(dialect, lines, opening, bare)
+            return layout._replace(header=c45.described(layout.header, layout.sample, path))
+        except DamagedError as error:
+            why = f"as C4.5 reads the table, line {error.line:,} {error.reason}"
+        except c45.NotC45Error as error:
+            why = str(error)
+        if options.names is not None:
+            raise InputError(f"{path} cannot be used: {why}. Leave out names= (--names).")
+        unused.append(f"{path} was not used: {why}.")
+    return None
+
+
+def _laid_out(
+    dialect: Delimited, lines: Lines, opening: list[str], options: FileOptions
+) -> _Layout:
     sample = _sample(dialect, opening)
-    has_names = False if options.names is not None and options.header is None else options.header
-    find = partial(find_header, sample, lines.label, lines.file.name, separator=dialect.separator)
-    header = find(has_names)
-    if options.names is not None or not header.named:
-        header = c45.described(header, sample, lines.file, options.names)
-    elif has_names is None and UCI_ENDING.search(lines.file.name):
-        described = c45.described(find(False), sample, lines.file, None)
-        header = described if described.named else header
-    if dialect.separator != "|" and header.full_stops:
-        dialect = replace(dialect, comment="|")
-    return header, dialect, sample
+    header = header_of(sample, lines.label, lines.file.name, options, dialect.separator)
+    return _Layout(header, dialect, sample)
+
+
+def _separator(lines: Lines, opening: list[str], options: FileOptions) -> str:
+    if options.separator or options.guess:
+        return options.separator or likely_separator(opening)
+    found = delimited.first_line_separators(opening) or [","]
+    if len(found) > 1:
+        raise InputError(
+            f"Any of {listed(found)} in the first line of {lines.label} could be the separator. "
+            "Name it with separator= (--separator)."
+        )
+    return found[0]
+
+
+def _separators(opening: list[str], given: str | None, names: tuple[str, ...]) -> Iterator[str]:
+    """Those under which to look for a header with these names."""
+    if given:
+        yield given
+    elif len(names) == 1 and delimited.is_one_column(opening, names[0]):
+        yield delimited.NO_SEPARATOR
+    else:
+        yield from dict.fromkeys([likely_separator(opening), *delimited.SEPARATORS, " "])
 
 
 def _sample(dialect: Delimited, opening: list[str]) -> list[Record]:

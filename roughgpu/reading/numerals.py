@@ -26,13 +26,15 @@ CURRENCY = r"[A-Z]{0,2}[$€£¥₹]\s?|(?:[A-Z]{3}|kr\.?|Rs\.?|Fr\.)\s"
 UNIT = re.compile(rf"-?({CURRENCY})?-?\d(?:[\d.,\s']*\d)?(\s?[^\d\s.,'][^\d]{{0,7}}[23]?)?")
 BRACKETED = r"^\((.*\d.*)\)$"  # as accountants write what is negative
 FEW_WITH_UNIT = 5
+COMPARED_CELLS = 10_000
+"""How much of a column of mostly different cells is searched for two spellings of a number."""
 
 
 def _spelling(point: str, group: str) -> str:
     """The pattern of a number with this decimal mark, whose digits may be in groups."""
     groups = rf"[1-9]\d{{0,2}}([{group}{SPACERS}]\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}}"
-    fraction = rf"({groups}|\d+)({point}\d*)?|{point}\d+"
-    return rf"(?i)^[+-]?(({fraction})(e[+-]?\d+)?|inf|infinity)$"
+    grouped, plain = rf"({groups})({point}\d*)?", rf"(\d+({point}\d*)?|{point}\d+)(e[+-]?\d+)?"
+    return rf"(?i)^[+-]?({grouped}|{plain}|inf|infinity)$"
 
 
 SPELLINGS = {".": _spelling(r"\.", ","), ",": _spelling(",", r"\.")}
@@ -50,26 +52,40 @@ class Parsed(NamedTuple):
     has_unit: bool = False
     style: str | None = None
     """The decimal mark, or the order of the dates."""
+    ambiguous: str | None = None
+    """A text like 1.500, if nothing tells whether its mark is decimal or groups digits."""
 
 
-class UnknownMarkError(Exception):
-    """The mark in this text may be decimal, or may group digits."""
-
-
-def decimal_marks(cells: Iterable[str]) -> set[str]:
-    """The decimal marks of those cells that can be read in one way only."""
-    found: set[str] = set()
+def by_decimal_mark(cells: Iterable[str]) -> dict[str, list[str]]:
+    """Those cells that are numbers under one decimal mark only, by that mark."""
+    found: dict[str, list[str]] = {}
     for cell in cells:
         if "," in cell or "." in cell:
             fitting = [mark for mark, pattern in SPELLINGS.items() if re.match(pattern, cell)]
-            found.update(fitting if len(fitting) == 1 else ())
+            if len(fitting) == 1:
+                found.setdefault(fitting[0], []).append(cell)
     return found
+
+
+def suggests_groups(texts: Any, mark: str) -> bool:
+    """Whether numbers like 950 and 1.200 stand together, so that the mark may well group digits.
+
+    A writer of fractions either leaves off the last zeros of 1.200, or writes 950 as 950.000.
+    """
+    data, bounds = arrow.layout(texts)
+    starts = bounds[:-1][bounds[1:] - bounds[:-1] == 3]
+    if data[starts + 1].max(initial=0) < ord("0") or not arrow.has_byte(texts, mark.encode()):
+        return False  # without a pass over the text, for most columns
+    return not _shows(texts, mark) and all(
+        arrow.matches(texts, rf"^\D*[1-9]{rest}\D*$").any()
+        for rest in (r"\d\d", rf"\d?\d?[{mark}]\d\d0")
+    )
 
 
 def parse(texts: Any, decimal: str | None) -> Parsed:
     """The numbers among the texts. ``decimal`` is the mark to take if they do not show theirs."""
     plain = _plain(texts)
-    if plain is not None and (decimal == "." or plain.dtype.kind != "f" or _shows_points(texts)):
+    if plain is not None and (decimal == "." or plain.dtype.kind != "f" or _shows(texts, ".")):
         return Parsed(np.ones(len(texts), bool), plain, "numbers", style=decimal or ".")
 
     if arrow.matches(texts, "[\uff10-\uff19\u2212]").any():
@@ -77,8 +93,11 @@ def parse(texts: Any, decimal: str | None) -> Parsed:
     is_short = np.diff(arrow.layout(texts)[1]) <= MAX_CHARACTERS
     fits = {mark: arrow.matches(texts, pattern) & is_short for mark, pattern in SPELLINGS.items()}
     votes = {mark: np.count_nonzero(fits[mark]) for mark in fits}
+    ambiguous = None
     if votes["."] == votes[","]:
-        mark = decimal or _doubtful_mark(arrow.where(texts, fits["."]))
+        mark = decimal or "."
+        if not decimal and (either := fits["."] & fits[","] & arrow.matches(texts, "[.,]")).any():
+            ambiguous = texts[either.argmax()].as_py()
     else:
         mark = max(votes, key=votes.__getitem__)
 
@@ -94,7 +113,9 @@ def parse(texts: Any, decimal: str | None) -> Parsed:
         numbers, how = pc.replace_substring(numbers, ",", "."), f"{how} with decimal commas"
     values = _plain(numbers)
     assert values is not None
-    return Parsed(fits[mark], values, how, is_respelled=how != "numbers", style=mark)
+    return Parsed(
+        fits[mark], values, how, is_respelled=how != "numbers", style=mark, ambiguous=ambiguous
+    )
 
 
 def parse_with_unit(texts: Any, decimal: str | None) -> Parsed | None:
@@ -121,6 +142,7 @@ def parse_with_unit(texts: Any, decimal: str | None) -> Parsed | None:
         f"numbers in {(before + after).strip()!r}",
         has_unit=True,
         style=numbers.style,
+        ambiguous=numbers.ambiguous,
     )
 
 
@@ -130,21 +152,31 @@ def has_leading_zeros(texts: Any) -> bool:
     return bool(suspects.any() and arrow.matches(arrow.where(texts, suspects), LEADING_ZERO).any())
 
 
-def _shows_points(texts: Any) -> bool:
-    return decimal_marks(texts[: arrow.FEW].to_pylist()) == {"."}
+def beyond_floats(texts: Any, parsed: Parsed) -> HostArray:
+    """Which of the texts were read as infinity or 0 though they are neither, as 12e345 is."""
+    lost = np.zeros(len(texts), bool)
+    if parsed.values.dtype.kind in "fO" and arrow.layout(texts)[0].max(initial=0) >= ord("E"):
+        lost[parsed.read] = (parsed.values == 0) | (abs(parsed.values) == np.inf)
+        if lost.any():
+            lost[lost] = arrow.matches(arrow.where(texts, lost), "^[^eE]*[1-9]")
+    return lost
 
 
-def _doubtful_mark(numbers: Any) -> str:
-    """The decimal mark of numbers like 1,500 or 1.500, where nothing else in the file shows it."""
-    with_comma = arrow.matches(numbers, ",")
-    if with_comma.any():
-        raise UnknownMarkError(arrow.where(numbers, with_comma)[0].as_py())
-    # A writer of fractions leaves off the last 0 of 1.250, or else writes 950 as 950.000. Among few
-    # values, or with a point in each, the choice changes no bin.
-    with_point = arrow.matches(numbers, r"\.")
-    if with_point.any() and not with_point.all() and len(numbers.unique()) > FEW_VALUES:
-        raise UnknownMarkError(arrow.where(numbers, with_point)[0].as_py())
-    return "."
+def two_spellings(texts: Any, numbers: HostArray) -> tuple[str, str] | None:
+    """Two texts that differ and were read as one number, if there are any."""
+    ordered = np.sort(numbers)
+    n_numbers = 1 + np.count_nonzero(ordered[1:] != ordered[:-1])
+    if n_numbers == len(texts) or n_numbers == len(texts.unique()):
+        return None
+    spellings: dict[Any, str] = {}
+    pairs = zip(texts.to_pylist(), numbers.tolist(), strict=True)
+    return next(
+        (first, text) for text, n in pairs if (first := spellings.setdefault(n, text)) != text
+    )
+
+
+def _shows(texts: Any, mark: str) -> bool:
+    return by_decimal_mark(texts[: arrow.FEW].to_pylist()).keys() == {mark}
 
 
 def _plain(texts: Any) -> HostArray | None:

@@ -48,7 +48,7 @@ class Text(NamedTuple):
     """As in ``Numbers``."""
     missing: HostArray
     decimal: str | None = "."
-    """The decimal mark where the column's own numbers do not show it; ``None`` if unknown."""
+    """The decimal mark where the column's numbers do not show it; ``None`` if unknown."""
 
 
 Column: TypeAlias = Numbers | Categories | Text
@@ -106,6 +106,8 @@ class Source:
     """If the cells are typed text, the marks that the reader takes for missing ones."""
     notes: Sequence[str] = ()
     """Choices that the reader made."""
+    doubts: Sequence[str] = ()
+    """Those of the notes that may explain a later error, and so are added to its message."""
 
     def declaration(self, position: int) -> Declaration:
         return self.declared.get(position, UNDECLARED)

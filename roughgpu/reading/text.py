@@ -55,7 +55,7 @@ def as_words(column: Text) -> Categories:
     )
 
 
-def numbers_or_words(column: Text) -> Categories:
+def numbers_or_words(column: Text, name: str) -> Categories:
     """Each cell as a number if it is one, whatever the others are."""
     column = indexed(column)
     values = list(
@@ -65,10 +65,13 @@ def numbers_or_words(column: Text) -> Categories:
     )
     known = np.array([value is not None for value in values])
     if known.any():
-        parsed = numerals.parse(arrow.where(column.values, known), column.decimal or ".")
-        for position, number in zip(
-            np.flatnonzero(known)[parsed.read], parsed.values.tolist(), strict=True
-        ):
+        texts = arrow.where(column.values, known)
+        parsed = numerals.parse(texts, column.decimal)
+        if parsed.ambiguous:
+            raise _unknown_mark(name, parsed.ambiguous)
+        fits = ~numerals.beyond_floats(texts, parsed)[parsed.read]
+        positions = np.flatnonzero(known)[parsed.read][fits]
+        for position, number in zip(positions, parsed.values[fits].tolist(), strict=True):
             values[position] = number
     assert column.indices is not None
     return Categories(values, column.indices)
@@ -95,14 +98,9 @@ class Reader:
             return (nothing if insist else None), Finding(why)
         try:
             parsed = self._parse(texts, insist)
-        except numerals.UnknownMarkError as error:
-            if insist or len(texts.unique()) > FEW_VALUES:
-                raise self._ambiguous(
-                    str(error), "fraction or a whole number", "decimal=',' or '.' (--decimal)"
-                ) from None
-            return None, Finding("few numbers, whose decimal mark is unknown", is_measured=True)
         except dates.UnknownOrderError as error:
-            raise self._ambiguous(
+            raise _ambiguous(
+                self.name,
                 str(error),
                 "date in more than one order",
                 "date_order='dmy' or 'mdy' (--date-order)",
@@ -110,25 +108,22 @@ class Reader:
 
         if parsed is None or not (insist or parsed.read.any()):
             return None, Finding("words")
-        if not insist and _is_codes(texts, parsed):
+        if not insist and (sign := _sign_of_codes(texts, parsed)):
             note = (
-                f"{self.name!r} has leading zeros, so it is text and has no bins. "
+                f"{self.name!r} has {sign}, so it is text and has no bins. "
                 "If it holds numbers, name it in numeric= (--numeric)."
             )
-            return None, Finding("leading zeros", note if len(texts) > FEW_VALUES else None)
+            return None, Finding(sign, note if len(texts) > FEW_VALUES else None)
         if not parsed.read.all():
             if not (insist or _is_mostly_read(texts, parsed.read)):
                 why = f"words, such as {excerpt(texts[parsed.read.argmin()].as_py())}"
                 return None, Finding(why, is_measured=parsed.read.mean() > 0.75)
             known[known] = ~parsed.read
             raise self._stray(known, parsed)
-        note = f"{self.name!r} was read as {parsed.how}. Use nominal= (--nominal) for text."
-        found = Finding(
-            parsed.how,
-            note if parsed.has_unit and not insist else None,
-            parsed.is_respelled,
-            style=parsed.style,
-        )
+        if parsed.ambiguous:
+            raise _unknown_mark(self.name, parsed.ambiguous)
+        advice = None if insist else self._note(texts, parsed)
+        found = Finding(parsed.how, advice, parsed.is_respelled, style=parsed.style)
         if known.all():
             return Numbers(parsed.values, column.indices, utc=parsed.utc), found
         values = np.zeros(len(known), parsed.values.dtype)
@@ -164,6 +159,17 @@ class Reader:
                 best = parsed
         return best
 
+    def _note(self, texts: Any, parsed: Parsed) -> str | None:
+        """What a user should know of a column that was taken for numbers unasked."""
+        said = [f"{self.name!r} was read as {parsed.how}."] if parsed.has_unit else []
+        n_cells = numerals.COMPARED_CELLS if self.column.indices is None else len(texts)
+        is_dated = parsed.values.dtype.kind in "mM"
+        if not is_dated and (
+            pair := numerals.two_spellings(texts[:n_cells], parsed.values[:n_cells])
+        ):
+            said.append(f"In {self.name!r}, {' and '.join(map(excerpt, pair))} are one number.")
+        return " ".join([*said, "Use nominal= (--nominal) for text."]) if said else None
+
     def _first(self, wanted: HostArray) -> tuple[str, str]:
         """The place and the text of the first cell that holds one of the wanted values."""
         row = first_row(wanted, self.column.indices)
@@ -178,18 +184,25 @@ class Reader:
             "name that value in missing= (--missing), or name the column in nominal= (--nominal)."
         )
 
-    def _ambiguous(self, text: str, what: str, option: str) -> InputError:
-        return InputError(
-            f"In column {self.name!r}, {text!r} can be read as a {what}, and no other cell tells "
-            f"which.\nSay so with {option}, or name the column in nominal= (--nominal)."
-        )
+
+def _ambiguous(name: str, text: str, what: str, option: str) -> InputError:
+    return InputError(
+        f"In column {name!r}, {text!r} can be read as a {what}, and no other cell tells "
+        f"which.\nSay so with {option}, or name the column in nominal= (--nominal)."
+    )
 
 
-def _is_codes(texts: Any, parsed: Parsed) -> bool:
-    """Whether the numbers are whole, and some have leading zeros."""
-    if parsed.values.dtype.kind not in "iuO":
-        return False
-    return numerals.has_leading_zeros(texts)
+def _unknown_mark(name: str, text: str) -> InputError:
+    return _ambiguous(name, text, "fraction or a whole number", "decimal=',' or '.' (--decimal)")
+
+
+def _sign_of_codes(texts: Any, parsed: Parsed) -> str | None:
+    """What shows that the texts are codes, which would be merged if they were read as numbers."""
+    if parsed.values.dtype.kind in "iuO" and numerals.has_leading_zeros(texts):
+        return "leading zeros"
+    if (lost := numerals.beyond_floats(texts, parsed)).any():
+        return f"values beyond the range of floats, such as {excerpt(texts[lost.argmax()].as_py())}"
+    return None
 
 
 def _is_mostly_read(texts: Any, read: HostArray) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date, time, timedelta
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +23,10 @@ from roughgpu.table import DecisionTable, table_from
 from roughgpu.wording import counted, listed
 from roughgpu_kernels.encoded import HostArray, to_host
 
-OPTIONS = ("header", "separator", "decimal", "encoding", "names", "sheet", "date_order", "missing")
+OPTIONS = (
+    *("header", "separator", "decimal", "encoding", "names", "sheet", "guess"),
+    *("date_order", "missing"),
+)
 
 
 class NewRows(NamedTuple):
@@ -39,8 +43,12 @@ def recoded(schema: Schema, data: Any, given: Mapping[str, Any]) -> NewRows:
             raise unknown("option", name, OPTIONS)
     of_file, options = file_options.checked(given)
     domains = schema.domains
-    with _source(data, of_file) as (source, is_named):
-        source = _like_the_table(source, schema, is_named)
+    expected = file_options.ExpectedColumns(
+        schema.attributes or schema.columns[:1],  # rules that need no column still need rows
+        None if _had_names(schema) else len(schema.columns),
+    )
+    with _source(data, replace(of_file, expected=expected)) as (source, is_named):
+        source = _like_the_table(source, schema, is_named, of_file.decimal)
         if not source.n_rows:
             nothing = np.zeros(0, np.intp)
             return NewRows(0, dict.fromkeys(domains, (nothing, nothing)), ())
@@ -79,12 +87,17 @@ def _source(data: Any, options: file_options.FileOptions) -> Iterator[tuple[Sour
         yield array_source(data, None), hasattr(data, "columns") or hasattr(data, "schema")
 
 
-def _like_the_table(source: Source, schema: Schema, is_named: bool) -> Source:
+def _like_the_table(source: Source, schema: Schema, is_named: bool, decimal: str | None) -> Source:
     """The source with the table's names, and its ways of reading cells."""
     names = source.names if is_named else _names_by_place(schema, len(source.names))
     present = set(names)
     if absent := [name for name in schema.attributes if name not in present]:
         hint = "" if is_named else " If a file's first line names the columns, pass --header."
+        if is_named and not _had_names(schema):
+            hint = " If a file's first line is a row, pass --no-header."
+        folded = {name.casefold() for name in absent}
+        if near := [name for name in names if name.casefold() in folded]:
+            hint = f" Letter case counts: rename {listed(near)}."
         raise InputError(f"The rows lack {listed(absent)}, which the rules were made over.{hint}")
 
     def column(j: int) -> Column:
@@ -102,14 +115,10 @@ def _like_the_table(source: Source, schema: Schema, is_named: bool) -> Source:
             raw = text.marked(text.from_categories(raw), marks)
         if not (isinstance(raw, Text) and domain.numeric):
             return raw
-        raw = raw._replace(
-            decimal=raw.decimal or (domain.style if domain.style in (".", ",") else None)
-        )
-        return (
-            raw
-            if domain.cuts is not None
-            else text.numbers_or_words(text.marked(raw, schema.habits.missing))
-        )
+        raw = raw._replace(decimal=decimal or _decimal_mark(raw, domain))
+        if domain.cuts is not None:
+            return raw
+        return text.numbers_or_words(text.marked(raw, schema.habits.missing), names[j])
 
     def declared(j: int) -> Declaration:
         """A new file's weights and roles say nothing about which of its columns the rules need."""
@@ -121,10 +130,38 @@ def _like_the_table(source: Source, schema: Schema, is_named: bool) -> Source:
     return replace(source, names=names, column=column, declared=needed, matrix=None)
 
 
+def _decimal_mark(column: Text, domain: Domain) -> str | None:
+    """The mark for new numbers like 1.200: their file's, or else the table's.
+
+    The table's holds only if it gives numbers of the table's size, and the file's unless it makes
+    fractions of what the table would have read as thousands.
+    """
+    from roughgpu.reading import arrow
+
+    known: list[Any] = [
+        n for n in domain.cuts or domain.values if isinstance(n, int | float | Fraction)
+    ]
+    largest = max(map(abs, known), default=0)
+    are_whole = not any(2 * n % 1 for n in known)  # a cut may lie halfway between two
+    has_thousands = largest >= (100 if are_whole else 1000)
+    trained = domain.style if domain.style in (".", ",") else None
+    mark = column.decimal or trained or "."
+    makes_fractions = arrow.has_byte(column.values, mark.encode())
+    if column.decimal:
+        return None if makes_fractions and has_thousands and trained not in (None, mark) else mark
+    return None if makes_fractions == has_thousands else mark
+
+
+def _had_names(schema: Schema) -> bool:
+    return not all(
+        re.fullmatch(r"x\d+", name) or name == schema.decision for name in schema.columns
+    )
+
+
 def _names_by_place(schema: Schema, width: int) -> Sequence[str]:
     """Rows without names have the columns of a table that had none, perhaps but its decision."""
     others = [name for name in schema.columns if name != schema.decision]
-    if not all(re.fullmatch(r"x\d+", name) for name in others):
+    if _had_names(schema):
         return [f"x{j}" for j in range(width)]
     if width not in (len(others), len(schema.columns)):
         raise InputError(
