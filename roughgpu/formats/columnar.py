@@ -1,10 +1,8 @@
 """Reads Parquet and Feather files, a column at a time."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
-from pathlib import Path
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import pyarrow as pa
@@ -12,11 +10,20 @@ import pyarrow.parquet
 
 from roughgpu import limits
 from roughgpu.errors import InputError
+from roughgpu.formats import parquet_folders
 from roughgpu.formats.opening import File
-from roughgpu.reading.arrow_columns import arrow_column, data_columns
+from roughgpu.reading.arrow_columns import (
+    arrow_column,
+    as_type,
+    data_columns,
+    with_pandas_types,
+    without_pandas_type,
+)
 from roughgpu.reading.source import Source
 
 TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+INT96_UNIT = "us"
+"""As in Spark. In nanoseconds, dates before 1677 and after 2262 would wrap round."""
 FEATHER_READS = 32
 """Each read of a Feather file parses all its names, so a wide one is read in this many groups."""
 
@@ -26,13 +33,22 @@ def parquet_source(file: File) -> Source:
     with reading(file.label, "Parquet"):
         metadata = pyarrow.parquet.read_metadata(data)
         schema, n_rows = metadata.schema.to_arrow_schema(), metadata.num_rows
+        reader = partial(
+            pyarrow.parquet.ParquetFile,
+            data,
+            metadata=metadata,
+            coerce_int96_timestamp_unit=INT96_UNIT,
+        )
         # Else text that the file holds once would be copied for each row.
-        texts = [field.name for field in schema if field.type in TEXT_TYPES]
-        parquet = pyarrow.parquet.ParquetFile(data, metadata=metadata, read_dictionary=texts)
+        indexed = reader(read_dictionary=[f.name for f in schema if f.type in TEXT_TYPES])
+    plain = cache(reader)
 
     def read(position: int) -> Any:
         name = names[position]
-        return parquet.read([name], use_threads=False).column(name)
+        try:
+            return indexed.read([name], use_threads=False).column(name)
+        except (OSError, NotImplementedError):  # Arrow makes no dictionary of delta-encoded text
+            return plain().read([name], use_threads=False).column(name)
 
     names = schema.names
     return _source(file.label, "Parquet", schema, n_rows, read)
@@ -40,30 +56,32 @@ def parquet_source(file: File) -> Source:
 
 def parquet_files(folder: str) -> list[str]:
     """Those in a folder and below it, in the order of the numbers in their names."""
-    paths = (path for path in Path(folder).rglob("*") if path.suffix.lower() in (".parquet", ".pq"))
-    files = [str(path) for path in paths if path.is_file() and not _is_leftover(path, folder)]
+    try:
+        files = parquet_folders.parts(folder)
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
     if not files:
         raise InputError(
             f"Cannot read {folder}: it is a folder without Parquet files. Name a file."
         )
-    return sorted(files, key=lambda name: re.sub(r"\d+", lambda own: own[0].zfill(20), name))
-
-
-def _is_leftover(path: Path, folder: str) -> bool:
-    """As Spark's ``_temporary``. A folder named as ``_year=2024`` holds data."""
-    return any(name[0] in "._" and "=" not in name for name in path.relative_to(folder).parts)
+    return files
 
 
 def parquet_dataset(files: list[str], folder: str) -> Any:
     """Some files as one table. Folders named as ``year=2024`` add a column."""
     from pyarrow import dataset
 
+    parquet = dataset.ParquetFileFormat(coerce_int96_timestamp_unit=INT96_UNIT)
     with reading(folder, "Parquet"):
-        layout = {"format": "parquet", "partitioning": "hive", "partition_base_dir": folder}
-        found = dataset.dataset(files, **layout)
-        schemas = [found.schema, *(part.physical_schema for part in found.get_fragments())]
+        parts = dataset.dataset(files, pa.schema([]), parquet).get_fragments()
+        schemas = [with_pandas_types(part.physical_schema) for part in parts]
+        keys = parquet_folders.partition_keys(files, folder, schemas)
         return dataset.dataset(
-            files, pa.unify_schemas(schemas, promote_options="permissive"), **layout
+            files,
+            pa.unify_schemas([*schemas, keys], promote_options="permissive"),
+            parquet,
+            partitioning=dataset.partitioning(keys, flavor="hive"),
+            partition_base_dir=folder,
         )
 
 
@@ -100,21 +118,26 @@ def feather_source(file: File) -> Source:
 
 def _source(label: str, kind: str, schema: Any, n_rows: int, read: Callable[[int], Any]) -> Source:
     with reading(label, kind):
-        positions = data_columns(schema)
+        schema, positions = with_pandas_types(schema), data_columns(schema)
         names = (
             [schema.names[j] for j in positions] if len(positions) < len(schema) else schema.names
         )
     limits.check_memory(n_rows * len(names))
 
-    def stored(j: int) -> Any:
+    def typed(j: int) -> Any:
         with reading(label, kind):
-            cells = read(positions[j])
+            cells = as_type(read(positions[j]), schema.field(positions[j]).type)
             cells.validate(full=True)
             if len(cells) != n_rows:
                 raise ValueError(f"column {names[j]!r} has {len(cells):,} of {n_rows:,} rows")
         return cells
 
-    return Source(names, n_rows, lambda j: arrow_column(stored(j), names[j]), stored=stored)
+    return Source(
+        names,
+        n_rows,
+        lambda j: arrow_column(typed(j), names[j]),
+        stored=lambda j: without_pandas_type(typed(j)),
+    )
 
 
 @contextmanager

@@ -35,7 +35,7 @@ def pieces(path: str) -> tuple[list[str], dict[str, Piece]]:
                 found[-1].fragments.append(group)
                 n_rows += group.row_groups[0].num_rows
     names = [whole.schema.names[j] for j in data_columns(whole.schema)]
-    return names, {f"shard {n}, which starts in {own.label}": own for n, own in enumerate(found)}
+    return names, {f"shard {n}, which starts in {p.label}": p for n, p in enumerate(found)}
 
 
 def piece_source(piece: Piece) -> Source:
