@@ -1,5 +1,7 @@
 """Reads a sheet of a workbook. Its cells count as typed text, since any may hold anything."""
 
+import re
+import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -9,6 +11,8 @@ from typing import Any
 import python_calamine as calamine
 
 from roughgpu.errors import InputError, unknown
+from roughgpu.formats.excel_formulas import UNCALCULATED, by_row, guarded, uncalculated
+from roughgpu.formats.excel_parts import Parts
 from roughgpu.formats.excel_size import check_size
 from roughgpu.formats.header import Record
 from roughgpu.formats.opening import File
@@ -17,21 +21,37 @@ from roughgpu.formats.sheets import sheet_source
 from roughgpu.reading.source import Source
 from roughgpu.wording import listed
 
+ENCRYPTED = re.compile(
+    "EncryptedPackage".encode("utf-16-le")  # the stream that holds a locked .xlsx
+    + rb"|\x09\x08\x10\x00\x00\x06\x05\x00.{12}(\x86\0\0\0)?/\0",  # FilePass opens a locked .xls
+    re.DOTALL,
+)
+
 
 def excel_source(file: File, options: FileOptions, stack: ExitStack) -> Source:
+    data = file.seekable()
     try:
         with file.reading():
-            check_size(data := file.seekable(), file.label)
+            parts = Parts(zipfile.ZipFile(data)) if zipfile.is_zipfile(data) else None
+            if parts:
+                check_size(parts, file.label)
             data.seek(0)
             workbook = calamine.CalamineWorkbook.from_filelike(data)
-        sheet, notes = _sheet(workbook, options.sheet, file.label)
+            sheet, notes = _sheet(workbook, options.sheet, file.label)
+            formulas = uncalculated(parts, sheet.name) if parts else []
     except calamine.CalamineError as error:
+        data.seek(0)
+        if ENCRYPTED.search(data.read()):  # which calamine tells only if it is given a path
+            raise InputError(
+                f"{file.label} is protected by a password. Open it, and save a copy without one."
+            ) from None
         raise InputError(f"Cannot read {file.label} as a workbook: {error}.") from None
 
     label = f"Sheet {sheet.name!r} of {file.label}"
     fractional: set[int] = set()
-    source = sheet_source(_records(sheet, fractional), fractional, label, file.name, options, stack)
-    return replace(source, notes=[*notes, *source.notes])
+    records = _records(sheet, by_row(formulas, sheet, label), fractional)
+    source = sheet_source(records, fractional, label, file.name, options, stack)
+    return replace(guarded(source, label) if formulas else source, notes=[*notes, *source.notes])
 
 
 def _sheet(workbook: Any, wanted: str | None, label: str) -> tuple[Any, list[str]]:
@@ -60,7 +80,7 @@ def _sheet(workbook: Any, wanted: str | None, label: str) -> tuple[Any, list[str
     return first, [note] if len(every) > 1 else []
 
 
-def _records(sheet: Any, fractional: set[int]) -> Iterator[Record]:
+def _records(sheet: Any, formulas: dict[int, list[int]], fractional: set[int]) -> Iterator[Record]:
     """The rows. A cell that is merged down a column holds for all its rows.
 
     Adds to ``fractional`` the columns that hold a true number with a fraction.
@@ -73,6 +93,8 @@ def _records(sheet: Any, fractional: set[int]) -> Iterator[Record]:
             merged.setdefault(top, []).append((left - sheet.start[1], bottom))
     spans: list[tuple[int, int, str]] = []
     for row, values in enumerate(sheet.iter_rows(preserve_errors=True)):
+        for j in formulas.get(row, ()):
+            values[j] = UNCALCULATED
         if values.count("") == len(values):
             yield Record(row + 1, values)
             continue

@@ -26,7 +26,7 @@ PACKINGS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 ZIP = b"PK(\x03\x04|\x05\x06)"
-WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin"}
+WORKBOOK_PART = re.compile(r"(?i)/?(xl[/\\]workbook\.(xml|bin)|_rels[/\\]\.rels)")
 NO_TABLE = re.compile(r"(?i)(^|/)(__MACOSX/|\.|index$|readme|licen[cs]e)|(names|\.md|\.pdf|/)$")
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
 
@@ -135,7 +135,7 @@ class File:
         names = archive.namelist()
         if "META-INF/manifest.xml" in names:
             raise InputError(f"{self.label} is an OpenDocument file. Save it as .xlsx or CSV.")
-        if not WORKBOOK_PARTS.isdisjoint(names):  # a workbook, which its own reader unpacks
+        if any(map(WORKBOOK_PART.fullmatch, names)):  # a workbook, which calamine unpacks
             members = archive.infolist()
         else:
             tables = [name for name in names if not NO_TABLE.search(name)]
