@@ -1,10 +1,11 @@
-"""``uci:`` inputs, through the real ucimlrepo, on a server that answers as its source expects."""
+"""``uci:`` inputs, from a local server that answers as the source of ucimlrepo expects."""
 
 import json
 import ssl
 import subprocess
 import sys
 import threading
+import zipfile
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qs, urlparse
@@ -12,6 +13,7 @@ from urllib.parse import parse_qs, urlparse
 import pytest
 
 import roughgpu as rg
+from tests.generate import contents, zipped
 from tests.test_cli import run
 
 fetch = pytest.importorskip("ucimlrepo.fetch")
@@ -23,6 +25,7 @@ COLUMNS = {
 }
 COLUMNS |= {"code": ("Feature", "Categorical"), "size": ("Feature", "Integer")}
 ROWS = "".join(f"{'pe'[n % 2]},{n},s,{n % 22 * 7},{n if n else ''}\n" for n in range(30))
+TABLE = ",".join(COLUMNS) + "\n" + ROWS
 
 
 class Repository(BaseHTTPRequestHandler):
@@ -37,7 +40,8 @@ class Repository(BaseHTTPRequestHandler):
             "name": "Mushroom",
             "data_url": f"{self.server.address}/data.csv",
             "variables": [
-                {"name": n, "role": role, "type": kind} for n, (role, kind) in COLUMNS.items()
+                {"name": name, "role": role, "type": kind}
+                for name, (role, kind) in self.server.columns.items()
             ],
             "additional_info": None,
             "intro_paper": None,
@@ -48,9 +52,7 @@ class Repository(BaseHTTPRequestHandler):
         )
         self.send_response(200)
         self.end_headers()
-        return self.wfile.write(
-            (json.dumps(answer) if query else ",".join(COLUMNS) + "\n" + ROWS).encode()
-        )
+        return self.wfile.write((json.dumps(answer) if query else self.server.table).encode())
 
     def log_message(self, *_):
         pass
@@ -62,12 +64,13 @@ def serve(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
     @contextmanager
-    def serving(failing=None, context=None):
+    def serving(failing=None, context=None, columns=COLUMNS, table=TABLE):
         with HTTPServer(("127.0.0.1", 0), Repository) as server:
             if context:
                 server.socket = context.wrap_socket(server.socket, server_side=True)
             server.address = f"http{'s' * bool(context)}://127.0.0.1:{server.server_port}"
             server.asked, server.failing = [], failing
+            server.columns, server.table = columns, table
             monkeypatch.setattr(fetch, "API_BASE_URL", f"{server.address}/api")
             threading.Thread(target=server.serve_forever, args=[0.01]).start()
             try:
@@ -97,6 +100,63 @@ def test_declared_roles_and_a_cache_that_works_offline(serve, monkeypatch, tmp_p
     assert json.loads((tmp_path / "out/uci_73.json").read_text())["decision"] == "kind"
     with pytest.raises(rg.MissingExtraError, match=r"\.\[uci\]"):
         rg.read_table("uci:53")
+
+
+WORDS = {"a": ("Feature", "Categorical"), "b": ("Feature", "Integer")}
+WORDS["y"] = "Target", "Categorical"
+READ = {"a": ["None", None, "NA"], "b": ["007", "7", None], "y": ["None", "p", "p"]}
+CELLS = "None,007,None\nNaN,7,p\nNA,,p\n"
+
+
+def test_cells_arrive_as_the_repository_wrote_them(serve, tmp_path):
+    with serve(columns=WORDS, table="a,b,y\n" + CELLS):
+        assert contents(rg.read_table("uci:73")) == (("a", "b"), "y", READ)
+    with zipfile.ZipFile(tmp_path / "roughgpu/uci/73.zip") as archive:
+        assert archive.read("table.csv").decode() == "a,b,y\n" + CELLS
+
+
+@pytest.mark.parametrize(
+    ("header", "declared", "names"),
+    [
+        ("b,y", "aby", ("a", "b")),
+        ("a,y", "aby", ("a", "b")),
+        ("b,y", "by", ("x0", "b")),
+        (",b,y", "by", ("x0", "b")),
+        ("b,b,y", "by", ("b", "b.1")),
+    ],
+)
+def test_every_column_is_kept_whatever_the_header_lacks(serve, header, declared, names):
+    with serve(columns={name: WORDS[name] for name in declared}, table=f"{header}\n{CELLS}"):
+        table = rg.read_table("uci:73")
+    assert (table.attributes, list(contents(table)[2].values())) == (names, list(READ.values()))
+    assert ("1 name short" in table.notes[1]) == (header == "b,y" and declared == "by")
+
+
+def test_short_rows_and_closing_commas(serve):
+    with serve(columns=WORDS, table="y,a,b\np,u,1,\nq,v\n"):
+        read = contents(rg.read_table("uci:73"))[2]
+    assert read == {"a": ["u", "v"], "b": [1, None], "y": ["p", "q"]}
+
+
+@pytest.mark.parametrize("table", ["", "a,b,y\n", "<html>\n<p>Try again</p>", "down\nfor now"])
+def test_an_answer_that_is_not_the_table_is_not_kept(serve, tmp_path, table):
+    with serve(table=table), pytest.raises(rg.RoughGPUError, match="not the table"):
+        rg.read_table("uci:73")
+    assert not list(tmp_path.rglob("*.zip"))
+
+
+def test_a_copy_that_pandas_read_is_replaced_once_it_can_be(serve, tmp_path):
+    about = {"version": 1, "name": "Mushroom", "keys": ["73", "shroom"], "columns": WORDS}
+    (tmp_path / "roughgpu/uci").mkdir(parents=True)
+    (tmp_path / "roughgpu/uci/73.zip").write_bytes(
+        zipped({"about.json": json.dumps(about), "table.csv": "a,b,y\n,7,q\n,7,p\n,,p\n"})
+    )
+    with serve("/data.csv"):
+        old = rg.read_table("uci:shroom")
+    assert (contents(old)[2]["b"], "may have lost" in old.notes[1]) == ([7, 7, None], True)
+    with serve(columns=WORDS, table="a,b,y\n" + CELLS) as server:
+        assert [contents(rg.read_table("uci:shroom"))[2] for _ in range(2)] == [READ] * 2
+    assert server.asked == ["/api", "/data.csv"]
 
 
 def test_a_damaged_cache_is_fetched_again(serve, tmp_path):
