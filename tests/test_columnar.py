@@ -79,10 +79,19 @@ def test_a_column_reads_alike_everywhere(tmp_path, scheduler, kind):
 def test_periods_in_a_process_that_has_not_met_them(tmp_path):
     table = pa.table({"a": MONTHS.array, "class": CLASSES})
     pyarrow.feather.write_feather(table, tmp_path / "t.feather")
-    script = "import sys, roughgpu as rg; print(*rg.read_table(sys.argv[1]).domains['a'].values)"
-    for path in save(tmp_path / "parts/0", table), tmp_path / "parts", tmp_path / "t.feather":
-        printed = subprocess.check_output([sys.executable, "-c", script, path], text=True)
+    save(tmp_path / "parts/0", table)
+    tables = [f"rg.read_table({name!r})" for name in ("parts/0", "parts", "t.feather")]
+    tables.append("rg.DecisionTable.from_frame(pq.ParquetFile('parts/0').read(), 'class')")
+    for read in tables:
+        script = f"import pyarrow.parquet as pq, roughgpu as rg; print(*{read}.domains['a'].values)"
+        printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
         assert printed == "2024-01 2024-02 None\n"
+
+
+def test_rules_over_periods_are_saved(tmp_path):
+    path = save(tmp_path / "t.parquet", {"a": MONTHS.array, "class": CLASSES})
+    rg.induce_rules(rg.read_table(path)).save(tmp_path / "rules.json")
+    assert list(rg.load_rules(tmp_path / "rules.json").predict(path)) == CLASSES
 
 
 def test_periods_are_written_as_they_print(tmp_path):

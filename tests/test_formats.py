@@ -26,6 +26,13 @@ FILES = {
     "@ATTRIBUTE size INTEGER[0,9]\n@attribute kind{a B b}\n@DATA\n% a,b,c\n"
     " '1' , 7 , \"a\" % one, two\n2\t?\tB\n\n?,0.5,'b'%\n",
     "commas.arff": ARFF.replace("a,B", "a,\n  B") + "1,7,a,\n2,?,B,\n?,.5,b,\n",
+    "weka.arff": "@relation'r'\n@attribute code, {1 2,}%so\n@attribute'size''real'\n"
+    "@attribute kind {a B,\n b\n}\n@data%\n1 7,a%so, it's\n2,,?,,B\n? .5,,b\n",
+    "from a sheet.arff": (ARFF + "\n1,7,a\n2,?,B\n?,.5,b\n").replace("\n", ",,,,\n"),
+    "spaced sparse.arff": ARFF + "{1 7 2 a}\n{0,2,,1 ?, 2 'B'},\n{0 ? 1 .5 2 b}%so\n",
+    "inputs.dat": "@relation r\n@attribute kind\n# A remark\n@attribute code{1, 2}\n"
+    "@attribute size real[0.0,9.0]\n@inputs code,\n size,\n#@outputs size\n"
+    "@data\na, 1, 7.0\nB, 2, <null>\nb, <null>, 0.5\n",
     "sparse.arff": ARFF + "{1 7}\n{0 2, 1 ?, 2 'B'}\n?,.5,b\n",
     "keel.dat": "@relation r\n@attribute kind {a, B, b}\n@attribute code {1, 2}\n"
     "@attribute size real [0.0, 9.0]\n@attribute spare real\n@inputs code, size\n@outputs kind\n"
@@ -35,6 +42,15 @@ FILES = {
     "no flags.tab": "code\tsize\tkind\nd\tc\td\n\t\t\n1\t7\ta\n2\t.\tB\nNA\t0.5\tb\n",
     "edited.txt": "Survey\n\ncode\tsize\tkind\nd\tc\td\n \n\t\tclass\n1\t7\ta\n2\t\tB\n\t.5\tb\n",
     "prefixes.csv": "cD#kind,D#code,mS#note,C#size\na,1,x,7\nB,2,y,?\nb,?,z,.5\n",
+    "role last.csv": "Dc#kind,D#code,Sm#note,N#size\na,1,x,7\nB,2,y,?\nb,?,z,.5\n",
+    "saved.csv": "code,size,kind\n1 2,continuous,B a b\n,,\n1,7,a\n2,,B\n,.5,b\n",
+    "letters.csv": "code,size,kind\nd,c,d\n,,\n1,7,a\n2,,B\n,.5,b\n",
+    "labels.csv": "code,size,kind\nd,c,d\nu=x,u=cm,u=y\n1,7,a\n2,,B\n,.5,b\n",
+    "all flags.tab": "kind\tcode\tsize\tx\nd\td\tc\td\nc\tu=x\tu=y\tm\n"
+    "a\t1\t7\tx\nB\t2\t\tx\nb\t\t.5\tx\n",
+    "multiclass.tab": "kind\tcode\tsize\nd\td\tc\nmulticlass\t\t\na\t1\t7\nB\t2\nb\t\t.5\n",
+    "partial.dat": '\\beginheader\ncode nominal {"1"}\nsize numeric\nkind decision nominal {"a"}\n'
+    "\\endheader\n1 7 a\n2 ? B\n? .5 b\n",
     "rseslib.dat": "\\beginheader\n# About\nmissing_value MISSING, -\nkind decision, nominal\n"
     'code nom {"1" "2"}\nskip skip\nsize\tc, num\n\\endheader\n\n'
     "a 1 x 7\n# not a row\nB  2 x MISSING\nb - x .5\n",
@@ -65,6 +81,62 @@ def test_several_declared_decisions(write):
     with pytest.raises(rg.InputError, match="Any of 'kind', 'spare'"):
         rg.read_table(path)
     assert rg.read_table(path, "kind").attributes == ("code", "size")
+
+
+def test_keel_takes_what_is_no_input_for_outputs(write):
+    path = write(FILES["keel.dat"].replace("@outputs kind\n", ""))
+    with pytest.raises(rg.InputError, match="Any of 'kind', 'spare'"):
+        rg.read_table(path)
+
+
+def test_unquoted_spaces_and_per_cent_signs_that_the_header_allows(write):
+    header = (
+        "@relation r\n@attribute s string\n@attribute n real\n@attribute k {5%, 5, a b}\n@data\n"
+    )
+    for end in "", ",{1}":
+        table = rg.read_table(write(header + f"New York,,5%{end}\n50%,1.200,a b\n"), None)
+        assert contents(table)[2] == {
+            "s": ["New York", "50%"],
+            "n": [None, 1.2],
+            "k": ["5%", "a b"],
+        }
+
+
+SEPARATORS = st.sampled_from([",", " ", "\t", ",,", " , ", ", ,"])
+CELLS = st.sampled_from(["1", "234", "?"]), st.sampled_from(["u", "'a b'", '"x,y"', "'5%'", "?"])
+ENDS = st.sampled_from(["", ",", "%so", " % a,b", "%it's", "%{x}", " {1}", ",{ 1 },"])
+
+
+@given(st.lists(st.tuples(CELLS[0], SEPARATORS, CELLS[0], SEPARATORS, CELLS[1], ENDS), min_size=1))
+def test_rows_as_weka_splits_them(write, rows):
+    header = "@relation r\n@attribute a real\n@attribute b real\n@attribute k {u,'a b','x,y','5%'}"
+    table = rg.read_table(write("\n".join([header, "@data", *map("".join, rows)])), None)
+    for name, j, value in ("a", 0, int), ("b", 2, int), ("k", 4, lambda cell: cell.strip("'\"")):
+        assert decoded(table, name) == [None if row[j] == "?" else value(row[j]) for row in rows]
+
+
+def test_escapes_as_java_reads_them(write):
+    path = write("@relation r\n@attribute s string\n@data\n" + r"'\101\b\%\\7'")
+    assert decoded(rg.read_table(path, None), "s") == ["A\b%\\7"]
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("D#2nd,x", ("2nd", "x")),
+        ("C#1,cD#2", ("1", "2")),
+        ("C#Developer,x", ("C#Developer", "x")),
+        ("C#4,D#4", ("C#4", "D#4")),
+        ("C#m,D#m", ("C#m", "D#m")),
+    ],
+)
+def test_which_names_have_orange_prefixes(write, header, names):
+    assert rg.read_table(write(header + "\n1,2\n3,4\n"), None).attributes == names
+
+
+@pytest.mark.parametrize("rows", ["d,d\nm,c\nx,y", "c,d\nm,c\nx,y", "u v,x y\nq=1,q=2\nu w,x z"])
+def test_rows_that_only_resemble_an_orange_header(write, rows):
+    assert rg.read_table(write("a,b\n" + rows), None, header=True).n_rows == 3
 
 
 def test_declared_weights(write):
@@ -133,6 +205,16 @@ def test_names_that_do_not_fit_are_not_used(write, names, reason):
         (ARFF + "{0 1, 2\n", "Line 6 .* does not close it"),
         (ARFF + "{0 1, 2}\n", "Line 6 .* an index and a value"),
         (ARFF, "no rows"),
+        ("% Notes\nthat go on\n" + ARFF + "1,7,a\n", "Line 2 .* header of an ARFF file"),
+        (ARFF.strip() + " 1,7,a\n2,7,a\n", "Line 5 .* after @data"),
+        (ARFF.replace(" real", "") + "1,7,a\n", "Line 3 .* without a type"),
+        (ARFF + "1,7,a,9\n", "Line 6 .* has 4 cells"),
+        (ARFF + "1,7,a,{0.5}\n", "line 6 is fractional"),
+        ('TABLE "t"\nATTRIBUTES 1\n a symbolic\nOBJECTS 1\nx\n', "RSES format"),
+        ("<html><body><table>\n<tr><td>1</td></tr>\n</table>", "is HTML"),
+        ('\n<meta charset="utf-8">\n<TABLE border=1>\n<tr><td>1</td></tr>', "is HTML"),
+        ('<?xml version="1.0"?>\n<Workbook>\n</Workbook>', "is XML"),
+        ('{"a":1,"y":"p"}\n{"a":2,"y":"q"}\n', "is JSON"),
         (ARFF.replace("@data", ""), "needs @data"),
         (ARFF.replace("real", "relational"), "Line 3 .* type 'relational'"),
         (ARFF.replace("@data", "@outputs sort\n@data"), "Line 5 .* names 'sort'"),

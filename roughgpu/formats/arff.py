@@ -1,166 +1,129 @@
-"""Weka's ARFF and its KEEL form: the header, and how a row is split.
+"""The header of Weka's ARFF and of its KEEL form.
 
 liac-arff and SciPy each refuse some files that Weka writes, and both read a cell at a time.
 """
 
+import itertools
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
 
-import pyarrow.csv
-
-from roughgpu.formats.header import DamagedError, Header, Record
+from roughgpu.formats.arff_syntax import (
+    QUOTED,
+    as_in_weka,
+    by_commas,
+    listed_values,
+    uncommented,
+    unquoted,
+)
+from roughgpu.formats.header import DamagedError, Header
 from roughgpu.formats.lines import Lines
-from roughgpu.reading import arrow
+from roughgpu.reading import date_patterns
 from roughgpu.reading.source import Declaration
 from roughgpu.wording import excerpt
 
-OPENING = re.compile(r"(?i)@(relation|attribute)\s")
 MISSING = ("", "?", "<null>")
 """As written: in quotes, they are values."""
+COMMENT_MARKS = ("%", "#")
+"""In a header. The second is KEEL's."""
+MAX_STRAY_LINES, MAX_LIST_LINES = 200, 10_000
 
-MAX_LIST_LINES = 10_000
-
-QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-CELL = re.compile(rf"""\s*+({QUOTED}|[^,'"][^,]*+|)\s*+(,|\Z)""")
-WORD = re.compile(rf"""{QUOTED}|[^\s'"]\S*+""")
-SPACED = re.compile(rf"""(?:(?:{QUOTED}|[^\s'",][^\s,]*+)(?:\s++|\Z)){{2,}}+""")
-BEFORE_COMMENT = re.compile(rf"""(?:(?<![^\s,{{])(?:{QUOTED})|[^%]|(?<=[^\s,'"}}])%)*+""")
-ATTRIBUTE = re.compile(rf"({QUOTED}|[^\s{{]+)\s*(.+)")
-WHOLE_CELL = r"""^\s*('([^'\\]|\\.)*'|"([^"\\]|\\.)*"|[^\s'"%][^%]*|)\s*$"""
-ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "u001E": "\x1e"}
-JAVA_DATES = {
-    "yyyy": "%Y",
-    "yy": "%y",
-    "MMMM": "%B",
-    "MMM": "%b",
-    "M": "%m",
-    "d": "%d",
-    "D": "%j",
-    "H": "%H",
-    "h": "%I",
-    "m": "%M",
-    "s": "%S",
-    "S": "%f",
-    "a": "%p",
-    "EEEE": "%A",
-    "E": "%a",
-    "Z": "%z",
-    "X": "%z",
-    "z": "%Z",
-}
+STATEMENT = re.compile(r"(?i)@(relation|attribute|input|output|data)s?(?:[\s,]+|(?=['\"%])|$)(.*)")
+ATTRIBUTE = re.compile(rf"({QUOTED}|[^\s{{]+?(?=,?[\s{{]|$))[\s,]*(.*)")
+KEEL_LIST = re.compile(r"(?i)@(in|out)put")
+OPENING = re.compile(r"""(?i)@(relation|attribute)([\s'"]|$)""")
 
 
-class Arff:
-    """The dialect of dense rows. Cells keep their quotes, so that '?' is not missing."""
-
-    def records(self, lines: Sequence[str], first: int) -> Iterator[Record]:
-        for number, line in enumerate(lines, first):
-            if text := uncommented(line):
-                yield Record(number, row_cells(text, number))
-
-    def for_arrow(self, data: bytes) -> tuple[bytes, Any] | None:
-        return data, pyarrow.csv.ParseOptions(quote_char=False)
-
-    def is_sound(self, data: bytes, columns: Sequence[Any]) -> bool:
-        """pyarrow knows nothing of comments, or of commas in quotes."""
-        if not any(mark in data for mark in b"'\"%"):
-            return True
-        return all(arrow.matches(getattr(c, "dictionary", c), WHOLE_CELL).all() for c in columns)
+def is_arff(opening: Sequence[str]) -> bool:
+    """Whether a file that opens with these lines is ARFF, though stray ones may come first."""
+    texts = (text for line in opening if (text := line.strip()) and text[0] not in COMMENT_MARKS)
+    matches = list(map(OPENING.match, itertools.islice(texts, MAX_STRAY_LINES)))
+    keywords = [match[1].lower() for match in matches if match]
+    return any(matches[:1]) or keywords[:2] == ["relation", "attribute"]
 
 
 def read_header(lines: Lines) -> Header:
     names: list[str] = []
-    declared, roles, number = {}, {}, 1
+    declared, lists, untyped, number = {}, {}, None, 1
     for number, text in _statements(lines):
-        keyword, rest = [*text.split(None, 1), ""][:2]
-        keyword = keyword.lower()
-        if keyword == "@data":
+        statement = STATEMENT.fullmatch(text)
+        keyword, rest = (statement[1].lower(), statement[2]) if statement else ("", "")
+        if keyword == "data" and not uncommented(rest):
             break
-        if keyword == "@attribute" and (match := ATTRIBUTE.fullmatch(rest)):
-            declared[len(names)] = _declaration(match[2], number)
+        if keyword == "data":
+            raise DamagedError(number, f"has {excerpt(rest)} after @data, which must stand alone")
+        if keyword == "attribute" and (match := ATTRIBUTE.fullmatch(rest)):
+            untyped = untyped or (None if match[2] else number)
+            declared[len(names)] = _declaration(match[2] or "string", number)
             names.append(unquoted(match[1]))
-        elif keyword in ("@input", "@inputs", "@output", "@outputs"):
-            roles[keyword.rstrip("s")] = number, {*map(unquoted, split(rest, number))}
-        elif keyword != "@relation":
-            raise DamagedError(number, "is no @attribute with a name and a type, and not @data")
+        elif keyword in ("input", "output"):
+            lists[keyword] = number, rest
+        elif keyword != "relation":
+            raise DamagedError(
+                number, "is in the header of an ARFF file, but is no % comment, @attribute or @data"
+            )
     else:
         raise DamagedError(number, "is its last, but the header needs @data and rows")
-
-    for line_number, listed in roles.values():
-        if strangers := sorted(listed.difference(names)):
-            raise DamagedError(line_number, f"names {excerpt(strangers[0])}, which is no attribute")
-    for j, name in enumerate(names):
-        if name in roles.get("@output", (0, ()))[1]:
-            declared[j] = declared[j]._replace(role="decision")
-        elif len(roles) == 2 and name not in roles["@input"][1]:
-            declared[j] = declared[j]._replace(role="unused")
-    return Header(names, number + 1, "the header", declared, MISSING, loose_ends=True)
+    if untyped and not lists:  # KEEL takes such an attribute for nominal
+        raise DamagedError(untyped, "has an @attribute without a type")
+    named = {keyword: _named(text, names, line) for keyword, (line, text) in lists.items()}
+    declared = {j: _with_role(declared[j], name, named) for j, name in enumerate(names)}
+    return Header(names, number + 1, "the header", declared, MISSING)
 
 
 def _statements(lines: Lines) -> Iterator[tuple[int, str]]:
-    """The lines that say something. A list of values may go on after a comma."""
+    """The lines that say something. A list goes on until its brace closes, or after a comma."""
     unfinished: list[str] = []
+    first, is_open = 0, False
     for number, line in lines.numbered():
-        if (text := uncommented(line)).endswith((",", "{")) and len(unfinished) < MAX_LIST_LINES:
-            unfinished.append(text)
-        elif text:
-            yield number - len(unfinished), " ".join([*unfinished, text])
+        text = uncommented(line)
+        if not text.strip(",") or (text[0] in COMMENT_MARKS and not is_open):
+            continue
+        if unfinished and (STATEMENT.match(text) or len(unfinished) >= MAX_LIST_LINES):
+            yield first, " ".join(unfinished)
+            unfinished, is_open = [], False
+        first = first if unfinished else number
+        unfinished.append(text)
+        opens = "{" in text and "{" in re.sub(QUOTED, "", text)
+        is_open = (is_open or opens) and not text.rstrip(", \t").endswith("}")
+        if not (is_open or (text.endswith(",") and KEEL_LIST.match(unfinished[0]))):
+            yield first, " ".join(unfinished)
             unfinished = []
 
 
-def uncommented(line: str) -> str:
-    match = BEFORE_COMMENT.match(line) if "%" in line else None
-    return (match[0] if match else line).strip()
+def _named(text: str, names: Sequence[str], line: int) -> set[str]:
+    """The attributes in one of KEEL's lists."""
+    strangers = []
+    for cells in by_commas(text), as_in_weka(text):
+        listed = {*map(unquoted, filter(None, [text] if cells is None else cells))}
+        if listed.issubset(names):
+            return listed
+        strangers += sorted(listed.difference(names))
+    raise DamagedError(line, f"names {excerpt(strangers[0])}, which is no attribute")
 
 
-def split(text: str, line: int) -> list[str]:
-    """The cells between commas, with their quotes."""
-    if "'" not in text and '"' not in text:
-        return list(map(str.strip, text.split(",")))
-    cells, position = [], 0
-    while match := CELL.match(text, position):
-        cells.append(match[1].rstrip())
-        if not match[2]:
-            return cells
-        position = match.end()
-    raise DamagedError(line, "has quotes that do not pair up")
-
-
-def row_cells(text: str, line: int) -> list[str]:
-    """Weka also takes white space between cells."""
-    if SPACED.fullmatch(text):
-        return WORD.findall(text)
-    return split(text, line)
-
-
-def unquoted(cell: str) -> str:
-    if not cell.startswith(("'", '"')):
-        return cell
-    return re.sub(r"\\(u001E|.)", lambda match: ESCAPES.get(match[1], match[1]), cell[1:-1])
+def _with_role(declared: Declaration, name: str, lists: Mapping[str, set[str]]) -> Declaration:
+    """As in KEEL, a list that is left out holds the attributes that the other does not."""
+    is_input = not lists.get("input") or name in lists["input"]
+    if name in lists.get("output", ()) or not (is_input or "output" in lists):
+        return declared._replace(role="decision")
+    return declared if is_input else declared._replace(role="unused")
 
 
 def _declaration(text: str, line: int) -> Declaration:
+    text = text.rstrip(", \t")
     if text.startswith("{") and text.endswith("}"):
-        inner = text[1:-1].strip()
-        return Declaration("nominal", values=[*map(unquoted, row_cells(inner, line))])
-    kind, rest = match.groups() if (match := re.match(r"([a-zA-Z]+)\s*(.*)", text)) else ("", "")
-    if kind.lower() in ("numeric", "real", "integer"):
+        return Declaration("nominal", values=listed_values(text[1:-1], line) or [""])
+    match = re.match(r"""(['"]?)([a-zA-Z]+)\1[\s,]*(.*)""", text)
+    kind, rest = (match[2].lower(), match[3]) if match else ("", "")
+    if kind in ("numeric", "real", "integer"):
         return Declaration("numeric")
-    if kind.lower() == "string":
+    if kind == "string":
         return Declaration("nominal")
-    if kind.lower() == "date":
-        return Declaration("date", pattern=_strptime_pattern(unquoted(rest), line) or None)
-    raise DamagedError(line, f"has the type {excerpt(text)}, not numeric, string, date or {{…}}")
-
-
-def _strptime_pattern(java: str, line: int) -> str:
-    def translated(match: re.Match[str]) -> str:
-        part = match[0]
-        if not part[0].isalpha():
-            return (part.strip("'") or "'").replace("%", "%%")
-        if directive := JAVA_DATES.get(part, JAVA_DATES.get(part[0])):
-            return directive
-        raise DamagedError(line, f"has {part!r} in its date format, which cannot be read")
-
-    return re.sub(r"'[^']*'|([a-zA-Z])\1*|%", translated, java)
+    if kind != "date":
+        raise DamagedError(
+            line, f"has the type {excerpt(text)}, not numeric, string, date or {{…}}"
+        )
+    pattern = unquoted(rest) if re.fullmatch(QUOTED, rest) else rest.partition("%")[0]
+    if field := date_patterns.unknown_field(pattern):
+        raise DamagedError(line, f"has {field!r} in its date format, which cannot be read")
+    return Declaration("date", pattern=pattern or None)

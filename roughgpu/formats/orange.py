@@ -18,66 +18,100 @@ KINDS: dict[str, Any] = {
 }
 STRINGS = ("s", "string", "text")
 ROLES: dict[str, Any] = {
-    **dict.fromkeys(("c", "class"), "decision"),
+    **dict.fromkeys(("c", "class", "multiclass"), "decision"),
     **dict.fromkeys(("w", "weight"), "weights"),
     **dict.fromkeys(("i", "ignore", "m", "meta"), "unused"),
 }
 MISSING = ("", "?", "~", ".", "NA", "nan")
-PREFIX = re.compile(r"([cimw]?[CDST]|[cimw])#([^\s\d.].*)")
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+PREFIX = re.compile(r"([cimw]{0,2}[CDNST]|[CDNST]?[cimw])#([^\s.].*)")
 
 
 def three_rows(records: Sequence[Record], name: str, unit: str) -> Header | None:
-    """The header, if the records open with names, types and flags."""
+    """The header, if the records open with names, types and flags. Either row may be blank."""
+    records = [record for record in records if any(record.cells)]
     if len(records) < 2 or any(records[1].cells[len(records[0].cells) :]):
         return None
-    names, last = records[0].cells, records[1]
-    if last.line == records[0].line + 2 and "class" in last.cells and "" in last.cells:
-        # The row of types is blank, and so no record.
-        return three_rows([records[0], Record(last.line - 1, [""]), last], name, unit)
-    types = _fitted(last.cells, len(names))
-    flags: list[list[str]] = [[]] * len(names)
-    if 2 * sum(map(_is_type, types)) <= len(types):
+    first, names, width = records[0].line, records[0].cells, len(records[0].cells)
+    if records[1].line == first + 2 and _are_marked_flags(records[1].cells, name):
+        records.insert(1, Record(first + 1, []))
+    types, rows = _fitted(records[1].cells, width), records[2:]
+    if 2 * sum(map(_is_type, types)) <= width:
         return None
-    is_flagged = False
-    if len(records) > 2:  # a blank row of flags is no record
-        below = [_words(cell) for cell in _fitted(records[2].cells, len(names))]
-        words = [word for column in below for word in column]
-        n_flags = sum(word in ROLES or "=" in word for word in words)
-        is_next = records[2].line == last.line + 1
-        is_flagged = 2 * n_flags > len(words) and any(len(w) > 1 and w in ROLES for w in words)
-        if is_flagged or (is_next and n_flags == len(words) and not all(below)):
-            flags, last = below, records[2]
-        elif is_next:
-            return None
-
-    # Single letters, and words with spaces, may just be the first rows of a table.
-    is_spelled_out = any(len(kind) > 1 and kind in KINDS for kind in types)
-    is_tab = name.lower().endswith(".tab") and any(
-        map(_fits, types, _fitted(records[-1].cells, len(types)))
-    )
-    if not (is_flagged or ((is_spelled_out or is_tab) and all(map(_is_type, types)))):
+    flags, last_line = [""] * width, records[1].line + 1
+    if rows and (rows[0].line == last_line or _name_a_role(rows[0].cells)):
+        flags, last_line = _fitted(rows[0].cells, width), rows.pop(0).line
+    if not (_name_a_role(flags) or _is_evident(types, flags, rows, name)):
         return None
     if kind := next(itertools.filterfalse(_is_type, types), None):
         raise InputError(
             f"In Orange's header, {unit} {records[1].line:,} has the type {excerpt(kind)}. "
             "Use discrete, continuous, string, time, or a list of values."
         )
-    declared = dict(enumerate(map(_declaration, types, flags)))
-    where = f"the header on {unit} {records[0].line:,}"
-    return Header(names, last.line + 1, where, declared, MISSING, short_rows=True)
+    declared = dict(enumerate(map(_declaration, types, map(_words, flags))))
+    where = f"the header on {unit} {first:,}"
+    return Header(names, last_line + 1, where, declared, MISSING, short_rows=True)
 
 
 def prefixes(names: Sequence[str]) -> dict[str, Any]:
     """The fields of the header that names like ``cD#kind`` set."""
     found = {j: match for j, name in enumerate(names) if (match := PREFIX.fullmatch(name))}
-    if len(found) < 2 and not any(match[1][0].islower() for match in found.values()):
+    bare = [found[j][2] if j in found else name for j, name in enumerate(names)]
+    # C#Developer, S#1 and the note D#4 are names too.
+    marks = [m[1] for m in found.values() if m[1] in ("cD", "Dc") or re.search(r"[^\W\d]", m[2])]
+    is_evident = len(marks) > 1 or any(mark not in "CNST" for mark in marks)
+    if not is_evident or len(set(bare)) < len(set(names)):
         return {}
     declared = {
         j: _declaration("".join(filter(str.isupper, m[1])).lower(), [*filter(str.islower, m[1])])
         for j, m in found.items()
     }
-    bare = [found[j][2] if j in found else name for j, name in enumerate(names)]
     return {"names": bare, "declared": declared, "missing": MISSING}
+
+
+def _is_evident(types: list[str], flags: list[str], rows: Sequence[Record], name: str) -> bool:
+    """Whether these are Orange's. Single letters, and words with spaces, may be mere rows."""
+    if not (all(map(_is_type, types)) and _are_flags(flags)):
+        return False
+    if any(len(kind) > 1 and kind in KINDS for kind in types):
+        return True
+    cells = [
+        (kind, cell)
+        for row in rows
+        for kind, cell in zip(types, row.cells, strict=False)
+        if kind and cell not in MISSING
+    ]
+    if _is_tab(name):
+        has_letters = any(kind in KINDS for kind in types if kind)
+        return has_letters or not any(types) or any(itertools.starmap(_fits, cells))
+    telling = [_fits(kind, cell) for kind, cell in cells if KINDS.get(kind, "numeric") == "numeric"]
+    return all(telling) and (bool(telling) or ("=" in "".join(flags) and any(types)))
+
+
+def _are_marked_flags(cells: list[str], name: str) -> bool:
+    """Whether a row that follows a blank one holds flags, so that the blank one held the types."""
+    if _is_tab(name) and _are_flags(cells) and not all(map(_is_type, cells)):
+        return True
+    return "" in cells and _name_a_role(cells)
+
+
+def _name_a_role(cells: list[str]) -> bool:
+    """Whether a row is mostly flags, and spells out a role."""
+    words = [word for cell in cells for word in _words(cell)]
+    is_spelled_out = any(len(word) > 1 and word in ROLES for word in words)
+    return is_spelled_out and 2 * sum(map(_is_flag, words)) > len(words)
+
+
+def _are_flags(cells: list[str]) -> bool:
+    return all(_is_flag(word) for cell in cells for word in _words(cell))
+
+
+def _is_flag(word: str) -> bool:
+    return word in ROLES or "=" in word[1:]
+
+
+def _is_tab(name: str) -> bool:
+    return name.lower().endswith(".tab")
 
 
 def _declaration(kind: str, flags: list[str]) -> Declaration:
@@ -95,7 +129,8 @@ def _words(cell: str) -> list[str]:
 
 
 def _fits(kind: str, cell: str) -> bool:
-    return bool(kind) and (kind in KINDS or (cell != kind and cell in _words(kind)))
+    """Whether a cell is a number under a numeric type, or one of a list of values."""
+    return bool(NUMBER.fullmatch(cell)) if kind in KINDS else cell in _words(kind)
 
 
 def _is_type(cell: str) -> bool:

@@ -22,13 +22,12 @@ def read_header(lines: Lines) -> tuple[Header, Delimited]:
     for number, text in numbered:
         if text.startswith("\\end"):
             break
-        head, brace, values = text.partition("{")
+        head, brace, _ = text.partition("{")
         name, *words = re.findall(r"[^\s,]+", head) or [""]
         if name.lower() == "missing_value":
             missing += words
         else:
-            listed = re.findall(r'"([^"]*)"', values) if brace else None
-            declared[len(names)] = _declaration(words, listed, number)
+            declared[len(names)] = _declaration(words, bool(brace), number)
             names.append(name)
     else:
         raise DamagedError(number, "is its last, but the header needs \\endheader and rows")
@@ -39,7 +38,7 @@ def read_header(lines: Lines) -> tuple[Header, Delimited]:
     return header, Delimited("," if has_commas else " ", comment="#")
 
 
-def _declaration(words: list[str], values: list[str] | None, line: int) -> Declaration:
+def _declaration(words: list[str], is_listed: bool, line: int) -> Declaration:
     said = set()
     for word in words:  # each may be cut short
         meanings = [keyword for keyword in KEYWORDS if keyword.startswith(word.lower())]
@@ -49,4 +48,5 @@ def _declaration(words: list[str], values: list[str] | None, line: int) -> Decla
     role: Any = "unused" if said & {"text", "skip"} else "decision" if "decision" in said else None
     if not (said & {"numeric", "nominal"} or role == "unused"):
         raise DamagedError(line, "must say whether its attribute is numeric or nominal")
+    values = () if is_listed else None  # Rseslib adds to a list whatever the rows hold
     return Declaration("numeric" if "numeric" in said else "nominal", role, values)
