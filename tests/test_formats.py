@@ -139,6 +139,11 @@ def test_rows_that_only_resemble_an_orange_header(write, rows):
     assert rg.read_table(write("a,b\n" + rows), None, header=True).n_rows == 3
 
 
+def test_a_declared_number_has_a_decimal_point(write):
+    path = write("a\ty\nc\td\n\tclass\n1.200\tp\n5.100\tq\n", "t.tab")
+    assert decoded(rg.read_table(path), "a") == [1.2, 5.1]
+
+
 def test_declared_weights(write):
     arff = rg.read_table(write(ARFF + "1,7,a,{3}\n{2 b}, {2}\n2,7,a\n"))
     orange = rg.read_table(write("a\tkind\tw\nd\td\tc\n\t\tweight\nx\ta\t3\nx\tb\t2\ny\ta\t1\n"))
