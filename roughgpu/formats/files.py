@@ -24,10 +24,9 @@ def file_source(path: str | os.PathLike[str], options: FileOptions) -> Iterator[
         if str(path).startswith("example:"):
             yield _example(str(path))
         elif is_remote(str(path)):
-            from roughgpu.formats import uci
+            from roughgpu.formats.uci import uci_source
 
-            cached, plain = uci.cached(str(path)), FileOptions(True, ",", ".", guess=False)
-            yield uci.as_declared(_read(f"{cached}/{uci.TABLE}", plain, stack), cached)
+            yield uci_source(str(path), stack)
         else:
             source = _read(os.path.expanduser(path), options, stack)
             try:

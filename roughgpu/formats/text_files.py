@@ -19,6 +19,7 @@ from roughgpu.formats.opening import LARGEST_CHUNK, File
 from roughgpu.formats.options import FileOptions
 from roughgpu.formats.rows import read_rows
 from roughgpu.formats.typed import shown_decimal, typed_source
+from roughgpu.formats.unsupported import refuse_unsupported
 from roughgpu.reading import arrow
 from roughgpu.reading.numerals import suggests_groups
 from roughgpu.reading.source import Source
@@ -55,7 +56,8 @@ def _source(lines: Lines, options: FileOptions, stack: ExitStack, unused: list[s
     """Adds to ``unused`` why each ``.names`` file that is passed over does not fit."""
     opening = _opening(lines)
     statement = next((s for line in opening if (s := line.strip()) and s[0] not in "%#"), "")
-    if arff.OPENING.match(statement + " "):
+    refuse_unsupported(opening, lines.label)
+    if arff.is_arff(opening):
         return arff_source(lines, stack)
     if statement.startswith(rseslib.OPENING):
         header, dialect = rseslib.read_header(lines)

@@ -21,6 +21,10 @@ def this_year() -> int:
     return date.today().year
 
 
+def usual_first_year() -> int:
+    return this_year() + YEARS_AHEAD - 99
+
+
 def full_year(short_year: int, first_year: int) -> int:
     return first_year + (short_year - first_year) % 100
 
@@ -30,7 +34,7 @@ def first_year_for(short_years: Iterable[int]) -> int:
 
     Births from 30 to 68 are all in the past, though 30 alone may be near.
     """
-    usual = this_year() + YEARS_AHEAD - 99
+    usual = usual_first_year()
     years = sorted({full_year(year, usual) for year in short_years})
     for _ in years:
         if years[0] + 100 - years[-1] > CLOSE_YEARS:
@@ -50,6 +54,6 @@ def read_like(domain: Domain) -> tuple[str, int | None]:
     if first_year:
         return order, int(first_year)
     # Dates that lie far ahead had four digits, or were stored without a window, which was POSIX's.
-    far = range(this_year() + YEARS_AHEAD + 1, POSIX_FIRST_YEAR + 100)
+    far = range(usual_first_year() + 100, POSIX_FIRST_YEAR + 100)
     is_far = any(getattr(value, "year", None) in far for value in domain.cuts or domain.values)
     return order, POSIX_FIRST_YEAR if is_far else None

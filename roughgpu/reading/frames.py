@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from roughgpu.errors import InputError
 from roughgpu.reading.arrays import array_column, in_use
-from roughgpu.reading.arrow_columns import arrow_column, data_columns
+from roughgpu.reading.arrow_columns import arrow_column, as_type, data_columns, with_pandas_types
 from roughgpu.reading.source import Column, Source
 
 
@@ -28,12 +28,13 @@ def frame_source(frame: Any) -> Source:
             f"Arrow cannot take the frame: {error}. Cast or drop that column."
         ) from None
     table = table.select(data_columns(table.schema))
-    names = table.column_names
+    names, kinds = table.column_names, with_pandas_types(table.schema).types
     # Arrow gets the addresses of a polars column of objects, so those are taken from the frame.
     objects = {j for j, kind in enumerate(getattr(frame, "dtypes", ())) if str(kind) == "Object"}
 
     def column(j: int) -> Column:
-        return series_column(frame[:, j] if j in objects else table.column(j), names[j])
+        cells = frame[:, j] if j in objects else as_type(table.column(j), kinds[j])
+        return series_column(cells, names[j])
 
     return Source(names, table.num_rows, column)
 

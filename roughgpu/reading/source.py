@@ -73,11 +73,13 @@ class Declaration(NamedTuple):
     kind: Literal["numeric", "nominal", "date"] | None = None
     role: Literal["decision", "weights", "unused", "row labels"] | None = None
     values: Sequence[str] | None = None
-    """The only values that the column may hold."""
+    """The only values that the column may hold; empty if the header has a list but allows any."""
     pattern: str | None = None
-    """How its dates are written, as ``strptime`` takes it."""
+    """How its dates are written, as Java's ``SimpleDateFormat`` takes it."""
     order: str = "auto"
     """The order of dates that do not show theirs."""
+    first_year: int | None = None
+    """The first of the hundred years in which two-digit ones lie."""
 
 
 UNDECLARED = Declaration()

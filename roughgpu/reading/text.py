@@ -131,7 +131,7 @@ class Reader:
         return Numbers(values, column.indices, ~known, parsed.utc), found
 
     def check_declared_values(self) -> None:
-        if self.declared.values is not None:
+        if self.declared.values:
             declared = arrow.among(self.column.values, {*self.declared.values})
             if (wrong := ~declared & ~self.column.missing).any():
                 place, text = self._first(wrong)
@@ -142,9 +142,11 @@ class Reader:
 
     def _parse(self, texts: Any, insist: bool) -> Parsed | None:
         """The reading that fits the most texts."""
-        decimal, best = self.column.decimal, None
+        decimal, best, first_year = self.column.decimal, None, self.declared.first_year
+        if self.declared.pattern:
+            return dates.parse(texts, self.date_order, self.declared.pattern, first_year)
         readings: list[Callable[[], Parsed | None]] = [
-            lambda: dates.parse(texts, self.date_order, self.declared.pattern),
+            lambda: dates.parse(texts, self.date_order, None, first_year),
             lambda: numerals.parse_with_unit(texts, decimal),
         ]
         samples = texts[: arrow.FEW], texts

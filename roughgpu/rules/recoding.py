@@ -14,6 +14,7 @@ import numpy as np
 from roughgpu.errors import InputError, unknown
 from roughgpu.formats import options as file_options
 from roughgpu.formats.files import file_source
+from roughgpu.reading import centuries
 from roughgpu.reading.arrays import array_source
 from roughgpu.reading.domain import Domain
 from roughgpu.reading.source import Categories, Column, Declaration, Numbers, Source, Text
@@ -122,9 +123,8 @@ def _like_the_table(source: Source, schema: Schema, is_named: bool, decimal: str
 
     def declared(j: int) -> Declaration:
         """A new file's weights and roles say nothing about which of its columns the rules need."""
-        style = schema.domains[names[j]].style
-        order = style if style in ("dmy", "mdy", "ymd") else "auto"
-        return Declaration(pattern=source.declaration(j).pattern, order=order)
+        order, year = centuries.read_like(schema.domains[names[j]])
+        return Declaration(pattern=source.declaration(j).pattern, order=order, first_year=year)
 
     needed = {j: declared(j) for j, name in enumerate(names) if name in schema.domains}
     return replace(source, names=names, column=column, declared=needed, matrix=None)

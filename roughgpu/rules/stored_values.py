@@ -53,6 +53,8 @@ def stored(value: Any) -> Any:
         return value
     if isinstance(value, Interval):
         return {"interval": list(map(stored, value))}
+    if type(value).__name__ == "Period":  # of pandas, which is slow to import
+        return {"period": [value.ordinal, value.freqstr]}
     for tag, (kind, write, _) in TYPES.items():
         if isinstance(value, kind):
             return {tag: write(value)}
@@ -64,4 +66,8 @@ def restored(value: Any) -> Any:
     if isinstance(value, str | int | float | None):
         return value
     ((tag, content),) = value.items()
+    if tag == "period":
+        import pandas as pd
+
+        return pd.Period(ordinal=content[0], freq=content[1])
     return Interval(*map(restored, content)) if tag == "interval" else TYPES[tag][2](content)

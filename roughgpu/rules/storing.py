@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from roughgpu.errors import InputError
+from roughgpu.reading import centuries
 from roughgpu.reading.domain import Domain, Habits, intervals
 from roughgpu.rules.rule import Condition, Rule, Schema
 from roughgpu.rules.ruleset import RuleSet
@@ -84,7 +85,8 @@ def _domain(content: Any) -> Domain:
     fill = None if content["fill"] is None else known[_index(content["fill"], known)]
     spellings = tuple(content["spellings"].items())
     _check({meant for _, meant in spellings} <= {*known, None}, "a spelling is of no value")
-    _check(content["style"] in (None, ".", ",", "dmy", "mdy", "ymd"), "a style is unknown")
+    is_known = content["style"] in (None, ".", ",") or centuries.STYLE.fullmatch(content["style"])
+    _check(bool(is_known), "a style is unknown")
     values = (*known, None) if _as(bool, content["has_missing"]) else known
     return Domain(values, _as(bool, content["numeric"]), cuts, fill, spellings, content["style"])
 
