@@ -41,9 +41,10 @@ def decision_of(table: DecisionTable, function: str) -> str:
 
 
 def positions_of(table: DecisionTable, given: Names) -> set[int]:
-    """The positions of some attributes, from their names."""
+    """The positions of some attributes, from their names or from a result such as a reduct."""
     positions = {name: a for a, name in enumerate(table.attributes)}
-    for name in names(given):
+    wanted = names(given)
+    for name in wanted:
         if name == table.decision:
             raise InputError(f"{name!r} is the decision. Name only attributes.")
         if name not in positions:
@@ -53,14 +54,14 @@ def positions_of(table: DecisionTable, given: Names) -> set[int]:
                     "nominal= (--nominal)."
                 )
             raise unknown("attribute", name, positions)
-    return {positions[name] for name in names(given)}
+    return {positions[name] for name in wanted}
 
 
 def chosen_attributes(table: DecisionTable, given: Any) -> list[int]:
     """The positions of some names, of a result that has ``attributes``, or for ``None`` of all."""
     if given is None:
         return list(range(len(table.attributes)))
-    return sorted(positions_of(table, getattr(given, "attributes", given)))
+    return sorted(positions_of(table, given))
 
 
 def names_at(table: DecisionTable, positions: Iterable[int]) -> tuple[str, ...]:

@@ -124,3 +124,12 @@ def test_the_decision(names, options, decision, note):
 def test_no_clear_decision(options, message):
     with pytest.raises(rg.InputError, match=message):
         rg.DecisionTable.from_frame(pd.DataFrame({"a": [0], "Class": 1, "label": 2}), **options)
+
+
+def test_a_reduct_or_an_iterator_stands_for_its_names():
+    frame = pd.DataFrame({"a": [0, 1, 0, 1], "b": [0, 0, 1, 1], "c": 0, "y": [0, 1, 0, 1]})
+    table = rg.DecisionTable.from_frame(frame)
+    reduct = rg.reduce(table, keep=iter(["b"]))
+    assert reduct.attributes == rg.reduce(table, keep=reduct).attributes == ("a", "b")
+    assert rg.ReductSelector(keep=reduct).fit(frame[["a", "b", "c"]], frame.y).support_.sum() == 2
+    assert rg.DecisionTable.from_frame(frame, ignore=reduct).attributes == ("c",)

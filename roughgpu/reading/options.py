@@ -84,8 +84,8 @@ class Options:
 
 
 def names(given: Names) -> tuple[str, ...]:
-    """Column names from one name, several, or ``None``."""
-    return tuple(map(str, _several(given)))
+    """Column names from one name, several, a result that has ``attributes``, or ``None``."""
+    return tuple(map(str, _several(getattr(given, "attributes", given))))
 
 
 def _choice(given: Mapping[str, Any], name: str) -> str:
