@@ -1,6 +1,5 @@
 """Takes the columns of a source through interpretation and encoding."""
 
-import os
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -106,7 +105,7 @@ class Encoder:
         n_rows = self.source.n_rows
         if self.source.matrix is not None or n_rows < SHARED_ROWS:
             return 1
-        return max(min(self._config.threads or os.cpu_count() or 1, SHARED_CELLS // n_rows), 1)
+        return max(min(backends.cpu_threads(self._config), SHARED_CELLS // n_rows), 1)
 
     def _columns(self, positions: Sequence[int], codes: Array) -> Callable[[int], Column]:
         """Gives a line's column. A matrix's small whole numbers have their indices in ``codes``."""

@@ -10,18 +10,21 @@ import os
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import TypeVar
+
+from roughgpu_kernels.cpu.cores import usable_cores
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
 def default_threads() -> int:
-    """The cores that this process may use, or ``NUMBA_NUM_THREADS``."""
-    import numba  # not above, since reading a file shares work too, and needs no Numba
-
-    return int(numba.config.NUMBA_NUM_THREADS)
+    """``NUMBA_NUM_THREADS``, or else the cores that this process may use."""
+    with suppress(KeyError, ValueError):  # Numba is not asked, since reading a file needs none
+        return max(int(os.environ["NUMBA_NUM_THREADS"]), 1)
+    return usable_cores()
 
 
 def share(work: Callable[[Iterable[T]], R], tasks: Sequence[T], threads: int) -> list[R]:
