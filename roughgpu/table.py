@@ -53,7 +53,7 @@ class DecisionTable:
     habits: Habits
     n_input_rows: int
     input_rows: HostArray | None
-    """If rows with missing cells were dropped, the position in the input of each that is left."""
+    """If rows were dropped, the position in the input of each that is left."""
     notes: tuple[str, ...]
     """Choices made in reading the table, which its user should check."""
     encoded: EncodedTable

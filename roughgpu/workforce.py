@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from roughgpu import backends, progress
 from roughgpu.config import Config, get_config
 from roughgpu.errors import BackendError, InputError, require_extra
+from roughgpu_kernels.cpu.threads import default_threads
 from roughgpu_kernels.cuda.faults import first_line
 
 LOOPBACK = "127.0.0.1"
@@ -152,9 +153,7 @@ class Shares(NamedTuple):
 
     def config(self, asked: Config) -> Config:
         """On a worker, the settings with its share of the cores."""
-        from dask.system import CPU_COUNT
-
-        return asked._replace(threads=asked.threads or max(CPU_COUNT // self.slots, 1))
+        return asked._replace(threads=asked.threads or max(default_threads() // self.slots, 1))
 
     def rank(self, child: int = 0) -> int:
         """On a worker, its place in the turns at the GPUs, or that of one of its child processes.

@@ -32,7 +32,28 @@ COLUMNS = [
     (True, "n", rng.permutation(ROWS) + 1001),
     (True, "n", np.arange(1.0, 9)),
     (True, "n", np.delete(np.arange(5555, 5855), [3, 50])),
-    (True, "ID", np.arange(ROWS) // 10),
+    (True, "ID", np.arange(ROWS) // 2),
+    (True, "mail", [f"{n % 850}@example.org" for n in range(1000)]),
+    (True, "mail", [f"{n}@example.org" if n % 3 else None for n in range(ROWS)]),
+    (True, "x", range(1, 25)),
+    (True, "x", range(5555, 6100)),
+    (True, "No", range(1, 9)),
+    (True, "Patient", range(1, 7)),
+    (True, "Invoice No", SCATTERED),
+    (True, "transactionid", SCATTERED),
+    (False, "ID", np.arange(ROWS) // 10),
+    (False, "ID", np.arange(ROWS) % 2),
+    (False, "diagnosis_id", np.arange(100_000) % 25),
+    (False, "id", [f"ward {n % 25}" for n in range(1000)]),
+    (False, "year", range(2000, 2024)),
+    (False, "year", range(1801, 2024)),
+    (False, "dose", range(1, 9)),
+    (False, "month", range(1, 13)),
+    (False, "NO", SCATTERED % 5000),
+    (False, "triglycerid", SCATTERED % 5000),
+    (False, "price index", SCATTERED),
+    (False, "town", [f"town {n % 40}" for n in range(ROWS)]),
+    (False, "colour", ["red", "green", "blue", "pink", "grey", "teal", "red", "blue"]),
     (True, "PassengerId", SCATTERED),
     (True, "patient_id", SCATTERED // 2 * 2 % 50),
     (True, "Sample code number", SCATTERED),
@@ -76,6 +97,26 @@ def test_identifiers(write, origin, is_identifier, name, values):
 def test_a_few_measurements_are_no_identifier(write, cells):
     path = write("weight,class\n" + "".join(f"{cell},p\n" for cell in cells))
     assert rg.read_table(path).attributes == ("weight",)
+
+
+@pytest.mark.parametrize("origin", ["frame", "file"])
+def test_identifiers_go_by_weight(write, origin):
+    def attributes(frame):
+        if origin == "frame":
+            return rg.DecisionTable.from_frame(frame, weights="n").attributes
+        return rg.read_table(write(frame.to_csv(index=False)), weights="n").attributes
+
+    cities = ["Ely", "Rye", "Deal", "Bath", "York", "Hull", "Looe", "Ware"]
+    assert attributes(pd.DataFrame({"city": cities, "n": 500, "y": "p"})) == ("city",)
+    rows = np.arange(100)
+    people = {"mail": [f"{n}@example.org" for n in rows], "a": 1, "n": (rows < 40) * 1, "y": "p"}
+    assert attributes(pd.DataFrame(people)) == ("a",)
+
+
+def test_fractions_of_a_row_are_no_copies_of_it():
+    X = pd.DataFrame({"who": list(map(str, SCATTERED)), "a": np.arange(ROWS) % 2})
+    fitted = rg.ReductSelector().fit(X, X.a, sample_weight=rng.random(ROWS) * (SCATTERED % 3))
+    assert fitted.reduct_.attributes_before == 1
 
 
 def test_arrays_have_no_identifiers():

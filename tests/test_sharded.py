@@ -19,7 +19,7 @@ dask, distributed = pytest.importorskip("dask"), pytest.importorskip("distribute
 import dask.dataframe as dd  # noqa: E402
 
 from roughgpu import workforce  # noqa: E402
-from roughgpu.sharded import backend, build, parquet, ranges  # noqa: E402
+from roughgpu.sharded import backend, build, identifiers, parquet, ranges  # noqa: E402
 from roughgpu_kernels import labels  # noqa: E402
 
 METHODS = ["resemblance", "rrcb", "positive", "entropy", "granularity"]
@@ -103,11 +103,99 @@ def test_every_workers_backend(here, backend):
     check_reduct(rg.DecisionTable.from_dask(split(frame, 2), **options), whole, "entropy")
 
 
-def test_identifiers_go_by_rows_and_not_by_weight(here):
-    i = np.arange(200)
-    frame = pd.DataFrame({"k": [f"c{j}" if j % 2 else None for j in i], "a": i % 2})
-    frame = frame.assign(w=1 + 99 * (i % 2), y=i // 2 % 2)
-    assert rg.DecisionTable.from_dask(split(frame, 3), weights="w").attributes == ("a",)
+def labelled(seed):
+    """Columns of labels that recur about as often as an identifier's may, and weights."""
+    rng = np.random.default_rng(seed)
+    n = int(rng.choice([8, 25, 60, 150]))
+
+    def drawn():
+        return rng.permutation(np.arange(n) % max(int(n * rng.choice([0.2, 0.6, 0.8, 1, 1])), 1))
+
+    def gapped(values):
+        return pd.Series(values).mask(rng.random(n) < rng.choice([0, 0, 0.3, 0.55]))
+
+    def texts(stem):
+        return [f"{stem}{k}" for k in drawn()]
+
+    return pd.DataFrame(
+        {
+            "mail": gapped(texts("a")),
+            "order_id": gapped(texts("A-")),
+            "user_id": gapped(drawn() * 977),
+            "long_id": gapped(pd.array(drawn() + 2**60, "Int64")),
+            "code": gapped(drawn() * 31),
+            "x": gapped(drawn() + 1),
+            "No": np.arange(n),
+            "size": gapped(drawn() / 7),
+            "typed": gapped(texts("")).fillna("?"),
+            "typed_id": gapped(texts("")).fillna("?"),
+            "n": rng.choice([[1], [0, 1], [0, 0, 1], [1, 1, 1, 2], [0, 1, 9]][seed % 5], n)
+            | (np.arange(n) == 0),
+            "y": rng.integers(0, 2, n),
+        }
+    )
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_weights_their_expansion_and_shards_have_the_same_identifiers(
+    here, write, seed, monkeypatch
+):
+    def read(make, rows, **options):
+        table = make(rows, **options)
+        return [c[:2] if c.role != "identifier" else c for c in table.columns if c.name != "n"]
+
+    monkeypatch.setattr(identifiers, "BUCKET_VALUES", 30)
+    frame, tables = labelled(seed), rg.DecisionTable
+    frame.loc[frame.n == 0, ["typed", "typed_id"]] = "7"  # a ? shows the type whatever its weight
+    expanded = frame.loc[frame.index.repeat(frame.n)]
+    expected = read(tables.from_frame, expanded, ignore="n")
+    assert read(tables.from_frame, frame, weights="n") == expected
+    for sent in 10**6, 0:
+        monkeypatch.setattr(build, "SENT_VALUES", sent)
+        assert read(tables.from_dask, split(frame, seed % 4 + 1), weights="n") == expected
+    counts, copies = (
+        write(f.to_csv(index=False), f"{k}.csv") for k, f in enumerate([frame, expanded])
+    )
+    assert read(rg.read_table, counts, weights="n") == read(rg.read_table, copies, ignore="n")
+
+
+@pytest.mark.parametrize("values", [np.arange(100) * 7, [f"user {n}" for n in range(100)]])
+def test_values_that_recur_only_across_shards_are_counted_on_the_workers(here, values, monkeypatch):
+    monkeypatch.setattr(build, "SENT_VALUES", 50)
+    monkeypatch.setattr(identifiers, "BUCKET_VALUES", 64)
+    monkeypatch.setattr(identifiers, "summaries", None)
+    frame = pd.DataFrame({"user_id": np.tile(values, 6), "y": 0})
+    assert rg.DecisionTable.from_dask(split(frame, 6)).attributes == ("user_id",)
+    assert rg.DecisionTable.from_dask(split(frame[:200], 2)).attributes == ()
+
+
+@pytest.mark.parametrize("sent", [10**6, 10])
+def test_a_question_mark_in_one_shard_shows_the_numbers_of_all(here, sent, monkeypatch):
+    monkeypatch.setattr(build, "SENT_VALUES", sent)
+    cells = [*map(str, np.arange(59) / 4), "?"]
+    frame = pd.DataFrame(
+        {"a": cells, "b": pd.Categorical(cells[:30] + cells[30:][-1:] * 30), "y": 0}
+    )
+    ours = rg.DecisionTable.from_dask(split(frame, 3))
+    assert ours.domains == rg.DecisionTable.from_frame(frame).domains
+    assert (list(ours.cuts), ours.domains["a"].has_missing) == (["a"], True)
+
+
+@pytest.mark.parametrize("on_missing", ["keep", "drop", "fill"])
+def test_rows_without_a_class_are_dropped_as_in_one_piece(here, on_missing):
+    frame = everyday(0).assign(y=lambda rows: rows.word.where(rows.few > 4))
+    options = {"missing_class": "drop", "on_missing": on_missing, "weights": "n"}
+    ours = rg.DecisionTable.from_dask(split(frame, 3), **options)
+    whole = rg.DecisionTable.from_frame(frame, **options)
+    assert (ours.domains, ours.n_rows, ours.total_weight) == (
+        whole.domains,
+        whole.n_rows,
+        whole.total_weight,
+    )
+    assert {note for note in whole.notes if note.startswith("Dropped")} <= {*ours.notes}
+    assert rg.reduce(ours).attributes == rg.reduce(whole).attributes
+    with pytest.raises(rg.InputError, match="No row has a class"):
+        rg.DecisionTable.from_dask(split(frame.assign(y=None), 2), **options)
 
 
 def test_a_guessed_decision_is_checked(here):
@@ -174,6 +262,8 @@ def everyday(seed):
         {"discretize": "none", "cuts": {"even": [0.25, 0.7]}, "identifiers": "keep"},
         {"on_missing": "drop", "missing": [-999]},
         {"on_missing": "fill"},
+        {"missing": {"ends": -999, "few": [0, 1], "word": "p"}},
+        {"missing": 0, "discretize": "mdl", "decision": "word", "missing_class": "drop"},
         {"decision": "ends", "numeric": "ends", "bins": 3},
         {"decision": None},
     ],

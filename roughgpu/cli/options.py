@@ -13,6 +13,7 @@ from roughgpu.cli.streams import print_notes
 from roughgpu.errors import InputError
 from roughgpu.formats.files import file_source
 from roughgpu.formats.options import ReadOptions, checked
+from roughgpu.reading.marks import CommandMark
 from roughgpu.reading.options import Options
 from roughgpu.reading.roles import states_decision
 from roughgpu.reading.source import Source
@@ -41,9 +42,9 @@ Scheduler = Annotated[
 ]
 
 
-def _option(panel: str, metavar: str, help: str, *names: str) -> Any:
+def _option(panel: str, metavar: str, help: str, *names: str, **more: Any) -> Any:
     return typer.Option(
-        *names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False
+        *names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False, **more
     )
 
 
@@ -65,7 +66,12 @@ class FileArguments:
     """The options of every command that reads a file."""
 
     missing: Annotated[
-        list[str] | None, _value("TEXT", "A mark of a missing cell, beside ?. Repeatable.")
+        list[str] | None,
+        _value(
+            "MARK",
+            "A mark of a missing cell, beside ?; as debt=-99, in that column alone. Repeatable.",
+            parser=CommandMark,
+        ),
     ] = None
     date_order: Annotated[
         str, _value("ORDER", "For dates like 01/02/2024 that do not show it: dmy, mdy or ymd.")
@@ -111,6 +117,9 @@ class TableArguments(FileArguments):
     on_missing: Annotated[
         str, _value("HOW", "Missing cells: keep as a value (default), drop their rows, or fill.")
     ] = "keep"
+    missing_class: Annotated[
+        str, _value("HOW", "Rows without a class: an error (default), or drop them.")
+    ] = "error"
     letter_case: Annotated[
         str | None,
         _value("HOW", "Merge words that differ only in case: auto (default), fold or keep."),

@@ -1,6 +1,7 @@
 """Between scikit-learn's conventions for input and a ``DecisionTable``."""
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,7 +54,8 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             "nominal": (*names(self.nominal), *names(decision)),
             "identifiers": identifiers if is_frame(X) else "keep",
         }
-        table = table_from(source, decision, Options.checked(given))
+        options = replace(Options.checked(given), weights_are_counts=weights.scale == 1)
+        table = table_from(source, decision, options)
         self.notes_ = table.notes
         return table
 

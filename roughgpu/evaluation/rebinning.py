@@ -90,6 +90,7 @@ class Rebinner:
             options,
             ignore=(),
             missing=(),
+            missing_by_column={},
             identifiers="keep",
             on_missing="fill" if options.on_missing == "fill" else "keep",
             nominal=(*(name for name in names if raw[name].nominal), decision),

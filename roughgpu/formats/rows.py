@@ -18,7 +18,7 @@ from roughgpu.formats.header import DamagedError, Dialect, Header, Record, Unfin
 from roughgpu.formats.lines import PART_BYTES, Block, Lines
 from roughgpu.reading import arrow
 from roughgpu.wording import counted
-from roughgpu_kernels.cpu.threads import each
+from roughgpu_kernels.cpu.threads import default_threads, each
 from roughgpu_kernels.encoded import HostArray
 
 TASK_BYTES = 1 << 19
@@ -126,7 +126,7 @@ class _Quick:
         self._reading = pyarrow.csv.ReadOptions(
             column_names=list(self._types),
             block_size=max(TASK_BYTES, TASK_BYTES_A_COLUMN * width),
-            use_threads=get_config().threads != 1,
+            use_threads=(get_config().threads or default_threads()) > 1,
         )
 
     def read_all(self, blocks: Iterator[Block]) -> Iterator[tuple[Block, Batch | None]]:

@@ -1,6 +1,6 @@
 """Turns a source into the fields of a decision table."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,12 +11,15 @@ from roughgpu.errors import InputError
 from roughgpu.reading import roles
 from roughgpu.reading.decision import check_decision, without_empty_bins
 from roughgpu.reading.domain import ColumnReading, Domain, Habits
+from roughgpu.reading.dropping import GAPS, NO_CLASS, only_rows, without_gaps
 from roughgpu.reading.encoder import Encoder
+from roughgpu.reading.marks import check_marks, holds
+from roughgpu.reading.objects import QUESTION_MARK
 from roughgpu.reading.options import Options
 from roughgpu.reading.roles import Roles
 from roughgpu.reading.source import Source
 from roughgpu.reading.weights import read_weights
-from roughgpu.wording import counted, listed
+from roughgpu.wording import listed
 from roughgpu_kernels.encoded import (
     CLASS,
     COUNT,
@@ -25,10 +28,8 @@ from roughgpu_kernels.encoded import (
     Array,
     EncodedTable,
     HostArray,
-    array_module,
     beside,
     pad,
-    padded,
     to_host,
 )
 
@@ -56,30 +57,34 @@ def build(source: Source, decision: str | int | None, options: Options) -> Field
     limits.check("rows", source.n_rows, limits.MAX_ROWS, "Merge equal rows, or split the table.")
     options = roles.resolved(source, options)
     assigned = roles.assign(source, decision, options)
+    in_use = [j for j in (assigned.decision, *assigned.attributes) if j is not None]
+    check_marks(
+        options.missing, source.names, lambda m: any(holds(source.column(j), m) for j in in_use)
+    )
     weights = read_weights(source, options, assigned.weights)
     readings = {j: ColumnReading(source.names[j], "unused", w) for j, w in assigned.unused.items()}
     if (j := assigned.weights) is not None:
         readings[j] = ColumnReading(source.names[j], "weights", "each row counts this many times")
 
-    complete = None
+    # A first encoding finds the rows to drop. They then have weight 0, and no say in bins.
+    counting, dropped = weights, list[str]()
+    if options.missing_class == "drop" and assigned.decision is not None:
+        encoder = Encoder(source, options, counting)
+        counting, dropped = without_gaps(encoder, [], assigned.decision, NO_CLASS)
     if options.on_missing == "drop":
-        # A first encoding finds the rows. Those dropped then have weight 0, and no say in bins.
-        encoder = Encoder(source, replace(options, discretize="quantile"), weights)
-        complete = _complete_rows(encoder, assigned)
+        encoder = Encoder(source, replace(options, discretize="quantile"), counting)
+        counting, more = without_gaps(encoder, assigned.attributes, assigned.decision, GAPS)
+        dropped += more
         readings |= encoder.readings
         kept = [j for j in assigned.attributes if readings[j].role == "attribute"]
         assigned, options = assigned._replace(attributes=kept), replace(options, identifiers="keep")
-    counting = weights
-    if complete is not None:
-        counting = complete.astype(WEIGHT) if weights is None else complete * to_host(weights)
 
     encoder = Encoder(source, options, counting)
     table, domains, notes = _encoded(encoder, assigned, weights)
     readings |= encoder.readings
+    complete = to_host(counting) > 0 if dropped else None
     if complete is not None:
-        table = _only_rows(table, complete)
-        dropped = counted(source.n_rows - table.n_rows, "row")
-        notes.append(f"Dropped {dropped} with missing cells, which leaves {table.n_rows:,}.")
+        table, notes = only_rows(table, complete), notes + dropped
     columns = tuple(readings[j] for j in range(len(source.names)))
     return Fields(
         attributes=tuple(column.name for column in columns if column.role == "attribute"),
@@ -87,14 +92,24 @@ def build(source: Source, decision: str | int | None, options: Options) -> Field
         domains=domains,
         total_weight=_total_weight(table),
         columns=columns,
-        habits=Habits(
-            tuple(map(str, options.missing)), tuple(source.missing), options.letter_case == "keep"
-        ),
+        habits=habits_of(options, source.missing),
         n_input_rows=source.n_rows,
         input_rows=None if complete is None else np.flatnonzero(complete).astype(ROW),
-        notes=(*source.notes, *assigned.notes, *notes, *_notes(columns, domains, options)),
+        notes=(
+            *source.notes,
+            *assigned.notes,
+            *notes,
+            *_notes(columns, domains, options),
+            *_question_mark_notes(source, domains),
+        ),
         encoded=table,
     )
+
+
+def habits_of(options: Options, typed_missing: Sequence[str] = ()) -> Habits:
+    by_column = {name: tuple(map(str, marks)) for name, marks in options.missing_by_column.items()}
+    marks, keeps_case = tuple(map(str, options.missing)), options.letter_case == "keep"
+    return Habits(marks, tuple(typed_missing), keeps_case, by_column)
 
 
 def _encoded(
@@ -122,40 +137,8 @@ def _encoded(
     return table, domains | decided, notes + encoder.notes
 
 
-def _complete_rows(encoder: Encoder, assigned: Roles) -> HostArray | None:
-    """Which rows count and have no missing cell; ``None`` if none that counts has one."""
-    n_rows = encoder.source.n_rows
-    codes, domains = encoder.attributes(assigned.attributes, None)
-    columns = [(domain, codes[line]) for line, domain in enumerate(domains.values())]
-    if assigned.decision is not None:
-        columns.append(encoder.decision(assigned.decision))
-    gapped = [(domain, column) for domain, column in columns if domain.has_missing]
-    if not gapped:
-        return None
-    complete = np.ones(n_rows, bool) if encoder.weights is None else to_host(encoder.weights) > 0
-    for domain, column in gapped:
-        complete &= to_host(column[:n_rows] != len(domain.values) - 1)
-    if not complete.any():
-        raise InputError(
-            "Every row has a missing cell, so dropping them leaves none. Ignore the emptiest "
-            "columns, which roughgpu info shows, or keep or fill missing cells."
-        )
-    return complete
-
-
 def _total_weight(table: EncodedTable) -> int:
     return table.n_rows if table.weights is None else table.weights.sum(dtype=COUNT).item()
-
-
-def _only_rows(table: EncodedTable, wanted: HostArray) -> EncodedTable:
-    xp, n_rows = array_module(table.codes), int(np.count_nonzero(wanted))
-    mask = beside(table.codes, wanted)
-    codes = xp.zeros((len(table.sizes), padded(n_rows)), table.codes.dtype)
-    for line in range(len(codes)):
-        codes[line, :n_rows] = table.codes[line, : table.n_rows][mask]
-    weights = None if table.weights is None else pad(table.weights[: table.n_rows][mask], WEIGHT)
-    classes = pad(table.classes[: table.n_rows][mask], CLASS)
-    return replace(table, n_rows=n_rows, codes=codes, classes=classes, weights=weights)
 
 
 def _notes(
@@ -167,6 +150,13 @@ def _notes(
     uncut = [name for name, domain in domains.items() if domain.cuts == ()]
     if uncut and options.discretize == "mdl":
         yield f"mdl found no cut worth making in {listed(uncut)}, which leaves one bin."
+
+
+def _question_mark_notes(source: Source, domains: Mapping[str, Domain]) -> Iterator[str]:
+    """In typed text, a question mark that is a value was quoted to be one."""
+    words = (name for name, domain in domains.items() if not (domain.numeric or source.missing))
+    if found := [name for name in words if QUESTION_MARK in domains[name].values]:
+        yield f"'?' is a value in {listed(found)}. If it marks a gap, pass missing='?' (--missing)."
 
 
 def identifier_notes(columns: tuple[ColumnReading, ...]) -> Iterator[str]:

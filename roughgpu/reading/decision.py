@@ -27,8 +27,8 @@ def check_decision(
         rows = xp.flatnonzero(lacking if weights is None else lacking & (weights > 0))
         raise InputError(
             f"The decision {name!r} is missing in {counted(len(rows), 'row')}, first in "
-            f"{place(rows[0].item())}. Fill in or remove those rows, or drop every row that has a "
-            "missing cell with on_missing='drop' (--on-missing).\nIf no classes are needed, pass "
+            f"{place(rows[0].item())}. Fill in the classes, or drop those rows with "
+            "missing_class='drop' (--missing-class drop).\nIf no classes are needed, pass "
             "ignore= (--ignore) or decision=None (--no-decision)."
         )
 

@@ -1,6 +1,6 @@
 """What the codes of a column stand for, and how the column was read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -72,7 +72,12 @@ class Habits(NamedTuple):
     """How the cells of a table were read, so that new rows can be read alike."""
 
     missing: tuple[str, ...]
-    """The user's marks of missing cells."""
+    """The user's marks of missing cells in all columns. ``marks`` gives all that apply to one."""
     typed_missing: tuple[str, ...]
     """Those of the file's format. There are none unless the cells were typed text."""
     keeps_case: bool
+    missing_by_column: Mapping[str, tuple[str, ...]] = {}
+
+    def marks(self, name: str) -> tuple[str, ...]:
+        """The texts that the user has said mark a missing cell in a column."""
+        return (*self.missing, *self.missing_by_column.get(name, ()))

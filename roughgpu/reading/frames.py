@@ -9,6 +9,7 @@ import pyarrow as pa
 from roughgpu.errors import InputError
 from roughgpu.reading.arrays import array_column, in_use
 from roughgpu.reading.arrow_columns import arrow_column, as_type, data_columns, with_pandas_types
+from roughgpu.reading.objects import Levels
 from roughgpu.reading.source import Column, Source
 
 
@@ -48,15 +49,20 @@ def series_column(series: Any, name: str) -> Column:
     if str(getattr(series, "dtype", None)) == "Object":
         return array_column(np.fromiter(series, object), name)
     is_array = hasattr(series, "__arrow_c_array__")
-    return arrow_column(pa.chunked_array([pa.array(series)] if is_array else series), name)
+    return _arrow_column(pa.chunked_array([pa.array(series)] if is_array else series), name)
 
 
 def _pandas_column(series: pd.Series, name: str) -> Column:
     dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
-        return in_use(dtype.categories.tolist(), series.cat.codes.to_numpy())
+        return Levels(*in_use(dtype.categories.tolist(), series.cat.codes.to_numpy()))
     is_extension = isinstance(dtype, pd.ArrowDtype | pd.StringDtype | pd.DatetimeTZDtype)
     if is_extension or hasattr(dtype, "numpy_dtype"):
         # Through Arrow, since to_numpy() would turn large integers beside a gap into floats.
-        return arrow_column(pa.table([series.array], [name]).column(0), name)
+        return _arrow_column(pa.table([series.array], [name]).column(0), name)
     return array_column(series.to_numpy(), name)
+
+
+def _arrow_column(cells: pa.ChunkedArray, name: str) -> Column:
+    column: Any = arrow_column(cells, name)
+    return Levels(*column) if pa.types.is_dictionary(cells.type) else column

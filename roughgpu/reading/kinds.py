@@ -14,10 +14,11 @@ from roughgpu.reading.identifiers import why_identifier
 from roughgpu.reading.indices import occurrences
 from roughgpu.reading.letter_case import settle_case
 from roughgpu.reading.numbers import if_all_numbers
+from roughgpu.reading.objects import are_marked_numbers, decoded
 from roughgpu.reading.options import Options
 from roughgpu.reading.source import Categories, Column, Finding, Numbers, Source, Text
 from roughgpu.reading.subnormals import comparable
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.encoded import COUNT, HostArray
 
 
 class Reading(NamedTuple):
@@ -43,16 +44,12 @@ class Interpreter:
         self, column: Column, position: int, weights: HostArray | None, identify: bool = False
     ) -> Reading:
         """The column with its kind. Values that only rows of weight 0 hold have no say in it."""
-        source, marks = self._source, self._options.missing
+        source = self._source
         name, declared = source.names[position], source.declaration(position)
-        asked = self._asked.get(name)
+        asked, marks = self._asked.get(name), self._options.marks(name)
         kind, found = asked or declared.kind, Finding("its type")
         if isinstance(column, Categories):
-            column = _without(column, marks, _unused(column, weights))
-            if column.untyped:
-                column = if_all_numbers(column)
-            if isinstance(column, Categories) and column.untyped and kind != "nominal":
-                column = moments.if_moments(column, least=1 if kind else FEW_VALUES + 1)
+            column, found = self._objects(column, position, weights)
         if isinstance(column, Text) or (isinstance(column, Categories) and kind == "numeric"):
             column, found = self._read(column, position, weights)
         if isinstance(column, Numbers):
@@ -61,13 +58,39 @@ class Interpreter:
             found = found._replace(why=f"{'asked for as' if asked else 'declared'} {kind}")
 
         may_identify = identify and not (asked or found.is_measured)
-        if may_identify and (reason := why_identifier(column, name, source.n_rows)):
+        if may_identify and (reason := self._why_identifier(column, name, weights)):
             return Reading(None, False, Finding(reason))
         notes = [found.note] if found.note else []
         if isinstance(column, Text):
-            column, on_case = self._words(column, name, is_listed=declared.values is not None)
+            column, on_case = self._words(column, name, weights, declared.values is not None)
             notes += on_case
         return Reading(column, kind == "nominal", found, notes)
+
+    def _why_identifier(self, column: Column, name: str, weights: HostArray | None) -> str | None:
+        if weights is not None and not self._options.weights_are_counts:
+            weights = weights > 0
+        n_rows = self._source.n_rows if weights is None else int(weights.sum(dtype=COUNT))
+        return why_identifier(column, name, weights, n_rows)
+
+    def _objects(
+        self, column: Categories, position: int, weights: HostArray | None
+    ) -> tuple[Numbers | Categories, Finding]:
+        """A column of a frame or an array, as numbers or dates if it holds nothing else."""
+        name, found = self._source.names[position], Finding("its type")
+        kind = self._asked.get(name, self._source.declaration(position).kind)
+        marks, given = self._options.marks(name), decoded(column)
+        column = _without(given, marks, _unused(given, weights))
+        if column.untyped:
+            read = if_all_numbers(column)
+            if isinstance(read, Categories) and kind != "nominal":
+                read = moments.if_moments(column, least=1 if kind else FEW_VALUES + 1)
+            if isinstance(read, Numbers):
+                return read, found
+        if kind is None and are_marked_numbers(column, given.values, marks):
+            numbers, of_numbers = self._read(column, position, weights)
+            if isinstance(numbers, Numbers):
+                return numbers, of_numbers
+        return column, found
 
     def _read(
         self, column: Text | Categories, position: int, weights: HostArray | None
@@ -77,7 +100,7 @@ class Interpreter:
         source, options = self._source, self._options
         name, declared = source.names[position], source.declaration(position)
         typed = column if isinstance(column, Text) else text.from_categories(column)
-        typed = text.marked(typed, options.missing)
+        typed = text.marked(typed, options.marks(name))
         if weights is not None:
             typed = typed._replace(missing=typed.missing | _unused(typed, weights))
         order = declared.order if options.date_order == "auto" else options.date_order
@@ -90,13 +113,15 @@ class Interpreter:
         numbers, found = reader.quantities(insist=kind is not None)
         return (typed if numbers is None else numbers), found
 
-    def _words(self, column: Text, name: str, is_listed: bool) -> tuple[Categories, list[str]]:
+    def _words(
+        self, column: Text, name: str, weights: HostArray | None, is_listed: bool
+    ) -> tuple[Categories, list[str]]:
         from roughgpu.reading import text
 
         words, choice = text.as_words(column), self._options.letter_case
         if is_listed and choice == "auto":  # the header says that they differ
             choice = "keep"
-        merged, notes = settle_case(words, name, choice, self._options.missing)
+        merged, notes = settle_case(words, name, choice, self._options.marks(name), weights)
         pairs = zip(words.values, merged.values, strict=True) if notes else ()
         spellings = {(typed, value) for typed, value in pairs if typed != value}
         return merged._replace(spellings=tuple(sorted(spellings))), notes
@@ -112,6 +137,8 @@ def _unused(column: Categories | Text, weights: HostArray | None) -> HostArray:
 
 def _without(column: Categories, marks: Sequence[Any], unused: HostArray) -> Categories:
     """The column with marks and unused values missing. Marks match as text or as numbers."""
+    if not (marks or unused.any()):
+        return column
     texts, numbers = set(map(str, marks)), set(numeric_marks(marks))
 
     def is_mark(value: Any) -> bool:

@@ -9,14 +9,17 @@ from typing import Any
 
 from roughgpu.reading.indices import occurrences
 from roughgpu.reading.source import Categories
+from roughgpu_kernels.encoded import HostArray
 
 INITIALS = ({"y", "n"}, {"t", "f"}, {"m", "f"})
 MAX_ANSWERS = 4
+SHORT_WORDS = {"no", "ok", "on", "up", "ja", "si", "sí", "mr", "ms", "dr", "am", "pm"}
+"""Words that are typed in either case, though they are as short as a symbol."""
 WIDE_FORMS = re.compile("[\u00a0\u3000\uff01-\uff5e]")
 
 
 def settle_case(
-    column: Categories, name: str, choice: str, marks: Sequence[Any]
+    column: Categories, name: str, choice: str, marks: Sequence[Any], weights: HostArray | None
 ) -> tuple[Categories, list[str]]:
     """The column with spellings of one value merged, and notes if there was a choice to make.
 
@@ -27,20 +30,21 @@ def settle_case(
     keep_apart = "Keep them apart with letter_case='keep' (--letter-case)."
     notes = []
     if slips := _clashes(column, _tidied):
-        column = _merged(column, slips, _tidied, ())
+        column = _merged(column, slips, _tidied, (), weights)
         one, other, *_ = slips[0]
         notes.append(f"In {name!r}, spellings like {one!r} and {other!r} were merged. {keep_apart}")
 
     clashes = _clashes(column, folded)
     if not clashes:
-        return (_merged(column, [], folded, marks) if choice == "fold" else column), notes
+        return (_merged(column, [], folded, marks, weights) if choice == "fold" else column), notes
     one, other, *_ = clashes[0]
     found = f"In {name!r}, values that differ only in case, as {one!r} and {other!r},"
     words = {folded(value) for value in column.values if value}
     if choice == "auto" and _are_codes(clashes, words):
         merge = "Merge them with letter_case='fold' (--letter-case)."
         return column, [*notes, f"{found} stay apart. {merge}"]
-    return _merged(column, clashes, folded, marks), [*notes, f"{found} were merged. {keep_apart}"]
+    notes.append(f"{found} were merged. {keep_apart}")
+    return _merged(column, clashes, folded, marks, weights), notes
 
 
 def same_word(one: str, other: str) -> bool:
@@ -70,13 +74,16 @@ def _clashes(column: Categories, key: Callable[[str], str]) -> list[list[str]]:
 
 
 def _merged(
-    column: Categories, clashes: list[list[str]], key: Callable[[str], str], marks: Sequence[Any]
+    column: Categories,
+    clashes: list[list[str]],
+    key: Callable[[str], str],
+    marks: Sequence[Any],
+    weights: HostArray | None,
 ) -> Categories:
-    """The column with each group under its commonest spelling."""
+    """The column with each group under its commonest spelling, by weight."""
     counts: Counter[str] = Counter()
-    for value, count in zip(
-        column.values, occurrences(column.indices, len(column.values)).tolist(), strict=True
-    ):
+    by_position = occurrences(column.indices, len(column.values), weights).tolist()
+    for value, count in zip(column.values, by_position, strict=True):
         counts[value] += count
     commonest = {key(group[0]): max(group, key=counts.__getitem__) for group in clashes}
     merged = commonest | dict.fromkeys(key(str(mark)) for mark in marks)
@@ -91,14 +98,19 @@ def _are_codes(clashes: list[list[str]], words: set[str]) -> bool:
 
 
 def _is_code(spellings: list[str]) -> bool:
-    """Whether the letters are one, or pairs, or the alphabet's start, or two in an odd case."""
+    """Whether the letters are one, or pairs, or the alphabet's start, or two in an odd case.
+
+    Two letters that are never both small are symbols too, as CO and Co, or MB and Mb.
+    """
     letters = "".join(filter(str.isalpha, spellings[0].casefold()))
     is_paired = letters[::2] == letters[1::2]
     is_odd = any(s not in (s.lower(), s.upper(), s.title(), s.capitalize()) for s in spellings)
+    is_symbol = len(letters) == 2 and not any(spelling.islower() for spelling in spellings)
     n_letters = len(set(letters))
     return (
         n_letters < 2
         or is_paired
         or ascii_lowercase.startswith(letters)
         or (is_odd and n_letters < 3)
+        or (is_symbol and letters not in SHORT_WORDS)
     )

@@ -1,7 +1,8 @@
 """The options that every way of making a table takes."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypedDict
 
 from roughgpu import limits
@@ -11,6 +12,7 @@ Names: TypeAlias = str | int | Iterable[str | int] | None
 
 CHOICES = {
     "on_missing": ("keep", "drop", "fill"),
+    "missing_class": ("error", "drop"),
     "identifiers": ("drop", "keep"),
     "letter_case": ("auto", "fold", "keep"),
     "date_order": ("auto", "dmy", "mdy", "ymd"),
@@ -25,9 +27,11 @@ class TableOptions(TypedDict, total=False):
     weights: Any
     """How many times each row counts: a column's name, or one whole number per row."""
     missing: Any
-    """Further values that mark a missing cell."""
+    """Further values that mark a missing cell: for all columns, or by column as a mapping."""
     on_missing: str
     """Whether to keep missing cells as a value (default), drop their rows, or fill them."""
+    missing_class: str
+    """Whether a row without a class is an error (default), or is dropped: error or drop."""
     nominal: Names
     """Columns whose values are categories, however many numbers they hold."""
     numeric: Names
@@ -53,6 +57,7 @@ class Options:
     ignore: tuple[str, ...]
     weights: Any
     missing: tuple[Any, ...]
+    """The marks of missing cells in all columns. ``marks`` gives all that apply to one."""
     on_missing: str
     nominal: tuple[str, ...]
     numeric: tuple[str, ...]
@@ -62,6 +67,14 @@ class Options:
     discretize: str
     bins: int
     cuts: Mapping[str, tuple[Any, ...]]
+    missing_by_column: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    missing_class: str = "error"
+    weights_are_counts: bool = True
+    """If not, they are fractions that were scaled up, and do not say how often a value recurs."""
+
+    def marks(self, name: str) -> tuple[Any, ...]:
+        """The values that the user has said mark a missing cell in a column."""
+        return (*self.missing, *self.missing_by_column.get(name, ()))
 
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> "Options":
@@ -71,21 +84,45 @@ class Options:
         cuts = {} if given.get("cuts") is None else given["cuts"]
         if not isinstance(cuts, Mapping):
             raise InputError("cuts takes each column's cuts by its name, as {'age': [30, 45]}.")
+        marks = _one_or_several(given.get("missing"))
+        pairs = (pair for mark in marks if isinstance(mark, Mapping) for pair in mark.items())
+        choices: dict[str, Any] = {name: _choice(given, name) for name in CHOICES}
         return cls(
             ignore=names(given.get("ignore")),
             weights=given.get("weights"),
-            missing=_several(given.get("missing")),
+            missing=tuple(_mark(mark) for mark in marks if not isinstance(mark, Mapping)),
+            missing_by_column=by_column(pairs),
             nominal=names(given.get("nominal")),
             numeric=names(given.get("numeric")),
             bins=whole_number("bins", given.get("bins", 10), 2, limits.MAX_BINS),
             cuts={str(name): _several(points) for name, points in cuts.items()},
-            **{name: _choice(given, name) for name in CHOICES},
+            **choices,
         )
 
 
 def names(given: Names) -> tuple[str, ...]:
     """Column names from one name, several, a result that has ``attributes``, or ``None``."""
     return tuple(map(str, _several(getattr(given, "attributes", given))))
+
+
+def by_column(pairs: Iterable[tuple[Any, Any]]) -> dict[str, tuple[Any, ...]]:
+    """All the marks of each column, from pairs of a column and one mark or several."""
+    found: dict[str, tuple[Any, ...]] = {}
+    for name, marks in pairs:
+        found[str(name)] = (*found.get(str(name), ()), *map(_mark, _one_or_several(marks)))
+    return found
+
+
+def _one_or_several(marks: Any) -> tuple[Any, ...]:
+    return (marks,) if isinstance(marks, Mapping) else _several(marks)
+
+
+def _mark(mark: Any) -> Any:
+    if isinstance(mark, Mapping | list | set):
+        raise InputError(f"A mark in missing is one value, as -99 or 'n/a', not {mark!r}.")
+    with suppress(UnicodeDecodeError):
+        return mark.decode() if isinstance(mark, bytes) else mark
+    return mark
 
 
 def _choice(given: Mapping[str, Any], name: str) -> str:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from roughgpu import limits
 from roughgpu.errors import InputError, unknown
-from roughgpu.reading.options import Options
+from roughgpu.reading.marks import split_marks
+from roughgpu.reading.options import Options, by_column
 from roughgpu.reading.source import Source
 from roughgpu.wording import listed
 
@@ -41,11 +42,17 @@ def resolved(source: Source, options: Options) -> Options:
     def named(given: Iterable[str]) -> tuple[str, ...]:
         return tuple(name if name in positions else _at(source, name) for name in given)
 
-    by_column = isinstance(options.weights, str | Integral)
+    has_column = isinstance(options.weights, str | Integral)
+    marks = [
+        *split_marks(options.missing, positions),
+        *zip(named(options.missing_by_column), options.missing_by_column.values(), strict=True),
+    ]
     options = replace(
         options,
         ignore=named(options.ignore),
-        weights=named([str(options.weights)])[0] if by_column else options.weights,
+        weights=named([str(options.weights)])[0] if has_column else options.weights,
+        missing=tuple(mark for name, mark in marks if name is None),
+        missing_by_column=by_column(pair for pair in marks if pair[0] is not None),
         nominal=named(options.nominal),
         numeric=named(options.numeric),
         cuts=dict(zip(named(options.cuts), options.cuts.values(), strict=True)),

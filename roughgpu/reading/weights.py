@@ -38,7 +38,7 @@ def row_counts(source: Source, options: Options, position: int | None) -> Array 
         return None
     # A weight is a count, so the marks of missing values mean nothing in it.
     name = source.names[position]
-    options = replace(options, missing=(), nominal=(), numeric=(name,))
+    options = replace(options, missing=(), missing_by_column={}, nominal=(), numeric=(name,))
     numbers = Interpreter(source, options).interpret(column, position, None).column
     assert isinstance(numbers, Numbers)
     if numbers.values.dtype.kind in "mM":

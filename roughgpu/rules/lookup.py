@@ -19,7 +19,9 @@ def coder(domain: Domain, is_typed: bool, folds: bool) -> Callable[[Any], int]:
     """From a value to its code. Typed text is read more loosely, and ``folds`` ignores its case."""
     known = domain.values[: len(domain.values) - domain.has_missing]
     exact = {_key(value): code for code, value in enumerate(known)}
-    missing = len(known) if domain.has_missing else exact.get("?", UNSEEN) if is_typed else UNSEEN
+    # New rows may have lost a ? that is a value here: in a file, among numbers, or as bytes.
+    is_plain = not is_typed and all(isinstance(value, str) for value in known)
+    missing = len(known) if domain.has_missing else UNSEEN if is_plain else exact.get("?", UNSEEN)
     exact[None] = missing if domain.fill is None else exact[_key(domain.fill)]
     exact |= {spelling: exact[value] for spelling, value in domain.spellings}
     by_meaning: dict[Any, list[int]] = {}
@@ -37,7 +39,7 @@ def coder(domain: Domain, is_typed: bool, folds: bool) -> Callable[[Any], int]:
         return True
 
     def code_of(value: Any) -> int:
-        if domain.numeric and value in MISSING_NUMBERS:
+        if domain.numeric and (value in MISSING_NUMBERS or value == "?"):
             return exact[None]
         if _key(value) in exact:
             return exact[_key(value)]
@@ -50,7 +52,9 @@ def coder(domain: Domain, is_typed: bool, folds: bool) -> Callable[[Any], int]:
 
 
 def _key(value: Any) -> Any:
-    """A day is its midnight, and a time of day the time since."""
+    """A day is its midnight, a time of day the time since, and bytes are text."""
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
     if isinstance(value, time):
         return datetime.combine(date.min, value, None) - datetime.min
     return datetime.combine(value, time()) if type(value) is date else value

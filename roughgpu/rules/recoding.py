@@ -17,6 +17,7 @@ from roughgpu.formats.files import file_source
 from roughgpu.reading import centuries
 from roughgpu.reading.arrays import array_source
 from roughgpu.reading.domain import Domain
+from roughgpu.reading.options import by_column
 from roughgpu.reading.source import Categories, Column, Declaration, Numbers, Source, Text
 from roughgpu.rules.lookup import coder
 from roughgpu.rules.rule import Schema
@@ -53,10 +54,11 @@ def recoded(schema: Schema, data: Any, given: Mapping[str, Any]) -> NewRows:
         if not source.n_rows:
             nothing = np.zeros(0, np.intp)
             return NewRows(0, dict.fromkeys(domains, (nothing, nothing)), ())
+        marks = [(name, schema.habits.marks(name)) for name in domains]
         options = replace(
             options,
             ignore=tuple(name for name in source.names if name not in domains),
-            missing=(*schema.habits.missing, *options.missing),
+            missing_by_column=by_column([*marks, *options.missing_by_column.items()]),
             nominal=tuple(name for name, domain in domains.items() if _is_text(domain)),
             numeric=tuple(name for name, domain in domains.items() if _is_dated(domain)),
             cuts={name: d.cuts for name, d in domains.items() if d.cuts is not None},
@@ -107,7 +109,8 @@ def _like_the_table(source: Source, schema: Schema, is_named: bool, decimal: str
         raw, domain = source.column(j), schema.domains[names[j]]
         if isinstance(raw, Numbers):  # rules are matched on the host
             raw = raw._replace(values=to_host(raw.values))
-        marks = schema.habits.typed_missing
+        was_text = domain.numeric and domain.style  # as are a frame's numbers beside a ?
+        marks = schema.habits.typed_missing or (text.MISSING if was_text else ())
         if (
             marks
             and isinstance(raw, Categories)
@@ -119,7 +122,7 @@ def _like_the_table(source: Source, schema: Schema, is_named: bool, decimal: str
         raw = raw._replace(decimal=decimal or _decimal_mark(raw, domain))
         if domain.cuts is not None:
             return raw
-        return text.numbers_or_words(text.marked(raw, schema.habits.missing), names[j])
+        return text.numbers_or_words(text.marked(raw, schema.habits.marks(names[j])), names[j])
 
     def declared(j: int) -> Declaration:
         """A new file's weights and roles say nothing about which of its columns the rules need."""

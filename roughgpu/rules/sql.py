@@ -47,7 +47,7 @@ def query(schema: Schema, rules: Sequence[Rule], table: str) -> str:
 def _test(schema: Schema, condition: Condition, value: Any) -> str:
     name, low, high = condition
     domain, column = schema.domains[name], f"t.{_name(name)}"
-    marks = ", ".join(_marks(domain, schema.habits))
+    marks = ", ".join(_marks(name, domain, schema.habits))
     is_missing = f"{column} IS NULL OR {column} IN ({marks})" if marks else f"{column} IS NULL"
     if value is None:
         return is_missing
@@ -64,11 +64,12 @@ def _test(schema: Schema, condition: Condition, value: Any) -> str:
     return f"{test} OR {is_missing}" if is_filled else test
 
 
-def _marks(domain: Domain, habits: Habits) -> list[str]:
+def _marks(name: str, domain: Domain, habits: Habits) -> list[str]:
     """The literals that stand for a missing cell, beside NULL."""
     spellings = [typed for typed, value in domain.spellings if value is None]
-    texts = [*habits.missing, *habits.typed_missing, *spellings]
-    return list(map(_literal, [*texts, *(numeric_marks(habits.missing) if domain.numeric else ())]))
+    given, was_text = habits.marks(name), domain.numeric and domain.style
+    texts = [*given, *(habits.typed_missing or (["?"] if was_text else [])), *spellings]
+    return list(map(_literal, [*texts, *(numeric_marks(given) if domain.numeric else ())]))
 
 
 def _name(name: str) -> str:

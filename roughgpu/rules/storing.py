@@ -16,7 +16,8 @@ from roughgpu.saving import replacing
 
 T = TypeVar("T")
 
-FORMAT, VERSION = "roughgpu rules", 1
+FORMAT, VERSION = "roughgpu rules", 2
+"""Version 2 adds ``missing_by_column``, without which a reader would misread new rows."""
 DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
@@ -49,7 +50,7 @@ def load_rules(path: str | os.PathLike[str]) -> RuleSet:
         content = json.loads(Path(os.path.expanduser(path)).read_bytes())
         _check(content["format"] == FORMAT, "it holds something else")
         if _as(int, content["version"]) <= VERSION:
-            _check(content["version"] == 1, "its version is unknown")
+            _check(content["version"] >= 1, "its version is unknown")
             return _rules(content)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
@@ -88,10 +89,12 @@ def _domain(content: Any) -> Domain:
     is_known = content["style"] in (None, ".", ",") or centuries.STYLE.fullmatch(content["style"])
     _check(bool(is_known), "a style is unknown")
     values = (*known, None) if _as(bool, content["has_missing"]) else known
+    _check(bool(values), "a column has no values")
     return Domain(values, _as(bool, content["numeric"]), cuts, fill, spellings, content["style"])
 
 
 def _rules(content: Any) -> RuleSet:
+    by_column = content["missing_by_column"] if content["version"] > 1 else {}
     schema = Schema(
         attributes=tuple(_as(str, name) for name in _distinct(content["attributes"])),
         domains={name: _domain(domain) for name, domain in content["domains"].items()},
@@ -100,6 +103,7 @@ def _rules(content: Any) -> RuleSet:
             _texts(content["missing"]),
             _texts(content["typed_missing"]),
             _as(bool, content["keeps_case"]),
+            {name: _texts(marks) for name, marks in by_column.items()},
         ),
         decision=_as(str, content["decision"]),
         classes=_distinct(content["classes"]),

@@ -15,9 +15,7 @@ from roughgpu.reading.build import Fields, build
 from roughgpu.reading.decision import check_decision
 from roughgpu.reading.domain import Domain
 from roughgpu.reading.encoding import Encoded, missing_values
-from roughgpu.reading.identifiers import why_identifier
-from roughgpu.reading.indices import looked_up
-from roughgpu.reading.kinds import Interpreter
+from roughgpu.reading.objects import Levels
 from roughgpu.reading.options import Options
 from roughgpu.reading.source import Categories, Column, Numbers, Source
 from roughgpu.sharded.parts import Coder, Part
@@ -40,10 +38,8 @@ class Summary(NamedTuple):
     """How many of the values each part gave."""
 
 
-def summaries(
-    crew: Crew, parts: Sequence[Remote], names: Sequence[str], by_weight: bool = True
-) -> dict[str, Summary]:
-    found = gathered(crew.each(_summarised, parts, names=names, by_weight=by_weight))
+def summaries(crew: Crew, parts: Sequence[Remote], names: Sequence[str]) -> dict[str, Summary]:
+    found = gathered(crew.each(_summarised, parts, names=names))
     return {
         name: Summary(
             merged([column for column, _ in own]),
@@ -52,16 +48,6 @@ def summaries(
         )
         for name, *own in zip(names, *found, strict=True)
     }
-
-
-def why_an_identifier(name: str, summary: Summary, n_rows: int, options: Options) -> str | None:
-    source = _source([name], [summary.values])
-    column: Any = Interpreter(source, options).interpret(summary.values, 0, None).column
-    if isinstance(column, Numbers):
-        return why_identifier(column, name, n_rows)
-    is_known = np.array([value is not None for value in column.values])
-    n_known = summary.weights[looked_up(is_known, column.indices)].sum()
-    return why_identifier(column, name, n_rows, int(n_known))
 
 
 def by_summary(
@@ -110,11 +96,17 @@ def encoded(
     options: Options,
     has_decision: bool,
 ) -> Fields:
-    """A small table, under those of the options that concern its columns."""
+    """A small table, under those of the options that concern its columns.
+
+    The first column has a summary's values. Any other has codes, in which no mark means anything.
+    """
     options = replace(
         options,
         ignore=(),
         weights=weights,
+        missing=(),
+        missing_by_column={names[0]: options.marks(names[0])},
+        missing_class="error",
         identifiers="keep",
         on_missing="fill" if options.on_missing == "fill" else "keep",
         nominal=tuple(name for name in options.nominal if name in names),
@@ -148,7 +140,8 @@ def merged(columns: Sequence[Numbers | Categories]) -> Numbers | Categories:
         return Numbers(np.concatenate(values), None, np.concatenate(gaps), known[0].utc)
     cells = [value for own in columns for value in _objects(own)]
     untyped = any(isinstance(own, Numbers) or own.untyped for own in columns)
-    return Categories(cells, np.arange(len(cells)), untyped)
+    kind = Levels if any(isinstance(column, Levels) for column in columns) else Categories
+    return kind(cells, np.arange(len(cells)), untyped)
 
 
 def _objects(column: Numbers | Categories) -> list[Any]:
@@ -165,9 +158,9 @@ def _source(names: Sequence[str], columns: Sequence[Column]) -> Source:
     return Source(names, n_rows, columns.__getitem__, place=lambda _: "one of the partitions")
 
 
-def _summarised(part: Part, names: Sequence[str], by_weight: bool) -> list[tuple[Any, HostArray]]:
+def _summarised(part: Part, names: Sequence[str]) -> list[tuple[Any, HostArray]]:
     return [
-        (part.columns[name]._replace(indices=np.empty(0, np.uint8)), part.counts(name, by_weight))
+        (part.columns[name]._replace(indices=np.empty(0, np.uint8)), part.counts(name))
         for name in names
     ]
 

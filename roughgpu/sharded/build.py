@@ -4,24 +4,28 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 from roughgpu import limits, progress
 from roughgpu.config import get_config
 from roughgpu.errors import InputError
 from roughgpu.reading import roles
-from roughgpu.reading.build import Fields, identifier_notes
-from roughgpu.reading.domain import ColumnReading, Habits
+from roughgpu.reading.build import Fields, habits_of, identifier_notes
+from roughgpu.reading.domain import ColumnReading
+from roughgpu.reading.dropping import GAPS, NO_CLASS, Reason
 from roughgpu.reading.frames import frame_source
+from roughgpu.reading.marks import check_marks
 from roughgpu.reading.options import Options
 from roughgpu.reading.source import Source
 from roughgpu.sharded import agreeing
 from roughgpu.sharded.agreeing import Agreed
+from roughgpu.sharded.identifiers import why_by_summary, why_on_workers
 from roughgpu.sharded.parts import Part, Profile
 from roughgpu.sharded.ranges import by_ranges
 from roughgpu.sharded.table import ShardedTable
 from roughgpu.sharded.tasks import Crew, Remote, gathered, kept
-from roughgpu.wording import counted
+
+Profiles: TypeAlias = Sequence[dict[str, Profile]]
 
 SENT_VALUES = 1_000_000
 """Up to so many in all parts, a column's values are sent to the client."""
@@ -67,18 +71,24 @@ class _Builder:
         parts = [part for part, (length, _) in zip(parts, sizes, strict=True) if length]
         lengths = [length for length, _ in sizes if length]
         n_rows, weight = self._checked(sizes)
+        check_marks(
+            options.missing,
+            self._names,
+            lambda mark: any(gathered(crew.each(Part.holds, parts, text=mark))),
+        )
         profiles = gathered(crew.each(Part.profiles, parts))
-        self._set_identifiers_aside(parts, profiles, lengths)
 
-        notes, n_left = list(self._roles.notes), n_rows
+        dropped, n_left = list[str](), n_rows
+        if options.missing_class == "drop" and decision is not None:
+            parts, dropped = self._without_gaps(parts, profiles, [decision], NO_CLASS)
+        self._set_identifiers_aside(parts, profiles)
         if options.on_missing == "drop":
-            parts, before = self._complete(parts, profiles), weight
+            parts, more = self._without_gaps(parts, profiles, self._in_use, GAPS)
+            dropped += more
+        if dropped:
             _, weight = self._checked(gathered(crew.each(Part.sizes, parts)))
-            if weight < before:
-                n_left = sum(gathered(crew.each(Part.n_counting, parts)))
-                dropped = counted(n_rows - n_left, "row")
-                notes.append(f"Dropped {dropped} with missing cells, which leaves {n_left:,}.")
-        columns = self._agreed(parts, profiles, decision)
+            n_left = self._n_counting(parts)
+        columns = self._agreed(parts, profiles, self._in_use, decision, options)
         domains = {
             name: columns[name].domain for name in (*self._attributes, decision) if name is not None
         }
@@ -93,17 +103,17 @@ class _Builder:
         # With no other reference left, each part is freed as soon as it has become a shard.
         parts = kept([shard(n, part) for n, part in enumerate(parts)])
         readings = tuple(map(partial(self._reading, columns), range(len(self._names))))
-        notes += [note for own in columns.values() for note in own.notes]
+        notes = [note for column in columns.values() for note in column.notes]
         return Fields(
             attributes=tuple(self._attributes),
             decision=decision,
             domains=domains,
             total_weight=weight,
             columns=readings,
-            habits=Habits(tuple(map(str, options.missing)), (), False),
+            habits=habits_of(options),
             n_input_rows=n_rows,
             input_rows=None,
-            notes=(*notes, *identifier_notes(readings)),
+            notes=(*self._roles.notes, *notes, *dropped, *identifier_notes(readings)),
             encoded=replace(ShardedTable.of(crew, parts, widths, n_classes), n_rows=n_left),
         )
 
@@ -116,40 +126,27 @@ class _Builder:
         )
         return n_rows, weight
 
-    def _set_identifiers_aside(
-        self,
-        parts: Sequence[Remote],
-        profiles: Sequence[dict[str, Profile]],
-        lengths: Sequence[int],
-    ) -> None:
-        """A column with too many values to send is one if the parts with most rows say so."""
-        options, n_rows = self._options, sum(lengths)
+    def _set_identifiers_aside(self, parts: Sequence[Remote], profiles: Profiles) -> None:
+        crew, options = self._crew, self._options
         asked = {*options.nominal, *options.numeric, *options.cuts}
         suspects = [a for a in self._attributes if a not in asked and options.identifiers == "drop"]
         small = [name for name in suspects if _n_values(profiles, name) <= SENT_VALUES]
-        summaries = agreeing.summaries(self._crew, parts, small, by_weight=False)
+        summaries = agreeing.summaries(crew, parts, small)
         for name in suspects:
             if name in summaries:
-                why = agreeing.why_an_identifier(name, summaries[name], n_rows, options)
+                why = why_by_summary(name, summaries[name], options)
             else:
-                votes = [
-                    (n, own[name].why_identifier) for n, own in zip(lengths, profiles, strict=True)
-                ]
-                votes = [(n, why) for n, why in votes if why]
-                why = (
-                    f"{votes[0][1]}, in its parts"
-                    if 2 * sum(n for n, _ in votes) > n_rows
-                    else None
-                )
+                why = why_on_workers(crew, parts, name, options)
             if why:
                 self._identifiers[name] = why
         self._attributes = [name for name in self._attributes if name not in self._identifiers]
 
-    def _complete(
-        self, parts: Sequence[Remote], profiles: Sequence[dict[str, Profile]]
-    ) -> list[Remote]:
-        """The parts with weight 0 for rows that have a missing cell."""
-        columns = self._agreed(parts, profiles, None)
+    def _without_gaps(
+        self, parts: Sequence[Remote], profiles: Profiles, names: Sequence[str], reason: Reason
+    ) -> tuple[list[Remote], list[str]]:
+        """The parts, with weight 0 for rows that have a gap in some columns, and a note on it."""
+        options = replace(self._options, on_missing="keep")
+        columns = self._agreed(parts, profiles, names, None, options)
         gapped = {name: own for name, own in columns.items() if own.domain.has_missing}
         complete = []
         for n, part in enumerate(parts):
@@ -157,14 +154,22 @@ class _Builder:
                 name: (own.coders[n], len(own.domain.values) - 1) for name, own in gapped.items()
             }
             complete.append(self._crew.call(partial(Part.complete, coders=coders), part))
-        return kept(complete if gapped else parts)
+        complete = kept(complete if gapped else parts)
+        return complete, reason.notes(self._n_counting(parts), self._n_counting(complete))
+
+    def _n_counting(self, parts: Sequence[Remote]) -> int:
+        return sum(gathered(self._crew.each(Part.n_counting, parts)))
 
     def _agreed(
-        self, parts: Sequence[Remote], profiles: Sequence[dict[str, Profile]], decision: str | None
+        self,
+        parts: Sequence[Remote],
+        profiles: Profiles,
+        names: Sequence[str],
+        decision: str | None,
+        options: Options,
     ) -> dict[str, Agreed]:
-        """Every column that is in use. Without ``decision``, that is read like an attribute."""
-        crew, options = self._crew, self._options
-        names = self._in_use
+        """Some columns, the decision first. Without ``decision``, it is read like an attribute."""
+        crew = self._crew
         is_ranked = options.on_missing != "fill" and options.discretize != "mdl"
         found: dict[str, Agreed] = {}
         for done, name in enumerate(names):
@@ -209,5 +214,5 @@ class _Builder:
         return ColumnReading(name, "unused", self._roles.unused[j])
 
 
-def _n_values(profiles: Sequence[dict[str, Profile]], name: str) -> int:
+def _n_values(profiles: Profiles, name: str) -> int:
     return sum(own[name].n_values for own in profiles)

@@ -10,9 +10,9 @@ from roughgpu import backends
 from roughgpu.config import get_config
 from roughgpu.errors import InputError
 from roughgpu.reading.encoding import missing_values
-from roughgpu.reading.identifiers import why_identifier
 from roughgpu.reading.indices import looked_up, occurrences
 from roughgpu.reading.kinds import marked
+from roughgpu.reading.marks import holds
 from roughgpu.reading.options import Options
 from roughgpu.reading.source import Categories, Numbers, Source
 from roughgpu.reading.weights import row_counts
@@ -24,7 +24,6 @@ class Profile(NamedTuple):
 
     n_values: int
     is_numbers: bool
-    why_identifier: str | None
 
 
 class Coder(NamedTuple):
@@ -56,7 +55,7 @@ class Part:
     columns: Mapping[str, Numbers | Categories]
     """Numbers are sorted, and in both kinds the indices are given."""
     weights: HostArray | None
-    _counts: dict[tuple[str, bool], HostArray] = field(default_factory=dict, init=False)
+    _counts: dict[str, HostArray] = field(default_factory=dict, init=False)
 
     @classmethod
     def read(
@@ -75,7 +74,8 @@ class Part:
         try:
             weights = row_counts(source, options, places.get(options.weights))
             columns = {
-                name: _indexed(source.column(places[name]), options, is_long) for name in names
+                name: _indexed(source.column(places[name]), options.marks(name), is_long)
+                for name in names
             }
         except InputError as error:
             raise InputError(f"In {label}: {error}") from None
@@ -93,20 +93,21 @@ class Part:
     def profiles(self) -> dict[str, Profile]:
         return {
             name: Profile(
-                len(own.values),
-                isinstance(own, Numbers) and own.values.dtype.kind != "b",
-                why_identifier(own, name, self.n_rows),
+                len(own.values), isinstance(own, Numbers) and own.values.dtype.kind != "b"
             )
             for name, own in self.columns.items()
         }
 
-    def counts(self, name: str, by_weight: bool = True) -> HostArray:
-        """The rows of each of a column's values."""
-        weights, column = self.weights if by_weight else None, self.columns[name]
-        if (key := (name, weights is None)) not in self._counts:
+    def counts(self, name: str) -> HostArray:
+        """The rows of each of a column's values, by weight."""
+        if name not in self._counts:
+            column = self.columns[name]
             assert column.indices is not None
-            self._counts[key] = occurrences(column.indices, len(column.values), weights)
-        return self._counts[key]
+            self._counts[name] = occurrences(column.indices, len(column.values), self.weights)
+        return self._counts[name]
+
+    def holds(self, text: str) -> bool:
+        return any(holds(column, text) for column in self.columns.values())
 
     def n_counting(self) -> int:
         return self.n_rows if self.weights is None else int(np.count_nonzero(self.weights))
@@ -137,7 +138,7 @@ class Part:
         return EncodedTable(self.n_rows, codes, sizes, classes, n_classes, weights, numbers)
 
 
-def _indexed(column: Any, options: Options, is_long: bool) -> Numbers | Categories:
+def _indexed(column: Any, marks: Sequence[Any], is_long: bool) -> Numbers | Categories:
     if not isinstance(column, Numbers):
         return column
     cells, missing, values = column.values, missing_values(column), None
@@ -148,7 +149,7 @@ def _indexed(column: Any, options: Options, is_long: bool) -> Numbers | Categori
         indices[0, ~missing] = known
         values = np.append(values, cells[missing][:1])
         gaps = np.arange(len(values)) == len(values) - 1
-        return marked(Numbers(values, indices[0], gaps, column.utc), options.missing)
+        return marked(Numbers(values, indices[0], gaps, column.utc), marks)
     if is_long:
         from roughgpu_kernels.cpu.narrowing import narrow
 
@@ -156,4 +157,4 @@ def _indexed(column: Any, options: Options, is_long: bool) -> Numbers | Categori
     if values is None:
         values, known = np.unique(cells, return_inverse=True)
         indices = known.astype(code_type(len(values)))[None]
-    return marked(Numbers(values, indices[0], None, column.utc), options.missing)
+    return marked(Numbers(values, indices[0], None, column.utc), marks)

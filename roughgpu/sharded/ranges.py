@@ -35,7 +35,7 @@ class _Held(NamedTuple):
 
 def by_ranges(crew: Crew, parts: Sequence[Remote], name: str, options: Options) -> Agreed | None:
     """``None`` if no row that counts has a value."""
-    lows, open_ranges, options = None, None, replace(options, missing=())
+    lows, open_ranges, options = None, None, replace(options, missing=(), missing_by_column={})
     while True:
         new = gathered(crew.each(_splits, parts, name=name, ranges=open_ranges))
         if not (new := [own for own in (lows, *new) if own is not None and len(own)]):

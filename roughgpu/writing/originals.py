@@ -9,10 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roughgpu.reading import roles
+from roughgpu.reading.domain import Domain
 from roughgpu.reading.encoding import missing_values
+from roughgpu.reading.indices import looked_up
 from roughgpu.reading.kinds import Interpreter
 from roughgpu.reading.options import Options
-from roughgpu.reading.source import Categories, Numbers, Source, Text
+from roughgpu.reading.source import Categories, Column, Finding, Numbers, Source, Text
 from roughgpu.table import DecisionTable
 from roughgpu_kernels.encoded import HostArray
 
@@ -40,21 +42,29 @@ def originals(
 ) -> list[Original]:
     """Some columns, in the rows that count in the table."""
     present = _present(source, table)
-    interpreter = Interpreter(source, replace(roles.resolved(source, options), letter_case="keep"))
+    options = roles.resolved(source, options)
+    marks = {name: options.marks(name) for name in table.domains}  # and none among weights
+    options = replace(options, missing=(), missing_by_column=marks, letter_case="keep")
+    interpreter = Interpreter(source, options)
     positions = {name: position for position, name in enumerate(source.names)}
 
+    def interpreted(raw: Column, name: str) -> tuple[Numbers | Categories, Finding]:
+        read, _, found, _ = interpreter.interpret(raw, positions[name], present)
+        assert read is not None
+        return read, found
+
     def original(name: str) -> Original:
-        domain, typed = table.domains.get(name), None
-        if source.stored:
-            values, indices = _stored(source.stored(positions[name])), None
-        else:
-            raw = source.column(positions[name])
-            read, _, found, _ = interpreter.interpret(raw, positions[name], present)
-            assert read is not None
+        domain, typed, indices = table.domains.get(name), None, None
+        values = source.stored and _stored(source.stored(positions[name]))
+        if values is None or _was_read_anew(values.type, domain):
+            read, found = interpreted(raw := source.column(positions[name]), name)
             values, indices = _array(read), read.indices
             if isinstance(raw, Text) and raw.indices is indices and not found.is_respelled:
                 unusual = raw.missing & (pc.binary_length(raw.values).to_numpy() > 0)
                 typed = pc.if_else(unusual, "?", raw.values)
+        elif options.marks(name):
+            gaps = _gaps(interpreted(source.column(positions[name]), name)[0])
+            values = values.take(pa.array(np.arange(len(values)), mask=gaps))
         if present is not None:
             indices = np.flatnonzero(present) if indices is None else indices[present]
         is_nominal = (
@@ -90,6 +100,22 @@ def _present(source: Source, table: DecisionTable) -> HostArray | None:
     if (weights := table.encoded.weights) is not None:
         rows = rows[weights[: table.n_rows] > 0]
     return None if len(rows) == source.n_rows else np.bincount(rows, minlength=source.n_rows) > 0
+
+
+def _was_read_anew(kind: Any, domain: Domain | None) -> bool:
+    """Whether a stored column's text was read as numbers, or its bytes as text."""
+    if kind in (pa.string(), pa.large_string()):
+        return domain is not None and domain.numeric
+    is_binary = kind in (pa.binary(), pa.large_binary(), pa.binary_view())
+    return is_binary and domain is not None and not any(type(v) is bytes for v in domain.values)
+
+
+def _gaps(column: Numbers | Categories) -> HostArray | None:
+    """Which rows have a missing cell."""
+    if isinstance(column, Categories):
+        return looked_up(np.array([value is None for value in column.values]), column.indices)
+    missing = missing_values(column)
+    return None if missing is None else looked_up(missing, column.indices)
 
 
 def _stored(column: Any) -> Any:
