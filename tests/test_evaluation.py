@@ -104,9 +104,81 @@ def test_selection_sees_only_the_training_rows():
     assert rg.evaluate(chosen_once, [])["all attributes"].scores["naive_bayes"].accuracy > 0.85
 
 
+@pytest.mark.parametrize("weights", [2, 10, 10**6, "uneven"])
+def test_random_labels_stay_at_chance_at_any_weight(weights):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(0, 4, (400, 10)), rng.integers(0, 2, 400)
+    weights = rng.integers(1, 30, 400) if weights == "uneven" else np.full(400, weights)
+    found = rg.evaluate(table_of(X, y, weights=weights), classifiers=CLASSIFIERS, fidelity=False)
+    assert found.to_frame().accuracy.between(0.4, 0.6).all()
+
+
+def test_instance_weights_in_the_command(write):
+    rng = np.random.default_rng(0)
+    header = "@relation r\n" + "".join(f"@attribute {name} {{0,1}}\n" for name in "abcdefghijklmy")
+    rows = (",".join(map(str, row)) + ",{10}\n" for row in rng.integers(0, 2, (300, 14)))
+    path = write(f"{header}@data\n{''.join(rows)}", "weighted.arff")
+    whole, split = (
+        json.loads(run("evaluate", path, "--json", *flag).stdout)
+        for flag in ([], ["--split-weights"])
+    )
+    assert whole["selections"]["all attributes"]["scores"]["tree"]["accuracy"] < 0.6
+    assert split["selections"]["all attributes"]["scores"]["tree"]["accuracy"] > 0.95
+    assert (whole["split_weights"], split["split_weights"]) == (False, True)
+    assert "--split-weights" in whole["notes"][0]
+    assert "overstates" in split["notes"][0]
+    assert "may have seen other copies" in run("evaluate", path, "--split-weights").stdout
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_folds_of_whole_rows_are_even_in_each_class(seed):
+    rng = np.random.default_rng(seed)
+    n_rows, n_folds = [8, 40, 1000][seed % 3], 2 + seed % 5
+    y, weights = rng.integers(0, 4, n_rows), rng.zipf(1.5, n_rows).clip(max=10**4)
+    weights[:2] = 0
+    table = table_of(np.arange(n_rows)[:, None] % 3, y, weights=weights)
+    tested, other = (
+        np.array([*Folds(table, n_folds, np.random.default_rng(n)).test_weights()]) for n in (0, 1)
+    )
+    assert (tested.sum(axis=0) == weights).all()
+    assert (tested.max(axis=0) == weights).all()
+    assert tested.any(axis=1).all()
+    assert n_rows < 40 or (tested != other).any()
+    for q in table.classes:
+        loads = tested[:, y == q].sum(axis=1)
+        heaviest = tested[loads.argmax(), y == q]
+        assert np.ptp(loads) <= 1.25 * heaviest[heaviest > 0].min()
+
+
+def test_equal_weights_give_the_folds_of_no_weights():
+    X, y = random_arrays(0, rows=50, attributes=3)
+    plain, weighted = (
+        np.array([*Folds(table_of(X, y, weights=w), 5, np.random.default_rng(0)).test_weights()])
+        for w in (None, np.full(50, 7))
+    )
+    assert (weighted == 7 * plain).all()
+
+
+def test_rows_and_not_copies_fill_the_folds():
+    table = table_of([[0], [1], [0], [1]], ["a", "a", "a", "lone"], weights=[5, 6, 7, 100])
+    with pytest.raises(rg.InputError, match=r"the table has 4\. .* split_weights=True"):
+        rg.evaluate(table)
+    assert "fewer rows than the 3 folds: 'lone'" in rg.evaluate(table, folds=3).notes[1]
+    assert len(rg.evaluate(table, split_weights=True).notes) == 1
+
+
+def test_a_reduct_of_all_rows_is_refused():
+    table = table_of([[0], [1]] * 3, [0, 1] * 3)
+    reduct = rg.reduce(table)
+    for options in {"keep": reduct}, {"method": {"a": {"keep": reduct}}}:
+        with pytest.raises(rg.InputError, match="has seen the test rows"):
+            rg.evaluate(table, **options)
+
+
+@pytest.mark.parametrize("split_weights", [False, True])
 @pytest.mark.parametrize("on_missing", ["keep", "drop", "fill"])
 @pytest.mark.parametrize("discretize", ["quantile", "width", "mdl"])
-def test_each_fold_is_the_table_of_its_training_rows(write, on_missing, discretize):
+def test_each_fold_is_the_table_of_its_training_rows(write, on_missing, discretize, split_weights):
     rng, frame = np.random.default_rng(0), noise(90, 2)
     frame["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 300, 90), "D")
     frame["word"] = rng.choice(["p", "q", "r"], 90)
@@ -120,8 +192,8 @@ def test_each_fold_is_the_table_of_its_training_rows(write, on_missing, discreti
         "cuts": {"a1": [0.5]},
     }
     table = rg.read_table(write(frame.to_csv(index=False)), **options)
-    folds = Folds(table, 3, rng)
-    assert not folds.notes
+    folds = Folds(table, 3, rng, split_weights)
+    assert len(folds.notes) == 1  # on the weights, and none on the bins
     rows = frame if table.input_rows is None else frame.iloc[table.input_rows]
     for tested, fold in zip(folds.test_weights(), folds, strict=True):
         part = rows.assign(n=rows.n - tested).query("n > 0")
@@ -136,7 +208,7 @@ def test_scores_are_those_of_the_predictions(backend, seed):
     y = np.digitize(X[:, 0] + X[:, 3] + (np.arange(60) % 7 == 0), [2, 4])
     weights = np.arange(60) % 3 + 1
     table = table_of(X, y, weights=weights)
-    tested = list(Folds(table, 3, np.random.default_rng(seed)).test_weights())
+    tested = list(Folds(table, 3, np.random.default_rng(seed), seed > 1).test_weights())
     assert (sum(tested) == weights).all()
     assert np.ptp([np.bincount(y, test) for test in tested], axis=0).max() <= 1
     predicted, kept = [], []
@@ -145,7 +217,7 @@ def test_scores_are_those_of_the_predictions(backend, seed):
         codes = table.encoded.codes[[int(name[1:]) for name in kept[-1]], :60].T
         model = CategoricalNB(min_categories=codes.max(axis=0).astype(int) + 1)
         predicted.append(model.fit(codes, y, weights - test).predict(codes))
-    found = rg.evaluate(table, folds=3, rng=seed, fidelity=False)["resemblance"]
+    found = rg.evaluate(table, folds=3, split_weights=seed > 1, rng=seed)["resemblance"]
     score = found.scores["naive_bayes"]
     assert found.by_fold == tuple(kept)
     y, predicted, weights = np.tile(y, 3), np.hstack(predicted), np.hstack(tested)
@@ -160,7 +232,7 @@ def test_scores_are_those_of_the_predictions(backend, seed):
 @pytest.mark.parametrize("scale", [1, 10**7])
 def test_a_table_of_counts_scores_as_its_rows(scale):
     X, y, counts = [[0], [0], [1], [1]], [0, 1, 0, 1], np.array([90, 10, 20, 80]) * scale
-    found = rg.evaluate(table_of(X, y, weights=counts), keep=iter(["x0"]), fidelity=False)
+    found = rg.evaluate(table_of(X, y, weights=counts), keep=iter(["x0"]), split_weights=True)
     assert found["resemblance"].scores["tree"].accuracy == pytest.approx(0.85)
 
 

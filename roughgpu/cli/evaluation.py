@@ -32,6 +32,12 @@ def evaluate(
         _option("naive_bayes and tree (default), forest, svm or rules. Repeatable.", "NAME"),
     ] = None,
     folds: Annotated[int, _option("How many folds.", "N")] = 5,
+    split_weights: Annotated[
+        bool,
+        typer.Option(
+            "--split-weights", help="For a table of counts, deal a row's copies among the folds."
+        ),
+    ] = False,
     seed: Annotated[int, _option("For the folds and the trees.", "N")] = 0,
     tolerance: options.Tolerance = None,
     keep: options.Keep = None,
@@ -62,6 +68,7 @@ def evaluate(
                 method or "resemblance",
                 classifiers=classifier or DEFAULT_CLASSIFIERS,
                 folds=folds,
+                split_weights=split_weights,
                 rng=seed,
                 fidelity=fidelity,
                 tolerance=tolerance,

@@ -34,6 +34,7 @@ def evaluate(
     *,
     classifiers: str | Iterable[str] = DEFAULT_CLASSIFIERS,
     folds: int = 5,
+    split_weights: bool = False,
     rng: Any = 0,
     fidelity: bool | None = None,
     backend: str | None = None,
@@ -47,6 +48,8 @@ def evaluate(
             label, as ``{"few": {"method": "entropy", "tolerance": 0.05}}``.
         classifiers: Any of ``"naive_bayes"``, ``"tree"``, ``"forest"``, ``"svm"`` and ``"rules"``.
         folds: How many, stratified by class.
+        split_weights: Whether to deal a row of weight 3 among the folds as three rows. That is
+            right only for a table of counts. By default, one fold tests a row with all its weight.
         rng: A seed or a NumPy ``Generator``, for the folds and the trees.
         fidelity: Whether to measure :func:`fidelity`; by default, if that is quick.
         backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
@@ -63,7 +66,7 @@ def evaluate(
     n_folds = whole_number("folds", folds, 2, limits.MAX_FOLDS)
 
     with config_context(backend=backend):
-        parts, seed = Folds(table, n_folds, rng), int(rng.integers(2**31))
+        parts, seed = Folds(table, n_folds, rng, split_weights), int(rng.integers(2**31))
         of_all_rows = {label: select(table) for label, select in chosen.items()}
         kept: dict[str, list[tuple[tuple[str, ...], float]]] = defaultdict(list)
         tallies = defaultdict(list)
@@ -98,7 +101,9 @@ def evaluate(
             )
             for label, attributes in of_all_rows.items()
         }
-    return Evaluation(selections, decision, table.total_weight, n_folds, tuple(notes))
+    return Evaluation(
+        selections, decision, table.total_weight, n_folds, tuple(notes), parts.splits_rows
+    )
 
 
 def _timed(work: Callable[[], R]) -> tuple[R, float]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughgpu.errors import InputError
+from roughgpu.evaluation import dealing
 from roughgpu.evaluation.rebinning import Coded, Rebinner
 from roughgpu.row_choice import row_weights
 from roughgpu.table import DecisionTable
@@ -23,6 +24,13 @@ from roughgpu_kernels.encoded import (
     to_host,
 )
 
+WHOLE = "Each row was tested with its whole weight, by a fold that had not seen it."
+COUNTS = "If the weights count separate observations, pass split_weights=True (--split-weights)."
+SPLIT = (
+    "The copies of each row were dealt among the folds. Unless the weights count separate "
+    "observations, this overstates the accuracy."
+)
+
 
 class Fold(NamedTuple):
     training: DecisionTable
@@ -35,23 +43,35 @@ class Fold(NamedTuple):
 
 
 class Folds:
-    """The copies that a row's weight stands for are dealt out as separate rows would be."""
+    """A row is tested by one fold, unless ``split_weights`` deals its copies out among all."""
 
-    def __init__(self, table: DecisionTable, count: int, rng: np.random.Generator) -> None:
-        if count > table.total_weight:
-            raise InputError(
-                f"{count:,} folds need a row each, and the table has {table.total_weight:,}. "
-                "Ask for fewer with folds= (--folds), from 2."
-            )
+    def __init__(
+        self,
+        table: DecisionTable,
+        count: int,
+        rng: np.random.Generator,
+        split_weights: bool = False,
+    ) -> None:
         self._table, self._count, self._encoded = table, count, table.encoded.moved(to_host)
-        weights = row_weights(table)
+        weights, classes = row_weights(table), self._encoded.classes
         self._weights = np.ones(table.n_rows, COUNT) if weights is None else weights
         rows = rng.permutation(np.flatnonzero(self._weights))
-        self._rows = rows[np.argsort(self._encoded.classes[rows], kind="stable")]
-        self._seed = None if len(rows) == table.total_weight else rng.integers(2**63)
+        self._rows = rows[np.argsort(classes[rows], kind="stable")]
+        has_copies = len(rows) < table.total_weight
+        self._seed = int(rng.integers(2**63)) if has_copies else None
+        self.splits_rows = has_copies and split_weights
+
+        sizes = np.bincount(classes[rows], self._weights[rows] if self.splits_rows else None)
+        if count > sizes.sum():
+            raise InputError(
+                f"{count:,} folds need a row each, and the table has {int(sizes.sum()):,}. "
+                "Ask for fewer with folds= (--folds), from 2."
+                + (f" {COUNTS}" if count <= table.total_weight else "")
+            )
         self._rebinner = Rebinner(table, self._weights)
         self.notes = list(self._rebinner.notes)
-        sizes = np.bincount(self._encoded.classes[rows], self._weights[rows])
+        if has_copies:
+            self.notes.append(SPLIT if split_weights else f"{WHOLE} {COUNTS}")
         if rare := [str(table.classes[q]) for q in np.flatnonzero(sizes < count)]:
             self.notes.append(
                 f"{counted(len(rare), 'class')} had fewer rows than the {count:,} folds: "
@@ -66,21 +86,8 @@ class Folds:
 
     def test_weights(self) -> Iterator[HostArray]:
         """For each fold, how many copies of each row it tests."""
-        left, rng, count = self._weights.copy(), np.random.default_rng(self._seed), self._count
-        ends = np.cumsum(np.bincount(self._encoded.classes[self._rows]))
-        for number in range(count - 1):
-            test, dealt = np.zeros_like(left), 0
-            if self._seed is None:  # no row has two copies
-                test[self._rows[number::count]] = 1
-            else:
-                for rows in np.split(self._rows, ends[:-1]):
-                    first, dealt = dealt, dealt + int(self._weights[rows].sum())
-                    # What this fold would get if the copies of all classes were dealt in turn.
-                    share = len(range(number, dealt, count)) - len(range(number, first, count))
-                    test[rows] = _drawn(left[rows], share, rng)
-            left -= test
-            yield test
-        yield left
+        deal = dealing.copies if self.splits_rows else dealing.whole_rows
+        return deal(self._rows, self._encoded.classes, self._weights, self._count, self._seed)
 
     def _fold(self, weights: HostArray, tested: HostArray, anew: Mapping[str, Coded]) -> Fold:
         table, encoded = self._table, self._encoded
@@ -114,10 +121,3 @@ class Folds:
             encoded=EncodedTable(len(training), codes, sizes, pad(classes, CLASS), len(held), kept),
         )
         return Fold(part, held, test_codes, encoded.classes[test], tested[test])
-
-
-def _drawn(copies: HostArray, count: int, rng: np.random.Generator) -> HostArray:
-    """How many of each kind are among ``count`` copies that are drawn at random."""
-    if (total := copies.sum()) < 10**9:  # NumPy's limit, past which stratifying changes nothing
-        return rng.multivariate_hypergeometric(copies, count)
-    return rng.binomial(copies, count / total)

@@ -74,6 +74,8 @@ class Evaluation(Shown):
     rows: int
     folds: int
     notes: tuple[str, ...]
+    split_weights: bool = False
+    """Whether the copies of a row were dealt among the folds."""
 
     def __getitem__(self, label: str) -> Selection:
         return self.selections[label]
@@ -126,12 +128,13 @@ class Evaluation(Shown):
                 correlation, before, after, _ = own.fidelity
                 a, b, c, d = (f"{figure:.3g}" for figure in (*before, *after))
                 faithful.append((label, f"{correlation:.4f}", a, b, c, d))
+        tested = (
+            "copies of rows, of which they and the selection may have seen other copies"
+            if self.split_weights
+            else "rows that neither they nor the selection have seen"
+        )
         tables: list[Any] = [
-            (
-                "Classifiers, on rows that neither they nor the selection have seen",
-                scores,
-                "<<>>>>",
-            ),
+            (f"Classifiers, on {tested}", scores, "<<>>>>"),
             (
                 "Selections, in the mean fold; stability is 1 if all folds keep the same",
                 chosen,

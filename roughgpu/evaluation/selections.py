@@ -65,6 +65,11 @@ def selectors(methods: Any, options: Mapping[str, Any]) -> dict[str, Selector]:
             if name not in OPTIONS[method]:
                 raise unknown(f"option of {method}", name, OPTIONS[method])
         shared = {name: options[name] for name in OPTIONS[method] if name in options}
+        if hasattr((shared | own).get("keep"), "attributes"):
+            raise InputError(
+                "A reduct in keep has seen the test rows. If it was found on other rows, pass "
+                "keep=reduct.attributes."
+            )
         found[str(label)], unused = Selector(method, shared | own), unused - shared.keys()
     for name in sorted(unused):
         if owner := next((method for method in OPTIONS if name in OPTIONS[method]), None):
