@@ -120,7 +120,7 @@ $(VENV)/.pyfim: $(VENV)/.base
 $(DRIVER_VENV)/.ready: tests/software_driver/requirements.txt
 	python3 -m venv $(DRIVER_VENV)
 	$(DRIVER_PYTHON) -m pip install --quiet --requirement $<
-	$(DRIVER_PYTHON) -m pip install --quiet --upgrade --target $(DRIVER_VENV)/dask distributed
+	$(DRIVER_PYTHON) -m pip install --quiet --upgrade --target $(DRIVER_VENV)/dask cryptography distributed
 	touch $@
 
 # scikit-rough needs an older scikit-learn than we do.

@@ -47,7 +47,7 @@ def style(order: str, first_year: int | None) -> str:
     return order if first_year is None else f"{order} {first_year}"
 
 
-def read_like(domain: Domain) -> tuple[str, int | None]:
+def read_like(domain: Domain) -> tuple[str, int]:
     """The order and the first year with which new dates are read as those of a domain were."""
     match = STYLE.fullmatch(domain.style or "")
     order, first_year = match.groups() if match else ("auto", None)
@@ -56,4 +56,4 @@ def read_like(domain: Domain) -> tuple[str, int | None]:
     # Dates that lie far ahead had four digits, or were stored without a window, which was POSIX's.
     far = range(usual_first_year() + 100, POSIX_FIRST_YEAR + 100)
     is_far = any(getattr(value, "year", None) in far for value in domain.cuts or domain.values)
-    return order, POSIX_FIRST_YEAR if is_far else None
+    return order, POSIX_FIRST_YEAR if is_far else usual_first_year()

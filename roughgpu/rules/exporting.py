@@ -1,6 +1,7 @@
 """Writes rules, and predictions, for people and for other programs."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 ENDINGS = (".txt", ".csv", ".sql")
 
 
-def export(rules: "RuleSet", given: str | os.PathLike[str]) -> None:
+def export(rules: "RuleSet", given: str | os.PathLike[str], table: str | Sequence[str]) -> None:
     path = Path(os.path.expanduser(given))
     if (ending := path.suffix.lower()) not in ENDINGS:
         raise unknown("ending of the file", path.suffix, ENDINGS)
@@ -29,5 +30,5 @@ def export(rules: "RuleSet", given: str | os.PathLike[str]) -> None:
             }
             write_columns(file, {name: (values, None) for name, values in columns.items()})
         else:
-            text = rules.to_sql() if ending == ".sql" else rules.to_text() + "\n"
+            text = rules.to_sql(table) if ending == ".sql" else rules.to_text() + "\n"
             file.write(text.encode(errors="backslashreplace"))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from typing import Any
 
@@ -13,6 +13,8 @@ from roughgpu.reading.letter_case import folded, same_word
 from roughgpu.reading.source import MISSING_NUMBERS
 
 UNSEEN = -1
+NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
+"""Text that is the number that it spells, even among words."""
 
 
 def coder(domain: Domain, is_typed: bool, folds: bool) -> Callable[[Any], int]:
@@ -41,6 +43,8 @@ def coder(domain: Domain, is_typed: bool, folds: bool) -> Callable[[Any], int]:
     def code_of(value: Any) -> int:
         if domain.numeric and (value in MISSING_NUMBERS or value == "?"):
             return exact[None]
+        if domain.numeric and isinstance(value, str):
+            value = _without_unit(value, domain.style)
         if _key(value) in exact:
             return exact[_key(value)]
         codes = [
@@ -52,19 +56,34 @@ def coder(domain: Domain, is_typed: bool, folds: bool) -> Callable[[Any], int]:
 
 
 def _key(value: Any) -> Any:
-    """A day is its midnight, a time of day the time since, and bytes are text."""
+    """A day is its midnight, a time of day the time since, a zone UTC, and bytes are text."""
     if isinstance(value, bytes):
         return value.decode(errors="surrogateescape")
+    if isinstance(value, datetime) and value.tzinfo:
+        return value.astimezone(UTC).replace(tzinfo=None)
     if isinstance(value, time):
         return datetime.combine(date.min, value, None) - datetime.min
     return datetime.combine(value, time()) if type(value) is date else value
+
+
+def _without_unit(text: str, decimal: str | None) -> Any:
+    """The number in text like $5, 5% or 5 kg; or else the text, since 5th or 5+ may be a code."""
+    from roughgpu.reading import arrow, numerals
+
+    match = numerals.UNIT.fullmatch(signed := re.sub(numerals.BRACKETED, r"-\1", text))
+    before, after = match.groups("") if match else ("", "")
+    if not (before or after.startswith((" ", "%", "°", "€", "$"))):
+        return text
+    bare = signed.replace(before, "", 1).removesuffix(after)
+    parsed = numerals.parse(arrow.strings([bare]), "," if decimal == "," else ".")
+    return parsed.values.tolist()[0] if parsed.read.all() else text
 
 
 def _meaning(value: Any) -> Any:
     """What the spellings of a value have in common. A fraction is taken in single precision."""
     if isinstance(value, str | bool):
         text = str(value).strip()
-        if not re.fullmatch(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?", text):
+        if not NUMERAL.fullmatch(text):
             return folded(text)
         value = Decimal(text)
     if isinstance(value, float | Decimal) and abs(float(value)) < 1e32:

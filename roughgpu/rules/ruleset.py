@@ -168,14 +168,40 @@ class RuleSet(Sequence[Rule], Shown):
 
         save(self, path)
 
-    def export(self, path: str | os.PathLike[str]) -> None:
-        """Write the rules as ``.txt``, ``.csv`` or ``.sql``, by the path's ending."""
+    def export(self, path: str | os.PathLike[str], table: str | Sequence[str] = "data") -> None:
+        """Write the rules as ``.txt``, ``.csv`` or ``.sql``, by the path's ending.
+
+        ``table`` is the one that the SQL reads, as in :meth:`to_sql`.
+        """
         from roughgpu.rules.exporting import export
 
-        export(self, path)
+        export(self, path, table)
 
-    def to_sql(self, table: str = "data") -> str:
-        """A query that gives each row of a table with its ``prediction``."""
+    def to_sql(self, table: str | Sequence[str] = "data") -> str:
+        """A query that gives each row of a table with its ``prediction``.
+
+        Parameters
+        ----------
+        table : str or sequence of str, default "data"
+            The name of a table or view, as ``"orders"`` or ``"shop.orders"``. If a part of the name
+            holds a full stop, give the parts, as ``["shop", "orders.2024"]``.
+
+        Returns
+        -------
+        str
+            One statement for SQLite, DuckDB and PostgreSQL, whose columns may be typed or text.
+
+        Examples
+        --------
+        >>> import sqlite3
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[2], [30]], ["low", "high"], cuts={"x0": [10]})
+        >>> database = sqlite3.connect(":memory:")
+        >>> _ = database.execute("CREATE TABLE sizes AS SELECT '9' AS x0")
+        >>> database.execute(rg.induce_rules(table).to_sql("main.sizes")).fetchall()
+        [('9', 'low')]
+        >>> database.close()
+        """
         from roughgpu.rules.sql import query
 
         return query(self.schema, self.rules, table)

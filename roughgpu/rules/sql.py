@@ -1,95 +1,170 @@
-"""Rules as one SQL query that votes as ``predict`` does. Names and values stay quoted text."""
+"""Rules as one query for SQLite, DuckDB and PostgreSQL. Names and values stay quoted text.
+
+As ``predict`` does, it gives each cell the code of its value or bin, and lets the rules vote.
+"""
 
 import math
-from collections.abc import Sequence
-from datetime import timedelta
-from decimal import Decimal
-from fractions import Fraction
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, time, timedelta
 from typing import Any
 
 from roughgpu.errors import InputError
-from roughgpu.reading.domain import Domain, Habits, Interval
-from roughgpu.reading.kinds import numeric_marks
-from roughgpu.rules.rule import Condition, Rule, Schema
+from roughgpu.reading.source import MISSING_NUMBERS
+from roughgpu.reading.text import MISSING
+from roughgpu.rules import sql_moments, sql_numbers, sql_words
+from roughgpu.rules.lookup import UNSEEN, coder
+from roughgpu.rules.rule import Rule, Schema
+from roughgpu.rules.sql_syntax import BLANKS, Branch, Cell, among, identifier, string, strings
+from roughgpu.wording import shown
 
 QUERY = """\
 SELECT t.*, COALESCE((
-  WITH {rules} (label, precedence, vote, conditions, failed) AS (VALUES
-    {rows}
-  )
-  SELECT label FROM {rules}
-  WHERE failed = 0 OR failed < conditions
-  GROUP BY failed, precedence, label
-  ORDER BY failed, SUM(CASE WHEN failed = 0 THEN vote ELSE 1 END) DESC, precedence
-  LIMIT 1
+  -- For SQLite, DuckDB and PostgreSQL. The steps read each cell, from a typed or a text column,
+  -- and give it the code of its value or bin. The rules, below them, then vote on the codes.
+  -- A number or date that cannot be read stops the query, in SQLite with "integer overflow".
+  WITH {steps}
+  SELECT (
+    WITH rule_votes (label, precedence, vote, conditions, failed) AS (VALUES
+      {rules}
+    )
+    SELECT label FROM rule_votes
+    WHERE failed = 0 OR failed < conditions
+    GROUP BY failed, precedence, label
+    ORDER BY failed, SUM(CASE WHEN failed = 0 THEN vote ELSE 1 END) DESC, precedence
+    LIMIT 1
+  ) FROM {codes}
 ), {largest}) AS prediction
 FROM {table} AS t;
 """
+STEP = "step_{number} AS MATERIALIZED (SELECT\n    {results}\n  {source})"
+"""Unless it is materialized, a step is worked out again wherever a later one names its result."""
+CELLS_AT_ONCE = 100
+"""So that no step passes PostgreSQL's 1,664 columns."""
+RESULT = re.compile(r"\bc\d+_\d+\b")
+NOT_NUMBERS = sorted({*map(str.lower, MISSING_NUMBERS), "-nan"})
 
 
-def query(schema: Schema, rules: Sequence[Rule], table: str) -> str:
-    precedence = schema.by_precedence
-    ranks = {number: rank for rank, number in enumerate(precedence)}
-    largest = _literal(schema.classes[precedence[0]])
+def query(schema: Schema, rules: Sequence[Rule], table: str | Sequence[str]) -> str:
+    labels, precedence = _labels(schema.classes), schema.by_precedence
+    largest, table = labels[precedence[0]], _table(table)
     if not rules:
-        return f"SELECT t.*, {largest} AS prediction FROM {_name(table)} AS t;\n"
+        return f"SELECT t.*, {largest} AS prediction FROM {table} AS t;\n"
+
+    used = dict.fromkeys(name for rule in rules for name, _, _ in rule.codes)
+    cells = [Cell(name, f"c{number}") for number, name in enumerate(used, 1)]
+    codes = {cell.prefix: _code(cell, schema) for cell in cells}
+    code_names = {cell.name: cell.prefix for cell in cells}
+    ranks = {number: rank for rank, number in enumerate(precedence)}
 
     def row(rule: Rule) -> str:
-        pairs = zip(rule.codes, rule.conditions.values(), strict=True)
-        tests = (f"CASE WHEN {_test(schema, *pair)} THEN 0 ELSE 1 END" for pair in pairs)
+        tests = (
+            f"{code_names[name]} " + (f"= {low}" if low == high else f"BETWEEN {low} AND {high}")
+            for name, low, high in rule.codes
+        )
+        failed = " + ".join(f"CASE WHEN {test} THEN 0 ELSE 1 END" for test in tests) or 0
         numbers = f"{ranks[rule.class_number]}, {rule.vote}, {len(rule.codes)}"
-        return f"({_literal(rule.label)}, {numbers}, {' + '.join(tests) or 0})"
+        return f"-- {shown(rule)}\n      ({labels[rule.class_number]}, {numbers}, {failed})"
 
-    rows = ",\n    ".join(map(row, rules))
-    return QUERY.format(rules="rule_votes", rows=rows, largest=largest, table=_name(table))
+    steps = [
+        STEP.format(
+            number=earlier + 1,
+            results=",\n    ".join(results),
+            source=f"FROM step_{earlier}" if earlier else "",
+        )
+        for earlier, results in enumerate(_steps(cells, codes) if cells else [["0"]])
+    ]
+    return QUERY.format(
+        steps=", ".join(steps),
+        rules=",\n      ".join(map(row, rules)),
+        codes=f"step_{len(steps)}",
+        largest=largest,
+        table=table,
+    )
 
 
-def _test(schema: Schema, condition: Condition, value: Any) -> str:
-    name, low, high = condition
-    domain, column = schema.domains[name], f"t.{_name(name)}"
-    marks = ", ".join(_marks(name, domain, schema.habits))
-    is_missing = f"{column} IS NULL OR {column} IN ({marks})" if marks else f"{column} IS NULL"
-    if value is None:
-        return is_missing
-    if isinstance(value, Interval):
-        bounds = zip((">=", "<"), value, strict=True)
-        tests = [f"{column} {sign} {_literal(end)}" for sign, end in bounds if end is not None]
-        tests += [f"{column} NOT IN ({marks})"] if marks else []
-        test = " AND ".join(tests) or f"{column} IS NOT NULL"
+def _code(cell: Cell, schema: Schema) -> str:
+    whens = "".join(f"      WHEN {test} THEN {code}\n" for test, code in _branches(cell, schema))
+    return f"CASE\n{whens}      ELSE {UNSEEN}\n    END"
+
+
+def _branches(cell: Cell, schema: Schema) -> Iterator[Branch]:
+    domain, habits = schema.domains[cell.name], schema.habits
+    marks = habits.marks(cell.name)
+    is_typed = bool(habits.typed_missing)
+    folds = is_typed and not habits.keeps_case
+    code_of = coder(domain, is_typed, folds)
+    values = [v for v in (domain.values if domain.cuts is None else domain.cuts) if v is not None]
+    words = [value for value in values if isinstance(value, str)]
+
+    # The words of a frame are taken as they are, but a text column has no NULL for a missing one.
+    text = cell.step(cell.raw if words and not is_typed else f"TRIM({cell.raw}, {string(BLANKS)})")
+    gaps = dict.fromkeys([*marks, *habits.typed_missing, *(m for m in MISSING if m not in words)])
+    yield Branch(f"{text} IS NULL" + f" OR {text} IN ({strings(gaps)})" * bool(gaps), code_of(None))
+    if not words:
+        yield Branch(f"LOWER({text}) IN ({strings(NOT_NUMBERS)})", code_of(None))
+
+    if domain.cuts == () and not domain.numeric:  # dates in one bin
+        yield Branch("TRUE", 0)
+    elif values and any(all(isinstance(v, k) for v in values) for k in (date, time | timedelta)):
+        yield from sql_moments.branches(cell, text, domain, marks, code_of)
     else:
-        others = [spelling for spelling, meant in domain.spellings if meant == value]
-        values = ", ".join(map(_literal, [value, *others]))
-        test = f"{column} IN ({values})" if others else f"{column} = {values}"
-    is_filled = domain.fill is not None and domain.fill in domain.values[low : high + 1]
-    return f"{test} OR {is_missing}" if is_filled else test
+        others = [v for v in values if not (isinstance(v, str | bool) or sql_numbers.is_number(v))]
+        yield from among(text, {_text(value): code_of(value) for value in others})
+        if any(isinstance(value, str | bool) for value in values):
+            yield from sql_words.branches(cell, text, domain, marks, code_of, is_typed, folds)
+        if domain.cuts is not None or any(map(sql_numbers.is_number, values)):
+            yield from sql_numbers.branches(cell, text, domain, marks, code_of)
 
 
-def _marks(name: str, domain: Domain, habits: Habits) -> list[str]:
-    """The literals that stand for a missing cell, beside NULL."""
-    spellings = [typed for typed, value in domain.spellings if value is None]
-    given, was_text = habits.marks(name), domain.numeric and domain.style
-    texts = [*given, *(habits.typed_missing or (["?"] if was_text else [])), *spellings]
-    return list(map(_literal, [*texts, *(numeric_marks(given) if domain.numeric else ())]))
+def _steps(cells: Sequence[Cell], codes: Mapping[str, str]) -> Iterator[list[str]]:
+    """What each step selects: a result as soon as it can be had, and then while it is needed."""
+    for start in range(0, len(cells), CELLS_AT_ONCE):
+        batch = cells[start : start + CELLS_AT_ONCE]
+        results = {name: step for cell in batch for name, step in cell.steps.items()}
+        first: dict[str, int] = {}
+        last_use: dict[str, int] = {}
+        for name, expression in results.items():
+            inputs = first.keys() & RESULT.findall(expression)
+            first[name] = 1 + max(map(first.__getitem__, inputs), default=0)
+            last_use |= {some: max(last_use.get(some, 0), first[name]) for some in inputs}
+        end = 1 + max(first.values())
+        for cell in batch:
+            results[cell.prefix], first[cell.prefix] = codes[cell.prefix], end
+            last_use |= dict.fromkeys(RESULT.findall(codes[cell.prefix]), end)
+
+        done = [cell.prefix for cell in cells[:start]]
+        for number in range(1, end + 1):
+            kept = done + [name for name in results if first[name] < number < last_use.get(name, 0)]
+            new = [f"{results[name]} AS {name}" for name in results if first[name] == number]
+            yield [", ".join(kept), *new] if kept else new
 
 
-def _name(name: str) -> str:
-    return '"{}"'.format(_without_nul(name).replace('"', '""'))
+def _table(name: str | Sequence[str]) -> str:
+    parts = name.split(".") if isinstance(name, str) else name
+    if not (isinstance(parts, Sequence) and parts and all(isinstance(p, str) and p for p in parts)):
+        raise InputError(
+            f"{name!r} is no table's name. Give one like 'orders' or 'shop.orders', or its parts, "
+            "as ['shop', 'orders.2024']."
+        )
+    return ".".join(map(identifier, parts))
 
 
-def _literal(value: Any) -> str:
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, float | Fraction):
-        return repr(float(value)) if math.isfinite(value) else f"{'-' * (value < 0)}9e999"
-    if isinstance(value, int | Decimal):
-        return str(value)
+def _labels(classes: Sequence[Any]) -> list[str]:
+    """A column has one type, so the classes are text unless they are all truths or all numbers."""
+    kinds = set(map(type, classes))
+    if kinds == {bool}:
+        return [str(label).upper() for label in classes]
+    if kinds == {int} and max(map(abs, classes)) < 2**63:
+        return list(map(str, classes))
+    if kinds <= {int, float} and all(abs(q) < (math.inf, 2**53)[type(q) is int] for q in classes):
+        return [f"CAST('{label!r}' AS DOUBLE PRECISION)" for label in classes]
+    return [string(_text(label)) for label in classes]
+
+
+def _text(value: Any) -> str:
     if isinstance(value, bytes):
-        return f"X'{value.hex()}'"
-    text = str(value).zfill(8) if isinstance(value, timedelta) else str(value)  # as 09:30:00
-    return "'{}'".format(_without_nul(text).replace("'", "''"))
-
-
-def _without_nul(text: str) -> str:
-    if "\0" in text:
-        raise InputError(f"SQL cannot hold the NUL in {text!r}. Take it out of the table.")
-    return text
+        raise InputError(
+            f"Databases spell the bytes {value!r} differently. Make their column text."
+        )
+    return str(value).zfill(8) if isinstance(value, timedelta) else str(value)  # as 09:30:00
