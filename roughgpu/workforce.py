@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from roughgpu import backends, progress
 from roughgpu.config import Config, get_config
@@ -18,6 +19,9 @@ from roughgpu_kernels.cuda.faults import first_line
 LOOPBACK = "127.0.0.1"
 PATIENCE = 300
 """A cluster that has had no worker for so many seconds is given up."""
+
+_visible_gpus = WeakKeyDictionary[Any, dict[str, str | None]]()
+"""For each client, the ``CUDA_VISIBLE_DEVICES`` of the workers that it has asked."""
 
 
 def backend_for(gpus: bool, backend: str | None) -> str | None:
@@ -143,8 +147,10 @@ class Shares(NamedTuple):
     @classmethod
     def of(cls, client: Any) -> "Shares":
         slots, groups = Counter[str](), defaultdict[Any, list[str]](list)
-        visible = client.run(os.getenv, "CUDA_VISIBLE_DEVICES", on_error="ignore")
-        for address, n_threads in sorted(client.nthreads().items()):
+        threads, visible = client.nthreads(), _visible_gpus.setdefault(client, {})
+        if new := [address for address in threads if address not in visible]:
+            visible |= client.run(os.getenv, "CUDA_VISIBLE_DEVICES", workers=new, on_error="ignore")
+        for address, n_threads in sorted(threads.items()):
             host = address.rpartition(":")[0]
             slots[host] += n_threads
             groups[host, visible.get(address)].append(address)

@@ -1,10 +1,10 @@
 """Real tables through the command on a GPU, alone and on workers."""
 
 import json
-import os
 import subprocess
 import sys
 import types
+from unittest import mock
 
 import pytest
 
@@ -148,9 +148,9 @@ def test_three_dask_workers_share_two_gpus(driver, two_devices, write, tmp_path)
 
 def test_workers_that_see_different_gpus_do_not_take_turns():
     visible = {"tcp://a:1": None, "tcp://a:2": None, "tcp://b:1": "0,1", "tcp://b:2": "1,0"}
-    client = types.SimpleNamespace(
-        run=lambda function, name, **_: visible if function is os.getenv else None,
-        nthreads=lambda: dict.fromkeys(visible, 2),
+    client = mock.Mock(
+        **{"run.return_value": visible, "nthreads.return_value": dict.fromkeys(visible, 2)}
     )
     shares = workforce.Shares.of(client)
+    assert (workforce.Shares.of(client), client.run.call_count) == (shares, 1)
     assert (shares.slots, [len(shares.rivals[address]) for address in visible]) == (4, [2, 2, 1, 1])
