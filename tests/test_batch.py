@@ -397,9 +397,16 @@ def test_the_folder_is_no_part_of_an_input(partitioned, tmp_path):
     assert sorted(partitioned.rglob("*")) == before
 
 
+def test_results_may_lie_below_separate_tables_but_not_among_them(tables):
+    assert "part of the input" in batch(tables, tables)[2]
+    assert [batch(tables / "out", tables)[1][count] for count in ("done", "unchanged")] == [4, 4]
+    pd.read_csv(tables / "t0.csv").to_parquet(tables / "part-0.parquet")
+    assert "part of the input" in batch(tables / "out", tables)[2]
+
+
 def test_a_batch_neither_overwrites_its_inputs_nor_reads_its_results(tables):
     (tables / "t0.json").write_text("no JSON")
-    assert [batch(tables, tables)[1][count] for count in ("done", "unchanged")] == [4, 4]
+    assert [batch(tables, tables / "*")[1][count] for count in ("done", "unchanged")] == [4, 4]
     assert [row["status"] for row in summary(tables)] == ["done"] * 4
     (tables / "text.json").write_text(WEATHER)
     for path in tables / "summary.csv", tables / "text.json":

@@ -114,7 +114,9 @@ def test_rules_then_predict(write, tmp_path):
     saved, sql, out = (tmp_path / name for name in ("rules.json", "rules.sql", "out.csv"))
     result = run("rules", write(WEATHER), "--ignore", "n", "--save", saved, "--export", sql)
     assert result.stdout.startswith("3 certain rules for 'play', by covering\n")
-    assert sql.read_text().startswith("SELECT")
+    assert sql.read_text().endswith('FROM "data" AS t;\n')
+    run("rules", write(WEATHER), "--export", sql, "--sql-table", "shop.orders")
+    assert sql.read_text().endswith('FROM "shop"."orders" AS t;\n')
     new = write("WIND;wind;sky\n1;no;Sun\n1;no;fog\n1;gale;fog\n", "new.csv")
     expected = "prediction,by\nyes,rules\nyes,partial match\nno,largest class\n"
     assert run("predict", saved, new).stdout == expected

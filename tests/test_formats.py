@@ -144,6 +144,11 @@ def test_a_declared_number_has_a_decimal_point(write):
     assert decoded(rg.read_table(path), "a") == [1.2, 5.1]
 
 
+def test_a_packed_table_whose_name_starts_as_a_documents(write):
+    packed = zipped({"licences.csv": "a,class\nu,p\nv,q\n", "LICENSE.txt": "", "README": ""})
+    assert rg.read_table(write(packed, "t.zip")).n_rows == 2
+
+
 def test_declared_weights(write):
     arff = rg.read_table(write(ARFF + "1,7,a,{3}\n{2 b}, {2}\n2,7,a\n"))
     orange = rg.read_table(write("a\tkind\tw\nd\td\tc\n\t\tweight\nx\ta\t3\nx\tb\t2\ny\ta\t1\n"))

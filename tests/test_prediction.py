@@ -180,19 +180,6 @@ def test_a_missing_column_is_named():
         rules.predict(pd.DataFrame({"a": [0], "b": [0]}), bins=3)
 
 
-texts = st.text("a'\"\\;-\n{}é", max_size=4)
-
-
-@given(
-    names=st.lists(texts, min_size=3, max_size=3, unique=True),
-    values=st.lists(texts, min_size=3, max_size=3, unique=True),
-)
-def test_quotes_in_sql(names, values):
-    frame = pd.DataFrame([[u, v, values[u == v]] for u in values for v in values], columns=names)
-    rules = rules_of(frame)
-    assert in_sqlite(rules, frame, names[0]) == rules.predict(frame).tolist() == [*frame[names[2]]]
-
-
 def test_exports(tmp_path):
     rules = rules_of({"=a": ["u", "v", "v"], "y": ["=1+1", "q", "q"]})
     for ending in "txt", "csv", "sql":

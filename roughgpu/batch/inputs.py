@@ -13,6 +13,7 @@ from roughgpu.formats import options as file_options
 from roughgpu.formats.files import is_remote
 from roughgpu.formats.opening import NO_TABLE
 from roughgpu.reduction.reduce import METHODS
+from roughgpu.saving import InputGuard
 
 OF_METHODS = {"tolerance": False, "keep": False, "lam": True, "case": True}
 """The options of ``reduce``, and whether each is of ``rrcb`` or of the others."""
@@ -21,8 +22,6 @@ SUMMARY, INDEX, LOCK = "summary.csv", "index.html", ".lock"
 """What a batch keeps beside its results."""
 MAX_NAME_BYTES = 180
 ENDINGS = r"(?i)(\.[a-z][a-z0-9]{1,6})?(\.(gz|bz2|xz|zip))?$"
-TABLE_NAME = r"(?i)[^.].*\.(csv|tsv|tab|dat|data|arff|xlsx?|parquet|feather)(\.(gz|bz2|xz|zip))?$"
-"""Such a file is a table even if its name starts as a document's does, like ``licences.csv``."""
 
 
 class Entry(NamedTuple):
@@ -53,6 +52,19 @@ def entries(inputs: Iterable[str], defaults: Mapping[str, Any]) -> list[Entry]:
                 found.setdefault(repr(entry), entry)
     _check_used(asked, found.values(), "that was asked for")
     return list(found.values())
+
+
+def check_apart(out: Path, inputs: Iterable[str]) -> None:
+    """Refuse a folder of results that is an input folder, or lies in one of Parquet files.
+
+    Any other input folder may have the results in a subfolder, which is never read.
+    """
+    for given in inputs:
+        folder = Path(os.path.expanduser(given))
+        if os.path.isdir(folder) and (
+            (os.path.isdir(out) and out.samefile(folder)) or any(folder.glob("*.parquet"))
+        ):
+            InputGuard([given]).check(out)
 
 
 def _check_used(options: Iterable[str], among: Iterable[Entry], whose: str) -> None:
@@ -101,8 +113,7 @@ def _paths(given: str, folder: Path) -> list[str]:
 
 def _may_be_table(path: Path) -> bool:
     ending = path.suffix.lower()
-    is_document = NO_TABLE.search(path.name) and not re.match(TABLE_NAME, path.name)
-    if is_document or ending in (".json", ".toml", ".html") or path.name[:2] == "~$":
+    if NO_TABLE.search(path.name) or ending in (".json", ".toml", ".html") or path.name[:2] == "~$":
         return False
     is_of_batch = path.name == SUMMARY or re.search(r"\.json\.damaged-\d+$", path.name)
     if is_of_batch and (path.parent / LOCK).exists():

@@ -10,7 +10,7 @@ from roughgpu import progress
 from roughgpu.batch.folder import Folder, Line, locked
 from roughgpu.batch.inputs import INDEX, SUMMARY, Entry
 from roughgpu.batch.results import stored_checksum
-from roughgpu.batch.summary import read_summary, write_summary
+from roughgpu.batch.summary import write_summary
 from roughgpu.batch.supervisor import Supervisor
 from roughgpu.batch.tasks import Outcome, Task
 from roughgpu.config import get_config
@@ -31,7 +31,6 @@ def run_batch(
     tell: Callable[[Line], None],
 ) -> list[Line]:
     """Do what the folder lacks, and ``tell`` of each table and method as it ends."""
-    read_summary(out / SUMMARY)  # which refuses a file of the user's
     paths = (path for entry in entries for path in (entry.input, entry.reading.get("names")))
     guard = InputGuard(filter(None, paths))
     for path in out, out / SUMMARY, out / INDEX:

@@ -47,8 +47,9 @@ def batch(
     as_json: options.Json = False,
 ) -> None:
     """Reduce many tables into a folder. A rerun does only what is missing, failed or changed."""
-    from roughgpu.batch.inputs import entries
+    from roughgpu.batch.inputs import SUMMARY, check_apart, entries
     from roughgpu.batch.run import run_batch
+    from roughgpu.batch.summary import read_summary
 
     with working(backend, gpus):
         if timeout is not None and not 0 < timeout < 1e9:
@@ -60,6 +61,8 @@ def batch(
             name: own for name, own in given.items() if own not in (None, [])
         }
         folder = Path(os.path.expanduser(out))
+        read_summary(folder / SUMMARY)  # which refuses a file of the user's
+        check_apart(folder, inputs)
         cluster = workforce.asked_for(workers, gpus, scheduler)
         found = entries(inputs, defaults)
         lines = run_batch(found, folder, cluster, timeout, report, _tell)
@@ -68,7 +71,7 @@ def batch(
     summary = ", ".join(f"{count:,} {status}" for status, count in counts.items())
     results = [line.cells() for line in lines]
     print_result(
-        {**counts, "results": results} if as_json else f"{summary}. See {folder / 'summary.csv'}."
+        {**counts, "results": results} if as_json else f"{summary}. See {folder / SUMMARY}."
     )
     raise typer.Exit(1 if counts["failed"] else 0)
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -77,6 +78,9 @@ def rules(
     show: Annotated[int, typer.Option(help="How many rules to print.", metavar="N", min=0)] = 20,
     save: Annotated[str | None, _file("Save the rules as .json, for roughgpu predict.")] = None,
     export: Annotated[str | None, _file("Write the rules as .txt, .csv or .sql.")] = None,
+    sql_table: Annotated[
+        str, typer.Option(help="The table that exported SQL reads, as shop.orders.", metavar="NAME")
+    ] = "data",
     report: Report = None,
     backend: options.Backend = None,
     as_json: options.Json = False,
@@ -98,7 +102,7 @@ def rules(
             min_support=int(min_support) if float(min_support).is_integer() else min_support,
             max_length=max_length,
         ).sort(sort)
-        for path, write in (saved, found.save), (exported, found.export):
+        for path, write in (saved, found.save), (exported, partial(found.export, table=sql_table)):
             if path:
                 write(path)
                 print_notes([f"Wrote {counted(len(found), 'rule')} to {path}."])

@@ -27,7 +27,12 @@ PACKINGS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 }
 ZIP = b"PK(\x03\x04|\x05\x06)"
 WORKBOOK_PART = re.compile(r"(?i)/?(xl[/\\]workbook\.(xml|bin)|_rels[/\\]\.rels)")
-NO_TABLE = re.compile(r"(?i)(^|/)(__MACOSX/|\.|index$|readme|licen[cs]e)|(names|\.md|\.pdf|/)$")
+TABLE_ENDING = r"\.(csv|tsv|tab|dat|data|arff|xlsx?|parquet|feather)(\.(gz|bz2|xz|zip))?$"
+NO_TABLE = re.compile(
+    rf"(?i)(^|/)(__MACOSX/|\.|index$|(readme|licen[cs]e)(?!.*{TABLE_ENDING}))"
+    r"|(names|\.md|\.pdf|/)$"
+)
+"""The documents and hidden files in an archive or a folder. ``licences.csv`` is none of them."""
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
 
 

@@ -22,7 +22,7 @@ from roughgpu.formats.typed import shown_decimal, typed_source
 from roughgpu.formats.unsupported import refuse_unsupported
 from roughgpu.reading import arrow
 from roughgpu.reading.numerals import suggests_groups
-from roughgpu.reading.source import Source
+from roughgpu.reading.source import UNDECLARED, Source
 from roughgpu.wording import listed
 
 SAMPLE_CELLS = 500_000
@@ -72,9 +72,13 @@ def _source(lines: Lines, options: FileOptions, stack: ExitStack, unused: list[s
         dialect = replace(dialect, has_empty_lines=True)
     shown = cache(partial(shown_decimal, sample if options.guess else [], dialect.separator))
 
-    def decimal(_: int, values: Any) -> str | None:
-        if options.decimal or not (mark := shown()):
+    def decimal(position: int, values: Any) -> str | None:
+        if options.decimal:
             return options.decimal
+        if header.declared.get(position, UNDECLARED).kind == "numeric" and dialect.separator != ";":
+            return "."  # as in every format that declares its types
+        if not (mark := shown()):
+            return None
         other = UNSETTLED_MARKS.get((dialect.separator, mark))
         is_unsettled = other is not None and arrow.has_byte(values, other)
         return None if is_unsettled or suggests_groups(values, mark) else mark

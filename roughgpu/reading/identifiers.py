@@ -92,7 +92,7 @@ def verdict(name: str, tally: Tally, is_numbered: bool = False) -> str | None:
         return "text that seldom recurs" if is_enough else None
     if sign is LABEL:
         return "integers that seldom recur, and are named like labels"
-    is_run = n_values == n_known and 2 * (ends[1] - ends[0]) < 3 * n_values
+    is_run = n_values == n_rows and 2 * (ends[1] - ends[0]) < 3 * n_values
     is_long = n_values > (FEW_VALUES if ends[0] in FIRST_NUMBERS else LONG_RUN)
     return "it numbers the rows" if is_run and (sign is COUNTER or is_long) else None
 
