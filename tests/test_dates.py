@@ -41,6 +41,13 @@ def test_two_digit_years_are_not_far_ahead_and_stay_in_order(write, years):
     assert decoded(table, "a") == [date(year, 3, 25) for year in years]
 
 
+@pytest.mark.parametrize("years", [[1935, 1955, 1970], [1995, 2005, 2030], [1950, 2015, 2029]])
+def test_a_two_digit_year_to_come_lies_near_the_others(write, monkeypatch, years):
+    monkeypatch.setattr(centuries, "this_year", lambda: 2027)
+    table = rg.read_table(write(typed(years)), date_order="dmy")
+    assert [day.year for day in decoded(table, "a")] == years
+
+
 @pytest.mark.parametrize("form", ["%d-%b-%y", "%m/%d/%y", "%b-%y", "%d.%m.%y 10:00"])
 def test_two_digit_years_in_any_spelling(write, form):
     cells = [date(year, 3, 25).strftime(form) for year in range(1940, 1969)]

@@ -30,6 +30,9 @@ def said(table):
         ("(blank),?,odd", NUMBERS),
         ("<5,<5,odd", NUMBERS),
         ("-,-,p", NUMBERS),
+        ("L,?,odd", NUMBERS),
+        ("(none),(other),odd", WORDS),
+        ('"(0, 10)","(5, 6)",odd', WORDS),
     ],
     ids=lambda value: value[:12],
 )
@@ -45,6 +48,8 @@ def test_a_first_row_of_rare_words_is_a_row(write, names, gap, first, rows):
         "(yrs),[kg/m2],(text)",
         ",°C,outcome",
         "mg/dL,-,-",
+        ",m,",
+        "s,m,outcome",
         "(age),(height),",
         "How old are you?,Height,Outcome",
         "-,,",
@@ -63,6 +68,11 @@ def test_a_row_that_may_hold_units_is_named_in_notes_and_errors(write):
     assert (table.n_rows, "Line 2 is unlike the rows below" in said(table)) == (31, True)
     with pytest.raises(rg.InputError, match=r"(?s)'y' is missing.*Line 2 is unlike.*units"):
         rg.read_table(write(text.format("")))
+
+
+def test_three_rare_words_above_numbers_are_no_units(write):
+    text = "rooms,doors,seats,y\nmany,5more,absent,odd\n" + "1,2,0,p\n3,4,1,q\n" * 15
+    assert rg.read_table(write(text)).n_rows == 31
 
 
 def test_dashes_that_are_values_stay(write):
@@ -139,6 +149,33 @@ def test_a_total_is_one_last_row_whose_figures_add_up(write, pieces, last, n_row
 def test_a_middling_row_is_no_mean(write):
     text = "rating,year,y\npoor,2009,1\ngood,2011,3\naverage,2010,2\n"
     assert rg.read_table(write(text)).n_rows == 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "rating,year,note\npoor,2009,x\ngood,2010,\npoor,2011,x\naverage,2010,\n",
+        "loss,n,m\npartial,1,0\nnone,0,1\nnone,0,0\ntotal,1,1\n",
+    ],
+)
+def test_a_last_row_of_ordinary_figures_is_no_summary(write, text):
+    assert rg.read_table(write(text), None).n_rows == 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,y\n1,p\n1.000,q\n2,p\n",
+        "a\tb\ty\n95\t0.125\tp\n12.500\t0.5\tq\n",
+        "a;day;y\n" + "".join(f"1.200;{n}.10;p\n" for n in range(1, 29)),
+        "a,y\n" + "".join(f"{n:,} kg".replace(",", ".") + ",p\n" for n in range(900, 1900, 100)),
+    ],
+    ids=["whole", "tabs", "days", "units"],
+)
+def test_a_point_that_may_group_digits_is_an_error(write, text):
+    with pytest.raises(rg.InputError, match="decimal="):
+        rg.read_table(write(text))
+    assert max(decoded(rg.read_table(write(text), decimal=","), "a")) >= 1000
 
 
 def test_numbers_that_a_sheet_holds_as_text(write):

@@ -208,3 +208,19 @@ def test_real_tables_are_the_same_through_pandas(shared, name):
     assert (table.cuts, table.encoded.sizes) == (expected.cuts, expected.encoded.sizes)
     assert rg.reduce(table).attributes == rg.reduce(expected).attributes
     assert contents(rg.DecisionTable.from_frame(frame, "last", missing="?")) == contents(expected)
+
+
+@pytest.mark.parametrize("word", ["-", "n.a.", ""])
+def test_a_word_among_the_numbers_of_a_frame_gets_a_note(word):
+    frame = pd.DataFrame({"a": [word, *map(str, range(29))] * 2, "y": [0, 1] * 30})
+
+    def is_noted(**options):
+        notes = rg.DecisionTable.from_frame(frame, **options).notes
+        return any("among its numbers" in note for note in notes)
+
+    assert (is_noted(), is_noted(missing=word), is_noted(nominal="a")) == (True, False, False)
+
+
+def test_a_question_mark_among_bytes_that_are_no_text_is_missing():
+    frame = pd.DataFrame({"a": [b"?", b"h\xe9"], "y": [0, 1]})
+    assert rg.DecisionTable.from_frame(frame).domains["a"].values == (b"h\xe9", None)

@@ -187,3 +187,8 @@ def test_the_decimal_mark_of_new_numbers(write, discretize, prices, decimal, new
 def test_a_code_beyond_floats_matches_no_number(write):
     rules = priced(write, ["1", "0"])
     assert rules.explain(write("price\n1e-400\n")).way == "largest class"
+
+
+def test_short_dashes_between_bars_are_a_row(write):
+    assert len(BOTH.predict(write("town|job\n--|-\nEly|cook\n"))) == 2
+    assert len(BOTH.predict(write("town|job\n---|:-:\nEly|cook\n"))) == 1

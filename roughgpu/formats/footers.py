@@ -43,7 +43,7 @@ def drop_footers(rows: Rows) -> tuple[list[str], list[str]]:
     if (
         is_possible
         and all(FIGURE.fullmatch(cell.strip(" €")) for _, cell in figures)
-        and any(re.search("[1-9]", cell) for _, cell in figures)
+        and any(re.search("[1-9]", cell) and not _recurs(rows, j, cell) for j, cell in figures)
         and all(_sums_up(rows.column(j), bool(MEAN.fullmatch(label))) for j, _ in figures)
     ):
         drop("a row of totals")

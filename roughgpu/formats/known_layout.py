@@ -85,7 +85,8 @@ def _plain(sample: Sequence[Record], i: int, separator: str | None) -> Header:
     rules = [
         row
         for row in rows[:1]
-        if is_rule(row.cells, rows[1:]) and (separator == "|" or len(row.cells) < len(first.cells))
+        if is_rule(row.cells, rows[1:])
+        and (len(row.cells) < len(first.cells) or (separator == "|" and _is_long(row.cells)))
     ]
     rows = rows[len(rules) :]
     width = layout.table_width(rows or [first])
@@ -95,6 +96,11 @@ def _plain(sample: Sequence[Record], i: int, separator: str | None) -> Header:
         f"the header on {unit} {first.line:,}",
         notes=layout.left_out(rules, unit, "a rule"),
     )
+
+
+def _is_long(rule: list[str]) -> bool:
+    """Whether its dashes are too many to be the signs or the gaps of a row."""
+    return max(map(len, rule)) > 2
 
 
 def _orange(sample: Sequence[Record], i: int, name: str, unit: str) -> Header | None:

@@ -169,14 +169,12 @@ def _start(sample: Sequence[Record], width: int) -> int:
     # and only if they are no table themselves.
     first = opening[start]
     below = (i for i in range(start + 1, len(opening) - 1) if len(opening[i]) == width)
-    full = [i for i in below if is_full(opening[i]) and not is_rule(opening[i])]
-    full = [i for i in full if opening[i] != first and not opening[i][0].endswith(":")][
-        : 2 * MAX_LABEL_ROWS
-    ]
+    full = (i for i in below if is_full(opening[i]) and not is_rule(opening[i]))
+    full = (i for i in full if opening[i] != first and not opening[i][0].endswith(":"))
     is_detail = first[0].endswith(":")  # as Author: Ann
     is_sparse = not is_full(first) and 3 * sum(map(bool, first)) <= 2 * len(used)
     is_marked = is_detail or is_sparse or COMMENT.match(first[0]) or any(first[width:])
-    for i in full if is_detail else full[:1]:
+    for i in itertools.islice(full, 2 * MAX_LABEL_ROWS if is_detail else 1):
         cells, rest = opening[i], sample[i + 1 :]
         if is_marked and are_new_names(cells, rest):
             return i

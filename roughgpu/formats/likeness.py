@@ -70,6 +70,7 @@ class Contrast(NamedTuple):
     labels: set[str]
     """Its questions and bracketed words, in columns that have no others."""
     names_class: bool
+    words: set[str]
 
     @property
     def is_names(self) -> bool:
@@ -79,11 +80,15 @@ class Contrast(NamedTuple):
     @property
     def is_units(self) -> bool:
         """Whether it is certain that the record, below the names, labels the columns further."""
+        units = {word for word in self.above_figures if UNIT.fullmatch(word)}
+        questions = {word for word in self.labels if word.endswith("?")}
+        # A lone letter may be a size, as L, and a word in brackets a value, as (other).
         return (
-            len(self.above_figures) > 2
-            or len(self.labels) > 1
-            or any(UNIT.fullmatch(word) for word in self.above_figures)
-            or any(word.endswith("?") for word in self.above_figures & self.labels)
+            len(units) > 1
+            or any(len(unit) > 1 or not unit.isalpha() or self.words == units for unit in units)
+            or len(questions) > 1
+            or bool(questions & self.above_figures)
+            or (len(self.labels) > 1 and self.labels == self.words)
         )
 
 
@@ -107,6 +112,7 @@ def contrast(cells: list[str], records: Sequence[Record]) -> Contrast:
             if LABEL.fullmatch(c.cell) and not any(map(LABEL.fullmatch, c.others))
         },
         any(c.cell.casefold() in DECISION_NAMES for c in class_columns),
+        {c.cell for c in words},
     )
 
 

@@ -34,7 +34,8 @@ def shown_decimal(sample: Sequence[Record], separator: str | None = None) -> str
         return "." if takes_points else None
     ((mark, numbers),) = shown.items()
     is_customary = (separator, mark) == (";", ",")
-    is_firm = is_customary or len(numbers) > FEW_VALUES or any(map(MEASURED.search, numbers))
+    are_many = len(numbers) > FEW_VALUES and separator != ";"  # there, 31.12 may be a date
+    is_firm = is_customary or are_many or any(map(MEASURED.search, numbers))
     return mark if is_firm else None
 
 

@@ -14,12 +14,12 @@ from roughgpu.reading.domain import ColumnReading, Domain, Habits
 from roughgpu.reading.dropping import GAPS, NO_CLASS, only_rows, without_gaps
 from roughgpu.reading.encoder import Encoder
 from roughgpu.reading.marks import check_marks, holds
-from roughgpu.reading.objects import QUESTION_MARK
+from roughgpu.reading.objects import QUESTION_MARK, stray_word
 from roughgpu.reading.options import Options
 from roughgpu.reading.roles import Roles
 from roughgpu.reading.source import Source
 from roughgpu.reading.weights import read_weights
-from roughgpu.wording import listed
+from roughgpu.wording import excerpt, listed
 from roughgpu_kernels.encoded import (
     CLASS,
     COUNT,
@@ -100,7 +100,7 @@ def build(source: Source, decision: str | int | None, options: Options) -> Field
             *assigned.notes,
             *notes,
             *_notes(columns, domains, options),
-            *_question_mark_notes(source, domains),
+            *_mark_notes(source, domains, options),
         ),
         encoded=table,
     )
@@ -152,9 +152,15 @@ def _notes(
         yield f"mdl found no cut worth making in {listed(uncut)}, which leaves one bin."
 
 
-def _question_mark_notes(source: Source, domains: Mapping[str, Domain]) -> Iterator[str]:
-    """In typed text, a question mark that is a value was quoted to be one."""
-    words = (name for name, domain in domains.items() if not (domain.numeric or source.missing))
+def _mark_notes(source: Source, domains: Mapping[str, Domain], options: Options) -> Iterator[str]:
+    """On values that may mark gaps. In typed text, those were settled when it was read."""
+    words = [name for name, domain in domains.items() if not (domain.numeric or source.missing)]
+    for name in words:
+        if name not in options.nominal and (stray := stray_word(domains[name].values)) is not None:
+            yield (
+                f"{name!r} has {excerpt(stray)} among its numbers, so it is text and has no bins. "
+                "If that marks a gap, name it in missing= (--missing)."
+            )
     if found := [name for name in words if QUESTION_MARK in domains[name].values]:
         yield f"'?' is a value in {listed(found)}. If it marks a gap, pass missing='?' (--missing)."
 

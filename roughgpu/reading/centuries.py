@@ -32,10 +32,15 @@ def full_year(short_year: int, first_year: int) -> int:
 def first_year_for(short_years: Iterable[int]) -> int:
     """The window that ends a few years from now, or earlier if it would part a run of years.
 
-    Births from 30 to 68 are all in the past, though 30 alone may be near.
+    Births from 30 to 68 are all in the past, though 30 alone may be near. So are any years to come
+    that would lie closer to the others there, as 35 beside 55 and 70.
     """
     usual = usual_first_year()
     years = sorted({full_year(year, usual) for year in short_years})
+    past = [year for year in years if year <= this_year()]
+    moved = [year - 100 for year in years[len(past) :]] + past
+    if past and moved[-1] - moved[0] < years[-1] - years[0]:
+        years = moved
     for _ in years:
         if years[0] + 100 - years[-1] > CLOSE_YEARS:
             return usual if years[0] >= usual else years[0] - CLOSE_YEARS

@@ -72,13 +72,12 @@ def suggests_groups(texts: Any, mark: str) -> bool:
 
     A writer of fractions either leaves off the last zeros of 1.200, or writes 950 as 950.000.
     """
-    data, bounds = arrow.layout(texts)
-    starts = bounds[:-1][bounds[1:] - bounds[:-1] == 3]
-    if data[starts + 1].max(initial=0) < ord("0") or not arrow.has_byte(texts, mark.encode()):
+    n_marks = np.count_nonzero(arrow.layout(texts)[0] == ord(mark))
+    if n_marks in (0, len(texts)):
         return False  # without a pass over the text, for most columns
     return not _shows(texts, mark) and all(
-        arrow.matches(texts, rf"^\D*[1-9]{rest}\D*$").any()
-        for rest in (r"\d\d", rf"\d?\d?[{mark}]\d\d0")
+        arrow.matches(texts, rf"^[^\d.,]*[1-9]\d?\d?{rest}\D*$").any()
+        for rest in ("", rf"[{mark}]\d\d0")
     )
 
 

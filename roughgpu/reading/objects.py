@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
+from roughgpu.reading.bins import FEW_VALUES
 from roughgpu.reading.source import MISSING_NUMBERS, Categories
 
 QUESTION_MARK = "?"
@@ -22,14 +24,10 @@ def decoded(column: Categories) -> Categories:
     """
     if not any(issubclass(kind, bytes) for kind in set(map(type, column.values))):
         return column
-    try:
-        texts = [
-            (None if v == b"?" else v.decode()) if isinstance(v, bytes) else v
-            for v in column.values
-        ]
-    except UnicodeDecodeError:
-        return column
-    return column._replace(values=texts)
+    values = [None if isinstance(v, bytes) and v == b"?" else v for v in column.values]
+    with suppress(UnicodeDecodeError):
+        values = [v.decode() if isinstance(v, bytes) else v for v in values]
+    return column._replace(values=values)
 
 
 def are_marked_numbers(column: Categories, cells: Sequence[Any], marks: Sequence[Any]) -> bool:
@@ -50,3 +48,11 @@ def are_marked_numbers(column: Categories, cells: Sequence[Any], marks: Sequence
         and any(isinstance(cell, str) and cell.strip() in words for cell in cells)
         and are_numbers(column.values)
     )
+
+
+def stray_word(values: Sequence[Any]) -> str | None:
+    """A word among the values of a text column, if nearly all of many are numbers."""
+    if len(values) <= FEW_VALUES or not NUMBER.fullmatch(str(values[len(values) // 2]).strip()):
+        return None
+    words = [v for v in values if isinstance(v, str) and not NUMBER.fullmatch(v.strip())]
+    return words[0] if 0 < len(words) < len(values) / 10 else None
