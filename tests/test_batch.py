@@ -404,6 +404,15 @@ def test_results_may_lie_below_separate_tables_but_not_among_them(tables):
     assert "part of the input" in batch(tables / "out", tables)[2]
 
 
+def test_parts_without_endings_and_folders_of_manifests_are_guarded(tables, tmp_path):
+    (manifest := tmp_path / "all.toml").write_text(f'[[table]]\npath = "{tables.name}"')
+    assert "part of the input" in batch(tables, manifest)[2]
+    pd.read_csv(tables / "t0.csv").to_parquet(tables / "000000_0")
+    for given in tables, manifest:
+        assert "part of the input" in batch(tables / "out", given)[2]
+    assert not (tables / "out").exists()
+
+
 def test_a_batch_neither_overwrites_its_inputs_nor_reads_its_results(tables):
     (tables / "t0.json").write_text("no JSON")
     assert [batch(tables, tables / "*")[1][count] for count in ("done", "unchanged")] == [4, 4]

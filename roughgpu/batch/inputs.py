@@ -41,10 +41,7 @@ def entries(inputs: Iterable[str], defaults: Mapping[str, Any]) -> list[Entry]:
     found: dict[str, Entry] = {}
     asked = set(defaults)
     for given in inputs:
-        is_manifest = given.lower().endswith(".toml")
-        for pattern, folder, options, own in (
-            _manifest(given) if is_manifest else [(given, Path(), {}, {})]
-        ):
+        for pattern, folder, options, own in _listed(given):
             asked.update(options)
             for path in _paths(pattern, folder):
                 entry = _entry(path, {**defaults, **options})
@@ -59,12 +56,24 @@ def check_apart(out: Path, inputs: Iterable[str]) -> None:
 
     Any other input folder may have the results in a subfolder, which is never read.
     """
+    from roughgpu.formats.parquet_folders import parts
+
     for given in inputs:
-        folder = Path(os.path.expanduser(given))
-        if os.path.isdir(folder) and (
-            (os.path.isdir(out) and out.samefile(folder)) or any(folder.glob("*.parquet"))
-        ):
-            InputGuard([given]).check(out)
+        for pattern, start, _, _ in _listed(given):
+            folder = start / os.path.expanduser(pattern)
+            if not os.path.isdir(folder):
+                continue
+            try:
+                InputGuard([str(folder)]).check(out)
+            except InputError:
+                is_same = os.path.isdir(out) and out.samefile(folder)
+                if is_same or any(Path(part).parent == folder for part in parts(str(folder))):
+                    raise
+
+
+def _listed(given: str) -> Iterable[tuple[str, Path, dict[str, Any], dict[str, Any]]]:
+    """The tables of a manifest, or any other input as the one table of a manifest."""
+    return _manifest(given) if given.lower().endswith(".toml") else [(given, Path(), {}, {})]
 
 
 def _check_used(options: Iterable[str], among: Iterable[Entry], whose: str) -> None:
