@@ -160,6 +160,36 @@ TEXT_CASES = {
         {"cuts": {"x": [0, 10]}},
         {"< 0": ["-$5"], "[0, 10)": ["$1", "$2", "$9.50"], ">= 10": ["$10", "$1,200.00"]},
     ),
+    "units": (
+        [f"{n} kg" for n in MANY],
+        {"bins": 2},
+        {"< 14.5": [f"{n} kg" for n in range(-3, 15)], ">= 14.5": ["14.5 kg", "1,200 kg"]},
+    ),
+    "units without a space": (
+        [f"{n},5m2" for n in MANY],
+        {"bins": 2},
+        {"< 15": [f"{n},25m2" for n in range(15)], ">= 15": [f"{n}m2" for n in range(15, 25)]},
+    ),
+    "few amounts with brackets": (
+        ["(USD 5)", *(f"USD {n}" for n in range(8))],
+        {},
+        {"-5": ["(USD 5)", "-USD 5", "USD -5", "-5"], "5": ["USD 5"], UNSEEN: ["(USD 2)"]},
+    ),
+    "marks by column": (
+        [*MANY, "-99", "-98"],
+        {"cuts": {"x": [0]}, "missing": {"x": -99, "y": -98}},
+        {"< 0": ["-98"], ">= 0": ["99"], "None": ["-99", "-99.0", ""]},
+    ),
+    "two-digit years": (
+        [f"25/03/{n}" for n in range(30, 69)],
+        {"cuts": {"x": ["1950-01-01"]}},
+        {"< 1950-01-01": ["25/03/30", "1/2/49"], ">= 1950-01-01": ["1/2/50", "1/2/99", "1/2/05"]},
+    ),
+    "two spellings of a number as words": (
+        ["250.1", "250.10"],
+        {"nominal": "x"},
+        {"250.1": ["250.1"], "250.10": ["250.10"], UNSEEN: ["250.100"]},
+    ),
     "few percentages": (
         [f"{n}%" for n in range(8)],
         {},
@@ -312,6 +342,9 @@ TYPED_CASES = {
     "doubles for singles": (np.float32([0.1, 0.7]), {}, DOUBLE, [0.1, 0.7, 0.1000001]),
     "close doubles": ([0.1, 0.1 + 1e-12, 3], {}, DOUBLE, [0.1, 0.1 + 1e-12, 0.1 + 2e-12, 3 + 1e-9]),
     "a mark in singles": ([1, None], {"missing": -9.9}, "REAL", np.float32([-9.9, 1])),
+    "marks by column": ([1, -9, -8], {"missing": {"x": -9, "y": -8}}, "INTEGER", [1, -9, -8]),
+    "numbers beside a question mark": ([*MANY, "?"], {}, "TEXT", ["3", "25.5", "?", "", None]),
+    "typed numbers for those": ([*MANY, "?"], {}, DOUBLE, [3, 25.5, None]),
     "decimals": ([0.1, 2], {}, "DECIMAL(5, 2)", [Decimal("0.10"), Decimal(2), Decimal(3)]),
     "large integers": ([BIG, BIG + 1, 5], {}, "BIGINT", [BIG, BIG + 1, BIG + 2, 5, -(2**63)]),
     "large integers at a cut": (
@@ -405,6 +438,12 @@ def test_rules_from_a_file_on_typed_columns(database, write):
     assert database.predictions(rules.to_sql(), columns, types) == expected
 
 
+def test_saved_rules_keep_their_units(of_file, tmp_path):
+    rules = of_file([f"{n} kg" for n in MANY])
+    rules.save(tmp_path / "rules.json")
+    assert rg.load_rules(tmp_path / "rules.json").to_sql() == rules.to_sql()
+
+
 def test_answers_that_a_database_has_made_truth_values(database, of_file):
     rules = of_file(["yes", "no"])
     assert database.predictions(rules.to_sql(), {"x": ["true", "no"]}) == [UNSEEN, "no"]
@@ -427,6 +466,7 @@ def test_an_imported_file_for_the_rules_of_a_frame(database):
     [
         (MANY, ["many", "12abc", "1.2.3", "1,5", "0,125", "-", "3 kg", "2024-01-01"]),
         (["1", "1.5"], ["1,5", "1 kg"]),
+        ([f"{n} kg" for n in MANY], ["3 lb", "3 g", "kg"]),
         (["1,5", "2,5"], ["1.5"]),
         (["2024-01-01"], ["soon", "01/02/2024", "20240101", "2024-13-01", "2024-01-01 noon", "45"]),
         (["13/01/2024"], ["01/13/2024"]),

@@ -5,6 +5,7 @@ As ``predict`` does, it gives each cell the code of its value or bin, and lets t
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, time, timedelta
 from typing import Any
@@ -14,7 +15,7 @@ from roughgpu.reading.source import MISSING_NUMBERS
 from roughgpu.reading.text import MISSING
 from roughgpu.rules import sql_moments, sql_numbers, sql_words
 from roughgpu.rules.lookup import UNSEEN, coder
-from roughgpu.rules.rule import Rule, Schema
+from roughgpu.rules.rule import Condition, Rule, Schema
 from roughgpu.rules.sql_syntax import BLANKS, Branch, Cell, among, identifier, string, strings
 from roughgpu.wording import shown
 
@@ -41,6 +42,8 @@ STEP = "step_{number} AS MATERIALIZED (SELECT\n    {results}\n  {source})"
 """Unless it is materialized, a step is worked out again wherever a later one names its result."""
 CELLS_AT_ONCE = 100
 """So that no step passes PostgreSQL's 1,664 columns."""
+SHARED_TESTS = 100
+"""How many of the commonest conditions are tested once for all rules. More would slow DuckDB."""
 RESULT = re.compile(r"\bc\d+_\d+\b")
 NOT_NUMBERS = sorted({*map(str.lower, MISSING_NUMBERS), "-nan"})
 
@@ -57,22 +60,27 @@ def query(schema: Schema, rules: Sequence[Rule], table: str | Sequence[str]) -> 
     code_names = {cell.name: cell.prefix for cell in cells}
     ranks = {number: rank for rank, number in enumerate(precedence)}
 
+    commonest = Counter(code for rule in rules for code in rule.codes).most_common(SHARED_TESTS)
+    shared = {code: f"fails_{number}" for number, (code, _) in enumerate(commonest, 1)}
+
+    def fails(condition: Condition) -> str:
+        name, low, high = condition
+        test = f"= {low}" if low == high else f"BETWEEN {low} AND {high}"
+        return f"CASE WHEN {code_names[name]} {test} THEN 0 ELSE 1 END"
+
     def row(rule: Rule) -> str:
-        tests = (
-            f"{code_names[name]} " + (f"= {low}" if low == high else f"BETWEEN {low} AND {high}")
-            for name, low, high in rule.codes
-        )
-        failed = " + ".join(f"CASE WHEN {test} THEN 0 ELSE 1 END" for test in tests) or 0
+        failed = " + ".join(shared.get(code) or fails(code) for code in rule.codes) or 0
         numbers = f"{ranks[rule.class_number]}, {rule.vote}, {len(rule.codes)}"
         return f"-- {shown(rule)}\n      ({labels[rule.class_number]}, {numbers}, {failed})"
 
+    tests = [*code_names.values(), *(f"{fails(code)} AS {name}" for code, name in shared.items())]
     steps = [
         STEP.format(
             number=earlier + 1,
             results=",\n    ".join(results),
             source=f"FROM step_{earlier}" if earlier else "",
         )
-        for earlier, results in enumerate(_steps(cells, codes) if cells else [["0"]])
+        for earlier, results in enumerate([*_steps(cells, codes), tests] if cells else [["0"]])
     ]
     return QUERY.format(
         steps=", ".join(steps),
@@ -114,6 +122,8 @@ def _branches(cell: Cell, schema: Schema) -> Iterator[Branch]:
         if any(isinstance(value, str | bool) for value in values):
             yield from sql_words.branches(cell, text, domain, marks, code_of, is_typed, folds)
         if domain.cuts is not None or any(map(sql_numbers.is_number, values)):
+            if unit := dict(schema.units).get(cell.name):
+                text = sql_numbers.without_unit(cell, text, unit)
             yield from sql_numbers.branches(cell, text, domain, marks, code_of)
 
 

@@ -65,6 +65,16 @@ def is_number(value: Any) -> bool:
     return isinstance(value, int | float | Fraction) and not isinstance(value, bool)
 
 
+def without_unit(cell: Cell, text: str, unit: str) -> str:
+    """The text without its column's unit, and with a minus sign for an accountant's brackets."""
+    forms = filter(None, [f"{unit} ", unit, unit.strip(SYMBOLS)])  # the last for $5M
+    bare = cell.step(cell.replaced(text, dict.fromkeys(forms, "")))
+    return cell.step(
+        f"CASE WHEN {bare} LIKE '(%)' THEN '-' || TRIM({bare}, '()' || {string(SYMBOLS)}) "
+        f"ELSE {bare} END"
+    )
+
+
 def _with_point(cell: Cell, text: str, style: str | None) -> str:
     """The text without a currency, with a decimal point, and with commas between any groups."""
     if style == ",":

@@ -35,7 +35,7 @@ def branches(
 
     numerals = {word: _shortest(word) for word in words if NUMERAL.fullmatch(word)}
     if numerals and is_typed:
-        found = {short: code_of(float(w) if w == short else short) for w, short in numerals.items()}
+        found = {s: code_of(float(s) if s in numerals else s) for s in numerals.values()}
         yield from _seen(cell.step(without_end_zeros(text)), found)
     elif numerals:  # as a typed column shows them
         shown = (end for short in numerals.values() for end in (short, repr(float(short))))

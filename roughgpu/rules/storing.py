@@ -34,6 +34,7 @@ def save(rules: RuleSet, path: str | os.PathLike[str]) -> None:
         "attributes": schema.attributes,
         "columns": schema.columns,
         **schema.habits._asdict(),
+        **({"units": dict(schema.units)} if schema.units else {}),
         "domains": {name: _stored_domain(domain) for name, domain in schema.domains.items()},
         "rules": [
             {"if": r.codes, "then": r.class_number, "matched": r.matched, "correct": r.correct}
@@ -108,6 +109,7 @@ def _rules(content: Any) -> RuleSet:
         decision=_as(str, content["decision"]),
         classes=_distinct(content["classes"]),
         class_sizes=tuple(_as(int, size) for size in content["class_sizes"]),
+        units=tuple((name, _as(str, unit)) for name, unit in content.get("units", {}).items()),
     )
     _check(schema.domains.keys() <= {*schema.attributes}, "a domain is of no attribute")
     _check(0 < len(schema.classes) == len(schema.class_sizes) <= 2**16, "the classes do not add up")
