@@ -192,3 +192,14 @@ def test_a_code_beyond_floats_matches_no_number(write):
 def test_short_dashes_between_bars_are_a_row(write):
     assert len(BOTH.predict(write("town|job\n--|-\nEly|cook\n"))) == 2
     assert len(BOTH.predict(write("town|job\n---|:-:\nEly|cook\n"))) == 1
+
+
+@pytest.mark.parametrize("discretize", ["quantile", "none"])
+@pytest.mark.parametrize(("unit", "other"), [("{} kg", "{} lb"), ("${}", "€{}"), ("{}%", "{} kg")])
+def test_new_numbers_have_the_tables_unit_or_none(write, tmp_path, discretize, unit, other):
+    priced(write, [*map(unit.format, PLAIN)], discretize=discretize).save(tmp_path / "rules.json")
+    rules = rg.load_rules(tmp_path / "rules.json")
+    new = write(f"price;z\n{unit.format(800)};0\n1380;0\n{unit.format(1380)};0\n")
+    assert rules.predict(new).tolist() == ["cheap", "dear", "dear"]
+    with pytest.raises(rg.InputError, match=r"'price' has '.*800.*', but the table's was in"):
+        rules.predict(write("price;z\n" + "".join(f"{other.format(n)};0\n" for n in PLAIN)))

@@ -193,7 +193,7 @@ TEXT_CASES = {
     "few percentages": (
         [f"{n}%" for n in range(8)],
         {},
-        {"2": ["2%", "2", "2.0 %"], UNSEEN: ["9%", "2nd"]},
+        {"2": ["2%", "2", "2.0 %"], UNSEEN: ["9%", "many"]},
     ),
     "binned large integers": (
         [BIG, BIG + 2],

@@ -41,6 +41,8 @@ class Domain:
     """Each typed word that was merged into a value, and that value."""
     style: str | None = None
     """For typed numbers their decimal mark, and for typed dates their order, as ``dmy``."""
+    unit: str | None = None
+    """The unit or currency with which its numbers were typed."""
 
     @property
     def has_missing(self) -> bool:

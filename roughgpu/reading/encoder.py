@@ -161,7 +161,7 @@ class Encoder:
         fill = role == "attribute" and options.on_missing == "fill"
         is_cut = not nominal and binning.method != "none"
         domain, codes = encode(read, self._weights_beside(read), binning if is_cut else None, fill)
-        domain = replace(domain, style=found.style) if found.style else domain
+        domain = replace(domain, style=found.style, unit=found.unit) if found.style else domain
         encoded = Encoded(replace(domain, numeric=False) if nominal else domain, codes)
         return _Outcome(encoded, ColumnReading(name, role, found.why), notes)
 

@@ -49,7 +49,7 @@ class Parsed(NamedTuple):
     how: str
     utc: bool = False
     is_respelled: bool = False
-    has_unit: bool = False
+    unit: str | None = None
     style: str | None = None
     """The decimal mark, or the order of the dates."""
     ambiguous: str | None = None
@@ -133,13 +133,13 @@ def parse_with_unit(texts: Any, decimal: str | None) -> Parsed | None:
     few = FEW_WITH_UNIT if is_measure else FEW_VALUES
     if has_unit.mean() < 0.9 or has_leading_zeros(bare) or len(bare.unique()) <= few:
         return None
-    numbers = parse(bare, decimal)
+    numbers, unit = parse(bare, decimal), (before + after).strip()
     has_unit[has_unit] = numbers.read
     return Parsed(
         has_unit,
         numbers.values,
-        f"numbers in {(before + after).strip()!r}",
-        has_unit=True,
+        f"numbers in {unit!r}",
+        unit=unit,
         style=numbers.style,
         ambiguous=numbers.ambiguous,
     )

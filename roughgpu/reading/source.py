@@ -65,6 +65,7 @@ class Finding(NamedTuple):
     """Whether it is mostly numbers, though it stays text, and so is no identifier."""
     style: str | None = None
     """As in ``Domain``."""
+    unit: str | None = None
 
 
 class Declaration(NamedTuple):

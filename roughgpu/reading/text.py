@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from roughgpu.errors import InputError
 from roughgpu.reading import arrow, dates, numerals
@@ -53,6 +54,20 @@ def as_words(column: Text) -> Categories:
     return Categories(
         [None if gap else unicodedata.normalize("NFC", v) for v, gap in pairs], indices
     )
+
+
+def without_unit(column: Text, unit: str, name: str) -> Text:
+    """The column's numbers without the unit that they should have. Any other unit is an error."""
+    signed = pc.replace_substring_regex(column.values, numerals.BRACKETED, r"-\1")
+    pattern = rf"^(-?)\Q{unit}\E\s?(.*\d)$|^(.*\d)\s?\Q{unit}\E$"
+    bare = pc.replace_substring_regex(signed, pattern, r"\1\2\3")
+    has_other = arrow.matches(bare, r"\d") & arrow.matches(bare, r"[^\d\pZ.,'\x{2019}eE+−-]")
+    if (wrong := has_other & ~column.missing).any():
+        text = excerpt(column.values[wrong.argmax()].as_py())
+        raise InputError(
+            f"Column {name!r} has {text}, but the table's was in {unit!r}. Convert it."
+        )
+    return column._replace(values=bare)
 
 
 def numbers_or_words(column: Text, name: str) -> Categories:
@@ -123,7 +138,9 @@ class Reader:
         if parsed.ambiguous:
             raise _unknown_mark(self.name, parsed.ambiguous)
         advice = None if insist else self._note(texts, parsed)
-        found = Finding(parsed.how, advice, parsed.is_respelled, style=parsed.style)
+        found = Finding(
+            parsed.how, advice, parsed.is_respelled, style=parsed.style, unit=parsed.unit
+        )
         if known.all():
             return Numbers(parsed.values, column.indices, utc=parsed.utc), found
         values = np.zeros(len(known), parsed.values.dtype)
@@ -163,7 +180,7 @@ class Reader:
 
     def _note(self, texts: Any, parsed: Parsed) -> str | None:
         """What a user should know of a column that was taken for numbers unasked."""
-        said = [f"{self.name!r} was read as {parsed.how}."] if parsed.has_unit else []
+        said = [f"{self.name!r} was read as {parsed.how}."] if parsed.unit else []
         n_cells = numerals.COMPARED_CELLS if self.column.indices is None else len(texts)
         is_dated = parsed.values.dtype.kind in "mM"
         if not is_dated and (

@@ -1,6 +1,5 @@
 """``induce_rules``: checks its arguments, covers each class, and names the rules."""
 
-import re
 from fractions import Fraction
 from numbers import Integral
 from typing import Any
@@ -79,7 +78,6 @@ def induce_rules(
         decision=decision,
         classes=table.classes,
         class_sizes=tuple(sizes),
-        units=_units(table),
     )
     found.sort(key=lambda rule: (-rule.correct, rule.class_number, rule.conditions))
     rules = (
@@ -111,12 +109,6 @@ def find_rules(
         targets = cells.approximation(number, upper=kind == "possible")
         found += covering.cover(cells, number, targets, grow, is_wanted, grower != "lem2")
     return found, np.bincount(cells.classes, cells.weights, len(table.classes)).astype(int).tolist()
-
-
-def _units(table: DecisionTable) -> tuple[tuple[str, str], ...]:
-    """Those that the table names in saying how its columns were read."""
-    matches = ((own.name, re.fullmatch("numbers in '(.+)'", own.why)) for own in table.columns)
-    return tuple((name, match[1]) for name, match in matches if match)
 
 
 def _room(table: EncodedTable, positions: list[int]) -> int:

@@ -119,10 +119,11 @@ def _like_the_table(source: Source, schema: Schema, is_named: bool, decimal: str
             raw = text.marked(text.from_categories(raw), marks)
         if not (isinstance(raw, Text) and domain.numeric):
             return raw
+        raw = text.marked(raw, schema.habits.marks(names[j]))
+        if domain.unit:
+            raw = text.without_unit(raw, domain.unit, names[j])
         raw = raw._replace(decimal=decimal or _decimal_mark(raw, domain))
-        if domain.cuts is not None:
-            return raw
-        return text.numbers_or_words(text.marked(raw, schema.habits.marks(names[j])), names[j])
+        return raw if domain.cuts is not None else text.numbers_or_words(raw, names[j])
 
     def declared(j: int) -> Declaration:
         """A new file's weights and roles say nothing about which of its columns the rules need."""

@@ -22,8 +22,6 @@ class Schema:
     decision: str
     classes: tuple[Any, ...]
     class_sizes: tuple[int, ...]
-    units: tuple[tuple[str, str], ...] = ()
-    """Each attribute whose numbers were typed with a unit or a currency, and that unit."""
 
     @property
     def by_precedence(self) -> list[int]:

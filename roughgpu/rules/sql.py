@@ -122,7 +122,7 @@ def _branches(cell: Cell, schema: Schema) -> Iterator[Branch]:
         if any(isinstance(value, str | bool) for value in values):
             yield from sql_words.branches(cell, text, domain, marks, code_of, is_typed, folds)
         if domain.cuts is not None or any(map(sql_numbers.is_number, values)):
-            if unit := dict(schema.units).get(cell.name):
+            if unit := domain.unit:
                 text = sql_numbers.without_unit(cell, text, unit)
             yield from sql_numbers.branches(cell, text, domain, marks, code_of)
 

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,7 +18,7 @@ from roughgpu.saving import replacing
 T = TypeVar("T")
 
 FORMAT, VERSION = "roughgpu rules", 2
-"""Version 2 adds ``missing_by_column``, without which a reader would misread new rows."""
+"""Version 2 adds ``missing_by_column`` and units, without which a reader would misread new rows."""
 DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
@@ -34,7 +35,6 @@ def save(rules: RuleSet, path: str | os.PathLike[str]) -> None:
         "attributes": schema.attributes,
         "columns": schema.columns,
         **schema.habits._asdict(),
-        **({"units": dict(schema.units)} if schema.units else {}),
         "domains": {name: _stored_domain(domain) for name, domain in schema.domains.items()},
         "rules": [
             {"if": r.codes, "then": r.class_number, "matched": r.matched, "correct": r.correct}
@@ -76,6 +76,7 @@ def _stored_domain(domain: Domain) -> dict[str, Any]:
         "fill": None if domain.fill is None else known.index(domain.fill),
         "spellings": dict(domain.spellings),
         "style": domain.style,
+        **({"unit": domain.unit} if domain.unit else {}),
     }
 
 
@@ -91,7 +92,10 @@ def _domain(content: Any) -> Domain:
     _check(bool(is_known), "a style is unknown")
     values = (*known, None) if _as(bool, content["has_missing"]) else known
     _check(bool(values), "a column has no values")
-    return Domain(values, _as(bool, content["numeric"]), cuts, fill, spellings, content["style"])
+    numeric = _as(bool, content["numeric"])
+    unit = _as(str, content["unit"]) if "unit" in content else None
+    _check(not unit or bool(re.fullmatch(r"[^\\]{1,12}", unit)), "a unit is unknown")
+    return Domain(values, numeric, cuts, fill, spellings, content["style"], unit)
 
 
 def _rules(content: Any) -> RuleSet:
@@ -109,7 +113,6 @@ def _rules(content: Any) -> RuleSet:
         decision=_as(str, content["decision"]),
         classes=_distinct(content["classes"]),
         class_sizes=tuple(_as(int, size) for size in content["class_sizes"]),
-        units=tuple((name, _as(str, unit)) for name, unit in content.get("units", {}).items()),
     )
     _check(schema.domains.keys() <= {*schema.attributes}, "a domain is of no attribute")
     _check(0 < len(schema.classes) == len(schema.class_sizes) <= 2**16, "the classes do not add up")
