@@ -10,7 +10,7 @@ import roughgpu as rg
 from asv_benchmarks.benchmarks.tables import planted
 from asv_benchmarks.measure import DATA, best_time, best_times, extra_memory, machine
 from asv_benchmarks.papers import RRCB_TABLES, cross_validated, tables
-from roughgpu import backends
+from roughgpu.backends import dispatch
 
 SELECTIONS = {
     "resemblance": {},
@@ -56,7 +56,7 @@ def fidelity(path):
     for rows in 5_000, 20_000:
         table = rg.DecisionTable.from_frame(pd.read_csv(path, nrows=rows))
         for name in "numpy", "cpu", "cuda":
-            if not backends.why_unavailable(name):
+            if not dispatch.why_unavailable(name):
                 work = partial(rg.fidelity, table, rg.reduce(table), backend=name)
                 seconds, memory = best_time(work, 0, 1), extra_memory(work)
                 print(

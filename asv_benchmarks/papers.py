@@ -11,8 +11,8 @@ import pandas as pd
 
 import roughgpu as rg
 from asv_benchmarks.measure import DATA, best_time, machine
-from roughgpu import backends
-from roughgpu.rules.induce import find_rules
+from roughgpu.backends import dispatch
+from roughgpu.rules.api import find_rules
 
 RRCB_TABLES = (
     *("zoo", "tic-tac-toe", "heart-statlog", "promoters", "hepatitis", "breast-w", "heart-c"),
@@ -118,7 +118,7 @@ def representatives(folder):
     lines = {}
     for name, path in tables(folder, ["mushroom", "kr-vs-kp", "shuttle", "krkopt"]):
         table = rg.read_table(path)
-        backend = backends.load("cpu", table.encoded, rg.get_config())
+        backend = dispatch.load("cpu", table.encoded, rg.get_config())
         for percent in 25, 50, 75, 100:
             positions = list(range(-(-len(table.attributes) * percent // 100)))
 

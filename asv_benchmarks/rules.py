@@ -13,8 +13,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 import roughgpu as rg
 from asv_benchmarks.measure import DATA, best_time, extra_memory, machine
-from roughgpu import backends
-from roughgpu.rules.induce import find_rules
+from roughgpu.backends import dispatch
+from roughgpu.rules.api import find_rules
 
 ACCURACY_TABLES = (
     *("zoo", "tic-tac-toe", "heart-statlog", "promoters", "hepatitis", "breast-w", "heart-c"),
@@ -82,7 +82,7 @@ def induction(folder):
 
 def representatives(name, table, attributes, kind="certain"):
     positions = [table.attributes.index(own) for own in attributes]
-    backend = backends.load("cpu", table.encoded, rg.get_config())
+    backend = dispatch.load("cpu", table.encoded, rg.get_config())
 
     found = {}
 

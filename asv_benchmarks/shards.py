@@ -19,7 +19,7 @@ import pyarrow.parquet
 import roughgpu as rg
 from asv_benchmarks.benchmarks import tables
 from asv_benchmarks.measure import machine
-from roughgpu.sharded import shards
+from roughgpu.distributed import shards
 
 FILE_ROWS, N_SHARDS = 5_000_000, 8
 

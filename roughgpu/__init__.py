@@ -3,22 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from roughgpu.approximation import Regions, regions
+from roughgpu.approximations.api import Regions, regions
+from roughgpu.approximations.representatives import merge_representatives
 from roughgpu.association.api import association_rules, frequent_itemsets
 from roughgpu.association.results import AssociationRules, Itemsets
 from roughgpu.clustering.api import cluster, clustering_attribute
 from roughgpu.clustering.results import Clustering, ClusteringAttribute
 from roughgpu.config import config_context, get_config, set_config
-from roughgpu.dynamic.api import dynamic_reducts
-from roughgpu.dynamic.result import DynamicReducts
-from roughgpu.enumeration.api import (
-    all_reducts,
-    core,
-    discernibility_function,
-    is_reduct,
-    shortest_reduct,
-)
-from roughgpu.enumeration.results import DiscernibilityFunction, Reducts, ShortestReduct, Verdict
 from roughgpu.errors import (
     BackendError,
     BackendWarning,
@@ -29,15 +20,29 @@ from roughgpu.errors import (
 )
 from roughgpu.evaluation.api import evaluate
 from roughgpu.evaluation.fidelity import Fidelity, fidelity
-from roughgpu.evaluation.result import Evaluation
+from roughgpu.evaluation.results import Evaluation
 from roughgpu.ranking.api import rank_attributes
-from roughgpu.reduction.reduce import reduce
-from roughgpu.reduction.result import Reduct
-from roughgpu.representatives import merge_representatives
-from roughgpu.rules.induce import induce_rules
-from roughgpu.rules.ruleset import RuleSet
+from roughgpu.reducts.api import reduce
+from roughgpu.reducts.dynamic.api import dynamic_reducts
+from roughgpu.reducts.dynamic.results import DynamicReducts
+from roughgpu.reducts.enumeration.api import (
+    all_reducts,
+    core,
+    discernibility_function,
+    is_reduct,
+    shortest_reduct,
+)
+from roughgpu.reducts.enumeration.results import (
+    DiscernibilityFunction,
+    Reducts,
+    ShortestReduct,
+    Verdict,
+)
+from roughgpu.reducts.results import Reduct
+from roughgpu.rules.api import induce_rules
+from roughgpu.rules.results import RuleSet
 from roughgpu.rules.storing import load_rules
-from roughgpu.table import DecisionTable, read_table
+from roughgpu.tables.decision_table import DecisionTable, read_table
 
 if TYPE_CHECKING:
     from roughgpu.estimators.classifier import RuleClassifier

@@ -5,7 +5,7 @@ import importlib.util
 from collections.abc import Collection, Iterable
 from numbers import Integral
 
-from roughgpu.wording import listed, without_controls
+from roughgpu.utils.formatting import listed, without_controls
 
 
 class RoughGPUError(Exception):

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import roughgpu as rg
-from roughgpu.gpu import health
+from roughgpu.backends.gpu import health
 from tests import emulator
 from tests.software_driver import library
 

@@ -12,9 +12,9 @@ import pytest
 import scipy.sparse
 
 import roughgpu as rg
-from roughgpu import limits
 from roughgpu.association import collection, items, search, splitting
-from roughgpu.association.thresholds import reach
+from roughgpu.tables.thresholds import reach
+from roughgpu.utils import limits
 from tests import naive_association as naive
 from tests.generate import random_arrays, repeated, table_of
 

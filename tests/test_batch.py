@@ -35,7 +35,7 @@ def faulty(table, method, **options):
         raise error("on purpose")
     return reduce(table, method, **options)
 rg.reduce = faulty
-runpy.run_module("roughgpu.batch.worker", run_name="__main__")
+runpy.run_module("roughgpu.batch.child", run_name="__main__")
 """
 
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from roughgpu import progress
 from roughgpu.ranking import relieff
+from roughgpu.utils import progress
 from tests.test_cli import run
 
 ROWS = "red,big,p\nred,big,p\nred,small,q\nblue,small,q\nblue,small,q\n"

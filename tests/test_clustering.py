@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import roughgpu as rg
-from roughgpu import limits
 from roughgpu.clustering import overlaps
 from roughgpu.clustering.sums import Sums
+from roughgpu.utils import limits
 from tests import naive_clusters as naive
 from tests.generate import random_arrays, repeated, table_of
 

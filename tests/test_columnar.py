@@ -61,8 +61,8 @@ def scheduler():
 def test_a_column_reads_alike_everywhere(tmp_path, scheduler, kind):
     import distributed
 
-    from roughgpu.formats.options import checked
-    from roughgpu.sharded.build import from_parquet
+    from roughgpu.distributed.build import from_parquet
+    from roughgpu.readers.options import checked
 
     values, options, expected = COLUMNS[kind]
     table = pa.table({"a": values, "class": CLASSES})

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import roughgpu as rg
-from roughgpu.reading import encoder
+from roughgpu.encoding import table_encoder
 from roughgpu_kernels.cpu import cores
 from roughgpu_kernels.cpu.threads import default_threads, each
 
@@ -53,8 +53,8 @@ def test_columns_are_encoded_on_the_default_threads(machine, monkeypatch, variab
     asked = []
     monkeypatch.setenv("NUMBA_NUM_THREADS", variable)
     monkeypatch.setattr(
-        encoder, "each", lambda *given: asked.append(given[2]) or each(*given[:2], 1)
+        table_encoder, "each", lambda *given: asked.append(given[2]) or each(*given[:2], 1)
     )
     with rg.config_context(backend="numpy"):
-        rg.DecisionTable.from_frame(pd.DataFrame(np.zeros((encoder.SHARED_ROWS, 2))))
+        rg.DecisionTable.from_frame(pd.DataFrame(np.zeros((table_encoder.SHARED_ROWS, 2))))
     assert asked == [expected]

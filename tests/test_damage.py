@@ -13,7 +13,7 @@ from contextlib import suppress
 import pytest
 
 import roughgpu as rg
-from roughgpu import limits
+from roughgpu.utils import limits
 from tests.generate import zipped
 from tests.test_delimited import CLEAN, SPELLINGS
 from tests.test_formats import BINARY, C45_NAMES, FILES, SHEET, saved, workbook

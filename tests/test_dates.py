@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 import roughgpu as rg
-from roughgpu.reading import centuries
+from roughgpu.columns import centuries
 from tests.generate import decoded
 
 

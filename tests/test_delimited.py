@@ -14,7 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import roughgpu as rg
-from roughgpu.formats import cells, opening, rows
+from roughgpu.readers import streams
+from roughgpu.readers.text import column_store, rows
 from tests.generate import contents, decoded, zipped
 
 CLEAN = "colour,size,class\nred,1,yes\nblue,2.5,no\n?,?,no\n"
@@ -86,12 +87,12 @@ SPELLINGS = {
 def pieces(request, monkeypatch):
     """Reads in blocks of a few bytes too, with no text kept in memory."""
     if request.param == "in pieces":
-        monkeypatch.setattr(opening, "FIRST_CHUNK", 32)
-        monkeypatch.setattr(opening, "GROWTH", 1)
+        monkeypatch.setattr(streams, "FIRST_CHUNK", 32)
+        monkeypatch.setattr(streams, "GROWTH", 1)
         monkeypatch.setattr(rows, "TASK_BYTES", 24)
         monkeypatch.setattr(rows, "TASK_BYTES_A_COLUMN", 1)
         monkeypatch.setattr(rows, "MANY_VALUES", 1)
-        monkeypatch.setattr(cells, "MEMORY_BUDGET", 0)
+        monkeypatch.setattr(column_store, "MEMORY_BUDGET", 0)
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)

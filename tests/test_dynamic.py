@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import roughgpu as rg
-from roughgpu.reduction.criteria import PRESERVED
+from roughgpu.reducts.criteria import PRESERVED
 from tests import naive as measures
 from tests import naive_reducts as naive
 from tests.generate import named, random_arrays, table_of

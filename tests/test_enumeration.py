@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import roughgpu as rg
-from roughgpu import limits, progress
-from roughgpu.enumeration import search
-from roughgpu.reduction import criteria, discernibility, witnesses
-from roughgpu.reduction.clauses import Clauses
+from roughgpu.reducts import criteria, discernibility, witnesses
+from roughgpu.reducts.clauses import Clauses
+from roughgpu.reducts.enumeration import search
+from roughgpu.utils import limits, progress
 from roughgpu_kernels import bitsets, labels
 from tests import naive_reducts as naive
 from tests.generate import named, random_arrays, repeated, table_of

@@ -8,7 +8,7 @@ import pytest
 
 import roughgpu as rg
 from asv_benchmarks.benchmarks.tables import CAUSES, planted
-from roughgpu.reduction import rates, witnesses
+from roughgpu.reducts import rates, witnesses
 from roughgpu_kernels.reference import NumpyBackend
 from tests import naive
 from tests.generate import named, random_arrays, table_of

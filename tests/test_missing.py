@@ -11,7 +11,7 @@ import pytest
 from scipy.io import arff
 
 import roughgpu as rg
-from roughgpu.reading.marks import CommandMark
+from roughgpu.columns.missing_marks import CommandMark
 from tests.generate import contents, decoded
 
 LOANS = pd.DataFrame(

@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import roughgpu as rg
-from roughgpu.writing import originals, output
+from roughgpu.writers import originals, output
 from tests.generate import contents, decoded
 from tests.test_cli import COMMAND, WEATHER, run
 
@@ -134,7 +134,7 @@ def test_whole_or_not_at_all(sample, write, tmp_path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setitem(output.WRITERS, ".csv", fill_the_disk)
-    from roughgpu.writing import excel
+    from roughgpu.writers import excel
 
     monkeypatch.setattr(excel, "MAX_ROWS", 29)
     for name, status, message in ("out.csv", 1, "No space"), ("out.xlsx", 2, "holds 29 rows"):

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import roughgpu as rg
-from roughgpu import backends
+from roughgpu.backends import dispatch
 from tests import tunings
 from tests.generate import random_arrays, table_of
 
@@ -69,7 +69,7 @@ def test_tunings_and_forced_collisions(name, request, seed, options):
     expected = rg.reduce(table, backend="numpy", **options)
     make = tunings.maker(name, request)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(backends, "load", lambda _, table, config: make(table))
+        patch.setattr(dispatch, "load", lambda _, table, config: make(table))
         assert rg.reduce(table, backend="numpy", **options) == expected
 
 

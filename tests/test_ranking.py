@@ -10,8 +10,8 @@ import pytest
 from sklearn.metrics import mutual_info_score
 
 import roughgpu as rg
-from roughgpu import progress
 from roughgpu.ranking import measures, relieff
+from roughgpu.utils import progress
 from tests import naive_ranks as naive
 from tests.generate import random_arrays, repeated, table_of
 

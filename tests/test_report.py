@@ -11,7 +11,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import roughgpu as rg
-from roughgpu.approximation import region_sizes
+from roughgpu.approximations.api import region_sizes
 from roughgpu.report import page
 from tests.generate import random_arrays, table_of
 from tests.test_cli import run

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import roughgpu as rg
-from roughgpu import backends, limits
-from roughgpu.rules.induce import find_rules
+from roughgpu.backends import dispatch
+from roughgpu.rules.api import find_rules
+from roughgpu.utils import limits
 from roughgpu_kernels import growing
 from tests import naive_rules as naive
 from tests.generate import named, random_arrays, repeated, table_of
@@ -58,7 +59,7 @@ def test_against_the_definition(backend, monkeypatch, grower, seed, kind):
 def test_representatives_give_the_rules_of_all_rows(grower, seed, kind):
     table = case(seed)[0]
     positions = list(range(min(len(table.attributes), 3)))
-    rows = backends.load("cpu", table.encoded, rg.get_config())
+    rows = dispatch.load("cpu", table.encoded, rg.get_config())
     ours, theirs = (
         find_rules(b, table, positions, grower, kind) for b in (rows.collapse(positions), rows)
     )

@@ -18,8 +18,14 @@ dask, distributed = pytest.importorskip("dask"), pytest.importorskip("distribute
 
 import dask.dataframe as dd  # noqa: E402
 
-from roughgpu import workforce  # noqa: E402
-from roughgpu.sharded import backend, build, identifiers, parquet, ranges  # noqa: E402
+from roughgpu.distributed import (
+    backend,
+    build,
+    dask_cluster,
+    identifiers,
+    parquet,
+    ranges,
+)
 from roughgpu_kernels import labels  # noqa: E402
 
 METHODS = ["resemblance", "rrcb", "positive", "entropy", "granularity"]
@@ -27,7 +33,7 @@ METHODS = ["resemblance", "rrcb", "positive", "entropy", "granularity"]
 
 @pytest.fixture(scope="module")
 def cluster():
-    with workforce.asked_for(2, False, None) as client:
+    with dask_cluster.asked_for(2, False, None) as client:
         yield client
 
 

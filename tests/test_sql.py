@@ -17,7 +17,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import roughgpu as rg
-from roughgpu.rules import ruleset
+from roughgpu.rules import results
 from roughgpu.rules.rule import Condition, Rule
 from tests import naive_rules as naive
 from tests.databases import Database, postgresql_programs, postgresql_server
@@ -552,4 +552,4 @@ def test_what_sql_cannot_say_is_refused(known, table, message):
 
 
 def test_the_example_of_to_sql():
-    assert doctest.testmod(ruleset) == (0, 7)
+    assert doctest.testmod(results) == (0, 7)

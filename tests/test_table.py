@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 import roughgpu as rg
-from roughgpu import limits
+from roughgpu.utils import limits
 from tests.generate import contents, decoded, table_of
 
 COLUMNS = {

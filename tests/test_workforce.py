@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 
 import roughgpu as rg
-from roughgpu import workforce
-from roughgpu.batch import inputs, workers
+from roughgpu.batch import inputs, on_cluster
 from roughgpu.batch.tasks import Task
+from roughgpu.distributed import dask_cluster
 from tests.test_batch import batch, results, tables  # noqa: F401
 from tests.test_cli import COMMAND, WEATHER, run
 
@@ -46,7 +46,7 @@ def answers_http(host, port):
 
 def test_our_cluster_admits_only_its_client_and_serves_no_http():
     before = listening()
-    with workforce.asked_for(1, False, None) as client:
+    with dask_cluster.asked_for(1, False, None) as client:
         client.restart()  # so the worker is one that its nanny has replaced
         assert client.submit(abs, -1).result() == 1
         ours = listening() - before
@@ -73,7 +73,7 @@ def tls_settings(client, folder):
 
 def test_a_scheduler_with_tls(write, tmp_path):
     pd.read_csv(write(WEATHER)).to_parquet(table := tmp_path / "table.parquet")
-    with workforce.asked_for(1, False, None) as client:
+    with dask_cluster.asked_for(1, False, None) as client:
         address, settings = client.scheduler.address, tls_settings(client, tmp_path)
         command = [*COMMAND, "reduce", table, "--json", "--scheduler"]
         found = subprocess.check_output([*command, address.removeprefix("tls://")], env=settings)
@@ -95,7 +95,7 @@ def test_an_adaptive_cluster_without_workers(write, tmp_path, command):
 
 
 def test_a_cluster_that_never_gets_a_worker(write, tmp_path, monkeypatch):
-    monkeypatch.setattr(workforce, "PATIENCE", 0.1)
+    monkeypatch.setattr(dask_cluster, "PATIENCE", 0.1)
     with distributed.LocalCluster(n_workers=0, **PRIVATE) as cluster:
         scheduler = "--scheduler", cluster.scheduler_address
         status, _, said = batch(tmp_path / "out", write(WEATHER), *scheduler)
@@ -106,7 +106,7 @@ def test_a_killed_dask_worker(tables, tmp_path):  # noqa: F811
     for n in range(4, 60):
         shutil.copy(tables / f"t{n % 4}.csv", tables / f"t{n}.csv")
     out = tmp_path / "out"
-    with workforce.asked_for(2, False, None) as client:
+    with dask_cluster.asked_for(2, False, None) as client:
         victim = min(client.run(os.getpid).values())
         command = [*COMMAND, "batch", tables, "--out", out, "--scheduler", client.scheduler.address]
         settings = tls_settings(client, tmp_path)
@@ -123,9 +123,9 @@ def test_a_killed_dask_worker(tables, tmp_path):  # noqa: F811
 
 
 def test_a_cluster_that_loses_every_worker(write, monkeypatch):
-    monkeypatch.setattr(workers, "PATIENCE", 0)
+    monkeypatch.setattr(on_cluster, "PATIENCE", 0)
     (entry,) = inputs.entries([str(write(WEATHER))], {})
     task = Task(0, entry, {"resemblance": None}, rg.get_config())
     with distributed.LocalCluster(n_workers=0, **PRIVATE) as own, distributed.Client(own) as client:
-        (outcome,) = workers.on_cluster(client, [task], None)
+        (outcome,) = on_cluster.on_cluster(client, [task], None)
     assert "no worker" in outcome.error

@@ -4,7 +4,7 @@ import hashlib
 import inspect
 
 import roughgpu as rg
-from roughgpu import backends
+from roughgpu.backends import dispatch
 
 from . import tables
 
@@ -28,7 +28,7 @@ class _Benchmark:
 
     def use(self, backend, arrays):
         self.name, self.arrays, self.table = backend, arrays, tables.build(backend, *arrays)
-        self.backend = backends.load(backend, self.table.encoded, rg.get_config())
+        self.backend = dispatch.load(backend, self.table.encoded, rg.get_config())
         return self
 
     @classmethod

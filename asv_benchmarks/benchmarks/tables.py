@@ -8,7 +8,7 @@ one counter, and in the inconsistent one equal rows differ in class.
 import numpy as np
 
 import roughgpu as rg
-from roughgpu import backends
+from roughgpu.backends import dispatch
 
 CAUSES = tuple(f"x{j}" for j in range(0, 48, 6))
 SIZES = 2 + np.arange(50) % 7
@@ -73,7 +73,7 @@ GENERATORS = {
 
 def prepare(backend, rows, data):
     """Arrays for a benchmark. Raises what asv takes for a skip if the backend is not for them."""
-    if backends.why_unavailable(backend) or (backend == "numpy" and rows > MAX_NUMPY_ROWS):
+    if dispatch.why_unavailable(backend) or (backend == "numpy" and rows > MAX_NUMPY_ROWS):
         raise NotImplementedError
     return GENERATORS[data](rows)
 

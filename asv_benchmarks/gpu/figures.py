@@ -23,8 +23,8 @@ from asv_benchmarks.benchmarks.methods import Methods
 from asv_benchmarks.benchmarks.primitives import Primitives
 from asv_benchmarks.measure import best_time, best_times
 from asv_benchmarks.targets import TINY
-from roughgpu import backends
-from roughgpu.gpu import check, health
+from roughgpu.backends import dispatch
+from roughgpu.backends.gpu import check, health
 
 HEADLINE = "headline"
 WARMING_ROWS = 100_000
@@ -63,7 +63,7 @@ class Figures:
         from asv_benchmarks.gpu.kernels import timed
 
         table = tables.build("cpu", *self._planted).encoded
-        seconds = timed(partial(backends.load, "cuda", table, rg.get_config()))
+        seconds = timed(partial(dispatch.load, "cuda", table, rg.get_config()))
         return {"cuda": seconds, "bytes": table.nbytes}
 
     def _reduct(self, arrays, method="resemblance"):

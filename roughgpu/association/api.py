@@ -5,8 +5,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from roughgpu import backends, limits
-from roughgpu.arguments import table_of
 from roughgpu.association import search
 from roughgpu.association.baskets import Baskets
 from roughgpu.association.closed import closed
@@ -16,10 +14,13 @@ from roughgpu.association.known import KnownCounts
 from roughgpu.association.results import AssociationRules, Itemsets, Mined
 from roughgpu.association.search import Level
 from roughgpu.association.splitting import Rules, Splitter
-from roughgpu.association.thresholds import least_confidence, least_count
+from roughgpu.backends import dispatch
 from roughgpu.config import get_config
 from roughgpu.errors import InputError, unknown, whole_number
-from roughgpu.table import DecisionTable
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.thresholds import least_confidence, least_count
+from roughgpu.tables.validation import table_of
+from roughgpu.utils import limits
 from roughgpu_kernels.item_bits import Supports
 from roughgpu_kernels.protocol import Backend
 
@@ -143,7 +144,7 @@ def _run(
     job: Callable[[Backend], R], source: Transactions, least: int, backend: str | None
 ) -> tuple[R, str]:
     config = get_config(backend=backend)
-    return backends.run(job, source.encoded, config, source.passes, room=source.room(least))
+    return dispatch.run(job, source.encoded, config, source.passes, room=source.room(least))
 
 
 def _search(

@@ -9,8 +9,8 @@ import numpy as np
 
 from roughgpu.association.items import Items, check_bits
 from roughgpu.errors import InputError, unknown
-from roughgpu.row_choice import row_weights
-from roughgpu.table import DecisionTable
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.row_selection import row_weights
 from roughgpu_kernels import bitsets, room
 from roughgpu_kernels.encoded import COUNT, NO_ROW, ROW, EncodedTable, HostArray
 from roughgpu_kernels.item_bits import Branches, ItemBits, Layout, Supports

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu import limits, progress
 from roughgpu.association.search import (
     Level,
     extended,
@@ -20,6 +19,7 @@ from roughgpu.association.search import (
     singles,
 )
 from roughgpu.errors import InputError
+from roughgpu.utils import limits, progress
 from roughgpu_kernels.encoded import ROW, HostArray
 from roughgpu_kernels.item_bits import Branches, Supports
 

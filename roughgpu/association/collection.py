@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
 import numpy as np
 
 from roughgpu.errors import InputError, unknown
-from roughgpu.saving import checked_output, replacing
-from roughgpu.showing import Shown
-from roughgpu.wording import columns, cut_short, json_value, shown
+from roughgpu.results.base import Shown
+from roughgpu.utils.files import checked_output, replacing
+from roughgpu.utils.formatting import columns, cut_short, json_value, shown
 from roughgpu_kernels.encoded import HostArray
 
 if TYPE_CHECKING:
@@ -159,7 +159,7 @@ class Collection(Sequence[T], Shown):
 
     def export(self, path: str | os.PathLike[str]) -> None:
         """Write them all to a ``.csv`` file."""
-        from roughgpu.writing.delimited import write_columns
+        from roughgpu.writers.delimited import write_columns
 
         with replacing(checked_output(os.fspath(path), [".csv"])) as file:
             for start in range(0, max(len(self), 1), BATCH):

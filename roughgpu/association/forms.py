@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from roughgpu.association.baskets import Baskets
+from roughgpu.encoding.column_encoder import sorted_values
 from roughgpu.errors import InputError
-from roughgpu.reading.encoding import sorted_values
-from roughgpu.row_choice import row_weights
-from roughgpu.table import DecisionTable, weights_alone
-from roughgpu.wording import excerpt
+from roughgpu.tables.decision_table import DecisionTable, weights_alone
+from roughgpu.tables.row_selection import row_weights
+from roughgpu.utils.formatting import excerpt
 from roughgpu_kernels.encoded import ROW, HostArray, code_type, to_host
 
 TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from roughgpu import limits
+from roughgpu.columns.domain import Interval
 from roughgpu.errors import InputError, unknown
-from roughgpu.reading.domain import Interval
-from roughgpu.table import DecisionTable
-from roughgpu.wording import size
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.utils import limits
+from roughgpu.utils.formatting import size
 from roughgpu_kernels import bitsets, room
 from roughgpu_kernels.encoded import COUNT, EncodedTable, HostArray
 from roughgpu_kernels.item_bits import Branches, Supports

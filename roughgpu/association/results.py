@@ -10,7 +10,7 @@ from roughgpu.association.collection import Collection, Sets, spelled
 from roughgpu.association.items import Items, Transactions
 from roughgpu.association.search import Level
 from roughgpu.association.splitting import Rules
-from roughgpu.wording import counted, share
+from roughgpu.utils.formatting import counted, share
 from roughgpu_kernels.encoded import COUNT, ROW, HostArray
 
 if TYPE_CHECKING:

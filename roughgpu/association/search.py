@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu import limits, progress
 from roughgpu.errors import InputError
+from roughgpu.utils import limits, progress
 from roughgpu_kernels.encoded import ROW, HostArray
 from roughgpu_kernels.item_bits import Branches, Supports
 

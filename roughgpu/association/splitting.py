@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu import limits, progress
 from roughgpu.association.constraints import Constraints
 from roughgpu.association.known import KnownCounts
 from roughgpu.association.search import Level
-from roughgpu.association.thresholds import reach
 from roughgpu.errors import InputError
+from roughgpu.tables.thresholds import reach
+from roughgpu.utils import limits, progress
 from roughgpu_kernels.encoded import HostArray
 
 BATCH_CELLS = 1 << 20

@@ -17,7 +17,7 @@ from roughgpu.batch.naming import moved_inputs, named, result_files
 from roughgpu.batch.results import Result, cells, is_unchanged, options_of, stored
 from roughgpu.batch.tasks import Outcome
 from roughgpu.errors import InputError, RoughGPUError
-from roughgpu.saving import DRAFTS, InputGuard, replacing
+from roughgpu.utils.files import DRAFTS, InputGuard, replacing
 
 EARLIER = r"\.earlier-\d+\.json$"
 """The names of results that have made way for one with other options."""

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from roughgpu.errors import InputError, unknown
-from roughgpu.formats import options as file_options
-from roughgpu.formats.files import is_remote
-from roughgpu.formats.opening import NO_TABLE
-from roughgpu.reduction.reduce import METHODS
-from roughgpu.saving import InputGuard
+from roughgpu.readers import options as file_options
+from roughgpu.readers.files import is_remote
+from roughgpu.readers.streams import NO_TABLE
+from roughgpu.reducts.api import METHODS
+from roughgpu.utils.files import InputGuard
 
 OF_METHODS = {"tolerance": False, "keep": False, "lam": True, "case": True}
 """The options of ``reduce``, and whether each is of ``rrcb`` or of the others."""
@@ -56,7 +56,7 @@ def check_apart(out: Path, inputs: Iterable[str]) -> None:
 
     Any other input folder may have the results in a subfolder, which is never read.
     """
-    from roughgpu.formats.parquet_folders import parts
+    from roughgpu.readers.parquet_folders import parts
 
     for given in inputs:
         for pattern, start, _, _ in _listed(given):

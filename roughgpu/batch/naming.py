@@ -10,7 +10,7 @@ from contextlib import suppress
 from roughgpu.batch.inputs import Entry
 from roughgpu.batch.results import Result, checksum, is_unchanged, options_of, stored_checksum
 from roughgpu.errors import InputError
-from roughgpu.formats.files import is_remote
+from roughgpu.readers.files import is_remote
 
 
 def result_files(entry: Entry) -> dict[str, str]:

@@ -12,11 +12,12 @@ from typing import Any, TypeAlias
 import roughgpu
 from roughgpu.batch.inputs import Entry
 from roughgpu.errors import InputError
-from roughgpu.formats import c45, uci
-from roughgpu.formats.files import EXAMPLES, is_remote
-from roughgpu.formats.opening import File
-from roughgpu.reduction.result import Reduct
-from roughgpu.saving import contents
+from roughgpu.readers import uci
+from roughgpu.readers.files import EXAMPLES, is_remote
+from roughgpu.readers.streams import File
+from roughgpu.readers.text import c45
+from roughgpu.reducts.results import Reduct
+from roughgpu.utils.files import contents
 
 FORMAT, VERSION = "roughgpu batch result", 1
 FIELDS = {

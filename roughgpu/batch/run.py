@@ -6,7 +6,6 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from roughgpu import progress
 from roughgpu.batch.folder import Folder, Line, locked
 from roughgpu.batch.inputs import INDEX, SUMMARY, Entry
 from roughgpu.batch.results import stored_checksum
@@ -15,7 +14,8 @@ from roughgpu.batch.supervisor import Supervisor
 from roughgpu.batch.tasks import Outcome, Task
 from roughgpu.config import get_config
 from roughgpu.errors import InputError, RoughGPUError, require_extra
-from roughgpu.saving import InputGuard, checked_output, is_foreign
+from roughgpu.utils import progress
+from roughgpu.utils.files import InputGuard, checked_output, is_foreign
 
 TITLE = "Batch: "
 SUMMARY_SECONDS = 1
@@ -75,7 +75,7 @@ def _outcomes(
     if cluster is None:
         stack.callback((supervisor := Supervisor()).end)
         return supervisor.run(tasks, timeout)
-    from roughgpu.batch.workers import on_cluster
+    from roughgpu.batch.on_cluster import on_cluster
 
     return on_cluster(stack.enter_context(cluster), tasks, timeout)
 

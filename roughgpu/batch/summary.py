@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from roughgpu.errors import InputError
-from roughgpu.saving import replacing
-from roughgpu.wording import without_controls
+from roughgpu.utils.files import replacing
+from roughgpu.utils.formatting import without_controls
 
 REQUIRED = (
     *("table", "method", "status", "rows", "attributes_before", "attributes_kept", "dependency"),
@@ -84,7 +84,7 @@ def read_summary(path: Path) -> tuple[list[str], list[tuple[Row, list[str]]]]:
 def _texts(cells: Sequence[Any]) -> list[str]:
     import pyarrow as pa
 
-    from roughgpu.writing.delimited import inert
+    from roughgpu.writers.delimited import inert
 
     texts = ["" if cell is None else without_controls(str(cell)) for cell in cells]
     encoded = [text.encode(errors="backslashreplace") for text in texts]

@@ -14,7 +14,7 @@ from typing import Any
 
 from roughgpu.batch.tasks import Began, Broken, Outcome, Task, Waiting, failed
 
-COMMAND = [sys.executable, "-P", "-m", "roughgpu.batch.worker"]
+COMMAND = [sys.executable, "-P", "-m", "roughgpu.batch.child"]
 AT_ONCE = 2
 """One table to reduce, and one to read."""
 

@@ -10,7 +10,7 @@ from roughgpu.cli import info as facts
 from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import guarded_streams
 from roughgpu.config import BACKENDS
-from roughgpu.facts import table_facts
+from roughgpu.tables.description import table_facts
 
 app = typer.Typer(
     help="Exact rough-set analysis of large tables, on a GPU or without one.",
@@ -70,7 +70,7 @@ def selftest(
     as_json: options.Json = False,
 ) -> None:
     """Check every available backend against numpy on generated tables."""
-    from roughgpu.selftest import selftest, why_untestable
+    from roughgpu.cli.selftest import selftest, why_untestable
 
     results: dict[str, Any] = {}
     lines = []

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from roughgpu import workforce
 from roughgpu.cli import options
 from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import print_notes
+from roughgpu.distributed import dask_cluster
 from roughgpu.errors import InputError
-from roughgpu.showing import require_report
-from roughgpu.wording import counted, shown
+from roughgpu.results.base import require_report
+from roughgpu.utils.formatting import counted, shown
 
 if TYPE_CHECKING:
     from roughgpu.batch.folder import Line
@@ -63,7 +63,7 @@ def batch(
         folder = Path(os.path.expanduser(out))
         read_summary(folder / SUMMARY)  # which refuses a file of the user's
         check_apart(folder, inputs)
-        cluster = workforce.asked_for(workers, gpus, scheduler)
+        cluster = dask_cluster.asked_for(workers, gpus, scheduler)
         found = entries(inputs, defaults)
         lines = run_batch(found, folder, cluster, timeout, report, _tell)
     counts = Counter(dict.fromkeys(["done", "unchanged", "failed"], 0))

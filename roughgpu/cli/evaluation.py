@@ -6,13 +6,13 @@ from typing import Annotated, Any
 import typer
 
 import roughgpu as rg
-from roughgpu import backends
+from roughgpu.backends import dispatch
 from roughgpu.cli import options
 from roughgpu.cli.reducts import Table
 from roughgpu.cli.reporting import Report, reporter
 from roughgpu.cli.running import print_result, working
 from roughgpu.evaluation.api import DEFAULT_CLASSIFIERS
-from roughgpu.table import with_origin
+from roughgpu.tables.decision_table import with_origin
 
 
 def _option(help: str, metavar: str, *names: str) -> Any:
@@ -60,7 +60,7 @@ def evaluate(
 ) -> None:
     """Cross-validate classifiers with all attributes, and with those that a method keeps."""
     with working(backend):
-        backends.require(rg.get_config().backend)
+        dispatch.require(rg.get_config().backend)
         write_report = reporter(report, table)
         with reading.open(table) as (read, source, given):
             found = rg.evaluate(

@@ -3,11 +3,12 @@
 import platform
 from typing import Any
 
-from roughgpu import __version__, backends
+from roughgpu import __version__
+from roughgpu.backends import dispatch
+from roughgpu.backends.gpu import health
 from roughgpu.config import Config
-from roughgpu.facts import column_cells
-from roughgpu.gpu import health
-from roughgpu.wording import columns, counted, shown, size, wrapped
+from roughgpu.tables.description import column_cells
+from roughgpu.utils.formatting import columns, counted, shown, size, wrapped
 
 MAX_CLASSES_SHOWN = 10
 MAX_BINS_SHOWN = 12
@@ -15,7 +16,7 @@ MAX_BINS_SHOWN = 12
 
 def machine_facts(config: Config) -> dict[str, Any]:
     parts, devices = {part.name: part for part in health.survey()}, []
-    problems = {name: backends.why_unavailable(name) for name in ("numpy", "cpu")}
+    problems = {name: dispatch.why_unavailable(name) for name in ("numpy", "cpu")}
     problems["cuda"] = next((part.reason for part in parts.values() if part.cure), None)
     if not health.machine_problem():
         from roughgpu_kernels.cuda import device
@@ -29,7 +30,7 @@ def machine_facts(config: Config) -> dict[str, Any]:
             name: {"available": problem is None, "reason": problem}
             for name, problem in problems.items()
         },
-        "threads": None if problems["cpu"] else backends.cpu_threads(config),
+        "threads": None if problems["cpu"] else dispatch.cpu_threads(config),
         "devices": devices,
         "cuda_parts": {name: _part_facts(parts.get(name)) for name in health.PARTS},
     }

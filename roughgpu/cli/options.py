@@ -10,14 +10,14 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from roughgpu.cli.streams import print_notes
+from roughgpu.columns.missing_marks import CommandMark
+from roughgpu.columns.options import Options
+from roughgpu.columns.source import Source
+from roughgpu.encoding.roles import states_decision
 from roughgpu.errors import InputError
-from roughgpu.formats.files import file_source
-from roughgpu.formats.options import ReadOptions, checked
-from roughgpu.reading.marks import CommandMark
-from roughgpu.reading.options import Options
-from roughgpu.reading.roles import states_decision
-from roughgpu.reading.source import Source
-from roughgpu.table import DecisionTable, table_from
+from roughgpu.readers.files import file_source
+from roughgpu.readers.options import ReadOptions, checked
+from roughgpu.tables.decision_table import DecisionTable, table_from
 
 TABLE_HELP = (
     "Delimited text, Parquet, Feather, Excel, ARFF, KEEL, Orange, Rseslib or UCI data, packed or "
@@ -164,7 +164,7 @@ class TableArguments(FileArguments):
 
     def read_shards(self, path: str) -> DecisionTable:
         """A Parquet file or folder, on the workers of the current Dask client."""
-        from roughgpu.sharded.build import from_parquet
+        from roughgpu.distributed.build import from_parquet
 
         given = self.given()
         fields = from_parquet(path, given.pop("decision", "auto"), checked(given)[1])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from roughgpu.cli.streams import print_notes
 from roughgpu.errors import InputError
-from roughgpu.saving import checked_output, is_foreign
+from roughgpu.utils.files import checked_output, is_foreign
 
 
 def output_path(

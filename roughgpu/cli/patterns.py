@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import roughgpu as rg
-from roughgpu import backends
+from roughgpu.backends import dispatch
 from roughgpu.cli import options
 from roughgpu.cli.outputs import output_path
 from roughgpu.cli.reducts import Table
@@ -14,8 +14,8 @@ from roughgpu.cli.reporting import Report, reporter
 from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import print_notes
 from roughgpu.errors import InputError
-from roughgpu.saving import replacing
-from roughgpu.wording import columns, counted, cut_short, json_value, share, shown
+from roughgpu.utils.files import replacing
+from roughgpu.utils.formatting import columns, counted, cut_short, json_value, share, shown
 
 Show = Annotated[int, typer.Option(help="How many to print.", metavar="N", min=0)]
 MinSupport = Annotated[
@@ -64,7 +64,7 @@ def cluster(
 ) -> None:
     """Divide the rows into described clusters. The last column is no decision unless named so."""
     with working(backend):
-        backends.require(rg.get_config().backend)
+        dispatch.require(rg.get_config().backend)
         if output is not None and clusters is None:
             raise InputError("--output writes clusters. Say how many with --clusters.")
         path = output_path(output, [".csv"], table, reading.names)
@@ -76,7 +76,7 @@ def cluster(
         else:
             found = rg.cluster(read, clusters, method or "mmr")
         if path and isinstance(found, rg.Clustering):
-            from roughgpu.writing.delimited import write_columns
+            from roughgpu.writers.delimited import write_columns
 
             numbers, places = range(-1, len(found.clusters)), found.labels + 1
             descriptions = "dropped for a missing cell", *found.descriptions
@@ -131,7 +131,7 @@ def associate(
     }
     of_rules = {name: value for name, value in of_rules.items() if value is not None}
     with working(backend):
-        backends.require(rg.get_config().backend)
+        dispatch.require(rg.get_config().backend)
         if itemsets and of_rules:
             option = next(iter(of_rules)).replace("_", "-")
             raise InputError(f"--{option} is about rules, and --itemsets makes none. Give one.")
@@ -173,7 +173,7 @@ def rank(
 ) -> None:
     """Rank the attributes by what each says of the class."""
     with working(backend):
-        backends.require(rg.get_config().backend)
+        dispatch.require(rg.get_config().backend)
         read = reading.read(table)
         frame = rg.rank_attributes(
             read,

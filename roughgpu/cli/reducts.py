@@ -7,14 +7,15 @@ from typing import Annotated, Any
 import typer
 
 import roughgpu as rg
-from roughgpu import backends, workforce
+from roughgpu.backends import dispatch
 from roughgpu.cli import options
 from roughgpu.cli.outputs import output_path
 from roughgpu.cli.reporting import Report, reporter
 from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import print_notes
+from roughgpu.distributed import dask_cluster
 from roughgpu.errors import InputError
-from roughgpu.wording import counted, shown
+from roughgpu.utils.formatting import counted, shown
 
 QUICK_RULES = 30_000
 
@@ -73,9 +74,9 @@ def reduce(
     """Find a minimal set of columns that decides the class, and prove it."""
     with working(backend, gpus):
         if scheduler is None:  # whose workers may have what this machine lacks
-            backends.require(rg.get_config().backend)
+            dispatch.require(rg.get_config().backend)
         find = partial(rg.reduce, method=method, tolerance=tolerance, keep=keep, lam=lam, case=case)
-        cluster = workforce.asked_for(workers, gpus, scheduler)
+        cluster = dask_cluster.asked_for(workers, gpus, scheduler)
         if cluster and (output, report) != (None, None):
             raise InputError("--output and --report need the table in one piece, on no workers.")
         write_report = reporter(report, table)
@@ -85,7 +86,7 @@ def reduce(
         elif output is None:
             reduct = find(read := reading.read(table))
         else:
-            from roughgpu.writing.output import WRITERS, write_kept
+            from roughgpu.writers.output import WRITERS, write_kept
 
             path = output_path(output, WRITERS, table, reading.names)
             assert path
@@ -143,7 +144,7 @@ def reducts(
             )
         if time_limit is not None and not shortest:
             raise InputError("--time-limit is for --shortest. Give both, or use --limit.")
-        backends.require(rg.get_config().backend)
+        dispatch.require(rg.get_config().backend)
         read = reading.read(table)
         result: Any
         if core:
@@ -202,7 +203,7 @@ def dynamic(
 ) -> None:
     """Find the reducts that hold over most samples of the rows."""
     with working(backend):
-        backends.require(rg.get_config().backend)
+        dispatch.require(rg.get_config().backend)
         scheme: dict[str, Any] = {
             "levels": levels or None,
             "per_level": per_level,

@@ -9,7 +9,7 @@ import typer
 import roughgpu as rg
 from roughgpu.cli.outputs import output_path
 from roughgpu.cli.streams import print_notes
-from roughgpu.showing import require_report
+from roughgpu.results.base import require_report
 
 Report = Annotated[
     str | None, typer.Option(help="Also write a page about the result, as .html.", metavar="FILE")

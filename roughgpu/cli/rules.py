@@ -9,7 +9,7 @@ import numpy as np
 import typer
 
 import roughgpu as rg
-from roughgpu import backends
+from roughgpu.backends import dispatch
 from roughgpu.cli import options
 from roughgpu.cli.outputs import output_path
 from roughgpu.cli.reducts import Table
@@ -18,10 +18,10 @@ from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import is_printing_to_file, print_notes
 from roughgpu.errors import InputError
 from roughgpu.rules.recoding import OPTIONS, recoded
-from roughgpu.rules.ruleset import WAYS
+from roughgpu.rules.results import WAYS
 from roughgpu.rules.storing import FORMAT
-from roughgpu.saving import replacing
-from roughgpu.wording import counted, json_value, without_controls
+from roughgpu.utils.files import replacing
+from roughgpu.utils.formatting import counted, json_value, without_controls
 
 Attributes = Annotated[
     list[str] | None,
@@ -48,7 +48,7 @@ def regions(
 ) -> None:
     """Show the positive, boundary and negative regions of a class."""
     with working(backend):
-        backends.require(rg.get_config().backend)
+        dispatch.require(rg.get_config().backend)
         read = reading.read(table)
         found = rg.regions(read, label, _chosen(read, attributes, reduct))
     print_result(found.to_dict() if as_json else str(found))
@@ -87,7 +87,7 @@ def rules(
 ) -> None:
     """Induce rules that give the class of a row."""
     with working(backend):
-        backends.require(rg.get_config().backend)
+        dispatch.require(rg.get_config().backend)
         saved = output_path(save, [".json"], table, reading.names, mark=f'"{FORMAT}"'.encode())
         exported = output_path(export, [".txt", ".csv", ".sql"], table, reading.names)
         write_report = reporter(report, table)
@@ -123,7 +123,7 @@ def predict(
 ) -> None:
     """Give each row its class by saved rules, and say how, as CSV."""
     from roughgpu.rules.voting import votes
-    from roughgpu.writing.delimited import write_columns
+    from roughgpu.writers.delimited import write_columns
 
     with working(None):
         if explain is not None and output:
@@ -153,7 +153,7 @@ def predict(
 
 def _print_predictions(columns: Mapping[str, Any]) -> None:
     """A file may be opened in a spreadsheet. A pipe leads to a program, and often to a terminal."""
-    from roughgpu.writing.delimited import write_columns
+    from roughgpu.writers.delimited import write_columns
 
     if is_printing_to_file():
         return print_notes(write_columns(sys.stdout.buffer, columns))

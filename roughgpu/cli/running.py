@@ -11,8 +11,8 @@ import typer
 import roughgpu as rg
 from roughgpu.cli.streams import print_notes
 from roughgpu.cli.terminal import showing_progress
-from roughgpu.wording import without_controls
-from roughgpu.workforce import backend_for
+from roughgpu.distributed.dask_cluster import backend_for
+from roughgpu.utils.formatting import without_controls
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from roughgpu.wording import without_controls
+from roughgpu.utils.formatting import without_controls
 
 
 def print_notes(notes: Iterable[str]) -> None:

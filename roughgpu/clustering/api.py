@@ -5,18 +5,19 @@ from typing import Any, overload
 
 import numpy as np
 
-from roughgpu import backends, limits, progress
-from roughgpu.arguments import table_of
+from roughgpu.backends import dispatch
 from roughgpu.clustering.overlaps import SoftSets, soft_sets_room
 from roughgpu.clustering.results import Cluster, Clustering, ClusteringAttribute
 from roughgpu.clustering.scores import METHODS, Contest
 from roughgpu.clustering.splitting import Split, copies_room, members, splits
+from roughgpu.columns.domain import condition
 from roughgpu.config import get_config
 from roughgpu.errors import InputError, unknown, whole_number
-from roughgpu.reading.domain import condition
-from roughgpu.row_choice import row_weights
-from roughgpu.table import DecisionTable
-from roughgpu.wording import shown
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.row_selection import row_weights
+from roughgpu.tables.validation import table_of
+from roughgpu.utils import limits, progress
+from roughgpu.utils.formatting import shown
 from roughgpu_kernels.encoded import ROW, HostArray, to_host
 from roughgpu_kernels.protocol import Backend, without_classes
 
@@ -58,7 +59,7 @@ def clustering_attribute(
         return contests
 
     config, room = get_config(backend=backend), soft_sets_room(table.encoded, table.total_weight)
-    contests, used = backends.run(job, table.encoded, config, len(names), room=room)
+    contests, used = dispatch.run(job, table.encoded, config, len(names), room=room)
     results = {
         contest.method: ClusteringAttribute(
             names[contest.best[0].attribute],
@@ -102,7 +103,7 @@ def cluster(
     room = soft_sets_room(table.encoded, table.total_weight) + copies_room(
         table.encoded, n_clusters
     )
-    made, used = backends.run(job, table.encoded, get_config(backend=backend), passes, room=room)
+    made, used = dispatch.run(job, table.encoded, get_config(backend=backend), passes, room=room)
     groups = members(table.encoded, made)
     clusters = _summaries(table, groups, _descriptions(table, made))
     order = sorted(range(n_clusters), key=lambda number: -clusters[number].size)

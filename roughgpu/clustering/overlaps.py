@@ -5,8 +5,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from roughgpu import limits
 from roughgpu.errors import InputError
+from roughgpu.utils import limits
 from roughgpu_kernels import room
 from roughgpu_kernels.encoded import CLASS, COUNT, NO_ROW, EncodedTable, HostArray, to_host
 from roughgpu_kernels.item_bits import Branches

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from roughgpu.showing import Shown
-from roughgpu.wording import columns, counted, cut_short, json_value, share, shown
+from roughgpu.results.base import Shown
+from roughgpu.utils.formatting import columns, counted, cut_short, json_value, share, shown
 from roughgpu_kernels.encoded import HostArray
 
 if TYPE_CHECKING:

@@ -11,11 +11,11 @@ from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from roughgpu import limits
+from roughgpu.columns.options import Options, names
 from roughgpu.errors import InputError
-from roughgpu.reading.arrays import array_source
-from roughgpu.reading.options import Options, names
-from roughgpu.table import DecisionTable, table_from
+from roughgpu.readers.arrays import array_source
+from roughgpu.tables.decision_table import DecisionTable, table_from
+from roughgpu.utils import limits
 from roughgpu_kernels.encoded import is_on_device
 
 

@@ -9,9 +9,9 @@ from sklearn.base import ClassifierMixin
 from roughgpu.config import config_context
 from roughgpu.errors import InputError
 from roughgpu.estimators.base import TableEstimator, whole_weights
-from roughgpu.reduction.reduce import reduce
-from roughgpu.rules.induce import induce_rules
-from roughgpu.rules.ruleset import class_array
+from roughgpu.reducts.api import reduce
+from roughgpu.rules.api import induce_rules
+from roughgpu.rules.results import class_array
 from roughgpu_kernels.encoded import HostArray
 
 

@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
+from roughgpu.columns.subnormals import has_subnormals
 from roughgpu.estimators.base import TableEstimator, is_frame, whole_weights
-from roughgpu.reading.subnormals import has_subnormals
-from roughgpu.table import DecisionTable
+from roughgpu.tables.decision_table import DecisionTable
 from roughgpu_kernels.encoded import HostArray, beside, device_of, is_on_device, to_host
 
 

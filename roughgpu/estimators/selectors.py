@@ -11,7 +11,7 @@ from roughgpu.errors import InputError
 from roughgpu.estimators.base import TableEstimator, whole_weights
 from roughgpu.evaluation.selections import how_many
 from roughgpu.ranking.api import rank_attributes
-from roughgpu.reduction.reduce import reduce
+from roughgpu.reducts.api import reduce
 from roughgpu_kernels.encoded import HostArray, device_of
 
 

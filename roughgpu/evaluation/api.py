@@ -8,17 +8,17 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from roughgpu import limits, progress
-from roughgpu.arguments import decision_of, generator, positions_of
+from roughgpu.columns.options import names
 from roughgpu.config import config_context
 from roughgpu.errors import unknown, whole_number
 from roughgpu.evaluation.fidelity import fidelity as measure_fidelity
 from roughgpu.evaluation.fidelity import work_of
 from roughgpu.evaluation.folds import Fold, Folds
-from roughgpu.evaluation.result import Evaluation, Score, Selection
+from roughgpu.evaluation.results import Evaluation, Score, Selection
 from roughgpu.evaluation.selections import EVERYTHING, selectors
-from roughgpu.reading.options import names
-from roughgpu.table import DecisionTable
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.validation import decision_of, generator, positions_of
+from roughgpu.utils import limits, progress
 from roughgpu_kernels.encoded import HostArray
 
 R = TypeVar("R")

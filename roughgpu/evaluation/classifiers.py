@@ -10,13 +10,13 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from roughgpu import limits
-from roughgpu.arguments import names_at
 from roughgpu.evaluation.folds import Fold
-from roughgpu.row_choice import row_weights
-from roughgpu.rules.induce import induce_rules
+from roughgpu.rules.api import induce_rules
 from roughgpu.rules.recoding import NewRows
 from roughgpu.rules.voting import votes
+from roughgpu.tables.row_selection import row_weights
+from roughgpu.tables.validation import names_at
+from roughgpu.utils import limits
 from roughgpu_kernels.encoded import HostArray
 
 TREES = 30

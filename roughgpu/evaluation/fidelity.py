@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughgpu import backends, limits
-from roughgpu.arguments import chosen_attributes, decision_of
+from roughgpu.backends import dispatch
 from roughgpu.config import get_config
-from roughgpu.progress import Forecast
-from roughgpu.table import DecisionTable
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.validation import chosen_attributes, decision_of
+from roughgpu.utils import limits
+from roughgpu.utils.progress import Forecast
 from roughgpu_kernels import room
 from roughgpu_kernels.distances import N_SUMS, Gaps
 from roughgpu_kernels.encoded import COUNT, EncodedTable, HostArray, to_host
@@ -77,7 +78,7 @@ def fidelity(table: DecisionTable, attributes: Any, *, backend: str | None = Non
         return _figures(means, n_pairs)
 
     config, passes = get_config(backend=backend), table.n_rows // 5 + 1
-    return backends.run(job, table.encoded, config, passes, room=_room(table.encoded))[0]
+    return dispatch.run(job, table.encoded, config, passes, room=_room(table.encoded))[0]
 
 
 def work_of(table: DecisionTable) -> int:

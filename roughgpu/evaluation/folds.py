@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from roughgpu.errors import InputError
-from roughgpu.evaluation import dealing
+from roughgpu.evaluation import stratify
 from roughgpu.evaluation.rebinning import Coded, Rebinner
-from roughgpu.row_choice import row_weights
-from roughgpu.table import DecisionTable
-from roughgpu.wording import counted, listed
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.row_selection import row_weights
+from roughgpu.utils.formatting import counted, listed
 from roughgpu_kernels.encoded import (
     CLASS,
     COUNT,
@@ -86,7 +86,7 @@ class Folds:
 
     def test_weights(self) -> Iterator[HostArray]:
         """For each fold, how many copies of each row it tests."""
-        deal = dealing.copies if self.splits_rows else dealing.whole_rows
+        deal = stratify.copies if self.splits_rows else stratify.whole_rows
         return deal(self._rows, self._encoded.classes, self._weights, self._count, self._seed)
 
     def _fold(self, weights: HostArray, tested: HostArray, anew: Mapping[str, Coded]) -> Fold:

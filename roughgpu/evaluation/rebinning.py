@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roughgpu.columns.domain import Domain
+from roughgpu.columns.inference import Interpreter
+from roughgpu.columns.source import Column, Numbers, Source
+from roughgpu.encoding import roles
 from roughgpu.errors import InputError
-from roughgpu.reading import roles
-from roughgpu.reading.domain import Domain
-from roughgpu.reading.kinds import Interpreter
-from roughgpu.reading.source import Column, Numbers, Source
-from roughgpu.table import DecisionTable, Origin, table_from
+from roughgpu.tables.decision_table import DecisionTable, Origin, table_from
 from roughgpu_kernels.encoded import COUNT, HostArray, to_host
 
 GONE = "the rows that the table was made from have changed or are gone, as after pickling"

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from roughgpu import limits
 from roughgpu.errors import InputError, unknown, whole_number
 from roughgpu.ranking import api as ranking
-from roughgpu.reduction.reduce import METHODS, reduce
-from roughgpu.reduction.result import Reduct
-from roughgpu.table import DecisionTable
+from roughgpu.reducts.api import METHODS, reduce
+from roughgpu.reducts.results import Reduct
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.utils import limits
 
 EVERYTHING = "all attributes"
 OPTIONS = {

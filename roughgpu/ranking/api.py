@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from roughgpu import backends, limits
-from roughgpu.arguments import decision_of, generator
 from roughgpu.association.items import item_label
-from roughgpu.association.thresholds import least_confidence, least_count
+from roughgpu.backends import dispatch
 from roughgpu.config import get_config
 from roughgpu.errors import InputError, unknown, whole_number
 from roughgpu.ranking import measures
 from roughgpu.ranking.relieff import relieff, relieff_room
-from roughgpu.table import DecisionTable
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.thresholds import least_confidence, least_count
+from roughgpu.tables.validation import decision_of, generator
+from roughgpu.utils import limits
 from roughgpu_kernels.protocol import Backend
 
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ def rank_attributes(
         passes = min(sample or table.n_rows, table.n_rows) // 5 + 1
     else:
         job = _by_measure(MEASURES[method])
-    ranks, used = backends.run(job, table.encoded, get_config(backend=backend), passes, room=room)
+    ranks, used = dispatch.run(job, table.encoded, get_config(backend=backend), passes, room=room)
 
     order = sorted(range(len(ranks)), key=lambda a: ranks[a].key, reverse=True)
     index = pd.Index([table.attributes[a] for a in order], name="attribute")

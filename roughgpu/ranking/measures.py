@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu.association.thresholds import reach
+from roughgpu.tables.thresholds import reach
 from roughgpu_kernels import room
 from roughgpu_kernels.encoded import COUNT, EncodedTable, HostArray, to_host
 from roughgpu_kernels.entropy import n_log_n

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roughgpu.progress import Forecast
+from roughgpu.utils.progress import Forecast
 from roughgpu_kernels import room
 from roughgpu_kernels.encoded import COUNT, EncodedTable, HostArray, to_host
 from roughgpu_kernels.protocol import Backend

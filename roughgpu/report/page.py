@@ -11,15 +11,15 @@ from importlib import resources
 from typing import Any
 
 import roughgpu
-from roughgpu.arguments import table_of
 from roughgpu.errors import InputError
-from roughgpu.reduction.result import Reduct
+from roughgpu.reducts.results import Reduct
 from roughgpu.report.sections import Section, regions_section, sections
-from roughgpu.rules.ruleset import RuleSet
-from roughgpu.saving import checked_output, replacing
-from roughgpu.showing import require_report
-from roughgpu.table import DecisionTable
-from roughgpu.wording import shown
+from roughgpu.results.base import require_report
+from roughgpu.rules.results import RuleSet
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.validation import table_of
+from roughgpu.utils.files import checked_output, replacing
+from roughgpu.utils.formatting import shown
 
 ENDINGS = (".html", ".htm")
 MARK = b"<footer>Made by roughgpu "

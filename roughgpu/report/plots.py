@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from rich.text import Text
 
-from roughgpu.approximation import Regions
+from roughgpu.approximations.api import Regions
 from roughgpu.association.results import AssociationRules, Itemsets
 from roughgpu.clustering.results import MEANINGS, Clustering, ClusteringAttribute
-from roughgpu.dynamic.result import DynamicReducts
-from roughgpu.enumeration.results import Reducts
-from roughgpu.evaluation.result import Evaluation
-from roughgpu.reduction.result import Reduct
-from roughgpu.rules.ruleset import RuleSet
-from roughgpu.wording import shown
+from roughgpu.evaluation.results import Evaluation
+from roughgpu.reducts.dynamic.results import DynamicReducts
+from roughgpu.reducts.enumeration.results import Reducts
+from roughgpu.reducts.results import Reduct
+from roughgpu.rules.results import RuleSet
+from roughgpu.utils.formatting import shown
 
 SIZE = 8, 4
 MAX_NAMES, MAX_LETTERS = 30, 32

@@ -4,19 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import singledispatch
 from typing import Any, NamedTuple
 
-from roughgpu.approximation import Regions, region_sizes
+from roughgpu.approximations.api import Regions, region_sizes
 from roughgpu.association.collection import Collection
 from roughgpu.clustering.results import Clustering, ClusteringAttribute
-from roughgpu.dynamic.result import DynamicReducts
-from roughgpu.enumeration.results import Reducts
 from roughgpu.errors import InputError
-from roughgpu.evaluation.result import Evaluation
-from roughgpu.facts import column_cells, table_facts
-from roughgpu.reduction import printout
-from roughgpu.reduction.result import Reduct
-from roughgpu.rules.ruleset import RuleSet
-from roughgpu.table import DecisionTable
-from roughgpu.wording import counted, share, shown
+from roughgpu.evaluation.results import Evaluation
+from roughgpu.reducts import printout
+from roughgpu.reducts.dynamic.results import DynamicReducts
+from roughgpu.reducts.enumeration.results import Reducts
+from roughgpu.reducts.results import Reduct
+from roughgpu.rules.results import RuleSet
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.description import column_cells, table_facts
+from roughgpu.utils.formatting import counted, share, shown
 
 SCORES = {
     "resemblance": "Attributes are visited from the least telling to the most, by their score κ. "

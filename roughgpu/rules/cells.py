@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu import limits
+from roughgpu.columns.domain import Domain
 from roughgpu.errors import InputError
-from roughgpu.reading.domain import Domain
-from roughgpu.wording import size
+from roughgpu.utils import limits
+from roughgpu.utils.formatting import size
 from roughgpu_kernels import bitsets
 from roughgpu_kernels.encoded import COUNT, NO_ROW, HostArray, to_host
 from roughgpu_kernels.growing import Conditions

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu import progress
 from roughgpu.rules.cells import Cells, Span
+from roughgpu.utils import progress
 from roughgpu_kernels import bitsets
 from roughgpu_kernels.encoded import HostArray
 from roughgpu_kernels.growing import Grow, Quality

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from roughgpu.errors import unknown
 from roughgpu.rules.rule import MEASURES
-from roughgpu.saving import replacing
-from roughgpu.writing.delimited import write_columns
+from roughgpu.utils.files import replacing
+from roughgpu.writers.delimited import write_columns
 
 if TYPE_CHECKING:
-    from roughgpu.rules.ruleset import RuleSet
+    from roughgpu.rules.results import RuleSet
 
 ENDINGS = (".txt", ".csv", ".sql")
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from roughgpu.reading.domain import Domain
-from roughgpu.reading.letter_case import folded, same_word
-from roughgpu.reading.source import MISSING_NUMBERS
+from roughgpu.columns.domain import Domain
+from roughgpu.columns.letter_case import folded, same_word
+from roughgpu.columns.source import MISSING_NUMBERS
 
 UNSEEN = -1
 NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
@@ -68,14 +68,14 @@ def _key(value: Any) -> Any:
 
 def _without_unit(text: str, decimal: str | None) -> Any:
     """The number in text like $5, 5% or 5 kg; or else the text, since 5th or 5+ may be a code."""
-    from roughgpu.reading import arrow, numerals
+    from roughgpu.columns import arrow, parse_numbers
 
-    match = numerals.UNIT.fullmatch(signed := re.sub(numerals.BRACKETED, r"-\1", text))
+    match = parse_numbers.UNIT.fullmatch(signed := re.sub(parse_numbers.BRACKETED, r"-\1", text))
     before, after = match.groups("") if match else ("", "")
     if not (before or after.startswith((" ", "%", "°", "€", "$"))):
         return text
     bare = signed.replace(before, "", 1).removesuffix(after)
-    parsed = numerals.parse(arrow.strings([bare]), "," if decimal == "," else ".")
+    parsed = parse_numbers.parse(arrow.strings([bare]), "," if decimal == "," else ".")
     return parsed.values.tolist()[0] if parsed.read.all() else text
 
 

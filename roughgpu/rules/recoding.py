@@ -11,18 +11,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from roughgpu.columns import centuries
+from roughgpu.columns.domain import Domain
+from roughgpu.columns.options import by_column
+from roughgpu.columns.source import Categories, Column, Declaration, Numbers, Source, Text
 from roughgpu.errors import InputError, unknown
-from roughgpu.formats import options as file_options
-from roughgpu.formats.files import file_source
-from roughgpu.reading import centuries
-from roughgpu.reading.arrays import array_source
-from roughgpu.reading.domain import Domain
-from roughgpu.reading.options import by_column
-from roughgpu.reading.source import Categories, Column, Declaration, Numbers, Source, Text
+from roughgpu.readers import options as file_options
+from roughgpu.readers.arrays import array_source
+from roughgpu.readers.files import file_source
 from roughgpu.rules.lookup import coder
 from roughgpu.rules.rule import Schema
-from roughgpu.table import DecisionTable, table_from
-from roughgpu.wording import counted, listed
+from roughgpu.tables.decision_table import DecisionTable, table_from
+from roughgpu.utils.formatting import counted, listed
 from roughgpu_kernels.encoded import HostArray, to_host
 
 OPTIONS = (
@@ -104,7 +104,7 @@ def _like_the_table(source: Source, schema: Schema, is_named: bool, decimal: str
         raise InputError(f"The rows lack {listed(absent)}, which the rules were made over.{hint}")
 
     def column(j: int) -> Column:
-        from roughgpu.reading import text
+        from roughgpu.columns import text
 
         raw, domain = source.column(j), schema.domains[names[j]]
         if isinstance(raw, Numbers):  # rules are matched on the host
@@ -140,7 +140,7 @@ def _decimal_mark(column: Text, domain: Domain) -> str | None:
     The table's holds only if it gives numbers of the table's size, and the file's unless it makes
     fractions of what the table would have read as thousands.
     """
-    from roughgpu.reading import arrow
+    from roughgpu.columns import arrow
 
     known: list[Any] = [
         n for n in domain.cuts or domain.values if isinstance(n, int | float | Fraction)

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from roughgpu.reading.domain import Domain, Habits, Interval, condition
-from roughgpu.wording import json_value
+from roughgpu.columns.domain import Domain, Habits, Interval, condition
+from roughgpu.utils.formatting import json_value
 
 MEASURES = ("correct", "matched", "support", "confidence", "coverage", "lift", "laplace")
 

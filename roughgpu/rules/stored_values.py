@@ -8,8 +8,8 @@ from fractions import Fraction
 from typing import Any
 from uuid import UUID
 
+from roughgpu.columns.domain import Interval
 from roughgpu.errors import InputError
-from roughgpu.reading.domain import Interval
 
 
 def _datetime(text: str) -> datetime:

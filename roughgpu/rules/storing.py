@@ -7,13 +7,13 @@ import re
 from pathlib import Path
 from typing import Any, TypeVar
 
+from roughgpu.columns import centuries
+from roughgpu.columns.domain import Domain, Habits, intervals
 from roughgpu.errors import InputError
-from roughgpu.reading import centuries
-from roughgpu.reading.domain import Domain, Habits, intervals
+from roughgpu.rules.results import RuleSet
 from roughgpu.rules.rule import Condition, Rule, Schema
-from roughgpu.rules.ruleset import RuleSet
 from roughgpu.rules.stored_values import restored, stored
-from roughgpu.saving import replacing
+from roughgpu.utils.files import replacing
 
 T = TypeVar("T")
 

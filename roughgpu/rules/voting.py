@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu import backends, progress
+from roughgpu.backends import dispatch
 from roughgpu.config import get_config
 from roughgpu.rules.recoding import NewRows
 from roughgpu.rules.rule import Rule, Schema
+from roughgpu.utils import progress
 from roughgpu_kernels import bitsets
 from roughgpu_kernels.cpu import matching
 from roughgpu_kernels.cpu.threads import chunks, each
@@ -48,7 +49,7 @@ def votes(schema: Schema, rules: Sequence[Rule], rows: NewRows, with_shares: boo
     progress.report("Applying the rules")
     if rows.n_rows:
         length = CELLS_A_TASK // (len(tests) + len(precedence)) + 1
-        each(count, chunks(rows.n_rows, length), backends.cpu_threads(get_config()))
+        each(count, chunks(rows.n_rows, length), dispatch.cpu_threads(get_config()))
     return Votes(winners, ways, shares)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from roughgpu import backends
-from roughgpu.gpu import health
+from roughgpu.backends import dispatch
+from roughgpu.backends.gpu import health
 
 
 @pytest.fixture
@@ -13,7 +13,7 @@ def two_devices(cupy):
 @pytest.fixture
 def eager_auto(monkeypatch):
     """``auto`` wants a GPU for any table."""
-    monkeypatch.setattr(backends, "CUDA_WORK", 0)
+    monkeypatch.setattr(dispatch, "CUDA_WORK", 0)
 
 
 @pytest.fixture

@@ -9,9 +9,10 @@ from unittest import mock
 import pytest
 
 import roughgpu as rg
-from roughgpu import backends, workforce
+from roughgpu.backends import dispatch
+from roughgpu.backends.gpu import residence, sharing
 from roughgpu.batch import supervisor
-from roughgpu.gpu import residence, sharing
+from roughgpu.distributed import dask_cluster
 from tests.generate import random_arrays, table_of
 from tests.test_cli import COMMAND, WEATHER, run
 
@@ -24,13 +25,13 @@ def telling(table, method, **options):
     open({log!r}, "a").write(f"{{residence.device_holding(table.encoded)}} ")
     return reduct
 rg.reduce = telling
-runpy.run_module("roughgpu.batch.worker", run_name="__main__")
+runpy.run_module("roughgpu.batch.child", run_name="__main__")
 """
 
 
 @pytest.mark.parametrize("name", ["digits", "mushroom.csv.gz", "kr-vs-kp.csv"])
 def test_reduce_of_a_real_table_equals_numpys(cupy, request, name):
-    backends.require("cuda")  # so that the new process finds the outcome of a check
+    dispatch.require("cuda")  # so that the new process finds the outcome of a check
     table = (
         request.getfixturevalue("shared") / "data/uci" / name if "." in name else "example:digits"
     )
@@ -51,7 +52,7 @@ def test_gpus_says_what_is_missing(command, write, tmp_path, monkeypatch):
     assert "pip install" in result.stderr
     assert "--gpus means the cuda backend, not cpu" in run(*command, "--backend", "cpu").stderr
 
-    monkeypatch.setattr(backends, "why_unavailable", lambda name: None)
+    monkeypatch.setattr(dispatch, "why_unavailable", lambda name: None)
     monkeypatch.setitem(sys.modules, "dask_cuda", None)
     assert '".[dask-cuda]"' in run(*command).stderr
 
@@ -71,7 +72,7 @@ def test_gpus_without_the_management_library(dask_cuda, write, tmp_path, monkeyp
         raise OSError("NVML Shared Library Not Found")
 
     dask_cuda.LocalCUDACluster = cluster
-    monkeypatch.setattr(backends, "why_unavailable", lambda name: None)
+    monkeypatch.setattr(dispatch, "why_unavailable", lambda name: None)
     result = run("batch", write(WEATHER), "--out", tmp_path / "results", "--gpus")
     assert result.exit_code == 1
     assert "cannot start a worker for each GPU: NVML Shared Library Not Found" in result.stderr
@@ -87,7 +88,7 @@ def test_gpus_means_cuda_on_dask_workers(cupy, dask_cuda, write, tmp_path, monke
 
 
 def _device_taken(backend):
-    backends.CUDA_WORK = 0
+    dispatch.CUDA_WORK = 0
     table = table_of(*random_arrays(0))
     rg.reduce(table, backend=backend)
     return residence.device_holding(table.encoded)
@@ -122,12 +123,12 @@ def _start_telling(command):
 
 def test_three_dask_workers_share_two_gpus(driver, two_devices, write, tmp_path):
     dask = pytest.importorskip("dask")
-    from roughgpu.batch import inputs, workers
+    from roughgpu.batch import inputs, on_cluster
     from roughgpu.batch.tasks import Task
-    from roughgpu.sharded.tasks import Crew, gathered
+    from roughgpu.distributed.tasks import Crew, gathered
 
-    backends.require("cuda")
-    with workforce.asked_for(3, False, None) as client:
+    dispatch.require("cuda")
+    with dask_cluster.asked_for(3, False, None) as client:
         crew, addresses, taken = Crew.current(rg.get_config()), sorted(client.nthreads()), []
         for address in addresses:
             with dask.annotate(workers=address):
@@ -141,7 +142,7 @@ def test_three_dask_workers_share_two_gpus(driver, two_devices, write, tmp_path)
         task = Task(0, entry, {"resemblance": None}, rg.get_config())
         for address in addresses:
             client.submit(
-                workers._do, task, None, crew.shares, workers=address, pure=False
+                on_cluster._do, task, None, crew.shares, workers=address, pure=False
             ).result()
         assert log.read_text().split() == ["0", "1", "None"]
 
@@ -151,6 +152,6 @@ def test_workers_that_see_different_gpus_do_not_take_turns():
     client = mock.Mock(
         **{"run.return_value": visible, "nthreads.return_value": dict.fromkeys(visible, 2)}
     )
-    shares = workforce.Shares.of(client)
-    assert (workforce.Shares.of(client), client.run.call_count) == (shares, 1)
+    shares = dask_cluster.Shares.of(client)
+    assert (dask_cluster.Shares.of(client), client.run.call_count) == (shares, 1)
     assert (shares.slots, [len(shares.rivals[address]) for address in visible]) == (4, [2, 2, 1, 1])

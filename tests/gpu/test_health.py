@@ -11,7 +11,7 @@ from dataclasses import replace
 import pytest
 
 import roughgpu as rg
-from roughgpu.gpu import check, health
+from roughgpu.backends.gpu import check, health
 from roughgpu_kernels.cuda import source
 from tests.conftest import ROOT
 from tests.generate import contents, random_arrays, table_of
@@ -30,7 +30,7 @@ def table():
 @pytest.fixture
 def checks(cupy, monkeypatch):
     """A list that grows with each check. They are short, and run where a test can patch them."""
-    from roughgpu.gpu import trial
+    from roughgpu.backends.gpu import trial
 
     begun = []
     monkeypatch.setattr(trial, "SHAPES", trial.SHAPES[:1])
@@ -190,7 +190,7 @@ def test_the_selftest_replaces_the_outcome(cupy, table, checks, new_process, mon
         return partition(self, attributes) + (self.table.n_rows == 33)
 
     partition = CudaBackend.partition
-    monkeypatch.setattr("roughgpu.selftest._answers", _partitions)
+    monkeypatch.setattr("roughgpu.cli.selftest._answers", _partitions)
     with monkeypatch.context() as patch:
         patch.setattr(CudaBackend, "partition", wrong_on_33_rows)
         assert run("selftest", "--backend", "cuda", "--rows", 40).exit_code == 1

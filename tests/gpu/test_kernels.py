@@ -12,7 +12,7 @@ import pytest
 
 import roughgpu as rg
 from asv_benchmarks.benchmarks.tables import planted
-from roughgpu import backends
+from roughgpu.backends import dispatch
 from roughgpu_kernels.comparing import Shape, primitive_answers
 from roughgpu_kernels.cuda import source
 from roughgpu_kernels.encoded import EncodedTable
@@ -41,7 +41,7 @@ def test_the_all_pairs_kernels_compile(lacking):
 
 
 def test_the_check_of_first_use_launches_every_kernel_and_goes_round_its_loops(cupy, monkeypatch):
-    from roughgpu.gpu import trial
+    from roughgpu.backends.gpu import trial
     from roughgpu_kernels.cuda import launch
 
     launched, compiled = defaultdict(set), launch._function
@@ -129,7 +129,7 @@ def spent(driver, work):
 def test_the_budget_of_a_reduction(driver, options, launches, waits, kilobytes):
     """Of the noisy planted table. The bytes are those of witnesses, and do not grow with rows."""
     table = table_of(*planted(10_000, noise=0.01))
-    backends.load("cuda", table.encoded, rg.get_config())
+    dispatch.load("cuda", table.encoded, rg.get_config())
     used = spent(driver, lambda: rg.reduce(table, backend="cuda", **options))
     assert used.launches <= launches
     assert used.waits <= waits
@@ -137,7 +137,7 @@ def test_the_budget_of_a_reduction(driver, options, launches, waits, kilobytes):
 
 
 def test_candidates_share_their_launches(driver):
-    backend = backends.load("cuda", table_of(*planted(2000)).encoded, rg.get_config())
+    backend = dispatch.load("cuda", table_of(*planted(2000)).encoded, rg.get_config())
     works = [
         lambda: backend.class_counts(range(50)),
         lambda: backend.pair_counts([[a] for a in range(50)]),

@@ -8,11 +8,11 @@ import pytest
 
 import roughgpu as rg
 from asv_benchmarks.benchmarks import tables
-from roughgpu import backends
 from roughgpu.association import items
-from roughgpu.enumeration import api as enumeration
-from roughgpu.gpu import residence
+from roughgpu.backends import dispatch
+from roughgpu.backends.gpu import residence
 from roughgpu.ranking import measures
+from roughgpu.reducts.enumeration import api as enumeration
 from roughgpu_kernels import room
 from tests.generate import table_of
 
@@ -20,7 +20,7 @@ from tests.generate import table_of
 @pytest.fixture
 def pool(cupy):
     """CuPy's pool, emptied, once the GPU has had its check."""
-    backends.require("cuda")
+    dispatch.require("cuda")
     gc.collect()
     pool = cupy.get_default_memory_pool()
     pool.free_all_blocks()
@@ -31,7 +31,7 @@ def pool(cupy):
 def test_a_table_goes_to_the_device_once_and_pins_no_copy(driver, pool):
     table, pinned = table_of(*tables.planted(700_000)), driver.pinned
     driver.restart_counts()
-    backends.load("cuda", table.encoded, rg.get_config())
+    dispatch.load("cuda", table.encoded, rg.get_config())
     assert driver.bytes_to_device > table.encoded.nbytes > 32e6
     driver.restart_counts()
     rg.regions(table, 0, attributes="x0", backend="cuda")
@@ -68,7 +68,7 @@ def test_device_memory_leaves_with_the_table(pool, cupy, is_built_there):
 
 
 def test_collapsing_shares_the_codes_if_no_rows_merge(cupy):
-    backend = backends.load("cuda", table_of(*tables.planted(100)).encoded, rg.get_config())
+    backend = dispatch.load("cuda", table_of(*tables.planted(100)).encoded, rg.get_config())
     assert backend.collapse(range(50)).table.codes is backend.table.codes
     assert backend.collapse([0]).table.n_rows <= 8
 
@@ -220,14 +220,14 @@ def test_short_memory_is_not_lost_between_arrays(pool, cupy, table):
         small = cupy.empty(1_000_000, np.uint8)  # which the pool would cut from that block
         return small.size + cupy.empty(31_000_000, np.uint8).size
 
-    assert backends.run(job, table.encoded, rg.get_config(backend="cuda")) == (32_000_000, "cuda")
+    assert dispatch.run(job, table.encoded, rg.get_config(backend="cuda")) == (32_000_000, "cuda")
 
 
 def test_memory_that_runs_out_midway(pool, monkeypatch):
     table, before = table_of(*tables.planted(50_000)), pool.total_bytes()
     pool.set_limit(size=before + table.encoded.nbytes + 500_000)
     monkeypatch.setattr(residence, "needed_bytes", lambda *_: 0)
-    monkeypatch.setattr(backends, "CUDA_WORK", 0)
+    monkeypatch.setattr(dispatch, "CUDA_WORK", 0)
     with pytest.raises(rg.BackendError, match="ran out of memory during the work"):
         rg.reduce(table, backend="cuda")
     found = rg.reduce(table)

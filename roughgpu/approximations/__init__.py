@@ -1,0 +1,1 @@
+"""Lower and upper approximations of a concept, its regions, and their representatives."""

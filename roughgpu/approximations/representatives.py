@@ -1,0 +1,108 @@
+"""Representatives: the values of each block, with its rows inside and outside a concept."""
+
+import itertools
+from collections.abc import Sequence
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from roughgpu.columns.domain import Interval
+from roughgpu.encoding.column_encoder import sorted_values
+from roughgpu.errors import InputError
+from roughgpu.utils.formatting import listed
+from roughgpu_kernels.encoded import COUNT, HostArray
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+REGIONS = ("positive", "boundary", "negative")
+ADDED = ("inside", "outside", "count", "region")
+SAME_CUTS = "Make each table with the same cuts=, and discretize='none'."
+
+
+def region_numbers(inside: HostArray, outside: HostArray) -> HostArray:
+    return (outside > 0).astype(np.uint8) + (inside == 0)
+
+
+class Blocks(NamedTuple):
+    names: Sequence[str]
+    values: Sequence[Sequence[Any]]
+    codes: Sequence[HostArray]
+    inside: HostArray
+    outside: HostArray
+
+    def frame(self) -> "pd.DataFrame":
+        """Sorted by values. A column of ours takes underscores if an attribute has its name."""
+        import pandas as pd
+
+        order = np.lexsort(self.codes[::-1]) if self.codes else slice(None)
+        data = {}
+        for name, values, codes in zip(self.names, self.values, self.codes, strict=True):
+            is_plain = None not in values and len({*map(type, values)}) == 1
+            series = pd.Series(list(values), dtype=None if is_plain else object)
+            data[name] = series.take(codes[order]).reset_index(drop=True)
+        inside, outside = self.inside[order], self.outside[order]
+        regions = np.array(REGIONS, object)[region_numbers(inside, outside)]
+        for name, column in zip(ADDED, (inside, outside, inside + outside, regions), strict=True):
+            data[next(own for n in itertools.count() if (own := name + "_" * n) not in data)] = (
+                column
+            )
+        return pd.DataFrame(data)
+
+
+def merge_representatives(first: "pd.DataFrame", *others: "pd.DataFrame") -> "pd.DataFrame":
+    """The representatives of the union of some sets of rows, from those of each."""
+    import pandas as pd
+
+    frames = first, *others
+    for frame in frames:
+        ends = [str(name).rstrip("_") for name in getattr(frame, "columns", ())][-len(ADDED) :]
+        if ends != list(ADDED):
+            raise InputError("merge_representatives takes frames from regions(…).representatives.")
+        if odd := sorted({*frame.columns} ^ {*first.columns}):
+            raise InputError(
+                f"Only some of the frames have {listed(odd)}. Use the same attributes."
+            )
+    names = list(first.columns[: -len(ADDED)])
+    values, codes, blocks = [], [], np.zeros(sum(map(len, frames)), COUNT)
+    for name in names:
+        kinds = [{_kind(value) for value in frame[name].dropna().unique()} for frame in frames]
+        if len(set(map(frozenset, filter(None, kinds)))) > 1:
+            raise InputError(
+                f"{name!r} is not binned alike, or not of one type, in all the frames. Make each "
+                "table with the same cuts=, nominal= and numeric=, and discretize='none'."
+            )
+        indices, found = pd.factorize(np.concatenate([f[name].to_numpy(object) for f in frames]))
+        known = _ordered(name, set(found))
+        ranks = {value: rank for rank, value in enumerate(known)}
+        values.append([*known, None] if (indices < 0).any() else known)
+        codes.append(np.array([*map(ranks.get, found), len(known)])[indices])
+        blocks = pd.factorize(blocks * (len(known) + 1) + codes[-1])[0]
+    inside, outside = (
+        np.bincount(blocks, np.concatenate([f[name] for f in frames])).astype(COUNT)
+        for name in first.columns[len(names) :][:2]
+    )
+    firsts = np.unique(blocks, return_index=True)[1]
+    return Blocks(names, values, [own[firsts] for own in codes], inside, outside).frame()
+
+
+def _kind(value: Any) -> type:
+    """Values of different kinds may be one value, as 1 and '1', and would not merge."""
+    return next(
+        (kind for kind in (str, Interval, datetime, date) if isinstance(value, kind)), object
+    )
+
+
+def _ordered(name: str, values: set[Any]) -> list[Any]:
+    bins = [value for value in values if isinstance(value, Interval)]
+    if not bins:
+        return sorted_values(values)
+    bins.sort(key=lambda own: (own.low is not None, own.low or 0))
+    overlap = any(
+        below.high is None or above.low is None or above.low < below.high
+        for below, above in itertools.pairwise(bins)
+    )
+    if overlap:
+        raise InputError(f"{name!r} is not binned alike in all the frames. {SAME_CUTS}")
+    return bins

@@ -1,0 +1,1 @@
+"""Chooses a backend for a job, and looks after the GPU."""

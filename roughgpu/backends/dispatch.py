@@ -1,0 +1,140 @@
+"""Chooses a backend and runs a job on it. Under ``auto``, a GPU that fails gives way to ``cpu``."""
+
+import sys
+from collections.abc import Callable
+from functools import cache
+from typing import TypeVar
+
+from roughgpu.backends.gpu import health, residence, sharing
+from roughgpu.config import Config
+from roughgpu.errors import BackendError
+from roughgpu.utils import progress
+from roughgpu_kernels.cuda.faults import DeviceMemoryError, first_line
+from roughgpu_kernels.encoded import EncodedTable, RemoteTable, to_host
+from roughgpu_kernels.protocol import Backend
+from roughgpu_kernels.reference import NumpyBackend
+
+R = TypeVar("R")
+
+# ``auto`` goes by work: the cells of the table, times the passes that the method makes.
+CPU_WORK = 20_000_000
+"""What ``numpy`` gets through while Numba loads its compiled kernels, by ``make targets``."""
+CUDA_WORK = 2_000_000_000
+"""What ``cpu`` gets through while CUDA starts and the table is copied. An estimate."""
+
+
+def run(
+    job: Callable[[Backend], R],
+    table: EncodedTable,
+    config: Config,
+    passes: int = 1,
+    is_serial: bool = False,
+    room: int = 0,
+) -> tuple[R, str]:
+    """Do a job on the backend that the settings ask for. Returns its result and that backend.
+
+    A serial job has very many short steps, for each of which the host would wait for a GPU. Its
+    ``room`` is as ``roughgpu_kernels.room`` defines it. A job that fails on a GPU may be begun
+    again on ``cpu``, so it must give the same result the second time.
+    """
+    if isinstance(table, RemoteTable):
+        return job(table.backend(config)), "dask"
+    name = config.backend
+    if name == "auto":
+        name = _fastest(table, passes, is_serial)
+    if name == "cuda":
+        try:
+            return _run_on_cuda(job, table, room), name
+        except BackendError:
+            if config.backend == "cuda":
+                raise
+        if problem := health.machine_problem() or health.problem(_device_for(table)):
+            health.warn_once(problem)
+        name = "cpu"
+    if table.on_device:
+        with health.using(table.codes.device.id):  # a crash there takes the table with it
+            table = table.moved(to_host)
+    return job(load(name, table, config)), name
+
+
+def load(name: str, table: EncodedTable, config: Config) -> Backend:
+    """The named backend, holding the table."""
+    if name == "numpy":
+        return NumpyBackend(table)
+    if name == "cuda":
+        return _run_on_cuda(lambda backend: backend, table, 0)
+    progress.report("Starting the cpu backend")
+    require(name)
+    from roughgpu_kernels.cpu.backend import CpuBackend
+
+    return CpuBackend(table, cpu_threads(config))
+
+
+def prefers_cpu(work: int, config: Config) -> bool:
+    """Whether to use compiled kernels for work on the host, their start-up counted."""
+    if config.backend in ("numpy", "cpu"):
+        return config.backend == "cpu"
+    started = "roughgpu_kernels.cpu.jit" in sys.modules
+    return (started or work >= CPU_WORK) and not why_unavailable("cpu")
+
+
+def cpu_threads(config: Config) -> int:
+    from roughgpu_kernels.cpu.threads import default_threads
+
+    return config.threads or default_threads()
+
+
+def require(name: str) -> None:
+    if problem := why_unavailable(name):
+        raise BackendError(f"The {name} backend cannot run: {problem}")
+
+
+def why_unavailable(name: str) -> str | None:
+    """What keeps a backend from running here, with the cure; ``None`` if it can run."""
+    if name == "cuda":
+        problem = health.problem()
+        return problem.reason if problem else None
+    return _why_not_numba() if name == "cpu" else None
+
+
+@cache
+def _why_not_numba() -> str | None:
+    try:
+        import numba  # noqa: F401
+    except Exception as error:  # a missing package or library each has its own type
+        return f"{first_line(error)}.\nRepair it with pip install --upgrade numba."
+    return None
+
+
+def _fastest(table: EncodedTable, passes: int, is_serial: bool) -> str:
+    work = table.n_rows * max(len(table.sizes), 1) * passes
+    if not is_serial and residence.device_holding(table) is not None:
+        return "cuda"
+    if not is_serial and work >= CUDA_WORK:
+        return "cuda" if health.machine_problem() or not sharing.is_left_out() else "cpu"
+    return "cpu" if prefers_cpu(work, Config()) else "numpy"
+
+
+def _device_for(table: EncodedTable) -> int:
+    holder = residence.device_holding(table)
+    return sharing.assigned_device() if holder is None else holder
+
+
+def _run_on_cuda(job: Callable[[Backend], R], table: EncodedTable, room: int) -> R:
+    progress.report("Starting the cuda backend")
+    health.refuse(health.machine_problem())
+    health.refuse(health.problem(device := _device_for(table)))
+    try:
+        return _on_device(job, table, room, device)
+    except DeviceMemoryError:
+        pass  # until this block ends, the error holds the arrays of the job
+    residence.unload(table, device)
+    raise BackendError(
+        "The GPU ran out of memory during the work, though it had enough at the start. Another "
+        "program may be using it. Use the cpu backend, or free GPU memory."
+    )
+
+
+def _on_device(job: Callable[[Backend], R], table: EncodedTable, room: int, device: int) -> R:
+    with health.using(device), residence.loaded(table, room) as backend:
+        return job(backend)

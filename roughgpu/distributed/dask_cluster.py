@@ -1,0 +1,177 @@
+"""Starts a Dask cluster on this machine, or joins the user's own."""
+
+import importlib
+import logging
+import os
+import signal
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from roughgpu.backends import dispatch
+from roughgpu.config import Config, get_config
+from roughgpu.errors import BackendError, InputError, require_extra
+from roughgpu.utils import progress
+from roughgpu_kernels.cpu.threads import default_threads
+from roughgpu_kernels.cuda.faults import first_line
+
+LOOPBACK = "127.0.0.1"
+PATIENCE = 300
+"""A cluster that has had no worker for so many seconds is given up."""
+
+_visible_gpus = WeakKeyDictionary[Any, dict[str, str | None]]()
+"""For each client, the ``CUDA_VISIBLE_DEVICES`` of the workers that it has asked."""
+
+
+def backend_for(gpus: bool, backend: str | None) -> str | None:
+    """The backend of a command with these options."""
+    if not gpus:
+        return backend
+    if backend is not None and get_config(backend=backend).backend not in ("auto", "cuda"):
+        raise InputError(f"--gpus means the cuda backend, not {backend}. Leave one of them out.")
+    return "cuda"
+
+
+def asked_for(
+    workers: int | None, gpus: bool, scheduler: str | None
+) -> AbstractContextManager[Any] | None:
+    """What gives a client once it is entered, or ``None`` if no cluster is asked for."""
+    if (workers is not None) + gpus + (scheduler is not None) > 1:
+        raise InputError("Give only one of --workers, --gpus and --scheduler.")
+    if workers is None and scheduler is None and not gpus:
+        return None
+    if gpus:
+        dispatch.require("cuda")
+        require_extra("--gpus", "dask-cuda", ["distributed", "dask_cuda"])
+    modules = ["distributed", "cryptography"] if scheduler is None else ["distributed"]
+    require_extra("Work on several workers", "dask", modules)
+    return _started(workers) if scheduler is None else _joined(scheduler)
+
+
+def dask_setup(server: Any) -> None:
+    """Close the HTTP port of a scheduler or worker that has this module as a preload.
+
+    Dask has no option to leave it out, and asks for no credentials there, even under TLS.
+    """
+    server.http_server.stop()
+
+
+@contextmanager
+def _started(workers: int | None) -> Iterator[Any]:
+    """A client of a new cluster that obeys no other, with so many workers or one for each GPU."""
+    import dask
+    import distributed
+    from distributed.gc import disable_gc_diagnosis
+
+    options = {
+        "security": distributed.Security.temporary(),
+        "host": LOOPBACK,
+        "dashboard_address": f"{LOOPBACK}:0",
+        "worker_dashboard_address": None,
+        "scheduler_kwargs": {"dashboard": False, "preload": _preloads("scheduler")},
+        "preload": _preloads("worker"),
+        "threads_per_worker": 1,
+        "silence_logs": logging.CRITICAL,
+    }
+    with ExitStack() as stack:
+        # So there is nothing to serve in the moment before the ports close.
+        routes = [f"distributed.{role}.http.routes" for role in ("scheduler", "worker")]
+        stack.enter_context(dask.config.set({name: [] for name in routes}))
+        # Workers inherit this, and so leave a Ctrl-C to the command, which closes them.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            cluster = stack.enter_context(
+                _gpu_cluster(**options)
+                if workers is None
+                else distributed.LocalCluster(n_workers=workers, **options)
+            )
+            disable_gc_diagnosis(force=True)  # whose callback would swallow a Ctrl-C
+        finally:
+            signal.signal(signal.SIGINT, handler)
+        yield stack.enter_context(distributed.Client(cluster))
+
+
+def _preloads(role: str) -> list[str]:
+    """This module, before any that Dask's settings name."""
+    import dask
+
+    return [__name__, *dask.config.get(f"distributed.{role}.preload")]
+
+
+@contextmanager
+def _joined(address: str) -> Iterator[Any]:
+    """A client of the user's cluster, with the credentials in Dask's settings."""
+    import distributed
+
+    with ExitStack() as stack:
+        try:
+            if "://" not in address and distributed.Security().require_encryption:
+                address = f"tls://{address}"
+            client = stack.enter_context(distributed.Client(address))
+            _wait_for_worker(client)
+        except (OSError, RuntimeError, TypeError, ValueError) as error:
+            raise BackendError(
+                f"The Dask scheduler at {address} cannot be used: {first_line(error)}.\n"
+                "Check that it runs and gets workers. With TLS, its address starts with tls://, "
+                "and Dask's settings under distributed.comm.tls name the credentials."
+            ) from None
+        yield client
+
+
+def _wait_for_worker(client: Any) -> None:
+    """An adaptive cluster starts a worker only once it has a task, so it is given an empty one."""
+    if not client.nthreads():
+        progress.report("Waiting for a worker")
+        client.submit(int, pure=False).result(PATIENCE)
+
+
+def _gpu_cluster(**options: Any) -> Any:
+    try:
+        return importlib.import_module("dask_cuda").LocalCUDACluster(**options)
+    except Exception as error:  # NVML, CUDA and Dask each have their own types
+        raise BackendError(
+            f"dask-cuda cannot start a worker for each GPU: {first_line(error)}.\n"
+            "Check that nvidia-smi lists the GPUs, or use --workers N with --backend cuda."
+        ) from None
+
+
+class Shares(NamedTuple):
+    """How the workers of a cluster share out the cores and the GPUs of their machines."""
+
+    slots: int
+    """The most tasks that one machine runs at once."""
+    rivals: Mapping[str, list[str]]
+    """For each worker's address, those of all on its machine that see the same GPUs."""
+
+    @classmethod
+    def of(cls, client: Any) -> "Shares":
+        slots, groups = Counter[str](), defaultdict[Any, list[str]](list)
+        threads, visible = client.nthreads(), _visible_gpus.setdefault(client, {})
+        if new := [address for address in threads if address not in visible]:
+            visible |= client.run(os.getenv, "CUDA_VISIBLE_DEVICES", workers=new, on_error="ignore")
+        for address, n_threads in sorted(threads.items()):
+            host = address.rpartition(":")[0]
+            slots[host] += n_threads
+            groups[host, visible.get(address)].append(address)
+        rivals = {address: group for group in groups.values() for address in group}
+        return cls(max(slots.values(), default=1), rivals)
+
+    def config(self, asked: Config) -> Config:
+        """On a worker, the settings with its share of the cores."""
+        return asked._replace(threads=asked.threads or max(default_threads() // self.slots, 1))
+
+    def rank(self, child: int = 0) -> int:
+        """On a worker, its place in the turns at the GPUs, or that of one of its child processes.
+
+        A worker that joined after the shares were worked out takes the first place.
+        """
+        from distributed import get_worker
+
+        try:
+            address = get_worker().address
+        except ValueError:  # the task runs in the client's own process
+            return 0
+        rivals = self.rivals.get(address, [address])
+        return child * len(rivals) + rivals.index(address)

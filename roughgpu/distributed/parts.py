@@ -1,0 +1,160 @@
+"""A partition of the input on its worker: each column as its values, and an index a row."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from roughgpu.backends import dispatch
+from roughgpu.columns.indices import looked_up, occurrences
+from roughgpu.columns.inference import marked
+from roughgpu.columns.missing_marks import holds
+from roughgpu.columns.options import Options
+from roughgpu.columns.source import Categories, Numbers, Source
+from roughgpu.config import get_config
+from roughgpu.encoding.column_encoder import missing_values
+from roughgpu.encoding.weights import row_counts
+from roughgpu.errors import InputError
+from roughgpu_kernels.encoded import CLASS, WEIGHT, EncodedTable, HostArray, code_type, pad, padded
+
+
+class Profile(NamedTuple):
+    """What the client needs to know of a column in a part, to plan the rest."""
+
+    n_values: int
+    is_numbers: bool
+
+
+class Coder(NamedTuple):
+    """From a part's values to the agreed codes."""
+
+    codes: HostArray
+    lows: HostArray | None = None
+    """If given, ``codes`` is for the ranges that start at these, and last for a missing cell."""
+
+    def of(self, column: Numbers | Categories) -> HostArray:
+        """The code of each row."""
+        codes = self.codes
+        if self.lows is not None:
+            assert isinstance(column, Numbers)
+            places = (self.lows.searchsorted(column.values, "right") - 1).clip(0)
+            missing = missing_values(column)
+            codes = codes[places if missing is None else np.where(missing, -1, places)]
+        assert column.indices is not None
+        return (
+            column.indices
+            if np.array_equal(codes, np.arange(len(codes)))
+            else looked_up(codes, column.indices)
+        )
+
+
+@dataclass(frozen=True)
+class Part:
+    n_rows: int
+    columns: Mapping[str, Numbers | Categories]
+    """Numbers are sorted, and in both kinds the indices are given."""
+    weights: HostArray | None
+    _counts: dict[str, HostArray] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def read(
+        cls,
+        raw: Any,
+        source_of: Callable[[Any], Source],
+        names: Sequence[str],
+        options: Options,
+        label: str,
+    ) -> "Part":
+        source = source_of(raw)
+        if not source.n_rows:
+            return cls(0, {}, None)
+        places = {name: j for j, name in enumerate(source.names)}
+        is_long = dispatch.prefers_cpu(source.n_rows * len(names), get_config())
+        try:
+            weights = row_counts(source, options, places.get(options.weights))
+            columns = {
+                name: _indexed(source.column(places[name]), options.marks(name), is_long)
+                for name in names
+            }
+        except InputError as error:
+            raise InputError(f"In {label}: {error}") from None
+        return cls(source.n_rows, columns, weights)
+
+    def __sizeof__(self) -> int:
+        """Tells Dask that it is better not moved."""
+        return sum(getattr(own.values, "nbytes", 0) + self.n_rows for own in self.columns.values())
+
+    def sizes(self) -> tuple[int, int]:
+        """Its rows, and their weight."""
+        weight = self.n_rows if self.weights is None else int(self.weights.sum(dtype=np.int64))
+        return self.n_rows, weight
+
+    def profiles(self) -> dict[str, Profile]:
+        return {
+            name: Profile(
+                len(own.values), isinstance(own, Numbers) and own.values.dtype.kind != "b"
+            )
+            for name, own in self.columns.items()
+        }
+
+    def counts(self, name: str) -> HostArray:
+        """The rows of each of a column's values, by weight."""
+        if name not in self._counts:
+            column = self.columns[name]
+            assert column.indices is not None
+            self._counts[name] = occurrences(column.indices, len(column.values), self.weights)
+        return self._counts[name]
+
+    def holds(self, text: str) -> bool:
+        return any(holds(column, text) for column in self.columns.values())
+
+    def n_counting(self) -> int:
+        return self.n_rows if self.weights is None else int(np.count_nonzero(self.weights))
+
+    def complete(self, coders: Mapping[str, tuple[Coder, int]]) -> "Part":
+        """With weight 0 for each row that has the given code in some column."""
+        weights = np.ones(self.n_rows, WEIGHT) if self.weights is None else self.weights.copy()
+        for name, (coder, missing) in coders.items():
+            weights[coder.of(self.columns[name]) == missing] = 0
+        return replace(self, weights=weights)
+
+    def encoded(
+        self,
+        coders: Sequence[tuple[str, Coder]],
+        sizes: tuple[int, ...],
+        n_classes: int,
+        first_row: int,
+    ) -> EncodedTable | None:
+        """``coders`` has the attributes in order, and then the decision if there is one."""
+        if not self.sizes()[1]:
+            return None
+        codes = np.zeros((len(sizes), padded(self.n_rows)), code_type(max(sizes, default=1)))
+        classes = np.zeros(padded(self.n_rows), CLASS)
+        for line, (name, coder) in zip([*codes, classes], coders, strict=False):
+            line[: self.n_rows] = coder.of(self.columns[name])
+        numbers = np.arange(first_row, first_row + len(classes), dtype=np.uint32)
+        weights = None if self.weights is None else pad(self.weights, WEIGHT)
+        return EncodedTable(self.n_rows, codes, sizes, classes, n_classes, weights, numbers)
+
+
+def _indexed(column: Any, marks: Sequence[Any], is_long: bool) -> Numbers | Categories:
+    if not isinstance(column, Numbers):
+        return column
+    cells, missing, values = column.values, missing_values(column), None
+    indices = np.empty((1, len(cells)), np.uint8)
+    if missing is not None and missing.any():
+        values, known = np.unique(cells[~missing], return_inverse=True)
+        indices = np.full((1, len(cells)), len(values), code_type(len(values) + 1))
+        indices[0, ~missing] = known
+        values = np.append(values, cells[missing][:1])
+        gaps = np.arange(len(values)) == len(values) - 1
+        return marked(Numbers(values, indices[0], gaps, column.utc), marks)
+    if is_long:
+        from roughgpu_kernels.cpu.narrowing import narrow
+
+        (values,) = narrow(cells.reshape(-1, 1), [0], indices, dispatch.cpu_threads(get_config()))
+    if values is None:
+        values, known = np.unique(cells, return_inverse=True)
+        indices = known.astype(code_type(len(values)))[None]
+    return marked(Numbers(values, indices[0], None, column.utc), marks)

@@ -1,0 +1,101 @@
+"""What a worker does with a shard: an ``EncodedTable`` whose rows have their ``numbers``.
+
+A shard without rows that count is ``None``, and no primitive is asked about it.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from roughgpu.backends import dispatch
+from roughgpu.config import get_config
+from roughgpu_kernels.encoded import EncodedTable, HostArray, padded, to_host
+from roughgpu_kernels.keys import HASH_FACTOR
+from roughgpu_kernels.protocol import Attributes, Backend, Witnesses
+from roughgpu_kernels.room import copy, most_cells
+
+R = TypeVar("R")
+PASSES = 30
+"""A shard is asked many times, which counts when ``auto`` chooses its backend."""
+
+
+def ask(shard: EncodedTable | None, question: Callable[[Backend], R], room: int = 0) -> R | None:
+    """Put a question to the worker's own backend."""
+    if shard is None:
+        return None
+    return dispatch.run(question, shard, get_config(), PASSES, room=room)[0]
+
+
+def witnesses(backend: Backend, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
+    """Those within the shard, by their numbers in the whole table."""
+    rows, differences = backend.witnesses(attributes, min(n_rows, backend.table.n_rows), n_windows)
+    numbers = backend.table.numbers
+    return Witnesses(np.sort(to_host(numbers)[rows]).astype(rows.dtype), differences)
+
+
+def dealt(
+    shard: EncodedTable | None, merged: Attributes, key: Attributes, is_whole: bool, count: int
+) -> list[EncodedTable | None]:
+    """The cells of some attributes in ``count`` hands, so that each block of ``key`` is in one.
+
+    Unless ``is_whole``, the hands have just the columns of ``key``.
+    """
+    room = 0 if shard is None else copy(shard, most_cells(shard, merged))
+    cells = ask(shard, lambda backend: backend.collapse(merged).table.moved(to_host), room)
+    if cells is None:
+        return [None] * count
+    hashes = np.zeros(cells.n_rows, np.uint64)
+    for a in key if count > 1 else ():
+        hashes += cells.codes[a, : cells.n_rows]
+        hashes *= np.uint64(HASH_FACTOR)
+    if not is_whole:
+        sizes = tuple(cells.sizes[a] for a in key)
+        cells = replace(cells, codes=cells.codes[list(key)], sizes=sizes, numbers=None)
+    if count == 1:
+        return [cells]
+    hands = ((hashes >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)).astype(np.uint16)
+    order = np.argsort(hands, kind="stable")
+    rows = np.split(order, hands[order].searchsorted(np.arange(1, count, dtype=np.uint16)))
+    assert cells.weights is not None
+    return [cells.taken(own, cells.weights[own]) if len(own) else None for own in rows]
+
+
+def joined(*hands: EncodedTable | None) -> EncodedTable | None:
+    parts = [hand for hand in hands if hand is not None]
+    if len(parts) < 2:
+        return parts[0] if parts else None
+    n_rows = sum(part.n_rows for part in parts)
+
+    def whole(arrays: Sequence[HostArray]) -> HostArray | None:
+        if arrays[0] is None:
+            return None
+        cut = [array[..., : part.n_rows] for array, part in zip(arrays, parts, strict=True)]
+        padding = np.zeros((*cut[0].shape[:-1], padded(n_rows) - n_rows), cut[0].dtype)
+        return np.ascontiguousarray(np.concatenate([*cut, padding], axis=-1))
+
+    names = "codes", "classes", "weights", "numbers"
+    arrays: dict[str, Any] = {
+        name: whole([getattr(part, name) for part in parts]) for name in names
+    }
+    return replace(parts[0], n_rows=n_rows, **arrays)
+
+
+def position(shard: EncodedTable | None, number: int) -> int | None:
+    """Where the row with a number is, if the shard has it."""
+    if shard is None or shard.numbers is None:
+        return None
+    found = np.flatnonzero(shard.numbers[: shard.n_rows] == number)
+    return int(found[0]) if len(found) else None
+
+
+def row(shard: EncodedTable | None, number: int) -> HostArray | None:
+    """Its codes, and last its class."""
+    if shard is None or (i := position(shard, number)) is None:
+        return None
+    return np.append(shard.codes[:, i], shard.classes[i])
+
+
+def extent(shard: EncodedTable | None) -> tuple[int, int]:
+    return (0, 0) if shard is None else (shard.n_rows, shard.nbytes)

@@ -1,0 +1,62 @@
+"""Runs functions on the workers. What they return stays there, unless it is gathered."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+import dask
+
+from roughgpu.backends.gpu.sharing import as_worker
+from roughgpu.config import Config, config_context
+from roughgpu.distributed.dask_cluster import Shares
+
+Remote: TypeAlias = Any
+"""A ``dask.delayed`` value."""
+
+
+class Crew(NamedTuple):
+    """The workers of the current Dask client or, without one, this process."""
+
+    config: Config
+    size: int
+    shares: Shares
+
+    @classmethod
+    def current(cls, config: Config) -> "Crew":
+        from distributed import get_client
+
+        with suppress(ValueError):
+            client = get_client()
+            return cls(config, max(sum(client.nthreads().values()), 1), Shares.of(client))
+        return cls(config, 1, Shares(1, {}))
+
+    def call(self, function: Callable[..., Any], *arguments: Remote) -> Remote:
+        """Bind other arguments with ``partial``, so that Dask does not look into them."""
+        work = _Work(function, self.config, self.shares)
+        return dask.delayed(work, name=None, pure=False, traverse=False)(*arguments)
+
+    def each(
+        self, function: Callable[..., Any], values: Iterable[Remote], **given: Any
+    ) -> list[Remote]:
+        return [self.call(partial(function, **given), value) for value in values]
+
+
+class _Work:
+    def __init__(self, function: Callable[..., Any], config: Config, shares: Shares) -> None:
+        self._function, self._config, self._shares = function, config, shares
+        self.__name__ = getattr(function, "func", function).__name__.strip("_<>")
+
+    def __call__(self, *arguments: Any) -> Any:
+        config = self._shares.config(self._config)
+        with config_context(**config._asdict()), as_worker(self._shares.rank()):
+            return self._function(*arguments)
+
+
+def gathered(values: Sequence[Remote]) -> list[Any]:
+    return list(dask.compute(*values, optimize_graph=False))
+
+
+def kept(values: Sequence[Remote]) -> list[Remote]:
+    """The values, worked out and held for as long as they are referred to."""
+    return list(dask.persist(*values, optimize_graph=False))

@@ -1,0 +1,198 @@
+"""Gives each cell of a column its code: the rank of its value or bin, with missing cells last.
+
+Rows of weight 0 do not count, so a value that only they hold gets no code of its own.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from roughgpu.columns import datetimes
+from roughgpu.columns.domain import Domain, intervals
+from roughgpu.columns.indices import looked_up, occurrences
+from roughgpu.columns.source import Categories, Numbers
+from roughgpu.columns.subnormals import comparable
+from roughgpu.encoding.discretize import (
+    FEW_VALUES,
+    Binning,
+    cuts_before,
+    quantile_starts,
+    thresholds,
+    width_cuts,
+)
+from roughgpu.encoding.mdl import mdl_starts
+from roughgpu_kernels.encoded import COUNT, Array, array_module, beside, code_type, to_host
+
+FEW_EDGES = 32
+"""Up to here, comparing all cells with each edge is quicker than a binary search for each."""
+
+
+class Encoded(NamedTuple):
+    domain: Domain
+    codes: Array
+
+
+def encode(
+    column: Numbers | Categories, weights: Array | None, binning: Binning | None, fill: bool = False
+) -> Encoded:
+    """Encode a column, in bins if it has many numbers. ``weights`` is on the column's side.
+
+    With ``fill``, missing cells take the code of the commonest value.
+    """
+    if isinstance(column, Categories):
+        domain, codes = _encode_categories(column, weights, fill)
+    elif datetimes.is_temporal(column):
+        domain, codes = _encode_moments(column, weights, binning, fill)
+    else:
+        domain, codes = _encode_numbers(column, weights, binning, fill)
+    if column.indices is None:
+        return Encoded(domain, codes)
+    unchanged = len(codes) == len(domain.values) and (codes == np.arange(len(codes))).all()
+    return Encoded(domain, column.indices if unchanged else looked_up(codes, column.indices))
+
+
+def missing_values(column: Numbers) -> Array | None:
+    """Which of ``column.values`` are missing, or ``None`` if none can be."""
+    if column.values.dtype.kind not in "fmM":
+        return column.missing
+    not_numbers = array_module(column.values).isnan(column.values)
+    return not_numbers if column.missing is None else not_numbers | column.missing
+
+
+def _encode_categories(column: Categories, weights: Array | None, fill: bool) -> Encoded:
+    held = column.values
+    if weights is not None or fill:
+        counts = occurrences(column.indices, len(held), weights)
+        held = list(itertools.compress(held, counts))
+    distinct = set(held)
+    values = (*sorted_values(distinct - {None}), *distinct & {None})
+    ranks = {value: rank for rank, value in enumerate(values)}
+    codes = np.array([ranks.get(value, 0) for value in column.values], code_type(len(values)))
+    if not (fill and None in distinct and len(values) > 1):
+        return Encoded(Domain(values, False, spellings=column.spellings), codes)
+    commonest = np.bincount(codes, counts)[: len(values) - 1].argmax()
+    codes[codes == len(values) - 1] = commonest
+    return Encoded(Domain(values[:-1], False, None, values[commonest], column.spellings), codes)
+
+
+def sorted_values(values: set[Any]) -> list[Any]:
+    try:
+        return sorted(values)
+    except TypeError:  # types that do not compare, as words and numbers
+        return sorted(values, key=lambda value: (type(value).__name__, str(value)))
+
+
+def _encode_moments(
+    column: Numbers, weights: Array | None, binning: Binning | None, fill: bool
+) -> Encoded:
+    """Dates and durations are encoded as counts of their unit."""
+    values, given = column.values, binning.cuts if binning else ()
+    if np.datetime_data(values.dtype)[0] in "YM":  # whose lengths vary
+        values = values.astype(f"{values.dtype.kind}8[D]")
+    dtype = values.dtype
+    if binning and given:
+        tick = datetimes.nanoseconds(np.int64(1).view(dtype))
+        binning = binning._replace(cuts=[-(-datetimes.nanoseconds(cut) // tick) for cut in given])
+    ticks = Numbers(values.view(np.int64), column.indices, missing_values(column))
+    domain, codes = _encode_numbers(ticks, weights, binning, fill)
+
+    def objects(numbers: Sequence[Any]) -> tuple[Any, ...]:
+        array = np.array([math.ceil(number) for number in numbers], np.int64).view(dtype)
+        return tuple(datetimes.as_objects(array, column.utc))
+
+    if given:
+        cuts: Any = tuple(datetimes.as_objects(np.array([cut]), column.utc)[0] for cut in given)
+    else:
+        cuts = None if domain.cuts is None else objects(domain.cuts)
+    known = domain.values[: len(domain.values) - domain.has_missing]
+    labels = objects(known) if cuts is None else intervals(cuts)
+    filled = None if domain.fill is None else labels[known.index(domain.fill)]
+    return Encoded(Domain((*labels, *domain.values[len(known) :]), False, cuts, filled), codes)
+
+
+def _encode_numbers(
+    column: Numbers, weights: Array | None, binning: Binning | None, fill: bool
+) -> Encoded:
+    """The domain, and a code for each of ``column.values``."""
+    missing = missing_values(column)
+    may_be_cut = binning is not None and len(column.values) > FEW_VALUES
+    by_value = weights
+    if column.indices is not None and (weights is not None or may_be_cut or fill):
+        by_value = occurrences(column.indices, len(column.values), weights)
+    distinct, counts, any_missing = _tally(column.values, missing, by_value)
+
+    values, cuts = column.values, None
+    if binning and (binning.method == "given" or len(distinct) > FEW_VALUES):
+        cuts = _cuts(binning, column, weights, distinct, counts)
+        edges = thresholds(cuts, distinct.dtype)
+        values, edges = comparable(values, edges)
+        labels = intervals(cuts)
+    else:
+        edges = distinct[1:]
+        labels = tuple((distinct + 0 if distinct.dtype.kind == "f" else distinct).tolist())  # no -0
+
+    domain = Domain(labels, numeric=column.values.dtype != bool, cuts=cuts)
+    codes = _edges_reached(values, edges, code_type(len(labels) + any_missing))
+    if any_missing and fill and len(distinct):
+        tied = to_host(distinct)[to_host(counts) == to_host(counts).max()]
+        # Of a measurement whose values all tie, the middle one is more typical than the least.
+        commonest = tied[0 if cuts is None else (len(tied) - 1) // 2]
+        code = int(np.searchsorted(to_host(edges), commonest, side="right"))
+        codes[missing] = code
+        return Encoded(replace(domain, fill=labels[code]), codes)
+    if missing is not None:
+        codes[missing] = len(labels) + any_missing - 1
+    return Encoded(replace(domain, values=(*labels, None)) if any_missing else domain, codes)
+
+
+def _cuts(
+    binning: Binning, column: Numbers, weights: Array | None, distinct: Array, counts: Array
+) -> tuple[Any, ...]:
+    if binning.method == "given":
+        return tuple(binning.cuts)
+    if binning.method == "width":
+        return width_cuts(to_host(distinct), binning.bins)
+    if binning.method == "quantile":
+        return cuts_before(distinct, quantile_starts(counts, binning.bins))
+
+    missing = missing_values(column)
+    ranks = looked_up(to_host(distinct).searchsorted(to_host(column.values)), column.indices)
+    rows = slice(None) if missing is None else ~looked_up(to_host(missing), column.indices)
+    known_weights = None if weights is None else to_host(weights)[rows]
+    starts = mdl_starts(ranks[rows], to_host(binning.classes)[rows], known_weights)
+    return cuts_before(distinct, starts)
+
+
+def _tally(
+    values: Array, missing: Array | None, weights: Array | None
+) -> tuple[Array, Array, bool]:
+    """The sorted distinct values, their counts, and whether a missing one counts too."""
+    xp = array_module(values)
+    any_missing = False
+    if missing is not None and missing.any().item():
+        any_missing = weights is None or bool(weights[missing].any().item())
+        values, weights = values[~missing], None if weights is None else weights[~missing]
+    if not len(values):
+        return values, xp.zeros(0, COUNT), any_missing
+    if weights is None:
+        distinct, counts = xp.unique(values, return_counts=True)
+        return distinct, counts, any_missing
+    distinct, positions = xp.unique(values, return_inverse=True)
+    counts = xp.bincount(positions, weights=weights.astype(np.float64)).astype(COUNT)
+    return distinct[counts > 0], counts[counts > 0], any_missing
+
+
+def _edges_reached(values: Array, edges: Array, dtype: np.dtype[Any]) -> Array:
+    """For each value, how many of the sorted edges are at or below it."""
+    xp = array_module(values)
+    if not 0 < len(edges) <= FEW_EDGES < len(values):
+        return xp.searchsorted(beside(values, edges), values, side="right").astype(dtype)
+    codes = xp.zeros(len(values), dtype)
+    values = values if values.flags.c_contiguous else values.copy()
+    for edge in to_host(edges):
+        codes += (values >= edge).view(np.uint8)
+    return codes

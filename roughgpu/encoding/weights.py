@@ -1,0 +1,67 @@
+"""Reads and checks row weights."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from roughgpu.columns.indices import looked_up
+from roughgpu.columns.inference import Interpreter
+from roughgpu.columns.options import Options
+from roughgpu.columns.source import Numbers, Source
+from roughgpu.encoding.column_encoder import missing_values
+from roughgpu.errors import InputError
+from roughgpu.readers.arrays import vector_column
+from roughgpu.utils import limits
+from roughgpu_kernels.encoded import COUNT, WEIGHT, Array, array_module
+
+
+def read_weights(source: Source, options: Options, position: int | None) -> Array | None:
+    """One weight per row, from the column at a position or else from the options."""
+    if (weights := row_counts(source, options, position)) is None:
+        return None
+    total = weights.sum(dtype=COUNT).item()
+    if not total:
+        raise InputError("Every weight is 0, so the table has no rows. Give some a weight above 0.")
+    limits.check("rows by weight", total, limits.MAX_ROWS, "Scale the weights down.")
+    return weights
+
+
+def row_counts(source: Source, options: Options, position: int | None) -> Array | None:
+    """The weights, whatever their total."""
+    if position is not None:
+        column = source.column(position)
+    elif options.weights is not None:
+        column, position = vector_column(options.weights, "weights", source), 0
+        source = replace(source, names=["weights"], declared={})
+    else:
+        return None
+    # A weight is a count, so the marks of missing values mean nothing in it.
+    name = source.names[position]
+    options = replace(options, missing=(), missing_by_column={}, nominal=(), numeric=(name,))
+    numbers = Interpreter(source, options).interpret(column, position, None).column
+    assert isinstance(numbers, Numbers)
+    if numbers.values.dtype.kind in "mM":
+        raise InputError(f"{name!r} holds dates. Weights are whole numbers from 0.")
+    return _checked(numbers, source.place)
+
+
+def _checked(column: Numbers, place: Callable[[int], str]) -> Array:
+    values, missing = column.values, missing_values(column)
+    xp = array_module(values)
+
+    def refuse(bad: Array, problem: str, cure: str = "Weights are whole numbers from 0.") -> None:
+        if bad.any().item():
+            row = xp.flatnonzero(bad if column.indices is None else bad[column.indices])[0].item()
+            raise InputError(f"The weight in {place(row)} is {problem}. {cure}")
+
+    if missing is not None:
+        refuse(missing, "missing")
+    if values.dtype == object:  # integers may be too large for a float
+        values = values.clip(-1, limits.MAX_ROWS + 1)
+    values = values.astype(np.float64)  # exact for every weight that passes
+    refuse(values < 0, "negative")
+    refuse(values > limits.MAX_ROWS, f"over the limit of {limits.MAX_ROWS:,}", "Scale them down.")
+    refuse(values != xp.floor(values), "fractional", "Scale and round weights to whole numbers.")
+
+    return looked_up(values.astype(WEIGHT), column.indices)

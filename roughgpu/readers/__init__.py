@@ -1,0 +1,1 @@
+"""From a file, frame or array to a ``Source`` of raw columns."""

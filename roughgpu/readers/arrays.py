@@ -1,0 +1,139 @@
+"""Reads NumPy, CuPy and DLPack arrays, and plain lists."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from roughgpu.backends.gpu.arrays import adopted
+from roughgpu.columns.source import Categories, Column, Numbers, Source
+from roughgpu.columns.subnormals import has_subnormals
+from roughgpu.errors import CellTypeError, InputError, RoughGPUError
+from roughgpu.utils import limits
+from roughgpu_kernels.encoded import Array, HostArray, code_type, is_on_device
+
+DLPACK_CUDA = (2, 13)  # device and managed memory
+SERIES_MARKS = ("iloc", "categories", "__arrow_c_stream__", "__arrow_c_array__")
+
+
+def array_source(X: Any, y: Any) -> Source:
+    """The columns of ``X``, and last ``y`` if there is one."""
+    source = (
+        _frame_source(X) if hasattr(X, "columns") or hasattr(X, "schema") else _matrix_source(X)
+    )
+    if y is None:
+        return source
+    names = set(source.names)
+    decision = next(name for n in itertools.count() if (name := "y" + "_" * n) not in names)
+
+    def column(position: int) -> Column:
+        if position < len(source.names):
+            return source.column(position)
+        return vector_column(y, "y", source)
+
+    return replace(source, names=[*source.names, decision], column=column)
+
+
+def vector_column(vector: Any, name: str, source: Source) -> Column:
+    """A column from a series, an array or a list, with one value for each row of a source."""
+    is_series, n_rows = any(hasattr(vector, mark) for mark in SERIES_MARKS), source.n_rows
+    if not is_series:
+        vector = _as_array(vector, name)
+    if is_on_device(vector) and not _share_a_device(vector, source.matrix):
+        vector = vector.get()  # a kernel cannot count on reading another device's memory
+    shape = tuple(vector.shape if hasattr(vector, "shape") else [len(vector)])
+    if shape not in ((n_rows,), (n_rows, 1)):
+        raise InputError(f"{name} has shape {shape}. Give one value for each of {n_rows:,} rows.")
+    if not is_series:
+        return array_column(vector.reshape(-1), name)
+    from roughgpu.readers.frames import series_column
+
+    return series_column(vector, name)
+
+
+def array_column(array: Array, name: str) -> Column:
+    """A column from an array of one dimension."""
+    mask = None
+    if isinstance(array, np.ma.MaskedArray):
+        array, mask = array.data, np.ma.getmaskarray(array)
+    if array.dtype.kind in "biufmM":
+        return Numbers(
+            array.get() if is_on_device(array) and has_subnormals(array) else array, missing=mask
+        )
+    if array.dtype.kind in "cV":
+        raise InputError(f"Column {name!r} has type {array.dtype}. Use real numbers or text.")
+
+    import pandas as pd
+
+    try:
+        indices, values = pd.factorize(
+            pd.Series(array, dtype=object if array.dtype.kind == "O" else None)
+        )
+    except TypeError as error:
+        raise CellTypeError(
+            f"Column {name!r} holds an {error}. Use one plain value a cell: each in the argument "
+            "must be a string, a date or a number."
+        ) from None
+    if mask is not None:
+        indices[mask] = -1
+    plain = [v.item() if isinstance(v, np.number | np.bool_) else v for v in values]
+    return in_use(plain, indices)._replace(untyped=True)
+
+
+def in_use(values: Sequence[Any], indices: HostArray) -> Categories:
+    """Categories with only the values that occur, and ``None`` for the index -1."""
+    values = [*values, None]
+    occurs = np.zeros(len(values), bool)
+    occurs[indices] = True
+    ranks = (occurs.cumsum() - 1).astype(code_type(int(occurs.sum())))
+    return Categories(list(itertools.compress(values, occurs)), ranks[indices])
+
+
+def _share_a_device(array: Array, other: Array) -> bool:
+    return is_on_device(other) and array.device == other.device
+
+
+def _frame_source(frame: Any) -> Source:
+    from roughgpu.readers.frames import frame_source
+
+    return frame_source(frame)
+
+
+def _matrix_source(X: Any) -> Source:
+    matrix = _as_array(X, "X")
+    if matrix.ndim != 2:
+        raise InputError(f"X has shape {matrix.shape}. Give rows of equal length, as a 2-D array.")
+    n_rows, n_columns = matrix.shape
+    limits.check("columns", n_columns, limits.MAX_ATTRIBUTES, "Leave some out.")
+    is_plain = matrix.dtype.kind in "biuf" and not isinstance(matrix, np.ma.MaskedArray)
+    return Source(
+        names=[f"x{j}" for j in range(n_columns)],
+        n_rows=n_rows,
+        column=lambda j: array_column(matrix[:, j], f"x{j}"),
+        matrix=matrix if is_plain else None,
+    )
+
+
+def _as_array(data: Any, name: str) -> Array:
+    """A NumPy or CuPy array, without a copy if ``data`` is an array of any kind."""
+    try:
+        return _converted(data, name)
+    except RoughGPUError:
+        raise
+    except (TypeError, ValueError, BufferError) as error:
+        raise InputError(f"{name} cannot be read as an array: {error}") from None
+
+
+def _converted(data: Any, name: str) -> Array:
+    if isinstance(data, np.ndarray):
+        return data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
+    if hasattr(data, "toarray"):
+        raise InputError(f"{name} is a sparse matrix. Pass {name}.toarray().")
+    if hasattr(data, "__dlpack__") or hasattr(data, "__dlpack_device__"):
+        if data.__dlpack_device__()[0] not in DLPACK_CUDA:
+            return np.from_dlpack(data)
+        return adopted(data)
+    # As objects, since NumPy would turn the numbers among words into words.
+    return np.asarray(data) if hasattr(data, "__array__") else np.array(data, object)

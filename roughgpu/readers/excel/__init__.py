@@ -1,0 +1,1 @@
+"""From a sheet of a workbook to a ``Source``."""

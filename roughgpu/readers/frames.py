@@ -1,0 +1,68 @@
+"""Reads pandas frames, and polars and Arrow ones through the Arrow stream."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from roughgpu.columns.objects import Levels
+from roughgpu.columns.source import Column, Source
+from roughgpu.errors import InputError
+from roughgpu.readers.arrays import array_column, in_use
+from roughgpu.readers.arrow_columns import arrow_column, as_type, data_columns, with_pandas_types
+
+
+def frame_source(frame: Any) -> Source:
+    if isinstance(frame, pd.DataFrame):
+        names = [str(name) for name in frame.columns]
+        return Source(names, len(frame), lambda j: _pandas_column(frame.iloc[:, j], names[j]))
+    if not hasattr(frame, "__arrow_c_stream__"):
+        raise InputError(
+            f"A {type(frame).__name__} is not a frame. Give a pandas or polars DataFrame or an "
+            "Arrow table, or use from_arrays or read_table."
+        )
+    try:
+        table = pa.RecordBatchReader.from_stream(frame).read_all()
+    except pa.ArrowException as error:
+        raise InputError(
+            f"Arrow cannot take the frame: {error}. Cast or drop that column."
+        ) from None
+    table = table.select(data_columns(table.schema))
+    names, kinds = table.column_names, with_pandas_types(table.schema).types
+    # Arrow gets the addresses of a polars column of objects, so those are taken from the frame.
+    objects = {j for j, kind in enumerate(getattr(frame, "dtypes", ())) if str(kind) == "Object"}
+
+    def column(j: int) -> Column:
+        cells = frame[:, j] if j in objects else as_type(table.column(j), kinds[j])
+        return series_column(cells, names[j])
+
+    return Source(names, table.num_rows, column)
+
+
+def series_column(series: Any, name: str) -> Column:
+    """A column from a series, an Arrow array, or a frame of one column."""
+    if hasattr(series, "columns"):
+        return frame_source(series).column(0)
+    if isinstance(series, pd.Series | pd.Index | pd.Categorical):
+        return _pandas_column(pd.Series(series), name)
+    if str(getattr(series, "dtype", None)) == "Object":
+        return array_column(np.fromiter(series, object), name)
+    is_array = hasattr(series, "__arrow_c_array__")
+    return _arrow_column(pa.chunked_array([pa.array(series)] if is_array else series), name)
+
+
+def _pandas_column(series: pd.Series, name: str) -> Column:
+    dtype = series.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        return Levels(*in_use(dtype.categories.tolist(), series.cat.codes.to_numpy()))
+    is_extension = isinstance(dtype, pd.ArrowDtype | pd.StringDtype | pd.DatetimeTZDtype)
+    if is_extension or hasattr(dtype, "numpy_dtype"):
+        # Through Arrow, since to_numpy() would turn large integers beside a gap into floats.
+        return _arrow_column(pa.table([series.array], [name]).column(0), name)
+    return array_column(series.to_numpy(), name)
+
+
+def _arrow_column(cells: pa.ChunkedArray, name: str) -> Column:
+    column: Any = arrow_column(cells, name)
+    return Levels(*column) if pa.types.is_dictionary(cells.type) else column

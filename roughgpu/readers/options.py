@@ -1,0 +1,91 @@
+"""The options that settle what a file does not tell about its own layout."""
+
+import io
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple
+
+from roughgpu.columns.options import Options, TableOptions
+from roughgpu.errors import InputError, unknown
+
+SEPARATOR_NAMES = {
+    "comma": ",",
+    "semicolon": ";",
+    "bar": "|",
+    "space": " ",
+    "tab": "\t",
+    r"\t": "\t",
+}
+LITERAL_DEFAULTS = {"identifiers": "keep", "letter_case": "keep"}
+"""The defaults that ``guess=False`` gives the table options that would guess."""
+
+
+class ReadOptions(TableOptions, total=False):
+    header: bool | None
+    """Whether the first row names the columns."""
+    separator: str | None
+    """The character between cells. A space stands for any run of spaces and tabs."""
+    decimal: str | None
+    """The decimal mark, for numbers like 1,500 that do not show it."""
+    encoding: str | None
+    """The text encoding, by Python's name for it."""
+    names: str | os.PathLike[str] | None
+    """A C4.5 ``.names`` file that describes the columns."""
+    sheet: str | None
+    """The name of a workbook's sheet."""
+    guess: bool
+    """``False`` takes the file literally: its first row is the header, and no row is left out."""
+
+
+class ExpectedColumns(NamedTuple):
+    """What rules know of the columns in a file of new rows."""
+
+    names: tuple[str, ...]
+    """Those that a header holds."""
+    width: int | None
+    """The number of columns of the rules' table, if it had no names and so the rows need none."""
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    header: bool | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    names: str | os.PathLike[str] | None = None
+    sheet: str | None = None
+    guess: bool = True
+    expected: ExpectedColumns | None = None
+    """If given, the header is found by its names, and everything below it is a row."""
+
+
+def checked(given: Mapping[str, Any]) -> tuple[FileOptions, Options]:
+    """``ReadOptions``, as those of the file and those of the table."""
+    for name in given:
+        if name not in ReadOptions.__annotations__:
+            raise unknown("table option", name, ReadOptions.__annotations__)
+    names = [field.name for field in fields(FileOptions)]
+    file = FileOptions(**{name: given[name] for name in names if given.get(name) is not None})
+    if not isinstance(file.header, bool | None):
+        raise InputError(f"header is True, False or None, not {file.header!r}.")
+    if not isinstance(file.guess, bool):
+        raise InputError(f"guess is True or False, not {file.guess!r}.")
+    if file.decimal not in (None, ".", ","):
+        raise unknown("decimal mark", file.decimal, (".", ","))
+    if file.separator is not None:
+        file = replace(file, separator=_separator(str(file.separator)))
+    if file.encoding is not None:
+        try:
+            io.TextIOWrapper(io.BytesIO(), file.encoding)
+        except (LookupError, TypeError, ValueError):
+            raise InputError(f"Unknown encoding {file.encoding!r}. Name one like cp1252.") from None
+    of_table = {name: value for name, value in given.items() if name not in names}
+    return file, Options.checked(of_table if file.guess else LITERAL_DEFAULTS | of_table)
+
+
+def _separator(given: str) -> str:
+    separator = SEPARATOR_NAMES.get(given, given)
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+        raise InputError(f"separator is one ASCII character, tab or space, not {given!r}.")
+    return separator

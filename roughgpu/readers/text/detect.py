@@ -1,0 +1,193 @@
+"""Tells the text formats apart by their first lines, and reads each."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+from roughgpu.columns import arrow
+from roughgpu.columns.parse_numbers import suggests_groups
+from roughgpu.columns.source import UNDECLARED, Source
+from roughgpu.errors import InputError
+from roughgpu.readers.options import FileOptions
+from roughgpu.readers.streams import LARGEST_CHUNK, File
+from roughgpu.readers.text import arff, c45, delimited, rseslib
+from roughgpu.readers.text.arff_rows import arff_source
+from roughgpu.readers.text.delimited import Delimited, likely_separator
+from roughgpu.readers.text.header import DamagedError, Header, Record, UnfinishedError
+from roughgpu.readers.text.known_header import header_by_names, header_of
+from roughgpu.readers.text.lines import Lines
+from roughgpu.readers.text.rows import read_rows
+from roughgpu.readers.text.sniff_header import MAX_TITLES, SAMPLE_RECORDS, UCI_ENDING
+from roughgpu.readers.text.source import shown_decimal, typed_source
+from roughgpu.readers.text.unsupported import refuse_unsupported
+from roughgpu.utils.formatting import listed
+
+SAMPLE_CELLS = 500_000
+LEAST_RECORDS = 5
+UNSETTLED_MARKS = {(",", ","): b".", (" ", "."): b","}
+"""By a file's separator and decimal mark, the other mark, if it may yet be a decimal one.
+
+Between commas, cells like "1,2" may be lists. Between spaces, a point is only the custom.
+"""
+
+
+class _Layout(NamedTuple):
+    header: Header
+    dialect: Delimited
+    sample: list[Record]
+
+
+def text_source(file: File, options: FileOptions, stack: ExitStack) -> Source:
+    lines = Lines(file, options.encoding, options.guess)
+    unused: list[str] = []
+    try:
+        source = _source(lines, options, stack, unused)
+    except DamagedError as error:
+        message = f"Line {error.line:,} of {file.label} {error.reason}. Correct it."
+        raise InputError("\n".join([message, *unused])) from None
+    notes = [*lines.notes, *unused, *source.notes]
+    return replace(source, notes=notes, doubts=[*unused, *source.doubts])
+
+
+def _source(lines: Lines, options: FileOptions, stack: ExitStack, unused: list[str]) -> Source:
+    """Adds to ``unused`` why each ``.names`` file that is passed over does not fit."""
+    opening = _opening(lines)
+    statement = next((s for line in opening if (s := line.strip()) and s[0] not in "%#"), "")
+    refuse_unsupported(opening, lines.label)
+    if arff.is_arff(opening):
+        return arff_source(lines, stack)
+    if statement.startswith(rseslib.OPENING):
+        header, dialect = rseslib.read_header(lines)
+        return typed_source(read_rows(lines, header, dialect, stack), lines.label, lambda *_: ".")
+
+    if hint := delimited.hinted_separator(opening):
+        opening[0], options = "\n", replace(options, separator=options.separator or hint)
+    header, dialect, sample = _layout(lines, opening, options, unused)
+    if hint:
+        header = replace(header, first_line=max(header.first_line, 2))
+    if header.has_blank_rows and len(header.names) == 1 and not dialect.is_c45:
+        dialect = replace(dialect, has_empty_lines=True)
+    shown = cache(partial(shown_decimal, sample if options.guess else [], dialect.separator))
+
+    def decimal(position: int, values: Any) -> str | None:
+        if options.decimal:
+            return options.decimal
+        if header.declared.get(position, UNDECLARED).kind == "numeric" and dialect.separator != ";":
+            return "."  # as in every format that declares its types
+        if not (mark := shown()):
+            return None
+        other = UNSETTLED_MARKS.get((dialect.separator, mark))
+        is_unsettled = other is not None and arrow.has_byte(values, other)
+        return None if is_unsettled or suggests_groups(values, mark) else mark
+
+    return typed_source(read_rows(lines, header, dialect, stack), lines.label, decimal)
+
+
+def _opening(lines: Lines) -> list[str]:
+    """Enough of the first lines to hold any title and some rows."""
+    opening, n_bytes = [], 0
+    for block in lines.blocks():
+        opening += lines.decoded(block)
+        n_bytes += len(block.data)
+        if sum(not line.isspace() for line in opening) > MAX_TITLES or n_bytes > 2 * LARGEST_CHUNK:
+            break
+    return opening
+
+
+def _layout(lines: Lines, opening: list[str], options: FileOptions, unused: list[str]) -> _Layout:
+    """A ``.names`` file is tried first if the table is likely to have no header, and else last."""
+    is_bare = options.header is False or (
+        options.header is None and bool(UCI_ENDING.search(lines.file.name))
+    )
+    if is_bare or options.names is not None:
+        return _described(lines, opening, options, unused) or _plain(lines, opening, options)
+    plain = _plain(lines, opening, options)
+    return plain if plain.header.named else _described(lines, opening, options, unused) or plain
+
+
+def _plain(lines: Lines, opening: list[str], options: FileOptions) -> _Layout:
+    """The layout that the file itself shows."""
+    if options.guess and options.expected and options.header is not False:
+        for separator in _separators(opening, options.separator, options.expected.names):
+            sample = _sample(dialect := Delimited(separator), opening)
+            if header := header_by_names(sample, lines.file.name, options.expected, separator):
+                return _Layout(header, dialect, sample)
+    if options.guess and options.separator in (None, ",") and c45.has_commented_rows(opening):
+        return _laid_out(Delimited(",", is_c45=True), lines, opening, options)
+    return _laid_out(Delimited(_separator(lines, opening, options)), lines, opening, options)
+
+
+def _described(
+    lines: Lines, opening: list[str], options: FileOptions, unused: list[str]
+) -> _Layout | None:
+    """The layout by the given ``.names`` file, or else by one beside the table that fits it."""
+    if options.names is not None:
+        paths = [os.path.expanduser(options.names)]
+    elif not (options.guess and (paths := c45.beside(lines.file))):
+        return None
+    rows = list(map(delimited.without_c45_comment, opening))
+    has_commas = any("," in line for line in rows)  # if not, the bars may be separators
+    separator = _separator(lines, rows if has_commas else opening, options)
+    dialect = Delimited(separator, is_c45=separator != "|")
+    bare = replace(options, header=bool(options.header))
+    for path in paths:
+        try:
+            layout = _laid_out(dialect, lines, opening, bare)
+            return layout._replace(header=c45.described(layout.header, layout.sample, path))
+        except DamagedError as error:
+            why = f"as C4.5 reads the table, line {error.line:,} {error.reason}"
+        except c45.NotC45Error as error:
+            why = str(error)
+        if options.names is not None:
+            raise InputError(f"{path} cannot be used: {why}. Leave out names= (--names).")
+        unused.append(f"{path} was not used: {why}.")
+    return None
+
+
+def _laid_out(
+    dialect: Delimited, lines: Lines, opening: list[str], options: FileOptions
+) -> _Layout:
+    sample = _sample(dialect, opening)
+    header = header_of(sample, lines.label, lines.file.name, options, dialect.separator)
+    return _Layout(header, dialect, sample)
+
+
+def _separator(lines: Lines, opening: list[str], options: FileOptions) -> str:
+    if options.separator or options.guess:
+        return options.separator or likely_separator(opening)
+    found = delimited.first_line_separators(opening) or [","]
+    if len(found) > 1:
+        raise InputError(
+            f"Any of {listed(found)} in the first line of {lines.label} could be the separator. "
+            "Name it with separator= (--separator)."
+        )
+    return found[0]
+
+
+def _separators(opening: list[str], given: str | None, names: tuple[str, ...]) -> Iterator[str]:
+    """Those under which to look for a header with these names."""
+    if given:
+        yield given
+    elif len(names) == 1 and delimited.is_one_column(opening, names[0]):
+        yield delimited.NO_SEPARATOR
+    else:
+        yield from dict.fromkeys([likely_separator(opening), *delimited.SEPARATORS, " "])
+
+
+def _sample(dialect: Delimited, opening: list[str]) -> list[Record]:
+    sample: list[Record] = []
+    n_cells = 0
+    try:
+        for record in dialect.records(opening, 1):
+            if any(record.cells):
+                sample.append(record)
+                n_cells += len(record.cells)
+            if len(sample) >= (LEAST_RECORDS if n_cells > SAMPLE_CELLS else SAMPLE_RECORDS):
+                break
+    except UnfinishedError:  # it may end beyond the opening
+        if len(sample) < 2:
+            raise
+    return sample

@@ -1,0 +1,127 @@
+"""Makes a source of the rows of a delimited file or a sheet."""
+
+import itertools
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import pyarrow.compute as pc
+
+from roughgpu.columns import arrow, parse_numbers
+from roughgpu.columns.source import Declaration, Source, Text
+from roughgpu.encoding.discretize import FEW_VALUES
+from roughgpu.errors import InputError
+from roughgpu.readers.text.footers import drop_footers
+from roughgpu.readers.text.header import Header, Record
+from roughgpu.readers.text.rows import Rows
+from roughgpu.utils.formatting import counted, excerpt
+
+MEASURED = re.compile(r"[.,]\d{3}|\d[eE]")
+"""In a number that shows its decimal mark, a sign that it is no version, code or list."""
+
+DecimalMark: TypeAlias = Callable[[int, Any], str | None]
+"""Gives ``Text.decimal`` for the position and the values of a column."""
+
+
+def shown_decimal(sample: Sequence[Record], separator: str | None = None) -> str | None:
+    """The decimal mark of a file, if its separator and the numbers in some records settle it."""
+    cells = {cell for record in sample for cell in record.cells[:200]}
+    takes_points = separator in (",", " ")
+    if takes_points and "," not in parse_numbers.by_decimal_mark(c for c in cells if "," in c):
+        return "."
+    shown = parse_numbers.by_decimal_mark(cells)
+    if len(shown) != 1:
+        return "." if takes_points else None
+    ((mark, numbers),) = shown.items()
+    is_customary = (separator, mark) == (";", ",")
+    are_many = len(numbers) > FEW_VALUES and separator != ";"  # there, 31.12 may be a date
+    is_firm = is_customary or are_many or any(map(MEASURED.search, numbers))
+    return mark if is_firm else None
+
+
+def typed_source(rows: Rows, label: str, decimal: DecimalMark) -> Source:
+    header, notes = rows.header, [*rows.header.notes]
+    if not rows.n_rows:
+        raise InputError(f"{label} has a header but no rows. Give it at least one.")
+    if rows.n_blanks:
+        notes.append(f"Left out {counted(rows.n_blanks, 'row')} in which every cell is empty.")
+    if rows.n_repeats:
+        notes.append(f"Left out {counted(rows.n_repeats, 'repeat')} of the header among the rows.")
+    if rows.n_comments:
+        notes.append(f"Left out {counted(rows.n_comments, 'comment')} among the rows.")
+    on_footers, doubts = drop_footers(rows) if header.has_footers else ([], [])
+    doubts = [*header.doubts, *doubts]
+
+    positions = _in_use(rows)
+    names = [header.names[j] if header.named else f"x{k}" for k, j in enumerate(positions)]
+    declared = {k: header.declared[j] for k, j in enumerate(positions) if j in header.declared}
+    spare_names = (name for n in itertools.count() if (name := f"Unnamed: {n}") not in names)
+    for k in itertools.takewhile(lambda k: not names[k], range(len(names) - 1)):
+        names[k] = next(spare_names)
+        declared[k] = Declaration(role=None if header.is_literal else "row labels")
+    if "" in names:
+        raise InputError(
+            f"Column {positions[names.index('')]} of {label}, counting from 0, has no name in "
+            f"{header.width_from}. Name it, or pass header=False (--no-header) if that is a row."
+        )
+    mark = re.search("[,;]", names[0]) if len(names) == 1 else None
+    if mark and arrow.matches(rows.column(positions[0]).values, mark[0]).all():
+        raise InputError(
+            f"{label} has one column, {excerpt(names[0])}, with whole rows in its cells. Split "
+            "it into columns, as a spreadsheet's Text to Columns does, and save it again."
+        )
+
+    def column(position: int) -> Text:
+        values, indices = rows.column(positions[position])
+        if position == len(positions) - 1:
+            values = _without_full_stops(values, header)
+        return Text(
+            values,
+            indices,
+            arrow.among(values, header.missing),
+            decimal(positions[position], values),
+        )
+
+    return Source(
+        names,
+        rows.n_rows,
+        column,
+        declared,
+        header.named,
+        place=rows.place,
+        missing=header.missing,
+        notes=[*notes, *on_footers, *doubts],
+        doubts=doubts,
+    )
+
+
+def _without_full_stops(values: Any, header: Header) -> Any:
+    """The values of the last column, without the full stops that end rows."""
+    if not header.full_stops and (header.named or header.is_literal):
+        return values
+    listed = header.declared.get(len(header.names) - 1, Declaration()).values or ()
+    if any(value.endswith(".") for value in listed):
+        texts = values.to_pylist()
+        return arrow.strings([t if t in listed else t.removesuffix(".").strip() for t in texts])
+    stops = arrow.matches(values, r"[^.]\.$")
+    if stops.all() or (header.full_stops and stops.any()):
+        return arrow.trimmed(pc.replace_substring_regex(values, r"([^.])\.$", r"\1"))
+    return values
+
+
+def _in_use(rows: Rows) -> list[int]:
+    """The columns, without those that have neither a name nor a value."""
+
+    def is_spare(j: int) -> bool:
+        return not rows.header.names[j] and bool(arrow.among(rows.column(j).values, {""}).all())
+
+    every = range(len(rows.header.names))
+    if len(every) <= rows.header.least_columns:
+        return list(every)
+    if rows.header.named:
+        return [j for j in every if not is_spare(j)]
+    # Inside a table without names, an empty column still has its position.
+    last = next(itertools.filterfalse(is_spare, reversed(every)))
+    last = max(last, rows.header.least_columns - 1)
+    first = min(next(itertools.filterfalse(is_spare, every)), last + 1 - rows.header.least_columns)
+    return list(range(first, last + 1))

@@ -1,0 +1,62 @@
+"""The discernibility function, from a pass over every pair of rows."""
+
+import itertools
+
+import numpy as np
+
+from roughgpu.backends import dispatch
+from roughgpu.config import get_config
+from roughgpu.errors import InputError
+from roughgpu.reducts.clauses import Clauses
+from roughgpu.reducts.criteria import Criterion
+from roughgpu.utils import limits, progress
+from roughgpu_kernels import bitsets, room
+from roughgpu_kernels.encoded import EncodedTable, HostArray
+
+TILE_WORDS = 1 << 22
+"""A tile may give a clause for each of its pairs."""
+FIRST_ROWS = 128
+FILTER_CLAUSES = 256
+"""The backend leaves out what the smallest clauses so far absorb, which is nearly everything."""
+INSTEAD = "The other methods and all_reducts do without it."
+
+
+def minimal_clauses(criterion: Criterion) -> HostArray:
+    """The minimal sets on which two rows differ that the criterion must tell apart."""
+    everything = range(criterion.n_attributes)
+    clauses = Clauses(criterion.n_attributes, dispatch.cpu_threads(get_config()))
+    for view in criterion.views:
+        backend = view.collapse(everything)
+        n_rows = backend.table.n_rows
+        limits.check(
+            "different rows",
+            n_rows,
+            limits.MAX_PAIRED_ROWS,
+            f"That is for the discernibility function. {INSTEAD}",
+        )
+        side = max(int((TILE_WORDS / clauses.sets.shape[1]) ** 0.5), 1)
+        edges = [0, *range(min(FIRST_ROWS, side, n_rows), n_rows, side), n_rows]
+        runs = list(itertools.starmap(range, itertools.pairwise(edges)))
+        waiting: list[HostArray] = []
+        for done, (ours, theirs) in enumerate(itertools.combinations_with_replacement(runs, 2)):
+            progress.report("Comparing rows", done, len(runs) * (len(runs) + 1) // 2)
+            waiting.append(backend.differences(ours, theirs, clauses.sets[:FILTER_CLAUSES]))
+            if 4 * sum(map(len, waiting)) >= len(clauses) or ours == runs[-1]:
+                _add(clauses, np.concatenate(waiting))
+                waiting = []
+        del backend  # before the next view is collapsed
+    return clauses.sets
+
+
+def clauses_room(table: EncodedTable) -> int:
+    n_pairs = min(table.n_rows**2, TILE_WORDS // bitsets.n_words(len(table.sizes)) + 1)
+    return room.copy(table, table.n_rows) + room.differences(table, n_pairs, FILTER_CLAUSES)
+
+
+def _add(clauses: Clauses, sets: HostArray) -> None:
+    clauses.add(sets)
+    if len(clauses) > limits.MAX_CLAUSES:
+        raise InputError(
+            f"The discernibility function has more than {limits.MAX_CLAUSES:,} clauses, which is "
+            f"the limit. {INSTEAD}"
+        )

@@ -1,0 +1,132 @@
+"""Families of samples. A sample is how many times it holds each row of the one table."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from statistics import NormalDist
+from typing import Any, TypeVar
+
+import numpy as np
+
+from roughgpu.errors import InputError
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.row_selection import chosen_rows, row_weights
+from roughgpu.tables.validation import generator
+from roughgpu.utils import limits, progress
+from roughgpu_kernels.encoded import COUNT, HostArray
+from roughgpu_kernels.protocol import Backend, Rows
+
+R = TypeVar("R")
+
+MAX_DRAWN_WEIGHT = 10**9 - 1  # NumPy's limit
+ATTEMPTS = 100
+"""How often in a row a draw may repeat a sample, before the table counts as having no other."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    size: int
+    n_rows: int
+    packed: bytes
+    """A bit for each row, or, in a table with weights, a number."""
+    dtype: np.dtype[Any]
+
+    @classmethod
+    def of(cls, weights: HostArray) -> "Sample":
+        dtype = np.dtype(bool) if (most := weights.max()) <= 1 else np.min_scalar_type(most)
+        packed = np.packbits(weights) if dtype == np.bool_ else weights.astype(dtype)
+        return cls(int(weights.sum(dtype=COUNT)), len(weights), packed.tobytes(), dtype)
+
+    @property
+    def weights(self) -> HostArray:
+        if self.dtype != np.bool_:
+            return np.frombuffer(self.packed, self.dtype)
+        return np.unpackbits(np.frombuffer(self.packed, np.uint8), count=self.n_rows)
+
+
+class Sampler:
+    """Draws rows without replacement. A row with a weight is that many rows."""
+
+    def __init__(self, table: DecisionTable, rng: Any) -> None:
+        self._table, self._weights = table, row_weights(table)
+        self._rng = generator(rng)
+        if self._weights is not None:
+            cure = "Scale the weights down, or pass samples=."
+            limits.check("rows by weight to sample", table.total_weight, MAX_DRAWN_WEIGHT, cure)
+
+    def draw(self, size: int) -> Sample:
+        if self._weights is not None:
+            return Sample.of(self._rng.multivariate_hypergeometric(self._weights, size))
+        chosen = np.zeros(self._table.n_rows, bool)
+        chosen[self._rng.choice(len(chosen), size, replace=False, shuffle=False)] = True
+        return Sample.of(chosen)
+
+    def by_levels(self, levels: Sequence[Fraction], count: int) -> list[Sample]:
+        """Some samples, whose shares of the rows go round the levels."""
+        sizes = [math.ceil(level * self._table.total_weight) for level in levels]
+        return [self.draw(sizes[i % len(sizes)]) for i in _reported(count)]
+
+    def restarting(self, job: Callable[[Backend], R]) -> Callable[[Backend], R]:
+        """A job that draws the same samples if it is begun again on another backend."""
+        state = self._rng.bit_generator.state
+
+        def from_the_start(backend: Backend) -> R:
+            self._rng.bit_generator.state = state
+            return job(backend)
+
+        return from_the_start
+
+    def until_stable(
+        self, backend: Backend, alpha: Fraction, least: int, greatest: int
+    ) -> tuple[list[Sample], str]:
+        """The paper's Algorithm 1: samples of any size, and which condition stopped it."""
+        family: dict[Sample, Fraction] = {}
+        union = np.zeros(self._table.n_rows, np.uint32)
+        for _ in _reported(greatest):
+            sizes = self._rng.integers(1, self._table.total_weight + 1, ATTEMPTS).tolist()
+            sample = next((s for s in map(self.draw, sizes) if s not in family), None)
+            if sample is None:
+                return list(family), "no other sample"
+            family[sample] = _dependency(backend, sample.weights)
+            np.maximum(union, sample.weights, out=union)
+            if len(family) >= least:
+                bar = _dependency(backend, union)
+                if sum(own >= bar for own in family.values()) > alpha * len(family):
+                    return list(family), "stable"
+        return list(family), "greatest size"
+
+
+def bound_size(confidence: Fraction, error: Fraction) -> int:
+    """The paper's equation 19: how many samples estimate a stability to within an error."""
+    z = NormalDist().inv_cdf(float(1 + confidence) / 2)
+    return max(math.ceil(Fraction(z) ** 2 / (4 * error**2)), 1)
+
+
+def given_samples(table: DecisionTable, given: Any) -> list[Sample]:
+    """The user's samples: each has positions of rows in the input, or a truth value for each."""
+    if isinstance(given, str) or not np.iterable(given):
+        raise InputError(
+            f"samples takes lists of row indices, not {given!r}. For a scheme, use sampling=."
+        )
+    samples, weights = [], row_weights(table)
+    for number, rows in enumerate(given):
+        limits.check_samples(number + 1)
+        chosen = chosen_rows(table, rows, f"Sample {number}")
+        samples.append(Sample.of(chosen if weights is None else chosen * weights))
+        if not samples[-1].size:
+            raise InputError(f"Sample {number} is empty: it has no row that counts. Give it one.")
+    if not samples:
+        raise InputError("samples is empty. Give at least one list of row indices.")
+    return samples
+
+
+def _dependency(backend: Backend, weights: HostArray) -> Fraction:
+    counts = backend.view(Rows(weights=weights)).pair_counts([range(len(backend.table.sizes))])
+    return Fraction(counts[0].positive, int(weights.sum(dtype=COUNT)))
+
+
+def _reported(count: int) -> Iterator[int]:
+    for done in range(count):
+        progress.report("Drawing samples", done, count)
+        yield done

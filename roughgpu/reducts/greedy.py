@@ -1,0 +1,114 @@
+"""The classical searches: add attributes until the criterion holds, then drop those to spare."""
+
+from collections.abc import Callable, Collection, Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+from roughgpu.reducts.core import core_of
+from roughgpu.reducts.search import Move, Outcome, Search
+from roughgpu.utils import progress
+from roughgpu_kernels import bitsets, entropy, room
+from roughgpu_kernels.encoded import EncodedTable
+from roughgpu_kernels.protocol import Disorder
+
+
+class Measure(NamedTuple):
+    preserve: str
+    """The criterion that a set meets exactly when its measure is that of all attributes."""
+    field: str
+    """The part of a ``Disorder`` to make least."""
+    score: Callable[[int, int], Fraction]
+    """The measure as it is reported, from that part and the number of rows."""
+
+
+MEASURES = {
+    "positive": Measure("positive", "boundary", lambda part, n: 1 - Fraction(part, n)),
+    "entropy": Measure("entropy", "entropy", lambda part, n: Fraction(part, n * entropy.ONE)),
+    "granularity": Measure(
+        "discernibility", "conflicts", lambda part, n: Fraction(2 * part, n * n)
+    ),
+}
+
+Addition = tuple[int, str, Fraction]
+"""An attribute, why it came in, and the score after it."""
+
+
+def by_measure(
+    search: Search, measure: Measure, tolerance: Fraction, keep: Collection[int]
+) -> Outcome:
+    """From the core, add the attribute that improves the measure most."""
+    return _pruned(search, list(best_first(search, measure, keep)), tolerance, keep)
+
+
+def by_clauses(search: Search, tolerance: Fraction, keep: Collection[int]) -> Outcome:
+    """Add the attribute that is in the most clauses of the discernibility function not yet met."""
+    from roughgpu.reducts.discernibility import minimal_clauses
+
+    clauses, n_attributes = minimal_clauses(search.criterion), search.criterion.n_attributes
+    additions: list[Addition] = []
+    requested = sorted(keep, reverse=True)
+    while requested or len(clauses):
+        progress.report(f"Meeting {len(clauses):,} clauses")
+        why = "kept on request" if requested else "added"
+        a = requested.pop() if requested else int(bitsets.counts(clauses, n_attributes).argmax())
+        clauses = clauses[~bitsets.holding(clauses, a)]
+        additions.append((a, why, Fraction(len(clauses))))
+    return _pruned(search, additions, tolerance, keep)
+
+
+def greedy_room(table: EncodedTable) -> int:
+    """``best_first`` collapses a table only if that halves it."""
+    return room.copy(table, table.n_rows / 2)
+
+
+def best_first(search: Search, measure: Measure, keep: Collection[int]) -> Iterator[Addition]:
+    everything = range(search.criterion.n_attributes)
+    counts, backend = search.criterion.totals, search.backend
+    if 2 * counts.cells <= backend.table.n_rows:
+        backend = backend.collapse(everything)
+    goal = getattr(counts.disorder(search.n_rows), measure.field)
+    # Rounding can part entropies that are equal, so near the goal the criterion decides.
+    is_rounded = measure.field == "entropy" and counts.conflicts > 0
+    slack = 4 * entropy.ERROR * search.n_rows
+
+    def is_reached(part: int) -> bool:
+        return (
+            part <= goal + slack and search.criterion.holds(chosen) if is_rounded else part == goal
+        )
+
+    def rank(option: tuple[Disorder, int]) -> tuple[int, int, int]:
+        return getattr(option[0], measure.field), option[0].conflicts, option[1]
+
+    chosen = sorted({*core_of(search.criterion, search.witnesses), *keep})
+    part = getattr(backend.pair_counts([chosen])[0].disorder(search.n_rows), measure.field)
+    for a in chosen:
+        yield (
+            a,
+            "kept on request" if a in keep else "in the core",
+            measure.score(part, search.n_rows),
+        )
+    candidates = [a for a in search.attribute_rates if a not in chosen]
+    while not is_reached(part):
+        progress.report(f"Choosing attribute {len(chosen) + 1:,}")
+        options = zip(backend.extensions(chosen, candidates), candidates, strict=True)
+        part, _, a = min(map(rank, options))
+        chosen.append(a)
+        candidates.remove(a)
+        yield a, "added", measure.score(part, search.n_rows)
+
+
+def _pruned(
+    search: Search, additions: list[Addition], tolerance: Fraction, keep: Collection[int]
+) -> Outcome:
+    """Visit the attributes, last added first, and delete each that the criterion can do without."""
+    rates = search.attribute_rates
+    moves = [Move(a, why, *rates[a], score) for a, why, score in additions if a in rates]
+    order = [a for a, _, _ in reversed(additions) if a not in keep]
+    needed = search.witnesses.needed(order, fixed=keep)
+    moves += [Move(a, "deleted", *rates[a], moves[-1].score) for a in order if a not in needed]
+
+    kept = sorted({*needed, *keep})
+    before = search.criterion.totals
+    deleted = search.within_tolerance(kept, needed, before, tolerance)
+    moves += [Move(a, "deleted within tolerance", *rates[a], moves[-1].score) for a, _ in deleted]
+    return Outcome(kept, before, deleted[-1][1] if deleted else search.counts(kept), moves, needed)

@@ -1,0 +1,66 @@
+"""What a user should know about a result before relying on it."""
+
+from collections.abc import Iterator
+
+from roughgpu.reducts.search import Outcome
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.utils.formatting import counted
+
+MAX_CLASSES_NAMED = 5
+
+
+def notes(
+    table: DecisionTable,
+    outcome: Outcome,
+    class_sizes: list[int],
+    unneeded: list[str],
+    method: str,
+    varies: bool,
+) -> Iterator[str]:
+    before, after = outcome.before, outcome.after
+    cause = "The tolerance" if method != "rrcb" else "This reduction"
+    is_tolerated = any(move.action == "deleted within tolerance" for move in outcome.moves)
+    if len(table.classes) == 1:
+        yield "Every row has the same class, so no attribute is needed to tell classes apart."
+    elif not table.attributes:
+        yield "The table has no condition attributes, so nothing tells its classes apart."
+    elif not (outcome.moves or varies):
+        yield "Every attribute is constant, so nothing tells the classes apart."
+    elif not (outcome.attributes or is_tolerated):
+        yield "No attribute improves the measure, even together with all the others."
+    elif not outcome.attributes and is_tolerated:
+        yield (
+            "The tolerance leaves no attribute: giving every row the largest class stays within "
+            "it. Lower the tolerance."
+        )
+
+    swallowed = [
+        f"{name!r} ({lost:,} of {counted(size, 'row')})"
+        for name, size, had_lost, lost in zip(
+            table.classes,
+            class_sizes,
+            before.outvoted.tolist(),
+            after.outvoted.tolist(),
+            strict=True,
+        )
+        if 2 * (lost - had_lost) > size - had_lost
+    ]
+    if swallowed and (is_tolerated or method == "rrcb"):
+        more = len(swallowed) - MAX_CLASSES_NAMED
+        yield (
+            f"{cause} swallows {counted(len(swallowed), 'class')}, whose rows are now mostly "
+            f"outnumbered in their blocks: {', '.join(swallowed[:MAX_CLASSES_NAMED])}"
+            f"{f' and {more:,} more' if more > 0 else ''}. If that matters, "
+            f"{'lower the tolerance' if method != 'rrcb' else 'raise lam= (--lam)'}."
+        )
+
+    if unneeded:
+        yield f"Kept on request, though the others suffice: {', '.join(map(repr, unneeded))}."
+
+    if outcome.attributes and 2 * after.alone > table.total_weight:
+        yield (
+            "Most rows are alone in their block: no other row has the same values. Attributes "
+            "that tell single rows apart may only fit noise or act as an identifier, and say "
+            "little about new rows. Raising tolerance= (--tolerance) of the default method, by "
+            "0.01 for a start, drops those that few rows need."
+        )

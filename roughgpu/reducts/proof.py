@@ -1,0 +1,36 @@
+"""The rows that show why attributes are needed."""
+
+from roughgpu.reducts.criteria import Pair
+from roughgpu.reducts.results import Witness
+from roughgpu.reducts.search import Outcome, Search
+from roughgpu.tables.decision_table import DecisionTable
+
+
+def prove(search: Search, outcome: Outcome, keep: set[int]) -> dict[int, Pair] | None:
+    """Two rows for each attribute that is needed, or ``None`` if the outcome is no reduct."""
+    criterion = search.criterion
+    adds_conflicts = outcome.after.conflicts != outcome.before.conflicts
+    if adds_conflicts and (criterion.labels is None or not criterion.holds(outcome.attributes)):
+        return None
+    proof = {}
+    for a in outcome.attributes:
+        needed = outcome.needed
+        if a not in needed:
+            needed = search.witnesses.needed([a], fixed=set(outcome.attributes) - {a})
+        if a in needed:
+            proof[a] = criterion.with_unlike_classes(needed[a])
+        elif a not in keep:
+            return None
+    return proof
+
+
+def cited(table: DecisionTable, attribute: int, rows: Pair) -> Witness:
+    """Two rows of the table, in its user's terms."""
+    first, second = rows
+    values = table.domains[table.attributes[attribute]].values
+    codes, classes = table.encoded.codes[attribute], table.encoded.classes
+    return Witness(
+        rows if table.input_rows is None else tuple(table.input_rows[list(rows)].tolist()),
+        (values[codes[first].item()], values[codes[second].item()]),
+        (table.classes[classes[first].item()], table.classes[classes[second].item()]),
+    )

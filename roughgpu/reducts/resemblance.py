@@ -1,0 +1,30 @@
+"""The default method: delete attributes by rising resemblance, corrected for chance."""
+
+from collections.abc import Collection
+from fractions import Fraction
+
+from roughgpu.reducts.search import Move, Outcome, Search
+
+
+def resemblance(search: Search, tolerance: Fraction, keep: Collection[int]) -> Outcome:
+    """Visit attributes by rising κ, and delete each that adds no conflict by going.
+
+    With a tolerance, visit the rest again, and delete each that leaves few enough errors.
+    """
+    rates = search.attribute_rates
+    kappa = {a: (intra - inter) / (1 - inter) for a, (intra, inter) in rates.items()}
+    order = sorted(kappa, key=lambda a: (kappa[a], -a))
+
+    def move(a: int, action: str) -> Move:
+        return Move(a, action, *rates[a], kappa[a])
+
+    needed = search.witnesses.needed([a for a in order if a not in keep], fixed=keep)
+    kept = sorted({*needed, *keep})
+    moves = [
+        move(a, "kept on request" if a in keep else "kept" if a in needed else "deleted")
+        for a in order
+    ]
+    exact = search.counts(kept)
+    deleted = search.within_tolerance(kept, needed, exact, tolerance)
+    moves += [move(a, "deleted within tolerance") for a, _ in deleted]
+    return Outcome(kept, exact, deleted[-1][1] if deleted else exact, moves, needed)

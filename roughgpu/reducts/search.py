@@ -1,0 +1,78 @@
+"""What the searches of one table share, and what each hands back."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from roughgpu.reducts.criteria import Criterion, Pair
+from roughgpu.reducts.rates import AttributeRates, Rates, attribute_rates
+from roughgpu.reducts.witnesses import WitnessSearch
+from roughgpu.utils import progress
+from roughgpu_kernels.protocol import Attributes, PairCounts
+
+
+class Move(NamedTuple):
+    attribute: int | None
+    action: str
+    intra: Fraction
+    inter: Fraction
+    score: Fraction
+
+
+@dataclass
+class Outcome:
+    attributes: list[int]
+    before: PairCounts
+    """The counts of all attributes, or of a subset with the same conflicts; not for ``alone``."""
+    after: PairCounts
+    moves: list[Move] = field(default_factory=list)
+    needed: dict[int, Pair] = field(default_factory=dict)
+    """Attributes that are known to be needed, each with its two rows."""
+    lam: Fraction | None = None
+
+
+class Search:
+    """The measures of one table, and the witnesses found in it so far."""
+
+    def __init__(self, criterion: Criterion) -> None:
+        self.backend, self.criterion = criterion.backend, criterion
+        self.witnesses = WitnessSearch(self.criterion)
+        squares = self.counts([]).pairs.diagonal()
+        self.class_sizes = [math.isqrt(square) for square in squares.tolist()]
+        self.n_rows = sum(self.class_sizes)
+
+    def counts(self, attributes: Attributes) -> PairCounts:
+        return self.backend.pair_counts([attributes])[0]
+
+    def within_tolerance(
+        self, kept: list[int], order: Collection[int], exact: PairCounts, tolerance: Fraction
+    ) -> list[tuple[int, PairCounts]]:
+        """Visit some of the kept attributes, and take out each that leaves few enough errors.
+
+        Returns those that went, each with the counts after it.
+        """
+        deleted = []
+        for done, a in enumerate(order if tolerance else ()):
+            progress.report("Applying the tolerance", done, len(order))
+            without = self.counts([b for b in kept if b != a])
+            if without.errors <= exact.errors + tolerance * self.n_rows:
+                kept.remove(a)
+                deleted.append((a, without))
+        return deleted
+
+    @cached_property
+    def rates(self) -> Rates:
+        return Rates(np.array(self.class_sizes))
+
+    @cached_property
+    def attribute_rates(self) -> dict[int, AttributeRates]:
+        """The attributes that are not constant, with their rates. With one class there is none."""
+        if max(self.class_sizes) == self.n_rows:
+            return {}
+        progress.report("Rating attributes")
+        return attribute_rates(self.backend, self.rates)

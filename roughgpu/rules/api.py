@@ -1,0 +1,130 @@
+"""``induce_rules``: checks its arguments, covers each class, and names the rules."""
+
+from fractions import Fraction
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from roughgpu.backends import dispatch
+from roughgpu.config import get_config
+from roughgpu.errors import InputError, unknown
+from roughgpu.rules import covering
+from roughgpu.rules.cells import Cells
+from roughgpu.rules.covering import Found
+from roughgpu.rules.results import RuleSet
+from roughgpu.rules.rule import Condition, Rule, Schema
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.validation import (
+    checked_length,
+    chosen_attributes,
+    decision_of,
+    exact,
+    names_at,
+)
+from roughgpu_kernels import room
+from roughgpu_kernels.encoded import EncodedTable
+from roughgpu_kernels.protocol import Backend
+
+METHODS = ("covering", "lem2")
+KINDS = ("certain", "possible")
+PASSES = 300
+
+
+def induce_rules(
+    table: DecisionTable,
+    method: str = "covering",
+    *,
+    kind: str = "certain",
+    attributes: Any = None,
+    quality: str | None = None,
+    min_support: float = 0,
+    max_length: int | None = None,
+    backend: str | None = None,
+) -> RuleSet:
+    """Rules that give the class of a row from its attributes.
+
+    Args:
+        table: A table with a decision.
+        method: ``"covering"`` or ``"lem2"``.
+        kind: ``"certain"`` rules cover each class's lower approximation, and are never wrong on
+            the table. ``"possible"`` ones cover the upper.
+        attributes: Names, or a reduct; all attributes by default.
+        quality: For ``covering``, what makes a condition best: ``"coverage"`` (default),
+            ``"precision"`` or ``"laplace"``.
+        min_support: The least that a rule must get right: a whole number of rows, or a share.
+        max_length: The most conditions of a rule.
+        backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
+    """
+    decision = decision_of(table, "induce_rules")
+    positions = chosen_attributes(table, attributes)
+    for what, given, known in ("method", method, METHODS), ("kind of rules", kind, KINDS):
+        if given not in known:
+            raise unknown(what, given, known)
+    if quality is not None and method != "covering":
+        raise InputError(f"quality is an option of method 'covering', not of {method!r}.")
+    if quality is not None and quality not in tuple(covering.QUALITIES):
+        raise unknown("quality", quality, covering.QUALITIES)
+    grower = "lem2" if method == "lem2" else quality or next(iter(covering.QUALITIES))
+    limits = _least_rows(min_support, table.total_weight), checked_length(max_length)
+
+    def job(loaded: Backend) -> tuple[list[Found], list[int]]:
+        return find_rules(loaded.collapse(positions), table, positions, grower, kind, *limits)
+
+    config, held = get_config(backend=backend), _room(table.encoded, positions)
+    (found, sizes), name = dispatch.run(
+        job, table.encoded, config, PASSES, is_serial=True, room=held
+    )
+    used = names_at(table, {span.attribute for rule in found for span in rule.conditions})
+    schema = Schema(
+        attributes=names_at(table, positions),
+        domains={name: table.domains[name] for name in used},
+        columns=tuple(column.name for column in table.columns),
+        habits=table.habits,
+        decision=decision,
+        classes=table.classes,
+        class_sizes=tuple(sizes),
+    )
+    found.sort(key=lambda rule: (-rule.correct, rule.class_number, rule.conditions))
+    rules = (
+        Rule(schema, tuple(Condition(table.attributes[a], *codes) for a, *codes in spans), *rest)
+        for spans, *rest in found
+    )
+    return RuleSet(schema, tuple(rules), method, kind, name)
+
+
+def find_rules(
+    backend: Backend,
+    table: DecisionTable,
+    positions: list[int],
+    grower: str,
+    kind: str,
+    least_rows: Fraction | int = 0,
+    max_length: int | None = None,
+) -> tuple[list[Found], list[int]]:
+    """The rules and the sizes of the classes, from the table's rows or their representatives."""
+
+    def is_wanted(rule: Found) -> bool:
+        is_short = max_length is None or len(rule.conditions) <= max_length
+        return is_short and rule.correct >= least_rows
+
+    cells = Cells(backend, positions, [table.domains[name] for name in names_at(table, positions)])
+    grow = backend.grower(cells.conditions, covering.QUALITIES.get(grower))
+    found: list[Found] = []
+    for number in range(len(table.classes)):
+        targets = cells.approximation(number, upper=kind == "possible")
+        found += covering.cover(cells, number, targets, grow, is_wanted, grower != "lem2")
+    return found, np.bincount(cells.classes, cells.weights, len(table.classes)).astype(int).tolist()
+
+
+def _room(table: EncodedTable, positions: list[int]) -> int:
+    """For the collapsed table, and a set of its rows for each value."""
+    n_cells, n_sets = room.most_cells(table, positions), sum(table.sizes[a] for a in positions) + 1
+    return room.copy(table, n_cells) + room.row_sets(n_cells, n_sets)
+
+
+def _least_rows(min_support: Any, n_rows: int) -> Fraction:
+    meaning = "a whole number of rows, or a share from 0 to 1"
+    if isinstance(min_support, Integral):
+        return exact("min_support", min_support, meaning, float("inf"))
+    return exact("min_support", min_support, meaning, 1) * n_rows

@@ -1,0 +1,1 @@
+"""Rules as one query for SQLite, DuckDB and PostgreSQL."""

@@ -1,0 +1,180 @@
+"""Rules as one query for SQLite, DuckDB and PostgreSQL. Names and values stay quoted text.
+
+As ``predict`` does, it gives each cell the code of its value or bin, and lets the rules vote.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, time, timedelta
+from typing import Any
+
+from roughgpu.columns.source import MISSING_NUMBERS
+from roughgpu.columns.text import MISSING
+from roughgpu.errors import InputError
+from roughgpu.rules.lookup import UNSEEN, coder
+from roughgpu.rules.rule import Condition, Rule, Schema
+from roughgpu.rules.sql import read_dates, read_numbers, read_words
+from roughgpu.rules.sql.syntax import BLANKS, Branch, Cell, among, identifier, string, strings
+from roughgpu.utils.formatting import shown
+
+QUERY = """\
+SELECT t.*, COALESCE((
+  -- For SQLite, DuckDB and PostgreSQL. The steps read each cell, from a typed or a text column,
+  -- and give it the code of its value or bin. The rules, below them, then vote on the codes.
+  -- A number or date that cannot be read stops the query, in SQLite with "integer overflow".
+  WITH {steps}
+  SELECT (
+    WITH rule_votes (label, precedence, vote, conditions, failed) AS (VALUES
+      {rules}
+    )
+    SELECT label FROM rule_votes
+    WHERE failed = 0 OR failed < conditions
+    GROUP BY failed, precedence, label
+    ORDER BY failed, SUM(CASE WHEN failed = 0 THEN vote ELSE 1 END) DESC, precedence
+    LIMIT 1
+  ) FROM {codes}
+), {largest}) AS prediction
+FROM {table} AS t;
+"""
+STEP = "step_{number} AS MATERIALIZED (SELECT\n    {results}\n  {source})"
+"""Unless it is materialized, a step is worked out again wherever a later one names its result."""
+CELLS_AT_ONCE = 100
+"""So that no step passes PostgreSQL's 1,664 columns."""
+SHARED_TESTS = 100
+"""How many of the commonest conditions are tested once for all rules. More would slow DuckDB."""
+RESULT = re.compile(r"\bc\d+_\d+\b")
+NOT_NUMBERS = sorted({*map(str.lower, MISSING_NUMBERS), "-nan"})
+
+
+def query(schema: Schema, rules: Sequence[Rule], table: str | Sequence[str]) -> str:
+    labels, precedence = _labels(schema.classes), schema.by_precedence
+    largest, table = labels[precedence[0]], _table(table)
+    if not rules:
+        return f"SELECT t.*, {largest} AS prediction FROM {table} AS t;\n"
+
+    used = dict.fromkeys(name for rule in rules for name, _, _ in rule.codes)
+    cells = [Cell(name, f"c{number}") for number, name in enumerate(used, 1)]
+    codes = {cell.prefix: _code(cell, schema) for cell in cells}
+    code_names = {cell.name: cell.prefix for cell in cells}
+    ranks = {number: rank for rank, number in enumerate(precedence)}
+
+    commonest = Counter(code for rule in rules for code in rule.codes).most_common(SHARED_TESTS)
+    shared = {code: f"fails_{number}" for number, (code, _) in enumerate(commonest, 1)}
+
+    def fails(condition: Condition) -> str:
+        name, low, high = condition
+        test = f"= {low}" if low == high else f"BETWEEN {low} AND {high}"
+        return f"CASE WHEN {code_names[name]} {test} THEN 0 ELSE 1 END"
+
+    def row(rule: Rule) -> str:
+        failed = " + ".join(shared.get(code) or fails(code) for code in rule.codes) or 0
+        numbers = f"{ranks[rule.class_number]}, {rule.vote}, {len(rule.codes)}"
+        return f"-- {shown(rule)}\n      ({labels[rule.class_number]}, {numbers}, {failed})"
+
+    tests = [*code_names.values(), *(f"{fails(code)} AS {name}" for code, name in shared.items())]
+    steps = [
+        STEP.format(
+            number=earlier + 1,
+            results=",\n    ".join(results),
+            source=f"FROM step_{earlier}" if earlier else "",
+        )
+        for earlier, results in enumerate([*_steps(cells, codes), tests] if cells else [["0"]])
+    ]
+    return QUERY.format(
+        steps=", ".join(steps),
+        rules=",\n      ".join(map(row, rules)),
+        codes=f"step_{len(steps)}",
+        largest=largest,
+        table=table,
+    )
+
+
+def _code(cell: Cell, schema: Schema) -> str:
+    whens = "".join(f"      WHEN {test} THEN {code}\n" for test, code in _branches(cell, schema))
+    return f"CASE\n{whens}      ELSE {UNSEEN}\n    END"
+
+
+def _branches(cell: Cell, schema: Schema) -> Iterator[Branch]:
+    domain, habits = schema.domains[cell.name], schema.habits
+    marks = habits.marks(cell.name)
+    is_typed = bool(habits.typed_missing)
+    folds = is_typed and not habits.keeps_case
+    code_of = coder(domain, is_typed, folds)
+    values = [v for v in (domain.values if domain.cuts is None else domain.cuts) if v is not None]
+    words = [value for value in values if isinstance(value, str)]
+
+    # The words of a frame are taken as they are, but a text column has no NULL for a missing one.
+    text = cell.step(cell.raw if words and not is_typed else f"TRIM({cell.raw}, {string(BLANKS)})")
+    gaps = dict.fromkeys([*marks, *habits.typed_missing, *(m for m in MISSING if m not in words)])
+    yield Branch(f"{text} IS NULL" + f" OR {text} IN ({strings(gaps)})" * bool(gaps), code_of(None))
+    if not words:
+        yield Branch(f"LOWER({text}) IN ({strings(NOT_NUMBERS)})", code_of(None))
+
+    if domain.cuts == () and not domain.numeric:  # dates in one bin
+        yield Branch("TRUE", 0)
+    elif values and any(all(isinstance(v, k) for v in values) for k in (date, time | timedelta)):
+        yield from read_dates.branches(cell, text, domain, marks, code_of)
+    else:
+        others = [v for v in values if not (isinstance(v, str | bool) or read_numbers.is_number(v))]
+        yield from among(text, {_text(value): code_of(value) for value in others})
+        if any(isinstance(value, str | bool) for value in values):
+            yield from read_words.branches(cell, text, domain, marks, code_of, is_typed, folds)
+        if domain.cuts is not None or any(map(read_numbers.is_number, values)):
+            if unit := domain.unit:
+                text = read_numbers.without_unit(cell, text, unit)
+            yield from read_numbers.branches(cell, text, domain, marks, code_of)
+
+
+def _steps(cells: Sequence[Cell], codes: Mapping[str, str]) -> Iterator[list[str]]:
+    """What each step selects: a result as soon as it can be had, and then while it is needed."""
+    for start in range(0, len(cells), CELLS_AT_ONCE):
+        batch = cells[start : start + CELLS_AT_ONCE]
+        results = {name: step for cell in batch for name, step in cell.steps.items()}
+        first: dict[str, int] = {}
+        last_use: dict[str, int] = {}
+        for name, expression in results.items():
+            inputs = first.keys() & RESULT.findall(expression)
+            first[name] = 1 + max(map(first.__getitem__, inputs), default=0)
+            last_use |= {some: max(last_use.get(some, 0), first[name]) for some in inputs}
+        end = 1 + max(first.values())
+        for cell in batch:
+            results[cell.prefix], first[cell.prefix] = codes[cell.prefix], end
+            last_use |= dict.fromkeys(RESULT.findall(codes[cell.prefix]), end)
+
+        done = [cell.prefix for cell in cells[:start]]
+        for number in range(1, end + 1):
+            kept = done + [name for name in results if first[name] < number < last_use.get(name, 0)]
+            new = [f"{results[name]} AS {name}" for name in results if first[name] == number]
+            yield [", ".join(kept), *new] if kept else new
+
+
+def _table(name: str | Sequence[str]) -> str:
+    parts = name.split(".") if isinstance(name, str) else name
+    if not (isinstance(parts, Sequence) and parts and all(isinstance(p, str) and p for p in parts)):
+        raise InputError(
+            f"{name!r} is no table's name. Give one like 'orders' or 'shop.orders', or its parts, "
+            "as ['shop', 'orders.2024']."
+        )
+    return ".".join(map(identifier, parts))
+
+
+def _labels(classes: Sequence[Any]) -> list[str]:
+    """A column has one type, so the classes are text unless they are all truths or all numbers."""
+    kinds = set(map(type, classes))
+    if kinds == {bool}:
+        return [str(label).upper() for label in classes]
+    if kinds == {int} and max(map(abs, classes)) < 2**63:
+        return list(map(str, classes))
+    if kinds <= {int, float} and all(abs(q) < (math.inf, 2**53)[type(q) is int] for q in classes):
+        return [f"CAST('{label!r}' AS DOUBLE PRECISION)" for label in classes]
+    return [string(_text(label)) for label in classes]
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bytes):
+        raise InputError(
+            f"Databases spell the bytes {value!r} differently. Make their column text."
+        )
+    return str(value).zfill(8) if isinstance(value, timedelta) else str(value)  # as 09:30:00

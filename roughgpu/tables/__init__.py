@@ -1,0 +1,1 @@
+"""The decision table, and the checks of what a user says about one."""

@@ -1,0 +1,95 @@
+"""Checks the arguments that several methods share."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from roughgpu.columns.options import Names, names
+from roughgpu.errors import InputError, unknown, whole_number
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.utils import limits
+from roughgpu_kernels.encoded import RemoteTable
+
+ON_SHARDS = ("reduce", "core")
+
+
+def table_of(table: Any, function: str) -> DecisionTable:
+    if not isinstance(table, DecisionTable):
+        raise InputError(
+            f"{function} takes a DecisionTable, not a {type(table).__name__}. Make one with "
+            "read_table, DecisionTable.from_frame or DecisionTable.from_arrays."
+        )
+    if isinstance(table.encoded, RemoteTable) and function not in ON_SHARDS:
+        raise InputError(
+            f"{function} needs the table in one piece, and only {' and '.join(ON_SHARDS)} work on "
+            "shards. Use from_frame or read_table."
+        )
+    return table
+
+
+def decision_of(table: DecisionTable, function: str) -> str:
+    """The decision of what must be a table with one."""
+    table_of(table, function)
+    if table.decision is None:
+        raise InputError(f"{function} needs a decision. Name one with decision= (--decision).")
+    return table.decision
+
+
+def positions_of(table: DecisionTable, given: Names) -> set[int]:
+    """The positions of some attributes, from their names or from a result such as a reduct."""
+    positions = {name: a for a, name in enumerate(table.attributes)}
+    wanted = names(given)
+    for name in wanted:
+        if name == table.decision:
+            raise InputError(f"{name!r} is the decision. Name only attributes.")
+        if name not in positions:
+            if why := next((column.why for column in table.columns if column.name == name), None):
+                raise InputError(
+                    f"{name!r} is no attribute ({why}). To make an identifier one, name it in "
+                    "nominal= (--nominal)."
+                )
+            raise unknown("attribute", name, positions)
+    return {positions[name] for name in wanted}
+
+
+def chosen_attributes(table: DecisionTable, given: Any) -> list[int]:
+    """The positions of some names, of a result that has ``attributes``, or for ``None`` of all."""
+    if given is None:
+        return list(range(len(table.attributes)))
+    return sorted(positions_of(table, given))
+
+
+def names_at(table: DecisionTable, positions: Iterable[int]) -> tuple[str, ...]:
+    return tuple(table.attributes[a] for a in sorted(positions))
+
+
+def checked_length(max_length: Any) -> int | None:
+    if max_length is None:
+        return None
+    return whole_number("max_length", max_length, 0, limits.MAX_ROWS)
+
+
+def generator(rng: Any) -> np.random.Generator:
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"rng (--seed) must be a number from 0 or a Generator, not {rng!r}."
+        ) from None
+
+
+def exact(
+    name: str, number: Any, meaning: str, most: float, above: float | None = None
+) -> Fraction:
+    """A number from 0, as its decimal text says, so that 0.28 of 25 rows is 7 rows."""
+    if isinstance(number, Real | Decimal) and not isinstance(number, bool):
+        with suppress(ValueError):  # NaN and infinity
+            value = Fraction(str(number))
+            if 0 <= value <= most and (above is None or value > above):
+                return value
+    raise InputError(f"{name} must be {meaning}, not {number!r}.")
