@@ -8,8 +8,8 @@ import pytest
 
 import roughgpu as rg
 from roughgpu.encoding import table_encoder
-from roughgpu_kernels.cpu import cores
-from roughgpu_kernels.cpu.threads import default_threads, each
+from roughgpu_kernels.runtime import cores
+from roughgpu_kernels.runtime.threads import default_threads, each
 
 
 @pytest.fixture

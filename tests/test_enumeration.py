@@ -14,7 +14,7 @@ from roughgpu.reducts import criteria, discernibility, witnesses
 from roughgpu.reducts.clauses import Clauses
 from roughgpu.reducts.enumeration import search
 from roughgpu.utils import limits, progress
-from roughgpu_kernels import bitsets, labels
+from roughgpu_kernels.common import bitsets, labels
 from tests import naive_reducts as naive
 from tests.generate import named, random_arrays, repeated, table_of
 

@@ -18,7 +18,7 @@ print(rg.reduce(table).attributes, len(source.source()))
 """
 COMPILE = """
 import numpy as np
-from roughgpu_kernels.cpu.narrowing import _mark_bytes as kernel
+from roughgpu_kernels.host.encode_integers import _mark_bytes as kernel
 kernel(np.zeros(3, np.uint8), occurs := np.zeros(256, bool))
 print(occurs.sum(), len(kernel.stats.cache_hits))
 """

@@ -7,7 +7,7 @@ import shutil
 import numba
 import pytest
 
-from roughgpu_kernels.cpu.jit import kernel
+from roughgpu_kernels.runtime.jit import kernel
 
 DAMAGE = {
     "empty": lambda data: b"",

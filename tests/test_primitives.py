@@ -11,17 +11,17 @@ import numpy as np
 import pytest
 
 from roughgpu.rules.covering import QUALITIES
-from roughgpu_kernels import bitsets
+from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.common.distances import Gaps
+from roughgpu_kernels.common.entropy import ERROR, ONE, n_log_n
+from roughgpu_kernels.common.item_bits import Branches, ItemBits
 from roughgpu_kernels.cpu import backend as cpu
 from roughgpu_kernels.cpu.passes import Tuning
-from roughgpu_kernels.distances import Gaps
-from roughgpu_kernels.encoded import EncodedTable, pad, padded, to_host
-from roughgpu_kernels.entropy import ERROR, ONE, n_log_n
-from roughgpu_kernels.growing import Conditions
-from roughgpu_kernels.item_bits import Branches, ItemBits
-from roughgpu_kernels.protocol import Rows
+from roughgpu_kernels.host.row_sets import RowSets
+from roughgpu_kernels.host.rule_growth import Conditions
+from roughgpu_kernels.interface import Rows
 from roughgpu_kernels.reference import NumpyBackend
-from roughgpu_kernels.row_sets import RowSets
+from roughgpu_kernels.table import EncodedTable, pad, padded, to_host
 from tests import naive, naive_ranks, tunings
 
 

@@ -11,7 +11,7 @@ import roughgpu as rg
 from roughgpu.backends import dispatch
 from roughgpu.rules.api import find_rules
 from roughgpu.utils import limits
-from roughgpu_kernels import growing
+from roughgpu_kernels.host import rule_growth
 from tests import naive_rules as naive
 from tests.generate import named, random_arrays, repeated, table_of
 
@@ -44,7 +44,7 @@ def case(seed):
 @each_grower
 @given(seed=seeds, kind=kinds)
 def test_against_the_definition(backend, monkeypatch, grower, seed, kind):
-    monkeypatch.setattr(growing, "EXACT_FLOATS", 1 << seed % 8)
+    monkeypatch.setattr(rule_growth, "EXACT_FLOATS", 1 << seed % 8)
     table, X, y, n_bins = case(seed)
     attributes = range(len(X[0]) - (seed % 5 == 0))
     rules = rg.induce_rules(table, kind=kind, attributes=named(attributes), **GROWERS[grower])

@@ -26,7 +26,7 @@ from roughgpu.distributed import (
     parquet,
     ranges,
 )
-from roughgpu_kernels import labels  # noqa: E402
+from roughgpu_kernels.common import labels  # noqa: E402
 
 METHODS = ["resemblance", "rrcb", "positive", "entropy", "granularity"]
 

@@ -13,7 +13,7 @@ from numba.extending import is_jitted
 
 import roughgpu as rg
 from roughgpu_kernels import cpu
-from roughgpu_kernels.cpu.threads import default_threads, each
+from roughgpu_kernels.runtime.threads import default_threads, each
 from tests.generate import random_arrays, table_of
 
 

@@ -4,10 +4,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from roughgpu_kernels import bitsets
-from roughgpu_kernels.distances import Gaps
-from roughgpu_kernels.item_bits import Branches
-from roughgpu_kernels.row_sets import RowSets
+from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.common.distances import Gaps
+from roughgpu_kernels.common.item_bits import Branches
+from roughgpu_kernels.host.row_sets import RowSets
 
 from .base import _Benchmark
 

@@ -6,9 +6,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from roughgpu_kernels import bitsets
-from roughgpu_kernels.distances import Gaps
-from roughgpu_kernels.encoded import (
+from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.common.distances import Gaps
+from roughgpu_kernels.common.item_bits import Branches
+from roughgpu_kernels.host.row_sets import RowSets
+from roughgpu_kernels.interface import Backend, Rows
+from roughgpu_kernels.table import (
     CLASS,
     WEIGHT,
     EncodedTable,
@@ -18,9 +21,6 @@ from roughgpu_kernels.encoded import (
     padded,
     to_host,
 )
-from roughgpu_kernels.item_bits import Branches
-from roughgpu_kernels.protocol import Backend, Rows
-from roughgpu_kernels.row_sets import RowSets
 
 Answers: TypeAlias = Iterable[tuple[str, Any]]
 """Each with the name of its question."""

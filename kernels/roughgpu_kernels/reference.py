@@ -5,24 +5,16 @@ from functools import partial
 
 import numpy as np
 
-from roughgpu_kernels import bitsets
-from roughgpu_kernels.distances import N_SUMS, Gaps
-from roughgpu_kernels.encoded import (
-    COUNT,
-    KEY,
-    NO_ROW,
-    ROW,
-    EncodedTable,
-    HostArray,
-    to_host,
-)
-from roughgpu_kernels.entropy import n_log_n
-from roughgpu_kernels.growing import Conditions, Grow, Grower, Quality
-from roughgpu_kernels.item_bits import Branches, ItemBits, Layout, Supports, column
-from roughgpu_kernels.keys import MAX_SPAN, stages
-from roughgpu_kernels.neighbours import Neighbours, Unlike, shares
-from roughgpu_kernels.pairing import pair_up, window_rows
-from roughgpu_kernels.protocol import (
+from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.common.distances import N_SUMS, Gaps
+from roughgpu_kernels.common.entropy import n_log_n
+from roughgpu_kernels.common.item_bits import Branches, ItemBits, Layout, Supports, column
+from roughgpu_kernels.common.keys import MAX_SPAN, stages
+from roughgpu_kernels.common.neighbours import Neighbours, Unlike, shares
+from roughgpu_kernels.common.pairing import pair_up, window_rows
+from roughgpu_kernels.host.row_sets import Intersections, RowSets
+from roughgpu_kernels.host.rule_growth import Conditions, Grow, Grower, Quality
+from roughgpu_kernels.interface import (
     Attributes,
     Disorder,
     LabelledViews,
@@ -32,7 +24,15 @@ from roughgpu_kernels.protocol import (
     extensions_by_pair_counts,
     suffice_by_witnesses,
 )
-from roughgpu_kernels.row_sets import Intersections, RowSets
+from roughgpu_kernels.table import (
+    COUNT,
+    KEY,
+    NO_ROW,
+    ROW,
+    EncodedTable,
+    HostArray,
+    to_host,
+)
 
 
 class NumpyBackend:

@@ -17,9 +17,9 @@ from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import chosen_rows, row_weights
 from roughgpu.tables.validation import chosen_attributes, names_at, table_of
 from roughgpu.utils.formatting import columns, counted, json_value, share, shown
-from roughgpu_kernels import room
-from roughgpu_kernels.encoded import COUNT, NO_ROW, HostArray, to_host
-from roughgpu_kernels.protocol import Backend
+from roughgpu_kernels.common import memory_bounds
+from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.table import COUNT, NO_ROW, HostArray, to_host
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -150,7 +150,7 @@ def region_sizes(table: DecisionTable, attributes: Names) -> list[tuple[int, int
             zip(*(np.bincount(classes, n).astype(COUNT).tolist() for n in parts), strict=True)
         )
 
-    held = room.copy(table.encoded, room.most_cells(table.encoded, positions))
+    held = memory_bounds.copy(table.encoded, memory_bounds.most_cells(table.encoded, positions))
     return dispatch.run(job, table.encoded, get_config(), room=held)[0]
 
 

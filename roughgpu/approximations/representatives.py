@@ -11,7 +11,7 @@ from roughgpu.columns.domain import Interval
 from roughgpu.encoding.column_encoder import sorted_values
 from roughgpu.errors import InputError
 from roughgpu.utils.formatting import listed
-from roughgpu_kernels.encoded import COUNT, HostArray
+from roughgpu_kernels.table import COUNT, HostArray
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -21,8 +21,8 @@ from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.thresholds import least_confidence, least_count
 from roughgpu.tables.validation import table_of
 from roughgpu.utils import limits
-from roughgpu_kernels.item_bits import Supports
-from roughgpu_kernels.protocol import Backend
+from roughgpu_kernels.common.item_bits import Supports
+from roughgpu_kernels.interface import Backend
 
 R = TypeVar("R")
 

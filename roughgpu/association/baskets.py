@@ -11,10 +11,10 @@ from roughgpu.association.items import Items, check_bits
 from roughgpu.errors import InputError, unknown
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import row_weights
-from roughgpu_kernels import bitsets, room
-from roughgpu_kernels.encoded import COUNT, NO_ROW, ROW, EncodedTable, HostArray
-from roughgpu_kernels.item_bits import Branches, ItemBits, Layout, Supports
-from roughgpu_kernels.protocol import Backend
+from roughgpu_kernels.common import bitsets, memory_bounds
+from roughgpu_kernels.common.item_bits import Branches, ItemBits, Layout, Supports
+from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.table import COUNT, NO_ROW, ROW, EncodedTable, HostArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,9 @@ class Baskets:
         return np.fromiter(sizes, COUNT)
 
     def room(self, least: int) -> int:
-        return room.item_bits(self.encoded, self.total_weight, int((self._counts >= least).sum()))
+        return memory_bounds.item_bits(
+            self.encoded, self.total_weight, int((self._counts >= least).sum())
+        )
 
     def frequent(self, backend: Backend, least: int) -> Items:
         found = np.flatnonzero(self._counts >= least)

@@ -20,8 +20,8 @@ from roughgpu.association.search import (
 )
 from roughgpu.errors import InputError
 from roughgpu.utils import limits, progress
-from roughgpu_kernels.encoded import ROW, HostArray
-from roughgpu_kernels.item_bits import Branches, Supports
+from roughgpu_kernels.common.item_bits import Branches, Supports
+from roughgpu_kernels.table import ROW, HostArray
 
 
 class _Nodes(NamedTuple):

@@ -13,7 +13,7 @@ from roughgpu.errors import InputError, unknown
 from roughgpu.results.base import Shown
 from roughgpu.utils.files import checked_output, replacing
 from roughgpu.utils.formatting import columns, cut_short, json_value, shown
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,7 +7,7 @@ import numpy as np
 
 from roughgpu.association.items import Items, Transactions
 from roughgpu.errors import InputError
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 
 class Side(NamedTuple):

@@ -15,7 +15,7 @@ from roughgpu.errors import InputError
 from roughgpu.tables.decision_table import DecisionTable, weights_alone
 from roughgpu.tables.row_selection import row_weights
 from roughgpu.utils.formatting import excerpt
-from roughgpu_kernels.encoded import ROW, HostArray, code_type, to_host
+from roughgpu_kernels.table import ROW, HostArray, code_type, to_host
 
 TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(
     ["false", "f", "no", "n", "0"], False

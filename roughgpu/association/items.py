@@ -14,10 +14,10 @@ from roughgpu.errors import InputError, unknown
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.utils import limits
 from roughgpu.utils.formatting import size
-from roughgpu_kernels import bitsets, room
-from roughgpu_kernels.encoded import COUNT, EncodedTable, HostArray
-from roughgpu_kernels.item_bits import Branches, Supports
-from roughgpu_kernels.protocol import Backend, without_classes
+from roughgpu_kernels.common import bitsets, memory_bounds
+from roughgpu_kernels.common.item_bits import Branches, Supports
+from roughgpu_kernels.interface import Backend, without_classes
+from roughgpu_kernels.table import COUNT, EncodedTable, HostArray
 
 MERGING_PAYS = 20_000
 """The itemsets after which equal rows are merged, since that costs about as much as they do."""
@@ -102,7 +102,9 @@ class TableItems:
     def room(self, least: int) -> int:
         table, total = self.encoded, self.total_weight
         n_items = sum(min(n, total // max(least, 1)) for n in (*table.sizes, table.n_classes))
-        return room.copy(table, table.n_rows) + room.item_bits(table, total, n_items)
+        return memory_bounds.copy(table, table.n_rows) + memory_bounds.item_bits(
+            table, total, n_items
+        )
 
     def frequent(self, backend: Backend, least: int) -> Items:
         by_line = [counts.sum(axis=1) for counts in _value_counts(backend)]

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from roughgpu.association.search import Level
-from roughgpu_kernels.encoded import ROW, HostArray
-from roughgpu_kernels.item_bits import Branches, Supports
+from roughgpu_kernels.common.item_bits import Branches, Supports
+from roughgpu_kernels.table import ROW, HostArray
 
 MAX_REMEMBERED = 1 << 20
 """Itemsets of one length, past which no more are added, since each addition copies them."""

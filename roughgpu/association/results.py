@@ -11,7 +11,7 @@ from roughgpu.association.items import Items, Transactions
 from roughgpu.association.search import Level
 from roughgpu.association.splitting import Rules
 from roughgpu.utils.formatting import counted, share
-from roughgpu_kernels.encoded import COUNT, ROW, HostArray
+from roughgpu_kernels.table import COUNT, ROW, HostArray
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,7 +12,7 @@ from roughgpu.association.search import Level
 from roughgpu.errors import InputError
 from roughgpu.tables.thresholds import reach
 from roughgpu.utils import limits, progress
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 BATCH_CELLS = 1 << 20
 TRIES_A_RULE = 4

@@ -10,9 +10,9 @@ from roughgpu.config import Config
 from roughgpu.errors import BackendError
 from roughgpu.utils import progress
 from roughgpu_kernels.cuda.faults import DeviceMemoryError, first_line
-from roughgpu_kernels.encoded import EncodedTable, RemoteTable, to_host
-from roughgpu_kernels.protocol import Backend
+from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.reference import NumpyBackend
+from roughgpu_kernels.table import EncodedTable, RemoteTable, to_host
 
 R = TypeVar("R")
 
@@ -34,7 +34,7 @@ def run(
     """Do a job on the backend that the settings ask for. Returns its result and that backend.
 
     A serial job has very many short steps, for each of which the host would wait for a GPU. Its
-    ``room`` is as ``roughgpu_kernels.room`` defines it. A job that fails on a GPU may be begun
+    ``room`` is as ``roughgpu_kernels.common.memory_bounds`` defines it. A job that fails on a GPU may be begun
     again on ``cpu``, so it must give the same result the second time.
     """
     if isinstance(table, RemoteTable):
@@ -74,12 +74,12 @@ def prefers_cpu(work: int, config: Config) -> bool:
     """Whether to use compiled kernels for work on the host, their start-up counted."""
     if config.backend in ("numpy", "cpu"):
         return config.backend == "cpu"
-    started = "roughgpu_kernels.cpu.jit" in sys.modules
+    started = "roughgpu_kernels.runtime.jit" in sys.modules
     return (started or work >= CPU_WORK) and not why_unavailable("cpu")
 
 
 def cpu_threads(config: Config) -> int:
-    from roughgpu_kernels.cpu.threads import default_threads
+    from roughgpu_kernels.runtime.threads import default_threads
 
     return config.threads or default_threads()
 

@@ -14,7 +14,7 @@ from roughgpu.rules.api import induce_rules
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.utils import progress
 from roughgpu_kernels.comparing import Shape, disagreements, primitive_answers
-from roughgpu_kernels.encoded import to_host
+from roughgpu_kernels.table import to_host
 
 
 class Verdict(NamedTuple):

@@ -18,8 +18,8 @@ from roughgpu.tables.row_selection import row_weights
 from roughgpu.tables.validation import table_of
 from roughgpu.utils import limits, progress
 from roughgpu.utils.formatting import shown
-from roughgpu_kernels.encoded import ROW, HostArray, to_host
-from roughgpu_kernels.protocol import Backend, without_classes
+from roughgpu_kernels.interface import Backend, without_classes
+from roughgpu_kernels.table import ROW, HostArray, to_host
 
 FEW_CLUSTERS = 8
 """For more, the different rows are counted first, so that a refusal is quick."""

@@ -7,10 +7,10 @@ import numpy as np
 
 from roughgpu.errors import InputError
 from roughgpu.utils import limits
-from roughgpu_kernels import room
-from roughgpu_kernels.encoded import CLASS, COUNT, NO_ROW, EncodedTable, HostArray, to_host
-from roughgpu_kernels.item_bits import Branches
-from roughgpu_kernels.protocol import Backend, Rows
+from roughgpu_kernels.common import memory_bounds
+from roughgpu_kernels.common.item_bits import Branches
+from roughgpu_kernels.interface import Backend, Rows
+from roughgpu_kernels.table import CLASS, COUNT, NO_ROW, EncodedTable, HostArray, to_host
 
 FEW_VALUES = 20
 """Between attributes with more values, counting pairs of codes beats intersecting bitsets."""
@@ -123,7 +123,9 @@ class SoftSets:
 
 def soft_sets_room(table: EncodedTable, total_weight: int) -> int:
     """For the bits of values. In some of the rows, any attribute may have few enough for bits."""
-    return room.item_bits(table, total_weight, sum(min(n, FEW_VALUES) for n in table.sizes))
+    return memory_bounds.item_bits(
+        table, total_weight, sum(min(n, FEW_VALUES) for n in table.sizes)
+    )
 
 
 def _check_cells(count: int) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from roughgpu.results.base import Shown
 from roughgpu.utils.formatting import columns, counted, cut_short, json_value, share, shown
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 if TYPE_CHECKING:
     import pandas as pd

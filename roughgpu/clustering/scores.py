@@ -12,7 +12,7 @@ import numpy as np
 
 from roughgpu.clustering.overlaps import Overlaps
 from roughgpu.clustering.sums import Sums
-from roughgpu_kernels.encoded import COUNT, HostArray
+from roughgpu_kernels.table import COUNT, HostArray
 
 
 class Score(NamedTuple):

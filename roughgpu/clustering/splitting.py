@@ -9,9 +9,9 @@ import numpy as np
 
 from roughgpu.clustering.overlaps import SoftSets
 from roughgpu.clustering.scores import best_value
-from roughgpu_kernels import room
-from roughgpu_kernels.encoded import COUNT, ROW, WEIGHT, EncodedTable, HostArray, to_host
-from roughgpu_kernels.protocol import Backend, Rows
+from roughgpu_kernels.common import memory_bounds
+from roughgpu_kernels.interface import Backend, Rows
+from roughgpu_kernels.table import COUNT, ROW, WEIGHT, EncodedTable, HostArray, to_host
 
 THINNEST = 4
 """A cluster with less than one row in this many gets a table of its own."""
@@ -58,7 +58,9 @@ def copies_room(table: EncodedTable, n_clusters: int) -> int:
     """
     n_copies = min(max(n_clusters - 2, 0), table.n_rows)
     n_tables = min(n_copies / THINNEST, math.log(n_copies + 1, THINNEST))
-    return room.copy(table, n_tables * table.n_rows) + n_copies * (room.copy(table, 1) + 2048)
+    return memory_bounds.copy(table, n_tables * table.n_rows) + n_copies * (
+        memory_bounds.copy(table, 1) + 2048
+    )
 
 
 def members(table: EncodedTable, made: list[Split]) -> list[HostArray]:

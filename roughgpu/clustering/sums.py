@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 CLOSE = 1e-7
 """More than the relative error of a float sum of as many positive terms as the limits allow."""

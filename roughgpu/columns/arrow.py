@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roughgpu.columns.indices import SLICE, looked_up
-from roughgpu_kernels.encoded import HostArray, code_type
+from roughgpu_kernels.table import HostArray, code_type
 
 FEW = 64
 """Up to this many strings, Python is done before Arrow has set up."""

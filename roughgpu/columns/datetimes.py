@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from roughgpu.columns.source import Categories, Numbers
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 
 def is_temporal(column: Numbers) -> bool:

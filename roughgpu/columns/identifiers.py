@@ -15,7 +15,7 @@ from roughgpu.columns.indices import SLICE, occurrences
 from roughgpu.columns.source import Categories, Column, Numbers, Text
 from roughgpu.encoding.column_encoder import missing_values
 from roughgpu.encoding.discretize import FEW_VALUES
-from roughgpu_kernels.encoded import COUNT, HostArray
+from roughgpu_kernels.table import COUNT, HostArray
 
 ENOUGH_WORDS, ENOUGH_LABELS = 6, 4
 """Fewer may all differ by chance: words, or values with some other sign of being labels."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 SLICE = 1 << 17
 

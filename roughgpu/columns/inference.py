@@ -18,7 +18,7 @@ from roughgpu.columns.options import Options
 from roughgpu.columns.source import Categories, Column, Finding, Numbers, Source, Text
 from roughgpu.columns.subnormals import comparable
 from roughgpu.encoding.discretize import FEW_VALUES
-from roughgpu_kernels.encoded import COUNT, HostArray
+from roughgpu_kernels.table import COUNT, HostArray
 
 
 class Reading(NamedTuple):

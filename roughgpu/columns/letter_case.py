@@ -9,7 +9,7 @@ from typing import Any
 
 from roughgpu.columns.indices import occurrences
 from roughgpu.columns.source import Categories
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 INITIALS = ({"y", "n"}, {"t", "f"}, {"m", "f"})
 MAX_ANSWERS = 4

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from roughgpu.columns.source import Categories, Numbers
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 
 def exact_array(numbers: Sequence[Any]) -> HostArray:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from roughgpu.columns import arrow, centuries, date_patterns, time_zones
 from roughgpu.columns.parse_numbers import Parsed
 from roughgpu.encoding.discretize import FEW_VALUES
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 DAY = (
     r"\d{4}[-/.年] ?\d\d?[-/.月] ?\d\d?[.日]?|\d\d?[-/.] ?\d\d?[-/.] ?\d{4}\.?"

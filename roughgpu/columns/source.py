@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from roughgpu_kernels.encoded import Array, HostArray
+from roughgpu_kernels.table import Array, HostArray
 
 MISSING_NUMBERS = frozenset(
     "".join(letters)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from roughgpu_kernels.encoded import Array, device_of, is_on_device
+from roughgpu_kernels.table import Array, device_of, is_on_device
 
 SMALLEST_NORMAL_BITS = 0x800000
 

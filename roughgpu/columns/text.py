@@ -15,7 +15,7 @@ from roughgpu.columns.source import MISSING_NUMBERS, Categories, Declaration, Fi
 from roughgpu.encoding.discretize import FEW_VALUES
 from roughgpu.errors import InputError
 from roughgpu.utils.formatting import excerpt
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 MISSING = ("", "?")
 

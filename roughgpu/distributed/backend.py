@@ -18,8 +18,7 @@ from roughgpu.distributed.labels import ShardedLabels
 from roughgpu.distributed.table import ShardedTable
 from roughgpu.distributed.tasks import Crew, Remote, gathered
 from roughgpu.utils import limits
-from roughgpu_kernels.encoded import ROW, HostArray
-from roughgpu_kernels.protocol import (
+from roughgpu_kernels.interface import (
     Attributes,
     Backend,
     Disorder,
@@ -28,6 +27,7 @@ from roughgpu_kernels.protocol import (
     extensions_by_pair_counts,
     suffice_by_witnesses,
 )
+from roughgpu_kernels.table import ROW, HostArray
 
 BUCKET_ROWS = 1 << 24
 """The most cells that a bucket should have."""

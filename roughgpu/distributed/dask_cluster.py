@@ -14,8 +14,8 @@ from roughgpu.backends import dispatch
 from roughgpu.config import Config, get_config
 from roughgpu.errors import BackendError, InputError, require_extra
 from roughgpu.utils import progress
-from roughgpu_kernels.cpu.threads import default_threads
 from roughgpu_kernels.cuda.faults import first_line
+from roughgpu_kernels.runtime.threads import default_threads
 
 LOOPBACK = "127.0.0.1"
 PATIENCE = 300

@@ -21,7 +21,7 @@ from roughgpu.columns.source import Column, Numbers, Source
 from roughgpu.distributed.parts import Part
 from roughgpu.distributed.tasks import Crew, Remote, gathered
 from roughgpu.distributed.unify_domains import Summary, summaries
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 BUCKET_VALUES = 1 << 22
 """About how many values a worker compares at once."""

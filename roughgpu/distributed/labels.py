@@ -9,9 +9,9 @@ import numpy as np
 
 from roughgpu.distributed import shards
 from roughgpu.distributed.tasks import gathered, kept
-from roughgpu_kernels import labels
-from roughgpu_kernels.encoded import CLASS, EncodedTable, HostArray, pad
-from roughgpu_kernels.labels import Labels
+from roughgpu_kernels.common import labels
+from roughgpu_kernels.common.labels import Labels
+from roughgpu_kernels.table import CLASS, EncodedTable, HostArray, pad
 
 if TYPE_CHECKING:
     from roughgpu.distributed.backend import ShardedBackend

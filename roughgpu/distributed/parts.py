@@ -16,7 +16,7 @@ from roughgpu.config import get_config
 from roughgpu.encoding.column_encoder import missing_values
 from roughgpu.encoding.weights import row_counts
 from roughgpu.errors import InputError
-from roughgpu_kernels.encoded import CLASS, WEIGHT, EncodedTable, HostArray, code_type, pad, padded
+from roughgpu_kernels.table import CLASS, WEIGHT, EncodedTable, HostArray, code_type, pad, padded
 
 
 class Profile(NamedTuple):
@@ -151,7 +151,7 @@ def _indexed(column: Any, marks: Sequence[Any], is_long: bool) -> Numbers | Cate
         gaps = np.arange(len(values)) == len(values) - 1
         return marked(Numbers(values, indices[0], gaps, column.utc), marks)
     if is_long:
-        from roughgpu_kernels.cpu.narrowing import narrow
+        from roughgpu_kernels.host.encode_integers import narrow
 
         (values,) = narrow(cells.reshape(-1, 1), [0], indices, dispatch.cpu_threads(get_config()))
     if values is None:

@@ -17,7 +17,7 @@ from roughgpu.distributed.parts import Coder, Part
 from roughgpu.distributed.tasks import Crew, Remote, gathered
 from roughgpu.distributed.unify_domains import Agreed, agreed, encoded
 from roughgpu.encoding.column_encoder import missing_values
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 PIECES = 128
 """Into how many each part splits a range. Above ``FEW_VALUES``, so the summary is binned too."""

@@ -11,10 +11,10 @@ import numpy as np
 
 from roughgpu.backends import dispatch
 from roughgpu.config import get_config
-from roughgpu_kernels.encoded import EncodedTable, HostArray, padded, to_host
-from roughgpu_kernels.keys import HASH_FACTOR
-from roughgpu_kernels.protocol import Attributes, Backend, Witnesses
-from roughgpu_kernels.room import copy, most_cells
+from roughgpu_kernels.common.keys import HASH_FACTOR
+from roughgpu_kernels.common.memory_bounds import copy, most_cells
+from roughgpu_kernels.interface import Attributes, Backend, Witnesses
+from roughgpu_kernels.table import EncodedTable, HostArray, padded, to_host
 
 R = TypeVar("R")
 PASSES = 30

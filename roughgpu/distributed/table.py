@@ -9,8 +9,8 @@ from roughgpu.config import Config, get_config
 from roughgpu.distributed import shards
 from roughgpu.distributed.tasks import Crew, Remote, gathered, kept
 from roughgpu.errors import InputError
-from roughgpu_kernels.encoded import HostArray, RemoteTable
-from roughgpu_kernels.protocol import Backend
+from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.table import HostArray, RemoteTable
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -20,7 +20,7 @@ from roughgpu.distributed.tasks import Crew, Remote, gathered
 from roughgpu.encoding.build import Fields, build
 from roughgpu.encoding.column_encoder import Encoded, missing_values
 from roughgpu.encoding.decision import check_decision
-from roughgpu_kernels.encoded import COUNT, HostArray
+from roughgpu_kernels.table import COUNT, HostArray
 
 
 class Agreed(NamedTuple):

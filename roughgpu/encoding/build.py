@@ -20,7 +20,7 @@ from roughgpu.encoding.weights import read_weights
 from roughgpu.errors import InputError
 from roughgpu.utils import limits
 from roughgpu.utils.formatting import excerpt, listed
-from roughgpu_kernels.encoded import (
+from roughgpu_kernels.table import (
     CLASS,
     COUNT,
     ROW,

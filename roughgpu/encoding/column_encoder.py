@@ -25,7 +25,7 @@ from roughgpu.encoding.discretize import (
     width_cuts,
 )
 from roughgpu.encoding.mdl import mdl_starts
-from roughgpu_kernels.encoded import COUNT, Array, array_module, beside, code_type, to_host
+from roughgpu_kernels.table import COUNT, Array, array_module, beside, code_type, to_host
 
 FEW_EDGES = 32
 """Up to here, comparing all cells with each edge is quicker than a binary search for each."""

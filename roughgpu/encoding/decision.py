@@ -13,7 +13,7 @@ from roughgpu.encoding.roles import CHOOSE
 from roughgpu.errors import InputError
 from roughgpu.utils import limits
 from roughgpu.utils.formatting import counted
-from roughgpu_kernels.encoded import Array, HostArray, array_module, beside, to_host
+from roughgpu_kernels.table import Array, HostArray, array_module, beside, to_host
 
 
 def check_decision(

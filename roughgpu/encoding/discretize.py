@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughgpu_kernels.encoded import COUNT, Array, HostArray, array_module, beside, to_host
+from roughgpu_kernels.table import COUNT, Array, HostArray, array_module, beside, to_host
 
 FEW_VALUES = 20
 """A numeric column with no more distinct values than this is left as it is."""

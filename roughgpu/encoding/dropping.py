@@ -9,7 +9,7 @@ import numpy as np
 from roughgpu.encoding.table_encoder import Encoder
 from roughgpu.errors import InputError
 from roughgpu.utils.formatting import counted
-from roughgpu_kernels.encoded import (
+from roughgpu_kernels.table import (
     CLASS,
     WEIGHT,
     Array,

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from roughgpu_kernels.encoded import COUNT, HostArray
+from roughgpu_kernels.table import COUNT, HostArray
 
 ONE = 1 << 26
 """One bit in fixed point: the finest unit in which n·log₂n fits 63 bits for 2³¹ rows."""

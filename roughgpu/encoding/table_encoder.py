@@ -18,8 +18,8 @@ from roughgpu.encoding.discretize import Binning
 from roughgpu.encoding.given_cuts import checked_cuts, fitted_to_cuts
 from roughgpu.errors import InputError
 from roughgpu.utils import progress
-from roughgpu_kernels.cpu.threads import each
-from roughgpu_kernels.encoded import Array, array_module, beside, code_type, padded, to_host
+from roughgpu_kernels.runtime.threads import each
+from roughgpu_kernels.table import Array, array_module, beside, code_type, padded, to_host
 
 SHARED_ROWS = 50_000
 """From here, it pays to encode columns on several threads."""
@@ -137,7 +137,7 @@ class Encoder:
     def _narrowed(self, matrix: Array, positions: Sequence[int], codes: Array) -> list[Any]:
         if not (self._compiled and isinstance(matrix, np.ndarray)):
             return [None] * len(positions)
-        from roughgpu_kernels.cpu.narrowing import narrow
+        from roughgpu_kernels.host.encode_integers import narrow
 
         return narrow(matrix, positions, codes, dispatch.cpu_threads(self._config))
 

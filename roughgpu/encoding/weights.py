@@ -13,7 +13,7 @@ from roughgpu.encoding.column_encoder import missing_values
 from roughgpu.errors import InputError
 from roughgpu.readers.arrays import vector_column
 from roughgpu.utils import limits
-from roughgpu_kernels.encoded import COUNT, WEIGHT, Array, array_module
+from roughgpu_kernels.table import COUNT, WEIGHT, Array, array_module
 
 
 def read_weights(source: Source, options: Options, position: int | None) -> Array | None:

@@ -16,7 +16,7 @@ from roughgpu.errors import InputError
 from roughgpu.readers.arrays import array_source
 from roughgpu.tables.decision_table import DecisionTable, table_from
 from roughgpu.utils import limits
-from roughgpu_kernels.encoded import is_on_device
+from roughgpu_kernels.table import is_on_device
 
 
 class Weights(NamedTuple):

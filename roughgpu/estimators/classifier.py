@@ -12,7 +12,7 @@ from roughgpu.estimators.base import TableEstimator, whole_weights
 from roughgpu.reducts.api import reduce
 from roughgpu.rules.api import induce_rules
 from roughgpu.rules.results import class_array
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 
 class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]

@@ -8,7 +8,7 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from roughgpu.columns.subnormals import has_subnormals
 from roughgpu.estimators.base import TableEstimator, is_frame, whole_weights
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu_kernels.encoded import HostArray, beside, device_of, is_on_device, to_host
+from roughgpu_kernels.table import HostArray, beside, device_of, is_on_device, to_host
 
 
 class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # type: ignore[misc]

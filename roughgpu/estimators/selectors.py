@@ -12,7 +12,7 @@ from roughgpu.estimators.base import TableEstimator, whole_weights
 from roughgpu.evaluation.selections import how_many
 from roughgpu.ranking.api import rank_attributes
 from roughgpu.reducts.api import reduce
-from roughgpu_kernels.encoded import HostArray, device_of
+from roughgpu_kernels.table import HostArray, device_of
 
 
 class _Selector(SelectorMixin, TableEstimator):  # type: ignore[misc]

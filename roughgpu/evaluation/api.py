@@ -19,7 +19,7 @@ from roughgpu.evaluation.selections import EVERYTHING, selectors
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import decision_of, generator, positions_of
 from roughgpu.utils import limits, progress
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 R = TypeVar("R")
 CLASSIFIERS = ("naive_bayes", "tree", "forest", "svm", "rules")

@@ -17,7 +17,7 @@ from roughgpu.rules.voting import votes
 from roughgpu.tables.row_selection import row_weights
 from roughgpu.tables.validation import names_at
 from roughgpu.utils import limits
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 TREES = 30
 

@@ -12,10 +12,10 @@ from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import chosen_attributes, decision_of
 from roughgpu.utils import limits
 from roughgpu.utils.progress import Forecast
-from roughgpu_kernels import room
-from roughgpu_kernels.distances import N_SUMS, Gaps
-from roughgpu_kernels.encoded import COUNT, EncodedTable, HostArray, to_host
-from roughgpu_kernels.protocol import Backend, without_classes
+from roughgpu_kernels.common import memory_bounds
+from roughgpu_kernels.common.distances import N_SUMS, Gaps
+from roughgpu_kernels.interface import Backend, without_classes
+from roughgpu_kernels.table import COUNT, EncodedTable, HostArray, to_host
 
 BEFORE, AFTER, PRODUCT = 0, 4, 8
 """Where the four powers of each series, and their product, lie among the sums."""
@@ -90,7 +90,11 @@ def work_of(table: DecisionTable) -> int:
 def _room(table: EncodedTable) -> int:
     """For the class counts of one attribute, a collapsed copy, and a batch of rows."""
     counts = 4 * max(table.sizes, default=0) * table.n_classes
-    return counts + room.copy(table, table.n_rows) + room.distance_sums(table, _most_rows(table))
+    return (
+        counts
+        + memory_bounds.copy(table, table.n_rows)
+        + memory_bounds.distance_sums(table, _most_rows(table))
+    )
 
 
 def _most_rows(table: EncodedTable) -> int:

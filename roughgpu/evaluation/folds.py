@@ -12,7 +12,7 @@ from roughgpu.evaluation.rebinning import Coded, Rebinner
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import row_weights
 from roughgpu.utils.formatting import counted, listed
-from roughgpu_kernels.encoded import (
+from roughgpu_kernels.table import (
     CLASS,
     COUNT,
     WEIGHT,

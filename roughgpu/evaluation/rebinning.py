@@ -13,7 +13,7 @@ from roughgpu.columns.source import Column, Numbers, Source
 from roughgpu.encoding import roles
 from roughgpu.errors import InputError
 from roughgpu.tables.decision_table import DecisionTable, Origin, table_from
-from roughgpu_kernels.encoded import COUNT, HostArray, to_host
+from roughgpu_kernels.table import COUNT, HostArray, to_host
 
 GONE = "the rows that the table was made from have changed or are gone, as after pickling"
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 JITTER = 0.25
 """Weights within this share of each other are dealt in a random order, so that the seed counts."""

@@ -15,7 +15,7 @@ from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.thresholds import least_confidence, least_count
 from roughgpu.tables.validation import decision_of, generator
 from roughgpu.utils import limits
-from roughgpu_kernels.protocol import Backend
+from roughgpu_kernels.interface import Backend
 
 if TYPE_CHECKING:
     import pandas as pd

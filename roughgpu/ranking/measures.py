@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from roughgpu.tables.thresholds import reach
-from roughgpu_kernels import room
-from roughgpu_kernels.encoded import COUNT, EncodedTable, HostArray, to_host
-from roughgpu_kernels.entropy import n_log_n
-from roughgpu_kernels.protocol import Backend
+from roughgpu_kernels.common import memory_bounds
+from roughgpu_kernels.common.entropy import n_log_n
+from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.table import COUNT, EncodedTable, HostArray, to_host
 
 DENSE_CELLS = 1 << 22
 
@@ -55,7 +55,7 @@ def contingencies(backend: Backend) -> Iterator[Contingency]:
 
 def contingencies_room(table: EncodedTable) -> int:
     n_cells = max(table.sizes, default=0) * table.n_classes
-    return room.copy(table, min(n_cells, table.n_rows)) if n_cells > DENSE_CELLS else 0
+    return memory_bounds.copy(table, min(n_cells, table.n_rows)) if n_cells > DENSE_CELLS else 0
 
 
 def _by_collapsing(backend: Backend, attribute: int) -> Contingency:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from roughgpu.utils.progress import Forecast
-from roughgpu_kernels import room
-from roughgpu_kernels.encoded import COUNT, EncodedTable, HostArray, to_host
-from roughgpu_kernels.protocol import Backend
+from roughgpu_kernels.common import memory_bounds
+from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.table import COUNT, EncodedTable, HostArray, to_host
 
 BATCH_CELLS = 1 << 20
 """The most rows, times classes and attributes, whose neighbours are held at once."""
@@ -49,7 +49,9 @@ def relieff(backend: Backend, k: int, drawn: HostArray | None) -> HostArray:
 
 
 def relieff_room(table: EncodedTable) -> int:
-    return room.copy(table, table.n_rows) + room.neighbours(table, _most_rows(table))
+    return memory_bounds.copy(table, table.n_rows) + memory_bounds.neighbours(
+        table, _most_rows(table)
+    )
 
 
 def _most_rows(table: EncodedTable) -> int:

@@ -12,7 +12,7 @@ from roughgpu.columns.source import Categories, Column, Numbers, Source
 from roughgpu.columns.subnormals import has_subnormals
 from roughgpu.errors import CellTypeError, InputError, RoughGPUError
 from roughgpu.utils import limits
-from roughgpu_kernels.encoded import Array, HostArray, code_type, is_on_device
+from roughgpu_kernels.table import Array, HostArray, code_type, is_on_device
 
 DLPACK_CUDA = (2, 13)  # device and managed memory
 SERIES_MARKS = ("iloc", "categories", "__arrow_c_stream__", "__arrow_c_array__")

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from roughgpu.columns.source import Categories, Column, Numbers
 from roughgpu.errors import InputError
 from roughgpu.readers.arrays import array_column, in_use
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 INFINITIES = {np.dtype("M8[D]"): 2**31 - 1, np.dtype("M8[us]"): 2**63 - 1}
 PANDAS_TYPES = r"pandas\.(period|interval)"

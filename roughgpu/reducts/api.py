@@ -17,7 +17,7 @@ from roughgpu.reducts.rrcb import rrcb, rrcb_room
 from roughgpu.reducts.search import Outcome, Search
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import decision_of, exact, positions_of, table_of
-from roughgpu_kernels.protocol import Backend
+from roughgpu_kernels.interface import Backend
 
 METHODS = ("resemblance", *MEASURES, "discernibility", "rrcb")
 MAX_LAM = 10**300  # scores are reported as floats

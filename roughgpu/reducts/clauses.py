@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from roughgpu_kernels import bitsets
-from roughgpu_kernels.cpu import hitting
-from roughgpu_kernels.cpu.threads import chunks, each
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.host import hitting_sets
+from roughgpu_kernels.runtime.threads import chunks, each
+from roughgpu_kernels.table import HostArray
 
 SETS_A_TASK = 1 << 11
 
@@ -33,13 +33,13 @@ class Clauses:
     def incidence(self) -> HostArray:
         if self._incidence is None:
             self._incidence = np.zeros((self.n_attributes, len(self) // 64 + 1), bitsets.WORD)
-            hitting.transpose(self.sets, self._incidence)
+            hitting_sets.transpose(self.sets, self._incidence)
         return self._incidence
 
     def screen(self, sets: HostArray) -> tuple[HostArray, HostArray]:
         """Which sets hit every clause, and of those, the attributes that no clause rests on."""
         hit_all, spare = np.empty(len(sets), bool), np.zeros_like(sets)
-        hitting.screen(sets, self.incidence, len(self), hit_all, spare)
+        hitting_sets.screen(sets, self.incidence, len(self), hit_all, spare)
         return hit_all, spare
 
     def supersets(self, sets: HostArray, parts: HostArray, strictly: bool = False) -> HostArray:
@@ -49,7 +49,9 @@ class Clauses:
             reach = bitsets.sizes(parts).searchsorted(bitsets.sizes(sets) + (not strictly))
             words, common, shared = _levels(parts)
             each(
-                lambda run: hitting.mark_supersets(sets, *run, reach, words, common, shared, marks),
+                lambda run: hitting_sets.mark_supersets(
+                    sets, *run, reach, words, common, shared, marks
+                ),
                 chunks(len(sets), SETS_A_TASK),
                 self._threads,
             )
@@ -59,7 +61,7 @@ class Clauses:
 def _levels(sets: HostArray) -> Iterator[HostArray]:
     """The sets, what their groups have in common, and so on, as ``mark_supersets`` takes them."""
     for _ in range(3):
-        level = np.full((sets.shape[1], len(sets) + hitting.GROUP), ~hitting.ZERO)
+        level = np.full((sets.shape[1], len(sets) + hitting_sets.GROUP), ~hitting_sets.ZERO)
         level[:, : len(sets)] = sets.T
         yield level
-        sets = np.bitwise_and.reduceat(sets, np.arange(0, len(sets), hitting.GROUP))
+        sets = np.bitwise_and.reduceat(sets, np.arange(0, len(sets), hitting_sets.GROUP))

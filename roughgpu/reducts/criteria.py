@@ -11,9 +11,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from roughgpu.errors import unknown
-from roughgpu_kernels import bitsets
-from roughgpu_kernels.encoded import HostArray, to_host
-from roughgpu_kernels.protocol import Attributes, Backend, PairCounts, Witnesses
+from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.interface import Attributes, Backend, PairCounts, Witnesses
+from roughgpu_kernels.table import HostArray, to_host
 
 Pair: TypeAlias = tuple[int, int]
 

@@ -10,8 +10,8 @@ from roughgpu.errors import InputError
 from roughgpu.reducts.clauses import Clauses
 from roughgpu.reducts.criteria import Criterion
 from roughgpu.utils import limits, progress
-from roughgpu_kernels import bitsets, room
-from roughgpu_kernels.encoded import EncodedTable, HostArray
+from roughgpu_kernels.common import bitsets, memory_bounds
+from roughgpu_kernels.table import EncodedTable, HostArray
 
 TILE_WORDS = 1 << 22
 """A tile may give a clause for each of its pairs."""
@@ -50,7 +50,9 @@ def minimal_clauses(criterion: Criterion) -> HostArray:
 
 def clauses_room(table: EncodedTable) -> int:
     n_pairs = min(table.n_rows**2, TILE_WORDS // bitsets.n_words(len(table.sizes)) + 1)
-    return room.copy(table, table.n_rows) + room.differences(table, n_pairs, FILTER_CLAUSES)
+    return memory_bounds.copy(table, table.n_rows) + memory_bounds.differences(
+        table, n_pairs, FILTER_CLAUSES
+    )
 
 
 def _add(clauses: Clauses, sets: HostArray) -> None:

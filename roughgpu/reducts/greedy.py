@@ -7,9 +7,9 @@ from typing import NamedTuple
 from roughgpu.reducts.core import core_of
 from roughgpu.reducts.search import Move, Outcome, Search
 from roughgpu.utils import progress
-from roughgpu_kernels import bitsets, entropy, room
-from roughgpu_kernels.encoded import EncodedTable
-from roughgpu_kernels.protocol import Disorder
+from roughgpu_kernels.common import bitsets, entropy, memory_bounds
+from roughgpu_kernels.interface import Disorder
+from roughgpu_kernels.table import EncodedTable
 
 
 class Measure(NamedTuple):
@@ -58,7 +58,7 @@ def by_clauses(search: Search, tolerance: Fraction, keep: Collection[int]) -> Ou
 
 def greedy_room(table: EncodedTable) -> int:
     """``best_first`` collapses a table only if that halves it."""
-    return room.copy(table, table.n_rows / 2)
+    return memory_bounds.copy(table, table.n_rows / 2)
 
 
 def best_first(search: Search, measure: Measure, keep: Collection[int]) -> Iterator[Addition]:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from roughgpu.utils import progress
-from roughgpu_kernels.encoded import HostArray
-from roughgpu_kernels.protocol import Backend
+from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.table import HostArray
 
 MAX_CELLS = 1 << 22
 """The most class counts to hold at a time."""

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from roughgpu.reducts.search import Move, Outcome, Search
 from roughgpu.utils import progress
-from roughgpu_kernels import room
-from roughgpu_kernels.encoded import EncodedTable, padded
-from roughgpu_kernels.protocol import Backend
+from roughgpu_kernels.common import memory_bounds
+from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.table import EncodedTable, padded
 
 CASES: dict[int, Callable[[Fraction, Fraction, Fraction], Fraction]] = {
     1: lambda intra, inter, lam: intra - lam * inter,
@@ -60,7 +60,9 @@ def rrcb_room(table: EncodedTable) -> int:
     """Three collapsed copies are held at most, each small and at most half of the one before."""
     small_bytes = COPY_BYTES + COPY_BYTES_PER_ROW * table.n_rows
     small_rows = small_bytes * padded(table.n_rows) / table.nbytes
-    return sum(room.copy(table, min(table.n_rows / part, small_rows)) for part in (2, 4, 8))
+    return sum(
+        memory_bounds.copy(table, min(table.n_rows / part, small_rows)) for part in (2, 4, 8)
+    )
 
 
 class _State(NamedTuple):

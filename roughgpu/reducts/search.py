@@ -13,7 +13,7 @@ from roughgpu.reducts.criteria import Criterion, Pair
 from roughgpu.reducts.rates import AttributeRates, Rates, attribute_rates
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.utils import progress
-from roughgpu_kernels.protocol import Attributes, PairCounts
+from roughgpu_kernels.interface import Attributes, PairCounts
 
 
 class Move(NamedTuple):

@@ -15,14 +15,14 @@ import numpy as np
 
 from roughgpu.reducts.criteria import Criterion, Pair
 from roughgpu.utils import progress
-from roughgpu_kernels import room
-from roughgpu_kernels.encoded import ROW, HostArray
-from roughgpu_kernels.protocol import Witnesses
+from roughgpu_kernels.common import memory_bounds
+from roughgpu_kernels.interface import Witnesses
+from roughgpu_kernels.table import ROW, HostArray
 
 FIRST_ROWS = 4096
 GROWTH = 8
 """Guesses are checked on growing heads of the table, where the poor ones fail cheaply."""
-WINDOWS = room.WITNESS_WINDOWS
+WINDOWS = memory_bounds.WITNESS_WINDOWS
 """From how many windows of rows a round draws its witnesses."""
 PATIENCE = 16
 FOCUS = 32

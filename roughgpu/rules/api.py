@@ -22,9 +22,9 @@ from roughgpu.tables.validation import (
     exact,
     names_at,
 )
-from roughgpu_kernels import room
-from roughgpu_kernels.encoded import EncodedTable
-from roughgpu_kernels.protocol import Backend
+from roughgpu_kernels.common import memory_bounds
+from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.table import EncodedTable
 
 METHODS = ("covering", "lem2")
 KINDS = ("certain", "possible")
@@ -119,8 +119,11 @@ def find_rules(
 
 def _room(table: EncodedTable, positions: list[int]) -> int:
     """For the collapsed table, and a set of its rows for each value."""
-    n_cells, n_sets = room.most_cells(table, positions), sum(table.sizes[a] for a in positions) + 1
-    return room.copy(table, n_cells) + room.row_sets(n_cells, n_sets)
+    n_cells, n_sets = (
+        memory_bounds.most_cells(table, positions),
+        sum(table.sizes[a] for a in positions) + 1,
+    )
+    return memory_bounds.copy(table, n_cells) + memory_bounds.row_sets(n_cells, n_sets)
 
 
 def _least_rows(min_support: Any, n_rows: int) -> Fraction:

@@ -13,11 +13,11 @@ from roughgpu.columns.domain import Domain
 from roughgpu.errors import InputError
 from roughgpu.utils import limits
 from roughgpu.utils.formatting import size
-from roughgpu_kernels import bitsets
-from roughgpu_kernels.encoded import COUNT, NO_ROW, HostArray, to_host
-from roughgpu_kernels.growing import Conditions
-from roughgpu_kernels.protocol import Backend
-from roughgpu_kernels.row_sets import RowSets
+from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.host.row_sets import RowSets
+from roughgpu_kernels.host.rule_growth import Conditions
+from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.table import COUNT, NO_ROW, HostArray, to_host
 
 SORTED_BY = 16
 """So many attributes order the cells."""

@@ -7,9 +7,9 @@ import numpy as np
 
 from roughgpu.rules.cells import Cells, Span
 from roughgpu.utils import progress
-from roughgpu_kernels import bitsets
-from roughgpu_kernels.encoded import HostArray
-from roughgpu_kernels.growing import Grow, Quality
+from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.host.rule_growth import Grow, Quality
+from roughgpu_kernels.table import HostArray
 
 QUALITIES = {
     "coverage": Quality(bonus=0, spread=0, base=1),  # p

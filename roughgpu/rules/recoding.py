@@ -23,7 +23,7 @@ from roughgpu.rules.lookup import coder
 from roughgpu.rules.rule import Schema
 from roughgpu.tables.decision_table import DecisionTable, table_from
 from roughgpu.utils.formatting import counted, listed
-from roughgpu_kernels.encoded import HostArray, to_host
+from roughgpu_kernels.table import HostArray, to_host
 
 OPTIONS = (
     *("header", "separator", "decimal", "encoding", "names", "sheet", "guess"),

@@ -13,7 +13,7 @@ from roughgpu.results.base import Shown
 from roughgpu.rules.recoding import NewRows, recoded
 from roughgpu.rules.rule import MEASURES, Rule, Schema
 from roughgpu.utils.formatting import columns, counted, cut_short, json_value, share
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,10 +10,10 @@ from roughgpu.config import get_config
 from roughgpu.rules.recoding import NewRows
 from roughgpu.rules.rule import Rule, Schema
 from roughgpu.utils import progress
-from roughgpu_kernels import bitsets
-from roughgpu_kernels.cpu import matching
-from roughgpu_kernels.cpu.threads import chunks, each
-from roughgpu_kernels.encoded import COUNT, HostArray
+from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.host import rule_voting
+from roughgpu_kernels.runtime.threads import chunks, each
+from roughgpu_kernels.table import COUNT, HostArray
 
 CELLS_A_TASK = 1 << 18
 
@@ -40,10 +40,10 @@ def votes(schema: Schema, rules: Sequence[Rule], rows: NewRows, with_shares: boo
         for a, (_, indices) in enumerate(rows.columns.values()):
             lines[:, a] = lines_of_values[a].take(indices[some])
         scores = np.zeros((len(lines), len(precedence)), COUNT)
-        matching.vote(lines, fits, tests, ranks, weights, n_digits, scores, ways[some])
+        rule_voting.vote(lines, fits, tests, ranks, weights, n_digits, scores, ways[some])
         winners[some] = precedence[scores.argmax(axis=1)]
         if shares is not None:
-            scores[ways[some] == matching.UNMATCHED] = np.array(schema.class_sizes)[precedence]
+            scores[ways[some] == rule_voting.UNMATCHED] = np.array(schema.class_sizes)[precedence]
             shares[some, precedence] = scores / scores.sum(axis=1, keepdims=True)
 
     progress.report("Applying the rules")

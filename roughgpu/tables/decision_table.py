@@ -20,7 +20,7 @@ from roughgpu.readers import options as file_options
 from roughgpu.readers.files import file_source, is_remote
 from roughgpu.readers.options import ReadOptions
 from roughgpu.utils.formatting import counted
-from roughgpu_kernels.encoded import EncodedTable, HostArray, to_host
+from roughgpu_kernels.table import EncodedTable, HostArray, to_host
 
 
 class Origin(NamedTuple):

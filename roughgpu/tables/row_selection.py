@@ -7,7 +7,7 @@ import numpy as np
 
 from roughgpu.errors import InputError
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu_kernels.encoded import COUNT, HostArray, to_host
+from roughgpu_kernels.table import COUNT, HostArray, to_host
 
 
 def chosen_rows(table: DecisionTable, rows: Any, name: str) -> HostArray:

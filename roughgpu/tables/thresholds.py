@@ -8,7 +8,7 @@ from typing import Any
 from roughgpu.errors import InputError, whole_number
 from roughgpu.tables.validation import exact
 from roughgpu.utils import limits
-from roughgpu_kernels.encoded import COUNT, HostArray
+from roughgpu_kernels.table import COUNT, HostArray
 
 
 def least_count(min_support: Any, min_count: Any, n_rows: int) -> int:

@@ -13,7 +13,7 @@ from roughgpu.columns.options import Names, names
 from roughgpu.errors import InputError, unknown, whole_number
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.utils import limits
-from roughgpu_kernels.encoded import RemoteTable
+from roughgpu_kernels.table import RemoteTable
 
 ON_SHARDS = ("reduce", "core")
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from roughgpu.writers.originals import Original, as_text, batches
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 FORMULA = r"(?s)^'*\s*(=|[-+@].)|^'*[\t\r]"
 """With any apostrophes before it, so that adding one never makes two values equal."""

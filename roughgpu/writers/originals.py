@@ -16,7 +16,7 @@ from roughgpu.columns.source import Categories, Column, Finding, Numbers, Source
 from roughgpu.encoding import roles
 from roughgpu.encoding.column_encoder import missing_values
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 BATCH_CELLS = 1 << 22
 

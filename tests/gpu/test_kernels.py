@@ -13,11 +13,11 @@ import pytest
 import roughgpu as rg
 from asv_benchmarks.benchmarks.tables import planted
 from roughgpu.backends import dispatch
+from roughgpu_kernels.common.item_bits import Branches
 from roughgpu_kernels.comparing import Shape, primitive_answers
 from roughgpu_kernels.cuda import source
-from roughgpu_kernels.encoded import EncodedTable
-from roughgpu_kernels.item_bits import Branches
 from roughgpu_kernels.reference import NumpyBackend
+from roughgpu_kernels.table import EncodedTable
 from tests import emulator
 from tests.generate import table_of
 

@@ -13,7 +13,7 @@ from roughgpu.backends import dispatch
 from roughgpu.backends.gpu import residence
 from roughgpu.ranking import measures
 from roughgpu.reducts.enumeration import api as enumeration
-from roughgpu_kernels import room
+from roughgpu_kernels.common import memory_bounds
 from tests.generate import table_of
 
 
@@ -140,7 +140,7 @@ def just_enough(monkeypatch, pool):
 
     monkeypatch.setattr(residence, "needed_bytes", leaving_no_more)
     monkeypatch.setattr(residence, "RESERVED_BYTES", 0)
-    monkeypatch.setattr(room, "BRANCH_ENTRIES", 2000)
+    monkeypatch.setattr(memory_bounds, "BRANCH_ENTRIES", 2000)
     monkeypatch.setattr(items, "MERGING_PAYS", 1)
     monkeypatch.setattr(enumeration, "COLLAPSED_ROWS", 0)
     monkeypatch.setattr(measures, "DENSE_CELLS", 10_000)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from roughgpu_kernels.cpu.jit import kernel
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.runtime.jit import kernel
+from roughgpu_kernels.table import HostArray
 
 ZERO, UNIT = np.uint64(0), np.uint64(1)
 

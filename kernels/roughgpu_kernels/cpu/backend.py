@@ -6,24 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu_kernels.cpu import batches, blocks, growing, items, refining, splitting
+from roughgpu_kernels.common.distances import Gaps
+from roughgpu_kernels.common.item_bits import ItemBits, Supports
+from roughgpu_kernels.common.neighbours import Neighbours
+from roughgpu_kernels.common.pairing import pair_up, window_rows
+from roughgpu_kernels.cpu import batches, blocks, items, refining, splitting
 from roughgpu_kernels.cpu.passes import Parts, Passes, Tuning, add_up
-from roughgpu_kernels.cpu.threads import chunks, each, share
-from roughgpu_kernels.distances import Gaps
-from roughgpu_kernels.encoded import (
-    COUNT,
-    NO_ROW,
-    ROW,
-    WEIGHT,
-    EncodedTable,
-    HostArray,
-    to_host,
-)
-from roughgpu_kernels.growing import Conditions, Grow, Quality
-from roughgpu_kernels.item_bits import ItemBits, Supports
-from roughgpu_kernels.neighbours import Neighbours
-from roughgpu_kernels.pairing import pair_up, window_rows
-from roughgpu_kernels.protocol import (
+from roughgpu_kernels.host import rule_growth_jit
+from roughgpu_kernels.host.row_sets import Intersections, RowSets
+from roughgpu_kernels.host.rule_growth import Conditions, Grow, Quality
+from roughgpu_kernels.interface import (
     Attributes,
     Disorder,
     LabelledViews,
@@ -33,7 +25,16 @@ from roughgpu_kernels.protocol import (
     extensions_by_pair_counts,
     suffice_by_witnesses,
 )
-from roughgpu_kernels.row_sets import Intersections, RowSets
+from roughgpu_kernels.runtime.threads import chunks, each, share
+from roughgpu_kernels.table import (
+    COUNT,
+    NO_ROW,
+    ROW,
+    WEIGHT,
+    EncodedTable,
+    HostArray,
+    to_host,
+)
 
 TUNING = Tuning()
 
@@ -115,10 +116,10 @@ class CpuBackend:
         return batches.differences(self.table, ours, theirs, known, self._threads)
 
     def intersections(self, sets: RowSets) -> Intersections:
-        return partial(growing.intersections, sets, self._threads, self._tuning.task_words)
+        return partial(rule_growth_jit.intersections, sets, self._threads, self._tuning.task_words)
 
     def grower(self, conditions: Conditions, quality: Quality | None) -> Grow:
-        return growing.Grower(conditions, quality, self._tuning.memo_bytes)
+        return rule_growth_jit.Grower(conditions, quality, self._tuning.memo_bytes)
 
     def item_bits(self, lines: HostArray, codes: HostArray) -> ItemBits:
         return items.item_bits(self.table, lines, codes, self._threads, self._tuning.run_words)

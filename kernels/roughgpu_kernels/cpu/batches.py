@@ -5,12 +5,12 @@ from itertools import starmap
 
 import numpy as np
 
-from roughgpu_kernels import bitsets
+from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.common.distances import N_SUMS, Gaps
+from roughgpu_kernels.common.neighbours import Neighbours, Unlike
 from roughgpu_kernels.cpu import all_pairs, moments, nearest, refining
-from roughgpu_kernels.cpu.threads import chunks, each, share
-from roughgpu_kernels.distances import N_SUMS, Gaps
-from roughgpu_kernels.encoded import COUNT, WEIGHT, EncodedTable, HostArray, code_type
-from roughgpu_kernels.neighbours import Neighbours, Unlike
+from roughgpu_kernels.runtime.threads import chunks, each, share
+from roughgpu_kernels.table import COUNT, WEIGHT, EncodedTable, HostArray, code_type
 
 SHARED_WORK = 1 << 17
 """Below this many rows times subsets, a second thread costs more than it saves."""

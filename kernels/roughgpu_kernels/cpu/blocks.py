@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from roughgpu_kernels.cpu.jit import inlined, kernel
-from roughgpu_kernels.encoded import COUNT, NO_ROW, ROW, HostArray
-from roughgpu_kernels.entropy import FRACTION_BITS, TABLE_BITS, logarithms
+from roughgpu_kernels.common.entropy import FRACTION_BITS, TABLE_BITS, logarithms
+from roughgpu_kernels.runtime.jit import inlined, kernel
+from roughgpu_kernels.table import COUNT, NO_ROW, ROW, HostArray
 
 POSITIVE, ERRORS, ALONE, CELLS, ENTROPY = range(5)
 LOGARITHMS = logarithms()

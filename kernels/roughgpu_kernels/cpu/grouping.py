@@ -5,8 +5,8 @@ Unsigned indices in the inner loops spare Numba's check for negative ones.
 
 import numpy as np
 
-from roughgpu_kernels.cpu.jit import inlined, kernel
-from roughgpu_kernels.encoded import KEY, NO_ROW, ROW, HostArray
+from roughgpu_kernels.runtime.jit import inlined, kernel
+from roughgpu_kernels.table import KEY, NO_ROW, ROW, HostArray
 
 TILE = 2048  # rows whose keys stay in the first-level cache while each column is added
 SLOTS_PER_KEY = 4

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from roughgpu_kernels import bitsets
+from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.common.item_bits import Branches, ItemBits, Layout, column
 from roughgpu_kernels.cpu import itemsets
-from roughgpu_kernels.cpu.threads import chunks, each, share
-from roughgpu_kernels.encoded import COUNT, NO_ROW, ROW, EncodedTable, HostArray
-from roughgpu_kernels.item_bits import Branches, ItemBits, Layout, column
+from roughgpu_kernels.runtime.threads import chunks, each, share
+from roughgpu_kernels.table import COUNT, NO_ROW, ROW, EncodedTable, HostArray
 
 
 def item_bits(

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from roughgpu_kernels.cpu.instructions import equal, popcount
-from roughgpu_kernels.cpu.jit import inlined, kernel
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.runtime.intrinsics import equal, popcount
+from roughgpu_kernels.runtime.jit import inlined, kernel
+from roughgpu_kernels.table import HostArray
 
 ZERO = np.uint64(0)
 TILE = 256  # words of each prefix that stay in the first-level cache

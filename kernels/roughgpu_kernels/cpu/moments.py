@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from roughgpu_kernels.cpu.jit import inlined, kernel
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.runtime.jit import inlined, kernel
+from roughgpu_kernels.table import HostArray
 
 TILE = 2048
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from roughgpu_kernels.cpu.instructions import at_most, popcount
-from roughgpu_kernels.cpu.jit import inlined, kernel
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.runtime.intrinsics import at_most, popcount
+from roughgpu_kernels.runtime.jit import inlined, kernel
+from roughgpu_kernels.table import HostArray
 
 TILE = 2048  # rows whose codes stay in the cache while each of our rows is compared with them
 UNIT = np.uint64(1)

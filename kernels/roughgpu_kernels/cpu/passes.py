@@ -11,11 +11,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from roughgpu_kernels.common.keys import HASH_FACTOR, MAX_SPAN, stages
 from roughgpu_kernels.cpu import blocks, grouping
-from roughgpu_kernels.cpu.threads import chunks, each, share
-from roughgpu_kernels.encoded import KEY, NO_ROW, ROW, WEIGHT, EncodedTable, HostArray
-from roughgpu_kernels.keys import HASH_FACTOR, MAX_SPAN, stages
-from roughgpu_kernels.protocol import Attributes
+from roughgpu_kernels.interface import Attributes
+from roughgpu_kernels.runtime.threads import chunks, each, share
+from roughgpu_kernels.table import KEY, NO_ROW, ROW, WEIGHT, EncodedTable, HostArray
 
 Chains: TypeAlias = tuple[HostArray, HostArray, HostArray]
 

@@ -5,8 +5,8 @@ Pure blocks stay pure, so they are dropped, and the work shrinks as a search goe
 
 import numpy as np
 
-from roughgpu_kernels.cpu.jit import inlined, kernel
-from roughgpu_kernels.encoded import ROW, HostArray
+from roughgpu_kernels.runtime.jit import inlined, kernel
+from roughgpu_kernels.table import ROW, HostArray
 
 FAILS, SUFFICES, UNKNOWN = range(3)
 INDEX = np.uint32

@@ -9,11 +9,11 @@ import numpy as np
 from roughgpu_kernels.cpu import blocks, refining
 from roughgpu_kernels.cpu.batches import SHARED_WORK
 from roughgpu_kernels.cpu.blocks import LOGARITHMS
-from roughgpu_kernels.cpu.jit import kernel
 from roughgpu_kernels.cpu.passes import Parts
-from roughgpu_kernels.cpu.threads import each
-from roughgpu_kernels.encoded import WEIGHT, EncodedTable, HostArray
-from roughgpu_kernels.protocol import Attributes, Disorder
+from roughgpu_kernels.interface import Attributes, Disorder
+from roughgpu_kernels.runtime.jit import kernel
+from roughgpu_kernels.runtime.threads import each
+from roughgpu_kernels.table import WEIGHT, EncodedTable, HostArray
 
 TILE = 1024
 SHORT = 24

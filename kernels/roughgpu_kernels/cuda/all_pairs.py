@@ -14,12 +14,12 @@ from typing import Any
 import cupy as cp
 import numpy as np
 
-from roughgpu_kernels import bitsets, room
+from roughgpu_kernels.common import bitsets, memory_bounds
+from roughgpu_kernels.common.distances import N_SUMS, Gaps
+from roughgpu_kernels.common.neighbours import Unlike, shares
 from roughgpu_kernels.cuda.faults import numba_faults
 from roughgpu_kernels.cuda.memory import to_device
-from roughgpu_kernels.distances import N_SUMS, Gaps
-from roughgpu_kernels.encoded import COUNT, WEIGHT, Array, EncodedTable, HostArray
-from roughgpu_kernels.neighbours import Unlike, shares
+from roughgpu_kernels.table import COUNT, WEIGHT, Array, EncodedTable, HostArray
 
 THREADS = 128
 PAIRS_A_THREAD = 16
@@ -216,7 +216,7 @@ def neighbours(table: EncodedTable, rows: Array, ours: Array, k: int) -> Unlike:
 
 def distance_sums(table: EncodedTable, gaps: Gaps) -> HostArray:
     n_theirs = table.n_rows - gaps.first_row
-    n_blocks = min(_blocks(len(gaps.lines) * n_theirs), room.SUMMING_THREADS // THREADS)
+    n_blocks = min(_blocks(len(gaps.lines) * n_theirs), memory_bounds.SUMMING_THREADS // THREADS)
     sums = cp.zeros((N_SUMS, n_blocks * THREADS), np.float64)
     shape, centres = (gaps.first_row, n_theirs, gaps.n_chosen), tuple(map(float, gaps.centres))
     asked = map(to_device, (gaps.lines, gaps.attributes, gaps.starts))

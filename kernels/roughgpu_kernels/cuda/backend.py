@@ -9,20 +9,20 @@ from typing import NamedTuple
 import cupy as cp
 import numpy as np
 
+from roughgpu_kernels.common.distances import Gaps
+from roughgpu_kernels.common.entropy import logarithms
+from roughgpu_kernels.common.item_bits import Branches, ItemBits, Supports
+from roughgpu_kernels.common.neighbours import Neighbours, Unlike
+from roughgpu_kernels.common.pairing import pair_up
 from roughgpu_kernels.cuda import items
 from roughgpu_kernels.cuda.counting import BATCH_SUBSETS, Counting
 from roughgpu_kernels.cuda.faults import numba_faults
 from roughgpu_kernels.cuda.grouping import NO_ROW, Grouping
 from roughgpu_kernels.cuda.launch import Launcher, Tuning, upload
 from roughgpu_kernels.cuda.memory import to_device
-from roughgpu_kernels.distances import Gaps
-from roughgpu_kernels.encoded import COUNT, ROW, Array, EncodedTable, HostArray
-from roughgpu_kernels.entropy import logarithms
-from roughgpu_kernels.growing import Conditions, Grow, Grower, Quality
-from roughgpu_kernels.item_bits import Branches, ItemBits, Supports
-from roughgpu_kernels.neighbours import Neighbours, Unlike
-from roughgpu_kernels.pairing import pair_up
-from roughgpu_kernels.protocol import (
+from roughgpu_kernels.host.row_sets import Intersections, RowSets
+from roughgpu_kernels.host.rule_growth import Conditions, Grow, Grower, Quality
+from roughgpu_kernels.interface import (
     Attributes,
     Disorder,
     LabelledViews,
@@ -31,7 +31,7 @@ from roughgpu_kernels.protocol import (
     Witnesses,
     extensions_by_pair_counts,
 )
-from roughgpu_kernels.row_sets import Intersections, RowSets
+from roughgpu_kernels.table import COUNT, ROW, Array, EncodedTable, HostArray
 
 TUNING = Tuning()
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import cupy as cp
 import numpy as np
 
-from roughgpu_kernels import room
+from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.cuda.grouping import NO_ROW, Grouping
 from roughgpu_kernels.cuda.launch import launch, upload, upload_together
-from roughgpu_kernels.encoded import COUNT, RUN, Array, HostArray
-from roughgpu_kernels.protocol import Attributes, Disorder, PairCounts
+from roughgpu_kernels.interface import Attributes, Disorder, PairCounts
+from roughgpu_kernels.table import COUNT, RUN, Array, HostArray
 
 N_TOTALS = 6
 """The last five fields of ``PairCounts``, and the rows."""
@@ -64,7 +64,7 @@ class Counting:
         if not n_blocks:
             return dict.fromkeys(candidates, Disorder(0, 0, 0))
         narrow = [a for a in candidates if n_blocks * self._n_cells([a]) <= self._most_counters]
-        found, step = list[Disorder](), room.COUNTERS // self._width + 1
+        found, step = list[Disorder](), memory_bounds.COUNTERS // self._width + 1
         most = min(self._tuning.histogram_cells, self._most_counters)
         for start in range(0, len(narrow), step):
             subsets = [[a] for a in narrow[start : start + step]]

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import cupy as cp
 import numpy as np
 
-from roughgpu_kernels import room
+from roughgpu_kernels.common import memory_bounds
+from roughgpu_kernels.common.item_bits import Branches, ItemBits, Layout
 from roughgpu_kernels.cuda.launch import WARP, Launcher, upload
 from roughgpu_kernels.cuda.memory import to_device
-from roughgpu_kernels.encoded import COUNT, EncodedTable, HostArray, padded
-from roughgpu_kernels.item_bits import Branches, ItemBits, Layout
+from roughgpu_kernels.table import COUNT, EncodedTable, HostArray, padded
 
 WORDS_A_LANE = 8
 
@@ -42,7 +42,7 @@ class SupportCounter:
         n_prefixes, depth = branches.prefixes.shape
         entries = branches.offsets() + np.arange(n_prefixes + 1) * (depth + 1)
         by_time = self._launcher.tuning.launch_words // max(self._n_words, 1) + 1
-        step = min(by_time, room.BRANCH_ENTRIES)
+        step = min(by_time, memory_bounds.BRANCH_ENTRIES)
         edges = entries.searchsorted(np.arange(step, entries[-1], step)).tolist()
         return itertools.starmap(branches.part, itertools.pairwise(sorted({0, *edges, n_prefixes})))
 

@@ -9,11 +9,11 @@ from typing import Any
 import cupy as cp
 import numpy as np
 
-from roughgpu_kernels import room
+from roughgpu_kernels.common import memory_bounds
+from roughgpu_kernels.common.keys import HASH_FACTOR, MAX_SPAN
 from roughgpu_kernels.cuda import source
 from roughgpu_kernels.cuda.memory import to_device
-from roughgpu_kernels.encoded import COUNT, Array, HostArray
-from roughgpu_kernels.keys import HASH_FACTOR, MAX_SPAN
+from roughgpu_kernels.table import COUNT, Array, HostArray
 
 WARP = 32
 MAX_GRID = (2**31 - 1, 65_535)
@@ -30,7 +30,7 @@ class Tuning:
     max_blocks: int = MAX_GRID[0]
     """With a few, threads go round their loops on a small table, whatever the device."""
     shared_bytes: int = 24 * 1024
-    histogram_cells: int = room.COUNTERS
+    histogram_cells: int = memory_bounds.COUNTERS
     """The most counters that take the place of hashing, or share a launch. They should fit L2."""
     counters_a_row: int = 8
     """The largest histogram of one candidate. It must leave room within ``room.BYTES_PER_ROW``."""

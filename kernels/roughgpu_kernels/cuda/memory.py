@@ -6,7 +6,7 @@ from typing import Any
 import cupy as cp
 import numpy as np
 
-from roughgpu_kernels.encoded import Array
+from roughgpu_kernels.table import Array
 
 STAGED_BYTES = 1 << 16
 """Up to here, an upload goes through CuPy's pinned memory, and the host need not wait for it."""

@@ -4,7 +4,7 @@ from typing import Any
 
 from roughgpu.backends.gpu import health
 from roughgpu.config import get_config
-from roughgpu_kernels.encoded import Array
+from roughgpu_kernels.table import Array
 
 
 def adopted(data: Any) -> Array:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from roughgpu.errors import BackendError
 from roughgpu.utils.formatting import size
-from roughgpu_kernels import room
+from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.cuda.faults import CudaError, cupy_faults
-from roughgpu_kernels.encoded import EncodedTable
+from roughgpu_kernels.table import EncodedTable
 
 if TYPE_CHECKING:
     from roughgpu_kernels.cuda.backend import CudaBackend
@@ -35,7 +35,7 @@ def device_holding(table: EncodedTable) -> int | None:
 def needed_bytes(table: EncodedTable, method_room: int) -> int:
     """The device memory that a method takes, beyond what the table holds there now."""
     upload = table.nbytes if device_holding(table) is None else 0
-    return upload + room.scratch(table) + method_room + RESERVED_BYTES
+    return upload + memory_bounds.scratch(table) + method_room + RESERVED_BYTES
 
 
 @contextmanager

@@ -27,7 +27,7 @@ from roughgpu.readers.text.lines import Lines
 from roughgpu.readers.text.rows import read_rows, wrong_width
 from roughgpu.utils import limits, progress
 from roughgpu.utils.formatting import counted, excerpt
-from roughgpu_kernels.encoded import HostArray, code_type
+from roughgpu_kernels.table import HostArray, code_type
 
 WEIGHT = re.compile(r"""\{\s*(['"]?)([^\s{}',"]+)\1\s*\}[\s,]*$""")
 IN_COMMENT = re.compile(r"""%[^,'"%]*$""")

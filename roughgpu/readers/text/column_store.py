@@ -21,7 +21,7 @@ from roughgpu.errors import RoughGPUError
 from roughgpu.readers.streams import temporary_file
 from roughgpu.utils import limits, progress
 from roughgpu.utils.formatting import counted
-from roughgpu_kernels.encoded import HostArray, code_type
+from roughgpu_kernels.table import HostArray, code_type
 
 MEMORY_BUDGET = 160_000_000
 

@@ -18,8 +18,8 @@ from roughgpu.readers.text.header import DamagedError, Dialect, Header, Record, 
 from roughgpu.readers.text.lines import PART_BYTES, Block, Lines
 from roughgpu.utils import limits
 from roughgpu.utils.formatting import counted
-from roughgpu_kernels.cpu.threads import default_threads, each
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.runtime.threads import default_threads, each
+from roughgpu_kernels.table import HostArray
 
 TASK_BYTES = 1 << 19
 TASK_BYTES_A_COLUMN = 1 << 11

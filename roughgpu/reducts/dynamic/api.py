@@ -17,8 +17,8 @@ from roughgpu.reducts.enumeration.api import SEARCH_PASSES
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import checked_length, decision_of, exact, names_at
 from roughgpu.utils import limits
-from roughgpu_kernels import bitsets
-from roughgpu_kernels.protocol import Backend
+from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.interface import Backend
 
 if TYPE_CHECKING:
     from roughgpu.reducts.dynamic.quick import Found

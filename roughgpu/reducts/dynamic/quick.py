@@ -18,9 +18,9 @@ from roughgpu.reducts.dynamic.sampling import Sample
 from roughgpu.reducts.enumeration.search import Enumeration, check_count, collected
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.utils import progress
-from roughgpu_kernels import bitsets
-from roughgpu_kernels.encoded import ROW, HostArray
-from roughgpu_kernels.protocol import Backend, Rows
+from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.interface import Backend, Rows
+from roughgpu_kernels.table import ROW, HostArray
 
 TOO_MANY = (
     "The samples have more than {} reducts. Narrow the search with max_length= (--max-length) or "

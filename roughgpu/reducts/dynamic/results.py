@@ -9,7 +9,7 @@ import numpy as np
 from roughgpu.reducts.dynamic.sampling import Sample
 from roughgpu.results.base import Shown
 from roughgpu.utils.formatting import columns, counted, share, shown, wrapped
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 MAX_SHOWN = 20
 Stabilities = dict[tuple[str, ...], float]

@@ -14,8 +14,8 @@ from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import chosen_rows, row_weights
 from roughgpu.tables.validation import generator
 from roughgpu.utils import limits, progress
-from roughgpu_kernels.encoded import COUNT, HostArray
-from roughgpu_kernels.protocol import Backend, Rows
+from roughgpu_kernels.interface import Backend, Rows
+from roughgpu_kernels.table import COUNT, HostArray
 
 R = TypeVar("R")
 

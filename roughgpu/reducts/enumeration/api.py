@@ -26,9 +26,9 @@ from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import checked_length, decision_of, exact, names_at, positions_of
 from roughgpu.utils import limits
-from roughgpu_kernels import bitsets, room
-from roughgpu_kernels.encoded import HostArray
-from roughgpu_kernels.protocol import Backend
+from roughgpu_kernels.common import bitsets, memory_bounds
+from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.table import HostArray
 
 R = TypeVar("R")
 
@@ -183,5 +183,5 @@ def _run(
                 loaded = loaded.collapse(everything)
         return job(Criterion(loaded, preserve))
 
-    held += room.copy(table.encoded, table.n_rows / 2) if collapse else 0
+    held += memory_bounds.copy(table.encoded, table.n_rows / 2) if collapse else 0
     return dispatch.run(on, table.encoded, get_config(backend=backend), passes, room=held)

@@ -10,8 +10,8 @@ import numpy as np
 from roughgpu.reducts.results import Witness, witness_dict
 from roughgpu.results.base import Shown
 from roughgpu.utils.formatting import columns, counted, json_value, listed, shown, wrapped
-from roughgpu_kernels import bitsets
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.table import HostArray
 
 MAX_SHOWN = 20
 SETS_A_STEP = 1024

@@ -18,9 +18,9 @@ from roughgpu.reducts.criteria import Criterion
 from roughgpu.reducts.witnesses import WitnessSearch, heads, n_windows
 from roughgpu.utils import limits, progress
 from roughgpu.utils.formatting import counted
-from roughgpu_kernels import bitsets
-from roughgpu_kernels.cpu import hitting
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.host import hitting_sets
+from roughgpu_kernels.table import HostArray
 
 FIRST_BATCH, LARGEST_BATCH = 8, 4096
 BATCH_CELLS = 1 << 28
@@ -65,8 +65,10 @@ class Enumeration:
                 if time.monotonic() > self.deadline:
                     raise OutOfTimeError
                 nodes = stack.advance(self.clauses, longest, batch)
-                nodes = nodes[[key not in seen for key in bitsets.keys(nodes[:, hitting.CHOSEN])]]
-                sets = nodes[:, hitting.CHOSEN].copy()
+                nodes = nodes[
+                    [key not in seen for key in bitsets.keys(nodes[:, hitting_sets.CHOSEN])]
+                ]
+                sets = nodes[:, hitting_sets.CHOSEN].copy()
                 passed = self.criterion.suffice(bitsets.unpacked(sets, n_attributes))
                 seen.update(bitsets.keys(sets[passed]))
                 if not passed.all():
@@ -131,7 +133,7 @@ class _Stack:
         found = np.empty((most, *self._nodes.shape[1:]), self._nodes.dtype)
         n_nodes = WORK_A_CALL // (clauses.sets.size + 256 * clauses.sets.shape[1]) + 1
         family = clauses.sets, clauses.incidence
-        self.depth, n_found = hitting.search(
+        self.depth, n_found = hitting_sets.search(
             *family, self._nodes, self.depth, max_length, n_nodes, found
         )
         return found[:n_found]

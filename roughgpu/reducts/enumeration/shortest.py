@@ -12,7 +12,7 @@ from roughgpu.reducts.greedy import MEASURES, best_first
 from roughgpu.reducts.resemblance import resemblance
 from roughgpu.reducts.search import Search
 from roughgpu.utils import progress
-from roughgpu_kernels import bitsets
+from roughgpu_kernels.common import bitsets
 
 IMPROVING_SHARE = 0.4
 """Of a time limit, what goes to finding shorter reducts. The rest raises the lower bound."""

@@ -7,9 +7,9 @@ bounds, and states their sum as its *room*. Only a GPU's memory is checked again
 import math
 from collections.abc import Iterable
 
-from roughgpu_kernels.bitsets import n_words
-from roughgpu_kernels.distances import N_SUMS
-from roughgpu_kernels.encoded import EncodedTable, padded
+from roughgpu_kernels.common.bitsets import n_words
+from roughgpu_kernels.common.distances import N_SUMS
+from roughgpu_kernels.table import EncodedTable, padded
 
 BYTES_PER_ROW = 48
 """For the hash table or the histogram of one primitive, and the classes and weights of views."""

@@ -11,8 +11,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from roughgpu_kernels.encoded import KEY, NO_ROW, HostArray
-from roughgpu_kernels.protocol import Witnesses
+from roughgpu_kernels.interface import Witnesses
+from roughgpu_kernels.table import KEY, NO_ROW, HostArray
 
 
 def window_rows(n_rows: int, n_windows: int) -> int:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 
 class Unlike(NamedTuple):

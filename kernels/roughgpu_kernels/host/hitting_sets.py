@@ -6,9 +6,9 @@ A *clause* is a set of which a solution must hold one attribute at least, or *hi
 
 import numpy as np
 
-from roughgpu_kernels.cpu.instructions import popcount
-from roughgpu_kernels.cpu.jit import inlined, kernel
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.runtime.intrinsics import popcount
+from roughgpu_kernels.runtime.jit import inlined, kernel
+from roughgpu_kernels.table import HostArray
 
 GROUP = 32
 CHOSEN, ALLOWED = range(2)

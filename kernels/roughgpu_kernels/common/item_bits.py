@@ -8,8 +8,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from roughgpu_kernels.bitsets import n_words
-from roughgpu_kernels.encoded import COUNT, NO_ROW, ROW, Array, EncodedTable, HostArray, to_host
+from roughgpu_kernels.common.bitsets import n_words
+from roughgpu_kernels.table import COUNT, NO_ROW, ROW, Array, EncodedTable, HostArray, to_host
 
 
 class Layout(NamedTuple):

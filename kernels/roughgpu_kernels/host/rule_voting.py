@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from roughgpu_kernels.cpu.instructions import popcount
-from roughgpu_kernels.cpu.jit import inlined, kernel
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.runtime.intrinsics import popcount
+from roughgpu_kernels.runtime.jit import inlined, kernel
+from roughgpu_kernels.table import HostArray
 
 ZERO, UNIT = np.uint64(0), np.uint64(1)
 AGREED, VOTED, PARTIAL, UNMATCHED = range(4)

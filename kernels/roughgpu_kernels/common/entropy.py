@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from roughgpu_kernels.encoded import COUNT, HostArray
+from roughgpu_kernels.table import COUNT, HostArray
 
 FRACTION_BITS = 26
 """The most with which n·log₂n fits 63 bits for 2³¹ rows."""

@@ -4,8 +4,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from roughgpu_kernels.bitsets import WORD, n_words
-from roughgpu_kernels.encoded import WEIGHT, HostArray
+from roughgpu_kernels.common.bitsets import WORD, n_words
+from roughgpu_kernels.table import WEIGHT, HostArray
 
 
 class RowSets(NamedTuple):

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from roughgpu_kernels.cpu.instructions import popcount
-from roughgpu_kernels.cpu.jit import inlined, kernel
-from roughgpu_kernels.cpu.threads import chunks, each
-from roughgpu_kernels.encoded import COUNT, HostArray
-from roughgpu_kernels.growing import Conditions, Quality
-from roughgpu_kernels.keys import HASH_FACTOR
-from roughgpu_kernels.row_sets import RowSets
+from roughgpu_kernels.common.keys import HASH_FACTOR
+from roughgpu_kernels.host.row_sets import RowSets
+from roughgpu_kernels.host.rule_growth import Conditions, Quality
+from roughgpu_kernels.runtime.intrinsics import popcount
+from roughgpu_kernels.runtime.jit import inlined, kernel
+from roughgpu_kernels.runtime.threads import chunks, each
+from roughgpu_kernels.table import COUNT, HostArray
 
 UNIT = np.uint64(1)
 GOAL, OTHERS = range(2)

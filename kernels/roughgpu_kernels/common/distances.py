@@ -6,7 +6,7 @@ attributes alone. The sums are floats, so backends agree on them only to roundin
 
 from typing import NamedTuple
 
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 N_SUMS = 9
 """x, x², x³, x⁴, y, y², y³, y⁴ and xy, each about its centre and weighted by both rows."""

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
-from roughgpu_kernels.encoded import COUNT, NO_ROW, EncodedTable, HostArray, to_host
+from roughgpu_kernels.table import COUNT, NO_ROW, EncodedTable, HostArray, to_host
 
 if TYPE_CHECKING:
-    from roughgpu_kernels.protocol import Backend
+    from roughgpu_kernels.interface import Backend
 
 LABELS_A_VIEW = 1 << 16
 """Classes have 16 bits, so more labels are compared as two digits, each in a view of its own."""

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from roughgpu_kernels.cpu.instructions import transpose
-from roughgpu_kernels.cpu.jit import kernel
-from roughgpu_kernels.cpu.threads import chunks, each
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.runtime.intrinsics import transpose
+from roughgpu_kernels.runtime.jit import kernel
+from roughgpu_kernels.runtime.threads import chunks, each
+from roughgpu_kernels.table import HostArray
 
 CHUNK_CELLS = 1 << 21
 TILE_BYTES = 1 << 17

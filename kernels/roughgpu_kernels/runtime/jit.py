@@ -6,7 +6,7 @@ from typing import ParamSpec, TypeVar
 
 import numba
 
-from roughgpu_kernels.cpu.cache import KernelCache
+from roughgpu_kernels.runtime.cache import KernelCache
 
 P = ParamSpec("P")
 R = TypeVar("R")

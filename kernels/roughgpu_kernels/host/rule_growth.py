@@ -9,8 +9,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from roughgpu_kernels.encoded import COUNT, HostArray
-from roughgpu_kernels.row_sets import Intersections, RowSets
+from roughgpu_kernels.host.row_sets import Intersections, RowSets
+from roughgpu_kernels.table import COUNT, HostArray
 
 EXACT_FLOATS = 1 << 26
 """Unequal fractions with denominators below this are unequal as floats."""

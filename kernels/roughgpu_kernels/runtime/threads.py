@@ -14,7 +14,7 @@ from contextlib import suppress
 from functools import cache
 from typing import TypeVar
 
-from roughgpu_kernels.cpu.cores import usable_cores
+from roughgpu_kernels.runtime.cores import usable_cores
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -11,13 +11,13 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
-from roughgpu_kernels.distances import Gaps
-from roughgpu_kernels.encoded import CLASS, WEIGHT, Array, EncodedTable, HostArray, pad
-from roughgpu_kernels.growing import Conditions, Grow, Quality
-from roughgpu_kernels.item_bits import ItemBits, Supports
-from roughgpu_kernels.labels import Labelled, Labels, digits
-from roughgpu_kernels.neighbours import Neighbours
-from roughgpu_kernels.row_sets import Intersections, RowSets
+from roughgpu_kernels.common.distances import Gaps
+from roughgpu_kernels.common.item_bits import ItemBits, Supports
+from roughgpu_kernels.common.labels import Labelled, Labels, digits
+from roughgpu_kernels.common.neighbours import Neighbours
+from roughgpu_kernels.host.row_sets import Intersections, RowSets
+from roughgpu_kernels.host.rule_growth import Conditions, Grow, Quality
+from roughgpu_kernels.table import CLASS, WEIGHT, Array, EncodedTable, HostArray, pad
 
 Attributes: TypeAlias = Sequence[int]
 

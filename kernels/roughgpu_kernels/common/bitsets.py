@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from roughgpu_kernels.encoded import HostArray
+from roughgpu_kernels.table import HostArray
 
 WORD = np.dtype("<u8")
 

@@ -1,0 +1,1 @@
+"""The plans and data layouts that several backends share."""

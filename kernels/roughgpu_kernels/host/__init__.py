@@ -1,0 +1,1 @@
+"""Compiled work on the host, which is the same under every backend."""

@@ -1,0 +1,1 @@
+"""How compiled kernels run on the host: Numba's settings and cache, and the threads."""
