@@ -65,37 +65,37 @@ gpu-table: $(BASE)
 	$(RUN) asv_benchmarks.gpu.table $(ARGS)
 
 race: $(BASE) $(PEER)/.ready
-	$(RUN) asv_benchmarks.race $(PEER)/bin/python $(ARGS)
+	$(RUN) asv_benchmarks.experiments.race $(PEER)/bin/python $(ARGS)
 
 chart: $(FULL) $(MINERS) $(PEER)/.ready
-	$(RUN) asv_benchmarks.chart $(PEER)/bin/python docs/scaling.svg
+	$(RUN) asv_benchmarks.experiments.chart $(PEER)/bin/python docs/scaling.svg
 
 targets: $(BASE)
-	$(RUN) asv_benchmarks.targets
+	$(RUN) asv_benchmarks.experiments.targets
 
 bench-read: $(BASE)
-	$(RUN) asv_benchmarks.reading $(ARGS)
+	$(RUN) asv_benchmarks.experiments.reading $(ARGS)
 
 bench-reducts: $(BASE)
-	$(RUN) asv_benchmarks.reducts $(ARGS)
+	$(RUN) asv_benchmarks.experiments.reducts $(ARGS)
 
 bench-rules: $(BASE)
-	$(RUN) asv_benchmarks.rules $(ARGS)
+	$(RUN) asv_benchmarks.experiments.rules $(ARGS)
 
 bench-patterns: $(FULL) $(MINERS)
-	$(RUN) asv_benchmarks.patterns $(ARGS)
+	$(RUN) asv_benchmarks.experiments.patterns $(ARGS)
 
 bench-evaluation: $(BASE)
-	$(RUN) asv_benchmarks.evaluation $(ARGS)
+	$(RUN) asv_benchmarks.experiments.evaluation $(ARGS)
 
 bench-batch: $(BASE)
-	$(RUN) asv_benchmarks.batches $(ARGS)
+	$(RUN) asv_benchmarks.experiments.batches $(ARGS)
 
 bench-shards: $(FULL)
-	$(RUN) asv_benchmarks.shards $(ARGS)
+	$(RUN) asv_benchmarks.experiments.shards $(ARGS)
 
 papers: $(BASE)
-	$(RUN) asv_benchmarks.papers $(ARGS)
+	$(RUN) asv_benchmarks.experiments.papers $(ARGS)
 
 bench: $(BASE)
 	$(RUN) asv_benchmarks.run $(ARGS)

@@ -8,18 +8,17 @@ import pandas as pd
 import pytest
 
 import roughgpu as rg
-from asv_benchmarks import (
+from asv_benchmarks import measure, run
+from asv_benchmarks.benchmarks import files
+from asv_benchmarks.experiments import (
     batches,
     evaluation,
-    measure,
     papers,
     patterns,
     reading,
     reducts,
     rules,
-    run,
 )
-from asv_benchmarks.benchmarks import files
 from tests.conftest import ROOT
 from tests.generate import random_arrays, table_of
 
@@ -103,7 +102,7 @@ def test_the_figures_of_batches(tmp_path, capsys):
 
 def test_the_figures_of_shards(capsys):
     pytest.importorskip("distributed")
-    from asv_benchmarks import shards
+    from asv_benchmarks.experiments import shards
 
     shards.shuffled("noisy", 2000)
     assert "rounds shuffle" in capsys.readouterr().out

@@ -21,8 +21,8 @@ import roughgpu as rg
 from asv_benchmarks.benchmarks import tables
 from asv_benchmarks.benchmarks.methods import Methods
 from asv_benchmarks.benchmarks.primitives import Primitives
+from asv_benchmarks.experiments.targets import TINY
 from asv_benchmarks.measure import best_time, best_times
-from asv_benchmarks.targets import TINY
 from roughgpu.backends import dispatch
 from roughgpu.backends.gpu import check, health
 

@@ -48,7 +48,7 @@ def our_reduct(X, y, **options):
 def peer_time(python, X, y):
     with tempfile.TemporaryDirectory() as folder:
         np.savez(path := Path(folder, "arrays.npz"), X=X, y=y)
-        command = [python, "-m", "asv_benchmarks.peer", path]
+        command = [python, "-m", "asv_benchmarks.experiments.peer", path]
         return float(subprocess.check_output(command, cwd=Path(__file__).parents[1]))
 
 

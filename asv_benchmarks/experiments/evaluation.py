@@ -8,8 +8,8 @@ import pandas as pd
 
 import roughgpu as rg
 from asv_benchmarks.benchmarks.tables import planted
+from asv_benchmarks.experiments.papers import RRCB_TABLES, cross_validated, tables
 from asv_benchmarks.measure import DATA, best_time, best_times, extra_memory, machine
-from asv_benchmarks.papers import RRCB_TABLES, cross_validated, tables
 from roughgpu.backends import dispatch
 
 SELECTIONS = {

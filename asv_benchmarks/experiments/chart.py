@@ -10,8 +10,8 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 import roughgpu as rg
-from asv_benchmarks import patterns, race
 from asv_benchmarks.benchmarks.tables import planted
+from asv_benchmarks.experiments import patterns, race
 from asv_benchmarks.measure import best_time, machine
 
 ROWS = 10_000, 100_000, 1_000_000, 10_000_000
