@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import roughgpu as rg
-from tests.generate import contents, table_of
+from tests.helpers.generate import contents, table_of
 
 
 class Tensor:

@@ -13,8 +13,8 @@ from roughgpu.backends import dispatch
 from roughgpu.backends.gpu import residence, sharing
 from roughgpu.batch import supervisor
 from roughgpu.distributed import dask_cluster
-from tests.generate import random_arrays, table_of
-from tests.test_cli import COMMAND, WEATHER, run
+from tests.cli.test_commands import COMMAND, WEATHER, run
+from tests.helpers.generate import random_arrays, table_of
 
 TELLING_ITS_DEVICE = """
 import runpy, roughgpu as rg

@@ -13,9 +13,9 @@ import pytest
 import roughgpu as rg
 from roughgpu.backends.gpu import check, health
 from roughgpu_kernels.cuda import source
+from tests.cli.test_commands import run
 from tests.conftest import ROOT
-from tests.generate import contents, random_arrays, table_of
-from tests.test_cli import run
+from tests.helpers.generate import contents, random_arrays, table_of
 
 ILLEGAL_ADDRESS = 700
 

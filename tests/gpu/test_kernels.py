@@ -19,14 +19,14 @@ from roughgpu_kernels.cuda import source
 from roughgpu_kernels.reference import NumpyBackend
 from roughgpu_kernels.table import EncodedTable
 from tests import emulator
-from tests.generate import table_of
+from tests.helpers.generate import table_of
 
 
 @pytest.mark.parametrize("architecture", [75, 80, 86, 89, 90, 100, 120])
 def test_every_kernel_compiles_without_warnings_or_spills(architecture, lacking):
     if not importlib.machinery.PathFinder.find_spec("cupy"):
         lacking("compiling needs the cuda13 or cuda12 extra")
-    command = [sys.executable, "-m", "tests.compile_kernels", f"sm_{architecture}"]
+    command = [sys.executable, "-m", "tests.helpers.compile_kernels", f"sm_{architecture}"]
     report = subprocess.check_output(command, text=True)
     assert report.count("Compiling entry function") == len(source.instances())
     assert "warning" not in report
@@ -36,7 +36,7 @@ def test_every_kernel_compiles_without_warnings_or_spills(architecture, lacking)
 def test_the_all_pairs_kernels_compile(lacking):
     if not importlib.machinery.PathFinder.find_spec("numba_cuda"):
         lacking("compiling needs the cuda13 or cuda12 extra")
-    command = [sys.executable, "-m", "tests.compile_all_pairs"]
+    command = [sys.executable, "-m", "tests.helpers.compile_all_pairs"]
     assert subprocess.check_output(command, text=True).count(".visible .entry") == 24
 
 

@@ -14,7 +14,7 @@ from roughgpu.backends.gpu import residence
 from roughgpu.ranking import measures
 from roughgpu.reducts.enumeration import api as enumeration
 from roughgpu_kernels.common import memory_bounds
-from tests.generate import table_of
+from tests.helpers.generate import table_of
 
 
 @pytest.fixture

@@ -1,0 +1,76 @@
+"""The commands ``cluster``, ``associate`` and ``rank``."""
+
+import json
+
+import pytest
+
+from roughgpu.ranking import relieff
+from roughgpu.utils import progress
+from tests.cli.test_commands import run
+
+ROWS = "red,big,p\nred,big,p\nred,small,q\nblue,small,q\nblue,small,q\n"
+
+
+def answer(*arguments):
+    result = run(*arguments, "--json")
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+@pytest.mark.parametrize(
+    ("last", "options", "decision"),
+    [
+        ("kind", [], None),
+        ("kind", ["--decision", "last"], "kind"),
+        ("Class", [], "Class"),
+        ("Class", ["--no-decision"], None),
+        ("Class", ["--ignore", "Class"], None),
+    ],
+)
+def test_cluster_takes_only_a_stated_decision(write, last, options, decision):
+    found = answer("cluster", write(f"colour,size,{last}\n{ROWS}"), "-k", 2, *options)
+    assert (found["decision"], found["purity"] is None) == (decision, decision is None)
+    assert len(found["labels"]) == 5
+
+
+def test_cluster_uses_the_last_column_and_writes_labels(write, tmp_path):
+    path, output = write(f"colour,size,kind\n{ROWS}"), tmp_path / "out.csv"
+    assert list(answer("cluster", path)["scores"]) == ["colour", "size", "kind"]
+    assert answer("cluster", write(ROWS, "bare.csv"), "--no-header", "-k", 2)["decision"] is None
+    assert run("cluster", path, "-k", 2, "--output", output).exit_code == 0
+    assert output.read_text().split("\n")[:4] == [
+        *("cluster,description", "1,size = big", "1,size = big", "0,size = small")
+    ]
+    result = run("cluster", path, "-k", 4)
+    assert (result.exit_code, "most possible is 3" in result.stderr) == (2, True)
+
+
+def test_associate(write, tmp_path):
+    path = write(f"colour,size,kind\n{ROWS}")
+    found = answer("associate", path, "--antecedent", "kind=q", "--max-consequent", 1)
+    assert [(r["consequents"], r["count"]) for r in found["rules"]] == [(["size=small"], 3)]
+    export = ["--export", tmp_path / "sets.csv", "--itemsets", "--kind", "maximal"]
+    assert answer("associate", path, "--min-count", 2, *export)["count"] == 2
+    assert "colour=red AND size=big AND kind=p,0.4,2" in (tmp_path / "sets.csv").read_text()
+    assert answer("associate", write("a,class\np,q\np,\n", "part.csv"), "--itemsets")["count"] == 3
+    hot = write("tea,milk\n1,TRUE\n1,FALSE\n0,TRUE\n1,\n", "hot.csv")
+    found = answer("associate", hot, "--one-hot", "--itemsets")["itemsets"]
+    assert [(own["itemsets"], own["count"]) for own in found] == [
+        *((["tea"], 3), (["milk"], 2), (["tea", "milk"], 1))
+    ]
+    for bad in ["--min-support", 10], ["--itemsets", "--antecedent", "kind"], ["--sort", "lif"]:
+        assert run("associate", path, *bad).exit_code == 2
+
+
+def test_rank(write, monkeypatch):
+    path = write(f"colour,size,kind\n{ROWS}")
+    found = answer("rank", path, "--min-count", 3)
+    assert [(own["attribute"], own["score"], own["count"]) for own in found["ranks"]] == [
+        *(("size", 0.24, 3), ("colour", None, None))
+    ]
+    assert "none reaches the floors" in run("rank", path, "--min-count", 3).stdout
+    monkeypatch.setattr(relieff, "BATCH_CELLS", 1)
+    monkeypatch.setattr(progress, "SLOW_SECONDS", 0)
+    result = run("rank", path, "--method", "relieff", "--json")
+    assert json.loads(result.stdout)["attributes"] == ["size", "colour"]
+    assert "\nReliefF will take about" in result.stderr

@@ -1,0 +1,377 @@
+"""The one suite of the primitives: every backend and tuning against plain Python."""
+
+import copy
+import math
+from collections import Counter
+from fractions import Fraction
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from roughgpu.rules.covering import QUALITIES
+from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.common.distances import Gaps
+from roughgpu_kernels.common.entropy import ERROR, ONE, n_log_n
+from roughgpu_kernels.common.item_bits import Branches, ItemBits
+from roughgpu_kernels.cpu import backend as cpu
+from roughgpu_kernels.cpu.passes import Tuning
+from roughgpu_kernels.host.row_sets import RowSets
+from roughgpu_kernels.host.rule_growth import Conditions
+from roughgpu_kernels.interface import Rows
+from roughgpu_kernels.reference import NumpyBackend
+from roughgpu_kernels.table import EncodedTable, pad, padded, to_host
+from tests.helpers import tunings
+from tests.oracles import basics as naive
+from tests.oracles import ranking as naive_ranks
+
+
+class Case(NamedTuple):
+    rows: int
+    sizes: tuple
+    classes: int
+    skew: int = 1
+    most_weight: int | None = None
+
+
+CASES = {
+    "one row": Case(1, (2, 3), 2),
+    "no attributes": Case(20, (), 3),
+    "one class": Case(31, (2, 1, 3), 1),
+    "a warp": Case(32, (2, 3, 4), 2),
+    "a warp and a row": Case(33, (2, 3, 4), 3, most_weight=3),
+    "a block and a row": Case(257, (3, 2, 2, 5), 4),
+    "one huge block": Case(300, (4, 4, 4, 4), 2, skew=20),
+    "many classes": Case(200, (2, 3, 2), 90, most_weight=2),
+    "16-bit codes": Case(150, (300, 2, 700), 3, skew=6),
+    "32-bit codes": Case(100, (70_000, 3, 70_000), 2, skew=12),
+    "keys past 64 bits": Case(120, (200,) * 20, 2, skew=80),
+    "sets of two words": Case(40, (2,) * 70, 3, skew=8),
+    "pairs past 32 bits": Case(50, (2, 2, 3), 2, most_weight=40_000_000),
+    "several tiles": Case(4500, (5, 2, 7, 3), 3, skew=2, most_weight=2),
+}
+
+
+class Sample:
+    """A table, both encoded and as lists."""
+
+    def __init__(self, case):
+        rng = np.random.default_rng(case.rows)
+        X = (rng.random((case.rows, len(case.sizes))) ** case.skew * case.sizes).astype(int)
+        y = rng.integers(0, case.classes, case.rows)
+        weights = case.most_weight and rng.integers(0, case.most_weight + 1, case.rows)
+        codes = np.zeros((X.shape[1], padded(len(X))), np.min_scalar_type(max((1, *case.sizes))))
+        codes[:, : len(X)] = X.T
+        self.table = EncodedTable(
+            case.rows,
+            codes,
+            case.sizes,
+            pad(y, np.uint16),
+            case.classes,
+            None if weights is None else pad(weights, np.uint32),
+        )
+        self.X, self.y = X.tolist(), y.tolist()
+        self.weights = [1] * case.rows if weights is None else weights.tolist()
+        self.everything = list(range(len(case.sizes)))
+        self.subsets = [[], self.everything[:1], self.everything[1:], self.everything[::-1]]
+
+    def blocks(self, attributes, n_rows=None):
+        blocks = naive.blocks(self.X[:n_rows], attributes)
+        return [present for block in blocks if (present := [i for i in block if self.weights[i]])]
+
+    def votes(self, block):
+        votes = Counter()
+        for i in block:
+            votes[self.y[i]] += self.weights[i]
+        return votes
+
+
+@pytest.fixture(params=CASES, scope="module")
+def sample(request):
+    return Sample(CASES[request.param])
+
+
+@pytest.fixture(params=tunings.NAMES)
+def backend(request, sample):
+    return tunings.maker(request.param, request)(sample.table)
+
+
+on_all_pairs = pytest.mark.parametrize("backend", tunings.ON_ALL_PAIRS, indirect=True)
+
+
+def test_class_counts(backend, sample):
+    attributes = sample.everything[::-1]
+    for a, counts in zip(attributes, backend.class_counts(attributes), strict=True):
+        expected = np.zeros((sample.table.sizes[a], sample.table.n_classes), np.int64)
+        for row, q, weight in zip(sample.X, sample.y, sample.weights, strict=True):
+            expected[row[a], q] += weight
+        np.testing.assert_array_equal(counts, expected, strict=True)
+
+
+def test_partition(backend, sample):
+    for subset in sample.subsets:
+        expected = [-1] * len(sample.X)
+        for block in sample.blocks(subset):
+            for i in block:
+                expected[i] = block[0]
+        assert backend.partition(subset).tolist() == expected
+
+
+def check_pair_counts(counts, sample, subset):
+    blocks = [sample.votes(block) for block in sample.blocks(subset)]
+    pairs = np.zeros((sample.table.n_classes,) * 2, np.int64)
+    outvoted = [0] * sample.table.n_classes
+    for votes in blocks:
+        for p, q in product(votes, votes):
+            pairs[p, q] += votes[p] * votes[q] * (p <= q)
+        for q in votes:
+            outvoted[q] += votes[q] * (votes[q] < max(votes.values()))
+    np.testing.assert_array_equal(counts.pairs, pairs, strict=True)
+    assert counts.outvoted.tolist() == outvoted
+    assert counts.positive == sum(votes.total() for votes in blocks if len(votes) == 1)
+    assert counts.errors == sum(votes.total() - max(votes.values()) for votes in blocks)
+    assert counts.alone == sum(votes.total() == 1 for votes in blocks)
+    terms = [(v.total(), n) for v in blocks for n in v.values()]
+    entropy = sum(n * math.log2(size / n) for size, n in terms)
+    assert counts.entropy / ONE == pytest.approx(entropy, abs=2 * ERROR * sum(sample.weights) / ONE)
+    assert counts.entropy == NumpyBackend(sample.table).pair_counts([subset])[0].entropy
+    assert counts.cells == sum(map(len, blocks))
+
+
+def test_pair_counts(backend, sample):
+    for subset, counts in zip(sample.subsets, backend.pair_counts(sample.subsets), strict=True):
+        check_pair_counts(counts, sample, subset)
+    assert backend.pair_counts([]) == []
+
+
+def test_witnesses(backend, sample):
+    X, y = sample.X, sample.y
+    heads = (len(X), 7), (len(X) // 3 + 1, 1), (min(len(X), 9), 50)
+    for subset, (n_rows, n_windows) in product(sample.subsets, heads):
+        rows, differences = backend.witnesses(subset, n_rows, n_windows)
+        exists = any(
+            X[i] != X[j] and y[i] != y[j]
+            for block in sample.blocks(subset, n_rows)
+            for i, j in product(block, block)
+            if len(subset) < len(sample.everything)
+        )
+        assert bool(len(rows)) == exists
+        assert len(rows) <= 3 * n_windows
+        for (i, j), differs in zip(rows.tolist(), differences.T.tolist(), strict=True):
+            assert 0 <= i < j < n_rows
+            assert y[i] != y[j]
+            assert sample.weights[i] * sample.weights[j]
+            assert differs == [ours != theirs for ours, theirs in zip(X[i], X[j], strict=True)]
+            assert any(differs)
+            assert not any(differs[a] for a in subset)
+        same = NumpyBackend(sample.table).witnesses(subset, n_rows, n_windows)
+        assert rows.tolist() == same.rows.tolist()
+
+
+def test_extensions(backend, sample):
+    reference = NumpyBackend(sample.table)
+    for subset in sample.subsets[:3]:
+        candidates = sample.everything[-3:]
+        counts = reference.pair_counts([[*subset, a] for a in candidates])
+        expected = [own.disorder(sum(sample.weights)) for own in counts]
+        assert backend.extensions(subset, candidates) == expected
+    assert backend.extensions([], []) == []
+
+
+@pytest.mark.parametrize("quality", [None, *QUALITIES.values()])
+def test_growing_rules(backend, sample, quality):
+    """Rule after rule, so that what a backend remembers comes into play."""
+    rng = np.random.default_rng(len(sample.y))
+    members = rng.random((12, len(sample.y))) < 0.6
+    is_target = members[:3].sum(axis=0) % 2 == 1
+    sets = bitsets.packed(np.vstack([members, ~members, np.ones_like(is_target)]))
+    lows = np.arange(24, dtype=np.uint32)
+    conditions = Conditions.of(RowSets.of(sets.T, np.maximum(sample.weights, 1)), lows, lows + 1)
+    ours, theirs = (
+        own.grower(conditions, quality) for own in (backend, NumpyBackend(sample.table))
+    )
+    goal, others = bitsets.packed(np.array([is_target, ~is_target]))
+    for _ in range(4):
+        if goal.any():
+            (found, rows), (expected, same) = ours(goal, others), theirs(goal, others)
+            assert (found, rows.tolist()) == (expected, same.tolist())
+            assert not (rows & others).any()
+            goal = goal & ~rows
+
+
+@pytest.mark.parametrize(("n_blocks", "n_values"), [(150, 3), (2000, 300), (9000, 2)])
+def test_extensions_of_blocks_that_are_short_and_long(n_blocks, n_values):
+    sample = Sample(Case(9000, (n_blocks, n_values, 2), 300 if n_values == 3 else 3, skew=2))
+    ours, theirs = cpu.CpuBackend(sample.table, 2), NumpyBackend(sample.table)
+    assert ours.extensions([0], [1, 2]) == theirs.extensions([0], [1, 2])
+
+
+def test_suffice(backend, sample):
+    n_attributes = len(sample.everything)
+    members = np.random.default_rng(0).random((8, n_attributes)) < np.linspace(0, 1, 8)[:, None]
+    expected = [
+        all(
+            len({sample.y[i] for i in block}) == 1 or len({tuple(sample.X[i]) for i in block}) == 1
+            for block in sample.blocks(np.flatnonzero(line))
+        )
+        for line in members
+    ]
+    assert backend.suffice(members).tolist() == expected
+    assert backend.suffice(members[-2:-1]).tolist() == expected[-2:-1]
+    assert backend.suffice(members[:0]).tolist() == []
+
+
+@on_all_pairs
+def test_differences(backend, sample):
+    X, y, n_attributes = sample.X, sample.y, len(sample.everything)
+    ours, theirs = range(len(X))[3:23], range(len(X))[:70]
+    sets = {
+        frozenset(a for a in sample.everything if X[i][a] != X[j][a])
+        for i, j in product(ours, theirs)
+        if i < j and y[i] != y[j] and sample.weights[i] * sample.weights[j]
+    }
+    for known in ([], [{0, 1}, {2}] if n_attributes > 2 else []):
+        found = backend.differences(
+            ours, theirs, bitsets.packed(bitsets.members_of(known, n_attributes))
+        )
+        listed = [frozenset(np.flatnonzero(line)) for line in bitsets.unpacked(found, n_attributes)]
+        expected = {own for own in sets if own and not any(part <= own for part in known)}
+        assert (len(listed), set(listed)) == (len(expected), expected)
+
+
+def test_intersections(backend, sample):
+    rng = np.random.default_rng(0)
+    sets, masks = (rng.random((3, len(sample.X))) < [[0], [0.5], [1]] for _ in range(2))
+    for weights in np.array(sample.weights), np.sort(sample.weights):
+        count = backend.intersections(RowSets.of(bitsets.packed(sets).T, weights))
+        expected = [[int(weights[mask & own].sum()) for own in sets] for mask in masks]
+        assert count(bitsets.packed(masks)).tolist() == expected
+
+
+def test_item_bits_and_supports(backend, sample):
+    rows = [[*row, q] for row, q in zip(sample.X, sample.y, strict=True)]
+    items = list({item: 0 for row in rows[::-1] for item in list(enumerate(row))[-4:]})[:9]
+    lines, codes = np.array(items).T
+    count = backend.supports(backend.item_bits(lines, codes))
+    rng = np.random.default_rng(0)
+    for depth in range(4):
+        prefixes = rng.integers(0, len(items), (8, depth), np.uint16)
+        prefixes[1::2, :-1] = prefixes[::2, :-1]
+        starts, stops = np.sort(rng.integers(0, len(items) + 1, (2, 8)), axis=0)
+        last = rng.permutation(len(items)).astype(np.uint16)
+        expected = [
+            sum(
+                weight
+                for row, weight in zip(rows, sample.weights, strict=True)
+                if all(row[lines[i]] == codes[i] for i in (*prefix, item))
+            )
+            for prefix, start, stop in zip(prefixes, starts, stops, strict=True)
+            for item in last[start:stop]
+        ]
+        assert count(Branches(prefixes, starts, stops, last)).tolist() == expected
+    assert count(Branches.of(prefixes[:0])).tolist() == []
+
+
+@pytest.mark.parametrize("name", tunings.NAMES)
+def test_supports_of_sparse_and_dense_items_over_many_words(name, request):
+    rng = np.random.default_rng(0)
+    has = rng.random((5, 64 * 700)) < [[0], [0.0001], [0.001], [0.5], [0.9]]
+    shifts = np.sort(rng.integers(0, 9, 700, np.uint8).clip(4))
+    backend = tunings.maker(name, request)(Sample(CASES["one row"]).table)
+    itemsets = np.array([(a, b, c) for a in range(5) for b in (3, 4) for c in (a, 4)], np.uint16)
+    counts = backend.supports(ItemBits(bitsets.packed(has), shifts))(Branches.of(itemsets))
+    weights = 2 ** shifts.astype(int).repeat(64)
+    assert counts.tolist() == [weights[has[own].all(axis=0)].sum() for own in itemsets]
+
+
+@on_all_pairs
+def test_neighbours(backend, sample):
+    present = np.flatnonzero(sample.weights)
+    rows, k = present[:: len(present) // 2 + 1], len(sample.X) % 11 + 1
+    numerators, denominators = backend.neighbours(k)(rows)
+    for i, q in product(range(len(rows)), range(sample.table.n_classes)):
+        expected = naive_ranks.unlike(sample.X, sample.y, sample.weights, rows[i], q, k)
+        whole = max(int(denominators[i, q]), 1)
+        assert [Fraction(int(part), whole) for part in numerators[i, q]] == expected
+    same = NumpyBackend(sample.table).neighbours(k)(rows)
+    np.testing.assert_array_equal(denominators, same.denominators, strict=True)
+
+
+@on_all_pairs
+def test_no_pairs_of_rows(backend, sample):
+    """They would make an empty grid, which a GPU refuses."""
+    table, everything = sample.table, np.array(sample.everything, int)
+    assert backend.neighbours(3)(everything[:0]).denominators.shape == (0, table.n_classes)
+    assert not len(backend.differences(range(0), range(1), bitsets.empty(len(everything))))
+    lines, starts = np.zeros((0, sum(table.sizes))), np.cumsum([0, *table.sizes])[:-1]
+    assert not backend.distance_sums(Gaps(0, lines, everything, starts, 0, (0.0, 0.0))).any()
+
+
+@on_all_pairs
+def test_distance_sums(backend, sample):
+    X, sizes, first = sample.X, sample.table.sizes, len(sample.X) // 3
+    lines = np.random.default_rng(0).random((min(2, len(X) - first), sum(sizes)))
+    order, starts = np.array(sample.everything[::-1], int), np.cumsum([0, *sizes])
+    expected = np.zeros(9)
+    for i, line in enumerate(lines, first):
+        for j in range(i + 1, len(X)):
+            gaps = [line[starts[a] + X[j][a]] for a in order]
+            x, y = (1 / (1 + math.exp(-math.sqrt(sum(own)))) for own in (gaps, gaps[:2]))
+            x, y = x - 0.25, y - 0.125
+            powers = [x, x**2, x**3, x**4, y, y**2, y**3, y**4, x * y]
+            expected += sample.weights[i] * sample.weights[j] * np.array(powers)
+    found = backend.distance_sums(Gaps(first, lines, order, starts[order], 2, (0.25, 0.125)))
+    np.testing.assert_allclose(found, expected, rtol=1e-11)
+
+
+def test_a_view_shares_the_codes(backend, sample):
+    other = copy.copy(sample)
+    other.y, other.weights = sample.y[::-1], [(i + 1) % 3 for i in range(len(sample.y))]
+    rows = Rows(np.array(other.y), np.array(other.weights))
+    other.table = rows.applied(sample.table, np.asarray)
+    view = backend.view(rows)
+    assert view.table.codes is backend.table.codes
+    check_pair_counts(view.pair_counts([sample.subsets[2]])[0], other, sample.subsets[2])
+
+
+def test_the_entropy_function_is_close_and_keeps_ties():
+    n = np.array(
+        [*range(1, 9000), *(2**k + d for k in range(13, 31) for d in (-1, 0, 1)), 2**31 - 1]
+    )
+    assert (abs(n_log_n(n) / n - np.log2(n) * ONE) < ERROR).all()
+    assert (
+        n_log_n(np.array([9, 45])).tolist()
+        == (n_log_n(np.array([3, 5])) @ [[6, 30], [0, 9]]).tolist()
+    )
+
+
+def test_collapse(backend, sample):
+    subset = sample.everything[1:]
+    cells = sorted(
+        (next(i for i in block if sample.y[i] == q), weight)
+        for block in sample.blocks(subset)
+        for q, weight in sample.votes(block).items()
+    )
+    collapsed = backend.collapse(subset)
+    table = collapsed.table.moved(to_host)
+    assert table.weights[: table.n_rows].tolist() == [weight for _, weight in cells]
+    assert table.codes[:, : table.n_rows].T.tolist() == [sample.X[row] for row, _ in cells]
+    check_pair_counts(collapsed.pair_counts([subset[1:]])[0], sample, subset[1:])
+
+
+@pytest.mark.parametrize("name", tunings.NAMES)
+def test_witness_that_leaves_out_the_first_row(name, request):
+    """The only dissenter equals the block's first row, and differs from a later one."""
+    codes = np.zeros((1, padded(3)), np.uint8)
+    codes[0, 2] = 1
+    table = EncodedTable(3, codes, (2,), pad(np.array([0, 1, 0]), np.uint16), 2)
+    assert tunings.maker(name, request)(table).witnesses([], 3, 1).rows.tolist() == [[1, 2]]
+
+
+def test_hash_table_of_a_part_grows():
+    n_rows = 400_000
+    codes = np.random.default_rng(0).integers(0, 2**20, (1, n_rows), np.uint32)
+    table = EncodedTable(n_rows, codes, (2**20,), np.zeros(n_rows, np.uint16), 1)
+    one_part = cpu.CpuBackend(table, 2, Tuning(max_parts=1))
+    np.testing.assert_array_equal(one_part.partition([0]), NumpyBackend(table).partition([0]))

@@ -1,0 +1,1 @@
+"""The naive twins: each method as its definition reads. They share no code with the library."""

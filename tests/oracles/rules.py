@@ -1,0 +1,90 @@
+"""Regions, rules and voting by their definitions, on sets of row numbers.
+
+Shares no code with roughgpu. A condition is an attribute, and its least and greatest value.
+"""
+
+import math
+from collections import Counter
+from fractions import Fraction
+
+from tests.oracles.basics import blocks
+
+
+def regions(X, concept, attributes):
+    """The positive, boundary and negative region."""
+    found = set(), set(), set()
+    for block in map(set, blocks(X, attributes)):
+        found[0 if block <= concept else 1 if block & concept else 2].update(block)
+    return found
+
+
+def matched(X, conditions):
+    return {
+        i for i, row in enumerate(X) if all(low <= row[a] <= high for a, low, high in conditions)
+    }
+
+
+def candidates(X, attributes, n_bins):
+    """``n_bins`` has the binned attributes, whose values are the bins' numbers."""
+    for a in attributes:
+        yield from ((a, value, value) for value in sorted({row[a] for row in X}))
+        last = n_bins.get(a, 0) - 1
+        yield from ((a, 0, high) for high in range(1, last))
+        yield from ((a, low, last) for low in range(1, last))
+
+
+QUALITIES = {
+    "coverage": lambda right, wrong: right,
+    "precision": lambda right, wrong: Fraction(right, right + wrong),
+    "laplace": lambda right, wrong: Fraction(right + 1, right + wrong + 2),
+}
+
+
+def grown(X, options, uncovered, targets, grower):
+    rule = []
+    while wrong := matched(X, rule) - targets:
+
+        def merit(condition, wrong=wrong):
+            rows = matched(X, [*rule, condition])
+            right, n_wrong = len(rows & uncovered), len(rows - targets)
+            if grower == "lem2":
+                return condition not in rule, right, -len(matched(X, [condition]))
+            is_useful = right > 0 and n_wrong < len(wrong)
+            return is_useful, is_useful and QUALITIES[grower](right, n_wrong), right, -n_wrong
+
+        rule.append(max(options, key=merit))
+    for condition in list(rule):
+        if matched(X, rest := [other for other in rule if other != condition]) <= targets:
+            rule = rest
+    return rule
+
+
+def rules(X, y, attributes, grower, kind, n_bins):
+    """Each rule as its class and the rows that it matches."""
+    found, options = [], list(candidates(X, attributes, n_bins))
+    for label in set(y):
+        positive, boundary, _ = regions(X, {i for i, q in enumerate(y) if q == label}, attributes)
+        targets = positive | boundary if kind == "possible" else positive
+        own = []
+        while uncovered := targets.difference(*own):
+            own.append(matched(X, grown(X, options, uncovered, targets, grower)))
+        for rows in list(own) if grower == "lem2" else sorted(own, key=len):
+            if rows <= set().union(*(other for other in own if other is not rows)):
+                own.remove(rows)
+        found += [(label, sorted(rows)) for rows in own]
+    return sorted(found)
+
+
+def prediction(rules, row, y):
+    """The class and the way. A rule is its conditions, class, and correct and matched rows."""
+    sizes, votes = Counter(y), Counter()
+    failed = [sum(not low <= row[a] <= high for a, low, high in rule[0]) for rule in rules]
+    near = [n for n, rule in zip(failed, rules, strict=True) if n == 0 or n < len(rule[0])]
+    for n, (conditions, label, correct, n_matched) in zip(failed, rules, strict=True):
+        if n == 0:
+            votes[label] += math.ceil(correct * Fraction(correct, n_matched))
+        elif n < len(conditions) and n == min(near):
+            votes[label] += 1
+    way = "rules" if len(votes) == 1 else "vote"
+    way = "largest class" if not near else "partial match" if min(near) else way
+    return max(sorted(sizes), key=lambda label: (votes[label], sizes[label])), way

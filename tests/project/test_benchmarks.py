@@ -1,0 +1,108 @@
+"""The benchmarks run, on small tables. Their times are not tested."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import roughgpu as rg
+from asv_benchmarks import measure, run
+from asv_benchmarks.benchmarks import files
+from asv_benchmarks.experiments import (
+    batches,
+    evaluation,
+    papers,
+    patterns,
+    reading,
+    reducts,
+    rules,
+)
+from tests.conftest import ROOT
+from tests.helpers.generate import random_arrays, table_of
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="memory is read from /proc")
+
+
+def test_the_suite_runs_without_asv(backend, capsys, monkeypatch):
+    monkeypatch.setattr(run, "best_time", lambda work, *_, **__: measure.best_time(work, 0, 1))
+    groups = run.GROUPS if backend == "cpu" else ["primitives"]
+    run.main(["--backend", backend, "--rows", "200", "--data", "skewed", "--group", *groups])
+    names = {line.split()[3] for line in capsys.readouterr().out.splitlines()[1:]}
+    assert names >= {"class_counts", "partition", "witnesses", "collapse"}
+    assert backend != "cpu" or names >= {"resemblance", "covering", "relieff"}
+
+
+def test_every_format_of_the_suite_reads_alike(tmp_path):
+    frame = pd.read_csv(files.write_csv(tmp_path / "words.csv", "words", 10_000))
+    for ending, write in files.WRITERS.items():
+        write(frame, path := tmp_path / f"words.{ending}")
+        table = rg.read_table(path)
+        assert (table.n_rows, len(table.attributes), table.decision) == (len(frame), 24, "class")
+
+
+def test_the_reading_figures(capsys):
+    reading.main(["--megabytes", "0.1", "--data", "mixed"])
+    assert "mixed, 0.1 MB: " in capsys.readouterr().out
+
+
+def test_the_figures_of_all_and_dynamic_reducts(capsys):
+    table = table_of(*random_arrays(0))
+    reducts.time_all("random", table)
+    reducts.time_dynamic("random", table, runs=1)
+    assert capsys.readouterr().out.count("random: ") == 2
+
+
+def test_the_figures_of_rules(capsys):
+    X, y = random_arrays(1, rows=40, attributes=4)
+    frame = pd.DataFrame(X).assign(y=y).rename(columns=str)
+    assert all(0 <= score <= 100 for score in rules.accuracies(frame, folds=2).values())
+    rules.representatives("random", table_of(X, y), ["x0", "x1"], "possible")
+    rules.prediction("random", frame, n_rows=100)
+    assert capsys.readouterr().out.count("random: ") == 2
+
+
+def test_the_figures_of_itemsets_clusters_and_ranks(capsys):
+    table = table_of(*random_arrays(1, rows=40, attributes=4))
+    patterns.constraints("random", table, 0.1, max_consequent=1)
+    patterns.clustering([300, 600])
+    patterns.relief("random", table)
+    assert capsys.readouterr().out.count("random: ") == 2
+
+
+def test_the_papers_rerun_on_a_folder_of_ones_own(tmp_path, capsys):
+    X, y = random_arrays(1, rows=40, attributes=4)
+    pd.DataFrame(X).add_prefix("a").assign(label=y).to_csv(tmp_path / "mine.csv", index=False)
+    papers.main(["--data", str(tmp_path)])
+    evaluation.accuracy_table(tmp_path)
+    evaluation.estimators(300)
+    printed = capsys.readouterr().out
+    assert printed.count("\nmine") >= len(papers.EXPERIMENTS)
+    assert "rrcb, automatic" in printed
+
+
+def test_asv_accepts_the_suite():
+    pytest.importorskip("asv")
+    command = [sys.executable, "-m", "asv", "check", "--python=same"]
+    assert "No problems found" in subprocess.check_output(
+        command, cwd=ROOT / "asv_benchmarks", text=True
+    )
+
+
+def test_memory_is_measured():
+    assert 70e6 < measure.extra_memory(lambda: np.ones(10_000_000)) < 90e6
+
+
+def test_the_figures_of_batches(tmp_path, capsys):
+    (tmp_path / "mine.csv").write_text("a,b,class\n0,0,p\n0,1,q\n")
+    batches.main(["--data", str(tmp_path), "--runs", "1"])
+    assert "1 of 1 results equal" in capsys.readouterr().out
+
+
+def test_the_figures_of_shards(capsys):
+    pytest.importorskip("distributed")
+    from asv_benchmarks.experiments import shards
+
+    shards.shuffled("noisy", 2000)
+    assert "rounds shuffle" in capsys.readouterr().out

@@ -1,0 +1,129 @@
+"""Reports in a real browser, HTML for notebooks, and plots."""
+
+import csv
+import importlib.util
+import io
+import shutil
+import sys
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import roughgpu as rg
+from roughgpu.approximations.api import region_sizes
+from roughgpu.report import page
+from tests.cli.test_commands import run
+from tests.helpers.generate import random_arrays, table_of
+
+NAMES = ["<script>window.hit=1</script>", r"$\nocommand{x}$ & $y_$", "{{ 7*7 }} 名前", "class"]
+VALUES = ["<img src=x onerror=window.hit=1>", "</td></table>", "$x$"]
+COMMANDS = {
+    "reduce": [],
+    "rules": ["--reduct"],
+    "cluster": ["-k", 3],
+    "evaluate": ["--method", "gini"],
+}
+
+
+@pytest.fixture
+def hostile(write):
+    rows = np.random.default_rng(0).choice(3, (1500, 3), p=[0.9, 0.07, 0.03])
+    cells = np.array(VALUES)[np.column_stack([rows, rows.sum(axis=1) % 3])]
+    csv.writer(text := io.StringIO()).writerows([NAMES, *cells])
+    return write(text.getvalue(), "<b>&.csv")
+
+
+@pytest.fixture(scope="module")
+def browser(request, lacking):
+    if not (path := shutil.which("chromium")):
+        lacking("the test of reports needs chromium on the PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=path)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_page_in_a_browser(browser, hostile, tmp_path, command):
+    path = tmp_path / "report.html"
+    assert run(command, hostile, *COMMANDS[command], "--report", path).exit_code == 0
+    tab, requests, faults = browser.new_page(), [], []
+    tab.on("request", lambda request: requests.append(request.url))
+    tab.on("console", lambda message: faults.append(message.text))
+    tab.on("pageerror", faults.append)
+    tab.goto(path.as_uri())
+    assert (requests, faults, tab.evaluate("window.hit")) == ([path.as_uri()], [], None)
+    assert (tab.locator("script").count(), tab.locator("img").count()) == (1, 0)
+    assert tab.title() == "<b>&.csv"
+    assert set(NAMES) <= set(tab.locator("td").all_inner_texts())
+    assert tab.locator("figure svg").first.bounding_box()["width"] > 400
+    if command in ("reduce", "rules"):
+        assert set(NAMES[:3]) <= set(tab.locator("svg text").all_text_contents())
+        assert "Regions of each class" in tab.locator("h2").all_inner_texts()
+        rules = tab.locator("table", has=tab.get_by_role("button", name="confidence"))
+        for is_falling in True, False:
+            rules.get_by_role("button", name="rows").click()
+            texts = rules.locator("td:nth-child(4)").all_inner_texts()
+            counts = [int(text.replace(",", "")) for text in texts]
+            assert counts == sorted(counts, reverse=is_falling)
+            assert max(counts) > 1000 > min(counts)
+
+
+def results(table):
+    yield from (rg.reduce(table, method) for method in ("resemblance", "entropy", "rrcb"))
+    yield from (rg.all_reducts(table), rg.dynamic_reducts(table, per_level=1))
+    yield from (
+        rg.regions(table, table.classes[0]),
+        rg.induce_rules(table),
+        rg.evaluate(table, folds=2),
+    )
+    yield from (rg.clustering_attribute(table), rg.cluster(table, 2))
+    yield from (
+        rg.frequent_itemsets(table),
+        rg.association_rules(table),
+        rg.association_rules(table, 1),
+    )
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+@pytest.mark.parametrize("is_degenerate", [False, True])
+def test_every_result_has_html_and_a_plot(hostile, tmp_path, is_degenerate):
+    table = table_of([[0], [1]], [5, 5]) if is_degenerate else rg.read_table(hostile)
+    found = list(results(table))
+    for result in found:
+        html = result._repr_html_()
+        assert "<h4>" in html
+        assert not any(markup in html for markup in ("<script", "<img", "</td></table>"))
+        ax = result.plot(Figure().subplots())
+        ax.figure.savefig(io.BytesIO())  # which fails on a name that is read as mathematics
+        assert ax.get_xlabel()
+    rg.write_report(tmp_path / "all.html", table, *found)
+    assert (tmp_path / "all.html").read_text().count("<svg") >= len(found) - 3
+
+
+def test_long_tables_say_that_they_are_cut(monkeypatch, hostile):
+    monkeypatch.setattr(page, "NOTEBOOK_ROWS", 2)
+    rules = rg.induce_rules(rg.read_table(hostile))
+    assert rules._repr_html_().count("<tr>") == 3
+    assert f"The first 2 of {len(rules)} are shown" in rules._repr_html_()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_regions_of_each_class(backend, seed):
+    X, y = random_arrays(seed, rows=30)
+    table = table_of(X, y, weights=(weights := np.arange(30) % 3))
+    regions = [rg.regions(table, label, "x0") for label in table.classes]
+    assert region_sizes(table, "x0") == [
+        tuple(weights[rows].sum() for rows in (y == own.concept, own.lower, own.upper))
+        for own in regions
+    ]
+
+
+def test_a_missing_extra_and_a_bad_path_stop_before_the_work(monkeypatch, hostile, tmp_path):
+    assert "Unknown ending" in run("reduce", "absent.csv", "--report", tmp_path / "x.pdf").stderr
+    reduct = rg.reduce(rg.read_table(hostile))
+    monkeypatch.setitem(sys.modules, "jinja2", None)
+    assert importlib.util.find_spec("jinja2") is None
+    result = run("reduce", "absent.csv", "--report", tmp_path / "x.html")
+    assert (result.exit_code, 'pip install ".[report]"' in result.stderr) == (1, True)
+    assert reduct._repr_html_() is None
+    assert not (tmp_path / "x.html").exists()

@@ -1,0 +1,161 @@
+"""Inducing rules, and the collection of them."""
+
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import roughgpu as rg
+from roughgpu.backends import dispatch
+from roughgpu.rules.api import find_rules
+from roughgpu.utils import limits
+from roughgpu_kernels.host import rule_growth
+from tests.helpers.generate import named, random_arrays, repeated, table_of
+from tests.oracles import rules as naive
+
+GROWERS = {
+    **{quality: {"quality": quality} for quality in naive.QUALITIES},
+    "lem2": {"method": "lem2"},
+}
+seeds, kinds = st.integers(0, 10**6), st.sampled_from(["certain", "possible"])
+each_grower = pytest.mark.parametrize("grower", GROWERS)
+
+
+def spans(rule):
+    """A rule's conditions on a table whose values are its bins' numbers, or are not binned."""
+    values = rule.schema.domains
+    return [
+        (int(a[1:]), *((low, high) if values[a].cuts else [values[a].values[low]] * 2))
+        for a, low, high in rule.codes
+    ]
+
+
+def case(seed):
+    """A table with weights or bins or both, its rows and classes as lists, and its bins."""
+    X, y = random_arrays(seed)
+    weights = np.arange(1, len(X) + 1) % 3 if seed % 3 == 0 else None
+    n_bins = {0: 4} if seed % 2 else {}
+    table = table_of(X, y, weights=weights, cuts={"x0": [1, 2, 3]} if n_bins else None)
+    return table, *repeated(X, y, weights), n_bins
+
+
+@each_grower
+@given(seed=seeds, kind=kinds)
+def test_against_the_definition(backend, monkeypatch, grower, seed, kind):
+    monkeypatch.setattr(rule_growth, "EXACT_FLOATS", 1 << seed % 8)
+    table, X, y, n_bins = case(seed)
+    attributes = range(len(X[0]) - (seed % 5 == 0))
+    rules = rg.induce_rules(table, kind=kind, attributes=named(attributes), **GROWERS[grower])
+    found = [(rule.label, sorted(naive.matched(X, spans(rule)))) for rule in rules]
+    assert sorted(found) == naive.rules(X, y, attributes, grower, kind, n_bins)
+    for rule, (label, rows) in zip(rules, found, strict=True):
+        assert (rule.matched, rule.correct) == (len(rows), sum(y[i] == label for i in rows))
+
+
+@each_grower
+@given(seed=seeds, kind=kinds)
+def test_representatives_give_the_rules_of_all_rows(grower, seed, kind):
+    table = case(seed)[0]
+    positions = list(range(min(len(table.attributes), 3)))
+    rows = dispatch.load("cpu", table.encoded, rg.get_config())
+    ours, theirs = (
+        find_rules(b, table, positions, grower, kind) for b in (rows.collapse(positions), rows)
+    )
+    assert ours == theirs
+
+
+@each_grower
+@given(seed=seeds)
+def test_certain_rules_reproduce_a_consistent_table_with_nothing_to_spare(grower, seed):
+    X = np.random.default_rng(seed).integers(0, 4, (40, 4))
+    y = (X[:, 0] > 1) + X[:, 1] * X[:, 2] % 2
+    rules = rg.induce_rules(table_of(X, y, cuts={"x0": [1, 2, 3]}), **GROWERS[grower])
+    assert rules.predict(X).tolist() == y.tolist()
+    matches = [naive.matched(X, spans(rule)) for rule in rules]
+    for rule, rows in zip(rules, matches, strict=True):
+        assert rows.difference(*(other for other in matches if other is not rows))
+        for spare in spans(rule):
+            wider = naive.matched(X, [span for span in spans(rule) if span != spare])
+            assert {y[i] for i in wider} != {rule.label}
+
+
+@given(seed=seeds, least=st.sampled_from([2, 0.1]), longest=st.integers(0, 3))
+def test_least_support_and_greatest_length(seed, least, longest):
+    table, X, *_ = case(seed)
+
+    def is_wanted(rule):
+        return len(rule.codes) <= longest and rule.correct * 10 >= (20 if least == 2 else len(X))
+
+    rules = rg.induce_rules(table, min_support=least, max_length=longest)
+    assert all(map(is_wanted, rules))
+    assert set(rg.induce_rules(table).filter(is_wanted)) <= set(rules)
+
+
+def test_a_range_of_bins_and_a_missing_cell_in_the_users_words():
+    ages = [[10], [35], [50], [70], [np.nan]]
+    table = table_of(ages, ["no", "yes", "yes", "no", "ask"], cuts={"x0": [30, 45, 60]})
+    assert list(map(str, rg.induce_rules(table, attributes=rg.reduce(table)))) == [
+        "IF x0 in [30, 60) THEN y = yes",
+        "IF x0 is missing THEN y = ask",
+        "IF x0 < 30 THEN y = no",
+        "IF x0 >= 60 THEN y = no",
+    ]
+
+
+def test_measures_sorting_and_filtering():
+    rules = rg.induce_rules(table_of([[0], [0], [0], [1]], ["p", "p", "q", "q"]), kind="possible")
+    frame = rules.to_frame()
+    assert frame.to_numpy().tolist() == [
+        ["x0 = 0", "p", 1, 2, 3, 2 / 4, 2 / 3, 3 / 4, 4 / 3, 3 / 5],
+        ["always", "q", 0, 2, 4, 2 / 4, 2 / 4, 4 / 4, 1, 3 / 6],
+    ]
+    assert list(frame)[-5:] == ["support", "confidence", "coverage", "lift", "laplace"]
+    assert rules[frame.lift > 1] == rules.filter(lambda rule: rule.label == "p") == rules[:1]
+    assert rules[frame.sort_values("lift").lift > 1] == rules[:1]
+    assert rules.sort("coverage") == rules.sort("length", descending=False) == rules[[1, 0]]
+    assert pickle.loads(pickle.dumps(rules)) == rules
+    assert (len(rules[[]]), rules[[]].to_frame().shape) == (0, (0, 10))
+
+
+@pytest.mark.parametrize("count", [0, 1, 10, 11, 44])
+def test_any_number_of_rules_prints(count):
+    X = np.arange(44)[:, None]
+    rules = rg.induce_rules(table_of(X, X[:, 0] % 2, nominal="x0"))[:count]
+    title, *lines = str(rules).splitlines()
+    assert title.startswith(f"{count} certain rule")
+    assert ("the first 10 are shown" in title) == (count > 10)
+    assert sum("IF x0 = " in line for line in lines) == min(count, 10)
+    assert rules.to_text().count("IF x0 = ") == count
+
+
+@pytest.mark.parametrize("grower", GROWERS)
+def test_degenerate_tables(backend, grower):
+    one_class = rg.induce_rules(table_of([[0], [1]], ["p", "p"]), **GROWERS[grower])
+    assert (list(map(str, one_class)), one_class.predict([[5]]).tolist()) == (
+        ["IF always THEN y = p"],
+        ["p"],
+    )
+    for X in [[0], [0], [0]], np.empty((3, 0)):
+        none = rg.induce_rules(table_of(X, [0, 1, 1]), **GROWERS[grower])
+        assert (len(none), none.predict(X).tolist()) == (0, [1, 1, 1])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"method": "lem"}, "Did you mean 'lem2'"),
+        ({"kind": "sure"}, "kind of rules 'sure'"),
+        ({"quality": "best"}, "quality 'best'"),
+        ({"method": "lem2", "quality": "laplace"}, "option of method 'covering'"),
+        ({"min_support": 1.5}, "min_support .* not 1.5"),
+        ({"max_length": -1}, "max_length .* not -1"),
+        ({"attributes": ["z"]}, "attribute 'z'"),
+        ({}, "the limit is 8 bytes"),
+    ],
+)
+def test_bad_arguments(monkeypatch, options, message):
+    monkeypatch.setattr(limits, "MAX_BITSET_BYTES", 8)
+    with pytest.raises(rg.InputError, match=message):
+        rg.induce_rules(table_of([[0], [1]], [0, 1]), **options)
