@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from roughgpu.errors import InputError, unknown, whole_number
+from roughgpu.errors import InputError, check_integer, unknown_name_error
 
 BACKENDS = ("numpy", "cpu", "cuda")
 FILE = "roughgpu.toml"
@@ -71,11 +71,11 @@ def _checked(settings: Mapping[str, Any], origin: str = "") -> dict[str, Any]:
 
 def _checked_value(name: str, value: Any) -> Any:
     if name not in Config._fields:
-        raise unknown("setting", name, Config._fields)
+        raise unknown_name_error("setting", name, Config._fields)
     if value is None:
         return None
     if name == "threads":
-        return whole_number(name, value, 1, MAX_THREADS)
+        return check_integer(name, value, 1, MAX_THREADS)
     backend = str(value).strip().lower()
     if backend not in ("auto", *BACKENDS):
         raise InputError(f"Unknown backend {value!r}. Choose from auto, {', '.join(BACKENDS)}.")

@@ -5,14 +5,14 @@ import importlib.util
 from collections.abc import Collection, Iterable
 from numbers import Integral
 
-from roughgpu.utils.formatting import listed, without_controls
+from roughgpu.utils.formatting import escape_controls, format_names
 
 
 class RoughGPUError(Exception):
     """The base of every error that roughgpu raises on purpose."""
 
     def __str__(self) -> str:
-        return without_controls(super().__str__())  # it may quote a file's name or content
+        return escape_controls(super().__str__())  # it may quote a file's name or content
 
 
 class InputError(RoughGPUError, ValueError):
@@ -62,7 +62,7 @@ def require_extra(feature: str, extra: str, modules: Iterable[str]) -> None:
         )
 
 
-def unknown(kind: str, name: object, known: Collection[str]) -> InputError:
+def unknown_name_error(kind: str, name: object, known: Collection[str]) -> InputError:
     """An error for a name that is not among the known ones, with the nearest of them."""
     by_spelling = {option.casefold(): option for option in known}
     nearest = difflib.get_close_matches(str(name).casefold(), by_spelling, n=1, cutoff=0.5)
@@ -70,10 +70,10 @@ def unknown(kind: str, name: object, known: Collection[str]) -> InputError:
         return InputError(f"Unknown {kind} {name!r}. Did you mean {by_spelling[nearest[0]]!r}?")
     if not known:
         return InputError(f"Unknown {kind} {name!r}: there is none to choose from.")
-    return InputError(f"Unknown {kind} {name!r}. Choose from {listed(list(known))}.")
+    return InputError(f"Unknown {kind} {name!r}. Choose from {format_names(list(known))}.")
 
 
-def whole_number(name: str, value: object, least: int, most: int) -> int:
+def check_integer(name: str, value: object, least: int, most: int) -> int:
     """The value of an option that takes a whole number in a range."""
     if isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= most:
         return int(value)

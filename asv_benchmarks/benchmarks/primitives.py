@@ -5,8 +5,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.common.distances import Gaps
-from roughgpu_kernels.common.item_bits import Branches
+from roughgpu_kernels.common.distances import ValueDistances
+from roughgpu_kernels.common.item_bits import CandidateItemsets
 from roughgpu_kernels.host.row_sets import RowSets
 
 from .base import _Benchmark
@@ -64,7 +64,7 @@ class Primitives(_Benchmark):
     def run_supports(self):
         lines = np.arange(len(ALL))
         count = self.backend.supports(self.backend.item_bits(lines, np.zeros_like(lines)))
-        count(Branches(lines[:, None], lines + 1, np.full_like(lines, len(ALL)), lines))
+        count(CandidateItemsets(lines[:, None], lines + 1, np.full_like(lines, len(ALL)), lines))
 
     def run_neighbours(self):
         self.backend.neighbours(10)(np.arange(min(self.table.n_rows // 100, 32)))
@@ -73,7 +73,7 @@ class Primitives(_Benchmark):
         sizes = self.table.encoded.sizes
         lines = np.full((min(self.table.n_rows // 100, 4), sum(sizes)), 0.01)
         layout = np.array(ALL), np.cumsum([0, *sizes[:-1]]), len(CAUSES)
-        self.backend.distance_sums(Gaps(0, lines, *layout, (0.5, 0.5)))
+        self.backend.distance_sums(ValueDistances(0, lines, *layout, (0.5, 0.5)))
 
     def run_collapse(self):
         self.backend.collapse(CAUSES)

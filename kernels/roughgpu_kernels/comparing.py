@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.common.distances import Gaps
-from roughgpu_kernels.common.item_bits import Branches
+from roughgpu_kernels.common.distances import ValueDistances
+from roughgpu_kernels.common.item_bits import CandidateItemsets
 from roughgpu_kernels.host.row_sets import RowSets
-from roughgpu_kernels.interface import Backend, Rows
+from roughgpu_kernels.interface import Backend, RowOverrides
 from roughgpu_kernels.table import (
     CLASS,
     WEIGHT,
@@ -68,7 +68,7 @@ def primitive_answers(backend: Backend, seed: int) -> Iterator[tuple[str, Any]]:
     yield "extensions", backend.extensions(everything[:1], everything[1:4])
     yield "sufficiency", backend.suffice(bitsets.members_of(subsets, len(everything)))
 
-    view = backend.view(Rows(np.arange(n_rows) % 3, (np.arange(n_rows) + 1) % 5))
+    view = backend.view(RowOverrides(np.arange(n_rows) % 3, (np.arange(n_rows) + 1) % 5))
     yield "a view", astuple(view.pair_counts([everything[:2]])[0])
     cells = backend.collapse(everything[:2]).table.moved(to_host)
     yield "collapsing", (cells.codes, cells.classes, cells.weights)
@@ -78,7 +78,7 @@ def primitive_answers(backend: Backend, seed: int) -> Iterator[tuple[str, Any]]:
     yield "intersections", backend.intersections(sets)(np.ascontiguousarray(words.T[:2]))
     lines = np.arange(len(everything) + 1)
     count = backend.supports(backend.item_bits(lines, np.zeros_like(lines)))
-    yield "supports", count(Branches.of(np.column_stack([lines, lines[::-1], lines // 2])))
+    yield "supports", count(CandidateItemsets.of(np.column_stack([lines, lines[::-1], lines // 2])))
 
     n_paired = min(n_rows // 50 + 1, MOST_PAIRED_ROWS)
     tile = range(n_paired), range(min(n_rows, 8 * n_paired))
@@ -86,7 +86,7 @@ def primitive_answers(backend: Backend, seed: int) -> Iterator[tuple[str, Any]]:
     yield "neighbours", backend.neighbours(10)(np.arange(min(n_rows, 3)))
     gaps = rng.random((min(n_rows, 2), sum(sizes)))
     layout = lines[:-1], np.cumsum([0, *sizes[:-1]]), 1, (0.0, 0.0)
-    yield "distances", backend.distance_sums(Gaps(0, gaps, *layout))
+    yield "distances", backend.distance_sums(ValueDistances(0, gaps, *layout))
 
 
 def disagreements(found: Answers, expected: Answers, shape: Shape) -> Iterator[str]:

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
-from roughgpu_kernels.common.distances import Gaps
+from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.item_bits import ItemBits, Supports
 from roughgpu_kernels.common.labels import Labelled, Labels, digits
 from roughgpu_kernels.common.neighbours import Neighbours
@@ -68,7 +68,7 @@ class Witnesses(NamedTuple):
     """Shape (attributes, pairs): whether the pair differs on the attribute."""
 
 
-class Rows(NamedTuple):
+class RowOverrides(NamedTuple):
     """Other classes or weights for the rows of a table, on the host. ``None`` keeps them."""
 
     classes: HostArray | None = None
@@ -128,10 +128,10 @@ class Backend(Protocol):
     def neighbours(self, k: int) -> Neighbours:
         """Prepares to compare rows with their k nearest in each class."""
 
-    def distance_sums(self, gaps: Gaps) -> HostArray:
+    def distance_sums(self, gaps: ValueDistances) -> HostArray:
         """The sums of ``distances``, over the pairs of each row of a run with every later row."""
 
-    def view(self, rows: Rows) -> "Backend":
+    def view(self, rows: RowOverrides) -> "Backend":
         """The same codes, not copied, with other classes or weights."""
 
     def labelled(self, preserve: str) -> Labelled:
@@ -157,7 +157,7 @@ class LabelledViews:
     def __init__(self, backend: Backend, preserve: str) -> None:
         table = backend.table
         labels = Labels.of(table, backend.partition(range(len(table.sizes))), preserve)
-        self.views = [backend.view(Rows(classes=digit)) for digit in digits(labels.by_row)]
+        self.views = [backend.view(RowOverrides(classes=digit)) for digit in digits(labels.by_row)]
         self._labels = labels
 
     def twin(self, row: int) -> int | None:
@@ -167,7 +167,11 @@ class LabelledViews:
 def without_classes(backend: Backend) -> Backend:
     """The same rows, all in one class."""
     table = backend.table
-    return backend if table.n_classes == 1 else backend.view(Rows(np.zeros(table.n_rows, CLASS)))
+    return (
+        backend
+        if table.n_classes == 1
+        else backend.view(RowOverrides(np.zeros(table.n_rows, CLASS)))
+    )
 
 
 def suffice_by_witnesses(backend: Backend, members: HostArray) -> HostArray:

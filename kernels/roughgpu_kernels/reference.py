@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.common.distances import N_SUMS, Gaps
+from roughgpu_kernels.common.distances import N_SUMS, ValueDistances
 from roughgpu_kernels.common.entropy import n_log_n
-from roughgpu_kernels.common.item_bits import Branches, ItemBits, Layout, Supports, column
+from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits, Layout, Supports, column
 from roughgpu_kernels.common.keys import MAX_SPAN, stages
-from roughgpu_kernels.common.neighbours import Neighbours, Unlike, shares
+from roughgpu_kernels.common.neighbours import NeighbourDiffs, Neighbours, shares
 from roughgpu_kernels.common.pairing import pair_up, window_rows
 from roughgpu_kernels.host.row_sets import Intersections, RowSets
 from roughgpu_kernels.host.rule_growth import Conditions, Grow, Grower, Quality
@@ -19,7 +19,7 @@ from roughgpu_kernels.interface import (
     Disorder,
     LabelledViews,
     PairCounts,
-    Rows,
+    RowOverrides,
     Witnesses,
     extensions_by_pair_counts,
     suffice_by_witnesses,
@@ -106,7 +106,7 @@ class NumpyBackend:
         words, weights = bits.words, 1 << bits.shifts.astype(COUNT)
         step = (1 << 17) // (len(weights) + 1) + 1
 
-        def count(branches: Branches) -> HostArray:
+        def count(branches: CandidateItemsets) -> HostArray:
             owners, places = branches.listed()
             counts = np.empty(len(owners), COUNT)
             for start in range(0, len(owners), step):
@@ -125,7 +125,7 @@ class NumpyBackend:
         weights = np.ones(len(others), COUNT) if table.weights is None else table.weights[others]
         n_attributes, n_classes = len(table.sizes), table.n_classes
 
-        def compare(rows: HostArray) -> Unlike:
+        def compare(rows: HostArray) -> NeighbourDiffs:
             numerators = np.zeros((len(rows), n_classes, n_attributes), COUNT)
             denominators = np.zeros((len(rows), n_classes), COUNT)
             for i, row in enumerate(rows):
@@ -136,11 +136,11 @@ class NumpyBackend:
                 amounts = by_cell.take(cells) * copies
                 near = np.flatnonzero(amounts)
                 np.add.at(numerators[i], classes[near], (differs[:, near] * amounts[near]).T)
-            return Unlike(numerators, denominators)
+            return NeighbourDiffs(numerators, denominators)
 
         return compare
 
-    def distance_sums(self, gaps: Gaps) -> HostArray:
+    def distance_sums(self, gaps: ValueDistances) -> HostArray:
         table, sums = self.table, np.zeros(N_SUMS)
         weights = np.ones(table.n_rows) if table.weights is None else table.weights.astype(float)
         for row, line in enumerate(gaps.lines, gaps.first_row):
@@ -154,7 +154,7 @@ class NumpyBackend:
             sums += weights[row] * (np.array(powers) * weights[later]).sum(axis=1)
         return sums
 
-    def view(self, rows: Rows) -> "NumpyBackend":
+    def view(self, rows: RowOverrides) -> "NumpyBackend":
         return NumpyBackend(rows.applied(self.table, np.asarray))
 
     def labelled(self, preserve: str) -> LabelledViews:

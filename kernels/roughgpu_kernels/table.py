@@ -48,7 +48,7 @@ def to_host(array: Array) -> HostArray:
     return array if isinstance(array, np.ndarray) else array.get()
 
 
-def beside(other: Array, array: Array) -> Array:
+def to_device_of(other: Array, array: Array) -> Array:
     """An array, moved if need be to where the other one is: the host, or the current device."""
     if isinstance(other, np.ndarray):
         return to_host(array)

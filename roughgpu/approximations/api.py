@@ -11,12 +11,12 @@ from roughgpu.approximations.representatives import REGIONS, Blocks, region_numb
 from roughgpu.backends import dispatch
 from roughgpu.columns.options import Names
 from roughgpu.config import get_config
-from roughgpu.errors import InputError, unknown
-from roughgpu.results.base import Shown
+from roughgpu.errors import InputError, unknown_name_error
+from roughgpu.results.base import Result
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import chosen_rows, row_weights
-from roughgpu.tables.validation import chosen_attributes, names_at, table_of
-from roughgpu.utils.formatting import columns, counted, json_value, share, shown
+from roughgpu.tables.validation import check_table, chosen_attributes, names_at
+from roughgpu.utils.formatting import escape, format_fraction, format_table, json_value, pluralize
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import COUNT, NO_ROW, HostArray, to_host
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Regions(Shown):
+class Regions(Result):
     """Rows are positions in the input. A row of weight 0 is in no region."""
 
     concept: Any
@@ -76,14 +76,14 @@ class Regions(Shown):
 
     @property
     def title(self) -> str:
-        concept = "the given rows" if self.concept is None else f"the class {shown(self.concept)}"
-        return f"Regions of {concept} over {counted(len(self.attributes), 'attribute')}"
+        concept = "the given rows" if self.concept is None else f"the class {escape(self.concept)}"
+        return f"Regions of {concept} over {pluralize(len(self.attributes), 'attribute')}"
 
     def remark(self) -> str:
-        return f"Accuracy of the approximation: {share(self.accuracy)}"
+        return f"Accuracy of the approximation: {format_fraction(self.accuracy)}"
 
     def __repr__(self) -> str:
-        return "\n".join([self.title, *columns(self.cells(), "<>>"), self.remark()])
+        return "\n".join([self.title, *format_table(self.cells(), "<>>"), self.remark()])
 
     def cells(self) -> list[tuple[str, ...]]:
         rows = [(name, f"{n:,}", f"{blocks:,}") for name, (n, blocks) in self.sizes().items()]
@@ -108,7 +108,7 @@ def regions(
         attributes: Those by which rows are told apart; all by default.
         backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
     """
-    positions = chosen_attributes(table_of(table, "regions"), attributes)
+    positions = chosen_attributes(check_table(table, "regions"), attributes)
     label, is_inside = _concept(table, concept)
     config = get_config(backend=backend)
     firsts, name = dispatch.run(lambda on: on.partition(positions), table.encoded, config)
@@ -160,7 +160,7 @@ def class_number(classes: Sequence[Any], given: Any) -> int:
         return classes.index(given)
     texts = list(map(str, classes))
     if str(given) not in texts:
-        raise unknown("class", given, texts)
+        raise unknown_name_error("class", given, texts)
     return texts.index(str(given))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from roughgpu.columns.domain import Interval
 from roughgpu.encoding.column_encoder import sorted_values
 from roughgpu.errors import InputError
-from roughgpu.utils.formatting import listed
+from roughgpu.utils.formatting import format_names
 from roughgpu_kernels.table import COUNT, HostArray
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def merge_representatives(first: "pd.DataFrame", *others: "pd.DataFrame") -> "pd
             raise InputError("merge_representatives takes frames from regions(…).representatives.")
         if odd := sorted({*frame.columns} ^ {*first.columns}):
             raise InputError(
-                f"Only some of the frames have {listed(odd)}. Use the same attributes."
+                f"Only some of the frames have {format_names(odd)}. Use the same attributes."
             )
     names = list(first.columns[: -len(ADDED)])
     values, codes, blocks = [], [], np.zeros(sum(map(len, frames)), COUNT)

@@ -16,10 +16,10 @@ from roughgpu.association.search import Level
 from roughgpu.association.splitting import Rules, Splitter
 from roughgpu.backends import dispatch
 from roughgpu.config import get_config
-from roughgpu.errors import InputError, unknown, whole_number
+from roughgpu.errors import InputError, check_integer, unknown_name_error
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.tables.thresholds import least_confidence, least_count
-from roughgpu.tables.validation import table_of
+from roughgpu.tables.thresholds import check_min_confidence, check_min_count
+from roughgpu.tables.validation import check_table
 from roughgpu.utils import limits
 from roughgpu_kernels.common.item_bits import Supports
 from roughgpu_kernels.interface import Backend
@@ -96,7 +96,7 @@ def association_rules(
         weights: For baskets, how many times each counts.
         backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
     """
-    kind, confidence = _checked_kind(kind), least_confidence(min_confidence)
+    kind, confidence = _checked_kind(kind), check_min_confidence(min_confidence)
     longest = _most("max_length", max_length)
     sides = [
         ("antecedent", antecedent, _most("max_antecedent", max_antecedent)),
@@ -164,7 +164,7 @@ def _transactions(given: Any, weights: Any) -> Transactions:
     if isinstance(given, DecisionTable):
         if weights is not None:
             raise InputError("A table has its own weights. Pass weights= when you make it.")
-        return TableItems(table_of(given, "Mining itemsets"))
+        return TableItems(check_table(given, "Mining itemsets"))
     if isinstance(given, Itemsets | AssociationRules):
         raise InputError("Itemsets come from rows, not from a result. Pass the table or baskets.")
     from roughgpu.association.forms import baskets_of
@@ -196,14 +196,14 @@ def _given_itemsets(
 def _least(min_support: Any, min_count: Any, source: Transactions) -> int:
     if min_support is None and min_count is None:
         min_support = DEFAULT_SUPPORT
-    return least_count(min_support, min_count, source.total_weight)
+    return check_min_count(min_support, min_count, source.total_weight)
 
 
 def _most(name: str, given: Any) -> int:
-    return limits.MAX_ROWS if given is None else whole_number(name, given, 1, limits.MAX_ROWS)
+    return limits.MAX_ROWS if given is None else check_integer(name, given, 1, limits.MAX_ROWS)
 
 
 def _checked_kind(kind: str) -> str:
     if kind not in KINDS:
-        raise unknown("kind of itemsets", kind, KINDS)
+        raise unknown_name_error("kind of itemsets", kind, KINDS)
     return kind

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from roughgpu.association.items import Items, check_bits
-from roughgpu.errors import InputError, unknown
+from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import row_weights
 from roughgpu_kernels.common import bitsets, memory_bounds
-from roughgpu_kernels.common.item_bits import Branches, ItemBits, Layout, Supports
+from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits, Layout, Supports
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import COUNT, NO_ROW, ROW, EncodedTable, HostArray
 
@@ -80,7 +80,7 @@ class Baskets:
             if not isinstance(name, Hashable) or name not in positions:
                 words = [own for own in self.names if isinstance(own, str)]
                 absent = InputError(f"Unknown item {name!r}. Give it as the baskets have it.")
-                raise unknown("item", name, words) if words else absent
+                raise unknown_name_error("item", name, words) if words else absent
             chosen.append(positions[name])
         return np.isin(items.columns, chosen)
 
@@ -95,7 +95,7 @@ def _pair_counter(holders: Sequence[HostArray], table: DecisionTable) -> Support
     if (weights := row_weights(table)) is not None:
         by_basket.data *= weights.astype(ROW).repeat(np.diff(by_basket.indptr))
 
-    def count(branches: Branches) -> HostArray:
+    def count(branches: CandidateItemsets) -> HostArray:
         shared, counts = by_item[branches.prefixes[:, 0]] @ by_basket, [np.empty(0, ROW)]
         line = np.zeros(len(holders), ROW)
         for i, (start, stop) in enumerate(zip(branches.starts, branches.stops, strict=True)):

@@ -20,7 +20,7 @@ from roughgpu.association.search import (
 )
 from roughgpu.errors import InputError
 from roughgpu.utils import limits, progress
-from roughgpu_kernels.common.item_bits import Branches, Supports
+from roughgpu_kernels.common.item_bits import CandidateItemsets, Supports
 from roughgpu_kernels.table import ROW, HostArray
 
 
@@ -99,7 +99,7 @@ def _openings(
         own = widths == width
         places = chosen[firsts[own, None] + np.arange(width)]
         whole = np.hstack([nodes.paths[owners[own]], nodes.items[places]])
-        is_open[places[count(Branches.of(whole)) >= least, 1:]] = False
+        is_open[places[count(CandidateItemsets.of(whole)) >= least, 1:]] = False
     return np.flatnonzero(is_open)
 
 
@@ -112,7 +112,7 @@ def _children(count: Supports, nodes: _Nodes, chosen: HostArray, least: int) -> 
     paths = extended(nodes.paths, parents, added)
     ends = nodes.lengths.cumsum()
     # Each child is joined with every item of its parent's. Its own is one, so none drops out.
-    branches = Branches(paths, edges[parents], edges[parents + 1], nodes.items)
+    branches = CandidateItemsets(paths, edges[parents], edges[parents + 1], nodes.items)
     for child, places, item_counts in frequent_joins(count, branches, least):
         items, comes_along = nodes.items[places], item_counts == counts[child]
         in_batch = child - child[0]
@@ -122,7 +122,9 @@ def _children(count: Supports, nodes: _Nodes, chosen: HostArray, least: int) -> 
         inside, outside = is_new[in_batch] & comes_along, is_new[in_batch] & ~comes_along
 
         stops = ends[parents[new]]
-        spans = Branches(paths[new], stops - nodes.lengths[parents[new]], stops, nodes.members)
+        spans = CandidateItemsets(
+            paths[new], stops - nodes.lengths[parents[new]], stops, nodes.members
+        )
         heirs, inherited = spans.listed()
         holders = np.concatenate([heirs, owners[inside]])
         members = np.concatenate([nodes.members[inherited], items[inside]])

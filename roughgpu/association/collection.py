@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
 
 import numpy as np
 
-from roughgpu.errors import InputError, unknown
-from roughgpu.results.base import Shown
-from roughgpu.utils.files import checked_output, replacing
-from roughgpu.utils.formatting import columns, cut_short, json_value, shown
+from roughgpu.errors import InputError, unknown_name_error
+from roughgpu.results.base import Result
+from roughgpu.utils.files import atomic_write, check_output_path
+from roughgpu.utils.formatting import escape, format_table, json_value, truncation_note
 from roughgpu_kernels.table import HostArray
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class Sets:
         return self._edges.searchsorted(positions, "right") - 1
 
 
-class Collection(Sequence[T], Shown):
+class Collection(Sequence[T], Result):
     """Itemsets or rules. Any part of it, or another order, is a collection too."""
 
     NOUN: ClassVar[str]
@@ -139,7 +139,7 @@ class Collection(Sequence[T], Shown):
     @classmethod
     def check_order(cls, by: str) -> None:
         if by not in (*cls.MEASURES, "length"):
-            raise unknown("measure", by, (*cls.MEASURES, "length"))
+            raise unknown_name_error("measure", by, (*cls.MEASURES, "length"))
 
     def to_frame(self) -> "pd.DataFrame":
         """A line for each, with mlxtend's column names."""
@@ -161,7 +161,7 @@ class Collection(Sequence[T], Shown):
         """Write them all to a ``.csv`` file."""
         from roughgpu.writers.delimited import write_columns
 
-        with replacing(checked_output(os.fspath(path), [".csv"])) as file:
+        with atomic_write(check_output_path(os.fspath(path), [".csv"])) as file:
             for start in range(0, max(len(self), 1), BATCH):
                 named = self[start : start + BATCH]._columns(
                     lambda own: " AND ".join(map(str, own))
@@ -171,8 +171,8 @@ class Collection(Sequence[T], Shown):
 
     def to_text(self, most: int | None = None) -> str:
         """The printout, with all of them or the first few."""
-        title, rows = self.title + cut_short(len(self), most), self[:most].cells()
-        table = columns(rows, ">" * (len(rows[0]) - 1) + "<") if len(rows) > 1 else []
+        title, rows = self.title + truncation_note(len(self), most), self[:most].cells()
+        table = format_table(rows, ">" * (len(rows[0]) - 1) + "<") if len(rows) > 1 else []
         return "\n".join([title, *table])
 
     def __repr__(self) -> str:
@@ -184,4 +184,4 @@ class Collection(Sequence[T], Shown):
 
 
 def spelled(items: Iterable[Any]) -> str:
-    return " AND ".join(shown(item) or "''" for item in items)
+    return " AND ".join(escape(item) or "''" for item in items)

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from roughgpu.columns.domain import Interval
-from roughgpu.errors import InputError, unknown
+from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.utils import limits
-from roughgpu.utils.formatting import size
+from roughgpu.utils.formatting import format_size
 from roughgpu_kernels.common import bitsets, memory_bounds
-from roughgpu_kernels.common.item_bits import Branches, Supports
+from roughgpu_kernels.common.item_bits import CandidateItemsets, Supports
 from roughgpu_kernels.interface import Backend, without_classes
 from roughgpu_kernels.table import COUNT, EncodedTable, HostArray
 
@@ -66,8 +66,8 @@ class Transactions(Protocol):
 def check_bits(n_items: int, n_rows: int) -> None:
     if (n_bytes := 8 * n_items * bitsets.n_words(n_rows)) > limits.MAX_BITSET_BYTES:
         raise InputError(
-            f"A bit for each row and each of {n_items:,} frequent items takes {size(n_bytes)}, and "
-            f"the limit is {size(limits.MAX_BITSET_BYTES)}. Raise min_support (--min-support)."
+            f"A bit for each row and each of {n_items:,} frequent items takes {format_size(n_bytes)}, and "
+            f"the limit is {format_size(limits.MAX_BITSET_BYTES)}. Raise min_support (--min-support)."
         )
 
 
@@ -124,7 +124,7 @@ class TableItems:
 
         held, n_counted = [of(backend)], 0
 
-        def count(branches: Branches) -> HostArray:
+        def count(branches: CandidateItemsets) -> HostArray:
             nonlocal n_counted
             before, n_counted = n_counted, n_counted + int(branches.offsets()[-1])
             if before < MERGING_PAYS <= n_counted:
@@ -174,7 +174,7 @@ class TableItems:
                     if value is not None:
                         known.setdefault(item_label(name, value), (name, []))[1].append(code)
         if label not in known:
-            raise unknown("item" if known else "column", label, known or self._names)
+            raise unknown_name_error("item" if known else "column", label, known or self._names)
         return known[label]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from roughgpu.association.search import Level
-from roughgpu_kernels.common.item_bits import Branches, Supports
+from roughgpu_kernels.common.item_bits import CandidateItemsets, Supports
 from roughgpu_kernels.table import ROW, HostArray
 
 MAX_REMEMBERED = 1 << 20
@@ -28,7 +28,7 @@ class KnownCounts:
         if len(lacking := np.flatnonzero(~is_known)):
             new, firsts, numbers = np.unique(asked[lacking], return_index=True, return_inverse=True)
             firsts = lacking[firsts]
-            found[lacking] = self._count(Branches.of(sets[firsts]))[numbers]
+            found[lacking] = self._count(CandidateItemsets.of(sets[firsts]))[numbers]
             if len(keys) < MAX_REMEMBERED:
                 at = places[firsts]
                 self._known[sets.shape[1]] = (

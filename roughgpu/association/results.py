@@ -10,7 +10,7 @@ from roughgpu.association.collection import Collection, Sets, spelled
 from roughgpu.association.items import Items, Transactions
 from roughgpu.association.search import Level
 from roughgpu.association.splitting import Rules
-from roughgpu.utils.formatting import counted, share
+from roughgpu.utils.formatting import format_fraction, pluralize
 from roughgpu_kernels.table import COUNT, ROW, HostArray
 
 if TYPE_CHECKING:
@@ -82,14 +82,14 @@ class Itemsets(Collection[Itemset]):
 
     def cells(self) -> list[tuple[str, ...]]:
         lines = zip(*self._columns(spelled).values(), strict=True)
-        rows = [(f"{count:,}", share(support), items) for items, support, count in lines]
+        rows = [(f"{count:,}", format_fraction(support), items) for items, support, count in lines]
         return [("rows", "support", "items"), *rows]
 
     @property
     def title(self) -> str:
         kind = "" if self.kind == "all" else f", {self.kind} ones only"
-        where = f"in at least {self.min_count:,} of {counted(self.n_rows, 'row')}"
-        return f"{counted(len(self), 'itemset')} {where}{kind}"
+        where = f"in at least {self.min_count:,} of {pluralize(self.n_rows, 'row')}"
+        return f"{pluralize(len(self), 'itemset')} {where}{kind}"
 
 
 class AssociationRule(NamedTuple):
@@ -171,7 +171,12 @@ class AssociationRules(Collection[AssociationRule]):
         named = self._columns(spelled)
         names = "count", "confidence", "lift", "antecedents", "consequents"
         rows = [
-            (f"{count:,}", share(confidence), f"{lift:.3f}", f"IF {antecedent} THEN {consequent}")
+            (
+                f"{count:,}",
+                format_fraction(confidence),
+                f"{lift:.3f}",
+                f"IF {antecedent} THEN {consequent}",
+            )
             for count, confidence, lift, antecedent, consequent in zip(
                 *map(named.__getitem__, names), strict=True
             )
@@ -182,8 +187,8 @@ class AssociationRules(Collection[AssociationRule]):
     def title(self) -> str:
         kind = "" if self.kind == "all" else f", from {self.kind} itemsets"
         return (
-            f"{counted(len(self), 'rule')} in at least {self.min_count:,} of "
-            f"{counted(self.n_rows, 'row')}, with confidence from {self.min_confidence:g}{kind}"
+            f"{pluralize(len(self), 'rule')} in at least {self.min_count:,} of "
+            f"{pluralize(self.n_rows, 'row')}, with confidence from {self.min_confidence:g}{kind}"
         )
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from roughgpu.errors import InputError
 from roughgpu.utils import limits, progress
-from roughgpu_kernels.common.item_bits import Branches, Supports
+from roughgpu_kernels.common.item_bits import CandidateItemsets, Supports
 from roughgpu_kernels.table import ROW, HostArray
 
 BATCH = 1 << 20
@@ -64,7 +64,7 @@ def frequent(
             starts = starts.clip((families + last).searchsorted(families + least_next(level.sets)))
         found = []
         for owners, places, own in frequent_joins(
-            count, Branches(level.sets, starts, stops, last), least
+            count, CandidateItemsets(level.sets, starts, stops, last), least
         ):
             check_count(n_found := n_found + len(owners))
             found.append((owners, extended(level.sets, owners, last[places]), own))
@@ -74,7 +74,7 @@ def frequent(
 
 
 def frequent_joins(
-    count: Supports, branches: Branches, least: int
+    count: Supports, branches: CandidateItemsets, least: int
 ) -> Iterator[tuple[HostArray, HostArray, HostArray]]:
     """Batch by batch, the frequent ones: each one's prefix, place in the items, and count."""
     offsets = branches.offsets()

@@ -34,7 +34,7 @@ def run(
     """Do a job on the backend that the settings ask for. Returns its result and that backend.
 
     A serial job has very many short steps, for each of which the host would wait for a GPU. Its
-    ``room`` is as ``roughgpu_kernels.common.memory_bounds`` defines it. A job that fails on a GPU may be begun
+    ``room`` is as ``memory_bounds`` defines it. A job that fails on a GPU may be begun
     again on ``cpu``, so it must give the same result the second time.
     """
     if isinstance(table, RemoteTable):

@@ -17,7 +17,7 @@ from roughgpu.batch.naming import moved_inputs, named, result_files
 from roughgpu.batch.results import Result, cells, is_unchanged, options_of, stored
 from roughgpu.batch.tasks import Outcome
 from roughgpu.errors import InputError, RoughGPUError
-from roughgpu.utils.files import DRAFTS, InputGuard, replacing
+from roughgpu.utils.files import DRAFTS, InputGuard, atomic_write
 
 EARLIER = r"\.earlier-\d+\.json$"
 """The names of results that have made way for one with other options."""
@@ -51,7 +51,7 @@ def locked(path: Path) -> Iterator[None]:
 
 
 @dataclass
-class Line:
+class Job:
     """One table and method of this run."""
 
     entry: Entry
@@ -96,17 +96,17 @@ class Folder:
                 self._write(file, result | {"input": moves[result["input"]]})
         others = {file: result for file, result in on_disk.items() if result == {}}
         self.entries = named(entries, others | self._results)
-        self.lines: dict[tuple[int, str], Line] = {}
+        self.lines: dict[tuple[int, str], Job] = {}
         for number, entry in enumerate(self.entries):
             for method, file in result_files(entry).items():
                 guard.check(path / file)
                 same = self._holding(entry.name, entry.input, options_of(entry, method))
                 results = [self._results[name] for name in sorted(same, key=file.__ne__)]
                 latest = max(results, key=lambda result: result["finished"], default=None)
-                self.lines[number, method] = Line(entry, method, file, latest)
+                self.lines[number, method] = Job(entry, method, file, latest)
         self._claimed = {line.file.casefold() for line in self.lines.values()}
 
-    def record(self, outcome: Outcome) -> Line:
+    def record(self, outcome: Outcome) -> Job:
         line = self.lines[outcome.number, outcome.method]
         if outcome.status != "failed":
             result = outcome.result or line.result
@@ -161,7 +161,7 @@ class Folder:
         )
 
     def _write(self, file: str, result: Result) -> None:
-        with replacing(self.path / file) as opened:
+        with atomic_write(self.path / file) as opened:
             opened.write(json.dumps(result, indent=2).encode() + b"\n")
         self._results[file] = result
         self._files_of[result["table"]].add(file)

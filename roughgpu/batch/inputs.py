@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from roughgpu.errors import InputError, unknown
+from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.readers import options as file_options
 from roughgpu.readers.files import is_remote
 from roughgpu.readers.streams import NO_TABLE
@@ -133,7 +133,7 @@ def _may_be_table(path: Path) -> bool:
 def _entry(path: str, options: dict[str, Any]) -> Entry:
     for key in options:
         if key not in (known := ("name", "method", *OF_METHODS, *OF_TABLES)):
-            raise unknown("option", key, known)
+            raise unknown_name_error("option", key, known)
     reading = {key: options[key] for key in OF_TABLES if key in options}
     file_options.checked({key: value for key, value in reading.items() if key != "decision"})
     if reading.get("names"):
@@ -151,7 +151,7 @@ def _methods(methods: Sequence[Any], options: Mapping[str, Any]) -> dict[str, di
     """Each with those of the options that it takes."""
     for method in methods:
         if method not in METHODS:
-            raise unknown("method", method, METHODS)
+            raise unknown_name_error("method", method, METHODS)
     return {
         method: {
             key: options[key]

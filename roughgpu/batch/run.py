@@ -6,7 +6,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from roughgpu.batch.folder import Folder, Line, locked
+from roughgpu.batch.folder import Folder, Job, locked
 from roughgpu.batch.inputs import INDEX, SUMMARY, Entry
 from roughgpu.batch.results import stored_checksum
 from roughgpu.batch.summary import write_summary
@@ -15,7 +15,7 @@ from roughgpu.batch.tasks import Outcome, Task
 from roughgpu.config import get_config
 from roughgpu.errors import InputError, RoughGPUError, require_extra
 from roughgpu.utils import progress
-from roughgpu.utils.files import InputGuard, checked_output, is_foreign
+from roughgpu.utils.files import InputGuard, check_output_path, is_foreign
 
 TITLE = "Batch: "
 SUMMARY_SECONDS = 1
@@ -28,15 +28,15 @@ def run_batch(
     cluster: AbstractContextManager[Any] | None,
     timeout: float | None,
     with_index: bool,
-    tell: Callable[[Line], None],
-) -> list[Line]:
+    tell: Callable[[Job], None],
+) -> list[Job]:
     """Do what the folder lacks, and ``tell`` of each table and method as it ends."""
     paths = (path for entry in entries for path in (entry.input, entry.reading.get("names")))
     guard = InputGuard(filter(None, paths))
     for path in out, out / SUMMARY, out / INDEX:
         guard.check(path)
     with locked(out), ExitStack() as stack:
-        checked_output(str(out / SUMMARY), [".csv"])
+        check_output_path(str(out / SUMMARY), [".csv"])
         with_index = _has_index(out / INDEX, with_index)
         folder = Folder(out, entries, guard)
 
@@ -89,7 +89,7 @@ def _has_index(path: Path, is_asked_for: bool) -> bool:
     if not (is_asked_for or path.is_file()):
         return False
     require_extra(f"Keeping {path} up to date", "report", ["jinja2"])
-    checked_output(str(path), [".html"])
+    check_output_path(str(path), [".html"])
     return True
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from roughgpu.errors import InputError
-from roughgpu.utils.files import replacing
-from roughgpu.utils.formatting import without_controls
+from roughgpu.utils.files import atomic_write
+from roughgpu.utils.formatting import escape_controls
 
 REQUIRED = (
     *("table", "method", "status", "rows", "attributes_before", "attributes_kept", "dependency"),
@@ -53,7 +53,7 @@ def write_summary(path: Path, lines: Sequence[Mapping[str, Any]]) -> None:
     for position, row in enumerate(rows):
         added = additions.get(position, [""] * len(added_names))
         writer.writerow([*(row.get(name, "") for name in COLUMNS), *added])
-    with replacing(path) as file:
+    with atomic_write(path) as file:
         file.write(text.getvalue().encode(errors="surrogateescape"))
 
 
@@ -86,6 +86,6 @@ def _texts(cells: Sequence[Any]) -> list[str]:
 
     from roughgpu.writers.delimited import inert
 
-    texts = ["" if cell is None else without_controls(str(cell)) for cell in cells]
+    texts = ["" if cell is None else escape_controls(str(cell)) for cell in cells]
     encoded = [text.encode(errors="backslashreplace") for text in texts]
     return inert(pa.array(encoded, pa.large_string())).to_pylist()

@@ -13,10 +13,10 @@ from roughgpu.cli.streams import print_notes
 from roughgpu.distributed import dask_cluster
 from roughgpu.errors import InputError
 from roughgpu.results.base import require_report
-from roughgpu.utils.formatting import counted, shown
+from roughgpu.utils.formatting import escape, pluralize
 
 if TYPE_CHECKING:
-    from roughgpu.batch.folder import Line
+    from roughgpu.batch.folder import Job
 
 
 def _option(help: str, metavar: str) -> Any:
@@ -76,10 +76,10 @@ def batch(
     raise typer.Exit(1 if counts["failed"] else 0)
 
 
-def _tell(line: "Line") -> None:
-    name = f"{shown(line.entry.name)}, {line.method}"
+def _tell(line: "Job") -> None:
+    name = f"{escape(line.entry.name)}, {line.method}"
     if line.status == "failed":
         print_notes([f"{name}: failed. {line.error}"])
     elif line.status == "done" and line.result:
         kept, before = len(line.result["attributes"]), line.result["attributes_before"]
-        print_notes([f"{name}: {kept:,} of {counted(before, 'attribute')}."])
+        print_notes([f"{name}: {kept:,} of {pluralize(before, 'attribute')}."])

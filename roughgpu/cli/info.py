@@ -8,7 +8,7 @@ from roughgpu.backends import dispatch
 from roughgpu.backends.gpu import health
 from roughgpu.config import Config
 from roughgpu.tables.description import column_cells
-from roughgpu.utils.formatting import columns, counted, shown, size, wrapped
+from roughgpu.utils.formatting import escape, format_size, format_table, pluralize, wrap
 
 MAX_CLASSES_SHOWN = 10
 MAX_BINS_SHOWN = 12
@@ -56,20 +56,20 @@ def _machine_lines(facts: dict[str, Any]) -> list[str]:
             cause, *cure = backend["reason"].splitlines()
             rows += [(name, f"unavailable: {cause}"), *(("", line) for line in cure)]
         elif name == "cpu":
-            rows.append((name, f"available, with {counted(facts['threads'], 'thread')}"))
+            rows.append((name, f"available, with {pluralize(facts['threads'], 'thread')}"))
         else:
             rows.append((name, "available"))
     rows += [
         (
             "",
-            f"{gpu['name']}, compute capability {gpu['capability']}, {size(gpu['memory'])}",
+            f"{gpu['name']}, compute capability {gpu['capability']}, {format_size(gpu['memory'])}",
         )
         for gpu in facts["devices"]
     ]
     return [
         f"roughgpu {facts['version']} on Python {facts['python']}",
         f"Backends (set to {facts['backend']})",
-        *columns(rows, "<<"),
+        *format_table(rows, "<<"),
         *_part_lines(facts["cuda_parts"]),
     ]
 
@@ -81,28 +81,30 @@ def _part_lines(parts: dict[str, Any]) -> list[str]:
         (name, f"fails: {part['state']}" if part["works"] is False else part["state"])
         for name, part in parts.items()
     ]
-    return ["Parts of cuda", *columns(rows, "<<")]
+    return ["Parts of cuda", *format_table(rows, "<<")]
 
 
 def _table_lines(facts: dict[str, Any]) -> list[str]:
-    rows = counted(facts["rows"], "row")
+    rows = pluralize(facts["rows"], "row")
     if facts["total_weight"] != facts["rows"]:
         rows += f" that count as {facts['total_weight']:,}"
-    lines = [f"{rows}, {counted(len(facts['attributes']), 'attribute')}, {size(facts['bytes'])}"]
+    lines = [
+        f"{rows}, {pluralize(len(facts['attributes']), 'attribute')}, {format_size(facts['bytes'])}"
+    ]
     if facts["decision"] is None:
         lines.append("No decision")
     else:
         classes = facts["classes"]
-        listed = ", ".join(map(shown, classes[:MAX_CLASSES_SHOWN]))
+        listed = ", ".join(map(escape, classes[:MAX_CLASSES_SHOWN]))
         more = ", ..." if len(classes) > MAX_CLASSES_SHOWN else ""
         lines.append(
-            f"Decision {facts['decision']!r}, {counted(len(classes), 'class')}: {listed}{more}"
+            f"Decision {facts['decision']!r}, {pluralize(len(classes), 'class')}: {listed}{more}"
         )
-    lines += columns(column_cells(facts), "<<<>><")
+    lines += format_table(column_cells(facts), "<<<>><")
     for column in facts["columns"]:
         if bins := column.get("bins"):
             more = (
                 f"; and {len(bins) - MAX_BINS_SHOWN:,} more" if len(bins) > MAX_BINS_SHOWN else ""
             )
-            lines += ["", *wrapped("; ".join(bins[:MAX_BINS_SHOWN]) + more, "  ")]
+            lines += ["", *wrap("; ".join(bins[:MAX_BINS_SHOWN]) + more, "  ")]
     return lines

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from roughgpu.cli.streams import print_notes
 from roughgpu.errors import InputError
-from roughgpu.utils.files import checked_output, is_foreign
+from roughgpu.utils.files import check_output_path, is_foreign
 
 
 def output_path(
@@ -19,7 +19,7 @@ def output_path(
     """
     if given is None:
         return None
-    path = checked_output(given, endings, *filter(None, inputs))
+    path = check_output_path(given, endings, *filter(None, inputs))
     if not path.exists():
         return path
     if "-" in inputs and _starts_as_standard_input(path):

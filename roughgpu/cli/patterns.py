@@ -14,8 +14,15 @@ from roughgpu.cli.reporting import Report, reporter
 from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import print_notes
 from roughgpu.errors import InputError
-from roughgpu.utils.files import replacing
-from roughgpu.utils.formatting import columns, counted, cut_short, json_value, share, shown
+from roughgpu.utils.files import atomic_write
+from roughgpu.utils.formatting import (
+    escape,
+    format_fraction,
+    format_table,
+    json_value,
+    pluralize,
+    truncation_note,
+)
 
 Show = Annotated[int, typer.Option(help="How many to print.", metavar="N", min=0)]
 MinSupport = Annotated[
@@ -80,10 +87,10 @@ def cluster(
 
             numbers, places = range(-1, len(found.clusters)), found.labels + 1
             descriptions = "dropped for a missing cell", *found.descriptions
-            with replacing(path) as file:
+            with atomic_write(path) as file:
                 named = {"cluster": (numbers, places), "description": (descriptions, places)}
                 print_notes(write_columns(file, named))
-            print_notes([f"Wrote the clusters of {counted(len(found), 'row')} to {path}."])
+            print_notes([f"Wrote the clusters of {pluralize(len(found), 'row')} to {path}."])
         write_report(read, found)
     print_result(found.to_dict() if as_json else found.to_text(show))
 
@@ -146,7 +153,7 @@ def associate(
         found = found.sort(sort) if sort else found
         if path:
             found.export(path)
-            print_notes([f"Wrote {counted(len(found), found.NOUN)} to {path}."])
+            print_notes([f"Wrote {pluralize(len(found), found.NOUN)} to {path}."])
         result = found.to_dict() if as_json else found.to_text(show)
     print_result(result)
 
@@ -207,21 +214,21 @@ def _items(reading: options.TableArguments, path: str, one_hot: bool) -> Any:
 
 
 def _ranks_text(ranks: list[dict[str, Any]], about: dict[str, Any], most: int) -> str:
-    title = f"{counted(len(ranks), 'attribute')} for {about['decision']!r}, by {about['method']}"
+    title = f"{pluralize(len(ranks), 'attribute')} for {about['decision']!r}, by {about['method']}"
     if about["sample"]:
-        title += f", from a sample of at most {counted(about['sample'], 'row')}"
-    title += cut_short(len(ranks), most)
+        title += f", from a sample of at most {pluralize(about['sample'], 'row')}"
+    title += truncation_note(len(ranks), most)
     has_rules = about["method"] == "association"
     rows = [
         ["rank", "attribute", *(["leverage", "confidence", "rule"] if has_rules else ["score"])]
     ]
     for place, own in enumerate(ranks[:most], 1):
-        rows.append([str(place), shown(own["attribute"])])
+        rows.append([str(place), escape(own["attribute"])])
         if own["score"] is None:
             rows[-1] += ["", "", "none reaches the floors"]
             continue
         rows[-1].append(f"{own['score']:.4f}")
         if has_rules:
-            rule = f"IF {shown(own['antecedent'])} THEN {shown(own['consequent'])}"
-            rows[-1] += [share(own["confidence"]), rule]
-    return "\n".join([title, *columns(rows, "><>><"[: len(rows[0])])])
+            rule = f"IF {escape(own['antecedent'])} THEN {escape(own['consequent'])}"
+            rows[-1] += [format_fraction(own["confidence"]), rule]
+    return "\n".join([title, *format_table(rows, "><>><"[: len(rows[0])])])

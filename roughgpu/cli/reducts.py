@@ -15,7 +15,7 @@ from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import print_notes
 from roughgpu.distributed import dask_cluster
 from roughgpu.errors import InputError
-from roughgpu.utils.formatting import counted, shown
+from roughgpu.utils.formatting import escape, pluralize
 
 QUICK_RULES = 30_000
 
@@ -149,9 +149,9 @@ def reducts(
         result: Any
         if core:
             names = rg.core(read, preserve=preserve)
-            title = f"The core for {read.decision!r} has {counted(len(names), 'attribute')}"
+            title = f"The core for {read.decision!r} has {pluralize(len(names), 'attribute')}"
             facts = {"core": list(names), "decision": read.decision, "preserve": preserve}
-            result = facts if as_json else "\n  ".join([title, *map(shown, names)])
+            result = facts if as_json else "\n  ".join([title, *map(escape, names)])
         else:
             if shortest:
                 found: Any = rg.shortest_reduct(read, preserve=preserve, time_limit=time_limit)

@@ -20,8 +20,8 @@ from roughgpu.errors import InputError
 from roughgpu.rules.recoding import OPTIONS, recoded
 from roughgpu.rules.results import WAYS
 from roughgpu.rules.storing import FORMAT
-from roughgpu.utils.files import replacing
-from roughgpu.utils.formatting import counted, json_value, without_controls
+from roughgpu.utils.files import atomic_write
+from roughgpu.utils.formatting import escape_controls, json_value, pluralize
 
 Attributes = Annotated[
     list[str] | None,
@@ -105,7 +105,7 @@ def rules(
         for path, write in (saved, found.save), (exported, partial(found.export, table=sql_table)):
             if path:
                 write(path)
-                print_notes([f"Wrote {counted(len(found), 'rule')} to {path}."])
+                print_notes([f"Wrote {pluralize(len(found), 'rule')} to {path}."])
         write_report(read, found, *([chosen] if reduct else []))
     print_result(found.to_dict() if as_json else found.to_text(show))
 
@@ -137,10 +137,10 @@ def predict(
         winners, ways, _ = votes(loaded.schema, loaded.rules, rows, with_shares=False)
         counts = dict(zip(WAYS, np.bincount(ways, minlength=len(WAYS)).tolist(), strict=True))
         summary = ", ".join(f"{count:,} by {way}" for way, count in counts.items() if count)
-        print_notes([*rows.notes, f"Predicted {counted(rows.n_rows, 'row')}: {summary}."])
+        print_notes([*rows.notes, f"Predicted {pluralize(rows.n_rows, 'row')}: {summary}."])
         columns = {"prediction": (loaded.classes, winners), "by": (WAYS, ways)}
         if path:
-            with replacing(path) as file:
+            with atomic_write(path) as file:
                 print_notes(write_columns(file, columns))
     if as_json:
         labels = list(map(json_value, loaded.classes))
@@ -158,7 +158,7 @@ def _print_predictions(columns: Mapping[str, Any]) -> None:
     if is_printing_to_file():
         return print_notes(write_columns(sys.stdout.buffer, columns))
     classes, winners = columns["prediction"]
-    labels = [without_controls(str(label)) for label in classes]
+    labels = [escape_controls(str(label)) for label in classes]
     if labels != list(map(str, classes)):
         print_notes(["Control characters are spelled out. --json and --output keep them."])
     printable = {**columns, "prediction": (labels, winners)}

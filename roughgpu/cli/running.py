@@ -12,7 +12,7 @@ import roughgpu as rg
 from roughgpu.cli.streams import print_notes
 from roughgpu.cli.terminal import showing_progress
 from roughgpu.distributed.dask_cluster import backend_for
-from roughgpu.utils.formatting import without_controls
+from roughgpu.utils.formatting import escape_controls
 
 
 @contextmanager
@@ -34,6 +34,6 @@ def working(backend: str | None, gpus: bool = False) -> Iterator[None]:
 
 def print_result(result: str | dict[str, Any]) -> None:
     if isinstance(result, str):
-        print(without_controls(result))
+        print(escape_controls(result))
     else:
         print(json.dumps(result, indent=2, allow_nan=False))

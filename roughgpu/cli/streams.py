@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from roughgpu.utils.formatting import without_controls
+from roughgpu.utils.formatting import escape_controls
 
 
 def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
-        print(without_controls(note), file=sys.stderr)
+        print(escape_controls(note), file=sys.stderr)
 
 
 def is_printing_to_file() -> bool:

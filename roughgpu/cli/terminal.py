@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from roughgpu.utils import progress
-from roughgpu.utils.formatting import without_controls
+from roughgpu.utils.formatting import escape_controls
 
 QUIET_SECONDS = 0.3
 
@@ -32,7 +32,7 @@ def showing_progress() -> Iterator[None]:
     (task,) = bar.tasks
 
     def listen(doing: str, done: int, total: int | None) -> None:
-        task.description, task.completed, task.total = without_controls(doing), done, total
+        task.description, task.completed, task.total = escape_controls(doing), done, total
 
     timer = threading.Timer(QUIET_SECONDS, bar.start)
     timer.start()

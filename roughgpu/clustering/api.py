@@ -8,16 +8,16 @@ import numpy as np
 from roughgpu.backends import dispatch
 from roughgpu.clustering.overlaps import SoftSets, soft_sets_room
 from roughgpu.clustering.results import Cluster, Clustering, ClusteringAttribute
-from roughgpu.clustering.scores import METHODS, Contest
+from roughgpu.clustering.scores import METHODS, BestAttribute
 from roughgpu.clustering.splitting import Split, copies_room, members, splits
 from roughgpu.columns.domain import condition
 from roughgpu.config import get_config
-from roughgpu.errors import InputError, unknown, whole_number
+from roughgpu.errors import InputError, check_integer, unknown_name_error
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import row_weights
-from roughgpu.tables.validation import table_of
+from roughgpu.tables.validation import check_table
 from roughgpu.utils import limits, progress
-from roughgpu.utils.formatting import shown
+from roughgpu.utils.formatting import escape
 from roughgpu_kernels.interface import Backend, without_classes
 from roughgpu_kernels.table import ROW, HostArray, to_host
 
@@ -44,12 +44,12 @@ def clustering_attribute(
             each by its name, from one pass over the table.
         backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
     """
-    names = table_of(table, "clustering_attribute").attributes
+    names = check_table(table, "clustering_attribute").attributes
     is_several = isinstance(method, list | tuple)
     methods = _checked(method if is_several else [method])
 
-    def job(loaded: Backend) -> list[Contest]:
-        sets, contests = SoftSets(without_classes(loaded)), list(map(Contest, methods))
+    def job(loaded: Backend) -> list[BestAttribute]:
+        sets, contests = SoftSets(without_classes(loaded)), list(map(BestAttribute, methods))
         if not sets.attributes:
             raise InputError("No attribute has two values, so none divides the rows.")
         for done, overlaps in enumerate(sets.overlaps()):
@@ -85,8 +85,8 @@ def cluster(
         method: What chooses each attribute: ``"mmr"``, ``"mar"``, ``"tr"`` or ``"mda"``.
         backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
     """
-    n_attributes = len(table_of(table, "cluster").attributes)
-    n_clusters = whole_number("n_clusters", n_clusters, 1, limits.MAX_ROWS)
+    n_attributes = len(check_table(table, "cluster").attributes)
+    n_clusters = check_integer("n_clusters", n_clusters, 1, limits.MAX_ROWS)
     _checked([method])
 
     def job(loaded: Backend) -> list[Split]:
@@ -117,7 +117,7 @@ def cluster(
 def _checked(methods: Sequence[Any]) -> Sequence[str]:
     for method in methods or [None]:
         if not isinstance(method, str) or method not in METHODS:
-            raise unknown("method", method, METHODS)
+            raise unknown_name_error("method", method, METHODS)
     return methods
 
 
@@ -149,7 +149,7 @@ def _descriptions(table: DecisionTable, made: Iterable[Split]) -> list[str]:
             (codes,) = {*range(len(values))}.difference(codes)
         if isinstance(codes, int):
             return condition(name, values[codes])
-        return f"{shown(name)} is not {' or '.join(shown(values[c]) for c in sorted(codes))}"
+        return f"{escape(name)} is not {' or '.join(escape(values[c]) for c in sorted(codes))}"
 
     return [" AND ".join(text(*own) for own in path.items()) or "every row" for path in paths]
 

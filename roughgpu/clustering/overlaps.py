@@ -8,8 +8,8 @@ import numpy as np
 from roughgpu.errors import InputError
 from roughgpu.utils import limits
 from roughgpu_kernels.common import memory_bounds
-from roughgpu_kernels.common.item_bits import Branches
-from roughgpu_kernels.interface import Backend, Rows
+from roughgpu_kernels.common.item_bits import CandidateItemsets
+from roughgpu_kernels.interface import Backend, RowOverrides
 from roughgpu_kernels.table import CLASS, COUNT, NO_ROW, EncodedTable, HostArray, to_host
 
 FEW_VALUES = 20
@@ -79,7 +79,7 @@ class SoftSets:
             own = np.arange(band[0], band[-1], dtype=np.uint32)
             items = np.arange(len(lines) + band[0], dtype=np.uint32) % len(lines)
             starts = band[1:].repeat(np.diff(band))
-            branches = Branches(own[:, None], starts, np.full(len(own), len(items)), items)
+            branches = CandidateItemsets(own[:, None], starts, np.full(len(own), len(items)), items)
             owners, places = branches.listed()
             matrix = np.zeros((len(own), len(lines)), COUNT)
             matrix[owners, items[places]] = count(branches)
@@ -100,7 +100,7 @@ class SoftSets:
         for b in others:
             if n_values * table.sizes[b] <= most and n_values <= np.iinfo(CLASS).max:
                 as_classes = as_classes or self._backend.view(
-                    Rows(ranks.clip(0).astype(CLASS)[own])
+                    RowOverrides(ranks.clip(0).astype(CLASS)[own])
                 )
                 (matrix,) = as_classes.class_counts([b])
                 y, x = np.nonzero(matrix)

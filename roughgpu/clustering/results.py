@@ -6,8 +6,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from roughgpu.results.base import Shown
-from roughgpu.utils.formatting import columns, counted, cut_short, json_value, share, shown
+from roughgpu.results.base import Result
+from roughgpu.utils.formatting import (
+    escape,
+    format_fraction,
+    format_table,
+    json_value,
+    pluralize,
+    truncation_note,
+)
 from roughgpu_kernels.table import HostArray
 
 if TYPE_CHECKING:
@@ -23,7 +30,7 @@ MEANINGS = {
 
 
 @dataclass(frozen=True, repr=False)
-class ClusteringAttribute(Shown):
+class ClusteringAttribute(Result):
     attribute: str
     scores: Mapping[str, Any]
     """For each attribute that varies, in column order. Tuples compare place by place."""
@@ -45,12 +52,15 @@ class ClusteringAttribute(Shown):
         return f"Clustering attribute by {self.method}: {self.attribute!r}"
 
     def cells(self, most: int | None) -> list[tuple[str, ...]]:
-        rows = [(shown(name), _score_text(self.scores[name])) for name in self.ranking[:most]]
+        rows = [(escape(name), _score_text(self.scores[name])) for name in self.ranking[:most]]
         return [("attribute", MEANINGS[self.method]), *rows]
 
     def to_text(self, most: int | None = None) -> str:
         return "\n".join(
-            [self.title + cut_short(len(self.scores), most), *columns(self.cells(most), "<<")]
+            [
+                self.title + truncation_note(len(self.scores), most),
+                *format_table(self.cells(most), "<<"),
+            ]
         )
 
     def __repr__(self) -> str:
@@ -68,7 +78,7 @@ class Cluster(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Clustering(Shown):
+class Clustering(Result):
     """Clusters, the largest first. As an array or a sequence, it is its labels."""
 
     labels: HostArray
@@ -127,8 +137,8 @@ class Clustering(Shown):
 
     @property
     def title(self) -> str:
-        clusters = counted(len(self.clusters), "cluster")
-        return f"{clusters} of {counted(self._n_rows, 'row')}, by {self.method}"
+        clusters = pluralize(len(self.clusters), "cluster")
+        return f"{clusters} of {pluralize(self._n_rows, 'row')}, by {self.method}"
 
     def cells(self, most: int | None) -> tuple[list[tuple[str, ...]], str]:
         """A header and rows, and their alignments."""
@@ -136,8 +146,8 @@ class Clustering(Shown):
             ("cluster", "rows", "commonest class", "share", "description")
         ]
         for number, (size, description, majority, right) in enumerate(self.clusters[:most]):
-            purity = share((right or 0) / size)
-            rows.append((str(number), f"{size:,}", shown(majority), purity, description))
+            purity = format_fraction((right or 0) / size)
+            rows.append((str(number), f"{size:,}", escape(majority), purity, description))
         if self.decision is None:
             return [(*row[:2], row[-1]) for row in rows], ">><"
         return rows, ">><><"
@@ -146,13 +156,13 @@ class Clustering(Shown):
         if self.purity is None:
             return []
         return [
-            f"Purity {share(self.purity)}: {self._in_majority:,} rows have their cluster's "
+            f"Purity {format_fraction(self.purity)}: {self._in_majority:,} rows have their cluster's "
             f"commonest class in {self.decision!r}, which took no part."
         ]
 
     def to_text(self, most: int | None = None) -> str:
-        title = self.title + cut_short(len(self.clusters), most)
-        return "\n".join([title, *columns(*self.cells(most)), *self.remarks()])
+        title = self.title + truncation_note(len(self.clusters), most)
+        return "\n".join([title, *format_table(*self.cells(most)), *self.remarks()])
 
     def __repr__(self) -> str:
         return self.to_text(MAX_SHOWN)

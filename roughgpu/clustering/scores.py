@@ -63,7 +63,7 @@ def mda(overlaps: Overlaps) -> Score:
 METHODS: dict[str, Callable[[Overlaps], Score]] = {"mar": mar, "mmr": mmr, "tr": tr, "mda": mda}
 
 
-class Contest:
+class BestAttribute:
     """The scores of the attributes so far by one method, and the first of the best."""
 
     def __init__(self, method: str) -> None:
@@ -80,7 +80,7 @@ class Contest:
 
 def best_value(method: str, attributes: Iterable[Overlaps]) -> tuple[int, int] | None:
     """The best attribute, and the code of its value to split off; ``None`` if there is none."""
-    contest = Contest(method)
+    contest = BestAttribute(method)
     for overlaps in attributes:
         contest.enter(overlaps)
     if contest.best is None:

@@ -10,7 +10,7 @@ import numpy as np
 from roughgpu.clustering.overlaps import SoftSets
 from roughgpu.clustering.scores import best_value
 from roughgpu_kernels.common import memory_bounds
-from roughgpu_kernels.interface import Backend, Rows
+from roughgpu_kernels.interface import Backend, RowOverrides
 from roughgpu_kernels.table import COUNT, ROW, WEIGHT, EncodedTable, HostArray, to_host
 
 THINNEST = 4
@@ -86,7 +86,7 @@ def _only(backend: Backend, rows: HostArray) -> Backend:
         return backend
     weights = np.zeros(table.n_rows, WEIGHT)
     weights[rows] = 1 if table.weights is None else to_host(table.weights)[rows]
-    return backend.view(Rows(weights=weights))
+    return backend.view(RowOverrides(weights=weights))
 
 
 def _have(table: EncodedTable, rows: HostArray, attribute: int, code: int) -> HostArray:

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from roughgpu.columns.indices import SLICE, looked_up
+from roughgpu.columns.indices import SLICE, take
 from roughgpu_kernels.table import HostArray, code_type
 
 FEW = 64
@@ -80,7 +80,7 @@ def starts_with(texts: Any, initials: bytes) -> HostArray:
     table[list(initials)] = True
     starts = bounds[:-1]
     slices = (starts[start : start + SLICE] for start in range(0, len(starts), SLICE))
-    return np.concatenate([looked_up(table, data.take(some, mode="clip")) for some in slices])
+    return np.concatenate([take(table, data.take(some, mode="clip")) for some in slices])
 
 
 def has_byte(texts: Any, byte: bytes) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from roughgpu.utils.formatting import shown
+from roughgpu.utils.formatting import escape
 
 
 @dataclass(frozen=True)
@@ -61,16 +61,16 @@ class ColumnReading(NamedTuple):
 def condition(name: str, value: Any) -> str:
     """That a column has a value or lies in a bin, as ``age in [30, 45)``."""
     if value is None:
-        return f"{shown(name)} is missing"
+        return f"{escape(name)} is missing"
     if not isinstance(value, Interval):
-        return f"{shown(name)} = {shown(value)}"
+        return f"{escape(name)} = {escape(value)}"
     link = (
         "" if (value.low is None) != (value.high is None) else "is " if value.low is None else "in "
     )
-    return f"{shown(name)} {link}{value}"
+    return f"{escape(name)} {link}{value}"
 
 
-class Habits(NamedTuple):
+class ParseSettings(NamedTuple):
     """How the cells of a table were read, so that new rows can be read alike."""
 
     missing: tuple[str, ...]

@@ -7,7 +7,7 @@ from roughgpu_kernels.table import HostArray
 SLICE = 1 << 17
 
 
-def looked_up(table: HostArray, indices: HostArray | None) -> HostArray:
+def take(table: HostArray, indices: HostArray | None) -> HostArray:
     """``table[indices]``, or the table itself if there are no indices."""
     if indices is None:
         return table
@@ -36,4 +36,4 @@ def occurrences(indices: HostArray, n_values: int, weights: HostArray | None = N
 
 def first_row(wanted: HostArray, indices: HostArray | None) -> int:
     """The first row that holds one of the wanted values."""
-    return int(looked_up(wanted, indices).argmax())
+    return int(take(wanted, indices).argmax())

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from roughgpu.columns.source import Categories, Column, Text
-from roughgpu.errors import InputError, unknown
+from roughgpu.errors import InputError, unknown_name_error
 
 
 class CommandMark(str):
@@ -29,7 +29,7 @@ def check_marks(
         if name and not is_held(mark):
             raise InputError(
                 f"--missing {mark!r} names no column, and is the text of no cell.\n"
-                f"{unknown('column', name[1], names)}"
+                f"{unknown_name_error('column', name[1], names)}"
             )
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypedDict
 
-from roughgpu.errors import InputError, unknown, whole_number
+from roughgpu.errors import InputError, check_integer, unknown_name_error
 from roughgpu.utils import limits
 
 Names: TypeAlias = str | int | Iterable[str | int] | None
@@ -80,7 +80,7 @@ class Options:
     def checked(cls, given: Mapping[str, Any]) -> "Options":
         for name in given:
             if name not in TableOptions.__annotations__:
-                raise unknown("table option", name, TableOptions.__annotations__)
+                raise unknown_name_error("table option", name, TableOptions.__annotations__)
         cuts = {} if given.get("cuts") is None else given["cuts"]
         if not isinstance(cuts, Mapping):
             raise InputError("cuts takes each column's cuts by its name, as {'age': [30, 45]}.")
@@ -94,7 +94,7 @@ class Options:
             missing_by_column=by_column(pairs),
             nominal=names(given.get("nominal")),
             numeric=names(given.get("numeric")),
-            bins=whole_number("bins", given.get("bins", 10), 2, limits.MAX_BINS),
+            bins=check_integer("bins", given.get("bins", 10), 2, limits.MAX_BINS),
             cuts={str(name): _several(points) for name, points in cuts.items()},
             **choices,
         )
@@ -128,7 +128,7 @@ def _mark(mark: Any) -> Any:
 def _choice(given: Mapping[str, Any], name: str) -> str:
     choice = given.get(name, CHOICES[name][0])
     if not isinstance(choice, str) or choice not in CHOICES[name]:
-        raise unknown(f"choice of {name}", choice, CHOICES[name])
+        raise unknown_name_error(f"choice of {name}", choice, CHOICES[name])
     return choice
 
 

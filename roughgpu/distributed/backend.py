@@ -16,7 +16,7 @@ import numpy as np
 from roughgpu.distributed import shards
 from roughgpu.distributed.labels import ShardedLabels
 from roughgpu.distributed.table import ShardedTable
-from roughgpu.distributed.tasks import Crew, Remote, gathered
+from roughgpu.distributed.tasks import Executor, Remote, compute
 from roughgpu.utils import limits
 from roughgpu_kernels.interface import (
     Attributes,
@@ -36,7 +36,7 @@ SHARED_ROWS = 1 << 18
 
 
 class ShardedBackend:
-    def __init__(self, table: ShardedTable, crew: Crew) -> None:
+    def __init__(self, table: ShardedTable, crew: Executor) -> None:
         self.table, self.crew = table, crew
         self._everything = range(len(table.sizes))
 
@@ -53,7 +53,7 @@ class ShardedBackend:
                 )
                 for subset in batch
             ]
-            for parts in gathered(asked):
+            for parts in compute(asked):
                 fields = (astuple(part) for part in parts if part is not None)
                 counts.append(
                     PairCounts(*(reduce(operator.add, own) for own in zip(*fields, strict=True)))
@@ -88,7 +88,7 @@ class ShardedBackend:
         """Its shards are buckets, so its rows are in no order."""
         buckets = self._buckets(attributes, attributes, True)
         parts = self.crew.each(
-            shards.dealt, buckets, merged=attributes, key=(), is_whole=True, count=1
+            shards.hash_partition, buckets, merged=attributes, key=(), is_whole=True, count=1
         )
         return self.over([part[0] for part in parts], self.table.n_classes)
 
@@ -101,7 +101,7 @@ class ShardedBackend:
         )
 
     def _answers(self, parts: Sequence[Remote], question: Callable[[Backend], Any]) -> list[Any]:
-        found = gathered(self.crew.each(shards.ask, parts, question=question))
+        found = compute(self.crew.each(shards.ask, parts, question=question))
         return [own for own in found if own is not None]
 
     def _witnesses(
@@ -125,7 +125,7 @@ class ShardedBackend:
         n_cells, crew = self._most_cells(merged), self.crew
         count = 1 if n_cells < SHARED_ROWS else crew.size * -(-n_cells // (crew.size * BUCKET_ROWS))
         layout = {"merged": list(merged), "key": list(key), "is_whole": is_whole, "count": count}
-        hands = crew.each(shards.dealt, self.table.shards, **layout)
+        hands = crew.each(shards.hash_partition, self.table.shards, **layout)
         return [crew.call(shards.joined, *(own[b] for own in hands)) for b in range(count)]
 
     def _most_cells(self, attributes: Attributes) -> int:

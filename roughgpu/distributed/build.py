@@ -16,7 +16,7 @@ from roughgpu.distributed.identifiers import why_by_summary, why_on_workers
 from roughgpu.distributed.parts import Part, Profile
 from roughgpu.distributed.ranges import by_ranges
 from roughgpu.distributed.table import ShardedTable
-from roughgpu.distributed.tasks import Crew, Remote, gathered, kept
+from roughgpu.distributed.tasks import Executor, Remote, compute, persist
 from roughgpu.distributed.unify_domains import Agreed
 from roughgpu.encoding import roles
 from roughgpu.encoding.build import Fields, habits_of, identifier_notes
@@ -48,7 +48,7 @@ def from_parquet(path: str, decision: str | int | None, options: Options) -> Fie
 
 class _Builder:
     def __init__(self, names: Sequence[str], decision: str | int | None, options: Options) -> None:
-        self._crew, self._names = Crew.current(get_config()), names
+        self._crew, self._names = Executor.current(get_config()), names
         source = Source(names, 0, [].__getitem__)
         self._options = options = roles.resolved(source, options)
         if not isinstance(options.weights, str | None):
@@ -66,17 +66,17 @@ class _Builder:
         crew, options, decision = self._crew, self._options, self._decision
         progress.report("Reading the shards")
         read = partial(Part.read, source_of=source_of, names=self._in_use, options=options)
-        parts = kept([crew.call(partial(read, label=label), own) for label, own in raw.items()])
-        sizes = gathered(crew.each(Part.sizes, parts))
+        parts = persist([crew.call(partial(read, label=label), own) for label, own in raw.items()])
+        sizes = compute(crew.each(Part.sizes, parts))
         parts = [part for part, (length, _) in zip(parts, sizes, strict=True) if length]
         lengths = [length for length, _ in sizes if length]
         n_rows, weight = self._checked(sizes)
         check_marks(
             options.missing,
             self._names,
-            lambda mark: any(gathered(crew.each(Part.holds, parts, text=mark))),
+            lambda mark: any(compute(crew.each(Part.holds, parts, text=mark))),
         )
-        profiles = gathered(crew.each(Part.profiles, parts))
+        profiles = compute(crew.each(Part.profiles, parts))
 
         dropped, n_left = list[str](), n_rows
         if options.missing_class == "drop" and decision is not None:
@@ -86,7 +86,7 @@ class _Builder:
             parts, more = self._without_gaps(parts, profiles, self._in_use, GAPS)
             dropped += more
         if dropped:
-            _, weight = self._checked(gathered(crew.each(Part.sizes, parts)))
+            _, weight = self._checked(compute(crew.each(Part.sizes, parts)))
             n_left = self._n_counting(parts)
         columns = self._agreed(parts, profiles, self._in_use, decision, options)
         domains = {
@@ -101,7 +101,7 @@ class _Builder:
             return crew.call(partial(Part.encoded, coders=coders, **layout), part)
 
         # With no other reference left, each part is freed as soon as it has become a shard.
-        parts = kept([shard(n, part) for n, part in enumerate(parts)])
+        parts = persist([shard(n, part) for n, part in enumerate(parts)])
         readings = tuple(map(partial(self._reading, columns), range(len(self._names))))
         notes = [note for column in columns.values() for note in column.notes]
         return Fields(
@@ -154,11 +154,11 @@ class _Builder:
                 name: (own.coders[n], len(own.domain.values) - 1) for name, own in gapped.items()
             }
             complete.append(self._crew.call(partial(Part.complete, coders=coders), part))
-        complete = kept(complete if gapped else parts)
+        complete = persist(complete if gapped else parts)
         return complete, reason.notes(self._n_counting(parts), self._n_counting(complete))
 
     def _n_counting(self, parts: Sequence[Remote]) -> int:
-        return sum(gathered(self._crew.each(Part.n_counting, parts)))
+        return sum(compute(self._crew.each(Part.n_counting, parts)))
 
     def _agreed(
         self,

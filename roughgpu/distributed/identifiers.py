@@ -19,7 +19,7 @@ from roughgpu.columns.inference import Interpreter, Reading
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Column, Numbers, Source
 from roughgpu.distributed.parts import Part
-from roughgpu.distributed.tasks import Crew, Remote, gathered
+from roughgpu.distributed.tasks import Executor, Remote, compute
 from roughgpu.distributed.unify_domains import Summary, summaries
 from roughgpu_kernels.table import HostArray
 
@@ -33,9 +33,11 @@ def why_by_summary(name: str, summary: Summary, options: Options) -> str | None:
     return reading.found.why if reading.column is None else None
 
 
-def why_on_workers(crew: Crew, parts: Sequence[Remote], name: str, options: Options) -> str | None:
+def why_on_workers(
+    crew: Executor, parts: Sequence[Remote], name: str, options: Options
+) -> str | None:
     """For a column with too many values to send. They are shuffled only if it may be one."""
-    found = gathered(crew.each(_tally, parts, name=name, options=options))
+    found = compute(crew.each(_tally, parts, name=name, options=options))
     held = [(tally, is_labels) for tally, is_labels in found if tally.n_known]
     if len({tally.ends is None for tally, _ in held}) > 1:  # only the whole tells which it holds
         return why_by_summary(name, summaries(crew, parts, [name])[name], options)
@@ -49,7 +51,7 @@ def why_on_workers(crew: Crew, parts: Sequence[Remote], name: str, options: Opti
     count = -(-n_values // BUCKET_VALUES)
     split = crew.each(_buckets, parts, name=name, options=options, count=count)
     counts = [crew.call(_n_distinct, *(buckets[b] for buckets in split)) for b in range(count)]
-    return verdict(name, whole._replace(n_values=sum(gathered(counts))))
+    return verdict(name, whole._replace(n_values=sum(compute(counts))))
 
 
 def _read(

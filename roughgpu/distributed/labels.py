@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from roughgpu.distributed import shards
-from roughgpu.distributed.tasks import gathered, kept
+from roughgpu.distributed.tasks import compute, persist
 from roughgpu_kernels.common import labels
 from roughgpu_kernels.common.labels import Labels
 from roughgpu_kernels.table import CLASS, EncodedTable, HostArray, pad
@@ -23,8 +23,8 @@ class ShardedLabels:
     def __init__(self, backend: "ShardedBackend", preserve: str) -> None:
         self._crew, self._shards = backend.crew, backend.table.shards
         n_classes = backend.table.n_classes
-        self._labels = kept(self._crew.each(_labelled, self._shards, preserve=preserve))
-        mixes = gathered(self._crew.each(_mixes, self._labels))
+        self._labels = persist(self._crew.each(_labelled, self._shards, preserve=preserve))
+        mixes = compute(self._crew.each(_mixes, self._labels))
         numbers = {
             mix: n for n, mix in enumerate(dict.fromkeys(itertools.chain(*mixes)), n_classes)
         }
@@ -40,7 +40,7 @@ class ShardedLabels:
 
     def twin(self, row: int) -> int | None:
         pairs = zip(self._shards, self._labels, strict=True)
-        found = gathered([self._crew.call(partial(_twin, number=row), *pair) for pair in pairs])
+        found = compute([self._crew.call(partial(_twin, number=row), *pair) for pair in pairs])
         return next((own for own in found if own is not None), None)
 
 

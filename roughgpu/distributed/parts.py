@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughgpu.backends import dispatch
-from roughgpu.columns.indices import looked_up, occurrences
+from roughgpu.columns.indices import occurrences, take
 from roughgpu.columns.inference import marked
 from roughgpu.columns.missing_marks import holds
 from roughgpu.columns.options import Options
@@ -45,7 +45,7 @@ class Coder(NamedTuple):
         return (
             column.indices
             if np.array_equal(codes, np.arange(len(codes)))
-            else looked_up(codes, column.indices)
+            else take(codes, column.indices)
         )
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Numbers
 from roughgpu.distributed.parts import Coder, Part
-from roughgpu.distributed.tasks import Crew, Remote, gathered
+from roughgpu.distributed.tasks import Executor, Remote, compute
 from roughgpu.distributed.unify_domains import Agreed, agreed, encoded
 from roughgpu.encoding.column_encoder import missing_values
 from roughgpu_kernels.table import HostArray
@@ -33,16 +33,18 @@ class _Held(NamedTuple):
     utc: bool
 
 
-def by_ranges(crew: Crew, parts: Sequence[Remote], name: str, options: Options) -> Agreed | None:
+def by_ranges(
+    crew: Executor, parts: Sequence[Remote], name: str, options: Options
+) -> Agreed | None:
     """``None`` if no row that counts has a value."""
     lows, open_ranges, options = None, None, replace(options, missing=(), missing_by_column={})
     while True:
-        new = gathered(crew.each(_splits, parts, name=name, ranges=open_ranges))
+        new = compute(crew.each(_splits, parts, name=name, ranges=open_ranges))
         if not (new := [own for own in (lows, *new) if own is not None and len(own)]):
             return None
         lows = np.unique(np.concatenate(new))
         highs, weights = lows.copy(), np.zeros(len(lows), np.int64)
-        held = gathered(crew.each(_held, parts, name=name, lows=lows))
+        held = compute(crew.each(_held, parts, name=name, lows=lows))
         for own in (own for own in held if len(own.places)):
             highs[own.places] = np.maximum(highs[own.places], own.highs)
             weights[own.places] += own.weights

@@ -35,7 +35,7 @@ def witnesses(backend: Backend, attributes: Attributes, n_rows: int, n_windows: 
     return Witnesses(np.sort(to_host(numbers)[rows]).astype(rows.dtype), differences)
 
 
-def dealt(
+def hash_partition(
     shard: EncodedTable | None, merged: Attributes, key: Attributes, is_whole: bool, count: int
 ) -> list[EncodedTable | None]:
     """The cells of some attributes in ``count`` hands, so that each block of ``key`` is in one.

@@ -7,7 +7,7 @@ from typing import Any, NoReturn, cast
 
 from roughgpu.config import Config, get_config
 from roughgpu.distributed import shards
-from roughgpu.distributed.tasks import Crew, Remote, gathered, kept
+from roughgpu.distributed.tasks import Executor, Remote, compute, persist
 from roughgpu.errors import InputError
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import HostArray, RemoteTable
@@ -22,16 +22,16 @@ class ShardedTable(RemoteTable):
 
     @classmethod
     def of(
-        cls, crew: Crew, parts: Sequence[Remote], sizes: tuple[int, ...], n_classes: int
+        cls, crew: Executor, parts: Sequence[Remote], sizes: tuple[int, ...], n_classes: int
     ) -> "ShardedTable":
-        parts = kept(parts)
-        extents = gathered(crew.each(shards.extent, parts))
+        parts = persist(parts)
+        extents = compute(crew.each(shards.extent, parts))
         parts = [part for part, (n_rows, _) in zip(parts, extents, strict=True) if n_rows]
         n_rows, n_bytes = map(sum, zip(*extents, strict=True))
 
         @cache
         def row(number: int) -> HostArray:
-            found = gathered(Crew.current(get_config()).each(shards.row, parts, number=number))
+            found = compute(Executor.current(get_config()).each(shards.row, parts, number=number))
             return next(own for own in found if own is not None)
 
         codes = [_Column(row, line) for line in range(len(sizes))]
@@ -45,7 +45,7 @@ class ShardedTable(RemoteTable):
         from roughgpu.distributed.backend import ShardedBackend
 
         # It has the primitives of reductions alone, and ``table_of`` keeps other methods away.
-        return cast(Backend, ShardedBackend(self, Crew.current(config)))
+        return cast(Backend, ShardedBackend(self, Executor.current(config)))
 
     def moved(self, move: Callable[[Any], Any]) -> NoReturn:
         raise InputError("A sharded table stays on its workers, and cannot be pickled or copied.")

@@ -15,7 +15,7 @@ Remote: TypeAlias = Any
 """A ``dask.delayed`` value."""
 
 
-class Crew(NamedTuple):
+class Executor(NamedTuple):
     """The workers of the current Dask client or, without one, this process."""
 
     config: Config
@@ -23,7 +23,7 @@ class Crew(NamedTuple):
     shares: Shares
 
     @classmethod
-    def current(cls, config: Config) -> "Crew":
+    def current(cls, config: Config) -> "Executor":
         from distributed import get_client
 
         with suppress(ValueError):
@@ -53,10 +53,10 @@ class _Work:
             return self._function(*arguments)
 
 
-def gathered(values: Sequence[Remote]) -> list[Any]:
+def compute(values: Sequence[Remote]) -> list[Any]:
     return list(dask.compute(*values, optimize_graph=False))
 
 
-def kept(values: Sequence[Remote]) -> list[Remote]:
+def persist(values: Sequence[Remote]) -> list[Remote]:
     """The values, worked out and held for as long as they are referred to."""
     return list(dask.persist(*values, optimize_graph=False))

@@ -16,7 +16,7 @@ from roughgpu.columns.objects import Levels
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Categories, Column, Numbers, Source
 from roughgpu.distributed.parts import Coder, Part
-from roughgpu.distributed.tasks import Crew, Remote, gathered
+from roughgpu.distributed.tasks import Executor, Remote, compute
 from roughgpu.encoding.build import Fields, build
 from roughgpu.encoding.column_encoder import Encoded, missing_values
 from roughgpu.encoding.decision import check_decision
@@ -38,8 +38,8 @@ class Summary(NamedTuple):
     """How many of the values each part gave."""
 
 
-def summaries(crew: Crew, parts: Sequence[Remote], names: Sequence[str]) -> dict[str, Summary]:
-    found = gathered(crew.each(_summarised, parts, names=names))
+def summaries(crew: Executor, parts: Sequence[Remote], names: Sequence[str]) -> dict[str, Summary]:
+    found = compute(crew.each(_summarised, parts, names=names))
     return {
         name: Summary(
             merged([column for column, _ in own]),
@@ -61,7 +61,7 @@ def by_summary(
 
 
 def by_classes(
-    crew: Crew,
+    crew: Executor,
     parts: Sequence[Remote],
     name: str,
     summary: Summary,
@@ -73,7 +73,7 @@ def by_classes(
         crew.call(partial(_by_class, name=name, decision=decision[0], coder=coder), part)
         for part, coder in zip(parts, decision[1].coders, strict=True)
     ]
-    places, classes, weights = zip(*gathered(asked), strict=True)
+    places, classes, weights = zip(*compute(asked), strict=True)
     starts = np.cumsum([0, *summary.lengths])
     rows = np.concatenate([own + start for own, start in zip(places, starts, strict=False)])
     columns = [summary.values._replace(indices=rows), Numbers(np.concatenate(classes))]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu.columns.domain import ColumnReading, Domain, Habits
+from roughgpu.columns.domain import ColumnReading, Domain, ParseSettings
 from roughgpu.columns.missing_marks import check_marks, holds
 from roughgpu.columns.objects import QUESTION_MARK, stray_word
 from roughgpu.columns.options import Options
@@ -19,7 +19,7 @@ from roughgpu.encoding.table_encoder import Encoder
 from roughgpu.encoding.weights import read_weights
 from roughgpu.errors import InputError
 from roughgpu.utils import limits
-from roughgpu.utils.formatting import excerpt, listed
+from roughgpu.utils.formatting import excerpt, format_names
 from roughgpu_kernels.table import (
     CLASS,
     COUNT,
@@ -28,8 +28,8 @@ from roughgpu_kernels.table import (
     Array,
     EncodedTable,
     HostArray,
-    beside,
     pad,
+    to_device_of,
     to_host,
 )
 
@@ -44,7 +44,7 @@ class Fields(NamedTuple):
     domains: dict[str, Domain]
     total_weight: int
     columns: tuple[ColumnReading, ...]
-    habits: Habits
+    habits: ParseSettings
     n_input_rows: int
     input_rows: HostArray | None
     notes: tuple[str, ...]
@@ -106,10 +106,10 @@ def build(source: Source, decision: str | int | None, options: Options) -> Field
     )
 
 
-def habits_of(options: Options, typed_missing: Sequence[str] = ()) -> Habits:
+def habits_of(options: Options, typed_missing: Sequence[str] = ()) -> ParseSettings:
     by_column = {name: tuple(map(str, marks)) for name, marks in options.missing_by_column.items()}
     marks, keeps_case = tuple(map(str, options.missing)), options.letter_case == "keep"
-    return Habits(marks, tuple(typed_missing), keeps_case, by_column)
+    return ParseSettings(marks, tuple(typed_missing), keeps_case, by_column)
 
 
 def _encoded(
@@ -130,9 +130,9 @@ def _encoded(
         n_rows=source.n_rows,
         codes=codes,
         sizes=tuple(len(domain.values) for domain in domains.values()),
-        classes=pad(beside(codes, classes), CLASS),
+        classes=pad(to_device_of(codes, classes), CLASS),
         n_classes=n_classes,
-        weights=None if weights is None else pad(beside(codes, weights), WEIGHT),
+        weights=None if weights is None else pad(to_device_of(codes, weights), WEIGHT),
     )
     return table, domains | decided, notes + encoder.notes
 
@@ -146,10 +146,10 @@ def _notes(
 ) -> Iterator[str]:
     yield from identifier_notes(columns)
     if filled := [name for name, domain in domains.items() if domain.fill is not None]:
-        yield f"Missing cells were filled with the commonest value in {listed(filled)}."
+        yield f"Missing cells were filled with the commonest value in {format_names(filled)}."
     uncut = [name for name, domain in domains.items() if domain.cuts == ()]
     if uncut and options.discretize == "mdl":
-        yield f"mdl found no cut worth making in {listed(uncut)}, which leaves one bin."
+        yield f"mdl found no cut worth making in {format_names(uncut)}, which leaves one bin."
 
 
 def _mark_notes(source: Source, domains: Mapping[str, Domain], options: Options) -> Iterator[str]:
@@ -162,14 +162,14 @@ def _mark_notes(source: Source, domains: Mapping[str, Domain], options: Options)
                 "If that marks a gap, name it in missing= (--missing)."
             )
     if found := [name for name in words if QUESTION_MARK in domains[name].values]:
-        yield f"'?' is a value in {listed(found)}. If it marks a gap, pass missing='?' (--missing)."
+        yield f"'?' is a value in {format_names(found)}. If it marks a gap, pass missing='?' (--missing)."
 
 
 def identifier_notes(columns: tuple[ColumnReading, ...]) -> Iterator[str]:
     identifiers = [column for column in columns if column.role == "identifier"]
     keep = "name it in nominal= (--nominal), or pass identifiers='keep' (--identifiers)"
     if len(identifiers) > MAX_IDENTIFIERS_NOTED:
-        names = listed([column.name for column in identifiers])
+        names = format_names([column.name for column in identifiers])
         yield f"Set aside as identifiers: {names}. To keep one, {keep}."
     else:
         for name, _, why in identifiers:

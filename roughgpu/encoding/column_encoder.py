@@ -13,7 +13,7 @@ import numpy as np
 
 from roughgpu.columns import datetimes
 from roughgpu.columns.domain import Domain, intervals
-from roughgpu.columns.indices import looked_up, occurrences
+from roughgpu.columns.indices import occurrences, take
 from roughgpu.columns.source import Categories, Numbers
 from roughgpu.columns.subnormals import comparable
 from roughgpu.encoding.discretize import (
@@ -25,7 +25,7 @@ from roughgpu.encoding.discretize import (
     width_cuts,
 )
 from roughgpu.encoding.mdl import mdl_starts
-from roughgpu_kernels.table import COUNT, Array, array_module, beside, code_type, to_host
+from roughgpu_kernels.table import COUNT, Array, array_module, code_type, to_device_of, to_host
 
 FEW_EDGES = 32
 """Up to here, comparing all cells with each edge is quicker than a binary search for each."""
@@ -52,7 +52,7 @@ def encode(
     if column.indices is None:
         return Encoded(domain, codes)
     unchanged = len(codes) == len(domain.values) and (codes == np.arange(len(codes))).all()
-    return Encoded(domain, column.indices if unchanged else looked_up(codes, column.indices))
+    return Encoded(domain, column.indices if unchanged else take(codes, column.indices))
 
 
 def missing_values(column: Numbers) -> Array | None:
@@ -160,8 +160,8 @@ def _cuts(
         return cuts_before(distinct, quantile_starts(counts, binning.bins))
 
     missing = missing_values(column)
-    ranks = looked_up(to_host(distinct).searchsorted(to_host(column.values)), column.indices)
-    rows = slice(None) if missing is None else ~looked_up(to_host(missing), column.indices)
+    ranks = take(to_host(distinct).searchsorted(to_host(column.values)), column.indices)
+    rows = slice(None) if missing is None else ~take(to_host(missing), column.indices)
     known_weights = None if weights is None else to_host(weights)[rows]
     starts = mdl_starts(ranks[rows], to_host(binning.classes)[rows], known_weights)
     return cuts_before(distinct, starts)
@@ -190,7 +190,7 @@ def _edges_reached(values: Array, edges: Array, dtype: np.dtype[Any]) -> Array:
     """For each value, how many of the sorted edges are at or below it."""
     xp = array_module(values)
     if not 0 < len(edges) <= FEW_EDGES < len(values):
-        return xp.searchsorted(beside(values, edges), values, side="right").astype(dtype)
+        return xp.searchsorted(to_device_of(values, edges), values, side="right").astype(dtype)
     codes = xp.zeros(len(values), dtype)
     values = values if values.flags.c_contiguous else values.copy()
     for edge in to_host(edges):

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from roughgpu.columns.indices import looked_up, occurrences
+from roughgpu.columns.indices import occurrences, take
 from roughgpu.encoding.column_encoder import Encoded
 from roughgpu.encoding.discretize import FEW_VALUES
 from roughgpu.encoding.roles import CHOOSE
 from roughgpu.errors import InputError
 from roughgpu.utils import limits
-from roughgpu.utils.formatting import counted
-from roughgpu_kernels.table import Array, HostArray, array_module, beside, to_host
+from roughgpu.utils.formatting import pluralize
+from roughgpu_kernels.table import Array, HostArray, array_module, to_device_of, to_host
 
 
 def check_decision(
@@ -26,7 +26,7 @@ def check_decision(
         lacking = codes == n_classes - 1
         rows = xp.flatnonzero(lacking if weights is None else lacking & (weights > 0))
         raise InputError(
-            f"The decision {name!r} is missing in {counted(len(rows), 'row')}, first in "
+            f"The decision {name!r} is missing in {pluralize(len(rows), 'row')}, first in "
             f"{place(rows[0].item())}. Fill in the classes, or drop those rows with "
             "missing_class='drop' (--missing-class drop).\nIf no classes are needed, pass "
             "ignore= (--ignore) or decision=None (--no-decision)."
@@ -34,7 +34,7 @@ def check_decision(
 
     notes = []
     if domain.cuts is not None:
-        notes.append(f"The decision {name!r} was cut into {counted(n_classes, 'bin')}.")
+        notes.append(f"The decision {name!r} was cut into {pluralize(n_classes, 'bin')}.")
     elif domain.numeric and n_classes > FEW_VALUES:
         to_bin = f"To bin it, pass numeric={name!r} (--numeric), with bins= (--bins)"
         if n_classes > limits.MAX_CLASSES or _mostly_once(decision, weights):
@@ -61,7 +61,7 @@ def without_empty_bins(decision: Encoded, weights: Array | None) -> Encoded:
         return decision
     ranks = (held.cumsum() - 1).clip(0).astype(codes.dtype)
     values = tuple(itertools.compress(domain.values, held))
-    renumbered = beside(codes, looked_up(ranks, to_host(codes)))
+    renumbered = to_device_of(codes, take(ranks, to_host(codes)))
     return Encoded(replace(domain, values=values), renumbered)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughgpu_kernels.table import COUNT, Array, HostArray, array_module, beside, to_host
+from roughgpu_kernels.table import COUNT, Array, HostArray, array_module, to_device_of, to_host
 
 FEW_VALUES = 20
 """A numeric column with no more distinct values than this is left as it is."""
@@ -37,14 +37,14 @@ def quantile_starts(counts: Array, bins: int) -> HostArray:
     shares = max(bins - len(heavy), 1)
     reached = xp.cumsum(xp.where(is_heavy, 0, counts) if len(heavy) else counts)
     goals = -(-np.arange(1, shares, dtype=COUNT) * reached[-1].item() // shares)
-    lasts = to_host(xp.searchsorted(reached, beside(reached, goals[goals > 0])))
+    lasts = to_host(xp.searchsorted(reached, to_device_of(reached, goals[goals > 0])))
     starts = np.unique(np.concatenate([heavy, heavy + 1, lasts + 1]))
     return starts[(starts > 0) & (starts < len(counts))]
 
 
 def cuts_before(distinct: Array, starts: HostArray) -> tuple[Any, ...]:
     """The cuts that start a bin at each of some positions among sorted distinct values."""
-    starts = beside(distinct, starts)
+    starts = to_device_of(distinct, starts)
     return tuple(map(_midway, distinct[starts - 1].tolist(), distinct[starts].tolist()))
 
 

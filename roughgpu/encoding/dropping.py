@@ -8,7 +8,7 @@ import numpy as np
 
 from roughgpu.encoding.table_encoder import Encoder
 from roughgpu.errors import InputError
-from roughgpu.utils.formatting import counted
+from roughgpu.utils.formatting import pluralize
 from roughgpu_kernels.table import (
     CLASS,
     WEIGHT,
@@ -16,9 +16,9 @@ from roughgpu_kernels.table import (
     EncodedTable,
     HostArray,
     array_module,
-    beside,
     pad,
     padded,
+    to_device_of,
     to_host,
 )
 
@@ -33,7 +33,7 @@ class Reason(NamedTuple):
         """What to tell, from how many rows counted and how many still do. Raises if none does."""
         if not n_left:
             raise InputError(self.if_none_is_left)
-        dropped = counted(n_before - n_left, "row")
+        dropped = pluralize(n_before - n_left, "row")
         return [f"Dropped {dropped} {self.rows}, which leaves {n_left:,}."] * (n_left < n_before)
 
 
@@ -70,7 +70,7 @@ def without_gaps(
 
 def only_rows(table: EncodedTable, wanted: HostArray) -> EncodedTable:
     xp, n_rows = array_module(table.codes), int(np.count_nonzero(wanted))
-    mask = beside(table.codes, wanted)
+    mask = to_device_of(table.codes, wanted)
     codes = xp.zeros((len(table.sizes), padded(n_rows)), table.codes.dtype)
     for line in range(len(codes)):
         codes[line, :n_rows] = table.codes[line, : table.n_rows][mask]

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from roughgpu.columns.missing_marks import split_marks
 from roughgpu.columns.options import Options, by_column
 from roughgpu.columns.source import Source
-from roughgpu.errors import InputError, unknown
+from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.utils import limits
-from roughgpu.utils.formatting import listed
+from roughgpu.utils.formatting import format_names
 
 DECISION_NAMES = ("class", "target", "label", "decision")
 ENDS = {"first": 0, "last": -1}
@@ -101,7 +101,7 @@ def assign(source: Source, decision: str | int | None, options: Options) -> Role
         if j not in (chosen, weights) and names[j] not in wanted
     }
     for reason in dict.fromkeys(declared.values()):
-        left_out = listed([names[j] for j in declared if declared[j] == reason])
+        left_out = format_names([names[j] for j in declared if declared[j] == reason])
         notes.append(f"Left out ({reason}): {left_out}. {KEEP}")
     guessed = decision == "auto" and not outputs and not _is_named_so(names[chosen or 0])
     attributes = [j for j in candidates if j != chosen and j not in declared]
@@ -127,7 +127,7 @@ def _at(source: Source, place: str) -> str:
         return source.names[ENDS[place]]
     if place.isdecimal() and len(place) < 10 and int(place) < len(source.names):
         return source.names[int(place)]
-    error = unknown("column", place, source.names)
+    error = unknown_name_error("column", place, source.names)
     if source.named:
         raise error
     raise InputError(f"{error}\nIf the file's first line names the columns, pass --header.")
@@ -169,7 +169,7 @@ def _likely_decision(
     likely = outputs or [j for j in candidates if _is_named_so(names[j])]
     if len(likely) > 1:
         raise InputError(
-            f"Any of {listed([names[j] for j in likely])} could be the decision. "
+            f"Any of {format_names([names[j] for j in likely])} could be the decision. "
             f"Choose with {CHOOSE}."
         )
     if not likely:

@@ -18,8 +18,8 @@ from roughgpu.encoding.discretize import Binning
 from roughgpu.encoding.given_cuts import checked_cuts, fitted_to_cuts
 from roughgpu.errors import InputError
 from roughgpu.utils import progress
-from roughgpu_kernels.runtime.threads import each
-from roughgpu_kernels.table import Array, array_module, beside, code_type, padded, to_host
+from roughgpu_kernels.runtime.threads import parallel_map
+from roughgpu_kernels.table import Array, array_module, code_type, padded, to_device_of, to_host
 
 SHARED_ROWS = 50_000
 """From here, it pays to encode columns on several threads."""
@@ -41,7 +41,7 @@ class Encoder:
         self.source, self.options = source, options
         self.xp = np if source.matrix is None else array_module(source.matrix)
         if weights is not None:
-            weights = to_host(weights) if self.xp is np else beside(source.matrix, weights)
+            weights = to_host(weights) if self.xp is np else to_device_of(source.matrix, weights)
         self.weights = weights
         self.readings: dict[int, ColumnReading] = {}
         self.notes: list[str] = []
@@ -86,7 +86,7 @@ class Encoder:
         for start in range(0, len(positions), step):
             progress.report("Encoding columns", start, len(positions))
             group = positions[start : start + step]
-            outcomes = each(outcome, range(start, start + len(group)), n_threads)
+            outcomes = parallel_map(outcome, range(start, start + len(group)), n_threads)
             for position, encoded in zip(group, map(self._recorded, group, outcomes), strict=True):
                 if encoded is None:
                     continue
@@ -94,12 +94,12 @@ class Encoder:
                 if dtype.itemsize > codes.dtype.itemsize:
                     codes = _widened(codes, len(domains), dtype)
                 # No copy if they are in place.
-                codes[len(domains), : source.n_rows] = beside(codes, encoded.codes)
+                codes[len(domains), : source.n_rows] = to_device_of(codes, encoded.codes)
                 domains[source.names[position]] = encoded.domain
         return (codes if len(domains) == len(positions) else codes[: len(domains)]), domains
 
     def weights_for(self, array: Array) -> Array | None:
-        return None if self.weights is None else beside(array, self.weights)
+        return None if self.weights is None else to_device_of(array, self.weights)
 
     def _threads(self) -> int:
         """How many columns to encode at once."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from roughgpu.columns.indices import looked_up
+from roughgpu.columns.indices import take
 from roughgpu.columns.inference import Interpreter
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Numbers, Source
@@ -64,4 +64,4 @@ def _checked(column: Numbers, place: Callable[[int], str]) -> Array:
     refuse(values > limits.MAX_ROWS, f"over the limit of {limits.MAX_ROWS:,}", "Scale them down.")
     refuse(values != xp.floor(values), "fractional", "Scale and round weights to whole numbers.")
 
-    return looked_up(values.astype(WEIGHT), column.indices)
+    return take(values.astype(WEIGHT), column.indices)

@@ -8,7 +8,7 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from roughgpu.columns.subnormals import has_subnormals
 from roughgpu.estimators.base import TableEstimator, is_frame, whole_weights
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu_kernels.table import HostArray, beside, device_of, is_on_device, to_host
+from roughgpu_kernels.table import HostArray, device_of, is_on_device, to_device_of, to_host
 
 
 class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # type: ignore[misc]
@@ -49,9 +49,9 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
         else:
             with device_of(X):
                 given = to_host(X) if is_on_device(X) and has_subnormals(X) else X
-                X = beside(X, given.astype(float if X.dtype.kind in "biuf" else object))
+                X = to_device_of(X, given.astype(float if X.dtype.kind in "biuf" else object))
                 for j, column in numbers.items():
-                    X[:, j] = beside(X, column)
+                    X[:, j] = to_device_of(X, column)
         return X
 
     def __sklearn_tags__(self) -> Any:

@@ -10,14 +10,14 @@ import numpy as np
 
 from roughgpu.columns.options import names
 from roughgpu.config import config_context
-from roughgpu.errors import unknown, whole_number
+from roughgpu.errors import check_integer, unknown_name_error
 from roughgpu.evaluation.fidelity import fidelity as measure_fidelity
 from roughgpu.evaluation.fidelity import work_of
 from roughgpu.evaluation.folds import Fold, Folds
 from roughgpu.evaluation.results import Evaluation, Score, Selection
 from roughgpu.evaluation.selections import EVERYTHING, selectors
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.tables.validation import decision_of, generator, positions_of
+from roughgpu.tables.validation import check_has_decision, check_rng, positions_of
 from roughgpu.utils import limits, progress
 from roughgpu_kernels.table import HostArray
 
@@ -58,12 +58,12 @@ def evaluate(
     """
     from roughgpu.evaluation.classifiers import predictions
 
-    decision, chosen = decision_of(table, "evaluate"), selectors(method, options)
-    classifiers, rng = list(dict.fromkeys(names(classifiers))), generator(rng)
+    decision, chosen = check_has_decision(table, "evaluate"), selectors(method, options)
+    classifiers, rng = list(dict.fromkeys(names(classifiers))), check_rng(rng)
     for name in classifiers:
         if name not in CLASSIFIERS:
-            raise unknown("classifier", name, CLASSIFIERS)
-    n_folds = whole_number("folds", folds, 2, limits.MAX_FOLDS)
+            raise unknown_name_error("classifier", name, CLASSIFIERS)
+    n_folds = check_integer("folds", folds, 2, limits.MAX_FOLDS)
 
     with config_context(backend=backend):
         parts, seed = Folds(table, n_folds, rng, split_weights), int(rng.integers(2**31))

@@ -9,11 +9,11 @@ import numpy as np
 from roughgpu.backends import dispatch
 from roughgpu.config import get_config
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.tables.validation import chosen_attributes, decision_of
+from roughgpu.tables.validation import check_has_decision, chosen_attributes
 from roughgpu.utils import limits
 from roughgpu.utils.progress import Forecast
 from roughgpu_kernels.common import memory_bounds
-from roughgpu_kernels.common.distances import N_SUMS, Gaps
+from roughgpu_kernels.common.distances import N_SUMS, ValueDistances
 from roughgpu_kernels.interface import Backend, without_classes
 from roughgpu_kernels.table import COUNT, EncodedTable, HostArray, to_host
 
@@ -61,7 +61,7 @@ def fidelity(table: DecisionTable, attributes: Any, *, backend: str | None = Non
         attributes: Names, or a reduct.
         backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
     """
-    decision_of(table, "fidelity")
+    check_has_decision(table, "fidelity")
     chosen, n_pairs = chosen_attributes(table, attributes), math.comb(table.total_weight, 2)
     cells = sum(table.encoded.sizes) * len(table.classes)
     limits.check("values times classes", cells, limits.MAX_PROFILES, "Bin or ignore some columns.")
@@ -141,7 +141,9 @@ class _Series:
         for profiles, codes in zip(self._profiles, self._codes, strict=True):
             own, places = np.unique(codes[start:stop], return_inverse=True)
             lines.append(cdist(profiles[own], profiles, "sqeuclidean")[places])
-        return self._backend.distance_sums(Gaps(start, np.hstack(lines), *self._layout, centres))
+        return self._backend.distance_sums(
+            ValueDistances(start, np.hstack(lines), *self._layout, centres)
+        )
 
 
 def _central(means: HostArray) -> tuple[float, float, float]:

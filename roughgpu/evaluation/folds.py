@@ -11,7 +11,7 @@ from roughgpu.evaluation import stratify
 from roughgpu.evaluation.rebinning import Coded, Rebinner
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import row_weights
-from roughgpu.utils.formatting import counted, listed
+from roughgpu.utils.formatting import format_names, pluralize
 from roughgpu_kernels.table import (
     CLASS,
     COUNT,
@@ -74,8 +74,8 @@ class Folds:
             self.notes.append(SPLIT if split_weights else f"{WHOLE} {COUNTS}")
         if rare := [str(table.classes[q]) for q in np.flatnonzero(sizes < count)]:
             self.notes.append(
-                f"{counted(len(rare), 'class')} had fewer rows than the {count:,} folds: "
-                f"{listed(rare)}. Each row was still tested once, and a class of one row is never "
+                f"{pluralize(len(rare), 'class')} had fewer rows than the {count:,} folds: "
+                f"{format_names(rare)}. Each row was still tested once, and a class of one row is never "
                 "predicted, since its fold has not seen it."
             )
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from roughgpu.evaluation.fidelity import Fidelity
-from roughgpu.results.base import Shown
-from roughgpu.utils.formatting import columns, counted, shown, wrapped
+from roughgpu.results.base import Result
+from roughgpu.utils.formatting import escape, format_table, pluralize, wrap
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,7 +67,7 @@ class Selection(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation(Shown):
+class Evaluation(Result):
     selections: Mapping[str, Selection]
     """By label, and first ``"all attributes"``."""
     decision: str
@@ -105,7 +105,7 @@ class Evaluation(Shown):
 
     @property
     def title(self) -> str:
-        rows = counted(self.rows, "row")
+        rows = pluralize(self.rows, "row")
         return f"Accuracy for {self.decision!r}, by {self.folds:,} folds of {rows}"
 
     def tables(self) -> list[tuple[str, list[tuple[str, ...]], str]]:
@@ -116,7 +116,7 @@ class Evaluation(Shown):
         chosen = [("selection", "attributes", "stability", "seconds")]
         faithful = [("selection", "correlation", "JB before", "p", "JB after", "p")]
         for label, own in self.selections.items():
-            label = shown(label)
+            label = escape(label)
             chosen.append(
                 (label, f"{own.n_attributes:.1f}", f"{own.stability:.2f}", f"{own.seconds:.3f}")
             )
@@ -151,7 +151,7 @@ class Evaluation(Shown):
     def __repr__(self) -> str:
         sections = [
             [self.title],
-            *([heading, *columns(cells, sides)] for heading, cells, sides in self.tables()),
+            *([heading, *format_table(cells, sides)] for heading, cells, sides in self.tables()),
         ]
-        sections += [wrapped(f"Note: {note}") for note in self.notes]
+        sections += [wrap(f"Note: {note}") for note in self.notes]
         return "\n\n".join(map("\n".join, sections))

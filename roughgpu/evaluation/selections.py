@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from roughgpu.errors import InputError, unknown, whole_number
+from roughgpu.errors import InputError, check_integer, unknown_name_error
 from roughgpu.ranking import api as ranking
 from roughgpu.reducts.api import METHODS, reduce
 from roughgpu.reducts.results import Reduct
@@ -40,7 +40,7 @@ def how_many(table: DecisionTable, n_attributes: Any) -> int:
     """How many to take from a ranking: by default, as many as the default reduct has."""
     if n_attributes is None:
         return len(reduce(table).attributes)
-    return whole_number("n_attributes", n_attributes, 1, limits.MAX_ATTRIBUTES)
+    return check_integer("n_attributes", n_attributes, 1, limits.MAX_ATTRIBUTES)
 
 
 def selectors(methods: Any, options: Mapping[str, Any]) -> dict[str, Selector]:
@@ -60,10 +60,10 @@ def selectors(methods: Any, options: Mapping[str, Any]) -> dict[str, Selector]:
         if isinstance(method, Reduct):
             raise InputError("A reduct has seen the test rows. Name its method instead.")
         if method not in tuple(OPTIONS):
-            raise unknown("method", method, OPTIONS)
+            raise unknown_name_error("method", method, OPTIONS)
         for name in own:
             if name not in OPTIONS[method]:
-                raise unknown(f"option of {method}", name, OPTIONS[method])
+                raise unknown_name_error(f"option of {method}", name, OPTIONS[method])
         shared = {name: options[name] for name in OPTIONS[method] if name in options}
         if hasattr((shared | own).get("keep"), "attributes"):
             raise InputError(
@@ -74,7 +74,9 @@ def selectors(methods: Any, options: Mapping[str, Any]) -> dict[str, Selector]:
     for name in sorted(unused):
         if owner := next((method for method in OPTIONS if name in OPTIONS[method]), None):
             raise InputError(f"{name} is an option of method {owner!r}, which was not asked for.")
-        raise unknown("option", name, sorted({own for some in OPTIONS.values() for own in some}))
+        raise unknown_name_error(
+            "option", name, sorted({own for some in OPTIONS.values() for own in some})
+        )
     return found
 
 

@@ -8,12 +8,12 @@ import numpy as np
 from roughgpu.association.items import item_label
 from roughgpu.backends import dispatch
 from roughgpu.config import get_config
-from roughgpu.errors import InputError, unknown, whole_number
+from roughgpu.errors import InputError, check_integer, unknown_name_error
 from roughgpu.ranking import measures
 from roughgpu.ranking.relieff import relieff, relieff_room
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.tables.thresholds import least_confidence, least_count
-from roughgpu.tables.validation import decision_of, generator
+from roughgpu.tables.thresholds import check_min_confidence, check_min_count
+from roughgpu.tables.validation import check_has_decision, check_rng
 from roughgpu.utils import limits
 from roughgpu_kernels.interface import Backend
 
@@ -70,7 +70,7 @@ def rank_attributes(
     """
     import pandas as pd
 
-    decision_of(table, "rank_attributes")
+    check_has_decision(table, "rank_attributes")
     _check_options(
         method,
         min_support=min_support,
@@ -102,7 +102,7 @@ def rank_attributes(
 
 def _check_options(method: str, **given: Any) -> None:
     if method not in tuple(OPTIONS):
-        raise unknown("method", method, OPTIONS)
+        raise unknown_name_error("method", method, OPTIONS)
     for name, value in given.items():
         if value is not None and name not in OPTIONS[method]:
             owner = next(own for own, names in OPTIONS.items() if name in names)
@@ -113,8 +113,8 @@ def _by_association(
     table: DecisionTable, min_support: Any, min_count: Any, min_confidence: Any
 ) -> Callable[[Backend], Sequence[Rank]]:
     has_floor = min_support is not None or min_count is not None
-    least = least_count(min_support, min_count, table.total_weight) if has_floor else 1
-    confidence = least_confidence(0 if min_confidence is None else min_confidence)
+    least = check_min_count(min_support, min_count, table.total_weight) if has_floor else 1
+    confidence = check_min_confidence(0 if min_confidence is None else min_confidence)
 
     def rank(name: str, cells: measures.Contingency) -> Rank:
         domain = table.domains[name]
@@ -148,11 +148,11 @@ def _by_measure(
 def _by_relieff(
     table: DecisionTable, neighbours: Any, sample: Any, rng: Any
 ) -> Callable[[Backend], Sequence[Rank]]:
-    k = whole_number(
+    k = check_integer(
         "neighbours", 10 if neighbours is None else neighbours, 1, limits.MAX_NEIGHBOURS
     )
-    sample = sample if sample is None else whole_number("sample", sample, 1, limits.MAX_ROWS)
-    rng, drawn = generator(rng), None
+    sample = sample if sample is None else check_integer("sample", sample, 1, limits.MAX_ROWS)
+    rng, drawn = check_rng(rng), None
     if sample is not None and sample < table.total_weight:
         drawn = rng.choice(table.total_weight, sample, replace=False, shuffle=False)
     return lambda loaded: [Rank((own,), own) for own in relieff(loaded, k, drawn).tolist()]

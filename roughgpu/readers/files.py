@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from roughgpu.columns.source import Source
-from roughgpu.errors import InputError, unknown
+from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.readers.options import FileOptions
 
 EXAMPLES = ("example:digits",)
@@ -65,7 +65,7 @@ def _read(path: str, options: FileOptions, stack: ExitStack) -> Source:
 
 def _example(name: str) -> Source:
     if name not in EXAMPLES:
-        raise unknown("example", name, EXAMPLES)
+        raise unknown_name_error("example", name, EXAMPLES)
     from sklearn.datasets import load_digits
 
     from roughgpu.readers.frames import frame_source

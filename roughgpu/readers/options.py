@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 from roughgpu.columns.options import Options, TableOptions
-from roughgpu.errors import InputError, unknown
+from roughgpu.errors import InputError, unknown_name_error
 
 SEPARATOR_NAMES = {
     "comma": ",",
@@ -64,7 +64,7 @@ def checked(given: Mapping[str, Any]) -> tuple[FileOptions, Options]:
     """``ReadOptions``, as those of the file and those of the table."""
     for name in given:
         if name not in ReadOptions.__annotations__:
-            raise unknown("table option", name, ReadOptions.__annotations__)
+            raise unknown_name_error("table option", name, ReadOptions.__annotations__)
     names = [field.name for field in fields(FileOptions)]
     file = FileOptions(**{name: given[name] for name in names if given.get(name) is not None})
     if not isinstance(file.header, bool | None):
@@ -72,7 +72,7 @@ def checked(given: Mapping[str, Any]) -> tuple[FileOptions, Options]:
     if not isinstance(file.guess, bool):
         raise InputError(f"guess is True or False, not {file.guess!r}.")
     if file.decimal not in (None, ".", ","):
-        raise unknown("decimal mark", file.decimal, (".", ","))
+        raise unknown_name_error("decimal mark", file.decimal, (".", ","))
     if file.separator is not None:
         file = replace(file, separator=_separator(str(file.separator)))
     if file.encoding is not None:

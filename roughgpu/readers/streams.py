@@ -14,9 +14,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from roughgpu.errors import InputError, unknown
+from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.utils import limits
-from roughgpu.utils.formatting import listed, size
+from roughgpu.utils.formatting import format_names, format_size
 
 STANDARD_INPUT = "-"
 FIRST_CHUNK, GROWTH, LARGEST_CHUNK = 1 << 18, 8, 1 << 23
@@ -146,11 +146,11 @@ class File:
             tables = [name for name in names if not NO_TABLE.search(name)]
             if wanted is None and len(tables) != 1:
                 raise InputError(
-                    f"{self.label} holds {listed(tables) or 'no table'}. "
+                    f"{self.label} holds {format_names(tables) or 'no table'}. "
                     f"Name one table in it, as {self.label}/NAME."
                 )
             if wanted is not None and wanted not in names:
-                raise unknown(f"file in {self.path}", wanted, tables)
+                raise unknown_name_error(f"file in {self.path}", wanted, tables)
             members = [member := archive.getinfo(wanted or tables[0])]
             self.name, self._unpack = PurePath(member.filename).name, lambda _: archive.open(member)
         # zipfile stops at the declared size, but only deflate's output is bounded on the way.
@@ -179,7 +179,7 @@ class File:
 
     def _overgrown(self) -> InputError:
         return InputError(
-            f"{self.label} unpacks to more than {size(limits.FREE_GROWTH)} and {limits.MAX_GROWTH} "
+            f"{self.label} unpacks to more than {format_size(limits.FREE_GROWTH)} and {limits.MAX_GROWTH} "
             "times its size, which is the limit. If it is a real table, unpack it first."
         )
 

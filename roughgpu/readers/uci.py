@@ -20,8 +20,8 @@ from roughgpu.readers.text.delimited import Delimited
 from roughgpu.readers.text.header import DamagedError, Header
 from roughgpu.readers.text.lines import Lines
 from roughgpu.readers.text.rows import read_rows
-from roughgpu.utils.files import cache_folder, replacing
-from roughgpu.utils.formatting import counted, listed
+from roughgpu.utils.files import atomic_write, cache_folder
+from roughgpu.utils.formatting import format_names, pluralize
 
 PREFIX, TABLE, ABOUT = "uci:", "table.csv", "about.json"
 VERSION, LOSSY_VERSION = 2, 1
@@ -99,8 +99,8 @@ def _header(lines: Lines, declared: Sequence[str]) -> Header:
             names = list(declared)
         else:
             notes.append(
-                f"Its header is {counted(width - len(names), 'name')} short. The names were given "
-                f"to the last columns, so check that {listed(names)} fit their values."
+                f"Its header is {pluralize(width - len(names), 'name')} short. The names were given "
+                f"to the last columns, so check that {format_names(names)} fit their values."
             )
             names = [""] * (width - len(names)) + names
     where = f"the header on line {first.line:,}"
@@ -126,7 +126,7 @@ def _fetched(key: str) -> Path:
     about = {"version": VERSION, "name": entry.name, "keys": sorted(keys), "columns": entry.columns}
     with suppress(OSError):  # writing will say what is wrong
         path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(ABOUT), json.dumps(about))
         archive.writestr(zipfile.ZipInfo(TABLE), entry.table)
     return path

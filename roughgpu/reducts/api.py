@@ -6,7 +6,7 @@ from functools import partial
 from roughgpu.backends import dispatch
 from roughgpu.columns.options import Names
 from roughgpu.config import get_config
-from roughgpu.errors import InputError, unknown, whole_number
+from roughgpu.errors import InputError, check_integer, unknown_name_error
 from roughgpu.reducts.criteria import Criterion, Pair
 from roughgpu.reducts.greedy import MEASURES, by_clauses, by_measure, greedy_room
 from roughgpu.reducts.notes import notes
@@ -16,7 +16,7 @@ from roughgpu.reducts.results import Reduct, Step
 from roughgpu.reducts.rrcb import rrcb, rrcb_room
 from roughgpu.reducts.search import Outcome, Search
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.tables.validation import decision_of, exact, positions_of, table_of
+from roughgpu.tables.validation import check_fraction, check_has_decision, check_table, positions_of
 from roughgpu_kernels.interface import Backend
 
 METHODS = ("resemblance", *MEASURES, "discernibility", "rrcb")
@@ -48,18 +48,22 @@ def reduce(
         case: For ``rrcb``, which of the paper's four scores the steps report; 1 by default.
         backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
     """
-    config, decision = get_config(backend=backend), decision_of(table, "reduce")
+    config, decision = get_config(backend=backend), check_has_decision(table, "reduce")
     kept = positions_of(table, keep)
-    share = exact("tolerance", tolerance, "a share of the rows from 0 to 1, such as 0.01", 1)
+    share = check_fraction(
+        "tolerance", tolerance, "a share of the rows from 0 to 1, such as 0.01", 1
+    )
     if method not in METHODS:
-        raise unknown("method", method, METHODS)
+        raise unknown_name_error("method", method, METHODS)
 
     find: Callable[..., Outcome]
     preserve = MEASURES[method].preserve if method in MEASURES else "discernibility"
     if method == "rrcb":
         _refuse(method, "resemblance", tolerance=bool(share), keep=bool(kept))
-        case = whole_number("case", 1 if case is None else case, 1, 4)
-        given = None if lam is None else exact("lam", lam, "a finite number from 0", MAX_LAM)
+        case = check_integer("case", 1 if case is None else case, 1, 4)
+        given = (
+            None if lam is None else check_fraction("lam", lam, "a finite number from 0", MAX_LAM)
+        )
         find, passes, room = partial(rrcb, lam=given, case=case), 30, rrcb_room(table.encoded)
     else:
         _refuse(method, "rrcb", lam=lam is not None, case=case is not None)
@@ -70,7 +74,7 @@ def reduce(
         elif method == "discernibility":
             from roughgpu.reducts.discernibility import clauses_room  # which imports Numba
 
-            table_of(table, "The discernibility method")
+            check_table(table, "The discernibility method")
             find, passes, room = by_clauses, table.n_rows // 20, clauses_room(table.encoded)
         find = partial(find, tolerance=share, keep=kept)
 

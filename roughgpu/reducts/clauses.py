@@ -6,7 +6,7 @@ import numpy as np
 
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.host import hitting_sets
-from roughgpu_kernels.runtime.threads import chunks, each
+from roughgpu_kernels.runtime.threads import chunks, parallel_map
 from roughgpu_kernels.table import HostArray
 
 SETS_A_TASK = 1 << 11
@@ -48,7 +48,7 @@ class Clauses:
         if len(sets) and len(parts):
             reach = bitsets.sizes(parts).searchsorted(bitsets.sizes(sets) + (not strictly))
             words, common, shared = _levels(parts)
-            each(
+            parallel_map(
                 lambda run: hitting_sets.mark_supersets(
                     sets, *run, reach, words, common, shared, marks
                 ),

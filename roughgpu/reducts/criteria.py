@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from roughgpu.errors import unknown
+from roughgpu.errors import unknown_name_error
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.interface import Attributes, Backend, PairCounts, Witnesses
 from roughgpu_kernels.table import HostArray, to_host
@@ -22,7 +22,7 @@ PRESERVED = ("discernibility", "entropy", "decision", "positive")
 
 def checked(preserve: Any) -> str:
     if not isinstance(preserve, str) or preserve not in PRESERVED:
-        raise unknown("criterion to preserve", preserve, PRESERVED)
+        raise unknown_name_error("criterion to preserve", preserve, PRESERVED)
     return preserve
 
 

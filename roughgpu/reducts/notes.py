@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from roughgpu.reducts.search import Outcome
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.utils.formatting import counted
+from roughgpu.utils.formatting import pluralize
 
 MAX_CLASSES_NAMED = 5
 
@@ -35,7 +35,7 @@ def notes(
         )
 
     swallowed = [
-        f"{name!r} ({lost:,} of {counted(size, 'row')})"
+        f"{name!r} ({lost:,} of {pluralize(size, 'row')})"
         for name, size, had_lost, lost in zip(
             table.classes,
             class_sizes,
@@ -48,7 +48,7 @@ def notes(
     if swallowed and (is_tolerated or method == "rrcb"):
         more = len(swallowed) - MAX_CLASSES_NAMED
         yield (
-            f"{cause} swallows {counted(len(swallowed), 'class')}, whose rows are now mostly "
+            f"{cause} swallows {pluralize(len(swallowed), 'class')}, whose rows are now mostly "
             f"outnumbered in their blocks: {', '.join(swallowed[:MAX_CLASSES_NAMED])}"
             f"{f' and {more:,} more' if more > 0 else ''}. If that matters, "
             f"{'lower the tolerance' if method != 'rrcb' else 'raise lam= (--lam)'}."

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 from roughgpu.reducts.printout import printout
-from roughgpu.results.base import Shown
+from roughgpu.results.base import Result
 from roughgpu.utils.formatting import json_value
 
 
@@ -37,7 +37,7 @@ def witness_dict(witness: Witness) -> dict[str, Any]:
 
 
 @dataclass(frozen=True, repr=False)
-class Reduct(Shown):
+class Reduct(Result):
     """The attributes that a reduction kept. "Before" is with all attributes."""
 
     attributes: tuple[str, ...]

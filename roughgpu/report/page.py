@@ -17,9 +17,9 @@ from roughgpu.report.sections import Section, regions_section, sections
 from roughgpu.results.base import require_report
 from roughgpu.rules.results import RuleSet
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.tables.validation import table_of
-from roughgpu.utils.files import checked_output, replacing
-from roughgpu.utils.formatting import shown
+from roughgpu.tables.validation import check_table
+from roughgpu.utils.files import atomic_write, check_output_path
+from roughgpu.utils.formatting import escape
 
 ENDINGS = (".html", ".htm")
 MARK = b"<footer>Made by roughgpu "
@@ -35,14 +35,14 @@ def write_report(
     It needs the ``report`` extra.
     """
     require_report()
-    table_of(table, "write_report")
+    check_table(table, "write_report")
     write_page(path, title or "roughgpu report", list(_all_sections(table, results)))
 
 
 def write_page(path: str | os.PathLike[str], title: str, parts: Sequence[Section]) -> None:
-    target, script = checked_output(os.fspath(path), ENDINGS), _file("sort.js")
+    target, script = check_output_path(os.fspath(path), ENDINGS), _file("sort.js")
     page = _template("page.html").render(
-        title=shown(title),
+        title=escape(title),
         sections=parts,
         most=PAGE_ROWS,
         svg=_svg,
@@ -51,7 +51,7 @@ def write_page(path: str | os.PathLike[str], title: str, parts: Sequence[Section
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         version=roughgpu.__version__,
     )
-    with replacing(target) as file:
+    with atomic_write(target) as file:
         file.write(page.encode(errors="backslashreplace"))
 
 

@@ -15,7 +15,7 @@ from roughgpu.reducts.dynamic.results import DynamicReducts
 from roughgpu.reducts.enumeration.results import Reducts
 from roughgpu.reducts.results import Reduct
 from roughgpu.rules.results import RuleSet
-from roughgpu.utils.formatting import shown
+from roughgpu.utils.formatting import escape
 
 SIZE = 8, 4
 MAX_NAMES, MAX_LETTERS = 30, 32
@@ -148,7 +148,7 @@ def _falling(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _labels(names: Iterable[str]) -> list[str]:
-    texts = [Text(shown(name)) for name in names]
+    texts = [Text(escape(name)) for name in names]
     for text in texts:
         text.truncate(MAX_LETTERS, overflow="ellipsis")  # in which a wide letter counts twice
     return [text.plain for text in texts]

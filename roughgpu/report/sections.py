@@ -16,7 +16,7 @@ from roughgpu.reducts.results import Reduct
 from roughgpu.rules.results import RuleSet
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.description import column_cells, table_facts
-from roughgpu.utils.formatting import counted, share, shown
+from roughgpu.utils.formatting import escape, format_fraction, pluralize
 
 SCORES = {
     "resemblance": "Attributes are visited from the least telling to the most, by their score κ. "
@@ -51,7 +51,7 @@ def _table(table: DecisionTable, most: int) -> Iterator[Section]:
     header, *rows = column_cells(facts)
     bins = [", ".join(map(str, column.get("cuts", ()))) for column in facts["columns"]]
     cells = [(*header, "cut at"), *((*row, own) for row, own in zip(rows, bins, strict=True))]
-    size = f"{counted(table.n_rows, 'row')} and {counted(len(table.attributes), 'attribute')}."
+    size = f"{pluralize(table.n_rows, 'row')} and {pluralize(len(table.attributes), 'attribute')}."
     yield Section("How the columns were read", [size, *table.notes], cells, "<<<>><<")
 
 
@@ -61,9 +61,9 @@ def regions_section(table: DecisionTable, attributes: Sequence[str]) -> Section:
         table.classes, region_sizes(table, attributes), strict=True
     ):
         a, b, c, d = (f"{n:,}" for n in (rows, lower, upper - lower, table.total_weight - upper))
-        cells.append((shown(label), a, b, c, d, share(lower / upper)))
+        cells.append((escape(label), a, b, c, d, format_fraction(lower / upper)))
     meaning = (
-        f"By {counted(len(attributes), 'attribute')}, the rows of the positive region certainly "
+        f"By {pluralize(len(attributes), 'attribute')}, the rows of the positive region certainly "
         "have the class, those of the boundary may, and those of the negative region do not. The "
         "accuracy is the first over the first two."
     )
@@ -73,7 +73,7 @@ def regions_section(table: DecisionTable, attributes: Sequence[str]) -> Section:
 @sections.register
 def _reduct(reduct: Reduct, most: int) -> Iterator[Section]:
     title, *_, about = printout.headline(reduct)
-    kept = f"Kept: {', '.join(map(shown, reduct.attributes)) or 'nothing'}."
+    kept = f"Kept: {', '.join(map(escape, reduct.attributes)) or 'nothing'}."
     yield Section(title, [kept, f"{about}.", *reduct.notes], printout.measures(reduct), "<>>")
     if reduct.proof:
         why = (
@@ -93,9 +93,13 @@ def _rules(rules: RuleSet, most: int) -> Iterator[Section]:
     cells = [("if", "then", "length", "rows", "support", "confidence", "lift")]
     for rule in rules[:most]:
         counts = str(len(rule.codes)), f"{rule.correct:,}"
-        measures = share(rule.support), share(rule.confidence), f"{rule.lift:.3f}"
-        cells.append((rule.premise, shown(rule.label), *counts, *measures))
-    used = f"They use: {', '.join(map(shown, rules.schema.domains)) or 'no attribute'}."
+        measures = (
+            format_fraction(rule.support),
+            format_fraction(rule.confidence),
+            f"{rule.lift:.3f}",
+        )
+        cells.append((rule.premise, escape(rule.label), *counts, *measures))
+    used = f"They use: {', '.join(map(escape, rules.schema.domains)) or 'no attribute'}."
     yield Section(rules.title, [used], cells, "<<>>>>>", len(rules), rules)
 
 
@@ -117,10 +121,10 @@ def _evaluation(found: Evaluation, most: int) -> Iterator[Section]:
     for label, own in list(found.selections.items())[1:]:
         frequency, kept = own.frequency, set(own.attributes)
         cells = [("attribute", "folds that keep it", "kept of the whole table")] + [
-            (shown(name), str(frequency.get(name, 0)), "yes" if name in kept else "no")
+            (escape(name), str(frequency.get(name, 0)), "yes" if name in kept else "no")
             for name in dict.fromkeys([*frequency, *own.attributes])
         ]
-        yield Section(f"What {shown(label)} keeps", (), cells, "<><")
+        yield Section(f"What {escape(label)} keeps", (), cells, "<><")
 
 
 @sections.register(Collection)
@@ -136,7 +140,7 @@ def _regions(found: Regions, most: int) -> Iterator[Section]:
 
 @sections.register
 def _reducts(found: Reducts, most: int) -> Iterator[Section]:
-    rows = [(str(len(names)), ", ".join(map(shown, names))) for names in found[:most]]
+    rows = [(str(len(names)), ", ".join(map(escape, names))) for names in found[:most]]
     yield Section(found.title, (), [("length", "attributes"), *rows], "><", len(found), found)
 
 
@@ -144,10 +148,14 @@ def _reducts(found: Reducts, most: int) -> Iterator[Section]:
 def _dynamic(found: DynamicReducts, most: int) -> Iterator[Section]:
     listed = list((found.stability or found.closest).items())
     cells = [("stability", "of the table", "attributes")] + [
-        (share(value), "yes" if names in found.ordinary else "", ", ".join(map(shown, names)))
+        (
+            format_fraction(value),
+            "yes" if names in found.ordinary else "",
+            ", ".join(map(escape, names)),
+        )
         for names, value in listed[:most]
     ]
-    core = f"Dynamic core: {', '.join(map(shown, found.core)) or 'empty'}."
+    core = f"Dynamic core: {', '.join(map(escape, found.core)) or 'empty'}."
     yield Section(found.title, [core], cells, "><<", len(listed), found)
 
 
@@ -155,18 +163,20 @@ def batch_sections(lines: Sequence[Mapping[str, Any]]) -> Iterator[Section]:
     """The rows of a batch's summary by their status, the failed ones first."""
     for status in "failed", "pending":
         names = "table", "method", "options", "input", "error"
-        rows = [[shown(line[name]) for name in names] for line in lines if line["status"] == status]
+        rows = [
+            [escape(line[name]) for name in names] for line in lines if line["status"] == status
+        ]
         if rows:
             yield Section(f"{len(rows):,} {status}", (), [names, *rows], "<<<<<")
     header = "table", "method", "rows", "attributes", "kept", "dependency", "seconds"
     for status, about in ("done", []), ("outdated", ["Their input has changed since."]):
         rows = [
             [
-                *(shown(line[name]) for name in ("table", "method")),
+                *(escape(line[name]) for name in ("table", "method")),
                 *(f"{line[name]:,}" for name in ("rows", "attributes_before", "attributes_kept")),
-                share(line["dependency"]),
+                format_fraction(line["dependency"]),
                 f"{line['read_seconds'] + line['reduce_seconds']:.2f}",
-                *(shown(line[name]) for name in ("attributes", "options", "result")),
+                *(escape(line[name]) for name in ("attributes", "options", "result")),
             ]
             for line in lines
             if line["status"] == status

@@ -10,7 +10,7 @@ def require_report() -> None:
     require_extra("A report or plot", "report", ["jinja2", "matplotlib"])
 
 
-class Shown:
+class Result:
     def plot(self, ax: Any = None) -> Any:
         """Draw the result on matplotlib axes, by default those of a new figure. Returns them."""
         require_report()

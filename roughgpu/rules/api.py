@@ -8,7 +8,7 @@ import numpy as np
 
 from roughgpu.backends import dispatch
 from roughgpu.config import get_config
-from roughgpu.errors import InputError, unknown
+from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.rules import covering
 from roughgpu.rules.cells import Cells
 from roughgpu.rules.covering import Found
@@ -16,10 +16,10 @@ from roughgpu.rules.results import RuleSet
 from roughgpu.rules.rule import Condition, Rule, Schema
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import (
-    checked_length,
+    check_fraction,
+    check_has_decision,
+    check_max_length,
     chosen_attributes,
-    decision_of,
-    exact,
     names_at,
 )
 from roughgpu_kernels.common import memory_bounds
@@ -56,17 +56,17 @@ def induce_rules(
         max_length: The most conditions of a rule.
         backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
     """
-    decision = decision_of(table, "induce_rules")
+    decision = check_has_decision(table, "induce_rules")
     positions = chosen_attributes(table, attributes)
     for what, given, known in ("method", method, METHODS), ("kind of rules", kind, KINDS):
         if given not in known:
-            raise unknown(what, given, known)
+            raise unknown_name_error(what, given, known)
     if quality is not None and method != "covering":
         raise InputError(f"quality is an option of method 'covering', not of {method!r}.")
     if quality is not None and quality not in tuple(covering.QUALITIES):
-        raise unknown("quality", quality, covering.QUALITIES)
+        raise unknown_name_error("quality", quality, covering.QUALITIES)
     grower = "lem2" if method == "lem2" else quality or next(iter(covering.QUALITIES))
-    limits = _least_rows(min_support, table.total_weight), checked_length(max_length)
+    limits = _least_rows(min_support, table.total_weight), check_max_length(max_length)
 
     def job(loaded: Backend) -> tuple[list[Found], list[int]]:
         return find_rules(loaded.collapse(positions), table, positions, grower, kind, *limits)
@@ -129,5 +129,5 @@ def _room(table: EncodedTable, positions: list[int]) -> int:
 def _least_rows(min_support: Any, n_rows: int) -> Fraction:
     meaning = "a whole number of rows, or a share from 0 to 1"
     if isinstance(min_support, Integral):
-        return exact("min_support", min_support, meaning, float("inf"))
-    return exact("min_support", min_support, meaning, 1) * n_rows
+        return check_fraction("min_support", min_support, meaning, float("inf"))
+    return check_fraction("min_support", min_support, meaning, 1) * n_rows

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from roughgpu.errors import unknown
+from roughgpu.errors import unknown_name_error
 from roughgpu.rules.rule import MEASURES
-from roughgpu.utils.files import replacing
+from roughgpu.utils.files import atomic_write
 from roughgpu.writers.delimited import write_columns
 
 if TYPE_CHECKING:
@@ -19,8 +19,8 @@ ENDINGS = (".txt", ".csv", ".sql")
 def export(rules: "RuleSet", given: str | os.PathLike[str], table: str | Sequence[str]) -> None:
     path = Path(os.path.expanduser(given))
     if (ending := path.suffix.lower()) not in ENDINGS:
-        raise unknown("ending of the file", path.suffix, ENDINGS)
-    with replacing(path) as file:
+        raise unknown_name_error("ending of the file", path.suffix, ENDINGS)
+    with atomic_write(path) as file:
         if ending == ".csv":
             columns: dict[str, Any] = {
                 "conditions": [rule.premise for rule in rules],

@@ -15,14 +15,14 @@ from roughgpu.columns import centuries
 from roughgpu.columns.domain import Domain
 from roughgpu.columns.options import by_column
 from roughgpu.columns.source import Categories, Column, Declaration, Numbers, Source, Text
-from roughgpu.errors import InputError, unknown
+from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.readers import options as file_options
 from roughgpu.readers.arrays import array_source
 from roughgpu.readers.files import file_source
 from roughgpu.rules.lookup import coder
 from roughgpu.rules.rule import Schema
 from roughgpu.tables.decision_table import DecisionTable, table_from
-from roughgpu.utils.formatting import counted, listed
+from roughgpu.utils.formatting import format_names, pluralize
 from roughgpu_kernels.table import HostArray, to_host
 
 OPTIONS = (
@@ -42,7 +42,7 @@ def recoded(schema: Schema, data: Any, given: Mapping[str, Any]) -> NewRows:
     """The rows of a frame, an array or a file, whose columns are found by name."""
     for name in given:
         if name not in OPTIONS:
-            raise unknown("option", name, OPTIONS)
+            raise unknown_name_error("option", name, OPTIONS)
     of_file, options = file_options.checked(given)
     domains = schema.domains
     expected = file_options.ExpectedColumns(
@@ -100,8 +100,10 @@ def _like_the_table(source: Source, schema: Schema, is_named: bool, decimal: str
             hint = " If a file's first line is a row, pass --no-header."
         folded = {name.casefold() for name in absent}
         if near := [name for name in names if name.casefold() in folded]:
-            hint = f" Letter case counts: rename {listed(near)}."
-        raise InputError(f"The rows lack {listed(absent)}, which the rules were made over.{hint}")
+            hint = f" Letter case counts: rename {format_names(near)}."
+        raise InputError(
+            f"The rows lack {format_names(absent)}, which the rules were made over.{hint}"
+        )
 
     def column(j: int) -> Column:
         from roughgpu.columns import text
@@ -169,7 +171,7 @@ def _names_by_place(schema: Schema, width: int) -> Sequence[str]:
         return [f"x{j}" for j in range(width)]
     if width not in (len(others), len(schema.columns)):
         raise InputError(
-            f"The rows have {counted(width, 'column')} and no names, and the rules were made from "
+            f"The rows have {pluralize(width, 'column')} and no names, and the rules were made from "
             f"{len(others):,} and a decision. Give the same columns."
         )
     return others if width == len(others) else schema.columns

@@ -8,11 +8,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 import numpy as np
 
 from roughgpu.columns.domain import condition
-from roughgpu.errors import InputError, unknown, whole_number
-from roughgpu.results.base import Shown
+from roughgpu.errors import InputError, check_integer, unknown_name_error
+from roughgpu.results.base import Result
 from roughgpu.rules.recoding import NewRows, recoded
 from roughgpu.rules.rule import MEASURES, Rule, Schema
-from roughgpu.utils.formatting import columns, counted, cut_short, json_value, share
+from roughgpu.utils.formatting import (
+    format_fraction,
+    format_table,
+    json_value,
+    pluralize,
+    truncation_note,
+)
 from roughgpu_kernels.table import HostArray
 
 if TYPE_CHECKING:
@@ -51,12 +57,12 @@ class Explanation(NamedTuple):
         lines = [f"{condition(self.rules.decision, self.label)}, by {self.way}"]
         for rule, failed in zip(self.rules, self.failed, strict=True):
             but = f", but for {', '.join(map(repr, failed))}" if failed else ""
-            lines.append(f"  {counted(1 if failed else rule.vote, 'vote')}: {rule}{but}")
+            lines.append(f"  {pluralize(1 if failed else rule.vote, 'vote')}: {rule}{but}")
         return "\n".join(lines)
 
 
 @dataclass(frozen=True, repr=False)
-class RuleSet(Sequence[Rule], Shown):
+class RuleSet(Sequence[Rule], Result):
     """Rules, at first those that get most rows right. Any part of it is a ``RuleSet`` too.
 
     New rows are a frame, an array or a path, for which there are the options of a file's layout,
@@ -84,7 +90,9 @@ class RuleSet(Sequence[Rule], Shown):
 
     @property
     def title(self) -> str:
-        return f"{counted(len(self), f'{self.kind} rule')} for {self.decision!r}, by {self.method}"
+        return (
+            f"{pluralize(len(self), f'{self.kind} rule')} for {self.decision!r}, by {self.method}"
+        )
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -110,7 +118,7 @@ class RuleSet(Sequence[Rule], Shown):
     def sort(self, by: str, descending: bool = True) -> "RuleSet":
         """The rules in the order of a measure, or of their ``length``."""
         if by not in (*MEASURES, "length"):
-            raise unknown("measure", by, (*MEASURES, "length"))
+            raise unknown_name_error("measure", by, (*MEASURES, "length"))
 
         def key(rule: Rule) -> float:
             return len(rule.codes) if by == "length" else getattr(rule, by)
@@ -150,7 +158,7 @@ class RuleSet(Sequence[Rule], Shown):
         new = recoded(self.schema, rows, options)
         if not new.n_rows:
             raise InputError("There is no row to explain. Give at least one.")
-        row = whole_number("row", row, 0, new.n_rows - 1)
+        row = check_integer("row", row, 0, new.n_rows - 1)
         only = {
             name: (codes, indices[row : row + 1]) for name, (codes, indices) in new.columns.items()
         }
@@ -208,10 +216,12 @@ class RuleSet(Sequence[Rule], Shown):
 
     def to_text(self, most: int | None = None) -> str:
         """The printout, with every rule or the first few."""
-        title = self.title + cut_short(len(self), most)
-        rows = [(f"{r.correct:,}", share(r.confidence), str(r)) for r in self.rules[:most]]
+        title = self.title + truncation_note(len(self), most)
+        rows = [
+            (f"{r.correct:,}", format_fraction(r.confidence), str(r)) for r in self.rules[:most]
+        ]
         return "\n".join(
-            [title, *(columns([("rows", "confidence", "rule"), *rows], ">><") if rows else ())]
+            [title, *(format_table([("rows", "confidence", "rule"), *rows], ">><") if rows else ())]
         )
 
     def to_dict(self) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from roughgpu.columns.domain import Domain, Habits, Interval, condition
+from roughgpu.columns.domain import Domain, Interval, ParseSettings, condition
 from roughgpu.utils.formatting import json_value
 
 MEASURES = ("correct", "matched", "support", "confidence", "coverage", "lift", "laplace")
@@ -18,7 +18,7 @@ class Schema:
     """Of those that some rule asks about."""
     columns: tuple[str, ...]
     """All those of the input, in order, by which those without names are found."""
-    habits: Habits
+    habits: ParseSettings
     decision: str
     classes: tuple[Any, ...]
     class_sizes: tuple[int, ...]

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from roughgpu.columns import centuries
-from roughgpu.columns.domain import Domain, Habits, intervals
+from roughgpu.columns.domain import Domain, ParseSettings, intervals
 from roughgpu.errors import InputError
 from roughgpu.rules.results import RuleSet
 from roughgpu.rules.rule import Condition, Rule, Schema
 from roughgpu.rules.stored_values import restored, stored
-from roughgpu.utils.files import replacing
+from roughgpu.utils.files import atomic_write
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ def save(rules: RuleSet, path: str | os.PathLike[str]) -> None:
             for r in rules
         ],
     }
-    with replacing(Path(os.path.expanduser(path))) as file:
+    with atomic_write(Path(os.path.expanduser(path))) as file:
         file.write(json.dumps(content, allow_nan=False).encode() + b"\n")
 
 
@@ -104,7 +104,7 @@ def _rules(content: Any) -> RuleSet:
         attributes=tuple(_as(str, name) for name in _distinct(content["attributes"])),
         domains={name: _domain(domain) for name, domain in content["domains"].items()},
         columns=_texts(content["columns"]),
-        habits=Habits(
+        habits=ParseSettings(
             _texts(content["missing"]),
             _texts(content["typed_missing"]),
             _as(bool, content["keeps_case"]),

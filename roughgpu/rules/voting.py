@@ -12,7 +12,7 @@ from roughgpu.rules.rule import Rule, Schema
 from roughgpu.utils import progress
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.host import rule_voting
-from roughgpu_kernels.runtime.threads import chunks, each
+from roughgpu_kernels.runtime.threads import chunks, parallel_map
 from roughgpu_kernels.table import COUNT, HostArray
 
 CELLS_A_TASK = 1 << 18
@@ -49,7 +49,7 @@ def votes(schema: Schema, rules: Sequence[Rule], rows: NewRows, with_shares: boo
     progress.report("Applying the rules")
     if rows.n_rows:
         length = CELLS_A_TASK // (len(tests) + len(precedence)) + 1
-        each(count, chunks(rows.n_rows, length), dispatch.cpu_threads(get_config()))
+        parallel_map(count, chunks(rows.n_rows, length), dispatch.cpu_threads(get_config()))
     return Votes(winners, ways, shares)
 
 

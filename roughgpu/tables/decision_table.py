@@ -11,15 +11,15 @@ import numpy as np
 
 from roughgpu.backends.gpu import health
 from roughgpu.backends.gpu.residence import release_with
-from roughgpu.columns.domain import ColumnReading, Domain, Habits, condition
+from roughgpu.columns.domain import ColumnReading, Domain, ParseSettings, condition
 from roughgpu.columns.options import Options, TableOptions
 from roughgpu.columns.source import Source
 from roughgpu.encoding.build import build
-from roughgpu.errors import BackendError, require_extra, unknown
+from roughgpu.errors import BackendError, require_extra, unknown_name_error
 from roughgpu.readers import options as file_options
 from roughgpu.readers.files import file_source, is_remote
 from roughgpu.readers.options import ReadOptions
-from roughgpu.utils.formatting import counted
+from roughgpu.utils.formatting import pluralize
 from roughgpu_kernels.table import EncodedTable, HostArray, to_host
 
 
@@ -50,7 +50,7 @@ class DecisionTable:
     """The number of rows, each counted as often as its weight says."""
     columns: tuple[ColumnReading, ...]
     """Every column of the input, with its role and why it was read as it was."""
-    habits: Habits
+    habits: ParseSettings
     n_input_rows: int
     input_rows: HostArray | None
     """If rows were dropped, the position in the input of each that is left."""
@@ -113,14 +113,16 @@ class DecisionTable:
     def conditions(self, name: str) -> tuple[str, ...]:
         """What each code of a column says about a row, as ``age in [30, 45)``."""
         if name not in self.domains:
-            raise unknown("column", name, self.domains)
+            raise unknown_name_error("column", name, self.domains)
         return tuple(condition(name, value) for value in self.domains[name].values)
 
     def __repr__(self) -> str:
-        shape = f"{counted(self.n_rows, 'row')}, {counted(len(self.attributes), 'attribute')}"
+        shape = f"{pluralize(self.n_rows, 'row')}, {pluralize(len(self.attributes), 'attribute')}"
         if self.decision is None:
             return f"DecisionTable({shape}, no decision)"
-        return f"DecisionTable({shape}, {counted(len(self.classes), 'class')} in {self.decision!r})"
+        return (
+            f"DecisionTable({shape}, {pluralize(len(self.classes), 'class')} in {self.decision!r})"
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickles hold host data, so that they load without a GPU, and no raw cells."""

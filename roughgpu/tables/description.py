@@ -4,7 +4,7 @@ from typing import Any
 
 from roughgpu.columns.domain import ColumnReading, condition
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.utils.formatting import json_value, shown
+from roughgpu.utils.formatting import escape, json_value
 
 
 def table_facts(table: DecisionTable) -> dict[str, Any]:
@@ -47,6 +47,6 @@ def column_cells(facts: dict[str, Any]) -> list[tuple[str, ...]]:
             f"{column[key]:,}" if column.get(key) else "" for key in ("values", "missing_cells")
         )
         cells.append(
-            (shown(column["name"]), column["role"], column.get("kind", ""), *counts, column["why"])
+            (escape(column["name"]), column["role"], column.get("kind", ""), *counts, column["why"])
         )
     return cells

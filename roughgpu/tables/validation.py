@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from roughgpu.columns.options import Names, names
-from roughgpu.errors import InputError, unknown, whole_number
+from roughgpu.errors import InputError, check_integer, unknown_name_error
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.utils import limits
 from roughgpu_kernels.table import RemoteTable
@@ -18,7 +18,7 @@ from roughgpu_kernels.table import RemoteTable
 ON_SHARDS = ("reduce", "core")
 
 
-def table_of(table: Any, function: str) -> DecisionTable:
+def check_table(table: Any, function: str) -> DecisionTable:
     if not isinstance(table, DecisionTable):
         raise InputError(
             f"{function} takes a DecisionTable, not a {type(table).__name__}. Make one with "
@@ -32,9 +32,9 @@ def table_of(table: Any, function: str) -> DecisionTable:
     return table
 
 
-def decision_of(table: DecisionTable, function: str) -> str:
+def check_has_decision(table: DecisionTable, function: str) -> str:
     """The decision of what must be a table with one."""
-    table_of(table, function)
+    check_table(table, function)
     if table.decision is None:
         raise InputError(f"{function} needs a decision. Name one with decision= (--decision).")
     return table.decision
@@ -53,7 +53,7 @@ def positions_of(table: DecisionTable, given: Names) -> set[int]:
                     f"{name!r} is no attribute ({why}). To make an identifier one, name it in "
                     "nominal= (--nominal)."
                 )
-            raise unknown("attribute", name, positions)
+            raise unknown_name_error("attribute", name, positions)
     return {positions[name] for name in wanted}
 
 
@@ -68,13 +68,13 @@ def names_at(table: DecisionTable, positions: Iterable[int]) -> tuple[str, ...]:
     return tuple(table.attributes[a] for a in sorted(positions))
 
 
-def checked_length(max_length: Any) -> int | None:
+def check_max_length(max_length: Any) -> int | None:
     if max_length is None:
         return None
-    return whole_number("max_length", max_length, 0, limits.MAX_ROWS)
+    return check_integer("max_length", max_length, 0, limits.MAX_ROWS)
 
 
-def generator(rng: Any) -> np.random.Generator:
+def check_rng(rng: Any) -> np.random.Generator:
     try:
         return np.random.default_rng(rng)
     except (TypeError, ValueError):
@@ -83,7 +83,7 @@ def generator(rng: Any) -> np.random.Generator:
         ) from None
 
 
-def exact(
+def check_fraction(
     name: str, number: Any, meaning: str, most: float, above: float | None = None
 ) -> Fraction:
     """A number from 0, as its decimal text says, so that 0.28 of 25 rows is 7 rows."""

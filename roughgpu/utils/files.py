@@ -10,14 +10,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from roughgpu.errors import InputError, RoughGPUError, unknown
+from roughgpu.errors import InputError, RoughGPUError, unknown_name_error
 
 DRAFTS = r"\.[0-9a-f]{16}\.part"
 """The names of files that are still being written."""
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
+def atomic_write(path: Path) -> Iterator[IO[bytes]]:
     """A new file that takes the path's place once the context has ended without an error."""
     try:
         with _draft(target := _real(path)) as draft:
@@ -52,11 +52,11 @@ def cache_folder(name: str) -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "roughgpu", name)
 
 
-def checked_output(given: str, endings: Collection[str], *inputs: str) -> Path:
+def check_output_path(given: str, endings: Collection[str], *inputs: str) -> Path:
     """The path to write to, if it can be, so that no work is done in vain."""
     path = Path(os.path.expanduser(given))
     if path.suffix.lower() not in endings:
-        raise unknown("ending of the output file", path.suffix, endings)
+        raise unknown_name_error("ending of the output file", path.suffix, endings)
     InputGuard(inputs).check(path)
     if os.path.exists(path) and not path.is_file():
         raise InputError(f"{path} is not a plain file. Name another output.")

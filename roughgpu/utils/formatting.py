@@ -9,44 +9,44 @@ CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 """What a terminal obeys or reorders text by, except for tabs and line feeds."""
 
 
-def counted(count: int, noun: str) -> str:
+def pluralize(count: int, noun: str) -> str:
     plural = "es" if noun.endswith("s") else "s"
     return f"{count:,} {noun}{'' if count == 1 else plural}"
 
 
-def cut_short(count: int, most: int | None) -> str:
+def truncation_note(count: int, most: int | None) -> str:
     """What a title adds if its list shows only the first few."""
     if most is None or count <= most:
         return ""
     return "; the first is shown" if most == 1 else f"; the first {most:,} are shown"
 
 
-def size(n_bytes: int) -> str:
+def format_size(n_bytes: int) -> str:
     for unit, factor in ("GB", 10**9), ("MB", 10**6), ("kB", 10**3):
         if n_bytes >= factor:
             return f"{n_bytes / factor:,.1f} {unit}"
-    return counted(n_bytes, "byte")
+    return pluralize(n_bytes, "byte")
 
 
-def duration(seconds: float) -> str:
+def format_duration(seconds: float) -> str:
     for unit, length in ("day", 86_400), ("hour", 3_600), ("minute", 60):
         if seconds >= 2 * length:
-            return counted(round(seconds / length), unit)
-    return counted(round(seconds), "second")
+            return pluralize(round(seconds / length), unit)
+    return pluralize(round(seconds), "second")
 
 
-def share(value: float) -> str:
+def format_fraction(value: float) -> str:
     """A share to four places, which reads 0 or 1 only if it is."""
     return f"{value if value in (0, 1) else min(max(value, 0.0001), 0.9999):.4f}"
 
 
-def shown(value: object) -> str:
+def escape(value: object) -> str:
     """A user's name or value, with line breaks and terminal escapes spelled out."""
     text = "missing" if value is None else str(value)
     return text if text.isprintable() else repr(text)
 
 
-def without_controls(text: str) -> str:
+def escape_controls(text: str) -> str:
     """Text for a terminal, with its control characters spelled out, as ``\\x1b``."""
     return re.sub(CONTROLS, lambda match: ascii(match[0])[1:-1], text)
 
@@ -56,12 +56,12 @@ def excerpt(text: str) -> str:
     return repr(text) if len(text) <= 60 else f"{text[:50]!r}..."
 
 
-def listed(names: Sequence[str], most: int = 8) -> str:
+def format_names(names: Sequence[str], most: int = 8) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(excerpt, names[:most])) + more
 
 
-def columns(rows: Iterable[Sequence[str]], alignments: str) -> list[str]:
+def format_table(rows: Iterable[Sequence[str]], alignments: str) -> list[str]:
     """Lines of indented, aligned cells. ``alignments`` has ``<`` or ``>`` for each column."""
     rows = list(rows)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -78,7 +78,7 @@ def json_value(value: object) -> object:
     return value if value is None or isinstance(value, str | int) else str(value)
 
 
-def wrapped(text: str, indent: str = "", hanging: str | None = None) -> list[str]:
+def wrap(text: str, indent: str = "", hanging: str | None = None) -> list[str]:
     return textwrap.wrap(
         text,
         96,

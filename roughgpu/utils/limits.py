@@ -3,7 +3,7 @@
 import os
 
 from roughgpu.errors import InputError
-from roughgpu.utils.formatting import size
+from roughgpu.utils.formatting import format_size
 
 MAX_ROWS = 2**31 - 1
 """Also the limit on the sum of the weights: it keeps every count of pairs within 64 bits."""
@@ -57,7 +57,7 @@ def check_memory(n_cells: int) -> None:
     ):
         raise InputError(
             f"The table has {n_cells:,} cells, which take a byte each, and this machine has "
-            f"{size(memory)} of memory. Save fewer rows or columns."
+            f"{format_size(memory)} of memory. Save fewer rows or columns."
         )
 
 

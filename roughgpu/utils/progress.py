@@ -8,7 +8,7 @@ from time import perf_counter
 from typing import TypeAlias
 
 from roughgpu.errors import SlowWarning
-from roughgpu.utils.formatting import duration
+from roughgpu.utils.formatting import format_duration
 
 SLOW_SECONDS = 20
 
@@ -58,5 +58,5 @@ class Forecast:
         left = taken / (done - self._first[0]) * (self._total - done)
         if left > SLOW_SECONDS and taken > SLOW_SECONDS / 40:
             self._has_warned = True
-            message = f"{self._doing} will take about {duration(left)} more. {self._advice}"
+            message = f"{self._doing} will take about {format_duration(left)} more. {self._advice}"
             warnings.warn(message, SlowWarning, stacklevel=2)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roughgpu.columns.domain import Domain
-from roughgpu.columns.indices import looked_up
+from roughgpu.columns.indices import take
 from roughgpu.columns.inference import Interpreter
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Categories, Column, Finding, Numbers, Source, Text
@@ -113,9 +113,9 @@ def _was_read_anew(kind: Any, domain: Domain | None) -> bool:
 def _gaps(column: Numbers | Categories) -> HostArray | None:
     """Which rows have a missing cell."""
     if isinstance(column, Categories):
-        return looked_up(np.array([value is None for value in column.values]), column.indices)
+        return take(np.array([value is None for value in column.values]), column.indices)
     missing = missing_values(column)
-    return None if missing is None else looked_up(missing, column.indices)
+    return None if missing is None else take(missing, column.indices)
 
 
 def _stored(column: Any) -> Any:

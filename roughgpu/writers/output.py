@@ -11,8 +11,8 @@ from roughgpu.columns.options import Options
 from roughgpu.columns.source import Source
 from roughgpu.errors import InputError
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.utils.files import replacing
-from roughgpu.utils.formatting import counted
+from roughgpu.utils.files import atomic_write
+from roughgpu.utils.formatting import pluralize
 from roughgpu.writers.arff import write_arff
 from roughgpu.writers.delimited import write_csv
 from roughgpu.writers.originals import Original, batches, originals
@@ -47,9 +47,9 @@ def write_kept(
     others = [c.name for role in ("weights", "decision") for c in table.columns if c.role == role]
     columns = originals(source, table, options, [*kept, *others])
     try:
-        with replacing(path) as file:
+        with atomic_write(path) as file:
             notes = WRITERS[path.suffix.lower()](file, columns)
     except (OverflowError, pa.ArrowException) as error:
         raise InputError(f"{path} cannot hold a value ({error}). Write Parquet instead.") from None
-    shape = f"{counted(columns[0].n_rows, 'row')} and {counted(len(columns), 'column')}"
+    shape = f"{pluralize(columns[0].n_rows, 'row')} and {pluralize(len(columns), 'column')}"
     return [f"Wrote {shape} to {path}.", *notes]

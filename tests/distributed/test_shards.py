@@ -18,7 +18,7 @@ dask, distributed = pytest.importorskip("dask"), pytest.importorskip("distribute
 
 import dask.dataframe as dd  # noqa: E402
 
-from roughgpu.distributed import (
+from roughgpu.distributed import (  # noqa: E402
     backend,
     build,
     dask_cluster,

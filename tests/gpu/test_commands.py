@@ -125,15 +125,15 @@ def test_three_dask_workers_share_two_gpus(driver, two_devices, write, tmp_path)
     dask = pytest.importorskip("dask")
     from roughgpu.batch import inputs, on_cluster
     from roughgpu.batch.tasks import Task
-    from roughgpu.distributed.tasks import Crew, gathered
+    from roughgpu.distributed.tasks import Executor, compute
 
     dispatch.require("cuda")
     with dask_cluster.asked_for(3, False, None) as client:
-        crew, addresses, taken = Crew.current(rg.get_config()), sorted(client.nthreads()), []
+        crew, addresses, taken = Executor.current(rg.get_config()), sorted(client.nthreads()), []
         for address in addresses:
             with dask.annotate(workers=address):
                 task = crew.call(_device_taken, "auto")
-            taken += gathered([task])
+            taken += compute([task])
         assert taken == [0, 1, None]
 
         log = tmp_path / "devices"

@@ -13,7 +13,7 @@ import pytest
 import roughgpu as rg
 from asv_benchmarks.benchmarks.tables import planted
 from roughgpu.backends import dispatch
-from roughgpu_kernels.common.item_bits import Branches
+from roughgpu_kernels.common.item_bits import CandidateItemsets
 from roughgpu_kernels.comparing import Shape, primitive_answers
 from roughgpu_kernels.cuda import source
 from roughgpu_kernels.reference import NumpyBackend
@@ -157,6 +157,6 @@ def test_long_work_is_cut_into_short_launches(driver):
     table = Shape("many-class", 6400, (3, 50), 100).encoded(0)
     backend = CudaBackend(table, Tuning(launch_words=2_000, launch_pairs=64_000))
     count = backend.supports(backend.item_bits(np.zeros(3, int), np.arange(3)))
-    itemsets = Branches.of(np.tile([0, 1], (200, 1)))  # of 2 items and 100 words each
+    itemsets = CandidateItemsets.of(np.tile([0, 1], (200, 1)))  # of 2 items and 100 words each
     assert 20 <= spent(driver, lambda: count(itemsets)).launches == driver.waits <= 40
     assert spent(driver, lambda: backend.pair_counts([[0, 1]])).waits == 6400 * 100 // 64_000

@@ -12,14 +12,14 @@ import pytest
 
 from roughgpu.rules.covering import QUALITIES
 from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.common.distances import Gaps
+from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.entropy import ERROR, ONE, n_log_n
-from roughgpu_kernels.common.item_bits import Branches, ItemBits
+from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits
 from roughgpu_kernels.cpu import backend as cpu
 from roughgpu_kernels.cpu.passes import Tuning
 from roughgpu_kernels.host.row_sets import RowSets
 from roughgpu_kernels.host.rule_growth import Conditions
-from roughgpu_kernels.interface import Rows
+from roughgpu_kernels.interface import RowOverrides
 from roughgpu_kernels.reference import NumpyBackend
 from roughgpu_kernels.table import EncodedTable, pad, padded, to_host
 from tests.helpers import tunings
@@ -269,8 +269,8 @@ def test_item_bits_and_supports(backend, sample):
             for prefix, start, stop in zip(prefixes, starts, stops, strict=True)
             for item in last[start:stop]
         ]
-        assert count(Branches(prefixes, starts, stops, last)).tolist() == expected
-    assert count(Branches.of(prefixes[:0])).tolist() == []
+        assert count(CandidateItemsets(prefixes, starts, stops, last)).tolist() == expected
+    assert count(CandidateItemsets.of(prefixes[:0])).tolist() == []
 
 
 @pytest.mark.parametrize("name", tunings.NAMES)
@@ -280,7 +280,7 @@ def test_supports_of_sparse_and_dense_items_over_many_words(name, request):
     shifts = np.sort(rng.integers(0, 9, 700, np.uint8).clip(4))
     backend = tunings.maker(name, request)(Sample(CASES["one row"]).table)
     itemsets = np.array([(a, b, c) for a in range(5) for b in (3, 4) for c in (a, 4)], np.uint16)
-    counts = backend.supports(ItemBits(bitsets.packed(has), shifts))(Branches.of(itemsets))
+    counts = backend.supports(ItemBits(bitsets.packed(has), shifts))(CandidateItemsets.of(itemsets))
     weights = 2 ** shifts.astype(int).repeat(64)
     assert counts.tolist() == [weights[has[own].all(axis=0)].sum() for own in itemsets]
 
@@ -305,7 +305,9 @@ def test_no_pairs_of_rows(backend, sample):
     assert backend.neighbours(3)(everything[:0]).denominators.shape == (0, table.n_classes)
     assert not len(backend.differences(range(0), range(1), bitsets.empty(len(everything))))
     lines, starts = np.zeros((0, sum(table.sizes))), np.cumsum([0, *table.sizes])[:-1]
-    assert not backend.distance_sums(Gaps(0, lines, everything, starts, 0, (0.0, 0.0))).any()
+    assert not backend.distance_sums(
+        ValueDistances(0, lines, everything, starts, 0, (0.0, 0.0))
+    ).any()
 
 
 @on_all_pairs
@@ -321,14 +323,16 @@ def test_distance_sums(backend, sample):
             x, y = x - 0.25, y - 0.125
             powers = [x, x**2, x**3, x**4, y, y**2, y**3, y**4, x * y]
             expected += sample.weights[i] * sample.weights[j] * np.array(powers)
-    found = backend.distance_sums(Gaps(first, lines, order, starts[order], 2, (0.25, 0.125)))
+    found = backend.distance_sums(
+        ValueDistances(first, lines, order, starts[order], 2, (0.25, 0.125))
+    )
     np.testing.assert_allclose(found, expected, rtol=1e-11)
 
 
 def test_a_view_shares_the_codes(backend, sample):
     other = copy.copy(sample)
     other.y, other.weights = sample.y[::-1], [(i + 1) % 3 for i in range(len(sample.y))]
-    rows = Rows(np.array(other.y), np.array(other.weights))
+    rows = RowOverrides(np.array(other.y), np.array(other.weights))
     other.table = rows.applied(sample.table, np.asarray)
     view = backend.view(rows)
     assert view.table.codes is backend.table.codes

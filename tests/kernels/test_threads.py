@@ -13,7 +13,7 @@ from numba.extending import is_jitted
 
 import roughgpu as rg
 from roughgpu_kernels import cpu
-from roughgpu_kernels.runtime.threads import default_threads, each
+from roughgpu_kernels.runtime.threads import default_threads, parallel_map
 from tests.helpers.generate import random_arrays, table_of
 
 
@@ -46,7 +46,7 @@ def test_a_failure_in_any_thread_stops_the_rest(failing):
         done.append(task)
 
     with pytest.raises(MemoryError):
-        each(work, range(2000), threads=3)
+        parallel_map(work, range(2000), threads=3)
     assert len(done) < 1000
 
 
@@ -84,6 +84,6 @@ def test_no_kernel_returns_an_array():
 
 def test_thread_counts_share_one_set_of_helpers():
     for threads in range(2, 12):
-        assert each(abs, range(-20, 0), threads) == list(range(20, 0, -1))
+        assert parallel_map(abs, range(-20, 0), threads) == list(range(20, 0, -1))
     helpers = [thread for thread in threading.enumerate() if thread.name == "roughgpu"]
     assert len(helpers) < max(20, 2 * default_threads())

@@ -12,7 +12,7 @@ N_SUMS = 9
 """x, x², x³, x⁴, y, y², y³, y⁴ and xy, each about its centre and weighted by both rows."""
 
 
-class Gaps(NamedTuple):
+class ValueDistances(NamedTuple):
     """How far each of a run of rows is from every value."""
 
     first_row: int

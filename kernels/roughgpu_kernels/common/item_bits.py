@@ -37,7 +37,7 @@ class ItemBits(NamedTuple):
     shifts: HostArray
 
 
-class Branches(NamedTuple):
+class CandidateItemsets(NamedTuple):
     """Itemsets, as prefix i with each of ``items[starts[i] : stops[i]]`` in turn.
 
     Work is shared among neighbouring prefixes that begin alike, and is least if the rarest item
@@ -51,15 +51,17 @@ class Branches(NamedTuple):
     items: HostArray
 
     @classmethod
-    def of(cls, itemsets: HostArray) -> "Branches":
+    def of(cls, itemsets: HostArray) -> "CandidateItemsets":
         """The lines of a matrix."""
         starts = np.arange(len(itemsets))
         return cls(itemsets[:, :-1].copy(), starts, starts + 1, itemsets[:, -1].copy())
 
-    def part(self, first: int, stop: int) -> "Branches":
+    def part(self, first: int, stop: int) -> "CandidateItemsets":
         """Those of a run of prefixes."""
         some = slice(first, stop)
-        return Branches(self.prefixes[some], self.starts[some], self.stops[some], self.items)
+        return CandidateItemsets(
+            self.prefixes[some], self.starts[some], self.stops[some], self.items
+        )
 
     def offsets(self) -> HostArray:
         """The position of each prefix's first itemset, and last the number of itemsets."""
@@ -74,7 +76,7 @@ class Branches(NamedTuple):
 
 
 class Supports(Protocol):
-    def __call__(self, branches: Branches) -> HostArray:
+    def __call__(self, branches: CandidateItemsets) -> HostArray:
         """For each itemset, the weight of the rows that have all its items."""
 
 

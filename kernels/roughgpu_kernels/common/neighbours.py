@@ -11,7 +11,7 @@ import numpy as np
 from roughgpu_kernels.table import HostArray
 
 
-class Unlike(NamedTuple):
+class NeighbourDiffs(NamedTuple):
     """How often the nearest rows of each class differ from a row, as fractions."""
 
     numerators: HostArray
@@ -21,7 +21,7 @@ class Unlike(NamedTuple):
 
 
 class Neighbours(Protocol):
-    def __call__(self, rows: HostArray) -> Unlike:
+    def __call__(self, rows: HostArray) -> NeighbourDiffs:
         """For rows that are present, the share of their neighbours that differ from them."""
 
 

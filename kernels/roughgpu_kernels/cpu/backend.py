@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu_kernels.common.distances import Gaps
+from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.item_bits import ItemBits, Supports
 from roughgpu_kernels.common.neighbours import Neighbours
 from roughgpu_kernels.common.pairing import pair_up, window_rows
@@ -20,12 +20,12 @@ from roughgpu_kernels.interface import (
     Disorder,
     LabelledViews,
     PairCounts,
-    Rows,
+    RowOverrides,
     Witnesses,
     extensions_by_pair_counts,
     suffice_by_witnesses,
 )
-from roughgpu_kernels.runtime.threads import chunks, each, share
+from roughgpu_kernels.runtime.threads import chunks, parallel_map, run_workers
 from roughgpu_kernels.table import (
     COUNT,
     NO_ROW,
@@ -78,7 +78,7 @@ class CpuBackend:
             return margins
 
         if table.n_rows < self._tuning.chunk_rows * self._threads:
-            margins = each(lambda group: count(group, 1), groups, self._threads)
+            margins = parallel_map(lambda group: count(group, 1), groups, self._threads)
         else:
             margins = [count(group, self._threads) for group in groups]
         return [margin for group in margins for margin in group]
@@ -131,10 +131,10 @@ class CpuBackend:
     def neighbours(self, k: int) -> Neighbours:
         return batches.neighbours(self.table, k, self._threads)
 
-    def distance_sums(self, gaps: Gaps) -> HostArray:
+    def distance_sums(self, gaps: ValueDistances) -> HostArray:
         return batches.distance_sums(self.table, self._weights, gaps, self._threads)
 
-    def view(self, rows: Rows) -> "CpuBackend":
+    def view(self, rows: RowOverrides) -> "CpuBackend":
         return CpuBackend(rows.applied(self.table, np.asarray), self._threads, self._tuning)
 
     def labelled(self, preserve: str) -> LabelledViews:
@@ -147,7 +147,7 @@ class CpuBackend:
         if partners is not None:
             others = np.delete(np.arange(len(codes), dtype=np.uint32), list(attributes))
             length = window_rows(n_rows, n_windows)
-            each(
+            parallel_map(
                 lambda run: blocks.find_witnesses(codes, others, partners, length, *run, found),
                 chunks(n_windows, -(-n_windows // len(self._passes.chunks(n_rows)))),
                 self._threads,
@@ -165,7 +165,7 @@ class CpuBackend:
         )
         rows = np.flatnonzero(weights > 0)
         threads = self._threads if len(rows) > self._tuning.part_rows else 1
-        cells = table.taken(rows, weights[rows], partial(each, threads=threads))
+        cells = table.taken(rows, weights[rows], partial(parallel_map, threads=threads))
         return CpuBackend(cells, self._threads, self._tuning)
 
     def _partners(self, attributes: Attributes, n_rows: int) -> HostArray | None:
@@ -201,4 +201,4 @@ class CpuBackend:
             return tally
 
         threads = self._passes.affordable(self._threads, 8 * table.n_classes**2)
-        return Tally(*map(add_up, zip(*share(work, parts.numbers, threads), strict=True)))
+        return Tally(*map(add_up, zip(*run_workers(work, parts.numbers, threads), strict=True)))

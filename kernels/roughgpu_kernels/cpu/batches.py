@@ -6,10 +6,10 @@ from itertools import starmap
 import numpy as np
 
 from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.common.distances import N_SUMS, Gaps
-from roughgpu_kernels.common.neighbours import Neighbours, Unlike
+from roughgpu_kernels.common.distances import N_SUMS, ValueDistances
+from roughgpu_kernels.common.neighbours import NeighbourDiffs, Neighbours
 from roughgpu_kernels.cpu import all_pairs, moments, nearest, refining
-from roughgpu_kernels.runtime.threads import chunks, each, share
+from roughgpu_kernels.runtime.threads import chunks, parallel_map, run_workers
 from roughgpu_kernels.table import COUNT, WEIGHT, EncodedTable, HostArray, code_type
 
 SHARED_WORK = 1 << 17
@@ -40,7 +40,7 @@ def check_subsets(
         refining.check_subsets(table.codes, table.classes, rows.copy(), n_values, lists, *own)
 
     n_runs = threads if len(rows) * len(members) >= SHARED_WORK else 1
-    each(check, chunks(len(members), -(-len(members) // n_runs)), threads)
+    parallel_map(check, chunks(len(members), -(-len(members) // n_runs)), threads)
     return verdicts[np.argsort(order)]
 
 
@@ -68,7 +68,7 @@ def differences(
         return found[:n].copy()
 
     runs = chunks(len(own_rows), len(own_rows) // (4 * threads) + 1)
-    sets = bitsets.distinct(np.concatenate(each(compare, runs, threads)))
+    sets = bitsets.distinct(np.concatenate(parallel_map(compare, runs, threads)))
     return sets[sets.any(axis=1)]
 
 
@@ -82,7 +82,7 @@ def neighbours(table: EncodedTable, k: int, threads: int) -> Neighbours:
     edges = table.classes[order].searchsorted(np.arange(table.n_classes + 1))
     room, distance = (ROWS_TOGETHER, np.diff(edges).max() + 64), code_type(len(codes) + 1)
 
-    def compare(rows: HostArray) -> Unlike:
+    def compare(rows: HostArray) -> NeighbourDiffs:
         numerators = np.zeros((len(rows), table.n_classes, len(codes)), COUNT)
         denominators = np.zeros((len(rows), table.n_classes), COUNT)
 
@@ -92,20 +92,22 @@ def neighbours(table: EncodedTable, k: int, threads: int) -> Neighbours:
                 found = distances, numerators[some], denominators[some]
                 nearest.weigh_neighbours(codes, weights, edges, places[rows[some]], k, *found)
 
-        share(work, chunks(len(rows), ROWS_TOGETHER), threads)
-        return Unlike(numerators, denominators)
+        run_workers(work, chunks(len(rows), ROWS_TOGETHER), threads)
+        return NeighbourDiffs(numerators, denominators)
 
     return compare
 
 
-def distance_sums(table: EncodedTable, weights: HostArray, gaps: Gaps, threads: int) -> HostArray:
+def distance_sums(
+    table: EncodedTable, weights: HostArray, gaps: ValueDistances, threads: int
+) -> HostArray:
     def add(run: tuple[int, int]) -> HostArray:
         sums = np.zeros(N_SUMS)
         own = gaps._replace(first_row=gaps.first_row + run[0], lines=gaps.lines[slice(*run)])
         moments.sum_powers(table.codes, weights, table.n_rows, *own, sums)
         return sums
 
-    return np.add.reduce(each(add, chunks(len(gaps.lines), ROWS_TOGETHER // 2), threads))
+    return np.add.reduce(parallel_map(add, chunks(len(gaps.lines), ROWS_TOGETHER // 2), threads))
 
 
 def present(table: EncodedTable, rows: range) -> HostArray:

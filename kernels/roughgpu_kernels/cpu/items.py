@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.common.item_bits import Branches, ItemBits, Layout, column
+from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits, Layout, column
 from roughgpu_kernels.cpu import itemsets
-from roughgpu_kernels.runtime.threads import chunks, each, share
+from roughgpu_kernels.runtime.threads import chunks, parallel_map, run_workers
 from roughgpu_kernels.table import COUNT, NO_ROW, ROW, EncodedTable, HostArray
 
 
@@ -35,12 +35,12 @@ def item_bits(
         if own is not None:
             words[:, slice(*run)] &= bitsets.packed(own[None] != NO_ROW)
 
-    each(mark, chunks(len(shifts), 4 * run_words), threads)
+    parallel_map(mark, chunks(len(shifts), 4 * run_words), threads)
     return ItemBits(words, shifts)
 
 
 def supports(
-    bits: ItemBits, threads: int, run_words: int, task_words: int, branches: Branches
+    bits: ItemBits, threads: int, run_words: int, task_words: int, branches: CandidateItemsets
 ) -> HostArray:
     """A task is a run of words for a run of prefixes, so that its words stay in the cache."""
     offsets, n_words = branches.offsets(), len(bits.shifts)
@@ -57,7 +57,7 @@ def supports(
             itemsets.count_branches(*bits, *run, *own, counts[offsets[first] :])
         return counts
 
-    total, *others = share(work, tasks, threads)
+    total, *others = run_workers(work, tasks, threads)
     for counts in others:
         total += counts
     return total

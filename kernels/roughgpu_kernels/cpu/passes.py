@@ -14,7 +14,7 @@ import numpy as np
 from roughgpu_kernels.common.keys import HASH_FACTOR, MAX_SPAN, stages
 from roughgpu_kernels.cpu import blocks, grouping
 from roughgpu_kernels.interface import Attributes
-from roughgpu_kernels.runtime.threads import chunks, each, share
+from roughgpu_kernels.runtime.threads import chunks, parallel_map, run_workers
 from roughgpu_kernels.table import KEY, NO_ROW, ROW, WEIGHT, EncodedTable, HostArray
 
 Chains: TypeAlias = tuple[HostArray, HostArray, HostArray]
@@ -88,7 +88,7 @@ class Passes:
             return counts
 
         threads = self.affordable(threads, 4 * math.prod(shape))
-        return add_up(share(work, self.chunks(n_rows), threads))
+        return add_up(run_workers(work, self.chunks(n_rows), threads))
 
     def parts(self, attributes: Attributes, n_rows: int) -> Parts:
         """The first rows of the table, in parts, under keys that are equal within blocks only."""
@@ -109,7 +109,7 @@ class Passes:
         edges = np.empty((len(runs), n_parts + 1), ROW)
         factor = np.uint64(self._tuning.hash_factor)
         source = self._table.codes, *self._digits(attributes, KEY), leading_digits, self.weights
-        each(
+        parallel_map(
             lambda i: grouping.scatter(*source, *runs[i], factor, keys, rows, edges[i]),
             range(len(runs)),
             self._threads,
@@ -125,10 +125,10 @@ class Passes:
             blocks.mark_firsts(rows, heads, following, firsts)
             return len(heads) == len(rows)
 
-        return firsts, all(each(mark, parts.numbers, self._threads))
+        return firsts, all(parallel_map(mark, parts.numbers, self._threads))
 
     def each_part(self, parts: Parts, work: Callable[[Chains], None]) -> None:
-        each(lambda part: work(parts.chains(part)), parts.numbers, self._threads)
+        parallel_map(lambda part: work(parts.chains(part)), parts.numbers, self._threads)
 
     def chunks(self, n_rows: int) -> list[tuple[int, int]]:
         """Runs of rows: one per thread at least, unless that makes them shorter than a part."""

@@ -12,7 +12,7 @@ from roughgpu_kernels.cpu.blocks import LOGARITHMS
 from roughgpu_kernels.cpu.passes import Parts
 from roughgpu_kernels.interface import Attributes, Disorder
 from roughgpu_kernels.runtime.jit import kernel
-from roughgpu_kernels.runtime.threads import each
+from roughgpu_kernels.runtime.threads import parallel_map
 from roughgpu_kernels.table import WEIGHT, EncodedTable, HostArray
 
 TILE = 1024
@@ -33,7 +33,7 @@ def extensions(
         in_short = is_short.repeat(lengths)
         return rows[in_short], lengths[is_short], rows[~in_short], lengths[~is_short]
 
-    by_part = zip(*each(listed, parts.numbers, threads), strict=True)
+    by_part = zip(*parallel_map(listed, parts.numbers, threads), strict=True)
     short, short_lengths, long, long_lengths = map(np.concatenate, by_part)
     weights = np.empty(0, WEIGHT) if table.weights is None else table.weights[long]
     of_long = long, table.classes.take(long), table.n_classes, weights, long_lengths
@@ -46,7 +46,7 @@ def extensions(
         return Disorder(*map(sum, zip(*found, strict=True)))
 
     is_large = (len(short) + len(long)) * len(candidates) >= SHARED_WORK
-    return each(measure, candidates, threads if is_large else 1)
+    return parallel_map(measure, candidates, threads if is_large else 1)
 
 
 def _neighbours(

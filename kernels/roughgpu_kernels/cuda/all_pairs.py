@@ -15,8 +15,8 @@ import cupy as cp
 import numpy as np
 
 from roughgpu_kernels.common import bitsets, memory_bounds
-from roughgpu_kernels.common.distances import N_SUMS, Gaps
-from roughgpu_kernels.common.neighbours import Unlike, shares
+from roughgpu_kernels.common.distances import N_SUMS, ValueDistances
+from roughgpu_kernels.common.neighbours import NeighbourDiffs, shares
 from roughgpu_kernels.cuda.faults import numba_faults
 from roughgpu_kernels.cuda.memory import to_device
 from roughgpu_kernels.table import COUNT, WEIGHT, Array, EncodedTable, HostArray
@@ -202,7 +202,7 @@ def differences(table: EncodedTable, ours: range, theirs: range, known: HostArra
     return sets[sets.any(axis=1)]
 
 
-def neighbours(table: EncodedTable, rows: Array, ours: Array, k: int) -> Unlike:
+def neighbours(table: EncodedTable, rows: Array, ours: Array, k: int) -> NeighbourDiffs:
     """Two passes over the pairs: one finds how far the neighbours reach, and one weighs them."""
     n_attributes, n_blocks = len(table.sizes), _blocks(len(rows) * table.n_rows)
     pairs = *_arrays(table), (len(rows), table.n_rows)
@@ -211,10 +211,10 @@ def neighbours(table: EncodedTable, rows: Array, ours: Array, k: int) -> Unlike:
     launch(_count_distances, n_blocks, (*pairs, rows, ours, histogram))
     by_distance, denominators = shares(histogram.get(), k)
     launch(_weigh_neighbours, n_blocks, (*pairs, ours, to_device(by_distance), numerators))
-    return Unlike(numerators.get(), denominators)
+    return NeighbourDiffs(numerators.get(), denominators)
 
 
-def distance_sums(table: EncodedTable, gaps: Gaps) -> HostArray:
+def distance_sums(table: EncodedTable, gaps: ValueDistances) -> HostArray:
     n_theirs = table.n_rows - gaps.first_row
     n_blocks = min(_blocks(len(gaps.lines) * n_theirs), memory_bounds.SUMMING_THREADS // THREADS)
     sums = cp.zeros((N_SUMS, n_blocks * THREADS), np.float64)

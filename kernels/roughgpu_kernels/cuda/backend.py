@@ -9,10 +9,10 @@ from typing import NamedTuple
 import cupy as cp
 import numpy as np
 
-from roughgpu_kernels.common.distances import Gaps
+from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.entropy import logarithms
-from roughgpu_kernels.common.item_bits import Branches, ItemBits, Supports
-from roughgpu_kernels.common.neighbours import Neighbours, Unlike
+from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits, Supports
+from roughgpu_kernels.common.neighbours import NeighbourDiffs, Neighbours
 from roughgpu_kernels.common.pairing import pair_up
 from roughgpu_kernels.cuda import items
 from roughgpu_kernels.cuda.counting import BATCH_SUBSETS, Counting
@@ -27,7 +27,7 @@ from roughgpu_kernels.interface import (
     Disorder,
     LabelledViews,
     PairCounts,
-    Rows,
+    RowOverrides,
     Witnesses,
     extensions_by_pair_counts,
 )
@@ -127,14 +127,14 @@ class CudaBackend:
         with self._device:
             counter = items.SupportCounter(self._launcher, bits)
 
-        def count(branches: Branches) -> HostArray:
+        def count(branches: CandidateItemsets) -> HostArray:
             with self._device:
                 return counter(branches)
 
         return count
 
     def neighbours(self, k: int) -> Neighbours:
-        def compare(rows: HostArray) -> Unlike:
+        def compare(rows: HostArray) -> NeighbourDiffs:
             with self._device:
                 asked = upload(rows)
                 codes = self._take(self.table.codes, asked)
@@ -142,11 +142,11 @@ class CudaBackend:
 
         return compare
 
-    def distance_sums(self, gaps: Gaps) -> HostArray:
+    def distance_sums(self, gaps: ValueDistances) -> HostArray:
         with self._device:
             return all_pairs().distance_sums(self.table, gaps)
 
-    def view(self, rows: Rows) -> "CudaBackend":
+    def view(self, rows: RowOverrides) -> "CudaBackend":
         with self._device:
             return CudaBackend(rows.applied(self.table, to_device), self._tuning, self._constants)
 

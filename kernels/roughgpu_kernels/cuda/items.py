@@ -7,7 +7,7 @@ import cupy as cp
 import numpy as np
 
 from roughgpu_kernels.common import memory_bounds
-from roughgpu_kernels.common.item_bits import Branches, ItemBits, Layout
+from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits, Layout
 from roughgpu_kernels.cuda.launch import WARP, Launcher, upload
 from roughgpu_kernels.cuda.memory import to_device
 from roughgpu_kernels.table import COUNT, EncodedTable, HostArray, padded
@@ -33,11 +33,11 @@ class SupportCounter:
         self._launcher, self._n_words = launcher, len(bits.shifts)
         self._words, self._shifts = map(to_device, bits)
 
-    def __call__(self, branches: Branches) -> HostArray:
+    def __call__(self, branches: CandidateItemsets) -> HostArray:
         counts = [np.empty(0, COUNT), *map(self._count, self._parts(branches))]
         return np.concatenate(counts, dtype=COUNT)
 
-    def _parts(self, branches: Branches) -> Iterator[Branches]:
+    def _parts(self, branches: CandidateItemsets) -> Iterator[CandidateItemsets]:
         """Runs of prefixes that each make a short launch, in little memory."""
         n_prefixes, depth = branches.prefixes.shape
         entries = branches.offsets() + np.arange(n_prefixes + 1) * (depth + 1)
@@ -46,7 +46,7 @@ class SupportCounter:
         edges = entries.searchsorted(np.arange(step, entries[-1], step)).tolist()
         return itertools.starmap(branches.part, itertools.pairwise(sorted({0, *edges, n_prefixes})))
 
-    def _count(self, branches: Branches) -> HostArray:
+    def _count(self, branches: CandidateItemsets) -> HostArray:
         prefixes, starts, stops, items = branches
         offsets, n_slices = branches.offsets(), -(-self._n_words // (WARP * WORDS_A_LANE))
         counts, first = cp.zeros(int(offsets[-1]), np.uint32), starts.min()

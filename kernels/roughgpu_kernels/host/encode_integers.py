@@ -6,7 +6,7 @@ import numpy as np
 
 from roughgpu_kernels.runtime.intrinsics import transpose
 from roughgpu_kernels.runtime.jit import kernel
-from roughgpu_kernels.runtime.threads import chunks, each
+from roughgpu_kernels.runtime.threads import chunks, parallel_map
 from roughgpu_kernels.table import HostArray
 
 CHUNK_CELLS = 1 << 21
@@ -43,7 +43,7 @@ def narrow(
             start = _low_bytes_by_row(source, positions, start, stop, codes, summary)
         _low_bytes(source.T, positions, start, stop, tile, codes, summary)
 
-    each(encode, range(len(runs)), threads)
+    parallel_map(encode, range(len(runs)), threads)
     lows, highs = summaries[:, LOW].min(axis=0).tolist(), summaries[:, HIGH].max(axis=0).tolist()
     seen = np.bitwise_or.reduce(summaries[:, SEEN]).tolist()
 
@@ -62,7 +62,7 @@ def narrow(
             _translate(line, ranks)
         return np.array(values, matrix.dtype)
 
-    return each(finish, range(len(columns)), threads if n_rows > 1 << 16 else 1)
+    return parallel_map(finish, range(len(columns)), threads if n_rows > 1 << 16 else 1)
 
 
 @kernel

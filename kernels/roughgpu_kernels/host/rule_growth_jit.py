@@ -9,7 +9,7 @@ from roughgpu_kernels.host.row_sets import RowSets
 from roughgpu_kernels.host.rule_growth import Conditions, Quality
 from roughgpu_kernels.runtime.intrinsics import popcount
 from roughgpu_kernels.runtime.jit import inlined, kernel
-from roughgpu_kernels.runtime.threads import chunks, each
+from roughgpu_kernels.runtime.threads import chunks, parallel_map
 from roughgpu_kernels.table import COUNT, HostArray
 
 UNIT = np.uint64(1)
@@ -32,7 +32,9 @@ def intersections(sets: RowSets, threads: int, task_words: int, masks: HostArray
 
     if sets.words.size <= task_words:
         return count((0, n_words))
-    return np.add.reduce(each(count, chunks(n_words, -(-n_words // (2 * threads))), threads))
+    return np.add.reduce(
+        parallel_map(count, chunks(n_words, -(-n_words // (2 * threads))), threads)
+    )
 
 
 class Grower:

@@ -27,7 +27,7 @@ def default_threads() -> int:
     return usable_cores()
 
 
-def share(work: Callable[[Iterable[T]], R], tasks: Sequence[T], threads: int) -> list[R]:
+def run_workers(work: Callable[[Iterable[T]], R], tasks: Sequence[T], threads: int) -> list[R]:
     """Call ``work`` once per thread, on the tasks that the thread manages to take.
 
     The calling thread works too, so Ctrl-C reaches it after one task and stops the others.
@@ -59,10 +59,12 @@ def share(work: Callable[[Iterable[T]], R], tasks: Sequence[T], threads: int) ->
     return [_raised(outcome) for outcome in (*outcomes, results.get())]
 
 
-def each(work: Callable[[T], R], tasks: Sequence[T], threads: int) -> list[R]:
+def parallel_map(work: Callable[[T], R], tasks: Sequence[T], threads: int) -> list[R]:
     """``[work(task) for task in tasks]``, on threads."""
     done: dict[int, R] = {}
-    share(lambda taken: done.update((i, work(tasks[i])) for i in taken), range(len(tasks)), threads)
+    run_workers(
+        lambda taken: done.update((i, work(tasks[i])) for i in taken), range(len(tasks)), threads
+    )
     return [done[i] for i in range(len(tasks))]
 
 

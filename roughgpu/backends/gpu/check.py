@@ -15,7 +15,7 @@ from pathlib import Path
 
 from roughgpu.errors import RoughGPUError
 from roughgpu.utils import progress
-from roughgpu.utils.files import cache_folder, replacing
+from roughgpu.utils.files import atomic_write, cache_folder
 from roughgpu_kernels.cuda import source
 
 LIBRARIES = ("numpy", "numba", "numba-cuda", "cuda-core", "cuda-bindings", "nvidia-nvjitlink")
@@ -47,7 +47,7 @@ def failures(afresh: bool = False) -> list[str]:
 def remember(found: list[str]) -> None:
     with suppress(OSError, RuntimeError, RoughGPUError):
         _record().parent.mkdir(parents=True, exist_ok=True)
-        with replacing(_record()) as file:
+        with atomic_write(_record()) as file:
             file.write(json.dumps({"of": identity(), "failures": found}, indent=2).encode())
 
 

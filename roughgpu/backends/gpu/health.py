@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from roughgpu.backends.gpu import check
 from roughgpu.errors import BackendError, BackendWarning, GpuError
-from roughgpu.utils.formatting import counted
+from roughgpu.utils.formatting import pluralize
 from roughgpu_kernels.cuda.faults import (
     CudaError,
     DeviceMemoryError,
@@ -161,7 +161,7 @@ def _gpus() -> Part:
             count, version = device.count(), device.driver_version()
     except (CudaError, DeviceMemoryError) as error:
         return Part(GPU, f"CUDA cannot start: {error}", NEEDS)
-    return Part(GPU, f"{counted(count, 'device')}, {version}") if count else NO_GPU
+    return Part(GPU, f"{pluralize(count, 'device')}, {version}") if count else NO_GPU
 
 
 def _device_parts(number: int, names: Sequence[str]) -> list[Part]:

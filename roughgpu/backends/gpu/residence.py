@@ -8,7 +8,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 from roughgpu.errors import BackendError
-from roughgpu.utils.formatting import size
+from roughgpu.utils.formatting import format_size
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.cuda.faults import CudaError, cupy_faults
 from roughgpu_kernels.table import EncodedTable
@@ -47,7 +47,7 @@ def loaded(table: EncodedTable, method_room: int) -> Iterator["CudaBackend"]:
     needed = needed_bytes(table, method_room)
     if needed > (free := memory.free_bytes(AMPLE * needed)):
         raise BackendError(
-            f"This work needs {size(needed)} on the GPU, which has {size(free)} free. Use the cpu "
+            f"This work needs {format_size(needed)} on the GPU, which has {format_size(free)} free. Use the cpu "
             "backend, or free GPU memory."
         )
     with nullcontext() if free >= AMPLE * needed else memory.without_caching():

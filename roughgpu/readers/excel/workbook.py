@@ -11,7 +11,7 @@ from typing import Any
 import python_calamine as calamine
 
 from roughgpu.columns.source import Source
-from roughgpu.errors import InputError, unknown
+from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.readers.excel.formulas import UNCALCULATED, by_row, guarded, uncalculated
 from roughgpu.readers.excel.parts import Parts
 from roughgpu.readers.excel.sheets import sheet_source
@@ -19,7 +19,7 @@ from roughgpu.readers.excel.size_check import check_size
 from roughgpu.readers.options import FileOptions
 from roughgpu.readers.streams import File
 from roughgpu.readers.text.header import Record
-from roughgpu.utils.formatting import listed
+from roughgpu.utils.formatting import format_names
 
 ENCRYPTED = re.compile(
     "EncryptedPackage".encode("utf-16-le")  # the stream that holds a locked .xlsx
@@ -59,7 +59,7 @@ def _sheet(workbook: Any, wanted: str | None, label: str) -> tuple[Any, list[str
     every = [s for s in workbook.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
     if wanted is not None:
         if str(wanted) not in (names := [sheet.name for sheet in every]):
-            raise unknown("sheet", wanted, names)
+            raise unknown_name_error("sheet", wanted, names)
         return workbook.get_sheet_by_name(str(wanted), load_merged_cells=True), []
 
     first, narrow, heights = None, None, {}
@@ -73,7 +73,7 @@ def _sheet(workbook: Any, wanted: str | None, label: str) -> tuple[Any, list[str
         raise InputError(f"No sheet of {label} holds a table. Choose one with sheet= (--sheet).")
     if first.height < max(heights.values(), default=0):
         raise InputError(
-            f"Any of the sheets {listed(list(heights))} of {label} could hold the table. "
+            f"Any of the sheets {format_names(list(heights))} of {label} could hold the table. "
             "Choose with sheet= (--sheet)."
         )
     note = f"Read the sheet {first.name!r}. Choose another with sheet= (--sheet)."

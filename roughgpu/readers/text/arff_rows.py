@@ -26,7 +26,7 @@ from roughgpu.readers.text.header import DamagedError, Header, Record
 from roughgpu.readers.text.lines import Lines
 from roughgpu.readers.text.rows import read_rows, wrong_width
 from roughgpu.utils import limits, progress
-from roughgpu.utils.formatting import counted, excerpt
+from roughgpu.utils.formatting import excerpt, pluralize
 from roughgpu_kernels.table import HostArray, code_type
 
 WEIGHT = re.compile(r"""\{\s*(['"]?)([^\s{}',"]+)\1\s*\}[\s,]*$""")
@@ -144,7 +144,7 @@ class _Entries:
                     "takes memory, omitted or not: keep fewer attributes."
                 )
             if not number % 4096:
-                progress.report(f"Read {counted(len(self._lines), 'row')}")
+                progress.report(f"Read {pluralize(len(self._lines), 'row')}")
 
     def source(self) -> Source:
         header, n_rows = self._header, len(self._lines)

@@ -14,7 +14,7 @@ from roughgpu.readers.text.delimited import SAMPLE_LINES
 from roughgpu.readers.text.header import Header, Record
 from roughgpu.readers.text.lines import Lines
 from roughgpu.utils import limits
-from roughgpu.utils.formatting import excerpt, listed
+from roughgpu.utils.formatting import excerpt, format_names
 
 TYPES: dict[str, Any] = {
     "continuous": ("numeric", None),
@@ -87,7 +87,9 @@ def described(header: Header, sample: Sequence[Record], path: str) -> Header:
         )
     notes = [*header.notes, f"The columns are named and typed by {path}."]
     if defined:
-        notes.append(f"Left out, since C5.0's formulas are not worked out: {listed(defined)}.")
+        notes.append(
+            f"Left out, since C5.0's formulas are not worked out: {format_names(defined)}."
+        )
     return replace(
         header,
         names=names,
@@ -112,7 +114,7 @@ def _attributes(entries: Sequence[str]) -> _Attributes:
         elif choice := CHOICE.fullmatch(name):
             chosen = {*map(_plain, _split(description[0], ","))}
             if unknown := sorted(chosen - {*names, *defined, ""}):
-                raise NotC45Error(f"it {choice[1]}cludes {listed(unknown)}, which it lacks")
+                raise NotC45Error(f"it {choice[1]}cludes {format_names(unknown)}, which it lacks")
             for j, other in enumerate(names):
                 if (other in chosen) == (choice[1] == "ex"):
                     declared[j] = declared[j]._replace(role="unused")

@@ -16,11 +16,11 @@ import numpy as np
 import pyarrow as pa
 
 from roughgpu.columns import arrow
-from roughgpu.columns.indices import looked_up
+from roughgpu.columns.indices import take
 from roughgpu.errors import RoughGPUError
 from roughgpu.readers.streams import temporary_file
 from roughgpu.utils import limits, progress
-from roughgpu.utils.formatting import counted
+from roughgpu.utils.formatting import pluralize
 from roughgpu_kernels.table import HostArray, code_type
 
 MEMORY_BUDGET = 160_000_000
@@ -48,7 +48,7 @@ class Piece(NamedTuple):
     def equals(self, text: str) -> HostArray | None:
         """Which cells hold a text, or ``None`` if none does."""
         found = arrow.among(arrow.trimmed(self.values), {text})
-        return looked_up(found, self.indices) if found.any() else None
+        return take(found, self.indices) if found.any() else None
 
     def where(self, wanted: HostArray) -> "Piece":
         if self.indices is None:
@@ -56,7 +56,7 @@ class Piece(NamedTuple):
         indices, used = self.indices[wanted], np.zeros(len(self.values), bool)
         used[indices] = True
         ranks = (used.cumsum() - 1).astype(indices.dtype)
-        return Piece(arrow.where(self.values, used), looked_up(ranks, indices))
+        return Piece(arrow.where(self.values, used), take(ranks, indices))
 
 
 class _Stored(NamedTuple):
@@ -67,7 +67,7 @@ class _Stored(NamedTuple):
     """Their number and type."""
 
 
-class Cells:
+class ColumnStore:
     def __init__(self, width: int, stack: ExitStack, unit: str = "line") -> None:
         self.n_rows = 0
         self._pieces: list[list[Piece | _Stored]] = [[] for _ in range(width)]
@@ -94,7 +94,7 @@ class Cells:
             first = -1 if self._file else 0
             for column in self._pieces:
                 column[first:] = map(self._store, map(self._load, column[first:]))
-        progress.report(f"Read {counted(self.n_rows, 'row')}")
+        progress.report(f"Read {pluralize(self.n_rows, 'row')}")
 
     def line(self, row: int) -> int:
         run = bisect.bisect_right(self._run_rows, row) - 1
@@ -119,7 +119,7 @@ class Cells:
         if indices is None or bare is values:
             return Piece(bare, indices)
         values, positions = arrow.distinct(bare)
-        return Piece(values, looked_up(positions, indices))
+        return Piece(values, take(positions, indices))
 
     def last_cell(self, position: int) -> str:
         values, indices = self._load(self._pieces[position][-1])
@@ -181,6 +181,6 @@ def _merged(pieces: list[Any]) -> tuple[Any, HostArray]:
     starts = itertools.accumulate((len(piece.values) for piece in pieces), initial=0)
     row = 0
     for piece, (start, stop) in zip(pieces, itertools.pairwise(starts), strict=True):
-        indices[row : row + len(piece.indices)] = looked_up(positions[start:stop], piece.indices)
+        indices[row : row + len(piece.indices)] = take(positions[start:stop], piece.indices)
         row += len(piece.indices)
     return values, indices

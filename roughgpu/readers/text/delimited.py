@@ -12,7 +12,7 @@ import pyarrow.csv
 from roughgpu.columns import arrow
 from roughgpu.readers.text.header import DamagedError, Record, UnfinishedError
 from roughgpu.utils import limits
-from roughgpu.utils.formatting import size
+from roughgpu.utils.formatting import format_size
 
 SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"
@@ -66,7 +66,7 @@ class Delimited:
         except csv.Error as error:
             reason = f"has quotes that do not pair up ({error})"
             if len(lines[start]) > limits.MAX_ROW_BYTES:
-                reason = f"has more than {size(limits.MAX_ROW_BYTES)}, which is the limit of a line"
+                reason = f"has more than {format_size(limits.MAX_ROW_BYTES)}, which is the limit of a line"
             raise DamagedError(first + start, reason) from None
 
     def for_arrow(self, data: bytes) -> tuple[bytes, Any] | None:

@@ -23,7 +23,7 @@ from roughgpu.readers.text.rows import read_rows
 from roughgpu.readers.text.sniff_header import MAX_TITLES, SAMPLE_RECORDS, UCI_ENDING
 from roughgpu.readers.text.source import shown_decimal, typed_source
 from roughgpu.readers.text.unsupported import refuse_unsupported
-from roughgpu.utils.formatting import listed
+from roughgpu.utils.formatting import format_names
 
 SAMPLE_CELLS = 500_000
 LEAST_RECORDS = 5
@@ -161,7 +161,7 @@ def _separator(lines: Lines, opening: list[str], options: FileOptions) -> str:
     found = delimited.first_line_separators(opening) or [","]
     if len(found) > 1:
         raise InputError(
-            f"Any of {listed(found)} in the first line of {lines.label} could be the separator. "
+            f"Any of {format_names(found)} in the first line of {lines.label} could be the separator. "
             "Name it with separator= (--separator)."
         )
     return found[0]

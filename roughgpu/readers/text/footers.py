@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from roughgpu.columns import parse_numbers
-from roughgpu.columns.indices import looked_up
+from roughgpu.columns.indices import take
 from roughgpu.readers.text.column_store import Piece
 from roughgpu.readers.text.row_evidence import FIGURE, GAPS
 from roughgpu.readers.text.rows import Rows
@@ -77,7 +77,7 @@ def _sums_up(column: Piece, is_mean: bool) -> bool:
     for mark in ".,":
         parsed, by_value = parse_numbers.parse(texts, mark), np.full(len(texts), np.nan)
         by_value[parsed.read] = parsed.values
-        by_row = looked_up(by_value, column.indices)
+        by_row = take(by_value, column.indices)
         above, last = by_row[:-1][np.isfinite(by_row[:-1])], float(by_row[-1])
         if not (len(above) and np.isfinite(last)):
             continue

@@ -10,7 +10,7 @@ import numpy as np
 from roughgpu.errors import InputError
 from roughgpu.readers.streams import File
 from roughgpu.utils import limits
-from roughgpu.utils.formatting import size
+from roughgpu.utils.formatting import format_size
 
 PART_BYTES = 1 << 19
 """How much of a block Python is given at a time, since its strings take far more memory."""
@@ -101,7 +101,7 @@ class Lines:
             rest, is_first = data[end:], False
             if len(rest) > limits.MAX_ROW_BYTES:
                 raise InputError(
-                    f"{self.label} has a line of more than {size(limits.MAX_ROW_BYTES)}, "
+                    f"{self.label} has a line of more than {format_size(limits.MAX_ROW_BYTES)}, "
                     "which is the limit. Check that it is a table, with a line for each row."
                 )
             if end:

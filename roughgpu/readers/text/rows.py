@@ -13,12 +13,12 @@ import pyarrow.csv
 
 from roughgpu.columns import arrow
 from roughgpu.config import get_config
-from roughgpu.readers.text.column_store import Cells, Piece
+from roughgpu.readers.text.column_store import ColumnStore, Piece
 from roughgpu.readers.text.header import DamagedError, Dialect, Header, Record, UnfinishedError
 from roughgpu.readers.text.lines import PART_BYTES, Block, Lines
 from roughgpu.utils import limits
-from roughgpu.utils.formatting import counted
-from roughgpu_kernels.runtime.threads import default_threads, each
+from roughgpu.utils.formatting import pluralize
+from roughgpu_kernels.runtime.threads import default_threads, parallel_map
 from roughgpu_kernels.table import HostArray
 
 TASK_BYTES = 1 << 19
@@ -33,7 +33,7 @@ Batch: TypeAlias = tuple[list[Piece], HostArray | range]
 """The columns of some rows, and each row's line."""
 
 
-class Rows(Cells):
+class Rows(ColumnStore):
     """The cells under a header, without the records that it says are no rows."""
 
     def __init__(self, header: Header, stack: ExitStack, unit: str = "line") -> None:
@@ -83,7 +83,7 @@ class Rows(Cells):
 
 def wrong_width(line: int, n_cells: int, header: Header) -> DamagedError:
     return DamagedError(
-        line, f"has {counted(n_cells, 'cell')}, but {header.width_from} has {len(header.names):,}"
+        line, f"has {pluralize(n_cells, 'cell')}, but {header.width_from} has {len(header.names):,}"
     )
 
 
@@ -135,7 +135,7 @@ class _Quick:
         while block is not None:
             tasks: list[Any] = [partial(self.read, block), partial(next, blocks, None)]
             is_shared = self._reading.use_threads and len(block.data) > TASK_BYTES
-            batch, following = each(operator.call, tasks, 2 if is_shared else 1)
+            batch, following = parallel_map(operator.call, tasks, 2 if is_shared else 1)
             yield block, batch
             block = following
 

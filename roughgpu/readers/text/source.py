@@ -14,7 +14,7 @@ from roughgpu.errors import InputError
 from roughgpu.readers.text.footers import drop_footers
 from roughgpu.readers.text.header import Header, Record
 from roughgpu.readers.text.rows import Rows
-from roughgpu.utils.formatting import counted, excerpt
+from roughgpu.utils.formatting import excerpt, pluralize
 
 MEASURED = re.compile(r"[.,]\d{3}|\d[eE]")
 """In a number that shows its decimal mark, a sign that it is no version, code or list."""
@@ -44,11 +44,13 @@ def typed_source(rows: Rows, label: str, decimal: DecimalMark) -> Source:
     if not rows.n_rows:
         raise InputError(f"{label} has a header but no rows. Give it at least one.")
     if rows.n_blanks:
-        notes.append(f"Left out {counted(rows.n_blanks, 'row')} in which every cell is empty.")
+        notes.append(f"Left out {pluralize(rows.n_blanks, 'row')} in which every cell is empty.")
     if rows.n_repeats:
-        notes.append(f"Left out {counted(rows.n_repeats, 'repeat')} of the header among the rows.")
+        notes.append(
+            f"Left out {pluralize(rows.n_repeats, 'repeat')} of the header among the rows."
+        )
     if rows.n_comments:
-        notes.append(f"Left out {counted(rows.n_comments, 'comment')} among the rows.")
+        notes.append(f"Left out {pluralize(rows.n_comments, 'comment')} among the rows.")
     on_footers, doubts = drop_footers(rows) if header.has_footers else ([], [])
     doubts = [*header.doubts, *doubts]
 

@@ -9,13 +9,18 @@ import numpy as np
 
 from roughgpu.backends import dispatch
 from roughgpu.config import Config, get_config
-from roughgpu.errors import InputError, unknown, whole_number
+from roughgpu.errors import InputError, check_integer, unknown_name_error
 from roughgpu.reducts import criteria
 from roughgpu.reducts.dynamic.results import DynamicReducts, Rates
 from roughgpu.reducts.dynamic.sampling import Sample, Sampler, bound_size, given_samples
 from roughgpu.reducts.enumeration.api import SEARCH_PASSES
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.tables.validation import checked_length, decision_of, exact, names_at
+from roughgpu.tables.validation import (
+    check_fraction,
+    check_has_decision,
+    check_max_length,
+    names_at,
+)
 from roughgpu.utils import limits
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.interface import Backend
@@ -70,18 +75,18 @@ def dynamic_reducts(
         max_length: Search only for reducts of at most this many attributes.
         backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
     """
-    decision, config = decision_of(table, "dynamic_reducts"), get_config(backend=backend)
-    share = exact("threshold", threshold, "above 0.5 and at most 1", 1, above=0.5)
-    preserve, max_length = criteria.checked(preserve), checked_length(max_length)
+    decision, config = check_has_decision(table, "dynamic_reducts"), get_config(backend=backend)
+    share = check_fraction("threshold", threshold, "above 0.5 and at most 1", 1, above=0.5)
+    preserve, max_length = criteria.checked(preserve), check_max_length(max_length)
     if sampling not in tuple(SCHEMES):
-        raise unknown("sampling scheme", sampling, SCHEMES)
+        raise unknown_name_error("sampling scheme", sampling, SCHEMES)
     if samples is not None and sampling != "levels":
         raise InputError(f"samples and sampling={sampling!r} contradict each other. Give one.")
     sampling = sampling if samples is None else "given"
     for name in scheme:
         owners = [own for own, options in SCHEMES.items() if name in options]
         if not owners:
-            raise unknown("option", name, SchemeOptions.__annotations__)
+            raise unknown_name_error("option", name, SchemeOptions.__annotations__)
         if sampling not in owners:
             raise InputError(f"{name} is an option of sampling {owners[0]!r}, not of {sampling!r}.")
     if samples is None:
@@ -130,9 +135,9 @@ def _drawn(
     """The samples of a scheme, and what stopped it if that varies."""
     sampler = Sampler(table, rng)
     if sampling == "stability":
-        least = whole_number("min_samples", given["min_samples"], 1, limits.MAX_SAMPLES)
-        greatest = whole_number("max_samples", given["max_samples"], least, limits.MAX_SAMPLES)
-        alpha = exact("alpha", given["alpha"], "a share from 0 to 1", 1)
+        least = check_integer("min_samples", given["min_samples"], 1, limits.MAX_SAMPLES)
+        greatest = check_integer("max_samples", given["max_samples"], least, limits.MAX_SAMPLES)
+        alpha = check_fraction("alpha", given["alpha"], "a share from 0 to 1", 1)
         draw = sampler.restarting(
             partial(sampler.until_stable, alpha=alpha, least=least, greatest=greatest)
         )
@@ -142,7 +147,7 @@ def _drawn(
     if sampling == "bound":
         count = bound_size(*(_open_share(name, given[name]) for name in ("confidence", "error")))
     else:
-        count = len(levels) * whole_number("per_level", given["per_level"], 1, limits.MAX_SAMPLES)
+        count = len(levels) * check_integer("per_level", given["per_level"], 1, limits.MAX_SAMPLES)
     limits.check_samples(count)
     return sampler.by_levels(levels, count), None
 
@@ -151,8 +156,11 @@ def _levels(levels: Any) -> list[Fraction]:
     given = np.ravel(np.array(levels, object)).tolist()
     if not given:
         raise InputError("levels is empty. Give at least one share of the rows, such as 0.8.")
-    return [exact("A level", level, "a share above 0 and at most 1", 1, above=0) for level in given]
+    return [
+        check_fraction("A level", level, "a share above 0 and at most 1", 1, above=0)
+        for level in given
+    ]
 
 
 def _open_share(name: str, number: Any) -> Fraction:
-    return exact(name, number, "a share above 0 and below 1", 1 - 1e-12, above=0)
+    return check_fraction(name, number, "a share above 0 and below 1", 1 - 1e-12, above=0)

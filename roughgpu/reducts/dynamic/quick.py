@@ -19,7 +19,7 @@ from roughgpu.reducts.enumeration.search import Enumeration, check_count, collec
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.utils import progress
 from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.interface import Backend, Rows
+from roughgpu_kernels.interface import Backend, RowOverrides
 from roughgpu_kernels.table import ROW, HostArray
 
 TOO_MANY = (
@@ -132,7 +132,11 @@ class _Family:
         return passed
 
     def _criterion(self, sample: Sample | None) -> Criterion:
-        view = self._backend if sample is None else self._backend.view(Rows(weights=sample.weights))
+        view = (
+            self._backend
+            if sample is None
+            else self._backend.view(RowOverrides(weights=sample.weights))
+        )
         return Criterion(view, self._preserve)
 
     def _enumeration(self, sample: Sample | None) -> Enumeration:

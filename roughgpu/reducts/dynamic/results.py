@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughgpu.reducts.dynamic.sampling import Sample
-from roughgpu.results.base import Shown
-from roughgpu.utils.formatting import columns, counted, share, shown, wrapped
+from roughgpu.results.base import Result
+from roughgpu.utils.formatting import escape, format_fraction, format_table, pluralize, wrap
 from roughgpu_kernels.table import HostArray
 
 MAX_SHOWN = 20
@@ -42,7 +42,7 @@ class Rates(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class DynamicReducts(Shown):
+class DynamicReducts(Result):
     stability: Stabilities
     """The generalized dynamic reducts, most stable first, each with its share of the samples."""
     ordinary: Stabilities
@@ -97,11 +97,11 @@ class DynamicReducts(Shown):
 
     @property
     def title(self) -> str:
-        where = f"at least {self.threshold:g} of {counted(self.n_samples, 'sample')}"
+        where = f"at least {self.threshold:g} of {pluralize(self.n_samples, 'sample')}"
         if self.max_length is not None:
-            where += f", with at most {counted(self.max_length, 'attribute')}"
+            where += f", with at most {pluralize(self.max_length, 'attribute')}"
         if self.stability:
-            found = counted(len(self.stability), "dynamic reduct")
+            found = pluralize(len(self.stability), "dynamic reduct")
             return f"{found} for {self.decision!r}: in {where}"
         title = f"No set is a reduct for {self.decision!r} in {where}."
         return f"{title} The most stable found:" if self.closest else title
@@ -109,31 +109,40 @@ class DynamicReducts(Shown):
     def _reducts(self) -> list[str]:
         found = [*(self.stability or self.closest).items()]
         rows = [
-            (share(value), "yes" if names in self.ordinary else "", ", ".join(map(shown, names)))
+            (
+                format_fraction(value),
+                "yes" if names in self.ordinary else "",
+                ", ".join(map(escape, names)),
+            )
             for names, value in found[:MAX_SHOWN]
         ]
         heads = ("stability", "of the table" if self.stability else "", "attributes")
         more = f"  and {len(found) - MAX_SHOWN:,} more, which --json or .stability gives"
-        table = columns([heads, *rows], "><<") if rows else []
+        table = format_table([heads, *rows], "><<") if rows else []
         return [self.title, *table, *([more] if len(found) > MAX_SHOWN else [])]
 
     def _core(self) -> list[str]:
-        names = (f"{shown(name)} ({share(self.core_stability[name])})" for name in self.core)
-        lines = wrapped(f"Dynamic core: {', '.join(names) or 'empty'}", "", "  ")
+        names = (
+            f"{escape(name)} ({format_fraction(self.core_stability[name])})" for name in self.core
+        )
+        lines = wrap(f"Dynamic core: {', '.join(names) or 'empty'}", "", "  ")
         if self.ordinary_core != self.core:
-            ordinary = ", ".join(map(shown, self.ordinary_core)) or "none"
-            lines += wrapped(f"Of those, in the table's core: {ordinary}", "", "  ")
+            ordinary = ", ".join(map(escape, self.ordinary_core)) or "none"
+            lines += wrap(f"Of those, in the table's core: {ordinary}", "", "  ")
         return lines
 
     def _rates(self) -> list[str]:
         def spread(rates: tuple[float, ...]) -> str:
-            return f"{share(min(rates))} to {share(max(rates))}"
+            return f"{format_fraction(min(rates))} to {format_fraction(max(rates))}"
 
         entire_sampling, entire_equilibrium, local_sampling, local_equilibrium = self.rates
         rows = [
             ("rate", "entire", "local"),
-            ("sampling", share(entire_sampling), spread(local_sampling)),
-            ("equilibrium", share(entire_equilibrium), spread(local_equilibrium)),
+            ("sampling", format_fraction(entire_sampling), spread(local_sampling)),
+            ("equilibrium", format_fraction(entire_equilibrium), spread(local_equilibrium)),
         ]
         stopped = f", stopped by: {self.stopped}" if self.stopped else ""
-        return [f"Samples: {self.sampling}{stopped}; backend {self.backend}", *columns(rows, "<<<")]
+        return [
+            f"Samples: {self.sampling}{stopped}; backend {self.backend}",
+            *format_table(rows, "<<<"),
+        ]

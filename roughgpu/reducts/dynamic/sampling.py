@@ -12,9 +12,9 @@ import numpy as np
 from roughgpu.errors import InputError
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import chosen_rows, row_weights
-from roughgpu.tables.validation import generator
+from roughgpu.tables.validation import check_rng
 from roughgpu.utils import limits, progress
-from roughgpu_kernels.interface import Backend, Rows
+from roughgpu_kernels.interface import Backend, RowOverrides
 from roughgpu_kernels.table import COUNT, HostArray
 
 R = TypeVar("R")
@@ -50,7 +50,7 @@ class Sampler:
 
     def __init__(self, table: DecisionTable, rng: Any) -> None:
         self._table, self._weights = table, row_weights(table)
-        self._rng = generator(rng)
+        self._rng = check_rng(rng)
         if self._weights is not None:
             cure = "Scale the weights down, or pass samples=."
             limits.check("rows by weight to sample", table.total_weight, MAX_DRAWN_WEIGHT, cure)
@@ -122,7 +122,9 @@ def given_samples(table: DecisionTable, given: Any) -> list[Sample]:
 
 
 def _dependency(backend: Backend, weights: HostArray) -> Fraction:
-    counts = backend.view(Rows(weights=weights)).pair_counts([range(len(backend.table.sizes))])
+    counts = backend.view(RowOverrides(weights=weights)).pair_counts(
+        [range(len(backend.table.sizes))]
+    )
     return Fraction(counts[0].positive, int(weights.sum(dtype=COUNT)))
 
 

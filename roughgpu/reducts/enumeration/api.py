@@ -10,7 +10,7 @@ import numpy as np
 from roughgpu.backends import dispatch
 from roughgpu.columns.options import Names
 from roughgpu.config import get_config
-from roughgpu.errors import whole_number
+from roughgpu.errors import check_integer
 from roughgpu.reducts import criteria
 from roughgpu.reducts.core import core_of, indispensable
 from roughgpu.reducts.criteria import Criterion
@@ -24,7 +24,13 @@ from roughgpu.reducts.proof import cited
 from roughgpu.reducts.search import Search
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.tables.validation import checked_length, decision_of, exact, names_at, positions_of
+from roughgpu.tables.validation import (
+    check_fraction,
+    check_has_decision,
+    check_max_length,
+    names_at,
+    positions_of,
+)
 from roughgpu.utils import limits
 from roughgpu_kernels.common import bitsets, memory_bounds
 from roughgpu_kernels.interface import Backend
@@ -49,7 +55,7 @@ def core(
     ``preserve`` is ``"discernibility"``, ``"entropy"``, ``"decision"`` or ``"positive"``, which
     differ only where equal rows have different classes.
     """
-    decision_of(table, "core")
+    check_has_decision(table, "core")
     found, _ = _run(lambda c: core_of(c, WitnessSearch(c)), table, preserve, backend, passes=3)
     return names_at(table, found)
 
@@ -62,7 +68,7 @@ def is_reduct(
     backend: str | None = None,
 ) -> Verdict:
     """Whether some attributes are a reduct: true, or false with two rows or a spare attribute."""
-    decision_of(table, "is_reduct")
+    check_has_decision(table, "is_reduct")
     chosen = sorted(positions_of(table, getattr(attributes, "attributes", attributes)))
     names = names_at(table, chosen)
 
@@ -98,9 +104,9 @@ def all_reducts(
             there are more. Without it, more than a million reducts are an error.
         backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
     """
-    decision = decision_of(table, "all_reducts")
-    max_length = checked_length(max_length)
-    limit = None if limit is None else whole_number("limit", limit, 1, limits.MAX_ROWS)
+    decision = check_has_decision(table, "all_reducts")
+    max_length = check_max_length(max_length)
+    limit = None if limit is None else check_integer("limit", limit, 1, limits.MAX_ROWS)
     from roughgpu.reducts.enumeration.search import Enumeration, collected
 
     def job(criterion: Criterion) -> HostArray:
@@ -126,10 +132,12 @@ def shortest_reduct(
     After ``time_limit`` seconds it gives the best so far, with ``proven`` false and a lower bound.
     If only the search for the first is cut short, it is proven, but may be a later one.
     """
-    decision = decision_of(table, "shortest_reduct")
+    decision = check_has_decision(table, "shortest_reduct")
     seconds = math.inf
     if time_limit not in (None, math.inf):
-        seconds = float(exact("time_limit", time_limit, "a number of seconds from 0", 10**9))
+        seconds = float(
+            check_fraction("time_limit", time_limit, "a number of seconds from 0", 10**9)
+        )
     deadline = time.monotonic() + seconds
     from roughgpu.reducts.enumeration.search import Enumeration
     from roughgpu.reducts.enumeration.shortest import first_guess, shortest
@@ -155,7 +163,7 @@ def discernibility_function(
 
     It compares every pair of different rows, so its time grows with the square of their number.
     """
-    decision = decision_of(table, "discernibility_function")
+    decision = check_has_decision(table, "discernibility_function")
     from roughgpu.reducts.discernibility import clauses_room, minimal_clauses
 
     passes, held = table.n_rows // 20, clauses_room(table.encoded)

@@ -8,8 +8,15 @@ from typing import Any, overload
 import numpy as np
 
 from roughgpu.reducts.results import Witness, witness_dict
-from roughgpu.results.base import Shown
-from roughgpu.utils.formatting import columns, counted, json_value, listed, shown, wrapped
+from roughgpu.results.base import Result
+from roughgpu.utils.formatting import (
+    escape,
+    format_names,
+    format_table,
+    json_value,
+    pluralize,
+    wrap,
+)
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.table import HostArray
 
@@ -65,9 +72,7 @@ class AttributeSets(Sequence[tuple[str, ...]]):
         lines = [
             line
             for names in self[:MAX_SHOWN]
-            for line in wrapped(
-                separator.join(map(shown, names)) or "(no attribute)", "  ", "      "
-            )
+            for line in wrap(separator.join(map(escape, names)) or "(no attribute)", "  ", "      ")
         ]
         if len(self) > MAX_SHOWN:
             lines.append(f"  and {len(self) - MAX_SHOWN:,} more, which --json or a loop gives")
@@ -78,7 +83,7 @@ class AttributeSets(Sequence[tuple[str, ...]]):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Reducts(AttributeSets, Shown):
+class Reducts(AttributeSets, Result):
     max_length: int | None
     complete: bool
     """False if ``limit`` cut the list off, and more reducts exist."""
@@ -93,15 +98,15 @@ class Reducts(AttributeSets, Shown):
 
     @property
     def title(self) -> str:
-        title = f"{counted(len(self), 'reduct')} for {self.decision!r}"
+        title = f"{pluralize(len(self), 'reduct')} for {self.decision!r}"
         if self.max_length is not None:
-            title += f" with at most {counted(self.max_length, 'attribute')}"
+            title += f" with at most {pluralize(self.max_length, 'attribute')}"
         title += f", preserving {self.preserve}"
         return title if self.complete else f"{title}; cut off by the limit"
 
     def __repr__(self) -> str:
-        used = [(shown(name), f"{n:,}") for name, n in self.occurrences.items() if n]
-        table = columns([("attribute", "in reducts"), *used[: 3 * MAX_SHOWN]], "<>")
+        used = [(escape(name), f"{n:,}") for name, n in self.occurrences.items() if n]
+        table = format_table([("attribute", "in reducts"), *used[: 3 * MAX_SHOWN]], "<>")
         more = [f"  and {len(used) - 3 * MAX_SHOWN:,} more"] if len(used) > 3 * MAX_SHOWN else []
         return "\n".join([self.title, *self._listing(", "), *(["", *table, *more] if used else [])])
 
@@ -114,9 +119,7 @@ class DiscernibilityFunction(AttributeSets):
         return {"clauses": list(map(list, self)), "count": len(self)} | self._about()
 
     def __repr__(self) -> str:
-        title = (
-            f"The discernibility function for {self.decision!r} has {counted(len(self), 'clause')}"
-        )
+        title = f"The discernibility function for {self.decision!r} has {pluralize(len(self), 'clause')}"
         return "\n".join([f"{title}. A reduct meets each.", *self._listing(" or ")])
 
 
@@ -137,14 +140,14 @@ class ShortestReduct:
         return vars(self) | {"attributes": list(self.attributes), "proof": proof}
 
     def __repr__(self) -> str:
-        size = counted(len(self.attributes), "attribute")
+        size = pluralize(len(self.attributes), "attribute")
         title = f"A shortest reduct for {self.decision!r}, proven: {size}"
         if not self.proven:
             title = (
                 f"The shortest reduct for {self.decision!r} found in time, unproven: {size}. "
                 f"None has fewer than {self.lower_bound:,}."
             )
-        return "\n".join([title, *(f"  {shown(name)}" for name in self.attributes)])
+        return "\n".join([title, *(f"  {escape(name)}" for name in self.attributes)])
 
 
 @dataclass(frozen=True, repr=False)
@@ -171,8 +174,8 @@ class Verdict:
         if self.rows and self.classes:
             return (
                 f"Not a reduct: rows {self.rows[0]} and {self.rows[1]} (from 0) agree on these "
-                f"attributes, but are {shown(self.classes[0])} and {shown(self.classes[1])}. "
-                f"They differ on {listed(self.differing)}."
+                f"attributes, but are {escape(self.classes[0])} and {escape(self.classes[1])}. "
+                f"They differ on {format_names(self.differing)}."
             )
         if self.redundant is not None:
             return f"Not a reduct: it is enough without {self.redundant!r}."

@@ -17,7 +17,7 @@ from roughgpu.reducts.clauses import Clauses
 from roughgpu.reducts.criteria import Criterion
 from roughgpu.reducts.witnesses import WitnessSearch, heads, n_windows
 from roughgpu.utils import limits, progress
-from roughgpu.utils.formatting import counted
+from roughgpu.utils.formatting import pluralize
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.host import hitting_sets
 from roughgpu_kernels.table import HostArray
@@ -153,7 +153,7 @@ def collected(
     for sets in batches:
         found += [sets] if len(sets) else []
         count += len(sets)
-        progress.report(f"Found {counted(count, 'reduct')}")
+        progress.report(f"Found {pluralize(count, 'reduct')}")
         if limit is None:
             check_count(count, n_attributes, too_many)
         elif count > limit:

@@ -17,7 +17,7 @@ from roughgpu.rules.lookup import UNSEEN, coder
 from roughgpu.rules.rule import Condition, Rule, Schema
 from roughgpu.rules.sql import read_dates, read_numbers, read_words
 from roughgpu.rules.sql.syntax import BLANKS, Branch, Cell, among, identifier, string, strings
-from roughgpu.utils.formatting import shown
+from roughgpu.utils.formatting import escape
 
 QUERY = """\
 SELECT t.*, COALESCE((
@@ -71,7 +71,7 @@ def query(schema: Schema, rules: Sequence[Rule], table: str | Sequence[str]) -> 
     def row(rule: Rule) -> str:
         failed = " + ".join(shared.get(code) or fails(code) for code in rule.codes) or 0
         numbers = f"{ranks[rule.class_number]}, {rule.vote}, {len(rule.codes)}"
-        return f"-- {shown(rule)}\n      ({labels[rule.class_number]}, {numbers}, {failed})"
+        return f"-- {escape(rule)}\n      ({labels[rule.class_number]}, {numbers}, {failed})"
 
     tests = [*code_names.values(), *(f"{fails(code)} AS {name}" for code, name in shared.items())]
     steps = [
