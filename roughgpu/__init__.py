@@ -7,9 +7,9 @@ from roughgpu.approximations.api import Regions, regions
 from roughgpu.approximations.representatives import merge_representatives
 from roughgpu.association.api import association_rules, frequent_itemsets
 from roughgpu.association.results import AssociationRules, Itemsets
+from roughgpu.backends.config import config_context, get_config, set_config
 from roughgpu.clustering.api import cluster, clustering_attribute
 from roughgpu.clustering.results import Clustering, ClusteringAttribute
-from roughgpu.config import config_context, get_config, set_config
 from roughgpu.errors import (
     BackendError,
     BackendWarning,

@@ -5,7 +5,7 @@ import importlib.util
 from collections.abc import Collection, Iterable
 from numbers import Integral
 
-from roughgpu.utils.formatting import escape_controls, format_names
+from roughgpu.formatting import escape_controls, format_names
 
 
 class RoughGPUError(Exception):

@@ -9,14 +9,14 @@ import numpy as np
 
 from roughgpu.approximations.representatives import REGIONS, Blocks, region_numbers
 from roughgpu.backends import dispatch
+from roughgpu.backends.config import get_config
 from roughgpu.columns.options import Names
-from roughgpu.config import get_config
 from roughgpu.errors import InputError, unknown_name_error
+from roughgpu.formatting import escape, format_fraction, format_table, json_value, pluralize
 from roughgpu.results.base import Result
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import chosen_rows, row_weights
 from roughgpu.tables.validation import check_table, chosen_attributes, names_at
-from roughgpu.utils.formatting import escape, format_fraction, format_table, json_value, pluralize
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import COUNT, NO_ROW, HostArray, to_host

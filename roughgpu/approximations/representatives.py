@@ -10,7 +10,7 @@ import numpy as np
 from roughgpu.columns.domain import Interval
 from roughgpu.encoding.column_encoder import sorted_values
 from roughgpu.errors import InputError
-from roughgpu.utils.formatting import format_names
+from roughgpu.formatting import format_names
 from roughgpu_kernels.table import COUNT, HostArray
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from roughgpu.association.results import AssociationRules, Itemsets, Mined
 from roughgpu.association.search import Level
 from roughgpu.association.splitting import Rules, Splitter
 from roughgpu.backends import dispatch
-from roughgpu.config import get_config
+from roughgpu.backends.config import get_config
 from roughgpu.errors import InputError, check_integer, unknown_name_error
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.thresholds import check_min_confidence, check_min_count

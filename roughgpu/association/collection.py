@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
 import numpy as np
 
 from roughgpu.errors import InputError, unknown_name_error
+from roughgpu.formatting import escape, format_table, json_value, truncation_note
 from roughgpu.results.base import Result
 from roughgpu.utils.files import atomic_write, check_output_path
-from roughgpu.utils.formatting import escape, format_table, json_value, truncation_note
 from roughgpu_kernels.table import HostArray
 
 if TYPE_CHECKING:

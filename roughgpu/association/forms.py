@@ -12,9 +12,9 @@ import pandas as pd
 from roughgpu.association.baskets import Baskets
 from roughgpu.encoding.column_encoder import sorted_values
 from roughgpu.errors import InputError
+from roughgpu.formatting import excerpt
 from roughgpu.tables.decision_table import DecisionTable, weights_alone
 from roughgpu.tables.row_selection import row_weights
-from roughgpu.utils.formatting import excerpt
 from roughgpu_kernels.table import ROW, HostArray, code_type, to_host
 
 TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(

@@ -11,9 +11,9 @@ import numpy as np
 
 from roughgpu.columns.domain import Interval
 from roughgpu.errors import InputError, unknown_name_error
+from roughgpu.formatting import format_size
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.utils import limits
-from roughgpu.utils.formatting import format_size
 from roughgpu_kernels.common import bitsets, memory_bounds
 from roughgpu_kernels.common.item_bits import CandidateItemsets, Supports
 from roughgpu_kernels.interface import Backend, without_classes

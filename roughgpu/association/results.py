@@ -10,7 +10,7 @@ from roughgpu.association.collection import Collection, Sets, spelled
 from roughgpu.association.items import Items, Transactions
 from roughgpu.association.search import Level
 from roughgpu.association.splitting import Rules
-from roughgpu.utils.formatting import format_fraction, pluralize
+from roughgpu.formatting import format_fraction, pluralize
 from roughgpu_kernels.table import COUNT, ROW, HostArray
 
 if TYPE_CHECKING:

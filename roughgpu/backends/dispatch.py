@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import TypeVar
 
+from roughgpu.backends.config import Config
 from roughgpu.backends.gpu import health, residence, sharing
-from roughgpu.config import Config
 from roughgpu.errors import BackendError
 from roughgpu.utils import progress
 from roughgpu_kernels.cuda.faults import DeviceMemoryError, first_line

@@ -6,13 +6,13 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
+from roughgpu.backends.config import get_config
 from roughgpu.batch.folder import Folder, Job, locked
 from roughgpu.batch.inputs import INDEX, SUMMARY, Entry
 from roughgpu.batch.results import stored_checksum
 from roughgpu.batch.summary import write_summary
 from roughgpu.batch.supervisor import Supervisor
 from roughgpu.batch.tasks import Outcome, Task
-from roughgpu.config import get_config
 from roughgpu.errors import InputError, RoughGPUError, require_extra
 from roughgpu.utils import progress
 from roughgpu.utils.files import InputGuard, check_output_path, is_foreign

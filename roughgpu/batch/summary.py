@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from roughgpu.errors import InputError
+from roughgpu.formatting import escape_controls
 from roughgpu.utils.files import atomic_write
-from roughgpu.utils.formatting import escape_controls
 
 REQUIRED = (
     *("table", "method", "status", "rows", "attributes_before", "attributes_kept", "dependency"),

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from roughgpu.backends.config import Config
 from roughgpu.batch.inputs import Entry
-from roughgpu.config import Config
 
 
 class Task(NamedTuple):

@@ -5,11 +5,11 @@ from typing import Annotated, Any
 import typer
 
 import roughgpu as rg
+from roughgpu.backends.config import BACKENDS
 from roughgpu.cli import batch, evaluation, options, patterns, reducts, rules
 from roughgpu.cli import info as facts
 from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import guarded_streams
-from roughgpu.config import BACKENDS
 from roughgpu.tables.description import table_facts
 
 app = typer.Typer(

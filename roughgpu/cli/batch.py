@@ -12,8 +12,8 @@ from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import print_notes
 from roughgpu.distributed import dask_cluster
 from roughgpu.errors import InputError
+from roughgpu.formatting import escape, pluralize
 from roughgpu.results.base import require_report
-from roughgpu.utils.formatting import escape, pluralize
 
 if TYPE_CHECKING:
     from roughgpu.batch.folder import Job

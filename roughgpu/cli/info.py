@@ -5,10 +5,10 @@ from typing import Any
 
 from roughgpu import __version__
 from roughgpu.backends import dispatch
+from roughgpu.backends.config import Config
 from roughgpu.backends.gpu import health
-from roughgpu.config import Config
+from roughgpu.formatting import escape, format_size, format_table, pluralize, wrap
 from roughgpu.tables.description import column_cells
-from roughgpu.utils.formatting import escape, format_size, format_table, pluralize, wrap
 
 MAX_CLASSES_SHOWN = 10
 MAX_BINS_SHOWN = 12

@@ -14,8 +14,7 @@ from roughgpu.cli.reporting import Report, reporter
 from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import print_notes
 from roughgpu.errors import InputError
-from roughgpu.utils.files import atomic_write
-from roughgpu.utils.formatting import (
+from roughgpu.formatting import (
     escape,
     format_fraction,
     format_table,
@@ -23,6 +22,7 @@ from roughgpu.utils.formatting import (
     pluralize,
     truncation_note,
 )
+from roughgpu.utils.files import atomic_write
 
 Show = Annotated[int, typer.Option(help="How many to print.", metavar="N", min=0)]
 MinSupport = Annotated[

@@ -15,7 +15,7 @@ from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import print_notes
 from roughgpu.distributed import dask_cluster
 from roughgpu.errors import InputError
-from roughgpu.utils.formatting import escape, pluralize
+from roughgpu.formatting import escape, pluralize
 
 QUICK_RULES = 30_000
 

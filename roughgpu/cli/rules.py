@@ -17,11 +17,11 @@ from roughgpu.cli.reporting import Report, reporter
 from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import is_printing_to_file, print_notes
 from roughgpu.errors import InputError
+from roughgpu.formatting import escape_controls, json_value, pluralize
 from roughgpu.rules.recoding import OPTIONS, recoded
 from roughgpu.rules.results import WAYS
 from roughgpu.rules.storing import FORMAT
 from roughgpu.utils.files import atomic_write
-from roughgpu.utils.formatting import escape_controls, json_value, pluralize
 
 Attributes = Annotated[
     list[str] | None,

@@ -12,7 +12,7 @@ import roughgpu as rg
 from roughgpu.cli.streams import print_notes
 from roughgpu.cli.terminal import showing_progress
 from roughgpu.distributed.dask_cluster import backend_for
-from roughgpu.utils.formatting import escape_controls
+from roughgpu.formatting import escape_controls
 
 
 @contextmanager

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from roughgpu.backends import dispatch
+from roughgpu.backends.config import config_context, get_config
 from roughgpu.backends.gpu import health
-from roughgpu.config import config_context, get_config
 from roughgpu.reducts.api import reduce
 from roughgpu.reducts.enumeration.api import all_reducts
 from roughgpu.rules.api import induce_rules

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from roughgpu.utils.formatting import escape_controls
+from roughgpu.formatting import escape_controls
 
 
 def print_notes(notes: Iterable[str]) -> None:

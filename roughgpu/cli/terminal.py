@@ -5,8 +5,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from roughgpu.formatting import escape_controls
 from roughgpu.utils import progress
-from roughgpu.utils.formatting import escape_controls
 
 QUIET_SECONDS = 0.3
 

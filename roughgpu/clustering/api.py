@@ -6,18 +6,18 @@ from typing import Any, overload
 import numpy as np
 
 from roughgpu.backends import dispatch
+from roughgpu.backends.config import get_config
 from roughgpu.clustering.overlaps import SoftSets, soft_sets_room
 from roughgpu.clustering.results import Cluster, Clustering, ClusteringAttribute
 from roughgpu.clustering.scores import METHODS, BestAttribute
 from roughgpu.clustering.splitting import Split, copies_room, members, splits
 from roughgpu.columns.domain import condition
-from roughgpu.config import get_config
 from roughgpu.errors import InputError, check_integer, unknown_name_error
+from roughgpu.formatting import escape
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import row_weights
 from roughgpu.tables.validation import check_table
 from roughgpu.utils import limits, progress
-from roughgpu.utils.formatting import escape
 from roughgpu_kernels.interface import Backend, without_classes
 from roughgpu_kernels.table import ROW, HostArray, to_host
 

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from roughgpu.results.base import Result
-from roughgpu.utils.formatting import (
+from roughgpu.formatting import (
     escape,
     format_fraction,
     format_table,
@@ -15,6 +14,7 @@ from roughgpu.utils.formatting import (
     pluralize,
     truncation_note,
 )
+from roughgpu.results.base import Result
 from roughgpu_kernels.table import HostArray
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from roughgpu.utils.formatting import escape
+from roughgpu.formatting import escape
 
 
 @dataclass(frozen=True)

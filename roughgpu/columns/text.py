@@ -14,7 +14,7 @@ from roughgpu.columns.parse_numbers import Parsed
 from roughgpu.columns.source import MISSING_NUMBERS, Categories, Declaration, Finding, Numbers, Text
 from roughgpu.encoding.discretize import FEW_VALUES
 from roughgpu.errors import InputError
-from roughgpu.utils.formatting import excerpt
+from roughgpu.formatting import excerpt
 from roughgpu_kernels.table import HostArray
 
 MISSING = ("", "?")

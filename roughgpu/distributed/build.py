@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
+from roughgpu.backends.config import get_config
 from roughgpu.columns.domain import ColumnReading
 from roughgpu.columns.missing_marks import check_marks
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Source
-from roughgpu.config import get_config
 from roughgpu.distributed import unify_domains
 from roughgpu.distributed.identifiers import why_by_summary, why_on_workers
 from roughgpu.distributed.parts import Part, Profile

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from roughgpu.backends import dispatch
-from roughgpu.config import Config, get_config
+from roughgpu.backends.config import Config, get_config
 from roughgpu.errors import BackendError, InputError, require_extra
 from roughgpu.utils import progress
 from roughgpu_kernels.cuda.faults import first_line

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughgpu.backends import dispatch
+from roughgpu.backends.config import get_config
 from roughgpu.columns.indices import occurrences, take
 from roughgpu.columns.inference import marked
 from roughgpu.columns.missing_marks import holds
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Categories, Numbers, Source
-from roughgpu.config import get_config
 from roughgpu.encoding.column_encoder import missing_values
 from roughgpu.encoding.weights import row_counts
 from roughgpu.errors import InputError

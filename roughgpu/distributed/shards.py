@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from roughgpu.backends import dispatch
-from roughgpu.config import get_config
+from roughgpu.backends.config import get_config
 from roughgpu_kernels.common.keys import HASH_FACTOR
 from roughgpu_kernels.common.memory_bounds import copy, most_cells
 from roughgpu_kernels.interface import Attributes, Backend, Witnesses

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, NoReturn, cast
 
-from roughgpu.config import Config, get_config
+from roughgpu.backends.config import Config, get_config
 from roughgpu.distributed import shards
 from roughgpu.distributed.tasks import Executor, Remote, compute, persist
 from roughgpu.errors import InputError

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import dask
 
+from roughgpu.backends.config import Config, config_context
 from roughgpu.backends.gpu.sharing import as_worker
-from roughgpu.config import Config, config_context
 from roughgpu.distributed.dask_cluster import Shares
 
 Remote: TypeAlias = Any

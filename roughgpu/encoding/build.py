@@ -18,8 +18,8 @@ from roughgpu.encoding.roles import Roles
 from roughgpu.encoding.table_encoder import Encoder
 from roughgpu.encoding.weights import read_weights
 from roughgpu.errors import InputError
+from roughgpu.formatting import excerpt, format_names
 from roughgpu.utils import limits
-from roughgpu.utils.formatting import excerpt, format_names
 from roughgpu_kernels.table import (
     CLASS,
     COUNT,

@@ -11,8 +11,8 @@ from roughgpu.encoding.column_encoder import Encoded
 from roughgpu.encoding.discretize import FEW_VALUES
 from roughgpu.encoding.roles import CHOOSE
 from roughgpu.errors import InputError
+from roughgpu.formatting import pluralize
 from roughgpu.utils import limits
-from roughgpu.utils.formatting import pluralize
 from roughgpu_kernels.table import Array, HostArray, array_module, to_device_of, to_host
 
 

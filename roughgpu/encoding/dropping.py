@@ -8,7 +8,7 @@ import numpy as np
 
 from roughgpu.encoding.table_encoder import Encoder
 from roughgpu.errors import InputError
-from roughgpu.utils.formatting import pluralize
+from roughgpu.formatting import pluralize
 from roughgpu_kernels.table import (
     CLASS,
     WEIGHT,

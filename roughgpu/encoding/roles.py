@@ -10,8 +10,8 @@ from roughgpu.columns.missing_marks import split_marks
 from roughgpu.columns.options import Options, by_column
 from roughgpu.columns.source import Source
 from roughgpu.errors import InputError, unknown_name_error
+from roughgpu.formatting import format_names
 from roughgpu.utils import limits
-from roughgpu.utils.formatting import format_names
 
 DECISION_NAMES = ("class", "target", "label", "decision")
 ENDS = {"first": 0, "last": -1}

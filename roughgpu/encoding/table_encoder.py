@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughgpu.backends import dispatch
+from roughgpu.backends.config import get_config
 from roughgpu.columns.domain import ColumnReading, Domain
 from roughgpu.columns.inference import Interpreter, Reading
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Column, Numbers, Source
-from roughgpu.config import get_config
 from roughgpu.encoding.column_encoder import Encoded, encode
 from roughgpu.encoding.discretize import Binning
 from roughgpu.encoding.given_cuts import checked_cuts, fitted_to_cuts

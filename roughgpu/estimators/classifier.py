@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from sklearn.base import ClassifierMixin
 
-from roughgpu.config import config_context
+from roughgpu.backends.config import config_context
 from roughgpu.errors import InputError
 from roughgpu.estimators.base import TableEstimator, whole_weights
 from roughgpu.reducts.api import reduce

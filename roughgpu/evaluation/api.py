@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from roughgpu.backends.config import config_context
 from roughgpu.columns.options import names
-from roughgpu.config import config_context
 from roughgpu.errors import check_integer, unknown_name_error
 from roughgpu.evaluation.fidelity import fidelity as measure_fidelity
 from roughgpu.evaluation.fidelity import work_of

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughgpu.backends import dispatch
-from roughgpu.config import get_config
+from roughgpu.backends.config import get_config
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_has_decision, chosen_attributes
 from roughgpu.utils import limits

@@ -9,9 +9,9 @@ import numpy as np
 from roughgpu.errors import InputError
 from roughgpu.evaluation import stratify
 from roughgpu.evaluation.rebinning import Coded, Rebinner
+from roughgpu.formatting import format_names, pluralize
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import row_weights
-from roughgpu.utils.formatting import format_names, pluralize
 from roughgpu_kernels.table import (
     CLASS,
     COUNT,

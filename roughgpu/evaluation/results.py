@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from roughgpu.evaluation.fidelity import Fidelity
+from roughgpu.formatting import escape, format_table, pluralize, wrap
 from roughgpu.results.base import Result
-from roughgpu.utils.formatting import escape, format_table, pluralize, wrap
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,7 +7,7 @@ import numpy as np
 
 from roughgpu.association.items import item_label
 from roughgpu.backends import dispatch
-from roughgpu.config import get_config
+from roughgpu.backends.config import get_config
 from roughgpu.errors import InputError, check_integer, unknown_name_error
 from roughgpu.ranking import measures
 from roughgpu.ranking.relieff import relieff, relieff_room

@@ -15,8 +15,8 @@ from pathlib import Path, PurePath
 from typing import IO, Any
 
 from roughgpu.errors import InputError, unknown_name_error
+from roughgpu.formatting import format_names, format_size
 from roughgpu.utils import limits
-from roughgpu.utils.formatting import format_names, format_size
 
 STANDARD_INPUT = "-"
 FIRST_CHUNK, GROWTH, LARGEST_CHUNK = 1 << 18, 8, 1 << 23

@@ -15,13 +15,13 @@ from typing import Any
 from roughgpu.columns import arrow
 from roughgpu.columns.source import Declaration, Source, Text
 from roughgpu.errors import InputError, RoughGPUError
+from roughgpu.formatting import format_names, pluralize
 from roughgpu.readers.streams import File
 from roughgpu.readers.text.delimited import Delimited
 from roughgpu.readers.text.header import DamagedError, Header
 from roughgpu.readers.text.lines import Lines
 from roughgpu.readers.text.rows import read_rows
 from roughgpu.utils.files import atomic_write, cache_folder
-from roughgpu.utils.formatting import format_names, pluralize
 
 PREFIX, TABLE, ABOUT = "uci:", "table.csv", "about.json"
 VERSION, LOSSY_VERSION = 2, 1

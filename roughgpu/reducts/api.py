@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from roughgpu.backends import dispatch
+from roughgpu.backends.config import get_config
 from roughgpu.columns.options import Names
-from roughgpu.config import get_config
 from roughgpu.errors import InputError, check_integer, unknown_name_error
 from roughgpu.reducts.criteria import Criterion, Pair
 from roughgpu.reducts.greedy import MEASURES, by_clauses, by_measure, greedy_room

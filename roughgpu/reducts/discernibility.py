@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from roughgpu.backends import dispatch
-from roughgpu.config import get_config
+from roughgpu.backends.config import get_config
 from roughgpu.errors import InputError
 from roughgpu.reducts.clauses import Clauses
 from roughgpu.reducts.criteria import Criterion

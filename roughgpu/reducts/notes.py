@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from roughgpu.formatting import pluralize
 from roughgpu.reducts.search import Outcome
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.utils.formatting import pluralize
 
 MAX_CLASSES_NAMED = 5
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from roughgpu.utils.formatting import escape, format_fraction, format_table, pluralize, wrap
+from roughgpu.formatting import escape, format_fraction, format_table, pluralize, wrap
 
 if TYPE_CHECKING:
     from roughgpu.reducts.results import Reduct, Step

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
+from roughgpu.formatting import json_value
 from roughgpu.reducts.printout import printout
 from roughgpu.results.base import Result
-from roughgpu.utils.formatting import json_value
 
 
 class Step(NamedTuple):

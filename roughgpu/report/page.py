@@ -12,6 +12,7 @@ from typing import Any
 
 import roughgpu
 from roughgpu.errors import InputError
+from roughgpu.formatting import escape
 from roughgpu.reducts.results import Reduct
 from roughgpu.report.sections import Section, regions_section, sections
 from roughgpu.results.base import require_report
@@ -19,7 +20,6 @@ from roughgpu.rules.results import RuleSet
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_table
 from roughgpu.utils.files import atomic_write, check_output_path
-from roughgpu.utils.formatting import escape
 
 ENDINGS = (".html", ".htm")
 MARK = b"<footer>Made by roughgpu "

@@ -11,11 +11,11 @@ from roughgpu.approximations.api import Regions
 from roughgpu.association.results import AssociationRules, Itemsets
 from roughgpu.clustering.results import MEANINGS, Clustering, ClusteringAttribute
 from roughgpu.evaluation.results import Evaluation
+from roughgpu.formatting import escape
 from roughgpu.reducts.dynamic.results import DynamicReducts
 from roughgpu.reducts.enumeration.results import Reducts
 from roughgpu.reducts.results import Reduct
 from roughgpu.rules.results import RuleSet
-from roughgpu.utils.formatting import escape
 
 SIZE = 8, 4
 MAX_NAMES, MAX_LETTERS = 30, 32

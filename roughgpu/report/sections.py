@@ -9,6 +9,7 @@ from roughgpu.association.collection import Collection
 from roughgpu.clustering.results import Clustering, ClusteringAttribute
 from roughgpu.errors import InputError
 from roughgpu.evaluation.results import Evaluation
+from roughgpu.formatting import escape, format_fraction, pluralize
 from roughgpu.reducts import printout
 from roughgpu.reducts.dynamic.results import DynamicReducts
 from roughgpu.reducts.enumeration.results import Reducts
@@ -16,7 +17,6 @@ from roughgpu.reducts.results import Reduct
 from roughgpu.rules.results import RuleSet
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.description import column_cells, table_facts
-from roughgpu.utils.formatting import escape, format_fraction, pluralize
 
 SCORES = {
     "resemblance": "Attributes are visited from the least telling to the most, by their score κ. "

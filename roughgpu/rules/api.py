@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from roughgpu.backends import dispatch
-from roughgpu.config import get_config
+from roughgpu.backends.config import get_config
 from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.rules import covering
 from roughgpu.rules.cells import Cells

@@ -11,8 +11,8 @@ import numpy as np
 
 from roughgpu.columns.domain import Domain
 from roughgpu.errors import InputError
+from roughgpu.formatting import format_size
 from roughgpu.utils import limits
-from roughgpu.utils.formatting import format_size
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.host.row_sets import RowSets
 from roughgpu_kernels.host.rule_growth import Conditions

@@ -9,16 +9,16 @@ import numpy as np
 
 from roughgpu.columns.domain import condition
 from roughgpu.errors import InputError, check_integer, unknown_name_error
-from roughgpu.results.base import Result
-from roughgpu.rules.recoding import NewRows, recoded
-from roughgpu.rules.rule import MEASURES, Rule, Schema
-from roughgpu.utils.formatting import (
+from roughgpu.formatting import (
     format_fraction,
     format_table,
     json_value,
     pluralize,
     truncation_note,
 )
+from roughgpu.results.base import Result
+from roughgpu.rules.recoding import NewRows, recoded
+from roughgpu.rules.rule import MEASURES, Rule, Schema
 from roughgpu_kernels.table import HostArray
 
 if TYPE_CHECKING:

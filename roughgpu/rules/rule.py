@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from roughgpu.columns.domain import Domain, Interval, ParseSettings, condition
-from roughgpu.utils.formatting import json_value
+from roughgpu.formatting import json_value
 
 MEASURES = ("correct", "matched", "support", "confidence", "coverage", "lift", "laplace")
 

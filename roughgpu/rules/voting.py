@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughgpu.backends import dispatch
-from roughgpu.config import get_config
+from roughgpu.backends.config import get_config
 from roughgpu.rules.recoding import NewRows
 from roughgpu.rules.rule import Rule, Schema
 from roughgpu.utils import progress

@@ -16,10 +16,10 @@ from roughgpu.columns.options import Options, TableOptions
 from roughgpu.columns.source import Source
 from roughgpu.encoding.build import build
 from roughgpu.errors import BackendError, require_extra, unknown_name_error
+from roughgpu.formatting import pluralize
 from roughgpu.readers import options as file_options
 from roughgpu.readers.files import file_source, is_remote
 from roughgpu.readers.options import ReadOptions
-from roughgpu.utils.formatting import pluralize
 from roughgpu_kernels.table import EncodedTable, HostArray, to_host
 
 

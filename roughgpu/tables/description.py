@@ -3,8 +3,8 @@
 from typing import Any
 
 from roughgpu.columns.domain import ColumnReading, condition
+from roughgpu.formatting import escape, json_value
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.utils.formatting import escape, json_value
 
 
 def table_facts(table: DecisionTable) -> dict[str, Any]:

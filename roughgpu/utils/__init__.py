@@ -1,1 +1,1 @@
-"""What any part may need: formatting, safe files, limits, progress, and old pickles."""
+"""What any part may need: safe files, limits, progress, and old pickles."""

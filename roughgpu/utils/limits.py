@@ -3,7 +3,7 @@
 import os
 
 from roughgpu.errors import InputError
-from roughgpu.utils.formatting import format_size
+from roughgpu.formatting import format_size
 
 MAX_ROWS = 2**31 - 1
 """Also the limit on the sum of the weights: it keeps every count of pairs within 64 bits."""

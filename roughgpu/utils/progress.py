@@ -8,7 +8,7 @@ from time import perf_counter
 from typing import TypeAlias
 
 from roughgpu.errors import SlowWarning
-from roughgpu.utils.formatting import format_duration
+from roughgpu.formatting import format_duration
 
 SLOW_SECONDS = 20
 

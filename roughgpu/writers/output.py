@@ -10,9 +10,9 @@ import pyarrow.parquet
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Source
 from roughgpu.errors import InputError
+from roughgpu.formatting import pluralize
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.utils.files import atomic_write
-from roughgpu.utils.formatting import pluralize
 from roughgpu.writers.arff import write_arff
 from roughgpu.writers.delimited import write_csv
 from roughgpu.writers.originals import Original, batches, originals

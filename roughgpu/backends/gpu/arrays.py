@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from roughgpu.backends.config import get_config
 from roughgpu.backends.gpu import health
-from roughgpu.config import get_config
 from roughgpu_kernels.table import Array
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from roughgpu.backends.gpu import check
 from roughgpu.errors import BackendError, BackendWarning, GpuError
-from roughgpu.utils.formatting import pluralize
+from roughgpu.formatting import pluralize
 from roughgpu_kernels.cuda.faults import (
     CudaError,
     DeviceMemoryError,

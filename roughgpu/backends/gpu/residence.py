@@ -8,7 +8,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 from roughgpu.errors import BackendError
-from roughgpu.utils.formatting import format_size
+from roughgpu.formatting import format_size
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.cuda.faults import CudaError, cupy_faults
 from roughgpu_kernels.table import EncodedTable

@@ -12,6 +12,7 @@ import python_calamine as calamine
 
 from roughgpu.columns.source import Source
 from roughgpu.errors import InputError, unknown_name_error
+from roughgpu.formatting import format_names
 from roughgpu.readers.excel.formulas import UNCALCULATED, by_row, guarded, uncalculated
 from roughgpu.readers.excel.parts import Parts
 from roughgpu.readers.excel.sheets import sheet_source
@@ -19,7 +20,6 @@ from roughgpu.readers.excel.size_check import check_size
 from roughgpu.readers.options import FileOptions
 from roughgpu.readers.streams import File
 from roughgpu.readers.text.header import Record
-from roughgpu.utils.formatting import format_names
 
 ENCRYPTED = re.compile(
     "EncryptedPackage".encode("utf-16-le")  # the stream that holds a locked .xlsx

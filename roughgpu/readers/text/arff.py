@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from roughgpu.columns import date_patterns
 from roughgpu.columns.source import Declaration
+from roughgpu.formatting import excerpt
 from roughgpu.readers.text.arff_syntax import (
     QUOTED,
     as_in_weka,
@@ -19,7 +20,6 @@ from roughgpu.readers.text.arff_syntax import (
 )
 from roughgpu.readers.text.header import DamagedError, Header
 from roughgpu.readers.text.lines import Lines
-from roughgpu.utils.formatting import excerpt
 
 MISSING = ("", "?", "<null>")
 """As written: in quotes, they are values."""

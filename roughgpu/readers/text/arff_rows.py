@@ -13,6 +13,7 @@ import pyarrow.csv
 from roughgpu.columns import arrow, date_patterns
 from roughgpu.columns.source import Declaration, Source, Text
 from roughgpu.errors import InputError
+from roughgpu.formatting import excerpt, pluralize
 from roughgpu.readers.text import arff
 from roughgpu.readers.text.arff_syntax import (
     QUOTED,
@@ -26,7 +27,6 @@ from roughgpu.readers.text.header import DamagedError, Header, Record
 from roughgpu.readers.text.lines import Lines
 from roughgpu.readers.text.rows import read_rows, wrong_width
 from roughgpu.utils import limits, progress
-from roughgpu.utils.formatting import excerpt, pluralize
 from roughgpu_kernels.table import HostArray, code_type
 
 WEIGHT = re.compile(r"""\{\s*(['"]?)([^\s{}',"]+)\1\s*\}[\s,]*$""")

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from roughgpu.columns.source import Declaration
 from roughgpu.columns.text import MISSING
 from roughgpu.errors import InputError
+from roughgpu.formatting import excerpt, format_names
 from roughgpu.readers.streams import File
 from roughgpu.readers.text.delimited import SAMPLE_LINES
 from roughgpu.readers.text.header import Header, Record
 from roughgpu.readers.text.lines import Lines
 from roughgpu.utils import limits
-from roughgpu.utils.formatting import excerpt, format_names
 
 TYPES: dict[str, Any] = {
     "continuous": ("numeric", None),

@@ -18,9 +18,9 @@ import pyarrow as pa
 from roughgpu.columns import arrow
 from roughgpu.columns.indices import take
 from roughgpu.errors import RoughGPUError
+from roughgpu.formatting import pluralize
 from roughgpu.readers.streams import temporary_file
 from roughgpu.utils import limits, progress
-from roughgpu.utils.formatting import pluralize
 from roughgpu_kernels.table import HostArray, code_type
 
 MEMORY_BUDGET = 160_000_000

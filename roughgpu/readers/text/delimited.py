@@ -10,9 +10,9 @@ from typing import Any
 import pyarrow.csv
 
 from roughgpu.columns import arrow
+from roughgpu.formatting import format_size
 from roughgpu.readers.text.header import DamagedError, Record, UnfinishedError
 from roughgpu.utils import limits
-from roughgpu.utils.formatting import format_size
 
 SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"

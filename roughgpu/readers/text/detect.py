@@ -11,6 +11,7 @@ from roughgpu.columns import arrow
 from roughgpu.columns.parse_numbers import suggests_groups
 from roughgpu.columns.source import UNDECLARED, Source
 from roughgpu.errors import InputError
+from roughgpu.formatting import format_names
 from roughgpu.readers.options import FileOptions
 from roughgpu.readers.streams import LARGEST_CHUNK, File
 from roughgpu.readers.text import arff, c45, delimited, rseslib
@@ -23,7 +24,6 @@ from roughgpu.readers.text.rows import read_rows
 from roughgpu.readers.text.sniff_header import MAX_TITLES, SAMPLE_RECORDS, UCI_ENDING
 from roughgpu.readers.text.source import shown_decimal, typed_source
 from roughgpu.readers.text.unsupported import refuse_unsupported
-from roughgpu.utils.formatting import format_names
 
 SAMPLE_CELLS = 500_000
 LEAST_RECORDS = 5

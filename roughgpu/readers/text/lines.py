@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from roughgpu.errors import InputError
+from roughgpu.formatting import format_size
 from roughgpu.readers.streams import File
 from roughgpu.utils import limits
-from roughgpu.utils.formatting import format_size
 
 PART_BYTES = 1 << 19
 """How much of a block Python is given at a time, since its strings take far more memory."""

@@ -7,8 +7,8 @@ from typing import Any
 
 from roughgpu.columns.source import Declaration
 from roughgpu.errors import InputError
+from roughgpu.formatting import excerpt
 from roughgpu.readers.text.header import Header, Record
-from roughgpu.utils.formatting import excerpt
 
 KINDS: dict[str, Any] = {
     **dict.fromkeys(("c", "continuous", "n", "numeric"), "numeric"),

@@ -11,13 +11,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from roughgpu.backends.config import get_config
 from roughgpu.columns import arrow
-from roughgpu.config import get_config
+from roughgpu.formatting import pluralize
 from roughgpu.readers.text.column_store import ColumnStore, Piece
 from roughgpu.readers.text.header import DamagedError, Dialect, Header, Record, UnfinishedError
 from roughgpu.readers.text.lines import PART_BYTES, Block, Lines
 from roughgpu.utils import limits
-from roughgpu.utils.formatting import pluralize
 from roughgpu_kernels.runtime.threads import default_threads, parallel_map
 from roughgpu_kernels.table import HostArray
 

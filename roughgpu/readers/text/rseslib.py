@@ -5,10 +5,10 @@ from typing import Any
 
 from roughgpu.columns.source import Declaration
 from roughgpu.columns.text import MISSING
+from roughgpu.formatting import excerpt
 from roughgpu.readers.text.delimited import Delimited
 from roughgpu.readers.text.header import DamagedError, Header
 from roughgpu.readers.text.lines import Lines
-from roughgpu.utils.formatting import excerpt
 
 OPENING = "\\beginheader"
 KEYWORDS = ("conditional", "decision", "text", "skip", "numeric", "nominal")

@@ -11,10 +11,10 @@ from roughgpu.columns import arrow, parse_numbers
 from roughgpu.columns.source import Declaration, Source, Text
 from roughgpu.encoding.discretize import FEW_VALUES
 from roughgpu.errors import InputError
+from roughgpu.formatting import excerpt, pluralize
 from roughgpu.readers.text.footers import drop_footers
 from roughgpu.readers.text.header import Header, Record
 from roughgpu.readers.text.rows import Rows
-from roughgpu.utils.formatting import excerpt, pluralize
 
 MEASURED = re.compile(r"[.,]\d{3}|\d[eE]")
 """In a number that shows its decimal mark, a sign that it is no version, code or list."""

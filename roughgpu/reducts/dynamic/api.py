@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 import numpy as np
 
 from roughgpu.backends import dispatch
-from roughgpu.config import Config, get_config
+from roughgpu.backends.config import Config, get_config
 from roughgpu.errors import InputError, check_integer, unknown_name_error
 from roughgpu.reducts import criteria
 from roughgpu.reducts.dynamic.results import DynamicReducts, Rates

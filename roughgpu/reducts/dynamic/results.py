@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from roughgpu.formatting import escape, format_fraction, format_table, pluralize, wrap
 from roughgpu.reducts.dynamic.sampling import Sample
 from roughgpu.results.base import Result
-from roughgpu.utils.formatting import escape, format_fraction, format_table, pluralize, wrap
 from roughgpu_kernels.table import HostArray
 
 MAX_SHOWN = 20

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from roughgpu.backends import dispatch
+from roughgpu.backends.config import get_config
 from roughgpu.columns.options import Names
-from roughgpu.config import get_config
 from roughgpu.errors import check_integer
 from roughgpu.reducts import criteria
 from roughgpu.reducts.core import core_of, indispensable

@@ -7,9 +7,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from roughgpu.reducts.results import Witness, witness_dict
-from roughgpu.results.base import Result
-from roughgpu.utils.formatting import (
+from roughgpu.formatting import (
     escape,
     format_names,
     format_table,
@@ -17,6 +15,8 @@ from roughgpu.utils.formatting import (
     pluralize,
     wrap,
 )
+from roughgpu.reducts.results import Witness, witness_dict
+from roughgpu.results.base import Result
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.table import HostArray
 

@@ -13,11 +13,11 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from roughgpu.errors import InputError
+from roughgpu.formatting import pluralize
 from roughgpu.reducts.clauses import Clauses
 from roughgpu.reducts.criteria import Criterion
 from roughgpu.reducts.witnesses import WitnessSearch, heads, n_windows
 from roughgpu.utils import limits, progress
-from roughgpu.utils.formatting import pluralize
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.host import hitting_sets
 from roughgpu_kernels.table import HostArray

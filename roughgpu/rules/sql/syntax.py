@@ -12,7 +12,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from roughgpu.errors import InputError
-from roughgpu.utils.formatting import excerpt
+from roughgpu.formatting import excerpt
 
 DIGITS = "'0123456789'"
 BLANKS = " \t\n\u00a0\u3000"
