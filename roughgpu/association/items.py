@@ -66,8 +66,9 @@ class Transactions(Protocol):
 def check_bits(n_items: int, n_rows: int) -> None:
     if (n_bytes := 8 * n_items * bitsets.n_words(n_rows)) > limits.MAX_BITSET_BYTES:
         raise InputError(
-            f"A bit for each row and each of {n_items:,} frequent items takes {format_size(n_bytes)}, and "
-            f"the limit is {format_size(limits.MAX_BITSET_BYTES)}. Raise min_support (--min-support)."
+            f"A bit for each row and each of {n_items:,} frequent items takes "
+            f"{format_size(n_bytes)}, and the limit is {format_size(limits.MAX_BITSET_BYTES)}. "
+            "Raise min_support (--min-support)."
         )
 
 

@@ -156,8 +156,8 @@ class Clustering(Result):
         if self.purity is None:
             return []
         return [
-            f"Purity {format_fraction(self.purity)}: {self._in_majority:,} rows have their cluster's "
-            f"commonest class in {self.decision!r}, which took no part."
+            f"Purity {format_fraction(self.purity)}: {self._in_majority:,} rows have their "
+            f"cluster's commonest class in {self.decision!r}, which took no part."
         ]
 
     def to_text(self, most: int | None = None) -> str:

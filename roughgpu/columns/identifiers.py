@@ -12,9 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughgpu.columns.indices import SLICE, occurrences
-from roughgpu.columns.source import Categories, Column, Numbers, Text
-from roughgpu.encoding.column_encoder import missing_values
-from roughgpu.encoding.discretize import FEW_VALUES
+from roughgpu.columns.source import FEW_VALUES, Categories, Column, Numbers, Text, missing_values
 from roughgpu_kernels.table import COUNT, HostArray
 
 ENOUGH_WORDS, ENOUGH_LABELS = 6, 4

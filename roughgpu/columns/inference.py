@@ -15,9 +15,8 @@ from roughgpu.columns.letter_case import settle_case
 from roughgpu.columns.numbers import if_all_numbers
 from roughgpu.columns.objects import are_marked_numbers, decoded
 from roughgpu.columns.options import Options
-from roughgpu.columns.source import Categories, Column, Finding, Numbers, Source, Text
+from roughgpu.columns.source import FEW_VALUES, Categories, Column, Finding, Numbers, Source, Text
 from roughgpu.columns.subnormals import comparable
-from roughgpu.encoding.discretize import FEW_VALUES
 from roughgpu_kernels.table import COUNT, HostArray
 
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from roughgpu.columns.source import MISSING_NUMBERS, Categories
-from roughgpu.encoding.discretize import FEW_VALUES
+from roughgpu.columns.source import FEW_VALUES, MISSING_NUMBERS, Categories
 
 QUESTION_MARK = "?"
 NUMBER = re.compile(r"(?ai)[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)")

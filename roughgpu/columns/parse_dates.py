@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from roughgpu.columns import arrow, centuries, date_patterns, time_zones
 from roughgpu.columns.parse_numbers import Parsed
-from roughgpu.encoding.discretize import FEW_VALUES
+from roughgpu.columns.source import FEW_VALUES
 from roughgpu_kernels.table import HostArray
 
 DAY = (

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from roughgpu.columns import arrow
 from roughgpu.columns.numbers import exact_array
-from roughgpu.encoding.discretize import FEW_VALUES
+from roughgpu.columns.source import FEW_VALUES
 from roughgpu_kernels.table import HostArray
 
 INITIALS = b"0123456789+-.,\xe2\xef"  # the last two open a minus sign and a full-width digit

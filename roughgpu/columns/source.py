@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from roughgpu_kernels.table import Array, HostArray
+from roughgpu_kernels.table import Array, HostArray, array_module
 
 MISSING_NUMBERS = frozenset(
     "".join(letters)
@@ -13,6 +13,9 @@ MISSING_NUMBERS = frozenset(
     for letters in itertools.product(*zip(word, word.upper(), strict=True))
 )
 """Missing among numbers and dates, in any letter case, but values among words."""
+FEW_VALUES = 20
+"""A numeric column with no more distinct values than this gets no bins."""
+DECISION_NAMES = ("class", "target", "label", "decision")
 
 
 class Numbers(NamedTuple):
@@ -25,6 +28,14 @@ class Numbers(NamedTuple):
     """Which of ``values`` stand for a missing cell."""
     utc: bool = False
     """Whether the values are instants, and not readings of a local clock."""
+
+
+def missing_values(column: Numbers) -> Array | None:
+    """Which of ``column.values`` are missing, or ``None`` if none can be."""
+    if column.values.dtype.kind not in "fmM":
+        return column.missing
+    not_numbers = array_module(column.values).isnan(column.values)
+    return not_numbers if column.missing is None else not_numbers | column.missing
 
 
 class Categories(NamedTuple):

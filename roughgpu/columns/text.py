@@ -11,8 +11,15 @@ import pyarrow.compute as pc
 from roughgpu.columns import arrow, parse_dates, parse_numbers
 from roughgpu.columns.indices import first_row
 from roughgpu.columns.parse_numbers import Parsed
-from roughgpu.columns.source import MISSING_NUMBERS, Categories, Declaration, Finding, Numbers, Text
-from roughgpu.encoding.discretize import FEW_VALUES
+from roughgpu.columns.source import (
+    FEW_VALUES,
+    MISSING_NUMBERS,
+    Categories,
+    Declaration,
+    Finding,
+    Numbers,
+    Text,
+)
 from roughgpu.errors import InputError
 from roughgpu.formatting import excerpt
 from roughgpu_kernels.table import HostArray

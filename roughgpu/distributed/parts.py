@@ -12,8 +12,7 @@ from roughgpu.columns.indices import occurrences, take
 from roughgpu.columns.inference import marked
 from roughgpu.columns.missing_marks import holds
 from roughgpu.columns.options import Options
-from roughgpu.columns.source import Categories, Numbers, Source
-from roughgpu.encoding.column_encoder import missing_values
+from roughgpu.columns.source import Categories, Numbers, Source, missing_values
 from roughgpu.encoding.weights import row_counts
 from roughgpu.errors import InputError
 from roughgpu_kernels.table import CLASS, WEIGHT, EncodedTable, HostArray, code_type, pad, padded

@@ -12,11 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from roughgpu.columns.options import Options
-from roughgpu.columns.source import Numbers
+from roughgpu.columns.source import Numbers, missing_values
 from roughgpu.distributed.parts import Coder, Part
 from roughgpu.distributed.tasks import Executor, Remote, compute
 from roughgpu.distributed.unify_domains import Agreed, agreed, encoded
-from roughgpu.encoding.column_encoder import missing_values
 from roughgpu_kernels.table import HostArray
 
 PIECES = 128

@@ -14,11 +14,11 @@ import numpy as np
 from roughgpu.columns.domain import Domain
 from roughgpu.columns.objects import Levels
 from roughgpu.columns.options import Options
-from roughgpu.columns.source import Categories, Column, Numbers, Source
+from roughgpu.columns.source import Categories, Column, Numbers, Source, missing_values
 from roughgpu.distributed.parts import Coder, Part
 from roughgpu.distributed.tasks import Executor, Remote, compute
 from roughgpu.encoding.build import Fields, build
-from roughgpu.encoding.column_encoder import Encoded, missing_values
+from roughgpu.encoding.column_encoder import Encoded
 from roughgpu.encoding.decision import check_decision
 from roughgpu_kernels.table import COUNT, HostArray
 

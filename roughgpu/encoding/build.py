@@ -162,7 +162,10 @@ def _mark_notes(source: Source, domains: Mapping[str, Domain], options: Options)
                 "If that marks a gap, name it in missing= (--missing)."
             )
     if found := [name for name in words if QUESTION_MARK in domains[name].values]:
-        yield f"'?' is a value in {format_names(found)}. If it marks a gap, pass missing='?' (--missing)."
+        yield (
+            f"'?' is a value in {format_names(found)}. If it marks a gap, pass missing='?' "
+            "(--missing)."
+        )
 
 
 def identifier_notes(columns: tuple[ColumnReading, ...]) -> Iterator[str]:

@@ -14,10 +14,9 @@ import numpy as np
 from roughgpu.columns import datetimes
 from roughgpu.columns.domain import Domain, intervals
 from roughgpu.columns.indices import occurrences, take
-from roughgpu.columns.source import Categories, Numbers
+from roughgpu.columns.source import FEW_VALUES, Categories, Numbers, missing_values
 from roughgpu.columns.subnormals import comparable
 from roughgpu.encoding.discretize import (
-    FEW_VALUES,
     Binning,
     cuts_before,
     quantile_starts,
@@ -53,14 +52,6 @@ def encode(
         return Encoded(domain, codes)
     unchanged = len(codes) == len(domain.values) and (codes == np.arange(len(codes))).all()
     return Encoded(domain, column.indices if unchanged else take(codes, column.indices))
-
-
-def missing_values(column: Numbers) -> Array | None:
-    """Which of ``column.values`` are missing, or ``None`` if none can be."""
-    if column.values.dtype.kind not in "fmM":
-        return column.missing
-    not_numbers = array_module(column.values).isnan(column.values)
-    return not_numbers if column.missing is None else not_numbers | column.missing
 
 
 def _encode_categories(column: Categories, weights: Array | None, fill: bool) -> Encoded:

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from roughgpu.columns.indices import occurrences, take
+from roughgpu.columns.source import FEW_VALUES
 from roughgpu.encoding.column_encoder import Encoded
-from roughgpu.encoding.discretize import FEW_VALUES
 from roughgpu.encoding.roles import CHOOSE
 from roughgpu.errors import InputError
 from roughgpu.formatting import pluralize

@@ -9,8 +9,6 @@ import numpy as np
 
 from roughgpu_kernels.table import COUNT, Array, HostArray, array_module, to_device_of, to_host
 
-FEW_VALUES = 20
-"""A numeric column with no more distinct values than this is left as it is."""
 ROUNDING_ULPS = 4
 
 

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from roughgpu.columns import datetimes
-from roughgpu.columns.source import Numbers
-from roughgpu.encoding.column_encoder import missing_values
+from roughgpu.columns.source import Numbers, missing_values
 from roughgpu.errors import InputError
 from roughgpu.utils import limits
 

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from roughgpu.columns.missing_marks import split_marks
 from roughgpu.columns.options import Options, by_column
-from roughgpu.columns.source import Source
+from roughgpu.columns.source import DECISION_NAMES, Source
 from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.formatting import format_names
 from roughgpu.utils import limits
 
-DECISION_NAMES = ("class", "target", "label", "decision")
 ENDS = {"first": 0, "last": -1}
 CHOOSE = "decision= (--decision NAME, first, last or a position from 0)"
 KEEP = "To keep one, name it in nominal= (--nominal) or numeric= (--numeric)."

@@ -8,8 +8,7 @@ import numpy as np
 from roughgpu.columns.indices import take
 from roughgpu.columns.inference import Interpreter
 from roughgpu.columns.options import Options
-from roughgpu.columns.source import Numbers, Source
-from roughgpu.encoding.column_encoder import missing_values
+from roughgpu.columns.source import Numbers, Source, missing_values
 from roughgpu.errors import InputError
 from roughgpu.readers.arrays import vector_column
 from roughgpu.utils import limits

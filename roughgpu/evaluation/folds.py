@@ -75,8 +75,8 @@ class Folds:
         if rare := [str(table.classes[q]) for q in np.flatnonzero(sizes < count)]:
             self.notes.append(
                 f"{pluralize(len(rare), 'class')} had fewer rows than the {count:,} folds: "
-                f"{format_names(rare)}. Each row was still tested once, and a class of one row is never "
-                "predicted, since its fold has not seen it."
+                f"{format_names(rare)}. Each row was still tested once, and a class of one row is "
+                "never predicted, since its fold has not seen it."
             )
 
     def __iter__(self) -> Iterator[Fold]:

@@ -179,8 +179,9 @@ class File:
 
     def _overgrown(self) -> InputError:
         return InputError(
-            f"{self.label} unpacks to more than {format_size(limits.FREE_GROWTH)} and {limits.MAX_GROWTH} "
-            "times its size, which is the limit. If it is a real table, unpack it first."
+            f"{self.label} unpacks to more than {format_size(limits.FREE_GROWTH)} and "
+            f"{limits.MAX_GROWTH} times its size, which is the limit. If it is a real table, "
+            "unpack it first."
         )
 
 

@@ -99,8 +99,8 @@ def _header(lines: Lines, declared: Sequence[str]) -> Header:
             names = list(declared)
         else:
             notes.append(
-                f"Its header is {pluralize(width - len(names), 'name')} short. The names were given "
-                f"to the last columns, so check that {format_names(names)} fit their values."
+                f"Its header is {pluralize(width - len(names), 'name')} short. The names were "
+                f"given to the last columns, so check that {format_names(names)} fit their values."
             )
             names = [""] * (width - len(names)) + names
     where = f"the header on line {first.line:,}"

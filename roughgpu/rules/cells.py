@@ -41,8 +41,9 @@ class Cells:
         starts = np.cumsum([0, *sizes]).tolist()
         if (n_bytes := 8 * bitsets.n_words(len(rows)) * starts[-1]) > limits.MAX_BITSET_BYTES:
             raise InputError(
-                f"A bit for each value and different row takes {format_size(n_bytes)}, and the limit is "
-                f"{format_size(limits.MAX_BITSET_BYTES)}. Use a reduct's attributes, or fewer values."
+                f"A bit for each value and different row takes {format_size(n_bytes)}, and the "
+                f"limit is {format_size(limits.MAX_BITSET_BYTES)}. Use a reduct's attributes, or "
+                "fewer values."
             )
         weights = np.ones(len(blocks), COUNT) if table.weights is None else to_host(table.weights)
         classes, weights = to_host(table.classes)[rows], weights[rows]

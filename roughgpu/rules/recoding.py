@@ -171,8 +171,8 @@ def _names_by_place(schema: Schema, width: int) -> Sequence[str]:
         return [f"x{j}" for j in range(width)]
     if width not in (len(others), len(schema.columns)):
         raise InputError(
-            f"The rows have {pluralize(width, 'column')} and no names, and the rules were made from "
-            f"{len(others):,} and a decision. Give the same columns."
+            f"The rows have {pluralize(width, 'column')} and no names, and the rules were made "
+            f"from {len(others):,} and a decision. Give the same columns."
         )
     return others if width == len(others) else schema.columns
 

@@ -12,9 +12,16 @@ from roughgpu.columns.domain import Domain
 from roughgpu.columns.indices import take
 from roughgpu.columns.inference import Interpreter
 from roughgpu.columns.options import Options
-from roughgpu.columns.source import Categories, Column, Finding, Numbers, Source, Text
+from roughgpu.columns.source import (
+    Categories,
+    Column,
+    Finding,
+    Numbers,
+    Source,
+    Text,
+    missing_values,
+)
 from roughgpu.encoding import roles
-from roughgpu.encoding.column_encoder import missing_values
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu_kernels.table import HostArray
 

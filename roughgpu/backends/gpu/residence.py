@@ -47,8 +47,8 @@ def loaded(table: EncodedTable, method_room: int) -> Iterator["CudaBackend"]:
     needed = needed_bytes(table, method_room)
     if needed > (free := memory.free_bytes(AMPLE * needed)):
         raise BackendError(
-            f"This work needs {format_size(needed)} on the GPU, which has {format_size(free)} free. Use the cpu "
-            "backend, or free GPU memory."
+            f"This work needs {format_size(needed)} on the GPU, which has {format_size(free)} "
+            "free. Use the cpu backend, or free GPU memory."
         )
     with nullcontext() if free >= AMPLE * needed else memory.without_caching():
         if id(table) not in _backends:

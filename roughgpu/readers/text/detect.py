@@ -161,8 +161,8 @@ def _separator(lines: Lines, opening: list[str], options: FileOptions) -> str:
     found = delimited.first_line_separators(opening) or [","]
     if len(found) > 1:
         raise InputError(
-            f"Any of {format_names(found)} in the first line of {lines.label} could be the separator. "
-            "Name it with separator= (--separator)."
+            f"Any of {format_names(found)} in the first line of {lines.label} could be the "
+            "separator. Name it with separator= (--separator)."
         )
     return found[0]
 

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from roughgpu.columns.source import MISSING_NUMBERS
+from roughgpu.columns.source import DECISION_NAMES, MISSING_NUMBERS
 from roughgpu.columns.text import MISSING
-from roughgpu.encoding.roles import DECISION_NAMES
 from roughgpu.readers.text.header import Record
 
 FIGURE = re.compile(r"[-+$€£]?[.,]?\d[\d.,:/ +-]*([eE][-+]?\d+|T[\d:.+Z-]+|%)?")

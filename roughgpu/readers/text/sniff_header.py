@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from roughgpu.encoding.roles import DECISION_NAMES
+from roughgpu.columns.source import DECISION_NAMES
 from roughgpu.errors import InputError
 from roughgpu.readers.text import orange
 from roughgpu.readers.text.delimited import COMMENT

@@ -8,8 +8,7 @@ from typing import Any, TypeAlias
 import pyarrow.compute as pc
 
 from roughgpu.columns import arrow, parse_numbers
-from roughgpu.columns.source import Declaration, Source, Text
-from roughgpu.encoding.discretize import FEW_VALUES
+from roughgpu.columns.source import FEW_VALUES, Declaration, Source, Text
 from roughgpu.errors import InputError
 from roughgpu.formatting import excerpt, pluralize
 from roughgpu.readers.text.footers import drop_footers

@@ -119,7 +119,10 @@ class DiscernibilityFunction(AttributeSets):
         return {"clauses": list(map(list, self)), "count": len(self)} | self._about()
 
     def __repr__(self) -> str:
-        title = f"The discernibility function for {self.decision!r} has {pluralize(len(self), 'clause')}"
+        title = (
+            f"The discernibility function for {self.decision!r} has "
+            f"{pluralize(len(self), 'clause')}"
+        )
         return "\n".join([f"{title}. A reduct meets each.", *self._listing(" or ")])
 
 
