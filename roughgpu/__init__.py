@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 from roughgpu.approximations.api import Regions, regions
 from roughgpu.approximations.representatives import merge_representatives
 from roughgpu.association.api import association_rules, frequent_itemsets
-from roughgpu.association.results import AssociationRules, Itemsets
+from roughgpu.association.results import AssociationRule, AssociationRules, Itemset, Itemsets
 from roughgpu.backends.config import config_context, get_config, set_config
 from roughgpu.clustering.api import cluster, clustering_attribute
-from roughgpu.clustering.results import Clustering, ClusteringAttribute
+from roughgpu.clustering.results import Cluster, Clustering, ClusteringAttribute
+from roughgpu.columns.domain import Domain, Interval
 from roughgpu.errors import (
     BackendError,
     BackendWarning,
@@ -38,9 +39,10 @@ from roughgpu.reducts.enumeration.results import (
     ShortestReduct,
     Verdict,
 )
-from roughgpu.reducts.results import Reduct
+from roughgpu.reducts.results import Reduct, Step, Witness
 from roughgpu.rules.api import induce_rules
-from roughgpu.rules.results import RuleSet
+from roughgpu.rules.results import Explanation, RuleSet
+from roughgpu.rules.rule import Rule
 from roughgpu.rules.storing import load_rules
 from roughgpu.tables.decision_table import DecisionTable, read_table
 
@@ -53,18 +55,24 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 
 __all__ = [
+    "AssociationRule",
     "AssociationRules",
     "BackendError",
     "BackendWarning",
+    "Cluster",
     "Clustering",
     "ClusteringAttribute",
     "DecisionTable",
     "DiscernibilityFunction",
     "Discretizer",
+    "Domain",
     "DynamicReducts",
     "Evaluation",
+    "Explanation",
     "Fidelity",
     "InputError",
+    "Interval",
+    "Itemset",
     "Itemsets",
     "MissingExtraError",
     "RankSelector",
@@ -73,11 +81,14 @@ __all__ = [
     "Reducts",
     "Regions",
     "RoughGPUError",
+    "Rule",
     "RuleClassifier",
     "RuleSet",
     "ShortestReduct",
     "SlowWarning",
+    "Step",
     "Verdict",
+    "Witness",
     "all_reducts",
     "association_rules",
     "cluster",
@@ -119,4 +130,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+    return [*__all__, "__version__"]

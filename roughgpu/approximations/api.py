@@ -17,6 +17,7 @@ from roughgpu.results.base import Result
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import chosen_rows, row_weights
 from roughgpu.tables.validation import check_table, chosen_attributes, names_at
+from roughgpu.utils.pickles import public
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import COUNT, NO_ROW, HostArray, to_host
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+@public
 @dataclass(frozen=True, eq=False, repr=False)
 class Regions(Result):
     """Rows are positions in the input. A row of weight 0 is in no region."""

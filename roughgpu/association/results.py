@@ -11,6 +11,7 @@ from roughgpu.association.items import Items, Transactions
 from roughgpu.association.search import Level
 from roughgpu.association.splitting import Rules
 from roughgpu.formatting import format_fraction, pluralize
+from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import COUNT, ROW, HostArray
 
 if TYPE_CHECKING:
@@ -30,12 +31,14 @@ class Mined(NamedTuple):
         return Sets(blocks, self.source.labels(self.items), ranks)
 
 
+@public
 class Itemset(NamedTuple):
     items: frozenset[Any]
     rows: int
     support: float
 
 
+@public
 class Itemsets(Collection[Itemset]):
     """Frequent itemsets, at first by falling support, and then by length."""
 
@@ -92,6 +95,7 @@ class Itemsets(Collection[Itemset]):
         return f"{pluralize(len(self), 'itemset')} {where}{kind}"
 
 
+@public
 class AssociationRule(NamedTuple):
     antecedent: frozenset[Any]
     consequent: frozenset[Any]
@@ -130,6 +134,7 @@ FORMULAS: dict[str, Callable[[HostArray, HostArray, HostArray, int], HostArray]]
 }
 
 
+@public
 class AssociationRules(Collection[AssociationRule]):
     """Association rules, at first by falling confidence, and then by support."""
 

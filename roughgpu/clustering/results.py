@@ -15,6 +15,7 @@ from roughgpu.formatting import (
     truncation_note,
 )
 from roughgpu.results.base import Result
+from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import HostArray
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ MEANINGS = {
 }
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class ClusteringAttribute(Result):
     attribute: str
@@ -67,6 +69,7 @@ class ClusteringAttribute(Result):
         return self.to_text(MAX_SHOWN)
 
 
+@public
 class Cluster(NamedTuple):
     size: int
     """Its rows, by weight."""
@@ -77,6 +80,7 @@ class Cluster(NamedTuple):
     in_majority: int | None
 
 
+@public
 @dataclass(frozen=True, eq=False, repr=False)
 class Clustering(Result):
     """Clusters, the largest first. As an array or a sequence, it is its labels."""

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from roughgpu.formatting import escape
+from roughgpu.utils.pickles import public
 
 
+@public
 @dataclass(frozen=True)
 class Interval:
     """A bin: the values from ``low`` up to, but not including, ``high``. ``None`` is no bound."""
@@ -28,6 +30,7 @@ def intervals(cuts: Sequence[Any]) -> tuple[Any, ...]:
     return tuple(map(Interval, (None, *cuts), (*cuts, None)))
 
 
+@public
 @dataclass(frozen=True)
 class Domain:
     values: tuple[Any, ...]

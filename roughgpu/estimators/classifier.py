@@ -12,9 +12,11 @@ from roughgpu.estimators.base import TableEstimator, whole_weights
 from roughgpu.reducts.api import reduce
 from roughgpu.rules.api import induce_rules
 from roughgpu.rules.results import class_array
+from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import HostArray
 
 
+@public
 class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
     """Predicts by rules. The parameters are those of ``induce_rules`` and of a table.
 

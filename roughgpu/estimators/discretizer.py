@@ -8,9 +8,11 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from roughgpu.columns.subnormals import has_subnormals
 from roughgpu.estimators.base import TableEstimator, is_frame, whole_weights
 from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import HostArray, device_of, is_on_device, to_device_of, to_host
 
 
+@public
 class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # type: ignore[misc]
     """Gives the cells of columns with over 20 numbers or dates the number of their bin, from 0.
 

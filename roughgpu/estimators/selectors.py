@@ -12,6 +12,7 @@ from roughgpu.estimators.base import TableEstimator, whole_weights
 from roughgpu.evaluation.selections import how_many
 from roughgpu.ranking.api import rank_attributes
 from roughgpu.reducts.api import reduce
+from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import HostArray, device_of
 
 
@@ -40,6 +41,7 @@ class _Selector(SelectorMixin, TableEstimator):  # type: ignore[misc]
         return self.support_
 
 
+@public
 class ReductSelector(_Selector):
     """Keeps the columns of a reduct. The parameters are those of ``reduce`` and of a table.
 
@@ -74,6 +76,7 @@ class ReductSelector(_Selector):
         return self._keep({*self.reduct_.attributes})
 
 
+@public
 class RankSelector(_Selector):
     """Keeps the best ``n_attributes`` columns: by default, as many as the default reduct has.
 

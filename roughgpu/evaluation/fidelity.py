@@ -11,6 +11,7 @@ from roughgpu.backends.config import get_config
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_has_decision, chosen_attributes
 from roughgpu.utils import limits
+from roughgpu.utils.pickles import public
 from roughgpu.utils.progress import Forecast
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.common.distances import N_SUMS, ValueDistances
@@ -33,6 +34,7 @@ class Normality(NamedTuple):
     p_value: float
 
 
+@public
 class Fidelity(NamedTuple):
     """A figure is NaN if a series that it needs is constant."""
 

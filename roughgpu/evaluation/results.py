@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from roughgpu.evaluation.fidelity import Fidelity
 from roughgpu.formatting import escape, format_table, pluralize, wrap
 from roughgpu.results.base import Result
+from roughgpu.utils.pickles import public
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,6 +67,7 @@ class Selection(NamedTuple):
         }
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class Evaluation(Result):
     selections: Mapping[str, Selection]

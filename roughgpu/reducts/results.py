@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 from roughgpu.formatting import json_value
 from roughgpu.reducts.printout import printout
 from roughgpu.results.base import Result
+from roughgpu.utils.pickles import public
 
 
+@public
 class Step(NamedTuple):
     """One decision of a search. ``pandas.DataFrame(reduct.steps)`` makes a frame of them.
 
@@ -23,6 +25,7 @@ class Step(NamedTuple):
     score: float
 
 
+@public
 class Witness(NamedTuple):
     """Two rows of different classes that differ on this attribute and on no other that is kept."""
 
@@ -36,6 +39,7 @@ def witness_dict(witness: Witness) -> dict[str, Any]:
     return {key: list(map(json_value, pair)) for key, pair in witness._asdict().items()}
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class Reduct(Result):
     """The attributes that a reduction kept. "Before" is with all attributes."""

@@ -19,6 +19,7 @@ from roughgpu.formatting import (
 from roughgpu.results.base import Result
 from roughgpu.rules.recoding import NewRows, recoded
 from roughgpu.rules.rule import MEASURES, Rule, Schema
+from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import HostArray
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ def class_array(classes: Sequence[Any]) -> HostArray:
     return plain if is_plain and (plain := np.array(classes)).tolist() == list(labels) else labels
 
 
+@public
 class Explanation(NamedTuple):
     label: Any
     way: str
@@ -61,6 +63,7 @@ class Explanation(NamedTuple):
         return "\n".join(lines)
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class RuleSet(Sequence[Rule], Result):
     """Rules, at first those that get most rows right. Any part of it is a ``RuleSet`` too.

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from roughgpu.columns.domain import Domain, Interval, ParseSettings, condition
 from roughgpu.formatting import json_value
+from roughgpu.utils.pickles import public
 
 MEASURES = ("correct", "matched", "support", "confidence", "coverage", "lift", "laplace")
 
@@ -37,6 +38,7 @@ class Condition(NamedTuple):
     high: int
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class Rule:
     schema: Schema = field(compare=False)

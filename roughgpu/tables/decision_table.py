@@ -20,6 +20,7 @@ from roughgpu.formatting import pluralize
 from roughgpu.readers import options as file_options
 from roughgpu.readers.files import file_source, is_remote
 from roughgpu.readers.options import ReadOptions
+from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import EncodedTable, HostArray, to_host
 
 
@@ -33,6 +34,7 @@ class Origin(NamedTuple):
     """Those whose cuts or fill values were worked out from the rows."""
 
 
+@public
 @dataclass(frozen=True, eq=False, repr=False)
 class DecisionTable:
     """An immutable table of condition attributes and a decision, held as integer codes.

@@ -12,7 +12,7 @@ import pytest
 from numba.extending import is_jitted
 
 import roughgpu as rg
-from roughgpu_kernels import cpu
+from roughgpu_kernels import cpu, host
 from roughgpu_kernels.runtime.threads import default_threads, parallel_map
 from tests.helpers.generate import random_arrays, table_of
 
@@ -71,7 +71,11 @@ def test_an_interruption_at_any_moment_is_a_keyboard_interrupt():
 
 def test_no_kernel_returns_an_array():
     """Numba runs Python code to wrap an array, where a Ctrl-C would become a SystemError."""
-    names = [module.name for module in pkgutil.iter_modules(cpu.__path__, f"{cpu.__name__}.")]
+    names = [
+        module.name
+        for package in (cpu, host)
+        for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
+    ]
     returned = {
         name: str(value.py_func.__annotations__["return"])
         for module in map(importlib.import_module, names)

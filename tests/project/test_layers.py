@@ -1,41 +1,69 @@
 """Imports point one way, as docs/architecture.md lists the layers."""
 
 import ast
+import graphlib
 
 import pytest
 
 from tests.conftest import ROOT
 
-ORDER = """
-    wording errors limits progress config saving showing gpu backends workforce reading formats
-    sharded table writing arguments row_choice facts representatives approximation reduction
-    enumeration dynamic rules clustering association ranking evaluation estimators report selftest
-    batch cli
+FOLDERS = {"roughgpu": ROOT / "roughgpu", "roughgpu_kernels": ROOT / "kernels/roughgpu_kernels"}
+LAYERS = """
+    formatting errors utils results backends columns readers encoding distributed tables writers
+    approximations reducts rules clustering association ranking evaluation estimators report batch
+    cli
 """.split()  # noqa: SIM905
-UPWARDS = {("showing", "report")}  # a result draws itself, if the extra is there
+UPWARDS = {("results", "report")}
 
 
 def imported(path):
+    """The dotted name of everything that a file imports, in functions and for types too."""
     for node in ast.walk(ast.parse(path.read_text("utf-8"))):
         if isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{name.name}".split(".") for name in node.names)
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
         elif isinstance(node, ast.Import):
-            yield from (name.name.split(".") for name in node.names)
+            yield from (alias.name for alias in node.names)
+
+
+def import_graph():
+    """For each of our modules, the others that it imports."""
+    paths = {
+        ".".join(path.relative_to(folder.parent).with_suffix("").parts): path
+        for folder in FOLDERS.values()
+        for path in folder.rglob("*.py")
+    }
+    return {
+        module: {m for name in imported(path) for m in (name, name.rpartition(".")[0])} & {*paths}
+        for module, path in paths.items()
+    }
+
+
+GRAPH = import_graph()
+
+
+def used_by(package):
+    """The modules that a package or module of ours imports."""
+    return {m for user, used in GRAPH.items() if f"{user}.".startswith(f"{package}.") for m in used}
 
 
 def test_every_part_has_its_place():
-    parts = {path.stem for path in (ROOT / "roughgpu").glob("[a-z]*") if path.suffix != ".typed"}
-    assert parts == set(ORDER)
+    parts = {path.stem for path in FOLDERS["roughgpu"].glob("[a-z]*") if path.suffix != ".typed"}
+    assert parts == set(LAYERS)
 
 
-@pytest.mark.parametrize("part", ORDER)
-def test_a_part_imports_only_those_before_it(part):
-    paths = [*(ROOT / "roughgpu").glob(f"{part}.py"), *(ROOT / "roughgpu" / part).glob("*.py")]
-    used = {own[1] for path in paths for own in imported(path) if own[0] == "roughgpu" and own[1:]}
-    later = used & {*ORDER[ORDER.index(part) + 1 :]}
-    assert {(part, other) for other in later} <= UPWARDS
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_layer_imports_only_those_before_it(layer):
+    used = {m.split(".")[1] for m in used_by(f"roughgpu.{layer}") if m.startswith("roughgpu.")}
+    later = used & {*LAYERS[LAYERS.index(layer) + 1 :]}
+    assert {(layer, other) for other in later} <= UPWARDS
+
+
+@pytest.mark.xfail
+@pytest.mark.parametrize("package", FOLDERS)
+def test_there_is_no_cycle_of_imports(package):
+    graph = {user: used for user, used in GRAPH.items() if user.startswith(f"{package}.")}
+    assert {*graphlib.TopologicalSorter(graph).static_order()} >= {*graph}
 
 
 def test_the_kernels_know_nothing_of_the_library():
-    paths = (ROOT / "kernels/roughgpu_kernels").rglob("*.py")
-    assert "roughgpu" not in {own[0] for path in paths for own in imported(path)}
+    assert not [module for module in used_by("roughgpu_kernels") if module.startswith("roughgpu.")]

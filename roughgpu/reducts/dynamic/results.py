@@ -9,6 +9,7 @@ import numpy as np
 from roughgpu.formatting import escape, format_fraction, format_table, pluralize, wrap
 from roughgpu.reducts.dynamic.sampling import Sample
 from roughgpu.results.base import Result
+from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import HostArray
 
 MAX_SHOWN = 20
@@ -41,6 +42,7 @@ class Rates(NamedTuple):
         )
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class DynamicReducts(Result):
     stability: Stabilities

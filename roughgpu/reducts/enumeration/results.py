@@ -17,6 +17,7 @@ from roughgpu.formatting import (
 )
 from roughgpu.reducts.results import Witness, witness_dict
 from roughgpu.results.base import Result
+from roughgpu.utils.pickles import public
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.table import HostArray
 
@@ -82,6 +83,7 @@ class AttributeSets(Sequence[tuple[str, ...]]):
         return {"decision": self.decision, "preserve": self.preserve, "backend": self.backend}
 
 
+@public
 @dataclass(frozen=True, eq=False, repr=False)
 class Reducts(AttributeSets, Result):
     max_length: int | None
@@ -111,6 +113,7 @@ class Reducts(AttributeSets, Result):
         return "\n".join([self.title, *self._listing(", "), *(["", *table, *more] if used else [])])
 
 
+@public
 @dataclass(frozen=True, eq=False, repr=False)
 class DiscernibilityFunction(AttributeSets):
     """Its minimal clauses. A set preserves the criterion if it has an attribute of each."""
@@ -126,6 +129,7 @@ class DiscernibilityFunction(AttributeSets):
         return "\n".join([f"{title}. A reduct meets each.", *self._listing(" or ")])
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class ShortestReduct:
     attributes: tuple[str, ...]
@@ -153,6 +157,7 @@ class ShortestReduct:
         return "\n".join([title, *(f"  {escape(name)}" for name in self.attributes)])
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class Verdict:
     """Whether some attributes are a reduct. It is true or false, and says why."""

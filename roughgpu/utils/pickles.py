@@ -1,0 +1,60 @@
+"""Keeps pickles loading, though the modules that they name have moved.
+
+A pickle names the module of each class. Public classes go by their public names, which never
+change. The pickles of 0.3.0 name private modules instead, and an import hook answers for those.
+"""
+
+import importlib
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any, TypeVar
+
+T = TypeVar("T", bound=type)
+
+MOVED = {
+    "roughgpu.approximation": "roughgpu",
+    "roughgpu.dynamic.result": "roughgpu.reducts.dynamic.results",
+    "roughgpu.dynamic.sampling": "roughgpu.reducts.dynamic.sampling",
+    "roughgpu.enumeration.results": "roughgpu",
+    "roughgpu.evaluation.result": "roughgpu.evaluation.results",
+    "roughgpu.reading.domain": "roughgpu.columns.domain",
+    "roughgpu.reading.options": "roughgpu.columns.options",
+    "roughgpu.reduction.result": "roughgpu",
+    "roughgpu.representatives": "roughgpu.approximations.representatives",
+    "roughgpu.rules.ruleset": "roughgpu",
+    "roughgpu.table": "roughgpu.tables.decision_table",
+    "roughgpu_kernels.encoded": "roughgpu_kernels.table",
+}
+"""For each module that a released pickle may name, the one that has its classes now."""
+RENAMED = {"Habits": "ParseSettings"}
+
+
+def public(cls: T) -> T:
+    """Have a class that ``roughgpu`` exports print and pickle as ``roughgpu.Name``."""
+    cls.__module__ = "roughgpu"
+    return cls
+
+
+class _MovedModules:
+    """Finds and loads the modules in ``MOVED``, and the packages that held them."""
+
+    def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
+        is_package = any(old.startswith(f"{name}.") for old in MOVED)
+        loader: Any = self
+        return (
+            ModuleSpec(name, loader, is_package=is_package) if is_package or name in MOVED else None
+        )
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        """Python then makes an empty module."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        if module.__name__ in MOVED:
+            present = vars(importlib.import_module(MOVED[module.__name__]))
+            classes = {name: cls for name, cls in present.items() if isinstance(cls, type)}
+            renamed = {old: classes[new] for old, new in RENAMED.items() if new in classes}
+            vars(module).update(classes | renamed)
+
+
+sys.meta_path.append(_MovedModules())  # last, so that it answers only for what does not exist
