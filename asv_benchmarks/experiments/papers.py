@@ -128,7 +128,7 @@ def representatives(folder):
 
             with giving_up():
                 full, short = (best_time(partial(cover, own), 0.1, 1) for own in (False, True))
-                n_blocks = len(set(backend.partition(positions).tolist()))
+                n_blocks = len(set(backend.first_rows(positions).tolist()))
                 lines[name, percent] = {
                     "representatives, %": 100 * n_blocks / table.n_rows,
                     "rows, ms": 1000 * full,

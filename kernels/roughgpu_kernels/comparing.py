@@ -9,7 +9,6 @@ import numpy as np
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.item_bits import CandidateItemsets
-from roughgpu_kernels.host.row_sets import RowSets
 from roughgpu_kernels.interface import Backend, RowOverrides
 from roughgpu_kernels.table import (
     CLASS,
@@ -58,35 +57,37 @@ class Shape(NamedTuple):
 
 def primitive_answers(backend: Backend, seed: int) -> Iterator[tuple[str, Any]]:
     """What every primitive says of the backend's table."""
-    n_rows, sizes = backend.table.n_rows, backend.table.sizes
+    n_rows, sizes = backend.n_rows, backend.sizes
     everything, rng = list(range(len(sizes))), np.random.default_rng(seed)
     subsets = [[], everything[:2], everything[1:], everything]
     yield "class counts", backend.class_counts(everything)
-    yield "partitions", [backend.partition(subset) for subset in subsets]
+    yield "partitions", [backend.first_rows(subset) for subset in subsets]
     yield "pair counts", [astuple(counts) for counts in backend.pair_counts(subsets)]
     yield "witnesses", [backend.witnesses(subset, n_rows, 50) for subset in subsets]
-    yield "extensions", backend.extensions(everything[:1], everything[1:4])
+    yield "splits", backend.partition(everything[:1]).measure_splits(everything[1:4])
+    (partition := backend.partition([])).measure_splits(everything[:1])
+    yield "refining", partition.refine(0).measure_splits(everything[1:2])
     yield "sufficiency", backend.suffice(bitsets.members_of(subsets, len(everything)))
 
     view = backend.view(RowOverrides(np.arange(n_rows) % 3, (np.arange(n_rows) + 1) % 5))
-    yield "a view", astuple(view.pair_counts([everything[:2]])[0])
+    yield "a view", astuple(view.counts(everything[:2]))
     cells = backend.collapse(everything[:2]).table.moved(to_host)
     yield "collapsing", (cells.codes, cells.classes, cells.weights)
 
-    words = rng.integers(2**63, size=(n_rows // 64 + 1, 9), dtype=np.uint64)
-    sets = RowSets.of(words, np.arange(64 * len(words)) // 100 + 1)
-    yield "intersections", backend.intersections(sets)(np.ascontiguousarray(words.T[:2]))
     lines = np.arange(len(everything) + 1)
     count = backend.supports(backend.item_bits(lines, np.zeros_like(lines)))
     yield "supports", count(CandidateItemsets.of(np.column_stack([lines, lines[::-1], lines // 2])))
 
     n_paired = min(n_rows // 50 + 1, MOST_PAIRED_ROWS)
     tile = range(n_paired), range(min(n_rows, 8 * n_paired))
-    yield "differences", backend.differences(*tile, bitsets.packed(np.eye(1, len(sizes)) > 0))
-    yield "neighbours", backend.neighbours(10)(np.arange(min(n_rows, 3)))
+    yield (
+        "differences",
+        backend.discernibility_sets(*tile, bitsets.packed(np.eye(1, len(sizes)) > 0)),
+    )
+    yield "neighbours", backend.relieff_neighbours(10)(np.arange(min(n_rows, 3)))
     gaps = rng.random((min(n_rows, 2), sum(sizes)))
     layout = lines[:-1], np.cumsum([0, *sizes[:-1]]), 1, (0.0, 0.0)
-    yield "distances", backend.distance_sums(ValueDistances(0, gaps, *layout))
+    yield "distances", backend.vdm_moments(ValueDistances(0, gaps, *layout))
 
 
 def disagreements(found: Answers, expected: Answers, shape: Shape) -> Iterator[str]:

@@ -1,75 +1,69 @@
 """The primitives that methods are written against. Every backend gives the same counts.
 
-A *block* of some attributes is a set of rows that agree on all of them, and a *cell* is the
-rows of one class within a block. Counts of rows are weighted.
+A *block* of some attributes B is an equivalence class of the indiscernibility relation IND(B): a
+set of rows that agree on all of B. A *group* is the rows of one decision class within a block. A
+block is *pure* if it has one group, and otherwise *mixed*. Counts of rows are weighted.
+
+``Counts`` is all that ``reduce`` and ``core`` need, and shards implement just that. ``Backend``
+adds what needs the table in one piece.
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol, TypeAlias
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.item_bits import ItemBits, Supports
-from roughgpu_kernels.common.labels import Labelled, Labels, digits
+from roughgpu_kernels.common.labels import FindTwin, Labeller, digits
 from roughgpu_kernels.common.neighbours import Neighbours
-from roughgpu_kernels.host.row_sets import Intersections, RowSets
-from roughgpu_kernels.host.rule_growth import Conditions, Grow, Quality
-from roughgpu_kernels.table import CLASS, WEIGHT, Array, EncodedTable, HostArray, pad
-
-Attributes: TypeAlias = Sequence[int]
+from roughgpu_kernels.common.pairing import Witnesses
+from roughgpu_kernels.table import CLASS, WEIGHT, Array, Attributes, EncodedTable, HostArray, pad
 
 
 @dataclass(frozen=True, eq=False)
 class PairCounts:
-    """What the blocks of one set of attributes say about the classes."""
+    """What the blocks of one set of attributes say about the decision classes."""
 
     pairs: HostArray
-    """For classes p <= q, the sum over blocks of (rows of p) × (rows of q); 0 for p > q."""
+    """(n_classes, n_classes) int64: the sum over blocks of (rows of p) × (rows of q) if p <= q."""
     outvoted: HostArray
-    """Per class, its rows in blocks where another class has more."""
+    """(n_classes,) int64: each class's rows in blocks where another class has more."""
     positive: int
-    """Rows in blocks with one class."""
+    """The size of the positive region: the rows in pure blocks."""
     errors: int
-    """Rows outside their block's largest class."""
+    """The rows outside their block's largest class."""
     alone: int
-    """Rows that are their whole block."""
-    cells: int
-    """The number of cells, which is the length of the collapsed table."""
+    """The rows that are their whole block."""
+    n_groups: int
+    """The number of groups, which is the length of the collapsed table."""
     entropy: int
-    """The sum of ``entropy.n_log_n`` over blocks, less that over cells."""
+    """The sum of ``entropy.n_log_n`` over blocks, less its sum over groups."""
 
     @property
     def conflicts(self) -> int:
-        """Pairs of rows that share a block and differ in class."""
+        """The pairs of rows that are in one block and differ in class."""
         return int(self.pairs.sum() - self.pairs.trace())
 
-    def disorder(self, n_rows: int) -> "Disorder":
-        return Disorder(n_rows - self.positive, self.conflicts, self.entropy)
+    def disorder(self, total_weight: int) -> "Disorder":
+        return Disorder(total_weight - self.positive, self.conflicts, self.entropy)
 
 
 class Disorder(NamedTuple):
     """What the blocks of some attributes leave undecided. More attributes never leave more."""
 
     boundary: int
-    """Rows in blocks with several classes."""
+    """The rows in mixed blocks."""
     conflicts: int
     entropy: int
 
 
-class Witnesses(NamedTuple):
-    """Pairs of unequal rows, of different classes, that some attributes fail to tell apart."""
-
-    rows: HostArray
-    """Shape (pairs, 2): the earlier row, then the later."""
-    differences: HostArray
-    """Shape (attributes, pairs): whether the pair differs on the attribute."""
-
-
 class RowOverrides(NamedTuple):
-    """Other classes or weights for the rows of a table, on the host. ``None`` keeps them."""
+    """Other classes or weights, as (n_rows,) integers on the host. ``None`` keeps the table's."""
 
     classes: HostArray | None = None
     weights: HostArray | None = None
@@ -83,60 +77,53 @@ class RowOverrides(NamedTuple):
         return table
 
 
-class Backend(Protocol):
-    """One table, held where the backend computes, and the primitives on it."""
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """The blocks of some attributes, as an immutable value that a search refines.
 
-    table: EncodedTable
+    This is the definition. A backend's subclass may keep the blocks, and skip the pure ones.
+    """
 
+    backend: "Counts"
+    attributes: tuple[int, ...]
+
+    def refine(self, attribute: int) -> Self:
+        """The partition by one more attribute."""
+        return replace(self, attributes=(*self.attributes, attribute))
+
+    def measure_splits(self, candidates: Attributes) -> list[Disorder]:
+        """The disorder that refining by each candidate would leave."""
+        total_weight = sum(self.backend.class_sizes)
+        step = max(min(2**22 // self.backend.n_classes**2, 1024), 1)  # batches of about 32 MB
+        return [
+            counts.disorder(total_weight)
+            for start in range(0, len(candidates), step)
+            for counts in self.backend.pair_counts(
+                [[*self.attributes, a] for a in candidates[start : start + step]]
+            )
+        ]
+
+
+class Counts(ABC):
+    """The counts over one table's blocks, wherever its rows are. ``table`` is for subclasses."""
+
+    def __init__(self, table: EncodedTable) -> None:
+        self.table, self.nbytes = table, table.nbytes
+        self.n_rows, self.sizes, self.n_classes = table.n_rows, table.sizes, table.n_classes
+        self.all_attributes = range(len(table.sizes))
+
+    @abstractmethod
     def class_counts(self, attributes: Attributes) -> list[HostArray]:
-        """For each attribute, its rows by value and class, with shape (values, classes).
+        """For each attribute, its rows by value and class, as (n_values, n_classes) int64.
 
         Values times classes must be below 2**32. ``pair_counts`` has no such bound.
         """
 
-    def partition(self, attributes: Attributes) -> HostArray:
-        """For each row, the first row of its block; ``NO_ROW`` for an absent row."""
-
+    @abstractmethod
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
         """The counts over the blocks of each subset."""
 
-    def extensions(self, attributes: Attributes, candidates: Attributes) -> list[Disorder]:
-        """The disorder of some attributes with each candidate in turn."""
-
-    def suffice(self, members: HostArray) -> HostArray:
-        """Whether each of some subsets has no witness. ``members[s, a]`` says if s holds a."""
-
-    def differences(self, ours: range, theirs: range, known: HostArray) -> HostArray:
-        """The sets of attributes on which an earlier row and a later one of another class differ.
-
-        The earlier is one of ours, and the later one of theirs. Sets are as ``bitsets.distinct``
-        gives them, without the empty one and those that hold the whole of a known one.
-        """
-
-    def intersections(self, sets: RowSets) -> Intersections:
-        """Keeps some sets of rows where the backend computes, to count them within others."""
-
-    def grower(self, conditions: Conditions, quality: Quality | None) -> Grow:
-        """Prepares to grow rules of some conditions, as ``growing`` defines it."""
-
-    def item_bits(self, lines: HostArray, codes: HostArray) -> ItemBits:
-        """The rows of each item, which is a code on a line of ``item_bits.column``."""
-
-    def supports(self, bits: ItemBits) -> Supports:
-        """Keeps the rows of some items where the backend computes, to count those of itemsets."""
-
-    def neighbours(self, k: int) -> Neighbours:
-        """Prepares to compare rows with their k nearest in each class."""
-
-    def distance_sums(self, gaps: ValueDistances) -> HostArray:
-        """The sums of ``distances``, over the pairs of each row of a run with every later row."""
-
-    def view(self, rows: RowOverrides) -> "Backend":
-        """The same codes, not copied, with other classes or weights."""
-
-    def labelled(self, preserve: str) -> Labelled:
-        """The table under the labels of a criterion, as ``labels`` defines them."""
-
+    @abstractmethod
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
         """Some witnesses among the first ``n_rows`` rows: up to three from each of even windows.
 
@@ -144,52 +131,95 @@ class Backend(Protocol):
         attributes do. ``pairing`` says which ones are chosen.
         """
 
-    def collapse(self, attributes: Attributes) -> "Backend":
-        """A table of the first row of each cell, in order, weighted by the rows of the cell.
+    @abstractmethod
+    def collapse(self, attributes: Attributes) -> Self:
+        """A table of the first row of each group, weighted by the rows of the group.
 
         Counts over any subset of ``attributes`` are the same on it as on this table.
         """
 
+    @abstractmethod
+    def labelled(self, labeller: Labeller) -> tuple[list[Self], FindTwin]:
+        """The table with each digit of some labels as its classes, and a finder of twins."""
 
-class LabelledViews:
-    """``Backend.labelled`` as it is defined."""
+    @cached_property
+    def class_sizes(self) -> list[int]:
+        """The rows of each decision class."""
+        return [math.isqrt(square) for square in self.counts([]).pairs.diagonal().tolist()]
 
-    def __init__(self, backend: Backend, preserve: str) -> None:
-        table = backend.table
-        labels = Labels.of(table, backend.partition(range(len(table.sizes))), preserve)
-        self.views = [backend.view(RowOverrides(classes=digit)) for digit in digits(labels.by_row)]
-        self._labels = labels
+    def class_of(self, row: int) -> int:
+        return self.table.entry(row, len(self.sizes))
 
-    def twin(self, row: int) -> int | None:
-        return self._labels.twin(row)
+    def counts(self, attributes: Attributes) -> PairCounts:
+        """The counts over the blocks of one subset."""
+        return self.pair_counts([attributes])[0]
 
+    def partition(self, attributes: Attributes) -> Partition:
+        return Partition(self, tuple(attributes))
 
-def without_classes(backend: Backend) -> Backend:
-    """The same rows, all in one class."""
-    table = backend.table
-    return (
-        backend
-        if table.n_classes == 1
-        else backend.view(RowOverrides(np.zeros(table.n_rows, CLASS)))
-    )
+    def suffice(self, members: HostArray) -> HostArray:
+        """Whether each subset has no witness. ``members`` is (n_subsets, n_attributes) bool."""
+        subsets = (np.flatnonzero(row).tolist() for row in members)
+        return np.array([not len(self.witnesses(s, self.n_rows, 1).rows) for s in subsets], bool)
 
-
-def suffice_by_witnesses(backend: Backend, members: HostArray) -> HostArray:
-    """``Backend.suffice`` as it is defined."""
-    subsets, n_rows = (np.flatnonzero(line).tolist() for line in members), backend.table.n_rows
-    return np.array([not len(backend.witnesses(s, n_rows, 1).rows) for s in subsets], bool)
+    def collapse_if_halved(self, attributes: Attributes, n_groups: int) -> Self:
+        """The collapsed table if its ``n_groups`` rows are at most half of these, or else this."""
+        return self.collapse(attributes) if 2 * n_groups <= self.n_rows else self
 
 
-def extensions_by_pair_counts(
-    backend: Backend, attributes: Attributes, candidates: Attributes
-) -> list[Disorder]:
-    """``Backend.extensions`` as it is defined, in batches of about 32 MB."""
-    n_rows = sum(math.isqrt(n) for n in backend.pair_counts([[]])[0].pairs.diagonal().tolist())
-    step = max(min(2**22 // backend.table.n_classes**2, 1024), 1)
-    return [
-        counts.disorder(n_rows)
-        for start in range(0, len(candidates), step)
-        for counts in backend.pair_counts(
-            [[*attributes, a] for a in candidates[start : start + step]]
-        )
-    ]
+class Backend(Counts):
+    """A table in one piece, held where the backend computes, and all the primitives on it."""
+
+    @abstractmethod
+    def first_rows(self, attributes: Attributes) -> HostArray:
+        """The first row of each row's block, as (n_rows,) int32; ``NO_ROW`` for an absent row."""
+
+    @abstractmethod
+    def view(self, rows: RowOverrides) -> Self:
+        """The same codes, not copied, with other classes or weights."""
+
+    @abstractmethod
+    def item_bits(self, columns: HostArray, codes: HostArray) -> ItemBits:
+        """The rows of each item: a code in an ``EncodedTable.column``. Both are (n_items,)."""
+
+    @abstractmethod
+    def supports(self, bits: ItemBits) -> Supports:
+        """Keep the rows of some items where the backend computes, to count those of itemsets."""
+
+    # These three visit all pairs of rows, and each is fused for the one method that it names.
+
+    @abstractmethod
+    def discernibility_sets(self, earlier: range, later: range, known: HostArray) -> HostArray:
+        """The entries of a tile of the discernibility matrix, as (n_sets, n_words) uint64.
+
+        An entry is the attributes on which rows i < j of different classes differ, for i in
+        ``earlier`` and j in ``later``. They are ordered as by ``bitsets.distinct``, without the
+        empty set and the supersets of any in ``known``, which is (n_known, n_words) uint64.
+        """
+
+    @abstractmethod
+    def relieff_neighbours(self, k: int) -> Neighbours:
+        """Prepare to compare rows with their k nearest in each class, with ReliefF's ties."""
+
+    @abstractmethod
+    def vdm_moments(self, gaps: ValueDistances) -> HostArray:
+        """The (N_SUMS,) float64 sums of ``distances``, over a run of rows and all later rows."""
+
+    def labelled(self, labeller: Labeller) -> tuple[list[Self], FindTwin]:
+        labels = labeller(self.table, self.first_rows(self.all_attributes))
+        return [self.view(RowOverrides(digit)) for digit in digits(labels.by_row)], labels.twin
+
+    def without_classes(self) -> Self:
+        """The same rows, all in one class."""
+        if self.n_classes == 1:
+            return self
+        return self.view(RowOverrides(np.zeros(self.n_rows, CLASS)))
+
+    def host_column(self, attribute: int) -> HostArray:
+        return self.table.host_column(attribute)
+
+    def host_classes(self) -> HostArray:
+        return self.table.host_classes()
+
+    def host_weights(self) -> HostArray:
+        return self.table.host_weights()

@@ -2,46 +2,42 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import final
 
 import numpy as np
 
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.common.distances import N_SUMS, ValueDistances
 from roughgpu_kernels.common.entropy import n_log_n
-from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits, Layout, Supports, column
+from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits, Layout, Supports
 from roughgpu_kernels.common.keys import MAX_SPAN, stages
 from roughgpu_kernels.common.neighbours import NeighbourDiffs, Neighbours, shares
-from roughgpu_kernels.common.pairing import pair_up, window_rows
-from roughgpu_kernels.host.row_sets import Intersections, RowSets
-from roughgpu_kernels.host.rule_growth import Conditions, Grow, Grower, Quality
+from roughgpu_kernels.common.pairing import Witnesses, pair_up, window_rows
 from roughgpu_kernels.interface import (
-    Attributes,
-    Disorder,
-    LabelledViews,
+    Backend,
     PairCounts,
     RowOverrides,
-    Witnesses,
-    extensions_by_pair_counts,
-    suffice_by_witnesses,
 )
 from roughgpu_kernels.table import (
     COUNT,
     KEY,
     NO_ROW,
     ROW,
+    Attributes,
     EncodedTable,
     HostArray,
     to_host,
 )
 
 
-class NumpyBackend:
+@final
+class NumpyBackend(Backend):
     def __init__(self, table: EncodedTable) -> None:
-        self.table = table.moved(to_host)
+        super().__init__(table.moved(to_host))
 
     def class_counts(self, attributes: Attributes) -> list[HostArray]:
         table = self.table
-        rows = self._present(table.n_rows)
+        rows = self.table.present_rows(0, table.n_rows)
         classes, weights = table.classes[rows], self._weights(rows)
         counts = []
         for a in attributes:
@@ -50,8 +46,8 @@ class NumpyBackend:
             counts.append(total.reshape(-1, table.n_classes))
         return counts
 
-    def partition(self, attributes: Attributes) -> HostArray:
-        rows = self._present(self.table.n_rows)
+    def first_rows(self, attributes: Attributes) -> HostArray:
+        rows = self.table.present_rows(0, self.table.n_rows)
         firsts = np.full(self.table.n_rows, NO_ROW, ROW)
         firsts[rows] = rows[self._blocks(attributes, rows)]
         return firsts
@@ -59,17 +55,10 @@ class NumpyBackend:
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
         return [self._pair_counts(subset) for subset in subsets]
 
-    def extensions(self, attributes: Attributes, candidates: Attributes) -> list[Disorder]:
-        return extensions_by_pair_counts(self, attributes, candidates)
-
-    def suffice(self, members: HostArray) -> HostArray:
-        return suffice_by_witnesses(self, members)
-
-    def differences(self, ours: range, theirs: range, known: HostArray) -> HostArray:
-        table, present = self.table, self._present(self.table.n_rows)
-        others = present[(present >= theirs.start) & (present < theirs.stop)]
+    def discernibility_sets(self, ours: range, theirs: range, known: HostArray) -> HostArray:
+        table, others = self.table, self.table.present_rows(theirs.start, theirs.stop)
         found = [known[:0]]
-        for row in present[(present >= ours.start) & (present < ours.stop)]:
+        for row in table.present_rows(ours.start, ours.stop):
             later = others[(others > row) & (table.classes[others] != table.classes[row])]
             found.append(bitsets.packed((table.codes[:, later] != table.codes[:, [row]]).T))
         sets = bitsets.distinct(np.concatenate(found))
@@ -77,28 +66,12 @@ class NumpyBackend:
             sets = sets[(clause & ~sets).any(axis=1)]
         return sets[sets.any(axis=1)]
 
-    def intersections(self, sets: RowSets) -> Intersections:
-        def weigh(mask: HostArray) -> HostArray:
-            words = np.flatnonzero(mask)
-            both, shared = sets.words[words] & mask[words, None], sets.shared[words].astype(COUNT)
-            counts = shared @ np.bitwise_count(both)
-            for word, bits in zip(words[shared == 0], both[shared == 0], strict=True):
-                counts += bitsets.unpacked(bits[:, None], 64) @ sets.weights[word].astype(COUNT)
-            return counts
-
-        return lambda masks: np.array(list(map(weigh, masks)), COUNT).reshape(
-            -1, sets.words.shape[1]
-        )
-
-    def grower(self, conditions: Conditions, quality: Quality | None) -> Grow:
-        return Grower(self.intersections(conditions.sets), conditions, quality)
-
     def item_bits(self, lines: HostArray, codes: HostArray) -> ItemBits:
         table = self.table
         rows, shifts = Layout.of(table.n_rows, table.weights)
         words = np.empty((len(lines), len(shifts)), bitsets.WORD)
         for own, line, code in zip(words, lines.tolist(), codes.tolist(), strict=True):
-            has = column(table, line)[: table.n_rows] == code
+            has = table.host_column(line) == code
             own[:] = bitsets.packed((has if rows is None else has[rows] & (rows != NO_ROW))[None])
         return ItemBits(words, shifts)
 
@@ -119,10 +92,10 @@ class NumpyBackend:
 
         return count
 
-    def neighbours(self, k: int) -> Neighbours:
-        table, others = self.table, self._present(self.table.n_rows)
+    def relieff_neighbours(self, k: int) -> Neighbours:
+        table, others = self.table, self.table.present_rows(0, self.table.n_rows)
         codes, classes = table.codes[:, others], table.classes[others].astype(KEY)
-        weights = np.ones(len(others), COUNT) if table.weights is None else table.weights[others]
+        weights = table.host_weights()[others].astype(COUNT)
         n_attributes, n_classes = len(table.sizes), table.n_classes
 
         def compare(rows: HostArray) -> NeighbourDiffs:
@@ -140,9 +113,9 @@ class NumpyBackend:
 
         return compare
 
-    def distance_sums(self, gaps: ValueDistances) -> HostArray:
+    def vdm_moments(self, gaps: ValueDistances) -> HostArray:
         table, sums = self.table, np.zeros(N_SUMS)
-        weights = np.ones(table.n_rows) if table.weights is None else table.weights.astype(float)
+        weights = table.host_weights().astype(float)
         for row, line in enumerate(gaps.lines, gaps.first_row):
             later = slice(row + 1, table.n_rows)
             parts = line.take(table.codes[gaps.attributes, later] + gaps.starts[:, None])
@@ -157,11 +130,8 @@ class NumpyBackend:
     def view(self, rows: RowOverrides) -> "NumpyBackend":
         return NumpyBackend(rows.applied(self.table, np.asarray))
 
-    def labelled(self, preserve: str) -> LabelledViews:
-        return LabelledViews(self, preserve)
-
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
-        rows = self._present(n_rows)
+        rows = self.table.present_rows(0, n_rows)
         classes, first = self.table.classes[rows], self._blocks(attributes, rows)
         dissents = classes != classes[first]
         first_dissenter = np.full(len(rows), len(rows), ROW)
@@ -202,13 +172,13 @@ class NumpyBackend:
             positive=int(counts[pure].sum()),
             errors=int(counts.sum() - largest.sum()),
             alone=int(np.count_nonzero(pure & (counts == 1))),
-            cells=len(counts),
+            n_groups=len(counts),
             entropy=int(n_log_n(sizes[sizes > 0]).sum() - n_log_n(counts[~pure]).sum()),
         )
 
     def _cells(self, attributes: Attributes) -> tuple[HostArray, HostArray, HostArray]:
         """Each cell's first row, block and weight, in the order of the first rows."""
-        rows = self._present(self.table.n_rows)
+        rows = self.table.present_rows(0, self.table.n_rows)
         blocks = self._blocks(attributes, rows)
         cells = _first_equal(blocks.astype(KEY) * self.table.n_classes + self.table.classes[rows])
         weights = _sum_by(cells, self._weights(rows), len(rows)).astype(ROW)
@@ -225,10 +195,6 @@ class NumpyBackend:
                 keys += self.table.codes[a].take(rows)
             blocks = _first_equal(keys)
         return blocks
-
-    def _present(self, n_rows: int) -> HostArray:
-        rows = np.arange(n_rows, dtype=ROW)
-        return rows if self.table.weights is None else rows[self.table.weights[:n_rows] > 0]
 
     def _weights(self, rows: HostArray) -> HostArray | None:
         return None if self.table.weights is None else self.table.weights[rows]

@@ -1,7 +1,7 @@
 """A table as integers: the one input of every backend."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from types import ModuleType
@@ -13,6 +13,9 @@ Array: TypeAlias = Any
 """A NumPy or a CuPy array."""
 
 HostArray: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+
+Attributes: TypeAlias = Sequence[int]
+"""Positions of attributes in a table."""
 
 ROW = np.int32
 CLASS = np.uint16
@@ -106,6 +109,33 @@ class EncodedTable:
     def nbytes(self) -> int:
         return sum(array.nbytes for array in self._arrays().values())
 
+    def column(self, attribute: int) -> Array:
+        """The padded codes of an attribute. The position after the last one gives the classes."""
+        return self.classes if attribute == len(self.sizes) else self.codes[attribute]
+
+    def entry(self, row: int, attribute: int) -> int:
+        """One code of ``column(attribute)``, fetched without the rest of the column."""
+        return self.column(attribute)[row].item()
+
+    def host_column(self, attribute: int) -> HostArray:
+        """The codes of an attribute on the host, as (n_rows,) unsigned integers."""
+        return to_host(self.column(attribute))[: self.n_rows]
+
+    def host_classes(self) -> HostArray:
+        """The decision classes on the host, as (n_rows,) uint16."""
+        return to_host(self.classes)[: self.n_rows]
+
+    def host_weights(self) -> HostArray:
+        """The weights on the host, as (n_rows,) uint32. They are ones if the table has none."""
+        if self.weights is None:
+            return np.broadcast_to(WEIGHT(1), self.n_rows)
+        return to_host(self.weights)[: self.n_rows]
+
+    def present_rows(self, start: int, stop: int, dtype: type[np.generic] = ROW) -> HostArray:
+        """The rows of a range whose weight is above 0. The table must be on the host."""
+        rows: HostArray = np.arange(start, stop, dtype=dtype)
+        return rows if self.weights is None else rows[self.weights[start:stop] > 0]
+
     def moved(self, move: Callable[[Array], Array]) -> "EncodedTable":
         """The same table with each array passed through ``move``."""
         return replace(self, **{name: move(array) for name, array in self._arrays().items()})
@@ -129,10 +159,3 @@ class EncodedTable:
     def _arrays(self) -> dict[str, Array]:
         arrays = {name: getattr(self, name) for name in ("codes", "classes", "weights", "numbers")}
         return {name: array for name, array in arrays.items() if array is not None}
-
-
-class RemoteTable(EncodedTable):
-    """A table whose rows are in other processes, and which brings its own backend."""
-
-    def backend(self, config: Any) -> Any:
-        raise NotImplementedError

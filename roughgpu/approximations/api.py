@@ -20,7 +20,7 @@ from roughgpu.tables.validation import check_table, chosen_attributes, names_at
 from roughgpu.utils.pickles import public
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.interface import Backend
-from roughgpu_kernels.table import COUNT, NO_ROW, HostArray, to_host
+from roughgpu_kernels.table import COUNT, NO_ROW, HostArray
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -113,7 +113,7 @@ def regions(
     positions = chosen_attributes(check_table(table, "regions"), attributes)
     label, is_inside = _concept(table, concept)
     config = get_config(backend=backend)
-    firsts, name = dispatch.run(lambda on: on.partition(positions), table.encoded, config)
+    firsts, name = dispatch.run(lambda on: on.first_rows(positions), table.encoded, config)
 
     rows = np.flatnonzero(firsts != NO_ROW)
     is_first = firsts == np.arange(table.n_rows)
@@ -128,7 +128,7 @@ def regions(
     blocks = Blocks(
         names,
         [table.domains[name].values for name in names],
-        [to_host(table.encoded.codes[a])[: table.n_rows][is_first] for a in positions],
+        [table.encoded.host_column(a)[is_first] for a in positions],
         inside=counts[1::2],
         outside=counts[::2],
     )
@@ -144,8 +144,8 @@ def region_sizes(table: DecisionTable, attributes: Names) -> list[tuple[int, int
 
     def job(loaded: Backend) -> list[tuple[int, int, int]]:
         cells = loaded.collapse(positions)
-        blocks, own = cells.partition(positions), cells.table
-        classes, weights = (to_host(column)[: own.n_rows] for column in (own.classes, own.weights))
+        blocks = cells.first_rows(positions)
+        classes, weights = cells.host_classes(), cells.host_weights()
         in_block = np.bincount(blocks, weights)[blocks]
         parts = weights, weights * (weights == in_block), in_block
         return list(
@@ -173,4 +173,4 @@ def _concept(table: DecisionTable, concept: Any) -> tuple[Any, HostArray]:
     if table.decision is None:
         raise InputError(f"The table has no decision, so no class {concept!r}. Give row indices.")
     number = class_number(table.classes, concept)
-    return table.classes[number], to_host(table.encoded.classes)[: table.n_rows] == number
+    return table.classes[number], table.encoded.host_classes() == number

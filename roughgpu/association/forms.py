@@ -15,7 +15,7 @@ from roughgpu.errors import InputError
 from roughgpu.formatting import excerpt
 from roughgpu.tables.decision_table import DecisionTable, weights_alone
 from roughgpu.tables.row_selection import row_weights
-from roughgpu_kernels.table import ROW, HostArray, code_type, to_host
+from roughgpu_kernels.table import ROW, HostArray, code_type
 
 TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(
     ["false", "f", "no", "n", "0"], False
@@ -43,9 +43,7 @@ def true_cells(table: DecisionTable) -> Baskets:
     holders = []
     for a, name in enumerate(table.attributes):
         codes = _true(name, np.array(table.domains[name].values, object))
-        holders.append(
-            np.flatnonzero(np.isin(to_host(table.encoded.codes[a])[: table.n_rows], codes))
-        )
+        holders.append(np.flatnonzero(np.isin(table.encoded.host_column(a), codes)))
     return Baskets(table.attributes, holders, weights_alone(table.n_rows, row_weights(table)))
 
 

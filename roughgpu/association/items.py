@@ -1,6 +1,5 @@
 """The items of a table, or of baskets: what they are called, and which rows have them."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.utils import limits
 from roughgpu_kernels.common import bitsets, memory_bounds
 from roughgpu_kernels.common.item_bits import CandidateItemsets, Supports
-from roughgpu_kernels.interface import Backend, without_classes
+from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import COUNT, EncodedTable, HostArray
 
 MERGING_PAYS = 20_000
@@ -109,8 +108,7 @@ class TableItems:
 
     def frequent(self, backend: Backend, least: int) -> Items:
         by_line = [counts.sum(axis=1) for counts in _value_counts(backend)]
-        squares = backend.pair_counts([[]])[0].pairs.diagonal()  # of the sizes of the classes
-        by_line.append(np.array([*map(math.isqrt, squares.tolist())]))
+        by_line.append(np.array(backend.class_sizes))
         found = [np.empty((3, 0), COUNT)]
         for line, (name, counts) in enumerate(zip(self._names, by_line, strict=False)):
             domain = self.table.domains[name]
@@ -120,7 +118,7 @@ class TableItems:
 
     def supports(self, backend: Backend, items: Items) -> Supports:
         def of(rows: Backend) -> Supports:
-            check_bits(len(items.codes), rows.table.n_rows)
+            check_bits(len(items.codes), rows.n_rows)
             return rows.supports(rows.item_bits(items.columns, items.codes))
 
         held, n_counted = [of(backend)], 0
@@ -129,7 +127,7 @@ class TableItems:
             nonlocal n_counted
             before, n_counted = n_counted, n_counted + int(branches.offsets()[-1])
             if before < MERGING_PAYS <= n_counted:
-                attributes = sorted({*items.columns.tolist()} - {len(backend.table.sizes)})
+                attributes = sorted({*items.columns.tolist()} - {len(backend.sizes)})
                 held.clear()
                 held.append(of(backend.collapse(attributes)))
             return held[0](branches)
@@ -181,7 +179,6 @@ class TableItems:
 
 def _value_counts(backend: Backend) -> list[HostArray]:
     """Rows by value for each attribute, split by class unless that takes much room."""
-    table = backend.table
-    if sum(table.sizes) * table.n_classes > 1 << 22:
-        backend = without_classes(backend)
-    return backend.class_counts(range(len(table.sizes)))
+    if sum(backend.sizes) * backend.n_classes > 1 << 22:
+        backend = backend.without_classes()
+    return backend.class_counts(backend.all_attributes)

@@ -1,6 +1,5 @@
 """Chooses a backend and runs a job on it. Under ``auto``, a GPU that fails gives way to ``cpu``."""
 
-import sys
 from collections.abc import Callable
 from functools import cache
 from typing import TypeVar
@@ -12,7 +11,9 @@ from roughgpu.utils import progress
 from roughgpu_kernels.cuda.faults import DeviceMemoryError, first_line
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.reference import NumpyBackend
-from roughgpu_kernels.table import EncodedTable, RemoteTable, to_host
+from roughgpu_kernels.runtime import numba_loaded
+from roughgpu_kernels.runtime.threads import default_threads
+from roughgpu_kernels.table import EncodedTable, to_host
 
 R = TypeVar("R")
 
@@ -37,8 +38,6 @@ def run(
     ``room`` is as ``memory_bounds`` defines it. A job that fails on a GPU may be begun
     again on ``cpu``, so it must give the same result the second time.
     """
-    if isinstance(table, RemoteTable):
-        return job(table.backend(config)), "dask"
     name = config.backend
     if name == "auto":
         name = _fastest(table, passes, is_serial)
@@ -74,13 +73,10 @@ def prefers_cpu(work: int, config: Config) -> bool:
     """Whether to use compiled kernels for work on the host, their start-up counted."""
     if config.backend in ("numpy", "cpu"):
         return config.backend == "cpu"
-    started = "roughgpu_kernels.runtime.jit" in sys.modules
-    return (started or work >= CPU_WORK) and not why_unavailable("cpu")
+    return (numba_loaded.is_set() or work >= CPU_WORK) and not why_unavailable("cpu")
 
 
 def cpu_threads(config: Config) -> int:
-    from roughgpu_kernels.runtime.threads import default_threads
-
     return config.threads or default_threads()
 
 

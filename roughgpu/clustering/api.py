@@ -18,8 +18,8 @@ from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import row_weights
 from roughgpu.tables.validation import check_table
 from roughgpu.utils import limits, progress
-from roughgpu_kernels.interface import Backend, without_classes
-from roughgpu_kernels.table import ROW, HostArray, to_host
+from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.table import ROW, HostArray
 
 FEW_CLUSTERS = 8
 """For more, the different rows are counted first, so that a refusal is quick."""
@@ -49,7 +49,7 @@ def clustering_attribute(
     methods = _checked(method if is_several else [method])
 
     def job(loaded: Backend) -> list[BestAttribute]:
-        sets, contests = SoftSets(without_classes(loaded)), list(map(BestAttribute, methods))
+        sets, contests = SoftSets(loaded.without_classes()), list(map(BestAttribute, methods))
         if not sets.attributes:
             raise InputError("No attribute has two values, so none divides the rows.")
         for done, overlaps in enumerate(sets.overlaps()):
@@ -90,9 +90,9 @@ def cluster(
     _checked([method])
 
     def job(loaded: Backend) -> list[Split]:
-        loaded, made = without_classes(loaded), list[Split]()
+        loaded, made = loaded.without_classes(), list[Split]()
         if n_clusters > FEW_CLUSTERS:
-            _check_count(n_clusters, loaded.pair_counts([range(n_attributes)])[0].cells)
+            _check_count(n_clusters, loaded.counts(range(n_attributes)).n_groups)
         for done, split in zip(range(1, n_clusters), splits(loaded, method), strict=False):
             progress.report("Splitting clusters", done, n_clusters)
             made.append(split)
@@ -157,7 +157,7 @@ def _descriptions(table: DecisionTable, made: Iterable[Split]) -> list[str]:
 def _summaries(
     table: DecisionTable, groups: Iterable[HostArray], descriptions: Iterable[str]
 ) -> list[Cluster]:
-    classes, weights, clusters = to_host(table.encoded.classes), row_weights(table), []
+    classes, weights, clusters = table.encoded.host_classes(), row_weights(table), []
     for rows, description in zip(groups, descriptions, strict=True):
         counts = np.bincount(classes[rows], None if weights is None else weights[rows])
         majority = (table.classes[counts.argmax()], int(counts.max())) if table.classes else None

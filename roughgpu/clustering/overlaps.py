@@ -10,7 +10,7 @@ from roughgpu.utils import limits
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.common.item_bits import CandidateItemsets
 from roughgpu_kernels.interface import Backend, RowOverrides
-from roughgpu_kernels.table import CLASS, COUNT, NO_ROW, EncodedTable, HostArray, to_host
+from roughgpu_kernels.table import CLASS, COUNT, NO_ROW, EncodedTable, HostArray
 
 FEW_VALUES = 20
 """Between attributes with more values, counting pairs of codes beats intersecting bitsets."""
@@ -43,7 +43,7 @@ class SoftSets:
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        counts = backend.class_counts(range(len(backend.table.sizes)))
+        counts = backend.class_counts(backend.all_attributes)
         self._sizes = {a: n[:, 0] for a, n in enumerate(counts) if np.count_nonzero(n) > 1}
         self._codes = {a: np.flatnonzero(sizes) for a, sizes in self._sizes.items()}
         self.attributes = list(self._codes)
@@ -92,14 +92,14 @@ class SoftSets:
         """The cells of one attribute with each of some others."""
         if not others:
             return
-        table = self._backend.table
+        backend = self._backend
         ranks = (self._sizes[a] > 0).cumsum() - 1
-        own, n_values = to_host(table.codes[a])[: table.n_rows], len(self._codes[a])
-        most = min(MATRIX_CELLS, 4 * table.n_rows)
+        own, n_values = backend.host_column(a), len(self._codes[a])
+        most = min(MATRIX_CELLS, 4 * backend.n_rows)
         as_classes = None
         for b in others:
-            if n_values * table.sizes[b] <= most and n_values <= np.iinfo(CLASS).max:
-                as_classes = as_classes or self._backend.view(
+            if n_values * backend.sizes[b] <= most and n_values <= np.iinfo(CLASS).max:
+                as_classes = as_classes or backend.view(
                     RowOverrides(ranks.clip(0).astype(CLASS)[own])
                 )
                 (matrix,) = as_classes.class_counts([b])
@@ -107,17 +107,16 @@ class SoftSets:
                 shared = matrix[y, x]
             else:
                 rows, shared = self._blocks([a, b])
-                x, y = ranks[own[rows]], to_host(table.codes[b])[rows]
+                x, y = ranks[own[rows]], backend.host_column(b)[rows]
                 order = np.argsort(y.astype(COUNT) * n_values + x)
                 x, y, shared = x[order], y[order], shared[order]
             yield x, np.full(len(x), b), shared, self._sizes[b][y]
 
     def _blocks(self, attributes: Sequence[int]) -> tuple[HostArray, HostArray]:
         """The first row and the size of each block."""
-        table, firsts = self._backend.table, self._backend.partition(attributes)
+        firsts = self._backend.first_rows(attributes)
         present = np.flatnonzero(firsts != NO_ROW)
-        weights = None if table.weights is None else to_host(table.weights)[present]
-        sizes = np.bincount(firsts[present], weights).astype(COUNT)
+        sizes = np.bincount(firsts[present], self._backend.host_weights()[present]).astype(COUNT)
         return np.flatnonzero(sizes), sizes[sizes > 0]
 
 

@@ -11,7 +11,7 @@ from roughgpu.clustering.overlaps import SoftSets
 from roughgpu.clustering.scores import best_value
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.interface import Backend, RowOverrides
-from roughgpu_kernels.table import COUNT, ROW, WEIGHT, EncodedTable, HostArray, to_host
+from roughgpu_kernels.table import COUNT, ROW, WEIGHT, EncodedTable, HostArray
 
 THINNEST = 4
 """A cluster with less than one row in this many gets a table of its own."""
@@ -36,16 +36,17 @@ class _Part(NamedTuple):
 
 def splits(backend: Backend, method: str) -> Iterator[Split]:
     """Goes on until the rows of every cluster are equal."""
-    parts, n_clusters = [_part(0, backend, np.arange(backend.table.n_rows, dtype=ROW))], 1
+    parts, n_clusters = [_part(0, backend, np.arange(backend.n_rows, dtype=ROW))], 1
     while parts:
         _, number, backend, rows = heapq.heappop(parts)
         own = _only(backend, rows)
-        if len(rows) * THINNEST < backend.table.n_rows:
-            own = backend = own.collapse(range(len(backend.table.sizes)))
-            rows = np.arange(backend.table.n_rows, dtype=ROW)
+        if len(rows) * THINNEST < backend.n_rows:
+            own = backend = own.collapse(backend.all_attributes)
+            rows = np.arange(backend.n_rows, dtype=ROW)
         if (value := best_value(method, SoftSets(own).overlaps())) is not None:
             yield Split(number, *value)
-            has = _have(backend.table, rows, *value)
+            attribute, code = value
+            has = backend.host_column(attribute).take(rows) == code
             heapq.heappush(parts, _part(n_clusters, backend, rows[has]))
             heapq.heappush(parts, _part(number, backend, rows[~has]))
             n_clusters += 1
@@ -66,28 +67,22 @@ def copies_room(table: EncodedTable, n_clusters: int) -> int:
 def members(table: EncodedTable, made: list[Split]) -> list[HostArray]:
     """The rows of each cluster."""
     clusters = [np.arange(table.n_rows, dtype=ROW)]
-    for number, *value in made:
+    for number, attribute, code in made:
         rows = clusters[number]
-        has = _have(table, rows, *value)
+        has = table.host_column(attribute).take(rows) == code
         clusters[number] = rows[~has]
         clusters.append(rows[has])
     return clusters
 
 
 def _part(number: int, backend: Backend, rows: HostArray) -> _Part:
-    weights = backend.table.weights
-    size = len(rows) if weights is None else int(to_host(weights)[rows].sum(dtype=COUNT))
+    size = int(backend.host_weights()[rows].sum(dtype=COUNT))
     return _Part(-size, number, backend, rows)
 
 
 def _only(backend: Backend, rows: HostArray) -> Backend:
-    table = backend.table
-    if len(rows) == table.n_rows:
+    if len(rows) == backend.n_rows:
         return backend
-    weights = np.zeros(table.n_rows, WEIGHT)
-    weights[rows] = 1 if table.weights is None else to_host(table.weights)[rows]
+    weights = np.zeros(backend.n_rows, WEIGHT)
+    weights[rows] = backend.host_weights()[rows]
     return backend.view(RowOverrides(weights=weights))
-
-
-def _have(table: EncodedTable, rows: HostArray, attribute: int, code: int) -> HostArray:
-    return to_host(table.codes[attribute]).take(rows) == code

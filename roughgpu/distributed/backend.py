@@ -4,30 +4,28 @@ Class counts add up. What concerns blocks does not, since a block spans shards. 
 shard merges its cells, and the cells are shuffled so that every block lies in one *bucket*.
 """
 
+import itertools
 import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple
 from functools import partial, reduce
-from typing import Any, cast
+from typing import Any, final
 
 import numpy as np
 
 from roughgpu.distributed import shards
-from roughgpu.distributed.labels import ShardedLabels
 from roughgpu.distributed.table import ShardedTable
-from roughgpu.distributed.tasks import Executor, Remote, compute
+from roughgpu.distributed.tasks import Executor, Remote, compute, persist
 from roughgpu.utils import limits
+from roughgpu_kernels.common.labels import FindTwin, Labeller, Labels, digits
+from roughgpu_kernels.common.pairing import Witnesses
 from roughgpu_kernels.interface import (
-    Attributes,
     Backend,
-    Disorder,
+    Counts,
     PairCounts,
-    Witnesses,
-    extensions_by_pair_counts,
-    suffice_by_witnesses,
 )
-from roughgpu_kernels.table import ROW, HostArray
+from roughgpu_kernels.table import ROW, Attributes, HostArray
 
 BUCKET_ROWS = 1 << 24
 """The most cells that a bucket should have."""
@@ -35,10 +33,13 @@ SHARED_ROWS = 1 << 18
 """Below this many cells, one bucket is quicker than one for each worker."""
 
 
-class ShardedBackend:
-    def __init__(self, table: ShardedTable, crew: Executor) -> None:
-        self.table, self.crew = table, crew
-        self._everything = range(len(table.sizes))
+@final
+class ShardedCounts(Counts):
+    table: ShardedTable
+
+    def __init__(self, table: ShardedTable, executor: Executor) -> None:
+        super().__init__(table)
+        self._executor = executor
 
     def class_counts(self, attributes: Attributes) -> list[HostArray]:
         found = self._answers(self.table.shards, operator.methodcaller("class_counts", attributes))
@@ -48,7 +49,7 @@ class ShardedBackend:
         counts = []
         for batch in self._batches(subsets):
             asked = [
-                self.crew.each(
+                self._executor.each(
                     shards.ask, self._buckets(subset, subset, False), question=_all_pairs
                 )
                 for subset in batch
@@ -60,12 +61,6 @@ class ShardedBackend:
                 )
         return counts
 
-    def extensions(self, attributes: Attributes, candidates: Attributes) -> list[Disorder]:
-        return extensions_by_pair_counts(cast(Backend, self), attributes, candidates)
-
-    def suffice(self, members: HostArray) -> HostArray:
-        return suffice_by_witnesses(cast(Backend, self), members)
-
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
         """Looks ever further: within shards, among the first rows of their cells, and at all rows.
 
@@ -75,33 +70,54 @@ class ShardedBackend:
         if n_rows >= self.table.n_rows:  # which does not count the dropped rows in the shards
             parts, n_rows = self.table.shards, limits.MAX_ROWS
         found, _ = self._witnesses(parts, attributes, n_rows, n_windows)
-        if len(found.rows) or len(parts) == 1 or len(attributes) == len(self._everything):
+        if len(found.rows) or len(parts) == 1 or len(attributes) == len(self.all_attributes):
             return found
         firsts = self._buckets(attributes, attributes, True)
         found, is_mixed = self._witnesses(firsts, attributes, n_rows, n_windows, count=True)
         if len(found.rows) or not is_mixed:
             return found
-        every_row = self._buckets(self._everything, attributes, True)
+        every_row = self._buckets(self.all_attributes, attributes, True)
         return self._witnesses(every_row, attributes, n_rows, n_windows)[0]
 
-    def collapse(self, attributes: Attributes) -> "ShardedBackend":
+    def collapse(self, attributes: Attributes) -> "ShardedCounts":
         """Its shards are buckets, so its rows are in no order."""
         buckets = self._buckets(attributes, attributes, True)
-        parts = self.crew.each(
+        parts = self._executor.each(
             shards.hash_partition, buckets, merged=attributes, key=(), is_whole=True, count=1
         )
-        return self.over([part[0] for part in parts], self.table.n_classes)
+        return self._over([part[0] for part in parts], self.table.n_classes)
 
-    def labelled(self, preserve: str) -> ShardedLabels:
-        return ShardedLabels(self.collapse(self._everything), preserve)
+    def labelled(self, labeller: Labeller) -> tuple[list["ShardedCounts"], FindTwin]:
+        """Each bucket labels its blocks, and the client gives equal signatures one number."""
+        executor, buckets = self._executor, self.collapse(self.all_attributes).table.shards
+        labels = persist(executor.each(shards.label, buckets, labeller=labeller))
+        signatures = compute(executor.each(Labels.signatures, labels))
+        numbers = dict(
+            zip(dict.fromkeys(itertools.chain(*signatures)), itertools.count(self.n_classes))
+        )
+        lookups = [np.array([*range(self.n_classes), *map(numbers.get, s)]) for s in signatures]
+        pairs, views = list(zip(buckets, labels, strict=True)), []
+        for digit in digits(np.arange(self.n_classes + len(numbers))):
+            n_labels = int(digit.max()) + 1
+            parts = [
+                executor.call(partial(shards.relabel, classes=digit[lookup], count=n_labels), *pair)
+                for lookup, pair in zip(lookups, pairs, strict=True)
+            ]
+            views.append(self._over(parts, n_labels))
 
-    def over(self, parts: Sequence[Remote], n_classes: int) -> "ShardedBackend":
-        return ShardedBackend(
-            ShardedTable.of(self.crew, parts, self.table.sizes, n_classes), self.crew
+        def twin(row: int) -> int | None:
+            twins = compute([executor.call(partial(shards.twin, number=row), *p) for p in pairs])
+            return next((twin for twin in twins if twin is not None), None)
+
+        return views, twin
+
+    def _over(self, parts: Sequence[Remote], n_classes: int) -> "ShardedCounts":
+        return ShardedCounts(
+            ShardedTable.of(self._executor, parts, self.table.sizes, n_classes), self._executor
         )
 
     def _answers(self, parts: Sequence[Remote], question: Callable[[Backend], Any]) -> list[Any]:
-        found = compute(self.crew.each(shards.ask, parts, question=question))
+        found = compute(self._executor.each(shards.ask, parts, question=question))
         return [own for own in found if own is not None]
 
     def _witnesses(
@@ -122,11 +138,15 @@ class ShardedBackend:
         return Witnesses(rows, np.hstack([own.differences for own in found])), any(mixed)
 
     def _buckets(self, merged: Attributes, key: Attributes, is_whole: bool) -> list[Remote]:
-        n_cells, crew = self._most_cells(merged), self.crew
-        count = 1 if n_cells < SHARED_ROWS else crew.size * -(-n_cells // (crew.size * BUCKET_ROWS))
+        n_cells, executor = self._most_cells(merged), self._executor
+        count = (
+            1
+            if n_cells < SHARED_ROWS
+            else executor.size * -(-n_cells // (executor.size * BUCKET_ROWS))
+        )
         layout = {"merged": list(merged), "key": list(key), "is_whole": is_whole, "count": count}
-        hands = crew.each(shards.hash_partition, self.table.shards, **layout)
-        return [crew.call(shards.joined, *(own[b] for own in hands)) for b in range(count)]
+        hands = executor.each(shards.hash_partition, self.table.shards, **layout)
+        return [executor.call(shards.joined, *(own[b] for own in hands)) for b in range(count)]
 
     def _most_cells(self, attributes: Attributes) -> int:
         """A bound on the cells that the shards send."""
@@ -138,7 +158,7 @@ class ShardedBackend:
         """As many at once as make about one bucket for each worker."""
         batch, n_cells = list[Attributes](), 0
         for subset in subsets:
-            if batch and n_cells + self._most_cells(subset) > self.crew.size * BUCKET_ROWS:
+            if batch and n_cells + self._most_cells(subset) > self._executor.size * BUCKET_ROWS:
                 yield batch
                 batch, n_cells = [], 0
             batch.append(subset)
@@ -147,7 +167,7 @@ class ShardedBackend:
 
 
 def _all_pairs(backend: Backend) -> PairCounts:
-    return backend.pair_counts([range(len(backend.table.sizes))])[0]
+    return backend.counts(backend.all_attributes)
 
 
 def _look(
@@ -156,4 +176,4 @@ def _look(
     found = shards.witnesses(backend, attributes, n_rows, n_windows)
     if len(found.rows) or not count:
         return found, False
-    return found, backend.pair_counts([attributes])[0].conflicts > 0
+    return found, backend.counts(attributes).conflicts > 0

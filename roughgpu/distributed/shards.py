@@ -12,9 +12,11 @@ import numpy as np
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
 from roughgpu_kernels.common.keys import HASH_FACTOR
+from roughgpu_kernels.common.labels import Labeller, Labels
 from roughgpu_kernels.common.memory_bounds import copy, most_cells
-from roughgpu_kernels.interface import Attributes, Backend, Witnesses
-from roughgpu_kernels.table import EncodedTable, HostArray, padded, to_host
+from roughgpu_kernels.common.pairing import Witnesses
+from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.table import CLASS, Attributes, EncodedTable, HostArray, pad, padded, to_host
 
 R = TypeVar("R")
 PASSES = 30
@@ -30,7 +32,7 @@ def ask(shard: EncodedTable | None, question: Callable[[Backend], R], room: int 
 
 def witnesses(backend: Backend, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
     """Those within the shard, by their numbers in the whole table."""
-    rows, differences = backend.witnesses(attributes, min(n_rows, backend.table.n_rows), n_windows)
+    rows, differences = backend.witnesses(attributes, min(n_rows, backend.n_rows), n_windows)
     numbers = backend.table.numbers
     return Witnesses(np.sort(to_host(numbers)[rows]).astype(rows.dtype), differences)
 
@@ -48,7 +50,7 @@ def hash_partition(
         return [None] * count
     hashes = np.zeros(cells.n_rows, np.uint64)
     for a in key if count > 1 else ():
-        hashes += cells.codes[a, : cells.n_rows]
+        hashes += cells.host_column(a)
         hashes *= np.uint64(HASH_FACTOR)
     if not is_whole:
         sizes = tuple(cells.sizes[a] for a in key)
@@ -58,8 +60,7 @@ def hash_partition(
     hands = ((hashes >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)).astype(np.uint16)
     order = np.argsort(hands, kind="stable")
     rows = np.split(order, hands[order].searchsorted(np.arange(1, count, dtype=np.uint16)))
-    assert cells.weights is not None
-    return [cells.taken(own, cells.weights[own]) if len(own) else None for own in rows]
+    return [cells.taken(own, cells.host_weights()[own]) if len(own) else None for own in rows]
 
 
 def joined(*hands: EncodedTable | None) -> EncodedTable | None:
@@ -80,6 +81,22 @@ def joined(*hands: EncodedTable | None) -> EncodedTable | None:
         name: whole([getattr(part, name) for part in parts]) for name in names
     }
     return replace(parts[0], n_rows=n_rows, **arrays)
+
+
+def label(shard: EncodedTable, labeller: Labeller) -> Labels | None:
+    return ask(shard, lambda backend: labeller(shard, backend.first_rows(backend.all_attributes)))
+
+
+def relabel(shard: EncodedTable, labels: Labels, classes: HostArray, count: int) -> EncodedTable:
+    """The shard with ``classes[label]`` as the class of each row, of ``count`` classes in all."""
+    return replace(shard, classes=pad(classes[labels.by_row], CLASS), n_classes=count)
+
+
+def twin(shard: EncodedTable, labels: Labels, number: int) -> int | None:
+    """``Labels.twin``, by the numbers that rows have in the whole table."""
+    if (i := position(shard, number)) is None or (j := labels.twin(i)) is None:
+        return None
+    return int(to_host(shard.numbers)[j])
 
 
 def position(shard: EncodedTable | None, number: int) -> int | None:

@@ -15,8 +15,8 @@ from roughgpu.utils.pickles import public
 from roughgpu.utils.progress import Forecast
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.common.distances import N_SUMS, ValueDistances
-from roughgpu_kernels.interface import Backend, without_classes
-from roughgpu_kernels.table import COUNT, EncodedTable, HostArray, to_host
+from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.table import COUNT, EncodedTable, HostArray
 
 BEFORE, AFTER, PRODUCT = 0, 4, 8
 """Where the four powers of each series, and their product, lie among the sums."""
@@ -95,26 +95,25 @@ def _room(table: EncodedTable) -> int:
     return (
         counts
         + memory_bounds.copy(table, table.n_rows)
-        + memory_bounds.distance_sums(table, _most_rows(table))
+        + memory_bounds.vdm_moments(table, _most_rows(table))
     )
 
 
-def _most_rows(table: EncodedTable) -> int:
+def _most_rows(table: EncodedTable | Backend) -> int:
     """The most whose gaps to every value are held at once."""
     return min(max(BATCH_CELLS // (sum(table.sizes) + N_SUMS), 1), table.n_rows)
 
 
 class _Series:
     def __init__(self, backend: Backend, chosen: Sequence[int]) -> None:
-        everything = range(len(backend.table.sizes))
+        everything = backend.all_attributes
         counts = backend.class_counts(everything)
         self._profiles = [own / own.sum(axis=1, keepdims=True).clip(1) for own in counts]
-        self._backend = without_classes(backend).collapse(everything)
-        table = self._backend.table
-        self._codes = to_host(table.codes)
-        self._weights = to_host(table.weights)[: table.n_rows].astype(COUNT)
+        self._backend = backend.without_classes().collapse(everything)
+        self._codes = list(map(self._backend.host_column, everything))
+        self._weights = self._backend.host_weights().astype(COUNT)
         order = np.array([*chosen, *sorted({*everything}.difference(chosen))], COUNT)
-        self._layout = order, np.cumsum([0, *table.sizes])[order], len(chosen)
+        self._layout = order, np.cumsum([0, *backend.sizes])[order], len(chosen)
 
     def first_centres(self) -> tuple[float, float]:
         """The means of the first row's distances, which are near enough those of all."""
@@ -127,7 +126,7 @@ class _Series:
         n_rows, (x, y) = len(self._weights), (0.5 - centre for centre in centres)
         n_equal = int((self._weights * (self._weights - 1) // 2).sum())
         sums = n_equal * np.array([x, x**2, x**3, x**4, y, y**2, y**3, y**4, x * y])
-        step = min(_most_rows(self._backend.table), max(BATCH_PAIRS // n_rows, 16))
+        step = min(_most_rows(self._backend), max(BATCH_PAIRS // n_rows, 16))
         forecast = Forecast(
             "Measuring fidelity", n_rows**2, "It compares every two different rows."
         )
@@ -143,7 +142,7 @@ class _Series:
         for profiles, codes in zip(self._profiles, self._codes, strict=True):
             own, places = np.unique(codes[start:stop], return_inverse=True)
             lines.append(cdist(profiles[own], profiles, "sqeuclidean")[places])
-        return self._backend.distance_sums(
+        return self._backend.vdm_moments(
             ValueDistances(start, np.hstack(lines), *self._layout, centres)
         )
 

@@ -11,7 +11,7 @@ from roughgpu.tables.thresholds import reach
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.common.entropy import n_log_n
 from roughgpu_kernels.interface import Backend
-from roughgpu_kernels.table import COUNT, EncodedTable, HostArray, to_host
+from roughgpu_kernels.table import COUNT, EncodedTable, HostArray
 
 DENSE_CELLS = 1 << 22
 
@@ -38,14 +38,13 @@ class Contingency(NamedTuple):
 
 def contingencies(backend: Backend) -> Iterator[Contingency]:
     """That of each attribute in turn."""
-    table = backend.table
-    dense = [a for a, size in enumerate(table.sizes) if size * table.n_classes <= DENSE_CELLS]
-    step = DENSE_CELLS // max((table.sizes[a] * table.n_classes for a in dense), default=1)
+    dense = [a for a, size in enumerate(backend.sizes) if size * backend.n_classes <= DENSE_CELLS]
+    step = DENSE_CELLS // max((backend.sizes[a] * backend.n_classes for a in dense), default=1)
     matrices = (
         m for i in range(0, len(dense), step) for m in backend.class_counts(dense[i : i + step])
     )
-    for a, size in enumerate(table.sizes):
-        if size * table.n_classes <= DENSE_CELLS:
+    for a, size in enumerate(backend.sizes):
+        if size * backend.n_classes <= DENSE_CELLS:
             matrix = next(matrices)
             values, classes = np.nonzero(matrix)
             yield Contingency(values, classes, matrix[values, classes])
@@ -59,11 +58,9 @@ def contingencies_room(table: EncodedTable) -> int:
 
 
 def _by_collapsing(backend: Backend, attribute: int) -> Contingency:
-    cells = backend.collapse([attribute]).table
-    values, classes, counts = (
-        to_host(column)[: cells.n_rows].astype(COUNT)
-        for column in (cells.codes[attribute], cells.classes, cells.weights)
-    )
+    cells = backend.collapse([attribute])
+    columns = cells.host_column(attribute), cells.host_classes(), cells.host_weights()
+    values, classes, counts = (column.astype(COUNT) for column in columns)
     order = np.lexsort([classes, values])
     return Contingency(values[order], classes[order], counts[order])
 

@@ -5,7 +5,7 @@ import numpy as np
 from roughgpu.utils.progress import Forecast
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.interface import Backend
-from roughgpu_kernels.table import COUNT, EncodedTable, HostArray, to_host
+from roughgpu_kernels.table import COUNT, EncodedTable, HostArray
 
 BATCH_CELLS = 1 << 20
 """The most rows, times classes and attributes, whose neighbours are held at once."""
@@ -20,20 +20,20 @@ def relieff(backend: Backend, k: int, drawn: HostArray | None) -> HostArray:
 
     Rows that were drawn have their neighbours in the whole table.
     """
-    backend = backend.collapse(range(len(backend.table.sizes)))
-    table = backend.table
-    classes, weights = (
-        to_host(own)[: table.n_rows].astype(COUNT) for own in (table.classes, table.weights)
-    )
-    sizes = np.bincount(classes, weights, table.n_classes)
+    backend = backend.collapse(backend.all_attributes)
+    classes, weights = backend.host_classes(), backend.host_weights().astype(COUNT)
+    sizes = np.bincount(classes, weights, backend.n_classes)
     if drawn is not None:
         weights = np.bincount(weights.cumsum().searchsorted(drawn, "right"))
-    rows, neighbours = np.flatnonzero(weights), backend.neighbours(k)
+    rows, neighbours = np.flatnonzero(weights), backend.relieff_neighbours(k)
 
     offered = min(OFFERED_ROWS, len(rows) // 10 + 1)
     advice = f"For an estimate from a seeded sample, pass sample={offered} (--sample {offered})."
-    sums, forecast = np.zeros((2, len(table.sizes)), COUNT), Forecast("ReliefF", len(rows), advice)
-    step = min(_most_rows(table), max(BATCH_PAIRS // table.n_rows, 32))
+    sums, forecast = (
+        np.zeros((2, len(backend.sizes)), COUNT),
+        Forecast("ReliefF", len(rows), advice),
+    )
+    step = min(_most_rows(backend), max(BATCH_PAIRS // backend.n_rows, 32))
     for start in range(0, len(rows), step):
         forecast.report(start)
         own = rows[start : start + step]
@@ -49,11 +49,11 @@ def relieff(backend: Backend, k: int, drawn: HostArray | None) -> HostArray:
 
 
 def relieff_room(table: EncodedTable) -> int:
-    return memory_bounds.copy(table, table.n_rows) + memory_bounds.neighbours(
+    return memory_bounds.copy(table, table.n_rows) + memory_bounds.relieff_neighbours(
         table, _most_rows(table)
     )
 
 
-def _most_rows(table: EncodedTable) -> int:
+def _most_rows(table: EncodedTable | Backend) -> int:
     """The most whose neighbours are held at once."""
     return min(max(BATCH_CELLS // (table.n_classes * (len(table.sizes) + 1)), 1), table.n_rows)

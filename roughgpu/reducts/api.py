@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
 from roughgpu.columns.options import Names
+from roughgpu.distributed.run import run_on_counts
 from roughgpu.errors import InputError, check_integer, unknown_name_error
 from roughgpu.reducts.criteria import Criterion, Pair
 from roughgpu.reducts.greedy import MEASURES, by_clauses, by_measure, greedy_room
@@ -17,7 +17,7 @@ from roughgpu.reducts.rrcb import rrcb, rrcb_room
 from roughgpu.reducts.search import Outcome, Search
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_fraction, check_has_decision, check_table, positions_of
-from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.interface import Counts
 
 METHODS = ("resemblance", *MEASURES, "discernibility", "rrcb")
 MAX_LAM = 10**300  # scores are reported as floats
@@ -48,7 +48,10 @@ def reduce(
         case: For ``rrcb``, which of the paper's four scores the steps report; 1 by default.
         backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
     """
-    config, decision = get_config(backend=backend), check_has_decision(table, "reduce")
+    config, decision = (
+        get_config(backend=backend),
+        check_has_decision(table, "reduce", allow_shards=True),
+    )
     kept = positions_of(table, keep)
     share = check_fraction(
         "tolerance", tolerance, "a share of the rows from 0 to 1, such as 0.01", 1
@@ -78,7 +81,7 @@ def reduce(
             find, passes, room = by_clauses, table.n_rows // 20, clauses_room(table.encoded)
         find = partial(find, tolerance=share, keep=kept)
 
-    def job(backend: Backend) -> tuple[Outcome, dict[int, Pair] | None, list[int], bool]:
+    def job(backend: Counts) -> tuple[Outcome, dict[int, Pair] | None, list[int], bool]:
         search = Search(Criterion(backend, preserve))
         outcome = find(search)
         return (
@@ -88,7 +91,7 @@ def reduce(
             bool(search.attribute_rates),
         )
 
-    (outcome, proof, class_sizes, varies), backend = dispatch.run(
+    (outcome, proof, class_sizes, varies), backend = run_on_counts(
         job, table.encoded, config, passes, room=room
     )
     unneeded = [] if proof is None else [table.attributes[a] for a in sorted(kept - proof.keys())]

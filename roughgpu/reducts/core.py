@@ -7,13 +7,14 @@ import numpy as np
 from roughgpu.reducts.criteria import Criterion
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.utils import progress
+from roughgpu_kernels.interface import Counts
 
 BATCH_CELLS = 1 << 24
 MOST_LEFT = 0.75
 """A round that leaves more than this share in doubt is the last."""
 
 
-def core_of(criterion: Criterion, witnesses: WitnessSearch) -> list[int]:
+def core_of(criterion: Criterion[Counts], witnesses: WitnessSearch) -> list[int]:
     """The core lies within every reduct, and holds each attribute that alone parts a witness.
 
     So each round deletes what it can of the attributes that are still in doubt, and learns new
@@ -31,7 +32,7 @@ def core_of(criterion: Criterion, witnesses: WitnessSearch) -> list[int]:
         doubtful = set(witnesses.needed(sorted(doubtful), fixed=everything - doubtful))
 
 
-def indispensable(criterion: Criterion, suspects: Iterable[int]) -> list[int]:
+def indispensable(criterion: Criterion[Counts], suspects: Iterable[int]) -> list[int]:
     """Those of some attributes without which all the others do not preserve the criterion."""
     tried, found = np.array(sorted(suspects), np.intp), []
     step = BATCH_CELLS // max(criterion.n_attributes, 1) + 1

@@ -5,17 +5,23 @@ when none of its own blocks mixes labels, so one set of primitives serves them a
 """
 
 from collections.abc import Iterable
-from functools import cached_property
-from typing import Any, TypeAlias
+from functools import cached_property, partial
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 
 from roughgpu.errors import unknown_name_error
+from roughgpu.reducts.labels import label_blocks
 from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.interface import Attributes, Backend, PairCounts, Witnesses
-from roughgpu_kernels.table import HostArray, to_host
+from roughgpu_kernels.common.labels import FindTwin
+from roughgpu_kernels.common.pairing import Witnesses
+from roughgpu_kernels.interface import Backend, Counts, PairCounts
+from roughgpu_kernels.table import Attributes, HostArray
 
 Pair: TypeAlias = tuple[int, int]
+
+B_co = TypeVar("B_co", bound=Counts, covariant=True)
+"""The interface that a search needs: ``Counts``, or the whole ``Backend``."""
 
 PRESERVED = ("discernibility", "entropy", "decision", "positive")
 
@@ -26,23 +32,24 @@ def checked(preserve: Any) -> str:
     return preserve
 
 
-class Criterion:
-    def __init__(self, backend: Backend, preserve: str = "discernibility") -> None:
-        self.table, self.backend = backend.table, backend
-        self.n_attributes = len(self.table.sizes)
-        is_classes = preserve == "discernibility" or not self.totals.conflicts
-        self.labels = None if is_classes else backend.labelled(preserve)
+class Criterion(Generic[B_co]):
+    def __init__(self, backend: B_co, preserve: str = "discernibility") -> None:
+        self.backend, self.n_attributes = backend, len(backend.sizes)
+        self.views = [backend]
+        """The table with each digit of the labels as its classes."""
+        self.find_twin: FindTwin | None = None
         """``None`` if a row's label is its class."""
-        self.views = [backend] if self.labels is None else self.labels.views
+        if preserve != "discernibility" and self.totals.conflicts:
+            self.views, self.find_twin = backend.labelled(partial(label_blocks, preserve=preserve))
 
     @cached_property
     def totals(self) -> PairCounts:
         """The counts of all attributes."""
-        return self.backend.pair_counts([range(self.n_attributes)])[0]
+        return self.backend.counts(range(self.n_attributes))
 
-    def must_tell_apart(self, pairs: HostArray) -> HostArray:
+    def must_tell_apart(self: "Criterion[Backend]", pairs: HostArray) -> HostArray:
         """Which of some pairs of unequal rows, if both are present."""
-        digits = (to_host(view.table.classes) for view in self.views)
+        digits = (view.host_classes() for view in self.views)
         return np.logical_or.reduce([own[pairs[:, 0]] != own[pairs[:, 1]] for own in digits])
 
     def suffice(self, members: HostArray) -> HostArray:
@@ -61,10 +68,10 @@ class Criterion:
 
     def with_unlike_classes(self, pair: Pair) -> Pair:
         """Two rows that equal a witness's on every attribute, and differ in class."""
-        classes = self.table.classes
-        if self.labels is None or classes[pair[0]].item() != classes[pair[1]].item():
+        class_of = self.backend.class_of
+        if self.find_twin is None or class_of(pair[0]) != class_of(pair[1]):
             return pair
         for own, other in pair, pair[::-1]:  # their labels differ, so one has such a twin
-            if (twin := self.labels.twin(own)) is not None:
+            if (twin := self.find_twin(own)) is not None:
                 return min(twin, other), max(twin, other)
         raise AssertionError("rows of one class in pure blocks have one label")

@@ -11,6 +11,7 @@ from roughgpu.reducts.clauses import Clauses
 from roughgpu.reducts.criteria import Criterion
 from roughgpu.utils import limits, progress
 from roughgpu_kernels.common import bitsets, memory_bounds
+from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import EncodedTable, HostArray
 
 TILE_WORDS = 1 << 22
@@ -21,13 +22,13 @@ FILTER_CLAUSES = 256
 INSTEAD = "The other methods and all_reducts do without it."
 
 
-def minimal_clauses(criterion: Criterion) -> HostArray:
+def minimal_clauses(criterion: Criterion[Backend]) -> HostArray:
     """The minimal sets on which two rows differ that the criterion must tell apart."""
     everything = range(criterion.n_attributes)
     clauses = Clauses(criterion.n_attributes, dispatch.cpu_threads(get_config()))
     for view in criterion.views:
         backend = view.collapse(everything)
-        n_rows = backend.table.n_rows
+        n_rows = backend.n_rows
         limits.check(
             "different rows",
             n_rows,
@@ -40,7 +41,7 @@ def minimal_clauses(criterion: Criterion) -> HostArray:
         waiting: list[HostArray] = []
         for done, (ours, theirs) in enumerate(itertools.combinations_with_replacement(runs, 2)):
             progress.report("Comparing rows", done, len(runs) * (len(runs) + 1) // 2)
-            waiting.append(backend.differences(ours, theirs, clauses.sets[:FILTER_CLAUSES]))
+            waiting.append(backend.discernibility_sets(ours, theirs, clauses.sets[:FILTER_CLAUSES]))
             if 4 * sum(map(len, waiting)) >= len(clauses) or ours == runs[-1]:
                 _add(clauses, np.concatenate(waiting))
                 waiting = []
@@ -50,7 +51,7 @@ def minimal_clauses(criterion: Criterion) -> HostArray:
 
 def clauses_room(table: EncodedTable) -> int:
     n_pairs = min(table.n_rows**2, TILE_WORDS // bitsets.n_words(len(table.sizes)) + 1)
-    return memory_bounds.copy(table, table.n_rows) + memory_bounds.differences(
+    return memory_bounds.copy(table, table.n_rows) + memory_bounds.discernibility_sets(
         table, n_pairs, FILTER_CLAUSES
     )
 

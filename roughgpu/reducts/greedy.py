@@ -8,7 +8,7 @@ from roughgpu.reducts.core import core_of
 from roughgpu.reducts.search import Move, Outcome, Search
 from roughgpu.utils import progress
 from roughgpu_kernels.common import bitsets, entropy, memory_bounds
-from roughgpu_kernels.interface import Disorder
+from roughgpu_kernels.interface import Backend, Counts, Disorder
 from roughgpu_kernels.table import EncodedTable
 
 
@@ -34,13 +34,13 @@ Addition = tuple[int, str, Fraction]
 
 
 def by_measure(
-    search: Search, measure: Measure, tolerance: Fraction, keep: Collection[int]
+    search: Search[Counts], measure: Measure, tolerance: Fraction, keep: Collection[int]
 ) -> Outcome:
     """From the core, add the attribute that improves the measure most."""
     return _pruned(search, list(best_first(search, measure, keep)), tolerance, keep)
 
 
-def by_clauses(search: Search, tolerance: Fraction, keep: Collection[int]) -> Outcome:
+def by_clauses(search: Search[Backend], tolerance: Fraction, keep: Collection[int]) -> Outcome:
     """Add the attribute that is in the most clauses of the discernibility function not yet met."""
     from roughgpu.reducts.discernibility import minimal_clauses
 
@@ -61,11 +61,11 @@ def greedy_room(table: EncodedTable) -> int:
     return memory_bounds.copy(table, table.n_rows / 2)
 
 
-def best_first(search: Search, measure: Measure, keep: Collection[int]) -> Iterator[Addition]:
-    everything = range(search.criterion.n_attributes)
-    counts, backend = search.criterion.totals, search.backend
-    if 2 * counts.cells <= backend.table.n_rows:
-        backend = backend.collapse(everything)
+def best_first(
+    search: Search[Counts], measure: Measure, keep: Collection[int]
+) -> Iterator[Addition]:
+    counts = search.criterion.totals
+    backend = search.backend.collapse_if_halved(search.backend.all_attributes, counts.n_groups)
     goal = getattr(counts.disorder(search.n_rows), measure.field)
     # Rounding can part entropies that are equal, so near the goal the criterion decides.
     is_rounded = measure.field == "entropy" and counts.conflicts > 0
@@ -80,7 +80,7 @@ def best_first(search: Search, measure: Measure, keep: Collection[int]) -> Itera
         return getattr(option[0], measure.field), option[0].conflicts, option[1]
 
     chosen = sorted({*core_of(search.criterion, search.witnesses), *keep})
-    part = getattr(backend.pair_counts([chosen])[0].disorder(search.n_rows), measure.field)
+    part = getattr(backend.counts(chosen).disorder(search.n_rows), measure.field)
     for a in chosen:
         yield (
             a,
@@ -88,17 +88,19 @@ def best_first(search: Search, measure: Measure, keep: Collection[int]) -> Itera
             measure.score(part, search.n_rows),
         )
     candidates = [a for a in search.attribute_rates if a not in chosen]
+    partition = backend.partition(chosen)
     while not is_reached(part):
         progress.report(f"Choosing attribute {len(chosen) + 1:,}")
-        options = zip(backend.extensions(chosen, candidates), candidates, strict=True)
+        options = zip(partition.measure_splits(candidates), candidates, strict=True)
         part, _, a = min(map(rank, options))
+        partition = partition.refine(a)
         chosen.append(a)
         candidates.remove(a)
         yield a, "added", measure.score(part, search.n_rows)
 
 
 def _pruned(
-    search: Search, additions: list[Addition], tolerance: Fraction, keep: Collection[int]
+    search: Search[Counts], additions: list[Addition], tolerance: Fraction, keep: Collection[int]
 ) -> Outcome:
     """Visit the attributes, last added first, and delete each that the criterion can do without."""
     rates = search.attribute_rates
@@ -111,4 +113,6 @@ def _pruned(
     before = search.criterion.totals
     deleted = search.within_tolerance(kept, needed, before, tolerance)
     moves += [Move(a, "deleted within tolerance", *rates[a], moves[-1].score) for a, _ in deleted]
-    return Outcome(kept, before, deleted[-1][1] if deleted else search.counts(kept), moves, needed)
+    return Outcome(
+        kept, before, deleted[-1][1] if deleted else search.backend.counts(kept), moves, needed
+    )

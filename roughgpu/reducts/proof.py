@@ -4,13 +4,14 @@ from roughgpu.reducts.criteria import Pair
 from roughgpu.reducts.results import Witness
 from roughgpu.reducts.search import Outcome, Search
 from roughgpu.tables.decision_table import DecisionTable
+from roughgpu_kernels.interface import Counts
 
 
-def prove(search: Search, outcome: Outcome, keep: set[int]) -> dict[int, Pair] | None:
+def prove(search: Search[Counts], outcome: Outcome, keep: set[int]) -> dict[int, Pair] | None:
     """Two rows for each attribute that is needed, or ``None`` if the outcome is no reduct."""
     criterion = search.criterion
     adds_conflicts = outcome.after.conflicts != outcome.before.conflicts
-    if adds_conflicts and (criterion.labels is None or not criterion.holds(outcome.attributes)):
+    if adds_conflicts and (criterion.find_twin is None or not criterion.holds(outcome.attributes)):
         return None
     proof = {}
     for a in outcome.attributes:
@@ -26,11 +27,11 @@ def prove(search: Search, outcome: Outcome, keep: set[int]) -> dict[int, Pair] |
 
 def cited(table: DecisionTable, attribute: int, rows: Pair) -> Witness:
     """Two rows of the table, in its user's terms."""
-    first, second = rows
     values = table.domains[table.attributes[attribute]].values
-    codes, classes = table.encoded.codes[attribute], table.encoded.classes
+    entry, decision = table.encoded.entry, len(table.attributes)
+    first, second = rows
     return Witness(
         rows if table.input_rows is None else tuple(table.input_rows[list(rows)].tolist()),
-        (values[codes[first].item()], values[codes[second].item()]),
-        (table.classes[classes[first].item()], table.classes[classes[second].item()]),
+        (values[entry(first, attribute)], values[entry(second, attribute)]),
+        (table.classes[entry(first, decision)], table.classes[entry(second, decision)]),
     )

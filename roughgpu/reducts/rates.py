@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughgpu.utils import progress
-from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.interface import Counts
 from roughgpu_kernels.table import HostArray
 
 MAX_CELLS = 1 << 22
@@ -57,28 +57,28 @@ class Rates:
         return Fraction(total, self._intra_denominator)
 
 
-def attribute_rates(backend: Backend, rates: Rates) -> dict[int, AttributeRates]:
+def attribute_rates(backend: Counts, rates: Rates) -> dict[int, AttributeRates]:
     """The rates of each attribute on its own. Constant attributes are left out."""
     found = {}
     for a, pairs in _attribute_pairs(backend):
-        progress.report("Rating attributes", a, len(backend.table.sizes))
+        progress.report("Rating attributes", a, len(backend.sizes))
         inter = rates.inter(pairs)
         if inter < 1:  # every pair of rows of different classes agrees only if all rows do
             found[a] = AttributeRates(rates.intra(pairs), inter)
     return found
 
 
-def _attribute_pairs(backend: Backend) -> Iterator[tuple[int, HostArray]]:
+def _attribute_pairs(backend: Counts) -> Iterator[tuple[int, HostArray]]:
     """Each attribute with its pair counts: from class counts, a batch at a time, where it can."""
-    k, batch, cells = backend.table.n_classes, list[int](), 0
+    k, batch, cells = backend.n_classes, list[int](), 0
 
     def counted_batch() -> Iterator[tuple[int, HostArray]]:
         for a, counts in zip(batch, backend.class_counts(batch), strict=True):
             yield a, counts.T @ counts
 
-    for a, size in enumerate(backend.table.sizes):
+    for a, size in enumerate(backend.sizes):
         if size * k > MAX_CELLS or size * k * k > MAX_PRODUCTS:
-            yield a, backend.pair_counts([[a]])[0].pairs
+            yield a, backend.counts([a]).pairs
             continue
         if cells + size * k > MAX_CELLS:
             yield from counted_batch()

@@ -4,9 +4,10 @@ from collections.abc import Collection
 from fractions import Fraction
 
 from roughgpu.reducts.search import Move, Outcome, Search
+from roughgpu_kernels.interface import Counts
 
 
-def resemblance(search: Search, tolerance: Fraction, keep: Collection[int]) -> Outcome:
+def resemblance(search: Search[Counts], tolerance: Fraction, keep: Collection[int]) -> Outcome:
     """Visit attributes by rising κ, and delete each that adds no conflict by going.
 
     With a tolerance, visit the rest again, and delete each that leaves few enough errors.
@@ -24,7 +25,7 @@ def resemblance(search: Search, tolerance: Fraction, keep: Collection[int]) -> O
         move(a, "kept on request" if a in keep else "kept" if a in needed else "deleted")
         for a in order
     ]
-    exact = search.counts(kept)
+    exact = search.backend.counts(kept)
     deleted = search.within_tolerance(kept, needed, exact, tolerance)
     moves += [move(a, "deleted within tolerance") for a, _ in deleted]
     return Outcome(kept, exact, deleted[-1][1] if deleted else exact, moves, needed)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from roughgpu.reducts.search import Move, Outcome, Search
 from roughgpu.utils import progress
 from roughgpu_kernels.common import memory_bounds
-from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.interface import Counts
 from roughgpu_kernels.table import EncodedTable, padded
 
 CASES: dict[int, Callable[[Fraction, Fraction, Fraction], Fraction]] = {
@@ -29,14 +29,14 @@ COPY_BYTES_PER_ROW = 4
 """What a collapsed copy of the table may take: a fixed part, and a part that grows with rows."""
 
 
-def rrcb(search: Search, lam: Fraction | None, case: int) -> Outcome:
+def rrcb(search: Search[Counts], lam: Fraction | None, case: int) -> Outcome:
     """Run RRCB at λ, or at the first of ¼, 1, 4, 16, … that misclassifies few more rows."""
     rates = search.attribute_rates
-    before = search.counts(sorted(rates))
+    before = search.backend.counts(sorted(rates))
     if not rates:
         return Outcome([], before, before, lam=lam)
     order = sorted(rates, key=lambda a: (rates[a].intra, -a))
-    measures = _Measures(search, order, before.cells, search.rates.inter(before.pairs))
+    measures = _Measures(search, order, before.n_groups, search.rates.inter(before.pairs))
 
     trivial_errors = search.n_rows - max(search.class_sizes)
     slack = min(Fraction(search.n_rows, 100), Fraction(trivial_errors - before.errors, 10))
@@ -44,7 +44,7 @@ def rrcb(search: Search, lam: Fraction | None, case: int) -> Outcome:
     while True:
         states = list(_descend(measures, order, trial))
         kept = sorted(set(order).difference(state.deleted for state in states))
-        after = measures.backend.pair_counts([kept])[0]
+        after = measures.backend.counts(kept)
         if lam is not None or after.errors <= before.errors + slack:
             break
         trial *= 4
@@ -74,13 +74,15 @@ class _State(NamedTuple):
 class _Measures:
     """inter of ever smaller sets of attributes, remembered across runs. Sets are bit masks."""
 
-    def __init__(self, search: Search, order: list[int], cells: int, inter: Fraction) -> None:
+    def __init__(
+        self, search: Search[Counts], order: list[int], cells: int, inter: Fraction
+    ) -> None:
         self.intra = {a: search.attribute_rates[a].intra for a in order}
         self.least_inter = inter
         self._rates = search.rates
         self._reduct = _mask(search.witnesses.needed(order))
         self._known: dict[int, tuple[Fraction, int]] = {}
-        self._copy_bytes = COPY_BYTES + COPY_BYTES_PER_ROW * search.backend.table.n_rows
+        self._copy_bytes = COPY_BYTES + COPY_BYTES_PER_ROW * search.backend.n_rows
         self._whole = self.backend = self._collapsed(search.backend, sorted(order), cells)
 
     def restart(self) -> None:
@@ -92,8 +94,8 @@ class _Measures:
         return self._known[subset][0] if subset in self._known else None
 
     def inter(self, subset: int) -> Fraction:
-        counts = self.backend.pair_counts([_members(subset)])[0]
-        self._known[subset] = self._rates.inter(counts.pairs), counts.cells
+        counts = self.backend.counts(_members(subset))
+        self._known[subset] = self._rates.inter(counts.pairs), counts.n_groups
         return self._known[subset][0]
 
     def narrow_to(self, subset: int) -> None:
@@ -101,13 +103,10 @@ class _Measures:
         if subset in self._known:
             self.backend = self._collapsed(self.backend, _members(subset), self._known[subset][1])
 
-    def _collapsed(self, backend: Backend, attributes: list[int], cells: int) -> Backend:
+    def _collapsed(self, backend: Counts, attributes: list[int], n_groups: int) -> Counts:
         """The table with equal rows merged, if that halves it and the copy is small."""
-        table = backend.table
-        pays = (
-            2 * cells <= table.n_rows and table.nbytes * cells // table.n_rows <= self._copy_bytes
-        )
-        return backend.collapse(attributes) if pays else backend
+        is_small = backend.nbytes * n_groups // backend.n_rows <= self._copy_bytes
+        return backend.collapse_if_halved(attributes, n_groups) if is_small else backend
 
 
 def _descend(measures: _Measures, order: list[int], lam: Fraction) -> Iterator[_State]:

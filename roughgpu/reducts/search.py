@@ -1,19 +1,18 @@
 """What the searches of one table share, and what each hands back."""
 
-import math
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
+from typing import Generic, NamedTuple
 
 import numpy as np
 
-from roughgpu.reducts.criteria import Criterion, Pair
+from roughgpu.reducts.criteria import B_co, Criterion, Pair
 from roughgpu.reducts.rates import AttributeRates, Rates, attribute_rates
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.utils import progress
-from roughgpu_kernels.interface import Attributes, PairCounts
+from roughgpu_kernels.interface import PairCounts
 
 
 class Move(NamedTuple):
@@ -36,18 +35,14 @@ class Outcome:
     lam: Fraction | None = None
 
 
-class Search:
+class Search(Generic[B_co]):
     """The measures of one table, and the witnesses found in it so far."""
 
-    def __init__(self, criterion: Criterion) -> None:
+    def __init__(self, criterion: Criterion[B_co]) -> None:
         self.backend, self.criterion = criterion.backend, criterion
         self.witnesses = WitnessSearch(self.criterion)
-        squares = self.counts([]).pairs.diagonal()
-        self.class_sizes = [math.isqrt(square) for square in squares.tolist()]
+        self.class_sizes = self.backend.class_sizes
         self.n_rows = sum(self.class_sizes)
-
-    def counts(self, attributes: Attributes) -> PairCounts:
-        return self.backend.pair_counts([attributes])[0]
 
     def within_tolerance(
         self, kept: list[int], order: Collection[int], exact: PairCounts, tolerance: Fraction
@@ -59,7 +54,7 @@ class Search:
         deleted = []
         for done, a in enumerate(order if tolerance else ()):
             progress.report("Applying the tolerance", done, len(order))
-            without = self.counts([b for b in kept if b != a])
+            without = self.backend.counts([b for b in kept if b != a])
             if without.errors <= exact.errors + tolerance * self.n_rows:
                 kept.remove(a)
                 deleted.append((a, without))

@@ -16,7 +16,8 @@ import numpy as np
 from roughgpu.reducts.criteria import Criterion, Pair
 from roughgpu.utils import progress
 from roughgpu_kernels.common import memory_bounds
-from roughgpu_kernels.interface import Witnesses
+from roughgpu_kernels.common.pairing import Witnesses
+from roughgpu_kernels.interface import Counts
 from roughgpu_kernels.table import ROW, HostArray
 
 FIRST_ROWS = 4096
@@ -34,7 +35,7 @@ MAX_BITS = 1 << 27
 class WitnessSearch:
     """Searches of one table, which share the witnesses that they find."""
 
-    def __init__(self, criterion: Criterion) -> None:
+    def __init__(self, criterion: Criterion[Counts]) -> None:
         self._criterion = criterion
         self._pairs = np.empty((0, 2), ROW)
         self._told_apart = [0] * criterion.n_attributes
@@ -47,7 +48,7 @@ class WitnessSearch:
         of ``order`` that stay, each with two rows that no other remaining attribute tells apart.
         """
         guess = self._visit(order, fixed)
-        for n_rows in heads(self._criterion.table.n_rows):
+        for n_rows in heads(self._criterion.backend.n_rows):
             confirmed, reach, failures = 0, len(order), 0
             while confirmed < len(order) - len(guess):
                 deleted = [a for a in order if a not in guess][: confirmed + reach]

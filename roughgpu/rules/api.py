@@ -23,8 +23,8 @@ from roughgpu.tables.validation import (
     names_at,
 )
 from roughgpu_kernels.common import memory_bounds
+from roughgpu_kernels.host.rule_growth import Conditions, Grow, Grower, Quality
 from roughgpu_kernels.interface import Backend
-from roughgpu_kernels.table import EncodedTable
 
 METHODS = ("covering", "lem2")
 KINDS = ("certain", "possible")
@@ -68,10 +68,14 @@ def induce_rules(
     grower = "lem2" if method == "lem2" else quality or next(iter(covering.QUALITIES))
     limits = _least_rows(min_support, table.total_weight), check_max_length(max_length)
 
-    def job(loaded: Backend) -> tuple[list[Found], list[int]]:
-        return find_rules(loaded.collapse(positions), table, positions, grower, kind, *limits)
+    config = get_config(backend=backend)
+    compiled = dispatch.prefers_cpu(table.n_rows * max(len(table.attributes), 1) * PASSES, config)
 
-    config, held = get_config(backend=backend), _room(table.encoded, positions)
+    def job(loaded: Backend) -> tuple[list[Found], list[int]]:
+        collapsed = loaded.collapse(positions)
+        return find_rules(collapsed, table, positions, grower, kind, *limits, compiled)
+
+    held = memory_bounds.copy(table.encoded, memory_bounds.most_cells(table.encoded, positions))
     (found, sizes), name = dispatch.run(
         job, table.encoded, config, PASSES, is_serial=True, room=held
     )
@@ -101,6 +105,7 @@ def find_rules(
     kind: str,
     least_rows: Fraction | int = 0,
     max_length: int | None = None,
+    compiled: bool = True,
 ) -> tuple[list[Found], list[int]]:
     """The rules and the sizes of the classes, from the table's rows or their representatives."""
 
@@ -109,7 +114,7 @@ def find_rules(
         return is_short and rule.correct >= least_rows
 
     cells = Cells(backend, positions, [table.domains[name] for name in names_at(table, positions)])
-    grow = backend.grower(cells.conditions, covering.QUALITIES.get(grower))
+    grow = _grower(cells.conditions, covering.QUALITIES.get(grower), compiled)
     found: list[Found] = []
     for number in range(len(table.classes)):
         targets = cells.approximation(number, upper=kind == "possible")
@@ -117,13 +122,12 @@ def find_rules(
     return found, np.bincount(cells.classes, cells.weights, len(table.classes)).astype(int).tolist()
 
 
-def _room(table: EncodedTable, positions: list[int]) -> int:
-    """For the collapsed table, and a set of its rows for each value."""
-    n_cells, n_sets = (
-        memory_bounds.most_cells(table, positions),
-        sum(table.sizes[a] for a in positions) + 1,
-    )
-    return memory_bounds.copy(table, n_cells) + memory_bounds.row_sets(n_cells, n_sets)
+def _grower(conditions: Conditions, quality: Quality | None, compiled: bool) -> Grow:
+    if not compiled:
+        return Grower(conditions, quality)
+    from roughgpu_kernels.host.rule_growth_jit import CompiledGrower  # which imports Numba
+
+    return CompiledGrower(conditions, quality)
 
 
 def _least_rows(min_support: Any, n_rows: int) -> Fraction:

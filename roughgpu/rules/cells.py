@@ -14,10 +14,9 @@ from roughgpu.errors import InputError
 from roughgpu.formatting import format_size
 from roughgpu.utils import limits
 from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.host.row_sets import RowSets
-from roughgpu_kernels.host.rule_growth import Conditions
+from roughgpu_kernels.host.rule_growth import Conditions, RowSets
 from roughgpu_kernels.interface import Backend
-from roughgpu_kernels.table import COUNT, NO_ROW, HostArray, to_host
+from roughgpu_kernels.table import COUNT, NO_ROW, HostArray
 
 SORTED_BY = 16
 """So many attributes order the cells."""
@@ -35,9 +34,9 @@ class Cells:
     def __init__(
         self, backend: Backend, attributes: Sequence[int], domains: Sequence[Domain]
     ) -> None:
-        table, blocks = backend.table, backend.partition(attributes)
+        blocks = backend.first_rows(attributes)
         rows = np.flatnonzero(blocks != NO_ROW)
-        sizes = [table.sizes[a] for a in attributes]
+        sizes = [backend.sizes[a] for a in attributes]
         starts = np.cumsum([0, *sizes]).tolist()
         if (n_bytes := 8 * bitsets.n_words(len(rows)) * starts[-1]) > limits.MAX_BITSET_BYTES:
             raise InputError(
@@ -45,9 +44,8 @@ class Cells:
                 f"limit is {format_size(limits.MAX_BITSET_BYTES)}. Use a reduct's attributes, or "
                 "fewer values."
             )
-        weights = np.ones(len(blocks), COUNT) if table.weights is None else to_host(table.weights)
-        classes, weights = to_host(table.classes)[rows], weights[rows]
-        columns = [to_host(table.codes[a]) for a in attributes]
+        classes, weights = backend.host_classes()[rows], backend.host_weights()[rows]
+        columns = [backend.host_column(a) for a in attributes]
         # With like cells in one word, a condition keeps or clears most words whole.
         narrowest = [columns[j][rows] for j in np.argsort(sizes, kind="stable")[:SORTED_BY]]
         order = np.lexsort([*narrowest[::-1], classes, weights])

@@ -7,7 +7,7 @@ import numpy as np
 
 from roughgpu.errors import InputError
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu_kernels.table import COUNT, HostArray, to_host
+from roughgpu_kernels.table import COUNT, HostArray
 
 
 def chosen_rows(table: DecisionTable, rows: Any, name: str) -> HostArray:
@@ -17,8 +17,7 @@ def chosen_rows(table: DecisionTable, rows: Any, name: str) -> HostArray:
 
 
 def row_weights(table: DecisionTable) -> HostArray | None:
-    weights = table.encoded.weights
-    return None if weights is None else to_host(weights)[: table.n_rows].astype(COUNT)
+    return None if table.encoded.weights is None else table.encoded.host_weights().astype(COUNT)
 
 
 def _mask(n_rows: int, rows: Any, name: str) -> HostArray:

@@ -10,31 +10,29 @@ from typing import Any
 import numpy as np
 
 from roughgpu.columns.options import Names, names
+from roughgpu.distributed.table import ShardedTable
 from roughgpu.errors import InputError, check_integer, unknown_name_error
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.utils import limits
-from roughgpu_kernels.table import RemoteTable
-
-ON_SHARDS = ("reduce", "core")
 
 
-def check_table(table: Any, function: str) -> DecisionTable:
+def check_table(table: Any, function: str, allow_shards: bool = False) -> DecisionTable:
     if not isinstance(table, DecisionTable):
         raise InputError(
             f"{function} takes a DecisionTable, not a {type(table).__name__}. Make one with "
             "read_table, DecisionTable.from_frame or DecisionTable.from_arrays."
         )
-    if isinstance(table.encoded, RemoteTable) and function not in ON_SHARDS:
+    if isinstance(table.encoded, ShardedTable) and not allow_shards:
         raise InputError(
-            f"{function} needs the table in one piece, and only {' and '.join(ON_SHARDS)} work on "
+            f"{function} needs the table in one piece, and only reduce and core work on "
             "shards. Use from_frame or read_table."
         )
     return table
 
 
-def check_has_decision(table: DecisionTable, function: str) -> str:
+def check_has_decision(table: DecisionTable, function: str, allow_shards: bool = False) -> str:
     """The decision of what must be a table with one."""
-    check_table(table, function)
+    check_table(table, function, allow_shards)
     if table.decision is None:
         raise InputError(f"{function} needs a decision. Name one with decision= (--decision).")
     return table.decision

@@ -189,10 +189,10 @@ def test_the_selftest_replaces_the_outcome(cupy, table, checks, new_process, mon
     def wrong_on_33_rows(self, attributes):
         return partition(self, attributes) + (self.table.n_rows == 33)
 
-    partition = CudaBackend.partition
+    partition = CudaBackend.first_rows
     monkeypatch.setattr("roughgpu.cli.selftest._answers", _partitions)
     with monkeypatch.context() as patch:
-        patch.setattr(CudaBackend, "partition", wrong_on_33_rows)
+        patch.setattr(CudaBackend, "first_rows", wrong_on_33_rows)
         assert run("selftest", "--backend", "cuda", "--rows", 40).exit_code == 1
     new_process()
     passes_over_the_gpu(table, "partitions on the warp-edge table")
@@ -201,7 +201,7 @@ def test_the_selftest_replaces_the_outcome(cupy, table, checks, new_process, mon
 
 
 def _partitions(name, shape, seed):
-    yield "partitions", rg.backends.load(name, shape.encoded(seed), rg.get_config()).partition([0])
+    yield "partitions", rg.backends.load(name, shape.encoded(seed), rg.get_config()).first_rows([0])
 
 
 @pytest.fixture

@@ -71,7 +71,7 @@ def test_the_selftest_pairs_no_more_rows_as_its_tables_grow():
     tiles = []
 
     class Watched(NumpyBackend):
-        def differences(self, ours, theirs, known):
+        def discernibility_sets(self, ours, theirs, known):
             tiles.append(len(ours) * len(theirs))
 
     for rows in 30_000, 60_000:
@@ -141,7 +141,7 @@ def test_candidates_share_their_launches(driver):
     works = [
         lambda: backend.class_counts(range(50)),
         lambda: backend.pair_counts([[a] for a in range(50)]),
-        lambda: backend.extensions([0, 1], range(2, 50)),
+        lambda: backend.partition([0, 1]).measure_splits(range(2, 50)),
     ]
     assert [(spent(driver, work).launches, driver.waits) for work in works] == [
         (1, 1),

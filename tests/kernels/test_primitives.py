@@ -17,8 +17,8 @@ from roughgpu_kernels.common.entropy import ERROR, ONE, n_log_n
 from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits
 from roughgpu_kernels.cpu import backend as cpu
 from roughgpu_kernels.cpu.passes import Tuning
-from roughgpu_kernels.host.row_sets import RowSets
-from roughgpu_kernels.host.rule_growth import Conditions
+from roughgpu_kernels.host import rule_growth_jit
+from roughgpu_kernels.host.rule_growth import Conditions, Grower, RowSets
 from roughgpu_kernels.interface import RowOverrides
 from roughgpu_kernels.reference import NumpyBackend
 from roughgpu_kernels.table import EncodedTable, pad, padded, to_host
@@ -115,7 +115,7 @@ def test_partition(backend, sample):
         for block in sample.blocks(subset):
             for i in block:
                 expected[i] = block[0]
-        assert backend.partition(subset).tolist() == expected
+        assert backend.first_rows(subset).tolist() == expected
 
 
 def check_pair_counts(counts, sample, subset):
@@ -135,8 +135,9 @@ def check_pair_counts(counts, sample, subset):
     terms = [(v.total(), n) for v in blocks for n in v.values()]
     entropy = sum(n * math.log2(size / n) for size, n in terms)
     assert counts.entropy / ONE == pytest.approx(entropy, abs=2 * ERROR * sum(sample.weights) / ONE)
-    assert counts.entropy == NumpyBackend(sample.table).pair_counts([subset])[0].entropy
-    assert counts.cells == sum(map(len, blocks))
+    sizes, groups = [v.total() for v in blocks], [n for _, n in terms]
+    assert counts.entropy == n_log_n(np.array(sizes)).sum() - n_log_n(np.array(groups)).sum()
+    assert counts.n_groups == sum(map(len, blocks))
 
 
 def test_pair_counts(backend, sample):
@@ -165,32 +166,56 @@ def test_witnesses(backend, sample):
             assert differs == [ours != theirs for ours, theirs in zip(X[i], X[j], strict=True)]
             assert any(differs)
             assert not any(differs[a] for a in subset)
-        same = NumpyBackend(sample.table).witnesses(subset, n_rows, n_windows)
-        assert rows.tolist() == same.rows.tolist()
+        if not isinstance(backend, NumpyBackend):  # which defines the choice among witnesses
+            chosen = NumpyBackend(sample.table).witnesses(subset, n_rows, n_windows)
+            assert rows.tolist() == chosen.rows.tolist()
 
 
-def test_extensions(backend, sample):
-    reference = NumpyBackend(sample.table)
+def disorder(sample, subset):
+    blocks = [np.array([*sample.votes(block).values()]) for block in sample.blocks(subset)]
+    mixed = [groups for groups in blocks if len(groups) > 1]
+    return (
+        sum(groups.sum() for groups in mixed),
+        sum(groups.sum() ** 2 - groups @ groups for groups in mixed) // 2,
+        sum(n_log_n(groups.sum(keepdims=True))[0] - n_log_n(groups).sum() for groups in mixed),
+    )
+
+
+def test_a_partition_measures_its_splits(backend, sample):
+    candidates = sample.everything[-3:]
     for subset in sample.subsets[:3]:
-        candidates = sample.everything[-3:]
-        counts = reference.pair_counts([[*subset, a] for a in candidates])
-        expected = [own.disorder(sum(sample.weights)) for own in counts]
-        assert backend.extensions(subset, candidates) == expected
-    assert backend.extensions([], []) == []
+        expected = [disorder(sample, [*subset, a]) for a in candidates]
+        assert backend.partition(subset).measure_splits(candidates) == expected
+    assert backend.partition([]).measure_splits([]) == []
+
+
+def test_refining_gives_a_new_partition_and_leaves_the_old(backend, sample):
+    candidates, partitions = sample.everything[-1:], [backend.partition([])]
+    for a in sample.everything[:3]:
+        partitions[-1].measure_splits(candidates)
+        partitions.append(partitions[-1].refine(a))
+    for n, partition in enumerate(partitions):
+        expected = [disorder(sample, [*range(n), a]) for a in candidates]
+        assert partition.measure_splits(candidates) == expected
+
+
+def test_class_sizes(backend, sample):
+    votes = sample.votes(range(len(sample.y)))
+    assert backend.class_sizes == [votes[q] for q in range(backend.n_classes)]
 
 
 @pytest.mark.parametrize("quality", [None, *QUALITIES.values()])
-def test_growing_rules(backend, sample, quality):
-    """Rule after rule, so that what a backend remembers comes into play."""
+@pytest.mark.parametrize("memo_bytes", [0, rule_growth_jit.MEMO_BYTES])
+def test_the_compiled_grower_agrees_with_the_plain_one(sample, quality, memo_bytes, monkeypatch):
+    """Rule after rule, so that what it remembers comes into play."""
+    monkeypatch.setattr(rule_growth_jit, "MEMO_BYTES", memo_bytes)
     rng = np.random.default_rng(len(sample.y))
     members = rng.random((12, len(sample.y))) < 0.6
     is_target = members[:3].sum(axis=0) % 2 == 1
     sets = bitsets.packed(np.vstack([members, ~members, np.ones_like(is_target)]))
     lows = np.arange(24, dtype=np.uint32)
     conditions = Conditions.of(RowSets.of(sets.T, np.maximum(sample.weights, 1)), lows, lows + 1)
-    ours, theirs = (
-        own.grower(conditions, quality) for own in (backend, NumpyBackend(sample.table))
-    )
+    ours, theirs = rule_growth_jit.CompiledGrower(conditions, quality), Grower(conditions, quality)
     goal, others = bitsets.packed(np.array([is_target, ~is_target]))
     for _ in range(4):
         if goal.any():
@@ -201,10 +226,11 @@ def test_growing_rules(backend, sample, quality):
 
 
 @pytest.mark.parametrize(("n_blocks", "n_values"), [(150, 3), (2000, 300), (9000, 2)])
-def test_extensions_of_blocks_that_are_short_and_long(n_blocks, n_values):
+def test_splits_of_blocks_that_are_short_and_long(n_blocks, n_values):
     sample = Sample(Case(9000, (n_blocks, n_values, 2), 300 if n_values == 3 else 3, skew=2))
-    ours, theirs = cpu.CpuBackend(sample.table, 2), NumpyBackend(sample.table)
-    assert ours.extensions([0], [1, 2]) == theirs.extensions([0], [1, 2])
+    partition = cpu.CpuBackend(sample.table, 2).partition([0])
+    assert partition.measure_splits([1, 2]) == [disorder(sample, [0, a]) for a in (1, 2)]
+    assert partition.refine(2).measure_splits([1]) == [disorder(sample, [0, 1, 2])]
 
 
 def test_suffice(backend, sample):
@@ -232,7 +258,7 @@ def test_differences(backend, sample):
         if i < j and y[i] != y[j] and sample.weights[i] * sample.weights[j]
     }
     for known in ([], [{0, 1}, {2}] if n_attributes > 2 else []):
-        found = backend.differences(
+        found = backend.discernibility_sets(
             ours, theirs, bitsets.packed(bitsets.members_of(known, n_attributes))
         )
         listed = [frozenset(np.flatnonzero(line)) for line in bitsets.unpacked(found, n_attributes)]
@@ -240,13 +266,13 @@ def test_differences(backend, sample):
         assert (len(listed), set(listed)) == (len(expected), expected)
 
 
-def test_intersections(backend, sample):
+def test_weighing_sets_of_rows(sample):
     rng = np.random.default_rng(0)
     sets, masks = (rng.random((3, len(sample.X))) < [[0], [0.5], [1]] for _ in range(2))
     for weights in np.array(sample.weights), np.sort(sample.weights):
-        count = backend.intersections(RowSets.of(bitsets.packed(sets).T, weights))
+        count = RowSets.of(bitsets.packed(sets).T, weights).weigh
         expected = [[int(weights[mask & own].sum()) for own in sets] for mask in masks]
-        assert count(bitsets.packed(masks)).tolist() == expected
+        assert [count(mask).tolist() for mask in bitsets.packed(masks)] == expected
 
 
 def test_item_bits_and_supports(backend, sample):
@@ -289,23 +315,24 @@ def test_supports_of_sparse_and_dense_items_over_many_words(name, request):
 def test_neighbours(backend, sample):
     present = np.flatnonzero(sample.weights)
     rows, k = present[:: len(present) // 2 + 1], len(sample.X) % 11 + 1
-    numerators, denominators = backend.neighbours(k)(rows)
+    numerators, denominators = backend.relieff_neighbours(k)(rows)
     for i, q in product(range(len(rows)), range(sample.table.n_classes)):
         expected = naive_ranks.unlike(sample.X, sample.y, sample.weights, rows[i], q, k)
         whole = max(int(denominators[i, q]), 1)
         assert [Fraction(int(part), whole) for part in numerators[i, q]] == expected
-    same = NumpyBackend(sample.table).neighbours(k)(rows)
-    np.testing.assert_array_equal(denominators, same.denominators, strict=True)
+    if not isinstance(backend, NumpyBackend):  # which defines how far fractions are left unreduced
+        defined = NumpyBackend(sample.table).relieff_neighbours(k)(rows)
+        np.testing.assert_array_equal(denominators, defined.denominators, strict=True)
 
 
 @on_all_pairs
 def test_no_pairs_of_rows(backend, sample):
     """They would make an empty grid, which a GPU refuses."""
     table, everything = sample.table, np.array(sample.everything, int)
-    assert backend.neighbours(3)(everything[:0]).denominators.shape == (0, table.n_classes)
-    assert not len(backend.differences(range(0), range(1), bitsets.empty(len(everything))))
+    assert backend.relieff_neighbours(3)(everything[:0]).denominators.shape == (0, table.n_classes)
+    assert not len(backend.discernibility_sets(range(0), range(1), bitsets.empty(len(everything))))
     lines, starts = np.zeros((0, sum(table.sizes))), np.cumsum([0, *table.sizes])[:-1]
-    assert not backend.distance_sums(
+    assert not backend.vdm_moments(
         ValueDistances(0, lines, everything, starts, 0, (0.0, 0.0))
     ).any()
 
@@ -323,7 +350,7 @@ def test_distance_sums(backend, sample):
             x, y = x - 0.25, y - 0.125
             powers = [x, x**2, x**3, x**4, y, y**2, y**3, y**4, x * y]
             expected += sample.weights[i] * sample.weights[j] * np.array(powers)
-    found = backend.distance_sums(
+    found = backend.vdm_moments(
         ValueDistances(first, lines, order, starts[order], 2, (0.25, 0.125))
     )
     np.testing.assert_allclose(found, expected, rtol=1e-11)
@@ -378,4 +405,4 @@ def test_hash_table_of_a_part_grows():
     codes = np.random.default_rng(0).integers(0, 2**20, (1, n_rows), np.uint32)
     table = EncodedTable(n_rows, codes, (2**20,), np.zeros(n_rows, np.uint16), 1)
     one_part = cpu.CpuBackend(table, 2, Tuning(max_parts=1))
-    np.testing.assert_array_equal(one_part.partition([0]), NumpyBackend(table).partition([0]))
+    np.testing.assert_array_equal(one_part.first_rows([0]), NumpyBackend(table).first_rows([0]))

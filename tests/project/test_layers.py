@@ -67,3 +67,23 @@ def test_there_is_no_cycle_of_imports(package):
 
 def test_the_kernels_know_nothing_of_the_library():
     assert not [module for module in used_by("roughgpu_kernels") if module.startswith("roughgpu.")]
+
+
+def test_only_the_backends_package_knows_the_backends():
+    """``cuda.faults`` has just the types of errors. Two commands report on the GPU itself."""
+    allowed = ("roughgpu.backends.", "roughgpu.cli.info", "roughgpu.cli.selftest")
+    backends = ("roughgpu_kernels.cpu.", "roughgpu_kernels.cuda.", "roughgpu_kernels.reference")
+    assert not [
+        (user, module)
+        for user, used in GRAPH.items()
+        for module in used - {"roughgpu_kernels.cuda.faults"}
+        if user.startswith("roughgpu.") and module.startswith(backends)
+        if not user.startswith(allowed)
+    ]
+
+
+def test_shared_kernel_code_knows_no_backend():
+    used = {
+        m.split(".")[1] for part in ("common", "host") for m in used_by(f"roughgpu_kernels.{part}")
+    }
+    assert used <= {"common", "host", "runtime", "table"}

@@ -4,12 +4,13 @@ A row of weight w has a bit for each power of two in w, and the bits of one word
 same. So a weighted count is a sum of shifted popcounts, and a row of weight 0 has no bit.
 """
 
-from typing import NamedTuple, Protocol
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from roughgpu_kernels.common.bitsets import n_words
-from roughgpu_kernels.table import COUNT, NO_ROW, ROW, Array, EncodedTable, HostArray, to_host
+from roughgpu_kernels.table import COUNT, NO_ROW, ROW, Array, HostArray, to_host
 
 
 class Layout(NamedTuple):
@@ -75,11 +76,5 @@ class CandidateItemsets(NamedTuple):
         return owners, np.arange(len(owners)) + (self.starts - self.offsets()[:-1]).take(owners)
 
 
-class Supports(Protocol):
-    def __call__(self, branches: CandidateItemsets) -> HostArray:
-        """For each itemset, the weight of the rows that have all its items."""
-
-
-def column(table: EncodedTable, line: int) -> Array:
-    """The codes of an attribute or, on the line after the last, the classes."""
-    return table.classes if line == len(table.sizes) else table.codes[line]
+Supports: TypeAlias = Callable[[CandidateItemsets], HostArray]
+"""Gives the weight of the rows that have all items of each itemset, as (n_itemsets,) int64."""

@@ -8,8 +8,7 @@ whose leading digit is the row's block so far.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from roughgpu_kernels.interface import Attributes
-from roughgpu_kernels.table import EncodedTable
+from roughgpu_kernels.table import Attributes, EncodedTable
 
 MAX_SPAN = 2**63 - 1
 HASH_FACTOR = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio

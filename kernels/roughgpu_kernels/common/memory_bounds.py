@@ -60,22 +60,17 @@ def item_bits(table: EncodedTable, total_weight: int, n_items: int) -> int:
     return 8 * n_items * words + rows_of_bits + 20 * (BRANCH_ENTRIES + 2 * n_items)
 
 
-def row_sets(n_rows: int, n_sets: int) -> int:
-    """``RowSets``, and their intersections with two masks."""
-    return 8 * (n_sets + 2) * n_words(n_rows) + 4 * 65 * n_words(n_rows) + 16 * n_sets
-
-
-def differences(table: EncodedTable, n_pairs: int, n_known: int) -> int:
+def discernibility_sets(table: EncodedTable, n_pairs: int, n_known: int) -> int:
     """A set for each pair of a tile, and the known sets as lists."""
     return 8 * n_pairs * n_words(len(table.sizes)) + n_known * (4 * len(table.sizes) + 8)
 
 
-def neighbours(table: EncodedTable, n_rows: int) -> int:
+def relieff_neighbours(table: EncodedTable, n_rows: int) -> int:
     """The codes of some rows, and three counts for each of them, class and attribute."""
     return copy(table, n_rows) + 3 * 8 * n_rows * table.n_classes * (len(table.sizes) + 1)
 
 
-def distance_sums(table: EncodedTable, n_lines: int) -> int:
+def vdm_moments(table: EncodedTable, n_lines: int) -> int:
     """So many lines of ``Gaps``, and each thread's sums."""
     n_threads = min(SUMMING_THREADS, n_lines * table.n_rows + 1024)
     return 8 * (n_lines * sum(table.sizes) + N_SUMS * n_threads)

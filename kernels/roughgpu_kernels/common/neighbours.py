@@ -4,7 +4,8 @@ A row of weight w is w rows, so it has w - 1 neighbours at distance 0. The rows 
 last distance share the places that are left, which makes the result independent of their order.
 """
 
-from typing import NamedTuple, Protocol
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -20,9 +21,8 @@ class NeighbourDiffs(NamedTuple):
     """By row and class: the places filled, times the rows that tie for the last. It may be 0."""
 
 
-class Neighbours(Protocol):
-    def __call__(self, rows: HostArray) -> NeighbourDiffs:
-        """For rows that are present, the share of their neighbours that differ from them."""
+Neighbours: TypeAlias = Callable[[HostArray], NeighbourDiffs]
+"""Compares some present rows, given as (n_queries,) integers, with their neighbours."""
 
 
 def shares(histogram: HostArray, k: int) -> tuple[HostArray, HostArray]:

@@ -8,11 +8,20 @@ that dissents and the first that does not.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu_kernels.interface import Witnesses
 from roughgpu_kernels.table import KEY, NO_ROW, HostArray
+
+
+class Witnesses(NamedTuple):
+    """Pairs of unequal rows, of different classes, that are indiscernible by some attributes."""
+
+    rows: HostArray
+    """(n_pairs, 2) int32: the earlier row, then the later one."""
+    differences: HostArray
+    """(n_attributes, n_pairs) bool: whether the pair differs on the attribute."""
 
 
 def window_rows(n_rows: int, n_windows: int) -> int:

@@ -2,28 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, final
 
 import numpy as np
 
 from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.item_bits import ItemBits, Supports
 from roughgpu_kernels.common.neighbours import Neighbours
-from roughgpu_kernels.common.pairing import pair_up, window_rows
+from roughgpu_kernels.common.pairing import Witnesses, pair_up, window_rows
 from roughgpu_kernels.cpu import batches, blocks, items, refining, splitting
 from roughgpu_kernels.cpu.passes import Parts, Passes, Tuning, add_up
-from roughgpu_kernels.host import rule_growth_jit
-from roughgpu_kernels.host.row_sets import Intersections, RowSets
-from roughgpu_kernels.host.rule_growth import Conditions, Grow, Quality
 from roughgpu_kernels.interface import (
-    Attributes,
-    Disorder,
-    LabelledViews,
+    Backend,
     PairCounts,
+    Partition,
     RowOverrides,
-    Witnesses,
-    extensions_by_pair_counts,
-    suffice_by_witnesses,
 )
 from roughgpu_kernels.runtime.threads import chunks, parallel_map, run_workers
 from roughgpu_kernels.table import (
@@ -31,6 +24,7 @@ from roughgpu_kernels.table import (
     NO_ROW,
     ROW,
     WEIGHT,
+    Attributes,
     EncodedTable,
     HostArray,
     to_host,
@@ -51,11 +45,11 @@ class Tally(NamedTuple):
         return cls(*(np.zeros(shape, COUNT) for shape in ((n_classes, n_classes), n_classes, 5)))
 
 
-class CpuBackend:
+@final
+class CpuBackend(Backend):
     def __init__(self, table: EncodedTable, threads: int, tuning: Tuning = TUNING) -> None:
-        self.table = table.moved(to_host)
-        self._threads = threads
-        self._tuning = tuning
+        super().__init__(table.moved(to_host))
+        self._threads, self._tuning = threads, tuning
         self._passes = Passes(self.table, threads, tuning)
         self._weights = self._passes.weights
 
@@ -83,23 +77,14 @@ class CpuBackend:
             margins = [count(group, self._threads) for group in groups]
         return [margin for group in margins for margin in group]
 
-    def partition(self, attributes: Attributes) -> HostArray:
+    def first_rows(self, attributes: Attributes) -> HostArray:
         return self._passes.firsts(self._passes.parts(attributes, self.table.n_rows))[0]
 
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
         return [self._pair_counts(subset) for subset in subsets]
 
-    def extensions(self, attributes: Attributes, candidates: Attributes) -> list[Disorder]:
-        table, tuning = self.table, self._tuning
-        widest = max((table.sizes[a] for a in candidates), default=0) * table.n_classes
-        most = min(tuning.histogram_cells, table.n_rows // 4)
-        has_few_keys = (
-            table.n_rows > tuning.chunk_rows and self._passes.span(attributes) * widest <= most
-        )
-        if has_few_keys or widest > 4 * tuning.histogram_cells:
-            return extensions_by_pair_counts(self, attributes, candidates)
-        parts = self._passes.parts(attributes, table.n_rows)
-        return splitting.extensions(table, parts, candidates, self._threads)
+    def partition(self, attributes: Attributes) -> Partition:
+        return splitting.CpuPartition(self, tuple(attributes), self._passes)
 
     def suffice(self, members: HostArray) -> HostArray:
         table, tuning = self.table, self._tuning
@@ -109,17 +94,11 @@ class CpuBackend:
         if members.size and table.n_rows <= most_rows:
             verdicts = batches.check_subsets(table, members, tuning.refined_blocks, self._threads)
         found, is_unknown = verdicts == refining.SUFFICES, verdicts == refining.UNKNOWN
-        found[is_unknown] = suffice_by_witnesses(self, members[is_unknown])
+        found[is_unknown] = super().suffice(members[is_unknown])
         return found
 
-    def differences(self, ours: range, theirs: range, known: HostArray) -> HostArray:
-        return batches.differences(self.table, ours, theirs, known, self._threads)
-
-    def intersections(self, sets: RowSets) -> Intersections:
-        return partial(rule_growth_jit.intersections, sets, self._threads, self._tuning.task_words)
-
-    def grower(self, conditions: Conditions, quality: Quality | None) -> Grow:
-        return rule_growth_jit.Grower(conditions, quality, self._tuning.memo_bytes)
+    def discernibility_sets(self, ours: range, theirs: range, known: HostArray) -> HostArray:
+        return batches.discernibility_sets(self.table, ours, theirs, known, self._threads)
 
     def item_bits(self, lines: HostArray, codes: HostArray) -> ItemBits:
         return items.item_bits(self.table, lines, codes, self._threads, self._tuning.run_words)
@@ -128,17 +107,14 @@ class CpuBackend:
         sizes = self._tuning.run_words, self._tuning.task_words
         return partial(items.supports, bits, self._threads, *sizes)
 
-    def neighbours(self, k: int) -> Neighbours:
-        return batches.neighbours(self.table, k, self._threads)
+    def relieff_neighbours(self, k: int) -> Neighbours:
+        return batches.relieff_neighbours(self.table, k, self._threads)
 
-    def distance_sums(self, gaps: ValueDistances) -> HostArray:
-        return batches.distance_sums(self.table, self._weights, gaps, self._threads)
+    def vdm_moments(self, gaps: ValueDistances) -> HostArray:
+        return batches.vdm_moments(self.table, self._weights, gaps, self._threads)
 
     def view(self, rows: RowOverrides) -> "CpuBackend":
         return CpuBackend(rows.applied(self.table, np.asarray), self._threads, self._tuning)
-
-    def labelled(self, preserve: str) -> LabelledViews:
-        return LabelledViews(self, preserve)
 
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
         codes = self.table.codes

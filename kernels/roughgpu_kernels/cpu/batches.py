@@ -10,7 +10,7 @@ from roughgpu_kernels.common.distances import N_SUMS, ValueDistances
 from roughgpu_kernels.common.neighbours import NeighbourDiffs, Neighbours
 from roughgpu_kernels.cpu import all_pairs, moments, nearest, refining
 from roughgpu_kernels.runtime.threads import chunks, parallel_map, run_workers
-from roughgpu_kernels.table import COUNT, WEIGHT, EncodedTable, HostArray, code_type
+from roughgpu_kernels.table import COUNT, EncodedTable, HostArray, code_type
 
 SHARED_WORK = 1 << 17
 """Below this many rows times subsets, a second thread costs more than it saves."""
@@ -22,7 +22,7 @@ def check_subsets(
     table: EncodedTable, members: HostArray, capacity: int, threads: int
 ) -> HostArray:
     """A verdict of ``refining`` for each subset."""
-    rows = present(table, range(table.n_rows))
+    rows = table.present_rows(0, table.n_rows, np.uint32)
     verdicts = np.full(len(members), refining.UNKNOWN, np.uint8)
     classes = table.classes[rows]
     if (classes == classes[:1]).all():
@@ -44,10 +44,12 @@ def check_subsets(
     return verdicts[np.argsort(order)]
 
 
-def differences(
+def discernibility_sets(
     table: EncodedTable, ours: range, theirs: range, known: HostArray, threads: int
 ) -> HostArray:
-    own_rows, other_rows = present(table, ours), present(table, theirs)
+    own_rows, other_rows = (
+        table.present_rows(run.start, run.stop, np.uint32) for run in (ours, theirs)
+    )
     if not (len(own_rows) and len(other_rows)):
         return known[:0]
     # The class is one more line. Each value that our rows have on a line gets a slot.
@@ -72,13 +74,13 @@ def differences(
     return sets[sets.any(axis=1)]
 
 
-def neighbours(table: EncodedTable, k: int, threads: int) -> Neighbours:
+def relieff_neighbours(table: EncodedTable, k: int, threads: int) -> Neighbours:
     """Works on a copy of the table in which the rows of each class lie together."""
-    order = present(table, range(table.n_rows))
+    order = table.present_rows(0, table.n_rows, np.uint32)
     order = order[np.argsort(table.classes[order], kind="stable")]
     codes, places = table.codes.take(order, axis=1), np.empty(table.n_rows, np.int64)
     places[order] = np.arange(len(order))
-    weights = np.ones(len(order), WEIGHT) if table.weights is None else table.weights[order]
+    weights = table.host_weights()[order]
     edges = table.classes[order].searchsorted(np.arange(table.n_classes + 1))
     room, distance = (ROWS_TOGETHER, np.diff(edges).max() + 64), code_type(len(codes) + 1)
 
@@ -98,7 +100,7 @@ def neighbours(table: EncodedTable, k: int, threads: int) -> Neighbours:
     return compare
 
 
-def distance_sums(
+def vdm_moments(
     table: EncodedTable, weights: HostArray, gaps: ValueDistances, threads: int
 ) -> HostArray:
     def add(run: tuple[int, int]) -> HostArray:
@@ -108,8 +110,3 @@ def distance_sums(
         return sums
 
     return np.add.reduce(parallel_map(add, chunks(len(gaps.lines), ROWS_TOGETHER // 2), threads))
-
-
-def present(table: EncodedTable, rows: range) -> HostArray:
-    numbers = np.arange(rows.start, rows.stop, dtype=np.uint32)
-    return numbers if table.weights is None else numbers[table.weights[rows.start : rows.stop] > 0]

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits, Layout, column
+from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits, Layout
 from roughgpu_kernels.cpu import itemsets
+from roughgpu_kernels.cpu.passes import add_up
 from roughgpu_kernels.runtime.threads import chunks, parallel_map, run_workers
 from roughgpu_kernels.table import COUNT, NO_ROW, ROW, EncodedTable, HostArray
 
@@ -28,7 +29,7 @@ def item_bits(
             own = np.arange(bits.start, bits.stop).astype(ROW)
             own[table.n_rows - bits.start :] = NO_ROW
         for line, items in groups:
-            cells = column(table, line)
+            cells = table.column(line)
             cells = cells[bits] if own is None else cells.take(own)
             cells.flags.writeable = False  # so that one compiled kernel serves both cases
             itemsets.mark_items(cells, items, codes[items], *run, words)
@@ -57,7 +58,4 @@ def supports(
             itemsets.count_branches(*bits, *run, *own, counts[offsets[first] :])
         return counts
 
-    total, *others = run_workers(work, tasks, threads)
-    for counts in others:
-        total += counts
-    return total
+    return add_up(run_workers(work, tasks, threads))

@@ -5,17 +5,18 @@ their keys, so that each block lies in one part and each part's hash table fits 
 """
 
 import math
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from roughgpu_kernels.common.keys import HASH_FACTOR, MAX_SPAN, stages
 from roughgpu_kernels.cpu import blocks, grouping
-from roughgpu_kernels.interface import Attributes
 from roughgpu_kernels.runtime.threads import chunks, parallel_map, run_workers
-from roughgpu_kernels.table import KEY, NO_ROW, ROW, WEIGHT, EncodedTable, HostArray
+from roughgpu_kernels.table import KEY, NO_ROW, ROW, WEIGHT, Attributes, EncodedTable, HostArray
 
 Chains: TypeAlias = tuple[HostArray, HostArray, HostArray]
 
@@ -36,7 +37,6 @@ class Tuning:
     refined_rows: int = 1 << 22
     refined_blocks: int = 1 << 23
     """The most rows, and blocks on all levels, with which subsets are checked on shared blocks."""
-    memo_bytes: int = 1 << 26
     task_words: int = 1 << 20
     run_words: int = 1 << 10
     max_span: int = MAX_SPAN
@@ -66,18 +66,18 @@ class Parts(NamedTuple):
 
 class Passes:
     def __init__(self, table: EncodedTable, threads: int, tuning: Tuning) -> None:
-        self._table, self._threads, self._tuning = table, threads, tuning
+        self.table, self.threads, self.tuning = table, threads, tuning
         self._sizes = np.array(table.sizes, KEY)
         # Empty and read-only, like real weights, so that one compiled kernel serves both cases.
         self.weights = np.frombuffer(b"", WEIGHT) if table.weights is None else table.weights
 
     def suits_histogram(self, attributes: Attributes, n_rows: int) -> bool:
-        cells = self.span(attributes) * self._table.n_classes
-        return cells <= min(self._tuning.histogram_cells, 4 * n_rows)
+        cells = self.span(attributes) * self.table.n_classes
+        return cells <= min(self.tuning.histogram_cells, 4 * n_rows)
 
     def histogram(self, attributes: Attributes, n_rows: int, threads: int) -> HostArray:
         """The first rows of the table, by class and key."""
-        table = self._table
+        table = self.table
         shape = table.n_classes, self.span(attributes)
         digits = table.codes, *self._digits(attributes, np.uint32)
 
@@ -92,7 +92,7 @@ class Passes:
 
     def parts(self, attributes: Attributes, n_rows: int) -> Parts:
         """The first rows of the table, in parts, under keys that are equal within blocks only."""
-        first, *later = stages(self._table, attributes, self._tuning.max_span)
+        first, *later = stages(self.table, attributes, self.tuning.max_span)
         parts = self._scatter(first.attributes, np.empty(0, ROW), n_rows)
         for stage in later:
             firsts, all_alone = self.firsts(parts)
@@ -104,15 +104,15 @@ class Passes:
 
     def _scatter(self, attributes: Attributes, leading_digits: HostArray, n_rows: int) -> Parts:
         runs = self.chunks(n_rows)
-        n_parts = min(-(-n_rows // self._tuning.part_rows), self._tuning.max_parts)
+        n_parts = min(-(-n_rows // self.tuning.part_rows), self.tuning.max_parts)
         keys, rows = np.empty(n_rows, KEY), np.empty(n_rows, ROW)
         edges = np.empty((len(runs), n_parts + 1), ROW)
-        factor = np.uint64(self._tuning.hash_factor)
-        source = self._table.codes, *self._digits(attributes, KEY), leading_digits, self.weights
+        factor = np.uint64(self.tuning.hash_factor)
+        source = self.table.codes, *self._digits(attributes, KEY), leading_digits, self.weights
         parallel_map(
             lambda i: grouping.scatter(*source, *runs[i], factor, keys, rows, edges[i]),
             range(len(runs)),
-            self._threads,
+            self.threads,
         )
         return Parts(keys, rows, edges, factor)
 
@@ -125,29 +125,27 @@ class Passes:
             blocks.mark_firsts(rows, heads, following, firsts)
             return len(heads) == len(rows)
 
-        return firsts, all(parallel_map(mark, parts.numbers, self._threads))
+        return firsts, all(parallel_map(mark, parts.numbers, self.threads))
 
     def each_part(self, parts: Parts, work: Callable[[Chains], None]) -> None:
-        parallel_map(lambda part: work(parts.chains(part)), parts.numbers, self._threads)
+        parallel_map(lambda part: work(parts.chains(part)), parts.numbers, self.threads)
 
     def chunks(self, n_rows: int) -> list[tuple[int, int]]:
         """Runs of rows: one per thread at least, unless that makes them shorter than a part."""
-        fair_share = max(-(-n_rows // self._threads), self._tuning.part_rows)
-        return chunks(n_rows, min(fair_share, self._tuning.chunk_rows))
+        fair_share = max(-(-n_rows // self.threads), self.tuning.part_rows)
+        return chunks(n_rows, min(fair_share, self.tuning.chunk_rows))
 
     def _digits(self, attributes: Attributes, key: type[np.generic]) -> tuple[HostArray, HostArray]:
         positions = np.array(attributes, np.uint32)
         return positions, self._sizes[positions].astype(key)
 
     def span(self, attributes: Attributes) -> int:
-        return math.prod(self._table.sizes[a] for a in attributes)
+        return math.prod(self.table.sizes[a] for a in attributes)
 
     def affordable(self, threads: int, bytes_each: int) -> int:
-        return max(1, min(threads, self._tuning.private_bytes // bytes_each))
+        return max(1, min(threads, self.tuning.private_bytes // bytes_each))
 
 
 def add_up(arrays: Sequence[HostArray]) -> HostArray:
-    total = arrays[0]
-    for array in arrays[1:]:
-        total += array
-    return total
+    """The sum of some arrays of one shape, made in the first."""
+    return reduce(operator.iadd, arrays)

@@ -134,3 +134,35 @@ def list_mixed(
         lengths[n_blocks] = length
         n_rows, n_blocks = n_rows + length * is_mixed, n_blocks + is_mixed
     return n_rows, n_blocks
+
+
+@kernel
+def split_mixed(
+    column: HostArray,
+    n_values: int,
+    classes: HostArray,
+    rows: HostArray,
+    lengths: HostArray,
+    new_rows: HostArray,
+    new_lengths: HostArray,
+) -> tuple[int, int]:
+    """Split mixed blocks by a column, and list the mixed ones. Returns their rows and number.
+
+    column : (n_padded,) unsigned, codes below ``n_values``
+    classes : (n_padded,) uint16
+    rows, lengths : (n_listed,) and (n_blocks,) uint32, as ``list_mixed`` gives them
+    new_rows, new_lengths : (n_listed,) uint32, filled from the front in the same form
+    """
+    blocks, n_blocks = np.empty((len(lengths) + len(rows) // 2 + 1, 2), INDEX), len(lengths)
+    start = 0
+    for block in range(n_blocks):
+        blocks[block, 0], blocks[block, 1] = start, start + lengths[block]
+        start += lengths[block]
+    work, counts = np.empty((3, len(rows) + 1), INDEX), np.zeros(n_values, INDEX)
+    ordered, n_rows = rows.copy(), 0
+    end = _split(column, classes, ordered, blocks, 0, n_blocks, work, counts)
+    for block in range(n_blocks, end):
+        new_lengths[block - n_blocks] = blocks[block, 1] - blocks[block, 0]
+        for i in range(blocks[block, 0], blocks[block, 1]):
+            new_rows[n_rows], n_rows = ordered[i], n_rows + 1
+    return n_rows, end - n_blocks

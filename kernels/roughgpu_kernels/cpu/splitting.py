@@ -4,48 +4,90 @@ A long block is counted in a histogram. In short ones that would mispredict a br
 so there each row is compared with its neighbours, by vector instructions.
 """
 
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Self, TypeAlias
+
 import numpy as np
 
 from roughgpu_kernels.cpu import blocks, refining
 from roughgpu_kernels.cpu.batches import SHARED_WORK
 from roughgpu_kernels.cpu.blocks import LOGARITHMS
-from roughgpu_kernels.cpu.passes import Parts
-from roughgpu_kernels.interface import Attributes, Disorder
+from roughgpu_kernels.cpu.passes import Parts, Passes
+from roughgpu_kernels.interface import Disorder, Partition
 from roughgpu_kernels.runtime.jit import kernel
 from roughgpu_kernels.runtime.threads import parallel_map
-from roughgpu_kernels.table import WEIGHT, EncodedTable, HostArray
+from roughgpu_kernels.table import WEIGHT, Attributes, EncodedTable, HostArray
 
 TILE = 1024
 SHORT = 24
 """The most rows of a short block."""
 
 
-def extensions(
-    table: EncodedTable, parts: Parts, candidates: Attributes, threads: int
+MixedBlocks: TypeAlias = tuple[HostArray, HostArray]
+"""The rows of some mixed blocks, block by block, and the length of each block; both uint32."""
+
+
+@dataclass(frozen=True, eq=False)
+class CpuPartition(Partition):
+    """Lists its mixed blocks when it is first measured, and hands them on as it is refined."""
+
+    passes: Passes
+    mixed: list[MixedBlocks] = field(default_factory=list)
+    """One entry for each part of the rows. It is empty until the blocks are listed."""
+
+    def refine(self, attribute: int) -> Self:
+        table = self.passes.table
+
+        def split(part: MixedBlocks) -> MixedBlocks:
+            rows, lengths = np.empty((2, len(part[0])), np.uint32)
+            column = table.codes[attribute], table.sizes[attribute]
+            n_rows, n_blocks = refining.split_mixed(*column, table.classes, *part, rows, lengths)
+            return rows[:n_rows], lengths[:n_blocks]
+
+        mixed = parallel_map(split, self.mixed, self.passes.threads)
+        return replace(self, attributes=(*self.attributes, attribute), mixed=mixed)
+
+    def measure_splits(self, candidates: Attributes) -> list[Disorder]:
+        passes, table, tuning = self.passes, self.passes.table, self.passes.tuning
+        widest = max((table.sizes[a] for a in candidates), default=0) * table.n_classes
+        max_bins = min(tuning.histogram_cells, table.n_rows // 4)
+        has_few_keys = passes.span(self.attributes) * widest <= max_bins
+        is_too_wide = widest > 4 * tuning.histogram_cells
+        if is_too_wide or (has_few_keys and table.n_rows > tuning.chunk_rows):
+            return super().measure_splits(candidates)
+        if not self.mixed:
+            parts = passes.parts(self.attributes, table.n_rows)
+            listing = partial(_list_mixed, parts, table.classes)
+            self.mixed.extend(parallel_map(listing, parts.numbers, passes.threads))
+        return _measure(table, self.mixed, candidates, passes.threads)
+
+
+def _list_mixed(parts: Parts, classes: HostArray, part: int) -> MixedBlocks:
+    chains = parts.chains(part)
+    rows, lengths = np.empty((2, len(chains[0])), np.uint32)
+    n_rows, n_blocks = refining.list_mixed(*chains, classes, rows, lengths)
+    return rows[:n_rows], lengths[:n_blocks]
+
+
+def _measure(
+    table: EncodedTable, mixed: list[MixedBlocks], candidates: Attributes, threads: int
 ) -> list[Disorder]:
-    most = SHORT if table.weights is None else 0
-
-    def listed(part: int) -> tuple[HostArray, ...]:
-        chains = parts.chains(part)
-        rows, lengths = np.empty((2, len(chains[0])), np.uint32)
-        n_rows, n_blocks = refining.list_mixed(*chains, table.classes, rows, lengths)
-        rows, lengths, is_short = rows[:n_rows], lengths[:n_blocks], lengths[:n_blocks] <= most
-        in_short = is_short.repeat(lengths)
-        return rows[in_short], lengths[is_short], rows[~in_short], lengths[~is_short]
-
-    by_part = zip(*parallel_map(listed, parts.numbers, threads), strict=True)
-    short, short_lengths, long, long_lengths = map(np.concatenate, by_part)
+    rows, lengths = map(np.concatenate, zip(*mixed, strict=True))
+    is_short = lengths <= (SHORT if table.weights is None else 0)
+    in_short = is_short.repeat(lengths)
+    short, long = rows[in_short], rows[~in_short]
     weights = np.empty(0, WEIGHT) if table.weights is None else table.weights[long]
-    of_long = long, table.classes.take(long), table.n_classes, weights, long_lengths
-    of_short = short, *_neighbours(short, short_lengths, table.classes)
+    of_long = long, table.classes.take(long), table.n_classes, weights, lengths[~is_short]
+    of_short = short, *_neighbours(short, lengths[is_short], table.classes)
 
     def measure(a: int) -> Disorder:
-        found = [_measure_short(table.codes[a], *of_short)]
+        terms = [_measure_short(table.codes[a], *of_short)]
         if len(long):
-            found.append(blocks.measure_split(table.codes[a], table.sizes[a], *of_long))
-        return Disorder(*map(sum, zip(*found, strict=True)))
+            terms.append(blocks.measure_split(table.codes[a], table.sizes[a], *of_long))
+        return Disorder(*map(sum, zip(*terms, strict=True)))
 
-    is_large = (len(short) + len(long)) * len(candidates) >= SHARED_WORK
+    is_large = len(rows) * len(candidates) >= SHARED_WORK
     return parallel_map(measure, candidates, threads if is_large else 1)
 
 

@@ -189,7 +189,9 @@ def probe() -> None:
     launch(_do_nothing, 1, ())
 
 
-def differences(table: EncodedTable, ours: range, theirs: range, known: HostArray) -> HostArray:
+def discernibility_sets(
+    table: EncodedTable, ours: range, theirs: range, known: HostArray
+) -> HostArray:
     n_pairs = len(ours) * len(theirs)
     if not (n_pairs and table.sizes):
         return known[:0]
@@ -202,7 +204,7 @@ def differences(table: EncodedTable, ours: range, theirs: range, known: HostArra
     return sets[sets.any(axis=1)]
 
 
-def neighbours(table: EncodedTable, rows: Array, ours: Array, k: int) -> NeighbourDiffs:
+def relieff_neighbours(table: EncodedTable, rows: Array, ours: Array, k: int) -> NeighbourDiffs:
     """Two passes over the pairs: one finds how far the neighbours reach, and one weighs them."""
     n_attributes, n_blocks = len(table.sizes), _blocks(len(rows) * table.n_rows)
     pairs = *_arrays(table), (len(rows), table.n_rows)
@@ -214,7 +216,7 @@ def neighbours(table: EncodedTable, rows: Array, ours: Array, k: int) -> Neighbo
     return NeighbourDiffs(numerators.get(), denominators)
 
 
-def distance_sums(table: EncodedTable, gaps: ValueDistances) -> HostArray:
+def vdm_moments(table: EncodedTable, gaps: ValueDistances) -> HostArray:
     n_theirs = table.n_rows - gaps.first_row
     n_blocks = min(_blocks(len(gaps.lines) * n_theirs), memory_bounds.SUMMING_THREADS // THREADS)
     sums = cp.zeros((N_SUMS, n_blocks * THREADS), np.float64)

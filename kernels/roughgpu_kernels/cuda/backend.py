@@ -2,9 +2,9 @@
 
 import importlib
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from types import ModuleType
-from typing import NamedTuple
+from typing import NamedTuple, final
 
 import cupy as cp
 import numpy as np
@@ -13,25 +13,21 @@ from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.entropy import logarithms
 from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits, Supports
 from roughgpu_kernels.common.neighbours import NeighbourDiffs, Neighbours
-from roughgpu_kernels.common.pairing import pair_up
+from roughgpu_kernels.common.pairing import Witnesses, pair_up
 from roughgpu_kernels.cuda import items
 from roughgpu_kernels.cuda.counting import BATCH_SUBSETS, Counting
 from roughgpu_kernels.cuda.faults import numba_faults
 from roughgpu_kernels.cuda.grouping import NO_ROW, Grouping
 from roughgpu_kernels.cuda.launch import Launcher, Tuning, upload
 from roughgpu_kernels.cuda.memory import to_device
-from roughgpu_kernels.host.row_sets import Intersections, RowSets
-from roughgpu_kernels.host.rule_growth import Conditions, Grow, Grower, Quality
 from roughgpu_kernels.interface import (
-    Attributes,
+    Backend,
     Disorder,
-    LabelledViews,
     PairCounts,
+    Partition,
     RowOverrides,
-    Witnesses,
-    extensions_by_pair_counts,
 )
-from roughgpu_kernels.table import COUNT, ROW, Array, EncodedTable, HostArray
+from roughgpu_kernels.table import COUNT, ROW, Array, Attributes, EncodedTable, HostArray
 
 TUNING = Tuning()
 
@@ -49,14 +45,30 @@ def all_pairs() -> ModuleType:
         return importlib.import_module("roughgpu_kernels.cuda.all_pairs")
 
 
-class CudaBackend:
+@dataclass(frozen=True, eq=False)
+class CudaPartition(Partition):
+    """Splits only the mixed blocks. It finds them anew each time, and so holds no device memory."""
+
+    counting: Counting
+    device: cp.cuda.Device
+
+    def measure_splits(self, candidates: Attributes) -> list[Disorder]:
+        with self.device:
+            disorders = self.counting.measure_splits(self.attributes, candidates)
+        if wide := [a for a in candidates if a not in disorders]:
+            disorders.update(zip(wide, super().measure_splits(wide), strict=True))
+        return [disorders[a] for a in candidates]
+
+
+@final
+class CudaBackend(Backend):
     def __init__(
         self, table: EncodedTable, tuning: Tuning = TUNING, constants: _Constants | None = None
     ) -> None:
         self._device = table.codes.device if table.on_device else cp.cuda.Device()
         self._tuning, self._launcher = tuning, Launcher(self._device.id, tuning)
         with self._device:
-            self.table = table.moved(to_device)
+            super().__init__(table.moved(to_device))
             self._constants = constants or _Constants(
                 upload(table.sizes), upload(logarithms(), COUNT)
             )
@@ -68,7 +80,7 @@ class CudaBackend:
         with self._device:
             return self._counting.class_counts(attributes)
 
-    def partition(self, attributes: Attributes) -> HostArray:
+    def first_rows(self, attributes: Attributes) -> HostArray:
         with self._device:
             return self._grouping.blocks(attributes, self.table.n_rows).get().view(ROW)
 
@@ -76,12 +88,8 @@ class CudaBackend:
         with self._device:
             return self._counting.pair_counts(subsets)
 
-    def extensions(self, attributes: Attributes, candidates: Attributes) -> list[Disorder]:
-        with self._device:
-            found = self._counting.extensions(attributes, candidates)
-        if wide := [a for a in candidates if a not in found]:
-            found.update(zip(wide, extensions_by_pair_counts(self, attributes, wide), strict=True))
-        return [found[a] for a in candidates]
+    def partition(self, attributes: Attributes) -> Partition:
+        return CudaPartition(self, tuple(attributes), self._counting, self._device)
 
     def suffice(self, members: HostArray) -> HostArray:
         verdicts = np.empty(len(members), bool)
@@ -95,29 +103,9 @@ class CudaBackend:
                 verdicts[batch] = (found.get() == NO_ROW).all(axis=(1, 2, 3))
         return verdicts
 
-    def differences(self, ours: range, theirs: range, known: HostArray) -> HostArray:
+    def discernibility_sets(self, ours: range, theirs: range, known: HostArray) -> HostArray:
         with self._device:
-            return all_pairs().differences(self.table, ours, theirs, known)
-
-    def intersections(self, sets: RowSets) -> Intersections:
-        (n_words, n_sets), slice_words = sets.words.shape, self._tuning.slice_words
-        with self._device:
-            words, weights, shared = map(to_device, sets)
-
-        def count(masks: HostArray) -> HostArray:
-            with self._device:
-                counts = cp.zeros((len(masks), n_sets), np.uint64)
-                held = words, n_words, n_sets, weights, shared
-                asked = to_device(masks), len(masks), slice_words
-                self._run(
-                    "intersect", counts.size * -(-n_words // slice_words), *held, *asked, counts
-                )
-                return counts.get().view(COUNT)
-
-        return count
-
-    def grower(self, conditions: Conditions, quality: Quality | None) -> Grow:
-        return Grower(self.intersections(conditions.sets), conditions, quality)
+            return all_pairs().discernibility_sets(self.table, ours, theirs, known)
 
     def item_bits(self, lines: HostArray, codes: HostArray) -> ItemBits:
         with self._device:
@@ -133,25 +121,22 @@ class CudaBackend:
 
         return count
 
-    def neighbours(self, k: int) -> Neighbours:
+    def relieff_neighbours(self, k: int) -> Neighbours:
         def compare(rows: HostArray) -> NeighbourDiffs:
             with self._device:
                 asked = upload(rows)
                 codes = self._take(self.table.codes, asked)
-                return all_pairs().neighbours(self.table, asked, codes, k)
+                return all_pairs().relieff_neighbours(self.table, asked, codes, k)
 
         return compare
 
-    def distance_sums(self, gaps: ValueDistances) -> HostArray:
+    def vdm_moments(self, gaps: ValueDistances) -> HostArray:
         with self._device:
-            return all_pairs().distance_sums(self.table, gaps)
+            return all_pairs().vdm_moments(self.table, gaps)
 
     def view(self, rows: RowOverrides) -> "CudaBackend":
         with self._device:
             return CudaBackend(rows.applied(self.table, to_device), self._tuning, self._constants)
-
-    def labelled(self, preserve: str) -> LabelledViews:
-        return LabelledViews(self, preserve)
 
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
         codes = self.table.codes

@@ -11,8 +11,8 @@ import numpy as np
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.cuda.grouping import NO_ROW, Grouping
 from roughgpu_kernels.cuda.launch import launch, upload, upload_together
-from roughgpu_kernels.interface import Attributes, Disorder, PairCounts
-from roughgpu_kernels.table import COUNT, RUN, Array, HostArray
+from roughgpu_kernels.interface import Disorder, PairCounts
+from roughgpu_kernels.table import COUNT, RUN, Array, Attributes, HostArray
 
 N_TOTALS = 6
 """The last five fields of ``PairCounts``, and the rows."""
@@ -58,7 +58,7 @@ class Counting:
                 self._tally_blocks(subsets[batch.start], tallies[batch])
         return [counts for counts, _ in self._fetched(tallies)]
 
-    def extensions(self, attributes: Attributes, candidates: Attributes) -> dict[int, Disorder]:
+    def measure_splits(self, attributes: Attributes, candidates: Attributes) -> dict[int, Disorder]:
         """Splits just the blocks of several classes. Leaves out candidates that make too many."""
         numbers, n_blocks = self._grouping.mixed_blocks(attributes)
         if not n_blocks:

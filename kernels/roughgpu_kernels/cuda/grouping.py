@@ -8,8 +8,7 @@ import numpy as np
 from roughgpu_kernels.common.keys import stages
 from roughgpu_kernels.common.pairing import window_rows
 from roughgpu_kernels.cuda.launch import WARP, Launcher, upload
-from roughgpu_kernels.interface import Attributes
-from roughgpu_kernels.table import COUNT, RUN, WEIGHT, Array, EncodedTable, padded
+from roughgpu_kernels.table import COUNT, RUN, WEIGHT, Array, Attributes, EncodedTable, padded
 
 NO_ROW = 0xFFFFFFFF  # rows are unsigned on the device; the same bits are -1 on the host
 

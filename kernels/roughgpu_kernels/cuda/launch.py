@@ -34,7 +34,6 @@ class Tuning:
     """The most counters that take the place of hashing, or share a launch. They should fit L2."""
     counters_a_row: int = 8
     """The largest histogram of one candidate. It must leave room within ``room.BYTES_PER_ROW``."""
-    slice_words: int = 32
     launch_words: int = 1 << 33
     """The most words of itemsets that one launch reads. Ctrl-C and a display wait for a launch."""
     launch_pairs: int = 1 << 29

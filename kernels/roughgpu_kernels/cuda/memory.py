@@ -6,15 +6,13 @@ from typing import Any
 import cupy as cp
 import numpy as np
 
-from roughgpu_kernels.table import Array
-
 STAGED_BYTES = 1 << 16
 """Up to here, an upload goes through CuPy's pinned memory, and the host need not wait for it."""
 IDLE_BYTES = 1 << 20
 """The pool may keep this much, so that a run of tiny tables does not call on the driver."""
 
 
-def to_device(array: Array) -> Array:
+def to_device(array: Any) -> Any:
     """A host array copied to the current device. An array that is there stays as it is."""
     if not isinstance(array, np.ndarray):
         return array

@@ -3,17 +3,43 @@
 Sets of rows are lines of words, as in ``row_sets``.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from roughgpu_kernels.host.row_sets import Intersections, RowSets
-from roughgpu_kernels.table import COUNT, HostArray
+from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.table import COUNT, WEIGHT, HostArray
 
 EXACT_FLOATS = 1 << 26
 """Unequal fractions with denominators below this are unequal as floats."""
+
+
+class RowSets(NamedTuple):
+    words: HostArray
+    """(n_words, n_sets) uint64, so that one word of all the sets is contiguous."""
+    weights: HostArray
+    """(n_words, 64) uint32: the weight of each bit's row."""
+    shared: HostArray
+    """(n_words,) uint32: the weight that all rows of a word have, or else 0."""
+
+    @classmethod
+    def of(cls, words: HostArray, weights: HostArray) -> "RowSets":
+        """``weights`` is (n_rows,). Counting is quickest if the rows are sorted by weight."""
+        by_bit = np.pad(weights, (0, 64 * bitsets.n_words(len(weights)) - len(weights)), "edge")
+        by_bit = by_bit.astype(WEIGHT).reshape(-1, 64)
+        shared = np.where((by_bit == by_bit[:, :1]).all(axis=1), by_bit[:, 0], 0)
+        return cls(np.ascontiguousarray(words, bitsets.WORD), by_bit, shared)
+
+    def weigh(self, mask: HostArray) -> HostArray:
+        """The weight of each set's rows within an (n_words,) uint64 mask, as (n_sets,) int64."""
+        words = np.flatnonzero(mask)
+        both, shared = self.words[words] & mask[words, None], self.shared[words].astype(COUNT)
+        counts = shared @ np.bitwise_count(both)
+        for word, bits in zip(words[shared == 0], both[shared == 0], strict=True):
+            counts += bitsets.unpacked(bits[:, None], 64) @ self.weights[word].astype(COUNT)
+        return counts
 
 
 class Conditions(NamedTuple):
@@ -43,10 +69,10 @@ class Conditions(NamedTuple):
         return rows
 
     def added_up(self, counts: HostArray) -> HostArray:
-        """Counts by condition, from counts by set."""
-        below = np.zeros((len(counts), counts.shape[1] + 1), COUNT)
-        counts.cumsum(axis=1, out=below[:, 1:])
-        return below.take(self.ends, axis=1) - below.take(self.lows, axis=1)
+        """Counts by condition, as (n_conditions,) int64, from (n_sets,) int64 counts by set."""
+        below = np.zeros(len(counts) + 1, COUNT)
+        counts.cumsum(out=below[1:])
+        return below.take(self.ends) - below.take(self.lows)
 
 
 class Quality(NamedTuple):
@@ -62,19 +88,17 @@ class Quality(NamedTuple):
     base: int
 
 
-class Grow(Protocol):
-    def __call__(self, goal: HostArray, others: HostArray) -> tuple[list[int], HostArray]:
-        """Conditions that keep some of the goal and none of the others, and the rows they match."""
+Grow: TypeAlias = Callable[[HostArray, HostArray], tuple[list[int], HostArray]]
+"""From the goal and the other rows: conditions that keep some of the goal and none of the others,
+and the rows that they match."""
 
 
 class Grower:
-    """``Backend.grower`` as it is defined."""
+    """A ``Grow`` in plain NumPy: the definition, and the quickest to start."""
 
-    def __init__(
-        self, intersect: Intersections, conditions: Conditions, quality: Quality | None
-    ) -> None:
-        self._intersect, self._conditions, self._quality = intersect, conditions, quality
-        sizes = conditions.added_up(intersect(conditions.everything[None]))[0]
+    def __init__(self, conditions: Conditions, quality: Quality | None) -> None:
+        self._weigh, self._conditions, self._quality = conditions.sets.weigh, conditions, quality
+        sizes = conditions.added_up(self._weigh(conditions.everything))
         self._by_size = np.argsort(sizes, kind="stable")
 
     def __call__(self, goal: HostArray, others: HostArray) -> tuple[list[int], HostArray]:
@@ -86,15 +110,15 @@ class Grower:
         return self._needed(chosen, others)
 
     def _broadest(self, left: HostArray, used: list[int]) -> int:
-        right = self._conditions.added_up(self._intersect(left[:1]))[0]
+        right = self._conditions.added_up(self._weigh(left[0]))
         right[used] = 0
         return int(self._by_size[right[self._by_size].argmax()])
 
     def _best(self, left: HostArray) -> int:
         assert self._quality
-        (bonus, spread, base), counts = self._quality, self._intersect(left)
-        right, wrong = self._conditions.added_up(counts)
-        useful = np.flatnonzero((right > 0) & (wrong < counts[1, -1]))
+        (bonus, spread, base), counts = self._quality, list(map(self._weigh, left))
+        right, wrong = map(self._conditions.added_up, counts)
+        useful = np.flatnonzero((right > 0) & (wrong < counts[1][-1]))
         right, wrong = right[useful], wrong[useful]
         above, below = right + bonus, spread * (right + wrong) + base
         tied = np.flatnonzero(above / below == (above / below).max())

@@ -5,47 +5,30 @@ from typing import Any
 import numpy as np
 
 from roughgpu_kernels.common.keys import HASH_FACTOR
-from roughgpu_kernels.host.row_sets import RowSets
 from roughgpu_kernels.host.rule_growth import Conditions, Quality
 from roughgpu_kernels.runtime.intrinsics import popcount
 from roughgpu_kernels.runtime.jit import inlined, kernel
-from roughgpu_kernels.runtime.threads import chunks, parallel_map
 from roughgpu_kernels.table import COUNT, HostArray
 
 UNIT = np.uint64(1)
 GOAL, OTHERS = range(2)
+MEMO_BYTES = 1 << 26
 MEMO_WORK = 4
 """Counts are remembered if making them reads so many times the words that remembering does."""
 LEM2 = 0, 0, 0
 """In the place of a quality."""
 
 
-def intersections(sets: RowSets, threads: int, task_words: int, masks: HostArray) -> HostArray:
-    n_words, n_sets = sets.words.shape
-
-    def count(run: tuple[int, int]) -> HostArray:
-        counts, some = np.zeros((len(masks), n_sets), COUNT), slice(*run)
-        part = RowSets(*(array[some] for array in sets))
-        for mask, own in zip(masks[:, some], counts, strict=True):
-            _add_rows(*part, mask, np.zeros_like(mask), 1, own)
-        return counts
-
-    if sets.words.size <= task_words:
-        return count((0, n_words))
-    return np.add.reduce(
-        parallel_map(count, chunks(n_words, -(-n_words // (2 * threads))), threads)
-    )
-
-
-class Grower:
+class CompiledGrower:
     """Remembers counted sets, since rules start alike and their goals differ by a few rows."""
 
-    def __init__(self, conditions: Conditions, quality: Quality | None, memo_bytes: int) -> None:
+    def __init__(self, conditions: Conditions, quality: Quality | None) -> None:
         (n_words, n_sets), self._conditions = conditions.sets.words.shape, conditions
-        totals = intersections(conditions.sets, 1, 0, conditions.everything[None])
-        self._sizes = conditions.added_up(totals)[0]
+        everything, totals = conditions.everything, np.zeros(n_sets, COUNT)
+        _add_rows(*conditions.sets, everything, np.zeros_like(everything), 1, totals)
+        self._sizes = conditions.added_up(totals)
         self._quality = (quality.bonus, quality.spread, quality.base) if quality else LEM2
-        n_slots = 2 + min(memo_bytes // (16 * (n_words + n_sets)), 4 * n_words)
+        n_slots = 2 + min(MEMO_BYTES // (16 * (n_words + n_sets)), 4 * n_words)
         self._memo = np.zeros((n_slots, 2, n_words), np.uint64)
         self._memo_counts = np.zeros((n_slots, 2, n_sets), COUNT)
 

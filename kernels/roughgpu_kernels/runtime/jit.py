@@ -6,10 +6,13 @@ from typing import ParamSpec, TypeVar
 
 import numba
 
+from roughgpu_kernels.runtime import numba_loaded
 from roughgpu_kernels.runtime.cache import KernelCache
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+numba_loaded.set()
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:

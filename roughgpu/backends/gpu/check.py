@@ -19,7 +19,7 @@ from roughgpu.utils.files import atomic_write, cache_folder
 from roughgpu_kernels.cuda import source
 
 LIBRARIES = ("numpy", "numba", "numba-cuda", "cuda-core", "cuda-bindings", "nvidia-nvjitlink")
-COMMAND = [sys.executable, "-P", "-m", "roughgpu.backends.gpu.trial"]
+COMMAND = [sys.executable, "-P", "-m", "roughgpu.backends.gpu"]
 FAILURES = "failures: "
 """What that program prints before its answer. Libraries may print too."""
 PATIENCE = 300

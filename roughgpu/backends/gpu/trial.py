@@ -1,12 +1,5 @@
-"""Compares every primitive on one device with ``numpy``, on small tables.
+"""Compares every primitive on one device with ``numpy``, on small tables."""
 
-As a program, it takes a device's number and fingerprint, and prints its ``failures`` as JSON.
-"""
-
-import json
-import sys
-
-from roughgpu.backends.gpu.check import FAILURES, fingerprint
 from roughgpu_kernels.comparing import Shape, disagreements, primitive_answers
 from roughgpu_kernels.cuda import device
 from roughgpu_kernels.cuda.backend import CudaBackend, all_pairs
@@ -46,10 +39,3 @@ def failures() -> list[str]:
         except Exception as error:  # a wrong kernel can crash, or lead the host code astray
             return [f"an error on the {shape.name} table ({first_line(error)})"]
     return []
-
-
-if __name__ == "__main__":
-    device.selected(int(sys.argv[1])).use()
-    if fingerprint() != sys.argv[2]:
-        sys.exit("This process has another device or other kernels than the one that asked.")
-    print(f"\n{FAILURES}{json.dumps(failures())}", flush=True)

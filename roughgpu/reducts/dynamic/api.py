@@ -72,7 +72,7 @@ def dynamic_reducts(
         samples: Your own instead, each a list of row indices.
         rng: A seed or a NumPy ``Generator``.
         preserve: As in :func:`core`.
-        max_length: Search only for reducts of at most this many attributes.
+        max_length: Search[Counts] only for reducts of at most this many attributes.
         backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
     """
     decision, config = check_has_decision(table, "dynamic_reducts"), get_config(backend=backend)

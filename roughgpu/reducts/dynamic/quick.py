@@ -58,7 +58,7 @@ def quick(
     for done, sample in enumerate(listed):
         with progress.within(f"Sample {done + 1:,} of {len(listed):,}"):
             tally.update(bitsets.keys(family.reducts(sample, max_length)))
-            check_count(len(tally), len(backend.table.sizes), TOO_MANY)
+            check_count(len(tally), len(backend.sizes), TOO_MANY)
     sets = np.frombuffer(b"".join(tally), bitsets.WORD).reshape(-1, family.n_words)
     counts, n_tested = np.array(list(tally.values()), np.int64), np.zeros(len(sets), np.int64)
 
@@ -90,7 +90,7 @@ class _Family:
 
     def __init__(self, backend: Backend, preserve: str) -> None:
         self._backend, self._preserve = backend, preserve
-        self._n_attributes = len(backend.table.sizes)
+        self._n_attributes = len(backend.sizes)
         self.n_words = bitsets.n_words(self._n_attributes)
         self._rows, self._sets = np.empty((0, 2), ROW), bitsets.empty(self._n_attributes)
 
@@ -131,20 +131,17 @@ class _Family:
         passed[doubted[criterion.suffice(without)]] = False
         return passed
 
-    def _criterion(self, sample: Sample | None) -> Criterion:
-        view = (
-            self._backend
-            if sample is None
-            else self._backend.view(RowOverrides(weights=sample.weights))
-        )
-        return Criterion(view, self._preserve)
+    def _criterion(self, sample: Sample | None) -> Criterion[Backend]:
+        weights = None if sample is None else sample.weights
+        return Criterion(self._backend.view(RowOverrides(weights=weights)), self._preserve)
 
     def _enumeration(self, sample: Sample | None) -> Enumeration:
-        enumeration = Enumeration(self._criterion(sample))
-        enumeration.clauses.add(self._known(sample, enumeration.criterion))
+        criterion = self._criterion(sample)
+        enumeration = Enumeration(criterion)
+        enumeration.clauses.add(self._known(sample, criterion))
         return enumeration
 
-    def _known(self, sample: Sample | None, criterion: Criterion) -> HostArray:
+    def _known(self, sample: Sample | None, criterion: Criterion[Backend]) -> HostArray:
         """The clauses of the shared pairs that a sample holds, and must tell apart."""
         applies = criterion.must_tell_apart(self._rows)
         if sample is not None:

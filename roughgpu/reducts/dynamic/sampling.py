@@ -122,10 +122,8 @@ def given_samples(table: DecisionTable, given: Any) -> list[Sample]:
 
 
 def _dependency(backend: Backend, weights: HostArray) -> Fraction:
-    counts = backend.view(RowOverrides(weights=weights)).pair_counts(
-        [range(len(backend.table.sizes))]
-    )
-    return Fraction(counts[0].positive, int(weights.sum(dtype=COUNT)))
+    counts = backend.view(RowOverrides(weights=weights)).counts(backend.all_attributes)
+    return Fraction(counts.positive, int(weights.sum(dtype=COUNT)))
 
 
 def _reported(count: int) -> Iterator[int]:

@@ -10,6 +10,7 @@ import numpy as np
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
 from roughgpu.columns.options import Names
+from roughgpu.distributed.run import run_on_counts
 from roughgpu.errors import check_integer
 from roughgpu.reducts import criteria
 from roughgpu.reducts.core import core_of, indispensable
@@ -33,7 +34,7 @@ from roughgpu.tables.validation import (
 )
 from roughgpu.utils import limits
 from roughgpu_kernels.common import bitsets, memory_bounds
-from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.interface import Backend, Counts
 from roughgpu_kernels.table import HostArray
 
 R = TypeVar("R")
@@ -55,9 +56,14 @@ def core(
     ``preserve`` is ``"discernibility"``, ``"entropy"``, ``"decision"`` or ``"positive"``, which
     differ only where equal rows have different classes.
     """
-    check_has_decision(table, "core")
-    found, _ = _run(lambda c: core_of(c, WitnessSearch(c)), table, preserve, backend, passes=3)
-    return names_at(table, found)
+    check_has_decision(table, "core", allow_shards=True)
+    criteria.checked(preserve)
+
+    def job(loaded: Counts) -> list[int]:
+        criterion = Criterion(loaded, preserve)
+        return core_of(criterion, WitnessSearch(criterion))
+
+    return names_at(table, run_on_counts(job, table.encoded, get_config(backend=backend), 3)[0])
 
 
 def is_reduct(
@@ -72,7 +78,7 @@ def is_reduct(
     chosen = sorted(positions_of(table, getattr(attributes, "attributes", attributes)))
     names = names_at(table, chosen)
 
-    def job(criterion: Criterion) -> Verdict:
+    def job(criterion: Criterion[Counts]) -> Verdict:
         rows, differences = criterion.witnesses(chosen, table.n_rows, 1)
         if len(rows):
             pair = criterion.with_unlike_classes(tuple(rows[0].tolist()))
@@ -99,7 +105,7 @@ def all_reducts(
     Args:
         table: A table with a decision.
         preserve: As in :func:`core`.
-        max_length: Search only for reducts of at most this many attributes.
+        max_length: Search[Counts] only for reducts of at most this many attributes.
         limit: Stop after this many, which need not be the shortest; ``.complete`` says whether
             there are more. Without it, more than a million reducts are an error.
         backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
@@ -109,7 +115,7 @@ def all_reducts(
     limit = None if limit is None else check_integer("limit", limit, 1, limits.MAX_ROWS)
     from roughgpu.reducts.enumeration.search import Enumeration, collected
 
-    def job(criterion: Criterion) -> HostArray:
+    def job(criterion: Criterion[Counts]) -> HostArray:
         enumeration = Enumeration(criterion)
         batches = (enumeration.reducts if limit is None else enumeration.soonest)(max_length)
         return collected(batches, criterion.n_attributes, TOO_MANY, limit)
@@ -142,7 +148,7 @@ def shortest_reduct(
     from roughgpu.reducts.enumeration.search import Enumeration
     from roughgpu.reducts.enumeration.shortest import first_guess, shortest
 
-    def job(criterion: Criterion) -> tuple[int, dict[int, Any]]:
+    def job(criterion: Criterion[Counts]) -> tuple[int, dict[int, Any]]:
         search = Search(criterion)
         known = first_guess(search, deadline)
         best, lower = shortest(
@@ -173,7 +179,7 @@ def discernibility_function(
 
 
 def _run(
-    job: Callable[[Criterion], R],
+    job: Callable[[Criterion[Backend]], R],
     table: DecisionTable,
     preserve: str,
     backend: str | None,
@@ -186,9 +192,8 @@ def _run(
 
     def on(loaded: Backend) -> R:
         if collapse and table.n_rows > COLLAPSED_ROWS:
-            everything = range(len(table.attributes))
-            if 2 * loaded.pair_counts([everything])[0].cells <= table.n_rows:
-                loaded = loaded.collapse(everything)
+            everything = loaded.all_attributes
+            loaded = loaded.collapse_if_halved(everything, loaded.counts(everything).n_groups)
         return job(Criterion(loaded, preserve))
 
     held += memory_bounds.copy(table.encoded, table.n_rows / 2) if collapse else 0

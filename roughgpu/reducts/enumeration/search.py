@@ -20,6 +20,7 @@ from roughgpu.reducts.witnesses import WitnessSearch, heads, n_windows
 from roughgpu.utils import limits, progress
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.host import hitting_sets
+from roughgpu_kernels.interface import Counts
 from roughgpu_kernels.table import HostArray
 
 FIRST_BATCH, LARGEST_BATCH = 8, 4096
@@ -37,13 +38,12 @@ class OutOfTimeError(Exception):
 class Enumeration:
     """Searches under one criterion, which share the clauses that they find."""
 
-    def __init__(self, criterion: Criterion, deadline: float = math.inf) -> None:
+    def __init__(self, criterion: Criterion[Counts], deadline: float = math.inf) -> None:
         self.criterion, self.deadline = criterion, deadline
         self.clauses = Clauses(criterion.n_attributes)
         self.witnesses: list[tuple[HostArray, HostArray]] = []
         """The pairs of rows that were found, and their clauses."""
-        table = criterion.table
-        most = BATCH_CELLS // max(table.n_rows, 16 * criterion.n_attributes)
+        most = BATCH_CELLS // max(criterion.backend.n_rows, 16 * criterion.n_attributes)
         self._largest_batch = max(min(most, LARGEST_BATCH), 1)
 
     def reducts(
@@ -104,7 +104,7 @@ class Enumeration:
         learnt = []
         while len(failed) and time.monotonic() <= self.deadline:
             attributes = np.flatnonzero(bitsets.unpacked(failed[:1], n_attributes)).tolist()
-            for n_rows in heads(criterion.table.n_rows, first=1 << 16):
+            for n_rows in heads(criterion.backend.n_rows, first=1 << 16):
                 rows, differences = criterion.witnesses(attributes, n_rows, n_windows(n_attributes))
                 if len(rows):
                     break

@@ -13,12 +13,13 @@ from roughgpu.reducts.resemblance import resemblance
 from roughgpu.reducts.search import Search
 from roughgpu.utils import progress
 from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.interface import Counts
 
 IMPROVING_SHARE = 0.4
 """Of a time limit, what goes to finding shorter reducts. The rest raises the lower bound."""
 
 
-def first_guess(search: Search, deadline: float) -> list[int]:
+def first_guess(search: Search[Counts], deadline: float) -> list[int]:
     """The default reduct; or, where time is limited but allows it, a shorter greedy one."""
     best = resemblance(search, Fraction(0), ()).attributes
     added = []
