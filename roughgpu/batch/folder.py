@@ -4,18 +4,17 @@ import itertools
 import json
 import os
 import re
-import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from roughgpu.batch.inputs import LOCK, Entry
 from roughgpu.batch.naming import moved_inputs, named, result_files
-from roughgpu.batch.results import Result, cells, is_unchanged, options_of, stored
-from roughgpu.batch.tasks import Outcome
+from roughgpu.batch.results import Result, is_unchanged, options_of, stored, summary_row
+from roughgpu.batch.tasks import JobOutcome
 from roughgpu.errors import InputError, RoughGPUError
 from roughgpu.utils.files import DRAFTS, InputGuard, atomic_write
 
@@ -25,25 +24,19 @@ EARLIER = r"\.earlier-\d+\.json$"
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Hold the folder against other batches, and clear away what a killed one left.
+    """Lock the folder against other batches, and delete the drafts that a killed batch left."""
+    import filelock
 
-    SQLite's lock is the standard library's only portable one, and dies with its process.
-    """
     try:
         path.mkdir(parents=True, exist_ok=True)
-        connection = sqlite3.connect(path / LOCK, timeout=0, isolation_level=None)
-    except (OSError, sqlite3.Error) as error:
+        lock = filelock.FileLock(path / LOCK, preserve_lock_file=True).acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(
+            f"Another batch is running in {path}. Wait, or use another folder."
+        ) from None
+    except OSError as error:
         raise InputError(f"Cannot use {path} as a folder for results: {error}.") from None
-    with closing(connection):
-        try:
-            connection.execute("PRAGMA journal_mode = OFF")
-            connection.execute("BEGIN EXCLUSIVE")
-        except sqlite3.Error as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                raise RoughGPUError(f"Cannot lock {path}: {error}.") from None
-            raise InputError(
-                f"Another batch is running in {path}. Wait, or use another folder."
-            ) from None
+    with lock:
         for draft in path.iterdir():
             if re.fullmatch(DRAFTS, draft.name):
                 draft.unlink()
@@ -58,7 +51,7 @@ class Job:
     method: str
     file: str
     result: Result | None
-    """Until its turn, one that is stored for these options, under any name."""
+    """Until the job is finished, the latest stored result with the same options, if any."""
     status: str = "pending"
     error: str = ""
 
@@ -66,21 +59,20 @@ class Job:
     def is_finished(self) -> bool:
         return self.status in ("done", "unchanged")
 
-    def cells(self) -> dict[str, Any]:
-        """Its row of the summary."""
+    def summary_row(self) -> dict[str, Any]:
         if self.is_finished and self.result:
-            return cells(self.result, "done", self.file)
+            return summary_row(self.result, "done", self.file)
         asked = {
             "table": self.entry.name,
             "method": self.method,
             "input": self.entry.input,
             "options": options_of(self.entry, self.method),
         }
-        return cells(asked, self.status, None, self.error)
+        return summary_row(asked, self.status, None, self.error)
 
 
 class Folder:
-    """The results in a locked folder, and the lines of the run that adds to them."""
+    """The results in a locked folder, and the jobs of the run that adds to them."""
 
     def __init__(self, path: Path, entries: Sequence[Entry], guard: InputGuard) -> None:
         self.path = path
@@ -96,39 +88,39 @@ class Folder:
                 self._write(file, result | {"input": moves[result["input"]]})
         others = {file: result for file, result in on_disk.items() if result == {}}
         self.entries = named(entries, others | self._results)
-        self.lines: dict[tuple[int, str], Job] = {}
+        self.jobs: dict[tuple[int, str], Job] = {}
         for number, entry in enumerate(self.entries):
             for method, file in result_files(entry).items():
                 guard.check(path / file)
-                same = self._holding(entry.name, entry.input, options_of(entry, method))
+                same = self._files_holding(entry.name, entry.input, options_of(entry, method))
                 results = [self._results[name] for name in sorted(same, key=file.__ne__)]
                 latest = max(results, key=lambda result: result["finished"], default=None)
-                self.lines[number, method] = Job(entry, method, file, latest)
-        self._claimed = {line.file.casefold() for line in self.lines.values()}
+                self.jobs[number, method] = Job(entry, method, file, latest)
+        self._claimed = {job.file.casefold() for job in self.jobs.values()}
 
-    def record(self, outcome: Outcome) -> Job:
-        line = self.lines[outcome.number, outcome.method]
+    def record(self, outcome: JobOutcome) -> Job:
+        job = self.jobs[outcome.number, outcome.method]
         if outcome.status != "failed":
-            result = outcome.result or line.result
+            result = outcome.result or job.result
             assert result
             try:
-                self._make_latest(line.file, result)
-                line.result = result
+                self._make_latest(job.file, result)
+                job.result = result
             except RoughGPUError as error:
                 outcome = outcome._replace(status="failed", error=str(error))
-        line.status, line.error = outcome.status, outcome.error
-        return line
+        job.status, job.error = outcome.status, outcome.error
+        return job
 
     def summary_rows(self) -> list[dict[str, Any]]:
-        """The lines of this run, and then every other result in the folder."""
-        finished = {line.file for line in self.lines.values() if line.is_finished}
+        """A row for each job of this run, and then for every other result in the folder."""
+        finished = {job.file for job in self.jobs.values() if job.is_finished}
         by_age = sorted(self._results, key=lambda f: (f in finished, self._results[f]["finished"]))
         latest = {_source(self._results[file]): self._results[file]["checksum"] for file in by_age}
-        rows = [line.cells() for line in self.lines.values()]
+        rows = [job.summary_row() for job in self.jobs.values()]
         for file in sorted(self._results.keys() - finished):
             result = self._results[file]
             is_current = is_unchanged(result["checksum"], latest[_source(result)])
-            rows.append(cells(result, "done" if is_current else "outdated", file))
+            rows.append(summary_row(result, "done" if is_current else "outdated", file))
         return rows
 
     def _make_latest(self, file: str, result: Result) -> None:
@@ -136,18 +128,18 @@ class Folder:
         if file in self._damaged:  # it may be no result of ours at all
             _set_aside(self.path / file)
         elif (previous := self._results.get(file)) and _request(previous) != _request(result):
-            copies = (self._results[name] for name in self._holding(*_request(previous)))
+            copies = (self._results[name] for name in self._files_holding(*_request(previous)))
             if sum(copy == previous for copy in copies) == 1:
                 self._write(self._free_name(file), previous)
         if self._results.get(file) != result:
             self._write(file, result)
-        for name in self._holding(*_request(result)):
+        for name in self._files_holding(*_request(result)):
             if re.search(EARLIER, name) and name.casefold() not in self._claimed:
                 with suppress(OSError):
                     (self.path / name).unlink()
                     del self._results[name]
 
-    def _holding(self, table: str, source: str, options: dict[str, Any]) -> list[str]:
+    def _files_holding(self, table: str, source: str, options: dict[str, Any]) -> list[str]:
         """The files with a result of a table, from this input and with these options."""
         files = sorted(file for file in self._files_of[table] if file in self._results)
         return [file for file in files if _request(self._results[file]) == (table, source, options)]
@@ -168,12 +160,12 @@ class Folder:
 
 
 def _request(result: Result) -> tuple[str, str, dict[str, Any]]:
-    """What was asked for. Only a result of the same request takes another's place for good."""
+    """The table, input and options. A result is replaced only by one of the same request."""
     return result["table"], result["input"], result["options"]
 
 
 def _source(result: Result) -> tuple[str, str]:
-    """The files that a result's checksum is of."""
+    """The input and the ``.names`` file, which a result's checksum covers."""
     return result["input"], str(result["options"].get("names"))
 
 

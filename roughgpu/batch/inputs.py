@@ -15,9 +15,9 @@ from roughgpu.readers.streams import NO_TABLE
 from roughgpu.reducts.api import METHODS
 from roughgpu.utils.files import InputGuard
 
-OF_METHODS = {"tolerance": False, "keep": False, "lam": True, "case": True}
-"""The options of ``reduce``, and whether each is of ``rrcb`` or of the others."""
-OF_TABLES = ("decision", *file_options.ReadOptions.__annotations__)
+METHOD_OPTIONS = {"tolerance": False, "keep": False, "lam": True, "case": True}
+"""The options of ``reduce``, and whether each belongs to ``rrcb`` or to the other methods."""
+TABLE_OPTIONS = ("decision", *file_options.ReadOptions.__annotations__)
 SUMMARY, INDEX, LOCK = "summary.csv", "index.html", ".lock"
 """What a batch keeps beside its results."""
 MAX_NAME_BYTES = 180
@@ -33,22 +33,22 @@ class Entry(NamedTuple):
     """What its results are called, if no other table has that name."""
     reading: dict[str, Any]
     methods: dict[str, dict[str, Any]]
-    """The options of each."""
+    """The options of each method."""
 
 
 def entries(inputs: Iterable[str], defaults: Mapping[str, Any]) -> list[Entry]:
-    """In order, and each once. ``defaults`` are options that a manifest's own overrule."""
-    found: dict[str, Entry] = {}
+    """The tables in order, without repeats. The options in a manifest overrule ``defaults``."""
+    unique: dict[str, Entry] = {}
     asked = set(defaults)
-    for given in inputs:
-        for pattern, folder, options, own in _listed(given):
+    for argument in inputs:
+        for pattern, folder, options, table_options in _listed(argument):
             asked.update(options)
             for path in _paths(pattern, folder):
                 entry = _entry(path, {**defaults, **options})
-                _check_used(own, [entry], f"of {pattern}")
-                found.setdefault(repr(entry), entry)
-    _check_used(asked, found.values(), "that was asked for")
-    return list(found.values())
+                _check_used(table_options, [entry], f"of {pattern}")
+                unique.setdefault(repr(entry), entry)
+    _check_used(asked, unique.values(), "that was asked for")
+    return list(unique.values())
 
 
 def check_apart(out: Path, inputs: Iterable[str]) -> None:
@@ -58,8 +58,8 @@ def check_apart(out: Path, inputs: Iterable[str]) -> None:
     """
     from roughgpu.readers.parquet_folders import parts
 
-    for given in inputs:
-        for pattern, start, _, _ in _listed(given):
+    for argument in inputs:
+        for pattern, start, _, _ in _listed(argument):
             folder = start / os.path.expanduser(pattern)
             if not os.path.isdir(folder):
                 continue
@@ -71,52 +71,54 @@ def check_apart(out: Path, inputs: Iterable[str]) -> None:
                     raise
 
 
-def _listed(given: str) -> Iterable[tuple[str, Path, dict[str, Any], dict[str, Any]]]:
+def _listed(argument: str) -> Iterable[tuple[str, Path, dict[str, Any], dict[str, Any]]]:
     """The tables of a manifest, or any other input as the one table of a manifest."""
-    return _manifest(given) if given.lower().endswith(".toml") else [(given, Path(), {}, {})]
+    return (
+        _manifest(argument) if argument.lower().endswith(".toml") else [(argument, Path(), {}, {})]
+    )
 
 
 def _check_used(options: Iterable[str], among: Iterable[Entry], whose: str) -> None:
-    used = {key for entry in among for own in entry.methods.values() for key in own}
-    if unused := sorted(OF_METHODS.keys() & {*options} - used):
+    used = {key for entry in among for taken in entry.methods.values() for key in taken}
+    if unused := sorted(METHOD_OPTIONS.keys() & {*options} - used):
         raise InputError(f"{unused[0]} is an option of no method {whose}.")
 
 
-def _manifest(given: str) -> Iterator[tuple[str, Path, dict[str, Any], dict[str, Any]]]:
-    """For each table: its pattern and folder, all its options, and those of it alone."""
-    path = Path(os.path.expanduser(given))
+def _manifest(argument: str) -> Iterator[tuple[str, Path, dict[str, Any], dict[str, Any]]]:
+    """For each table: its pattern and folder, all its options, and the options in its entry."""
+    path = Path(os.path.expanduser(argument))
     try:
-        shared = tomllib.loads(path.read_text("utf-8-sig"))
+        common = tomllib.loads(path.read_text("utf-8-sig"))
     except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
-        raise InputError(f"Cannot read the manifest {given}: {error}.") from None
-    tables = shared.pop("table", None)
+        raise InputError(f"Cannot read the manifest {argument}: {error}.") from None
+    tables = common.pop("table", None)
     if not (tables and isinstance(tables, list)) or not all(
-        isinstance(own, dict) and isinstance(own.get("path"), str) for own in tables
+        isinstance(table, dict) and isinstance(table.get("path"), str) for table in tables
     ):
-        raise InputError(f'{given} must have a [[table]] with a path = "…" for each table.')
-    for own in tables:
-        options = {key.replace("-", "_"): value for key, value in (shared | own).items()}
+        raise InputError(f'{argument} must have a [[table]] with a path = "…" for each table.')
+    for table in tables:
+        options = {key.replace("-", "_"): value for key, value in (common | table).items()}
         if isinstance(options.get("names"), str):
             options["names"] = str(path.parent / os.path.expanduser(options["names"]))
-        yield options.pop("path"), path.parent, options, own
+        yield options.pop("path"), path.parent, options, table
 
 
-def _paths(given: str, folder: Path) -> list[str]:
-    """A file that is absent is an input all the same, which fails by itself."""
-    if given == "-":
+def _paths(pattern: str, folder: Path) -> list[str]:
+    """The files that an input names. An absent file is kept, so that it alone fails later."""
+    if pattern == "-":
         raise InputError("A batch cannot read standard input. Save it to a file.")
-    if is_remote(given):
-        return [given]
-    path = Path(os.path.abspath(folder / os.path.expanduser(given)))
+    if is_remote(pattern):
+        return [pattern]
+    path = Path(os.path.abspath(folder / os.path.expanduser(pattern)))
     if os.path.isdir(path) and path.suffix.lower() != ".parquet":
-        found = sorted(path.iterdir())
-    elif not os.path.exists(path) and re.search(r"[*?[]", given):
-        matches = glob.glob(os.path.expanduser(given), root_dir=folder, recursive=True)
-        found = sorted(Path(os.path.abspath(folder / match)) for match in matches)
+        candidates = sorted(path.iterdir())
+    elif not os.path.exists(path) and re.search(r"[*?[]", pattern):
+        matches = glob.glob(os.path.expanduser(pattern), root_dir=folder, recursive=True)
+        candidates = sorted(Path(os.path.abspath(folder / match)) for match in matches)
     else:
         return [str(path)]
-    if not (tables := [str(own) for own in found if _may_be_table(own)]):
-        raise InputError(f"There is no table in {given}.")
+    if not (tables := [str(file) for file in candidates if _may_be_table(file)]):
+        raise InputError(f"There is no table in {pattern}.")
     return tables
 
 
@@ -132,9 +134,9 @@ def _may_be_table(path: Path) -> bool:
 
 def _entry(path: str, options: dict[str, Any]) -> Entry:
     for key in options:
-        if key not in (known := ("name", "method", *OF_METHODS, *OF_TABLES)):
+        if key not in (known := ("name", "method", *METHOD_OPTIONS, *TABLE_OPTIONS)):
             raise unknown_name_error("option", key, known)
-    reading = {key: options[key] for key in OF_TABLES if key in options}
+    reading = {key: options[key] for key in TABLE_OPTIONS if key in options}
     file_options.checked({key: value for key, value in reading.items() if key != "decision"})
     if reading.get("names"):
         reading["names"] = os.path.abspath(os.path.expanduser(reading["names"]))
@@ -148,14 +150,14 @@ def _entry(path: str, options: dict[str, Any]) -> Entry:
 
 
 def _methods(methods: Sequence[Any], options: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    """Each with those of the options that it takes."""
+    """For each method, the options that it takes."""
     for method in methods:
         if method not in METHODS:
             raise unknown_name_error("method", method, METHODS)
     return {
         method: {
             key: options[key]
-            for key, is_of_rrcb in OF_METHODS.items()
+            for key, is_of_rrcb in METHOD_OPTIONS.items()
             if key in options and is_of_rrcb == (method == "rrcb")
         }
         for method in methods

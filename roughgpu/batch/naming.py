@@ -21,7 +21,7 @@ def result_files(entry: Entry) -> dict[str, str]:
 
 
 def moved_inputs(entries: Sequence[Entry], results: Sequence[Result]) -> dict[str, str]:
-    """For inputs of results that are gone, any new input with the same file name and checksum."""
+    """For each input that is gone, the new input with the same file name and checksum, if any."""
     known = {result["input"] for result in results}
     gone = defaultdict(list)
     for result in results:
@@ -43,7 +43,7 @@ def moved_inputs(entries: Sequence[Entry], results: Sequence[Result]) -> dict[st
 
 
 def named(entries: Sequence[Entry], on_disk: Mapping[str, Result]) -> list[Entry]:
-    """Each with a name of its own, in any letter case, that overwrites no other input's result.
+    """The entries, with names that differ in any letter case and overwrite no other's result.
 
     A table keeps the name that it has in the folder, so a rerun finds it whatever else has changed.
     """
@@ -52,7 +52,7 @@ def named(entries: Sequence[Entry], on_disk: Mapping[str, Result]) -> list[Entry
     for result in filter(None, on_disk.values()):
         earlier[result["input"]].append(result)
         tables[result["table"].casefold()] = result["input"]
-    found: dict[int, Entry] = {}
+    renamed: dict[int, Entry] = {}
 
     def claim(number: int, name: str) -> None:
         entry = entries[number]._replace(name=name)
@@ -60,18 +60,18 @@ def named(entries: Sequence[Entry], on_disk: Mapping[str, Result]) -> list[Entry
         is_free = taken.isdisjoint([name.casefold(), *files])
         if is_free and all(owners.get(file, entry.input) == entry.input for file in files):
             taken.update([name.casefold(), *files])
-            found[number] = entry
+            renamed[number] = entry
 
     for is_strict in True, False:  # results with the same options first
         for number, entry in enumerate(entries):
             for result in earlier[entry.input]:
                 fits = re.fullmatch(re.escape(entry.name) + r"(-\d+)?", result["table"])
                 is_same = any(result["options"] == options_of(entry, m) for m in entry.methods)
-                if number not in found and fits and is_same >= is_strict:
+                if number not in renamed and fits and (is_same or not is_strict):
                     claim(number, result["table"])
     for number, entry in enumerate(entries):
         names = (entry.name if n == 1 else f"{entry.name}-{n}" for n in itertools.count(1))
-        while number not in found:
+        while number not in renamed:
             if tables.get((name := next(names)).casefold(), entry.input) == entry.input:
                 claim(number, name)
-    return [found[number] for number in range(len(entries))]
+    return [renamed[number] for number in range(len(entries))]

@@ -1,4 +1,4 @@
-"""Shares the tasks of a batch among Dask's workers. Each supervises a process of its own.
+"""Runs the tasks of a batch on Dask's workers, each of which supervises a child process.
 
 So a timeout or a crash never costs a worker, which on a user's cluster is not ours to restart.
 """
@@ -11,36 +11,38 @@ from functools import partial
 from typing import Any
 
 from roughgpu.batch.supervisor import Supervisor
-from roughgpu.batch.tasks import Outcome, Task, failed
+from roughgpu.batch.tasks import JobOutcome, Task, failed
 from roughgpu.distributed.dask_cluster import PATIENCE, Shares
 
-_of_thread = threading.local()
-_children = itertools.count()
+_thread_state = threading.local()
+_child_numbers = itertools.count()
 
 
-def on_cluster(client: Any, tasks: Sequence[Task], timeout: float | None) -> Iterator[Outcome]:
+def on_cluster(client: Any, tasks: Sequence[Task], timeout: float | None) -> Iterator[JobOutcome]:
     shares, ended = Shares.of(client), queue.SimpleQueue[Any]()
-    left = {client.submit(partial(_do, task, timeout, shares), pure=False): task for task in tasks}
-    for future in left:
+    pending = {
+        client.submit(partial(_do, task, timeout, shares), pure=False): task for task in tasks
+    }
+    for future in pending:
         future.add_done_callback(ended.put)
-    while left:
+    while pending:
         try:
             future = ended.get(timeout=PATIENCE)
         except queue.Empty:
             if client.nthreads():
                 continue
-            for task in left.values():
+            for task in pending.values():
                 yield from failed(task, "The cluster has no worker left.")
             return
-        task = left.pop(future)
+        task = pending.pop(future)
         try:
             yield from future.result()
-        except Exception as error:  # of Dask's, as when its workers keep dying
+        except Exception as error:  # raised by Dask, as when its workers keep dying
             yield from failed(task, f"{type(error).__name__}: {error}")
 
 
-def _do(task: Task, timeout: float | None, shares: Shares) -> list[Outcome]:
-    if not hasattr(_of_thread, "supervisor"):
-        _of_thread.supervisor, _of_thread.child = Supervisor(), next(_children)
-    task = task._replace(config=shares.config(task.config), rank=shares.rank(_of_thread.child))
-    return list(_of_thread.supervisor.run([task], timeout))
+def _do(task: Task, timeout: float | None, shares: Shares) -> list[JobOutcome]:
+    if not hasattr(_thread_state, "supervisor"):
+        _thread_state.supervisor, _thread_state.child = Supervisor(), next(_child_numbers)
+    task = task._replace(config=shares.config(task.config), rank=shares.rank(_thread_state.child))
+    return list(_thread_state.supervisor.run(task, timeout))

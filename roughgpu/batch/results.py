@@ -27,7 +27,7 @@ FIELDS = {
     "attributes": list,
     "dependency": float | int,
 }
-"""Those that a batch reads back, and their types."""
+"""The fields that a batch reads back, and their types."""
 PATHS = ";paths:"
 """In the checksum of a folder, what stands before the digest of its files' paths."""
 
@@ -52,13 +52,13 @@ def stamped(
 
 
 def options_of(entry: Entry, method: str) -> dict[str, Any]:
-    """Those that were given, as JSON holds them."""
-    given = {"method": method, **entry.methods[method], **entry.reading}
-    return json.loads(json.dumps(given, default=str), parse_constant=str)
+    """The options that were given for a table and method, as JSON holds them."""
+    options = {"method": method, **entry.methods[method], **entry.reading}
+    return json.loads(json.dumps(options, default=str), parse_constant=str)
 
 
 def stored(path: Path) -> Result | None:
-    """A result, or ``None`` if the file is damaged. Any other JSON gives an empty one."""
+    """A result, or ``None`` if the file is damaged. JSON that is no result gives ``{}``."""
     try:
         result = json.loads(path.read_bytes())
     except (ValueError, RecursionError):
@@ -78,7 +78,7 @@ def stored(path: Path) -> Result | None:
     return result if is_whole else None
 
 
-def cells(result: Result, status: str, file: str | None, error: str = "") -> dict[str, Any]:
+def summary_row(result: Result, status: str, file: str | None, error: str = "") -> dict[str, Any]:
     """A row of the summary. Without a file, ``result`` has only what was asked for."""
     seconds, kept = result.get("seconds", {}), result.get("attributes")
     return {
@@ -104,7 +104,7 @@ def cells(result: Result, status: str, file: str | None, error: str = "") -> dic
 def checksum(entry: Entry) -> str:
     """The SHA-256 of the input's bytes, followed by those of any file that describes it.
 
-    A folder's has a second one, of its files' paths and sizes, since ``year=2024/`` is data too.
+    A folder gets a second digest, of its files' paths and sizes, since ``year=2024/`` is data too.
     """
     digest, layout = hashlib.sha256(), []
     if entry.input in EXAMPLES:
@@ -136,7 +136,7 @@ def stored_checksum(result: Result, entry: Entry) -> str | None:
 
 
 def is_unchanged(stored: str | None, current: str) -> bool:
-    """Whether two checksums agree, in as much as both cover."""
+    """Whether two checksums agree in the parts that both have."""
     if stored is None or (PATHS in stored and PATHS in current):
         return stored == current
     return stored.partition(PATHS)[0] == current.partition(PATHS)[0]

@@ -12,14 +12,14 @@ from roughgpu.batch.inputs import INDEX, SUMMARY, Entry
 from roughgpu.batch.results import stored_checksum
 from roughgpu.batch.summary import write_summary
 from roughgpu.batch.supervisor import Supervisor
-from roughgpu.batch.tasks import Outcome, Task
+from roughgpu.batch.tasks import JobOutcome, Task
 from roughgpu.errors import InputError, RoughGPUError, require_extra
 from roughgpu.utils import progress
 from roughgpu.utils.files import InputGuard, check_output_path, is_foreign
 
 TITLE = "Batch: "
 SUMMARY_SECONDS = 1
-"""The least time between two writings of the summary."""
+"""The minimum time between two writes of the summary."""
 
 
 def run_batch(
@@ -28,9 +28,9 @@ def run_batch(
     cluster: AbstractContextManager[Any] | None,
     timeout: float | None,
     with_index: bool,
-    tell: Callable[[Job], None],
+    on_finished: Callable[[Job], None],
 ) -> list[Job]:
-    """Do what the folder lacks, and ``tell`` of each table and method as it ends."""
+    """Compute the results that the folder lacks, and call ``on_finished`` as each job ends."""
     paths = (path for entry in entries for path in (entry.input, entry.reading.get("names")))
     guard = InputGuard(filter(None, paths))
     for path in out, out / SUMMARY, out / INDEX:
@@ -47,15 +47,15 @@ def run_batch(
         if with_index:
             stack.callback(_write_index, folder)
         stack.callback(summarize)
-        lines, written = list(folder.lines.values()), monotonic()
+        jobs, written = list(folder.jobs.values()), monotonic()
         for done, outcome in enumerate(_outcomes(folder, cluster, timeout, stack), 1):
-            tell(folder.record(outcome))
-            progress.report("Reducing tables", done, len(lines))
+            on_finished(folder.record(outcome))
+            progress.report("Reducing tables", done, len(jobs))
             if monotonic() > written + SUMMARY_SECONDS:
                 with suppress(RoughGPUError):  # the disk may have room again by the end
                     summarize()
                 written = monotonic()
-    return lines
+    return jobs
 
 
 def _outcomes(
@@ -63,10 +63,10 @@ def _outcomes(
     cluster: AbstractContextManager[Any] | None,
     timeout: float | None,
     stack: ExitStack,
-) -> Iterator[Outcome]:
+) -> Iterator[JobOutcome]:
     tasks, config = [], get_config()
     for number, entry in enumerate(folder.entries):
-        results = {method: folder.lines[number, method].result for method in entry.methods}
+        results = {method: folder.jobs[number, method].result for method in entry.methods}
         checksums = {
             method: stored_checksum(result, entry) if result else None
             for method, result in results.items()
@@ -74,14 +74,14 @@ def _outcomes(
         tasks.append(Task(number, entry, checksums, config))
     if cluster is None:
         stack.callback((supervisor := Supervisor()).end)
-        return supervisor.run(tasks, timeout)
+        return (outcome for task in tasks for outcome in supervisor.run(task, timeout))
     from roughgpu.batch.on_cluster import on_cluster
 
     return on_cluster(stack.enter_context(cluster), tasks, timeout)
 
 
 def _has_index(path: Path, is_asked_for: bool) -> bool:
-    """Whether the page is to be written. One from an earlier run is kept up to date."""
+    """Whether the page is to be written. A page from an earlier run is kept up to date."""
     if is_foreign(path, f"<title>{TITLE}".encode()):
         if is_asked_for:
             raise InputError(f"{path} is not from a batch, and would be lost. Use another folder.")

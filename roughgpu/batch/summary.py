@@ -16,7 +16,7 @@ REQUIRED = (
     *("table", "method", "status", "rows", "attributes_before", "attributes_kept", "dependency"),
     *("attributes", "backend", "read_seconds", "reduce_seconds", "input", "result", "error"),
 )
-"""The columns by which a summary is recognised. Those of release 0.3.0 have no others."""
+"""The columns by which a summary is recognised. A summary of release 0.3.0 has no others."""
 COLUMNS = (*REQUIRED, "options", "checksum")
 STATUSES = ("done", "outdated", "failed", "pending")
 KEY = ("table", "method", "options")
@@ -25,9 +25,9 @@ KEY = ("table", "method", "options")
 Row = dict[str, str]
 
 
-def write_summary(path: Path, lines: Sequence[Mapping[str, Any]]) -> None:
+def write_summary(path: Path, batch_rows: Sequence[Mapping[str, Any]]) -> None:
     added_names, earlier = read_summary(path)
-    cells = zip(*(_texts([line[name] for line in lines]) for name in COLUMNS), strict=True)
+    cells = zip(*(_texts([row[name] for row in batch_rows]) for name in COLUMNS), strict=True)
     rows = [dict(zip(COLUMNS, row, strict=True)) for row in cells]
     options = {row["result"]: row["options"] for row in rows if row["result"]}
     positions = defaultdict(list)
@@ -58,9 +58,9 @@ def write_summary(path: Path, lines: Sequence[Mapping[str, Any]]) -> None:
 
 
 def read_summary(path: Path) -> tuple[list[str], list[tuple[Row, list[str]]]]:
-    """The names of the user's columns, and for each row our cells and the user's.
+    """The names of the user's columns, and for each row the batch's cells and the user's.
 
-    The user's are kept byte for byte, whatever encoding a spreadsheet has saved them in.
+    The user's cells are kept byte for byte, whatever encoding a spreadsheet has saved them in.
     """
     if not os.path.isfile(path):
         return [], []
@@ -73,10 +73,12 @@ def read_summary(path: Path) -> tuple[list[str], list[tuple[Row, list[str]]]]:
         raise InputError(
             f"{path} lacks columns of a batch, and would be lost. Move it, or use another folder."
         )
-    ours = {name: header.index(name) for name in (COLUMNS if {*COLUMNS} <= {*header} else REQUIRED)}
-    others = [j for j in range(width) if j not in ours.values()]
-    return [header[j] for j in others], [
-        ({name: record[j] for name, j in ours.items()}, [record[j] for j in others])
+    batch_columns = {
+        name: header.index(name) for name in (COLUMNS if {*COLUMNS} <= {*header} else REQUIRED)
+    }
+    user_columns = [j for j in range(width) if j not in batch_columns.values()]
+    return [header[j] for j in user_columns], [
+        ({name: record[j] for name, j in batch_columns.items()}, [record[j] for j in user_columns])
         for record in records
     ]
 

@@ -5,18 +5,21 @@ from typing import Any, NamedTuple
 from roughgpu.backends.config import Config
 from roughgpu.batch.inputs import Entry
 
+READY = "ready"
+"""What a child process sends once it has started, and once it has read a table."""
+
 
 class Task(NamedTuple):
     number: int
     entry: Entry
     checksums: dict[str, str | None]
-    """For each method that is still to do, that of the input of its stored result, if any."""
+    """For each method that is still to do, the input's checksum in its stored result, if any."""
     config: Config
     rank: int = 0
-    """The place of its process among those that see the same GPUs."""
+    """The position of the child process among the processes that see the same GPUs."""
 
 
-class Outcome(NamedTuple):
+class JobOutcome(NamedTuple):
     number: int
     method: str
     status: str
@@ -25,26 +28,17 @@ class Outcome(NamedTuple):
     error: str = ""
 
 
-def failed(task: Task, error: str) -> list[Outcome]:
-    """For every method of the task."""
-    return [Outcome(task.number, method, "failed", error=error) for method in task.checksums]
+def failed(task: Task, error: str) -> list[JobOutcome]:
+    """A failed outcome for every method of the task."""
+    return [JobOutcome(task.number, method, "failed", error=error) for method in task.checksums]
 
 
-class Began(NamedTuple):
-    """A worker's word that it has turned to reading a table, or to one of its methods."""
+class StepError(Exception):
+    """Reading a table or one of its methods has failed.
 
-    number: int
-    method: str | None
+    After a fatal error, as one of CUDA's, the child process cannot be trusted and is replaced.
+    """
 
-
-class Waiting(NamedTuple):
-    """That it has read a table, and is busy with another."""
-
-    number: int
-
-
-class Broken(NamedTuple):
-    """That a step met an error after which the process cannot be trusted, as one of CUDA's."""
-
-    number: int
-    error: str
+    def __init__(self, message: str, is_fatal: bool = True) -> None:
+        super().__init__(message)
+        self.is_fatal = is_fatal

@@ -31,13 +31,13 @@ def batch(
     ],
     out: Annotated[str, _option("The folder of the results.", "DIR")],
     method: Annotated[
-        list[str] | None, _option("One of reduce; resemblance by default. Repeatable.", "NAME")
+        list[str] | None, _option("A method of reduce; resemblance by default. Repeatable.", "NAME")
     ] = None,
     tolerance: options.Tolerance = None,
     keep: options.Keep = None,
     lam: options.Lam = None,
     timeout: Annotated[
-        float | None, _option("The most time to read a table, and for each method.", "SECONDS")
+        float | None, _option("The time limit for reading a table, and for each method.", "SECONDS")
     ] = None,
     report: Annotated[bool, typer.Option("--report", help="Also write index.html.")] = False,
     workers: options.Workers = None,
@@ -56,30 +56,29 @@ def batch(
             raise InputError(f"--timeout is a number of seconds above 0, not {timeout:g}.")
         if report:
             require_report()
-        given = {"method": method, "tolerance": tolerance, "keep": keep, "lam": lam}
+        method_options = {"method": method, "tolerance": tolerance, "keep": keep, "lam": lam}
         defaults = reading.given() | {
-            name: own for name, own in given.items() if own not in (None, [])
+            name: value for name, value in method_options.items() if value not in (None, [])
         }
         folder = Path(os.path.expanduser(out))
         read_summary(folder / SUMMARY)  # which refuses a file of the user's
         check_apart(folder, inputs)
         cluster = dask_cluster.asked_for(workers, gpus, scheduler)
-        found = entries(inputs, defaults)
-        lines = run_batch(found, folder, cluster, timeout, report, _tell)
+        jobs = run_batch(entries(inputs, defaults), folder, cluster, timeout, report, _print_job)
     counts = Counter(dict.fromkeys(["done", "unchanged", "failed"], 0))
-    counts.update(line.status for line in lines)
+    counts.update(job.status for job in jobs)
     summary = ", ".join(f"{count:,} {status}" for status, count in counts.items())
-    results = [line.cells() for line in lines]
+    results = [job.summary_row() for job in jobs]
     print_result(
         {**counts, "results": results} if as_json else f"{summary}. See {folder / SUMMARY}."
     )
     raise typer.Exit(1 if counts["failed"] else 0)
 
 
-def _tell(line: "Job") -> None:
-    name = f"{escape(line.entry.name)}, {line.method}"
-    if line.status == "failed":
-        print_notes([f"{name}: failed. {line.error}"])
-    elif line.status == "done" and line.result:
-        kept, before = len(line.result["attributes"]), line.result["attributes_before"]
+def _print_job(job: "Job") -> None:
+    name = f"{escape(job.entry.name)}, {job.method}"
+    if job.status == "failed":
+        print_notes([f"{name}: failed. {job.error}"])
+    elif job.status == "done" and job.result:
+        kept, before = len(job.result["attributes"]), job.result["attributes_before"]
         print_notes([f"{name}: {kept:,} of {pluralize(before, 'attribute')}."])

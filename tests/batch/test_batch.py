@@ -8,9 +8,11 @@ import os
 import random
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -36,6 +38,13 @@ def faulty(table, method, **options):
     return reduce(table, method, **options)
 rg.reduce = faulty
 runpy.run_module("roughgpu.batch.child", run_name="__main__")
+"""
+UNGUARDED = """
+import sys
+from roughgpu.cli.app import main
+print("script", flush=True)
+sys.addaudithook(lambda event, _: event == "subprocess.Popen" and print("child", flush=True))
+main()
 """
 
 
@@ -133,7 +142,7 @@ def test_inputs_with_one_name_keep_their_own_results(tmp_path):
     batch(out, *paths[:2])
     batch(out, paths[2])
     assert batch(out, *paths[::-1])[1]["unchanged"] == 3
-    found = {name: own.get("attributes") for name, own in results(out).items()}
+    found = {name: result.get("attributes") for name, result in results(out).items()}
     assert found == {"x.json": None, "x-2.json": ["a"], "X-3.json": ["b"], "x-4.json": ["c"]}
 
 
@@ -159,7 +168,11 @@ def test_each_fault_fails_its_table_alone(tmp_path, monkeypatch):
     inputs = [tmp_path / f"{name}.csv" for name in names]
     asked = "--method", "resemblance", "--method", "rrcb", "--timeout", 8, "--backend", "numpy"
     status, counts, _ = batch(tmp_path / "out", *inputs, *asked)
-    errors = {own["table"]: own["error"] for own in counts["results"] if own["status"] == "failed"}
+    errors = {
+        result["table"]: result["error"]
+        for result in counts["results"]
+        if result["status"] == "failed"
+    }
     assert (status, counts["done"]) == (1, 11)
     causes = {
         "dies": "signal 9",
@@ -208,7 +221,7 @@ def test_kill_9_at_20_random_moments(tables, tmp_path):
             time.sleep(rng.random() * (0.03 if attempt % 4 else 1))
             (os.killpg if attempt % 2 else os.kill)(process.pid, signal.SIGKILL)
             process.stderr.read()  # which ends when the worker has gone too
-        assert all("attributes" in own for own in results(out).values())
+        assert all("attributes" in result for result in results(out).values())
         assert written(out).items() >= seen.items()
         seen = written(out)
     assert batch(out, tables)[1]["unchanged"] == len(seen) > 0
@@ -223,6 +236,39 @@ def test_a_second_batch_is_refused_while_the_first_lives(tables, tmp_path):
         second = subprocess.run(command, capture_output=True, text=True)
     assert (second.returncode, "Another batch is running" in second.stderr) == (2, True)
     assert batch(tmp_path / "out", tables)[0] == 0
+
+
+def test_a_folder_with_the_lock_file_of_0_3_0(tables, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    with closing(sqlite3.connect(out / ".lock", isolation_level=None)) as connection:
+        connection.execute("PRAGMA journal_mode = OFF")
+        connection.execute("BEGIN EXCLUSIVE")
+    assert batch(out, tables)[1]["done"] == 4
+    assert (out / ".lock").exists()
+
+
+def test_one_child_does_all_tables_without_the_main_script_or_the_current_folder(tables, tmp_path):
+    (tmp_path / "program").mkdir()
+    (script := tmp_path / "program/unguarded.py").write_text(UNGUARDED)
+    (tables / "signal.py").write_text("raise SystemExit('imported from the current folder')")
+    command = [sys.executable, script, "batch", "*.csv", "--out", tmp_path / "out"]
+    printed = subprocess.check_output(command, cwd=tables, text=True)
+    assert printed.splitlines()[:2] == ["script", "child"]
+    assert printed.splitlines()[2].startswith("4 done")
+
+
+def test_a_busy_child_dies_with_its_parent(write, tmp_path):
+    program = (
+        "import sys; from roughgpu.batch import supervisor; from roughgpu.cli.app import main\n"
+        f"supervisor.COMMAND = [sys.executable, '-c', {FAULTY!r}]; main()"
+    )
+    inputs = [write(f"{name},y\n0,0\n1,1\n", f"{name}.csv") for name in ("fine", "slow")]
+    command = [sys.executable, "-c", program, "batch", *inputs, "--out", tmp_path / "out"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        assert b"fine" in process.stderr.readline()
+        time.sleep(0.5)
+        process.kill()
+        process.communicate(timeout=60)  # the child holds standard error open while it lives
 
 
 def test_a_result_of_version_1_is_kept(tmp_path):
@@ -265,7 +311,7 @@ def test_a_summary_of_the_users_own_is_not_overwritten(tables):
 
 def kept(out):
     """For each file of a result, its method and tolerance."""
-    return {name: (own["method"], own["tolerance"]) for name, own in results(out).items()}
+    return {name: (result["method"], result["tolerance"]) for name, result in results(out).items()}
 
 
 def test_a_result_of_other_options_is_kept_and_reused(write, tmp_path):
@@ -383,7 +429,9 @@ def test_tables_that_have_moved_keep_their_results(tables, tmp_path):
     batch(out, tables)
     (moved := tables.rename(tmp_path / "moved")).joinpath("t0.csv").write_text(WEATHER)
     _, counts, _ = batch(out, moved)
-    assert [own["result"] for own in counts["results"]] == [f"t{n}.json" for n in ("0-2", 1, 2, 3)]
+    assert [result["result"] for result in counts["results"]] == [
+        f"t{n}.json" for n in ("0-2", 1, 2, 3)
+    ]
     assert (counts["unchanged"], len(results(out))) == (3, 9)
     assert json.loads((out / "t1.earlier-1.json").read_text())["input"] == str(moved / "t1.csv")
 
