@@ -9,18 +9,58 @@ from roughgpu.formatting import escape_controls, format_names
 
 
 class RoughGPUError(Exception):
-    """The base of every error that roughgpu raises on purpose."""
+    """The base of every error that roughgpu raises on purpose.
+
+    The message names the cause and, where there is one, the cure.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> try:
+    ...     rg.read_table("example:digit")
+    ... except rg.RoughGPUError as error:
+    ...     print(error)
+    Unknown example 'example:digit'. Did you mean 'example:digits'?
+    """
 
     def __str__(self) -> str:
         return escape_controls(super().__str__())  # it may quote a file's name or content
 
 
 class InputError(RoughGPUError, ValueError):
-    """A table, an option or a setting cannot be used as it is."""
+    """A table, an option or a setting cannot be used as it is.
+
+    It is also a ``ValueError``.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> table = rg.DecisionTable.from_arrays([[0, 1], [1, 1]], [0, 1])
+    >>> try:
+    ...     rg.reduce(table, "entropie")
+    ... except rg.InputError as error:
+    ...     print(error)
+    Unknown method 'entropie'. Did you mean 'entropy'?
+    """
 
 
 class BackendError(RoughGPUError, RuntimeError):
-    """The backend that was asked for cannot do the work on this machine."""
+    """The backend that was asked for cannot do the work on this machine.
+
+    It is also a ``RuntimeError``. For example, ``cuda`` raises it if there is no working GPU, or
+    if the table does not fit in the GPU's memory.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> table = rg.DecisionTable.from_arrays([[0, 1], [1, 1]], [0, 1])
+    >>> try:
+    ...     reduct = rg.reduce(table, backend="cuda")
+    ... except rg.BackendError:
+    ...     reduct = rg.reduce(table, backend="numpy")
+    >>> reduct.attributes
+    ('x0',)
+    """
 
 
 class GpuError(BackendError):
@@ -32,17 +72,42 @@ class CellTypeError(InputError, TypeError):
 
 
 class MissingExtraError(RoughGPUError, ImportError):
-    """A feature needs packages that are not installed."""
+    """A feature needs packages that are not installed.
+
+    It is also an ``ImportError``. The message names the extra of roughgpu that brings them.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> reduct = rg.reduce(rg.DecisionTable.from_arrays([[0, 1], [1, 1]], [0, 1]))
+    >>> try:
+    ...     figure = reduct.plot()
+    ... except rg.MissingExtraError:
+    ...     figure = None
+    """
 
 
 class SlowWarning(UserWarning):
-    """Work that has begun will take long."""
+    """Work that has begun will take long.
+
+    The message estimates the time that is left, and says how to shorten it. To stop such work
+    instead, turn the warning into an error.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import roughgpu as rg
+    >>> table = rg.DecisionTable.from_arrays([[0, 1], [1, 1], [0, 0], [1, 0]], [0, 1, 0, 1])
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", rg.SlowWarning)
+    ...     ranking = rg.rank_attributes(table, "relieff")
+    """
 
 
 class BackendWarning(UserWarning):
     """``auto`` would have used a GPU that does not work, and has taken ``cpu`` in its place.
 
-    The result is the same. Each cause is told once in a process.
+    The result is the same. Each cause is reported once in a process.
 
     Examples
     --------
@@ -73,8 +138,12 @@ def unknown_name_error(kind: str, name: object, known: Collection[str]) -> Input
     return InputError(f"Unknown {kind} {name!r}. Choose from {format_names(list(known))}.")
 
 
-def check_integer(name: str, value: object, least: int, most: int) -> int:
+def check_integer(name: str, value: object, minimum: int, maximum: int) -> int:
     """The value of an option that takes a whole number in a range."""
-    if isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= most:
+    if (
+        isinstance(value, Integral)
+        and not isinstance(value, bool)
+        and minimum <= int(value) <= maximum
+    ):
         return int(value)
-    raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
+    raise InputError(f"{name} must be a whole number from {minimum} to {maximum:,}, not {value!r}.")

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
-"""What a terminal obeys or reorders text by, except for tabs and line feeds."""
+"""The characters that control a terminal or reorder text, except for tabs and line feeds."""
 
 
 def pluralize(count: int, noun: str) -> str:
@@ -14,11 +14,11 @@ def pluralize(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else plural}"
 
 
-def truncation_note(count: int, most: int | None) -> str:
+def truncation_note(count: int, max_shown: int | None) -> str:
     """What a title adds if its list shows only the first few."""
-    if most is None or count <= most:
+    if max_shown is None or count <= max_shown:
         return ""
-    return "; the first is shown" if most == 1 else f"; the first {most:,} are shown"
+    return "; the first is shown" if max_shown == 1 else f"; the first {max_shown:,} are shown"
 
 
 def format_size(n_bytes: int) -> str:
@@ -36,7 +36,7 @@ def format_duration(seconds: float) -> str:
 
 
 def format_fraction(value: float) -> str:
-    """A share to four places, which reads 0 or 1 only if it is."""
+    """A fraction to four decimal places, which is never rounded to 0 or to 1."""
     return f"{value if value in (0, 1) else min(max(value, 0.0001), 0.9999):.4f}"
 
 
@@ -56,19 +56,29 @@ def excerpt(text: str) -> str:
     return repr(text) if len(text) <= 60 else f"{text[:50]!r}..."
 
 
-def format_names(names: Sequence[str], most: int = 8) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(excerpt, names[:most])) + more
+def format_names(names: Sequence[str], max_shown: int = 8) -> str:
+    more = f" and {len(names) - max_shown:,} more" if len(names) > max_shown else ""
+    return ", ".join(map(excerpt, names[:max_shown])) + more
 
 
 def format_table(rows: Iterable[Sequence[str]], alignments: str) -> list[str]:
     """Lines of indented, aligned cells. ``alignments`` has ``<`` or ``>`` for each column."""
     rows = list(rows)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    layout = "".join(
-        f"  {{:{side}{width}}}" for side, width in zip(alignments, widths, strict=True)
-    )
-    return [layout.format(*row).rstrip() for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+
+    def padded(cell: str, side: str, width: int) -> str:
+        return f"  {cell:{side}{width + len(cell) - _width(cell)}}"
+
+    return ["".join(map(padded, row, alignments, widths)).rstrip() for row in rows]
+
+
+def _width(text: str) -> int:
+    """The number of a terminal's columns that a text takes: two for 東, none for an accent."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def json_value(value: object) -> object:

@@ -37,7 +37,7 @@ def backend_for(gpus: bool, backend: str | None) -> str | None:
 def asked_for(
     workers: int | None, gpus: bool, scheduler: str | None
 ) -> AbstractContextManager[Any] | None:
-    """What gives a client once it is entered, or ``None`` if no cluster is asked for."""
+    """A context manager that gives a client, or ``None`` if no cluster is asked for."""
     if (workers is not None) + gpus + (scheduler is not None) > 1:
         raise InputError("Give only one of --workers, --gpus and --scheduler.")
     if workers is None and scheduler is None and not gpus:
@@ -60,7 +60,7 @@ def dask_setup(server: Any) -> None:
 
 @contextmanager
 def _started(workers: int | None) -> Iterator[Any]:
-    """A client of a new cluster that obeys no other, with so many workers or one for each GPU."""
+    """The only client of a new cluster, which has so many workers, or one for each GPU."""
     import dask
     import distributed
     from distributed.gc import disable_gc_diagnosis
@@ -94,7 +94,7 @@ def _started(workers: int | None) -> Iterator[Any]:
 
 
 def _preloads(role: str) -> list[str]:
-    """This module, before any that Dask's settings name."""
+    """The modules to preload: this one, and then any that Dask's settings name."""
     import dask
 
     return [__name__, *dask.config.get(f"distributed.{role}.preload")]
@@ -130,7 +130,7 @@ def _wait_for_worker(client: Any) -> None:
 def _gpu_cluster(**options: Any) -> Any:
     try:
         return importlib.import_module("dask_cuda").LocalCUDACluster(**options)
-    except Exception as error:  # NVML, CUDA and Dask each have their own types
+    except Exception as error:  # NVML, CUDA and Dask raise different types
         raise BackendError(
             f"dask-cuda cannot start a worker for each GPU: {first_line(error)}.\n"
             "Check that nvidia-smi lists the GPUs, or use --workers N with --backend cuda."
@@ -138,12 +138,12 @@ def _gpu_cluster(**options: Any) -> Any:
 
 
 class Shares(NamedTuple):
-    """How the workers of a cluster share out the cores and the GPUs of their machines."""
+    """How the workers of a cluster divide the cores and the GPUs of their machines."""
 
     slots: int
-    """The most tasks that one machine runs at once."""
+    """The largest number of tasks that one machine runs at once."""
     rivals: Mapping[str, list[str]]
-    """For each worker's address, those of all on its machine that see the same GPUs."""
+    """For each worker's address, those of the workers on its machine that see the same GPUs."""
 
     @classmethod
     def of(cls, client: Any) -> "Shares":
@@ -159,13 +159,13 @@ class Shares(NamedTuple):
         return cls(max(slots.values(), default=1), rivals)
 
     def config(self, asked: Config) -> Config:
-        """On a worker, the settings with its share of the cores."""
+        """On a worker, the settings with its part of the cores."""
         return asked._replace(threads=asked.threads or max(default_threads() // self.slots, 1))
 
     def rank(self, child: int = 0) -> int:
-        """On a worker, its place in the turns at the GPUs, or that of one of its child processes.
+        """On a worker, the rank by which it, or one of its child processes, is assigned a GPU.
 
-        A worker that joined after the shares were worked out takes the first place.
+        A worker that joined after the cores and GPUs were divided has rank 0.
         """
         from distributed import get_worker
 

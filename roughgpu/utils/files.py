@@ -48,13 +48,17 @@ def _draft(target: Path) -> Iterator[Path]:
 
 
 def cache_folder(name: str) -> Path:
-    """Where we keep files of one kind that can be made again. It need not exist yet."""
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "roughgpu", name)
+    """The folder for files of one kind that can be made again. It need not exist yet."""
+    if root := os.environ.get("XDG_CACHE_HOME"):  # also on a GPU machine that lacks platformdirs
+        return Path(root, "roughgpu", name)
+    import platformdirs
+
+    return platformdirs.user_cache_path("roughgpu", appauthor=False) / name
 
 
-def check_output_path(given: str, endings: Collection[str], *inputs: str) -> Path:
-    """The path to write to, if it can be, so that no work is done in vain."""
-    path = Path(os.path.expanduser(given))
+def check_output_path(output: str, endings: Collection[str], *inputs: str) -> Path:
+    """The path of an output. It is checked now, so that no work is done in vain."""
+    path = Path(os.path.expanduser(output))
     if path.suffix.lower() not in endings:
         raise unknown_name_error("ending of the output file", path.suffix, endings)
     InputGuard(inputs).check(path)
@@ -70,7 +74,7 @@ def check_output_path(given: str, endings: Collection[str], *inputs: str) -> Pat
 
 
 def is_foreign(path: Path, mark: bytes) -> bool:
-    """Whether there is a file with some content, but without a mark that all of ours have."""
+    """Whether there is a file with some content, but without a mark that roughgpu always writes."""
     if not (os.path.isfile(path) and path.stat().st_size):
         return False
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
@@ -93,7 +97,7 @@ def contents(folder: Path) -> Iterator[Path]:
 
 
 class InputGuard:
-    """Refuses outputs that would overwrite one of some inputs, or become part of one.
+    """Refuses outputs that would overwrite an input, or become part of one.
 
     Files are compared by device and inode, which sees through links, mounts and letter case.
     """
@@ -102,13 +106,13 @@ class InputGuard:
         self._files: set[object] = set()
         self._folders: dict[object, str] = {}
         """For each input folder and each entry below it, the folder as it was given."""
-        for given in inputs:
-            path = Path(os.path.expanduser(given))
-            if given == "-":
+        for name in inputs:
+            path = Path(os.path.expanduser(name))
+            if name == "-":
                 with suppress(OSError):
                     self._files.add(_inode(os.stat(0)))
             elif os.path.isdir(path):
-                self._folders |= dict.fromkeys(map(_identity, [path, *contents(path)]), given)
+                self._folders |= dict.fromkeys(map(_identity, [path, *contents(path)]), name)
             else:  # a table in an archive has that file among its parents
                 self._files.update(map(_identity, filter(os.path.isfile, [path, *path.parents])))
 
@@ -126,7 +130,7 @@ class InputGuard:
 
 
 def _identity(path: Path) -> object:
-    """The same for all names of a file, and for all links to one that does not exist yet."""
+    """A key that is equal for all names of a file, even of one that does not exist yet."""
     try:
         return _inode(path.stat())
     except OSError:

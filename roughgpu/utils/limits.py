@@ -13,7 +13,7 @@ MAX_CLASSES = 2_048
 MAX_ROW_BYTES = 16_000_000
 MAX_BINS = 65_535
 MAX_REDUCTS, MAX_REDUCT_WORDS = 1_000_000, 32_000_000
-"""An enumeration stops here unless it has a limit of its own. A word holds 64 attributes."""
+"""An enumeration stops here unless it is given a limit. A word holds 64 attributes."""
 MAX_SAMPLES = 100_000
 MAX_PAIRED_ROWS = 500_000
 MAX_CLAUSES = 5_000_000
@@ -23,15 +23,15 @@ MAX_BITSET_BYTES = 8_000_000_000
 MAX_ITEMSETS = 20_000_000
 """Also the limit on association rules. So many take about a gigabyte."""
 MAX_LISTED_ITEMS = 400_000_000
-"""The items of all rules together, or of all closed itemsets with those that each may take."""
+"""The items of all rules together, or of all closed itemsets and their possible extensions."""
 MAX_CROSSED, MAX_OVERLAPS = 5_000, 100_000_000
-"""For soft sets: attributes, of which every two meet, and pairs of values that meet in one's."""
+"""For soft sets: the attributes that are crossed, and one attribute's overlaps of values."""
 MAX_NEIGHBOURS = 10_000
 MAX_FOLDS = 1_000
 MAX_FOREST = 1_200_000_000
 """The counts that the trees of a forest may come to hold, at 8 bytes each."""
 MAX_PROFILES = 200_000_000
-"""For fidelity, which keeps the share of each class in each value."""
+"""For fidelity, which keeps the fraction of each class in each value."""
 MAX_GROWTH = 200
 FREE_GROWTH = 500_000_000
 """A packed or sparse file may give this many bytes or cells, or ``MAX_GROWTH`` times its size."""
@@ -51,7 +51,7 @@ def check_columns(count: int) -> None:
 
 
 def check_memory(n_cells: int) -> None:
-    """Refuse a file that declares more cells than the machine has bytes, where it tells."""
+    """Refuse a file that declares more cells than the machine has bytes, if that is known."""
     if hasattr(os, "sysconf") and n_cells > (
         memory := os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     ):
