@@ -1,18 +1,17 @@
 """Reads NumPy, CuPy and DLPack arrays, and plain lists."""
 
 import itertools
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from roughgpu.backends.gpu.arrays import adopted
-from roughgpu.columns.source import Categories, Column, Numbers, Source
-from roughgpu.columns.subnormals import has_subnormals
-from roughgpu.errors import CellTypeError, InputError, RoughGPUError
+from roughgpu.columns.source import Column, Source
+from roughgpu.errors import InputError, RoughGPUError
+from roughgpu.readers.array_columns import array_column
 from roughgpu.utils import limits
-from roughgpu_kernels.table import Array, HostArray, code_type, is_on_device
+from roughgpu_kernels.table import Array, is_on_device
 
 DLPACK_CUDA = (2, 13)  # device and managed memory
 SERIES_MARKS = ("iloc", "categories", "__arrow_c_stream__", "__arrow_c_array__")
@@ -20,9 +19,12 @@ SERIES_MARKS = ("iloc", "categories", "__arrow_c_stream__", "__arrow_c_array__")
 
 def array_source(X: Any, y: Any) -> Source:
     """The columns of ``X``, and last ``y`` if there is one."""
-    source = (
-        _frame_source(X) if hasattr(X, "columns") or hasattr(X, "schema") else _matrix_source(X)
-    )
+    if hasattr(X, "columns") or hasattr(X, "schema"):
+        from roughgpu.readers.frames import frame_source
+
+        source = frame_source(X)
+    else:
+        source = _matrix_source(X)
     if y is None:
         return source
     names = set(source.names)
@@ -41,7 +43,7 @@ def vector_column(vector: Any, name: str, source: Source) -> Column:
     is_series, n_rows = any(hasattr(vector, mark) for mark in SERIES_MARKS), source.n_rows
     if not is_series:
         vector = _as_array(vector, name)
-    if is_on_device(vector) and not _share_a_device(vector, source.matrix):
+    if is_on_device(vector) and not _on_same_device(vector, source.matrix):
         vector = vector.get()  # a kernel cannot count on reading another device's memory
     shape = tuple(vector.shape if hasattr(vector, "shape") else [len(vector)])
     if shape not in ((n_rows,), (n_rows, 1)):
@@ -53,52 +55,8 @@ def vector_column(vector: Any, name: str, source: Source) -> Column:
     return series_column(vector, name)
 
 
-def array_column(array: Array, name: str) -> Column:
-    """A column from an array of one dimension."""
-    mask = None
-    if isinstance(array, np.ma.MaskedArray):
-        array, mask = array.data, np.ma.getmaskarray(array)
-    if array.dtype.kind in "biufmM":
-        return Numbers(
-            array.get() if is_on_device(array) and has_subnormals(array) else array, missing=mask
-        )
-    if array.dtype.kind in "cV":
-        raise InputError(f"Column {name!r} has type {array.dtype}. Use real numbers or text.")
-
-    import pandas as pd
-
-    try:
-        indices, values = pd.factorize(
-            pd.Series(array, dtype=object if array.dtype.kind == "O" else None)
-        )
-    except TypeError as error:
-        raise CellTypeError(
-            f"Column {name!r} holds an {error}. Use one plain value a cell: each in the argument "
-            "must be a string, a date or a number."
-        ) from None
-    if mask is not None:
-        indices[mask] = -1
-    plain = [v.item() if isinstance(v, np.number | np.bool_) else v for v in values]
-    return in_use(plain, indices)._replace(untyped=True)
-
-
-def in_use(values: Sequence[Any], indices: HostArray) -> Categories:
-    """Categories with only the values that occur, and ``None`` for the index -1."""
-    values = [*values, None]
-    occurs = np.zeros(len(values), bool)
-    occurs[indices] = True
-    ranks = (occurs.cumsum() - 1).astype(code_type(int(occurs.sum())))
-    return Categories(list(itertools.compress(values, occurs)), ranks[indices])
-
-
-def _share_a_device(array: Array, other: Array) -> bool:
+def _on_same_device(array: Array, other: Array) -> bool:
     return is_on_device(other) and array.device == other.device
-
-
-def _frame_source(frame: Any) -> Source:
-    from roughgpu.readers.frames import frame_source
-
-    return frame_source(frame)
 
 
 def _matrix_source(X: Any) -> Source:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from roughgpu.columns.source import Categories, Column, Numbers
 from roughgpu.errors import InputError
-from roughgpu.readers.arrays import array_column, in_use
+from roughgpu.readers.array_columns import array_column, in_use
 from roughgpu_kernels.table import HostArray
 
 INFINITIES = {np.dtype("M8[D]"): 2**31 - 1, np.dtype("M8[us]"): 2**63 - 1}
@@ -97,7 +97,7 @@ def _plain_column(column: pa.ChunkedArray, name: str) -> Column:
 
 
 def _finite(moments: HostArray) -> HostArray:
-    """With the infinite dates of DuckDB and PostgreSQL as the last and first of Python's."""
+    """The datetimes, with the infinities of DuckDB and PostgreSQL as Python's last and first."""
     if infinity := INFINITIES.get(moments.dtype):
         for ticks, end in (infinity, datetime.max), (-infinity, datetime.min):
             if (is_infinite := moments.view(np.int64) == ticks).any():

@@ -55,7 +55,7 @@ def parquet_source(file: File) -> Source:
 
 
 def parquet_files(folder: str) -> list[str]:
-    """Those in a folder and below it, in the order of the numbers in their names."""
+    """The Parquet files in a folder and below it, in the order of the numbers in their names."""
     try:
         files = parquet_folders.parts(folder)
     except OSError as error:
@@ -68,7 +68,7 @@ def parquet_files(folder: str) -> list[str]:
 
 
 def parquet_dataset(files: list[str], folder: str) -> Any:
-    """Some files as one table. Folders named as ``year=2024`` add a column."""
+    """Parquet files as one table. Folders named as ``year=2024`` add a column."""
     from pyarrow import dataset
 
     parquet = dataset.ParquetFileFormat(coerce_int96_timestamp_unit=INT96_UNIT)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from roughgpu.columns.objects import Levels
 from roughgpu.columns.source import Column, Source
 from roughgpu.errors import InputError
-from roughgpu.readers.arrays import array_column, in_use
+from roughgpu.readers.array_columns import array_column, in_use
 from roughgpu.readers.arrow_columns import arrow_column, as_type, data_columns, with_pandas_types
 
 

@@ -42,7 +42,7 @@ class ExpectedColumns(NamedTuple):
     """What rules know of the columns in a file of new rows."""
 
     names: tuple[str, ...]
-    """Those that a header holds."""
+    """The names that a header must hold."""
     width: int | None
     """The number of columns of the rules' table, if it had no names and so the rows need none."""
 
@@ -60,13 +60,13 @@ class FileOptions:
     """If given, the header is found by its names, and everything below it is a row."""
 
 
-def checked(given: Mapping[str, Any]) -> tuple[FileOptions, Options]:
-    """``ReadOptions``, as those of the file and those of the table."""
-    for name in given:
+def checked(options: Mapping[str, Any]) -> tuple[FileOptions, Options]:
+    """``ReadOptions``, checked and split into the file's options and the table's."""
+    for name in options:
         if name not in ReadOptions.__annotations__:
             raise unknown_name_error("table option", name, ReadOptions.__annotations__)
     names = [field.name for field in fields(FileOptions)]
-    file = FileOptions(**{name: given[name] for name in names if given.get(name) is not None})
+    file = FileOptions(**{name: options[name] for name in names if options.get(name) is not None})
     if not isinstance(file.header, bool | None):
         raise InputError(f"header is True, False or None, not {file.header!r}.")
     if not isinstance(file.guess, bool):
@@ -80,12 +80,12 @@ def checked(given: Mapping[str, Any]) -> tuple[FileOptions, Options]:
             io.TextIOWrapper(io.BytesIO(), file.encoding)
         except (LookupError, TypeError, ValueError):
             raise InputError(f"Unknown encoding {file.encoding!r}. Name one like cp1252.") from None
-    of_table = {name: value for name, value in given.items() if name not in names}
-    return file, Options.checked(of_table if file.guess else LITERAL_DEFAULTS | of_table)
+    table_options = {name: value for name, value in options.items() if name not in names}
+    return file, Options.checked(table_options if file.guess else LITERAL_DEFAULTS | table_options)
 
 
-def _separator(given: str) -> str:
-    separator = SEPARATOR_NAMES.get(given, given)
+def _separator(text: str) -> str:
+    separator = SEPARATOR_NAMES.get(text, text)
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
-        raise InputError(f"separator is one ASCII character, tab or space, not {given!r}.")
+        raise InputError(f"separator is one ASCII character, tab or space, not {text!r}.")
     return separator

@@ -24,11 +24,15 @@ def parts(folder: str) -> list[str]:
     root = Path(folder)
     _check_no_history(root)
     files = list(_files(root, root.resolve()))
-    found = {path for path in files if path.suffix.lower() in ENDINGS or _is_parquet(path)}
+    part_paths = {path for path in files if path.suffix.lower() in ENDINGS or _is_parquet(path)}
     # A file that is named like the parts is a damaged one, and must not be passed over.
-    names = {_without_numbers(path) for path in found}
-    found |= {path for path in files if _without_numbers(path) in names and path.stat().st_size}
-    return sorted(map(str, found), key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name))
+    names = {_without_numbers(path) for path in part_paths}
+    part_paths |= {
+        path for path in files if _without_numbers(path) in names and path.stat().st_size
+    }
+    return sorted(
+        map(str, part_paths), key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name)
+    )
 
 
 def partition_keys(files: Sequence[str], folder: str, schemas: Sequence[Any]) -> pa.Schema:

@@ -42,9 +42,9 @@ class File:
     def __init__(self, path: str, stack: ExitStack) -> None:
         self.path = None if path == STANDARD_INPUT else Path(path)
         self.label = "standard input" if self.path is None else path[:200]
-        """What messages call it."""
+        """What messages call the file."""
         self.name = "" if self.path is None else self.path.name
-        """Its name once unpacked."""
+        """The file's name once it is unpacked."""
         self._stack = stack
         self._archive: zipfile.ZipFile | None = None
         self._unpack: Callable[[IO[bytes]], Any] | None = None
@@ -71,16 +71,14 @@ class File:
 
     def chunks(self, largest: int = 0) -> Iterator[bytes]:
         """The bytes from the start, in growing chunks that mostly end where a line does."""
-        length, given = FIRST_CHUNK, 0
+        length, n_unpacked = FIRST_CHUNK, 0
         with self.reading():
             stream = self._stream()
             while chunk := stream.read(length):
                 chunk += stream.readline(FIRST_CHUNK)
-                given, length = (
-                    given + len(chunk),
-                    min(GROWTH * length, max(largest, LARGEST_CHUNK)),
-                )
-                if given > max(LARGEST_CHUNK, limits.MAX_GROWTH * self._raw.tell()):
+                n_unpacked += len(chunk)
+                length = min(GROWTH * length, max(largest, LARGEST_CHUNK))
+                if n_unpacked > max(LARGEST_CHUNK, limits.MAX_GROWTH * self._raw.tell()):
                     self._check_growth()
                 yield chunk
 
@@ -110,8 +108,8 @@ class File:
         if self.path is None:
             return {}
         if self._archive is not None:
-            found = {PurePath(m).name: f"{self.path}/{m}" for m in self._archive.namelist()}
-            return {name: path for name, path in found.items() if PurePath(name).match(pattern)}
+            paths = {PurePath(m).name: f"{self.path}/{m}" for m in self._archive.namelist()}
+            return {name: path for name, path in paths.items() if PurePath(name).match(pattern)}
         return {path.name: str(path) for path in self.path.parent.glob(pattern) if path.is_file()}
 
     def _open(self) -> str | None:
@@ -169,11 +167,11 @@ class File:
         """Run through a file that unpacks to very much, keeping nothing, to see where it ends."""
         if self._is_measured:
             return
-        position, given, self._is_measured = self._raw.tell(), 0, True
+        position, n_unpacked, self._is_measured = self._raw.tell(), 0, True
         stream = self._stream()
         while length := len(stream.read(1 << 20)):
-            given += length
-            if limits.is_overgrown(given, self._raw.tell()):
+            n_unpacked += length
+            if limits.is_overgrown(n_unpacked, self._raw.tell()):
                 raise self._overgrown()
         self._raw.seek(position)
 

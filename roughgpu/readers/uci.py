@@ -25,16 +25,18 @@ from roughgpu.utils.files import atomic_write, cache_folder
 
 PREFIX, TABLE, ABOUT = "uci:", "table.csv", "about.json"
 VERSION, LOSSY_VERSION = 2, 1
-"""The lossy one holds the table as pandas read it."""
+"""The lossy version holds the table as pandas read it."""
 ROLES: dict[str, Any] = {"Target": "decision", "ID": "row labels", "Other": "unused"}
 NOMINAL = ("Categorical", "Binary")
 MISSING = ("", "?", "NaN")
 SAMPLE_ROWS = 100
 
 
-def cached(given: str) -> Path:
+def cached(argument: str) -> Path:
     """The file of a table, which is fetched if the cache lacks it or has only a lossy copy."""
-    if not (key := given[len(PREFIX) :].strip().casefold()) or (key.isdecimal() and not int(key)):
+    if not (key := argument[len(PREFIX) :].strip().casefold()) or (
+        key.isdecimal() and not int(key)
+    ):
         raise InputError("Name a UCI table by its number or its name, as uci:73 or uci:mushroom.")
     known = {path: _about(path) for path in sorted(cache_folder("uci").glob("*.zip"))}
     path = next((path for path, about in known.items() if key in about.get("keys", ())), None)
@@ -46,17 +48,17 @@ def cached(given: str) -> Path:
     return path
 
 
-def uci_source(given: str, stack: ExitStack) -> Source:
+def uci_source(argument: str, stack: ExitStack) -> Source:
     """The table, with the roles and kinds of its columns. Nothing about its layout is guessed."""
-    path = cached(given)
+    path = cached(argument)
     about, lines = _about(path), Lines(File(f"{path}/{TABLE}", stack), None)
     try:
         header = _header(lines, list(about["columns"]))
         rows = read_rows(lines, header, Delimited(","), stack)
     except DamagedError as error:
         raise InputError(
-            f"Line {error.line:,} of {given} {error.reason}. Unpack {path}, correct its {TABLE}, "
-            "and read that."
+            f"Line {error.line:,} of {argument} {error.reason}. Unpack {path}, correct its "
+            f"{TABLE}, and read that."
         ) from None
 
     def column(j: int) -> Text:
@@ -86,7 +88,7 @@ def uci_source(given: str, stack: ExitStack) -> Source:
 
 
 def _header(lines: Lines, declared: Sequence[str]) -> Header:
-    """With a name for every column, though the file's first line may lack or repeat some."""
+    """A header that names every column, though the file's first line may lack or repeat some."""
     records = Delimited(",").records(lines.decoded(next(lines.blocks())), 1)
     first = next(records)
     names = first.cells
@@ -109,7 +111,7 @@ def _header(lines: Lines, declared: Sequence[str]) -> Header:
 
 
 def _distinct(names: Sequence[str]) -> list[str]:
-    """With ``x0`` for a first column without a name, and ``a.1`` for the second ``a``."""
+    """The names, with ``x0`` for an unnamed first column, and ``a.1`` for the second ``a``."""
     distinct, seen = [], Counter[str]()
     for name in (name or f"x{j}" for j, name in enumerate(names)):
         distinct.append(f"{name}.{seen[name]}" if seen[name] else name)
@@ -120,20 +122,25 @@ def _distinct(names: Sequence[str]) -> list[str]:
 def _fetched(key: str) -> Path:
     from roughgpu.readers.uci_server import fetch
 
-    entry = fetch(key)
-    path = cache_folder("uci") / f"{entry.number}.zip"
-    keys = {key, str(entry.number), entry.name.casefold(), *_about(path).get("keys", ())}
-    about = {"version": VERSION, "name": entry.name, "keys": sorted(keys), "columns": entry.columns}
+    fetched = fetch(key)
+    path = cache_folder("uci") / f"{fetched.number}.zip"
+    keys = {key, str(fetched.number), fetched.name.casefold(), *_about(path).get("keys", ())}
+    about = {
+        "version": VERSION,
+        "name": fetched.name,
+        "keys": sorted(keys),
+        "columns": fetched.columns,
+    }
     with suppress(OSError):  # writing will say what is wrong
         path.parent.mkdir(parents=True, exist_ok=True)
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(ABOUT), json.dumps(about))
-        archive.writestr(zipfile.ZipInfo(TABLE), entry.table)
+        archive.writestr(zipfile.ZipInfo(TABLE), fetched.table)
     return path
 
 
 def _about(path: Path) -> dict[str, Any]:
-    """Nothing if the file is damaged or of another version, so that it is fetched again."""
+    """What a cached file declares. It is empty if the file is damaged or of another version."""
     with (
         suppress(OSError, KeyError, ValueError, zipfile.BadZipFile),
         zipfile.ZipFile(path) as archive,

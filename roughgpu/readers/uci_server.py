@@ -18,28 +18,28 @@ from roughgpu.utils import progress
 TIMEOUT_SECONDS = 60
 
 
-class Entry(NamedTuple):
+class UciTable(NamedTuple):
     number: int
     name: str
     columns: dict[str, tuple[str, str]]
-    """The role and the type of each, in the repository's words."""
+    """The role and the type of each column, in the repository's words."""
     table: bytes
     """The CSV file."""
 
 
-def fetch(key: str) -> Entry:
+def fetch(key: str) -> UciTable:
     """The table with a number, or with this in its name."""
     require_extra("A UCI table that is not yet in the cache", "uci", ["ucimlrepo"])
     progress.report(f"Fetching uci:{key}")
     try:
-        return _entry(key)
+        return _table(key)
     except InputError:
         raise
     except (OSError, EOFError, HTTPException, LookupError, TypeError, ValueError) as error:
         raise RoughGPUError(f"Cannot fetch uci:{key}: {_explained(error)}") from None
 
 
-def _entry(key: str) -> Entry:
+def _table(key: str) -> UciTable:
     from ucimlrepo.fetch import API_BASE_URL
 
     query = f"id={int(key)}" if key.isdecimal() else f"name={quote(key)}"
@@ -59,7 +59,7 @@ def _entry(key: str) -> Entry:
     has_names = not columns or any(name.encode() in names for name in columns)
     if names.startswith(b"<") or not (has_names and rows.strip()):  # and must not be kept
         raise ValueError("it is not the table")
-    return Entry(int(data["uci_id"]), str(data["name"]), columns, table)
+    return UciTable(int(data["uci_id"]), str(data["name"]), columns, table)
 
 
 def _download(address: str) -> bytes:

@@ -8,7 +8,7 @@ from roughgpu.columns import arrow
 from roughgpu.columns.indices import first_row
 from roughgpu.columns.source import Column, Source, Text
 from roughgpu.errors import InputError
-from roughgpu.readers.excel.parts import PREFIX, Parts, column_number
+from roughgpu.readers.excel.parts import PREFIX, XmlParts, column_number
 
 UNCALCULATED = "=(uncalculated formula)"
 """Stands in a cell until its column is read, so that a column that is ignored does no harm."""
@@ -16,7 +16,7 @@ CELL = re.compile(
     rb"<%bc\b([^>]*)>\s*<%bf\b(?:[^>]*/>|[^>]*>[^<]*</%bf>)\s*(?:<%b(v|is)\b[^>]*>([^<]*))?"
     % ((PREFIX,) * 4)
 )
-"""One with a formula: its attributes, the tag of its result, and that result."""
+"""A cell with a formula: its attributes, the tag of its result, and that result."""
 NO_RESULT = [
     re.compile(rb"%b\s*+<(?:%bv(?:\s*+/>|></)|/%bc>)" % (end, PREFIX, PREFIX))
     for end in (b"f>", b"/>")
@@ -27,8 +27,8 @@ IS_TEXT = re.compile(rb"""\bt=["'](str|inlineStr)""")
 IS_STALE = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
 
 
-def uncalculated(parts: Parts, name: str) -> list[tuple[int, int]]:
-    """The row and column of each in a sheet, from 0; or -1 and -1 where the file gives none.
+def uncalculated(parts: XmlParts, name: str) -> list[tuple[int, int]]:
+    """The row and column of each uncalculated formula, from 0; or -1, -1 if the file has none.
 
     openpyxl stores no result. XlsxWriter stores 0 for all, and asks for them to be calculated.
     """
@@ -55,7 +55,7 @@ def uncalculated(parts: Parts, name: str) -> list[tuple[int, int]]:
 
 
 def by_row(formulas: list[tuple[int, int]], sheet: Any, label: str) -> dict[int, list[int]]:
-    """The positions of some formulas in each of the rows that calamine gives."""
+    """The positions of the formulas in each of the rows that calamine gives."""
     (top, left), (bottom, right) = sheet.start or (0, 0), sheet.end or (-1, -1)
     positions: dict[int, list[int]] = {}
     for row, column in formulas:
@@ -72,8 +72,11 @@ def guarded(source: Source, label: str) -> Source:
 
     def column(j: int) -> Column:
         text = source.column(j)
-        if isinstance(text, Text) and (found := arrow.among(text.values, {UNCALCULATED})).any():
-            place = source.place(first_row(found, text.indices))
+        if (
+            isinstance(text, Text)
+            and (is_formula := arrow.among(text.values, {UNCALCULATED})).any()
+        ):
+            place = source.place(first_row(is_formula, text.indices))
             raise _error(label, f"in column {source.names[j]!r}, first in {place}")
         return text
 

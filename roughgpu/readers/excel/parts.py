@@ -9,11 +9,11 @@ from xml.etree import ElementTree
 
 CHUNK, HEAD = 1 << 22, 1 << 16
 PREFIX = rb"(?:\w+:)?"
-"""Of a tag. Files that .NET writes have ``<x:c>`` for ``<c>``."""
+"""The namespace of a tag. Files that .NET writes have ``<x:c>`` for ``<c>``."""
 ROOT = re.compile(rb"<" + PREFIX + rb"(\w+)[\s>]")
 
 
-class Parts:
+class XmlParts:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self.archive = archive
         self._members = {_key(member.filename): member for member in archive.infolist()}
@@ -48,7 +48,7 @@ class Parts:
                 yield whole + end
 
     def _element(self, member: zipfile.ZipInfo, tag: str, key: str, value: str) -> dict[str, str]:
-        """The attributes of the first element of a tag that has this one."""
+        """The attributes of the first element with this tag whose ``key`` has this value."""
         elements = ElementTree.fromstring(self.archive.read(member)).iterfind(f".//{{*}}{tag}")
         return next(element.attrib for element in elements if element.get(key) == value)
 

@@ -12,7 +12,7 @@ from roughgpu.readers.text.header import Record
 from roughgpu.readers.text.known_header import header_of
 from roughgpu.readers.text.rows import Rows
 from roughgpu.readers.text.sniff_header import SAMPLE_RECORDS
-from roughgpu.readers.text.source import shown_decimal, typed_source
+from roughgpu.readers.text.source import rows_source, shown_decimal
 
 
 def sheet_source(
@@ -45,4 +45,4 @@ def sheet_source(
             return "."
         return options.decimal or (None if mark and suggests_groups(values, mark) else mark)
 
-    return typed_source(rows, label, decimal)
+    return rows_source(rows, label, decimal)

@@ -1,4 +1,4 @@
-"""Reads a sheet of a workbook. Its cells count as typed text, since any may hold anything."""
+"""Reads a sheet of a workbook. Its cells count as text, since any may hold anything."""
 
 import re
 import zipfile
@@ -14,7 +14,7 @@ from roughgpu.columns.source import Source
 from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.formatting import format_names
 from roughgpu.readers.excel.formulas import UNCALCULATED, by_row, guarded, uncalculated
-from roughgpu.readers.excel.parts import Parts
+from roughgpu.readers.excel.parts import XmlParts
 from roughgpu.readers.excel.sheets import sheet_source
 from roughgpu.readers.excel.size_check import check_size
 from roughgpu.readers.options import FileOptions
@@ -32,7 +32,7 @@ def excel_source(file: File, options: FileOptions, stack: ExitStack) -> Source:
     data = file.seekable()
     try:
         with file.reading():
-            parts = Parts(zipfile.ZipFile(data)) if zipfile.is_zipfile(data) else None
+            parts = XmlParts(zipfile.ZipFile(data)) if zipfile.is_zipfile(data) else None
             if parts:
                 check_size(parts, file.label)
             data.seek(0)

@@ -22,9 +22,9 @@ from roughgpu.readers.text.header import DamagedError, Header
 from roughgpu.readers.text.lines import Lines
 
 MISSING = ("", "?", "<null>")
-"""As written: in quotes, they are values."""
+"""The marks of missing values, as they are written. In quotes, they are values."""
 COMMENT_MARKS = ("%", "#")
-"""In a header. The second is KEEL's."""
+"""The characters that start a comment in a header. The second is KEEL's."""
 MAX_STRAY_LINES, MAX_LIST_LINES = 200, 10_000
 
 STATEMENT = re.compile(r"(?i)@(relation|attribute|input|output|data)s?(?:[\s,]+|(?=['\"%])|$)(.*)")
@@ -92,13 +92,13 @@ def _statements(lines: Lines) -> Iterator[tuple[int, str]]:
 
 def _named(text: str, names: Sequence[str], line: int) -> set[str]:
     """The attributes in one of KEEL's lists."""
-    strangers = []
+    unknown = []
     for cells in by_commas(text), as_in_weka(text):
         listed = {*map(unquoted, filter(None, [text] if cells is None else cells))}
         if listed.issubset(names):
             return listed
-        strangers += sorted(listed.difference(names))
-    raise DamagedError(line, f"names {excerpt(strangers[0])}, which is no attribute")
+        unknown += sorted(listed.difference(names))
+    raise DamagedError(line, f"names {excerpt(unknown[0])}, which is no attribute")
 
 
 def _with_role(declared: Declaration, name: str, lists: Mapping[str, set[str]]) -> Declaration:

@@ -52,11 +52,11 @@ class Dense:
                 yield Record(number, self.cells(text, number))
 
     def is_row(self, text: str) -> bool:
-        """Commas alone are none, unless they part one empty cell for each attribute."""
-        return bool(text.strip(",")) or 0 < len(text) == self._width - 1
+        """Whether a line is a row. Commas alone are one only if they fit the header's width."""
+        return bool(text.strip(",")) or (text != "" and len(text) == self._width - 1)
 
     def cells(self, text: str, line: int) -> list[str]:
-        """Those between commas if they fit the header, and else Weka's."""
+        """A row's cells: split at commas if that fits the header, and else as Weka splits them."""
         cells = by_commas(text)
         if cells and len(cells) == self._width + 1 and not cells[-1]:
             cells.pop()
@@ -64,9 +64,9 @@ class Dense:
             tokens = as_in_weka(text)
             if tokens is not None and len(tokens) == self._width:
                 return tokens
-            if (found := tokens if cells is None or len(cells) == 1 else cells) is None:
+            if (miscounted := tokens if cells is None or len(cells) == 1 else cells) is None:
                 raise unpaired(line)
-            raise wrong_width(line, len(found), self._header)
+            raise wrong_width(line, len(miscounted), self._header)
         is_sure = "" not in cells and "%" not in text and not SPACED_QUOTE.search(text)
         if is_sure or all(map(self._may_hold, range(self._width), cells)):
             return cells
@@ -80,16 +80,16 @@ class Dense:
         """pyarrow knows nothing of comments, of commas in quotes, or of spaces between values."""
         texts = [getattr(column, "dictionary", column) for column in columns]
         has_marks = any(mark in data for mark in b"'\"%")
-        if has_marks and not all(arrow.matches(some, WHOLE_CELL).all() for some in texts):
+        if has_marks and not all(arrow.matches(values, WHOLE_CELL).all() for values in texts):
             return False
         has_spaces = b" " in data or b"\t" in data
-        if not has_spaces or all(np.diff(arrow.layout(some)[1]).all() for some in texts):
+        if not has_spaces or all(np.diff(arrow.layout(values)[1]).all() for values in texts):
             return True
-        # An empty cell may have made up for two values that share one.
+        # An empty cell may have made up for two values in one cell.
         return all(
             self._may_hold(j, cell.strip())
-            for j, some in enumerate(texts)
-            for cell in arrow.where(some, arrow.matches(some, SEVERAL_VALUES)).to_pylist()
+            for j, values in enumerate(texts)
+            for cell in arrow.where(values, arrow.matches(values, SEVERAL_VALUES)).to_pylist()
         )
 
     def _may_hold(self, j: int, cell: str) -> bool:
@@ -154,7 +154,7 @@ class _Entries:
         rows = np.repeat(np.arange(n_rows, dtype=np.int32), self._lengths)[order]
         texts, known = np.frombuffer(self._texts, np.int32)[order], list(self._known)
         if starts[-1] > starts[-2]:
-            name = "instance weight" + "_" * ("instance weight" in header.names)
+            name = "instance weight_" if "instance weight" in header.names else "instance weight"
             declared = {**header.declared, self._width: Declaration("numeric", "weights")}
             header = replace(header, names=[*header.names, name], declared=declared)
 

@@ -18,7 +18,7 @@ ESCAPES = {"u001E": "\x1e", **dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True)
 
 
 def uncommented(line: str) -> str:
-    """Without a comment, unless that starts straight after an unquoted value."""
+    """A line without its comment, unless the comment starts straight after an unquoted value."""
     match = BEFORE_COMMENT.match(line) if "%" in line else None
     return (match[0] if match else line).strip()
 

@@ -30,14 +30,14 @@ CHOICE = re.compile("[Aa]ttributes (in|ex)cluded")
 
 
 class NotC45Error(Exception):
-    """Why a file does not describe the table. Many of UCI's are prose."""
+    """A ``.names`` file does not describe the table. Many of UCI's are prose."""
 
 
 class _Attributes(NamedTuple):
     names: list[str]
     declared: dict[int, Declaration]
     defined: list[str]
-    """The names of those that C5.0 works out by a formula, and that the rows do not hold."""
+    """The names of the attributes that C5.0 computes by a formula, and that the rows lack."""
 
 
 def has_commented_rows(lines: Sequence[str]) -> bool:
@@ -50,10 +50,10 @@ def has_commented_rows(lines: Sequence[str]) -> bool:
 
 def beside(file: File) -> list[str]:
     """The files whose name, without its ending, starts the table's name. The longest is first."""
-    found = file.neighbours("*names")
-    stems = {name: re.fullmatch(r"(.+)\.(c45-)?names", name) for name in found}
+    paths = file.neighbours("*names")
+    stems = {name: re.fullmatch(r"(.+)\.(c45-)?names", name) for name in paths}
     return [
-        found[name]
+        paths[name]
         for name, stem in sorted(stems.items(), key=lambda item: -len(item[0]))
         if stem and re.match(re.escape(stem[1]) + "[-_.]", file.name) and name != file.name
     ]
@@ -103,7 +103,7 @@ def described(header: Header, sample: Sequence[Record], path: str) -> Header:
 
 
 def _attributes(entries: Sequence[str]) -> _Attributes:
-    names, declared, defined = found = _Attributes([], {}, [])
+    names, declared, defined = attributes = _Attributes([], {}, [])
     for entry in entries:
         name, *description = _split(entry, ":")
         is_defined = bool(description) and description[0].startswith("=")
@@ -125,7 +125,7 @@ def _attributes(entries: Sequence[str]) -> _Attributes:
                 declaration._replace(role="weights") if is_weight else declaration
             )
             names.append(_plain(name))
-    return found
+    return attributes
 
 
 def _declaration(description: str) -> Declaration:

@@ -31,7 +31,7 @@ class Delimited:
     separator: str
     """A space stands for any run of spaces and tabs."""
     comment: str | None = None
-    """What a line starts with that is no row."""
+    """The character that starts a comment line."""
     is_c45: bool = False
     """Whether a bar starts a comment anywhere in a line, and a backslash escapes a character."""
     has_empty_lines: bool = False
@@ -109,7 +109,7 @@ def first_line_separators(lines: Sequence[str]) -> list[str]:
 
 
 def is_one_column(lines: Sequence[str], name: str) -> bool:
-    """Whether a line holds only this name, and those below are no rows of a wider table."""
+    """Whether a line holds only this name, and the lines below are no rows of a wider table."""
     filled = [line.strip(" \r\n") for line in lines if line.strip()]
     spellings = name, '"{}"'.format(name.replace('"', '""'))
     start = next((i for i, line in enumerate(filled) if line in spellings), None)
@@ -127,36 +127,46 @@ def is_one_column(lines: Sequence[str], name: str) -> bool:
 
 
 def likely_separator(lines: Sequence[str]) -> str:
-    """The separator of a file that opens with these lines."""
+    """The separator of a file that opens with these lines.
+
+    CleverCSV chooses among the candidates. A plain file has only one, and so does not need it.
+    """
     filled = [line for line in lines[: 10 * SAMPLE_LINES] if line.strip()]
     sample = ([line for line in filled if not COMMENT.match(line)] or filled)[:SAMPLE_LINES]
-    bare = [re.sub(r'"[^"]*"', "q", line).strip(" \r\n") for line in sample]
-    if _is_spaced(bare):
-        return " "
-    counts = {mark: sum(mark in line for line in bare) for mark in SEPARATORS + " "}
-    candidates = [mark for mark in SEPARATORS if counts[mark] > (len(sample) - 1) / 3]
-    if even := [mark for mark in candidates if len({line.count(mark) for line in bare}) == 1]:
-        candidates = even
-    elif 2 * counts[" "] > len(sample) and all(counts[mark] < len(sample) for mark in candidates):
-        candidates.append(" ")
-    if len(candidates) < 2:
-        return candidates[0] if candidates else ","
+    candidates = _candidates([re.sub(r'"[^"]*"', "q", line).strip(" \r\n") for line in sample])
+    if len(candidates) == 1:
+        return candidates[0]
 
     from clevercsv import Detector
 
     text = "\n".join(line[:SAMPLE_CHARACTERS].rstrip("\r\n").replace("\0", "") for line in sample)
     dialect = Detector().detect(text, delimiters=candidates)
-    return (dialect and dialect.delimiter) or max(candidates, key=counts.__getitem__)
+    return (dialect and dialect.delimiter) or candidates[0]
+
+
+def _candidates(lines: list[str]) -> list[str]:
+    """The possible separators of lines whose quoted cells have been masked.
+
+    A character that few lines hold is none. CleverCSV would split a file of one column at it.
+    """
+    if _is_spaced(lines):
+        return [" "]
+    counts = {mark: sum(mark in line for line in lines) for mark in SEPARATORS + " "}
+    common = [mark for mark in SEPARATORS if counts[mark] > (len(lines) - 1) / 3]
+    if even := [mark for mark in common if len({line.count(mark) for line in lines}) == 1]:
+        return even
+    if 2 * counts[" "] > len(lines) and all(counts[mark] < len(lines) for mark in common):
+        common.append(" ")
+    return common or [","]
 
 
 def _is_spaced(lines: list[str]) -> bool:
     """Whether white space splits the lines evenly, and their tabs and commas do not count."""
-    words = [line.split() for line in lines]
-    if len({*map(len, words)}) != 1 or len(words[0]) < 3:
+    rows = [line.split() for line in lines]
+    if len({*map(len, rows)}) != 1 or len(rows[0]) < 3:
         return False
-    if any(
-        re.search("[,;|]", w) and not DECIMAL_COMMA.fullmatch(w) for some in words for w in some
-    ):
+    words = itertools.chain.from_iterable(rows)
+    if any(re.search("[,;|]", word) and not DECIMAL_COMMA.fullmatch(word) for word in words):
         return False
     n_runs = sum(bool(re.search(r"\d\.? +[-\d.]+ +[-\d.]", line)) for line in lines)
     tabs = {line.count("\t") for line in lines}

@@ -22,11 +22,11 @@ from roughgpu.readers.text.known_header import header_by_names, header_of
 from roughgpu.readers.text.lines import Lines
 from roughgpu.readers.text.rows import read_rows
 from roughgpu.readers.text.sniff_header import MAX_TITLES, SAMPLE_RECORDS, UCI_ENDING
-from roughgpu.readers.text.source import shown_decimal, typed_source
+from roughgpu.readers.text.source import rows_source, shown_decimal
 from roughgpu.readers.text.unsupported import refuse_unsupported
 
 SAMPLE_CELLS = 500_000
-LEAST_RECORDS = 5
+MIN_RECORDS = 5
 UNSETTLED_MARKS = {(",", ","): b".", (" ", "."): b","}
 """By a file's separator and decimal mark, the other mark, if it may yet be a decimal one.
 
@@ -53,7 +53,7 @@ def text_source(file: File, options: FileOptions, stack: ExitStack) -> Source:
 
 
 def _source(lines: Lines, options: FileOptions, stack: ExitStack, unused: list[str]) -> Source:
-    """Adds to ``unused`` why each ``.names`` file that is passed over does not fit."""
+    """The table in a text file. Why any ``.names`` file does not fit is added to ``unused``."""
     opening = _opening(lines)
     statement = next((s for line in opening if (s := line.strip()) and s[0] not in "%#"), "")
     refuse_unsupported(opening, lines.label)
@@ -61,7 +61,7 @@ def _source(lines: Lines, options: FileOptions, stack: ExitStack, unused: list[s
         return arff_source(lines, stack)
     if statement.startswith(rseslib.OPENING):
         header, dialect = rseslib.read_header(lines)
-        return typed_source(read_rows(lines, header, dialect, stack), lines.label, lambda *_: ".")
+        return rows_source(read_rows(lines, header, dialect, stack), lines.label, lambda *_: ".")
 
     if hint := delimited.hinted_separator(opening):
         opening[0], options = "\n", replace(options, separator=options.separator or hint)
@@ -70,20 +70,20 @@ def _source(lines: Lines, options: FileOptions, stack: ExitStack, unused: list[s
         header = replace(header, first_line=max(header.first_line, 2))
     if header.has_blank_rows and len(header.names) == 1 and not dialect.is_c45:
         dialect = replace(dialect, has_empty_lines=True)
-    shown = cache(partial(shown_decimal, sample if options.guess else [], dialect.separator))
+    file_mark = cache(partial(shown_decimal, sample if options.guess else [], dialect.separator))
 
     def decimal(position: int, values: Any) -> str | None:
         if options.decimal:
             return options.decimal
         if header.declared.get(position, UNDECLARED).kind == "numeric" and dialect.separator != ";":
             return "."  # as in every format that declares its types
-        if not (mark := shown()):
+        if not (mark := file_mark()):
             return None
         other = UNSETTLED_MARKS.get((dialect.separator, mark))
         is_unsettled = other is not None and arrow.has_byte(values, other)
         return None if is_unsettled or suggests_groups(values, mark) else mark
 
-    return typed_source(read_rows(lines, header, dialect, stack), lines.label, decimal)
+    return rows_source(read_rows(lines, header, dialect, stack), lines.label, decimal)
 
 
 def _opening(lines: Lines) -> list[str]:
@@ -158,19 +158,19 @@ def _laid_out(
 def _separator(lines: Lines, opening: list[str], options: FileOptions) -> str:
     if options.separator or options.guess:
         return options.separator or likely_separator(opening)
-    found = delimited.first_line_separators(opening) or [","]
-    if len(found) > 1:
+    separators = delimited.first_line_separators(opening) or [","]
+    if len(separators) > 1:
         raise InputError(
-            f"Any of {format_names(found)} in the first line of {lines.label} could be the "
+            f"Any of {format_names(separators)} in the first line of {lines.label} could be the "
             "separator. Name it with separator= (--separator)."
         )
-    return found[0]
+    return separators[0]
 
 
-def _separators(opening: list[str], given: str | None, names: tuple[str, ...]) -> Iterator[str]:
-    """Those under which to look for a header with these names."""
-    if given:
-        yield given
+def _separators(opening: list[str], separator: str | None, names: tuple[str, ...]) -> Iterator[str]:
+    """The separators to try when looking for a header with these names."""
+    if separator:
+        yield separator
     elif len(names) == 1 and delimited.is_one_column(opening, names[0]):
         yield delimited.NO_SEPARATOR
     else:
@@ -185,7 +185,7 @@ def _sample(dialect: Delimited, opening: list[str]) -> list[Record]:
             if any(record.cells):
                 sample.append(record)
                 n_cells += len(record.cells)
-            if len(sample) >= (LEAST_RECORDS if n_cells > SAMPLE_CELLS else SAMPLE_RECORDS):
+            if len(sample) >= (MIN_RECORDS if n_cells > SAMPLE_CELLS else SAMPLE_RECORDS):
                 break
     except UnfinishedError:  # it may end beyond the opening
         if len(sample) < 2:

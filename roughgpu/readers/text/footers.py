@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from roughgpu.columns import parse_numbers
 from roughgpu.columns.indices import take
-from roughgpu.readers.text.column_store import Piece
+from roughgpu.readers.text.column_store import ColumnChunk
 from roughgpu.readers.text.row_evidence import FIGURE, GAPS
 from roughgpu.readers.text.rows import Rows
 
@@ -17,13 +17,13 @@ MEAN = re.compile(r"(?i)(average|avg|mean):?")
 REMARK = re.compile(r"(?s).*: .*|\W.* .*|(\S+ +){3}.*")
 """Words with a colon among them or a sign before them, or four words."""
 ROUNDING = 5e-3
-"""How far the sum of rounded fractions may be from their total, as a share of it."""
+"""The relative tolerance between the sum of rounded numbers and their stated total."""
 
 
 def drop_footers(rows: Rows) -> tuple[list[str], list[str]]:
     """Drop any footnotes, and then one row of totals.
 
-    Returns the notes on what was dropped, and those on a row that says Total and stays.
+    Returns the notes on what was dropped, and the doubt about a kept row that says Total.
     """
     notes = []
 
@@ -71,7 +71,7 @@ def _recurs(rows: Rows, position: int, text: str) -> bool:
     return equal is not None and bool(equal[:-1].any())
 
 
-def _sums_up(column: Piece, is_mean: bool) -> bool:
+def _sums_up(column: ColumnChunk, is_mean: bool) -> bool:
     """Whether the last cell is the sum or the mean of the others, under either decimal mark."""
     texts = pc.utf8_trim(pc.replace_substring_regex(column.values, "[$€£%]", ""), " ")
     for mark in ".,":
@@ -82,7 +82,7 @@ def _sums_up(column: Piece, is_mean: bool) -> bool:
         if not (len(above) and np.isfinite(last)):
             continue
         last_digit = 10.0 ** min(int(Decimal(repr(last)).normalize().as_tuple().exponent), 0)
-        share = 1e-12 if is_mean or not (above % 1).any() else ROUNDING
-        if np.isclose(above.mean() if is_mean else above.sum(), last, share, last_digit / 2):
+        tolerance = 1e-12 if is_mean or not (above % 1).any() else ROUNDING
+        if np.isclose(above.mean() if is_mean else above.sum(), last, tolerance, last_digit / 2):
             return True
     return False

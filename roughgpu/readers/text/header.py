@@ -22,7 +22,7 @@ class Record(NamedTuple):
 @dataclass(frozen=True)
 class Header:
     names: Sequence[str]
-    """One for each cell of a row, and empty where the file gives none."""
+    """A name for each cell of a row, and empty where the file gives none."""
     first_line: int
     """No row starts before this line."""
     width_from: str
@@ -38,7 +38,7 @@ class Header:
     """Whether a record as wide as the table is a row even if all its cells are empty."""
     is_literal: bool = False
     """Whether no line is taken for a comment, and no column for row labels."""
-    least_columns: int = 0
+    min_columns: int = 0
     """Empty columns without names are left out only if the table has more columns than this."""
     short_rows: bool = False
     """Whether a row may leave off the missing cells at its end."""
@@ -66,7 +66,7 @@ class Dialect(Protocol):
     """How lines are split into cells."""
 
     def records(self, lines: Sequence[str], first: int) -> Iterator[Record]:
-        """The definition: the records in some lines, the first of which has this number."""
+        """The records in lines that are numbered from ``first``. This defines the dialect."""
 
     def for_arrow(self, data: bytes) -> tuple[bytes, Any] | None:
         """The same lines and ``ParseOptions`` for pyarrow, unless it would misread them."""

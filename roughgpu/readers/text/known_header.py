@@ -15,7 +15,7 @@ from roughgpu.readers.text.row_evidence import contrast, has_recurring_word, is_
 def header_of(
     sample: Sequence[Record], label: str, name: str, options: FileOptions, separator: str | None
 ) -> Header:
-    """The header under any options. The other arguments are those of ``layout.find_header``."""
+    """The header under any options. The other arguments are those of ``find_header``."""
     has_names, expected = options.header, options.expected
     if not sample:
         raise sniff_header.empty_file(label)
@@ -39,7 +39,7 @@ def header_of(
         has_footers=False,
         has_repeats=False,
         has_blank_rows=True,
-        least_columns=expected.width or 0,
+        min_columns=expected.width or 0,
     )
 
 
@@ -73,7 +73,7 @@ def _literal(sample: Sequence[Record], name: str, has_names: bool, separator: st
     if not has_names:
         first_line = first.line if separator is None else 1
         header = Header([""] * len(first.cells), first_line, f"{unit} {first.line:,}", named=False)
-        header = replace(header, least_columns=len(first.cells))
+        header = replace(header, min_columns=len(first.cells))
     elif name.lower().endswith(".tab") and (declared := _orange(sample, 0, name, unit)):
         header = declared
     else:
@@ -101,7 +101,7 @@ def _plain(sample: Sequence[Record], i: int, separator: str | None) -> Header:
 
 
 def _is_long(rule: list[str]) -> bool:
-    """Whether its dashes are too many to be the signs or the gaps of a row."""
+    """Whether a rule has too many dashes to be the signs or the gaps of a row."""
     return max(map(len, rule)) > 2
 
 

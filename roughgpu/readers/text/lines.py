@@ -20,11 +20,11 @@ ENCODINGS = (
     *(f"cp{page}" for page in range(1250, 1259)),
 )
 """Unicode and the Windows code pages."""
-MARKED = (
+BYTE_ORDER_MARKS = (
     ("utf-32", (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)),
     ("utf-16", (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)),
 )
-"""The encodings that a byte-order mark declares. One of UTF-32's starts with one of UTF-16's."""
+"""The encodings that a byte-order mark declares. UTF-32's mark may start with UTF-16's."""
 LINE_END = re.compile(rb"\r\n?|\n")
 
 
@@ -56,7 +56,9 @@ class Lines:
         self.file, self.label = file, file.label
         if encoding is None and not guess:
             start = file.start(4)
-            encoding = next((name for name, marks in MARKED if start.startswith(marks)), "utf-8")
+            encoding = next(
+                (name for name, marks in BYTE_ORDER_MARKS if start.startswith(marks)), "utf-8"
+            )
         self._encoding, self._is_given = encoding, encoding is not None
 
     @property
@@ -68,7 +70,7 @@ class Lines:
         ]
 
     def blocks(self, start: int = 1, n_bytes: int = 0) -> Iterator[Block]:
-        """The lines from one on, in blocks that grow to the usual size or ``n_bytes``.
+        """The lines from ``start`` on, in blocks that grow to the usual size or ``n_bytes``.
 
         Only one pass over them can be under way at a time.
         """
@@ -128,16 +130,17 @@ class Lines:
             raise self._undecodable() from None
 
     def _detected(self, chunk: bytes) -> str:
+        """The encoding that chardet finds. It is not shown ASCII lines, which mislead it."""
         import chardet
 
-        telling = [chunk] if 0 in chunk else (s for s in chunk.splitlines() if not s.isascii())
-        found = chardet.detect(b"\n".join(telling), include_encodings=ENCODINGS)["encoding"]
-        if found is None:
+        evidence = [chunk] if 0 in chunk else (s for s in chunk.splitlines() if not s.isascii())
+        encoding = chardet.detect(b"\n".join(evidence), include_encodings=ENCODINGS)["encoding"]
+        if encoding is None:
             raise InputError(
                 f"{self.label} is not text, and not Parquet, Feather or Excel either. "
                 "If it is a tar archive, unpack it. Else save the table as CSV."
             )
-        return found
+        return encoding
 
     def _undecodable(self) -> InputError:
         return InputError(
@@ -147,12 +150,15 @@ class Lines:
 
 
 def _count_lines(data: bytes) -> int:
-    """Of data that ends with a line. In slices that fit the cache, which overlap by a byte."""
+    """The number of lines in data that ends with a line end.
+
+    It works on windows that fit the processor's cache, and that overlap by a byte.
+    """
     codes, has_returns, count = np.frombuffer(data, np.uint8), b"\r" in data, 1
     for start in range(0, len(codes) - 1, PART_BYTES):
-        some = codes[start : start + PART_BYTES + 1]
-        feeds = some == ord("\n")
+        window = codes[start : start + PART_BYTES + 1]
+        feeds = window == ord("\n")
         count += int(np.count_nonzero(feeds[:-1]))
         if has_returns:
-            count += int(np.count_nonzero((some[:-1] == ord("\r")) & ~feeds[1:]))
+            count += int(np.count_nonzero((window[:-1] == ord("\r")) & ~feeds[1:]))
     return count

@@ -55,22 +55,22 @@ def three_rows(records: Sequence[Record], name: str, unit: str) -> Header | None
 
 def prefixes(names: Sequence[str]) -> dict[str, Any]:
     """The fields of the header that names like ``cD#kind`` set."""
-    found = {j: match for j, name in enumerate(names) if (match := PREFIX.fullmatch(name))}
-    bare = [found[j][2] if j in found else name for j, name in enumerate(names)]
+    matches = {j: match for j, name in enumerate(names) if (match := PREFIX.fullmatch(name))}
+    bare = [matches[j][2] if j in matches else name for j, name in enumerate(names)]
     # C#Developer, S#1 and the note D#4 are names too.
-    marks = [m[1] for m in found.values() if m[1] in ("cD", "Dc") or re.search(r"[^\W\d]", m[2])]
+    marks = [m[1] for m in matches.values() if m[1] in ("cD", "Dc") or re.search(r"[^\W\d]", m[2])]
     is_evident = len(marks) > 1 or any(mark not in "CNST" for mark in marks)
     if not is_evident or len(set(bare)) < len(set(names)):
         return {}
     declared = {
         j: _declaration("".join(filter(str.isupper, m[1])).lower(), [*filter(str.islower, m[1])])
-        for j, m in found.items()
+        for j, m in matches.items()
     }
     return {"names": bare, "declared": declared, "missing": MISSING}
 
 
 def _is_evident(types: list[str], flags: list[str], rows: Sequence[Record], name: str) -> bool:
-    """Whether these are Orange's. Single letters, and words with spaces, may be mere rows."""
+    """Whether types and flags are Orange's. Letters, and words with spaces, may be mere rows."""
     if not (all(map(_is_type, types)) and _are_flags(flags)):
         return False
     if any(len(kind) > 1 and kind in KINDS for kind in types):

@@ -1,4 +1,4 @@
-"""Judges whether a record of typed cells is a row like those near it, or labels their columns."""
+"""Judges whether a record of text cells is a row like those near it, or labels their columns."""
 
 import itertools
 import re
@@ -26,12 +26,12 @@ LABEL = re.compile(r"(?=.* ).+\?|\(.+\)|\[.+\]")
 """A question, or anything in brackets."""
 GAPS = {*MISSING, *MISSING_NUMBERS, "-", "--", "–", ".", "*", "n.a.", "n.d."}
 JUDGED_ROWS, JUDGED_COLUMNS = 500, 200
-SOME_ROWS, MANY_ROWS = 8, 20
+ENOUGH_ROWS, MANY_ROWS = 8, 20
 STRONG = 3
 
 
 @dataclass
-class _Column:
+class _ComparedCell:
     """A cell, and the known cells that it is compared with."""
 
     cell: str
@@ -41,7 +41,7 @@ class _Column:
     def is_numeric(self) -> bool:
         total = self.others.total()
         n_words = sum(n for text, n in self.others.items() if not FIGURE.fullmatch(text))
-        return total > 0 and n_words <= max(total / 10, 2 * (total >= SOME_ROWS))
+        return total > 0 and n_words <= max(total / 10, 2 * (total >= ENOUGH_ROWS))
 
     @property
     def is_word(self) -> bool:
@@ -63,11 +63,11 @@ class Contrast(NamedTuple):
     """How a record that has no figure, and no word of the rows below it, stands out from them."""
 
     above_figures: set[str]
-    """Its words in columns of numbers."""
+    """The record's words that stand in columns of numbers."""
     n_new: int
-    """How many of its words are in columns of a few recurring words."""
+    """How many of the record's words are in columns of a few recurring words."""
     labels: set[str]
-    """Its questions and bracketed words, in columns that have no others."""
+    """The record's questions and bracketed words, in columns that have no others."""
     names_class: bool
     words: set[str]
 
@@ -92,7 +92,7 @@ class Contrast(NamedTuple):
 
 
 def contrast(cells: list[str], records: Sequence[Record]) -> Contrast:
-    """Nothing stands out in cells that have a figure, or a word that recurs in its column."""
+    """How cells differ from the records: not at all if they hold a figure or a recurring word."""
     columns = [] if any(map(FIGURE.fullmatch, cells)) else _columns(cells, records)
     if any(c.recurs for c in columns):
         columns = []
@@ -103,7 +103,9 @@ def contrast(cells: list[str], records: Sequence[Record]) -> Contrast:
     return Contrast(
         above_figures,
         sum(
-            c.others.total() >= max(SOME_ROWS, 2 * len(c.others)) for c in words if not c.is_numeric
+            c.others.total() >= max(ENOUGH_ROWS, 2 * len(c.others))
+            for c in words
+            if not c.is_numeric
         ),
         {
             c.cell
@@ -165,17 +167,17 @@ def is_unlike(cells: list[str], records: Sequence[Record]) -> bool:
     """Whether the cells look like labels. A row of rare words does too, so this proves nothing."""
     if any(record.cells == cells for record in records):
         return False
-    found = contrast(cells, records)
-    if not found.above_figures:
-        return found.n_new > 1 and len(records) >= MANY_ROWS
-    return found.is_names or found.is_units or found.n_new > 0
+    evidence = contrast(cells, records)
+    if not evidence.above_figures:
+        return evidence.n_new > 1 and len(records) >= MANY_ROWS
+    return evidence.is_names or evidence.is_units or evidence.n_new > 0
 
 
 def has_recurring_word(cells: list[str], records: Sequence[Record]) -> bool:
     return any(column.recurs for column in _columns(cells, records))
 
 
-def _columns(cells: list[str], records: Sequence[Record]) -> list[_Column]:
+def _columns(cells: list[str], records: Sequence[Record]) -> list[_ComparedCell]:
     rows = [record.cells for record in records[:JUDGED_ROWS] if len(record.cells) >= len(cells)]
     # A few copies, and none at once, may be the headers of files that were joined.
     has_words = not all(map(FIGURE.fullmatch, cells))
@@ -187,7 +189,7 @@ def _columns(cells: list[str], records: Sequence[Record]) -> list[_Column]:
         others = Counter(row[j] for row in rows)
         for gap in GAPS.intersection(others):
             del others[gap]
-        columns.append(_Column(cells[j], others))
+        columns.append(_ComparedCell(cells[j], others))
     return columns
 
 

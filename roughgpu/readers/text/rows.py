@@ -14,7 +14,7 @@ import pyarrow.csv
 from roughgpu.backends.config import get_config
 from roughgpu.columns import arrow
 from roughgpu.formatting import pluralize
-from roughgpu.readers.text.column_store import ColumnStore, Piece
+from roughgpu.readers.text.column_store import ColumnChunk, ColumnStore
 from roughgpu.readers.text.header import DamagedError, Dialect, Header, Record, UnfinishedError
 from roughgpu.readers.text.lines import PART_BYTES, Block, Lines
 from roughgpu.utils import limits
@@ -29,12 +29,12 @@ MANY_VALUES = 200
 """A column with more values in a block, and few repeats, gains nothing by indices."""
 DICTIONARY = pa.dictionary(pa.int32(), pa.string())
 
-Batch: TypeAlias = tuple[list[Piece], HostArray | range]
+Batch: TypeAlias = tuple[list[ColumnChunk], HostArray | range]
 """The columns of some rows, and each row's line."""
 
 
 class Rows(ColumnStore):
-    """The cells under a header, without the records that it says are no rows."""
+    """The cells under a header, without blank rows, comments and repeats of the header."""
 
     def __init__(self, header: Header, stack: ExitStack, unit: str = "line") -> None:
         limits.check_columns(len(header.names))
@@ -47,20 +47,20 @@ class Rows(ColumnStore):
         n_rows = BATCH_CELLS // max(len(self.header.names), 1) + 1
         while batch := list(itertools.islice(fitted, n_rows)):
             columns = zip(*(record.cells for record in batch), strict=True)
-            self.add_batch(list(map(_piece, columns)), np.array([record.line for record in batch]))
+            self.add_batch(list(map(_chunk, columns)), np.array([record.line for record in batch]))
 
-    def add_batch(self, pieces: list[Piece], lines: HostArray | range) -> None:
+    def add_batch(self, chunks: list[ColumnChunk], lines: HostArray | range) -> None:
         header = self.header
-        unwanted = None if header.has_blank_rows else _rows_like(pieces, itertools.repeat(""))
+        unwanted = None if header.has_blank_rows else _rows_like(chunks, itertools.repeat(""))
         if unwanted is not None:
             self.n_blanks += int(np.count_nonzero(unwanted))
-        if header.has_repeats and (repeats := _rows_like(pieces, header.names)) is not None:
+        if header.has_repeats and (repeats := _rows_like(chunks, header.names)) is not None:
             self.n_repeats += int(np.count_nonzero(repeats))
             unwanted = repeats if unwanted is None else unwanted | repeats
         if unwanted is not None:
-            pieces, lines = [piece.where(~unwanted) for piece in pieces], np.array(lines)[~unwanted]
+            chunks, lines = [chunk.where(~unwanted) for chunk in chunks], np.array(lines)[~unwanted]
         if len(lines):
-            self.add(pieces, lines)
+            self.add(chunks, lines)
 
     def _is_row(self, cells: list[str]) -> bool:
         is_wide = len(cells) == len(self.header.names)
@@ -88,17 +88,17 @@ def wrong_width(line: int, n_cells: int, header: Header) -> DamagedError:
 
 
 def read_rows(lines: Lines, header: Header, dialect: Dialect, stack: ExitStack) -> Rows:
-    rows, quick = Rows(header, stack), _Quick(header, dialect)
+    rows, reader = Rows(header, stack), _ArrowReader(header, dialect)
     stopped: list[UnfinishedError] = []
     rest = None  # the lines of a record that has not ended yet
     # Each column costs some time and memory in every block, so a wide table gets longer ones.
     n_bytes = min(TASK_BYTES_A_COLUMN * len(header.names), WIDE_BLOCK_BYTES)
-    for block, batch in quick.read_all(lines.blocks(header.first_line, n_bytes)):
+    for block, batch in reader.read_all(lines.blocks(header.first_line, n_bytes)):
         if rest is None and batch:
             rows.add_batch(*batch)
             continue
         for part in block.parts(max(PART_BYTES, n_bytes // 8)):
-            if rest is None and len(part.data) < len(block.data) and (batch := quick.read(part)):
+            if rest is None and len(part.data) < len(block.data) and (batch := reader.read(part)):
                 rows.add_batch(*batch)
             elif rest is not None and b'"' not in part.data:
                 rest = rest.followed_by(part)
@@ -116,7 +116,7 @@ def read_rows(lines: Lines, header: Header, dialect: Dialect, stack: ExitStack) 
     return rows
 
 
-class _Quick:
+class _ArrowReader:
     """Reads blocks with pyarrow, on all cores."""
 
     def __init__(self, header: Header, dialect: Dialect) -> None:
@@ -130,12 +130,12 @@ class _Quick:
         )
 
     def read_all(self, blocks: Iterator[Block]) -> Iterator[tuple[Block, Batch | None]]:
-        """Each block with its batch. The next one is unpacked and decoded meanwhile."""
+        """Each block with its batch. The next block is unpacked and decoded meanwhile."""
         block = next(blocks, None)
         while block is not None:
             tasks: list[Any] = [partial(self.read, block), partial(next, blocks, None)]
-            is_shared = self._reading.use_threads and len(block.data) > TASK_BYTES
-            batch, following = parallel_map(operator.call, tasks, 2 if is_shared else 1)
+            is_parallel = self._reading.use_threads and len(block.data) > TASK_BYTES
+            batch, following = parallel_map(operator.call, tasks, 2 if is_parallel else 1)
             yield block, batch
             block = following
 
@@ -168,7 +168,7 @@ class _Quick:
         for key, column in zip(self._types, columns, strict=True):
             if len(getattr(column, "dictionary", ())) > max(MANY_VALUES, len(lines) // 4):
                 self._types[key] = pa.string()
-        return list(map(Piece.of, columns)), lines
+        return list(map(ColumnChunk.of, columns)), lines
 
 
 def _finished(records: Iterator[Record], stopped: list[UnfinishedError]) -> Iterator[Record]:
@@ -178,18 +178,18 @@ def _finished(records: Iterator[Record], stopped: list[UnfinishedError]) -> Iter
         stopped.append(error)
 
 
-def _piece(cells: Sequence[str]) -> Piece:
+def _chunk(cells: Sequence[str]) -> ColumnChunk:
     positions = {text: position for position, text in enumerate(dict.fromkeys(cells))}
     kind = np.min_scalar_type(len(positions) - 1)
     indices = np.fromiter(map(positions.__getitem__, cells), kind, len(cells))
-    return Piece(arrow.strings(list(positions)), indices)
+    return ColumnChunk(arrow.strings(list(positions)), indices)
 
 
-def _rows_like(pieces: list[Piece], texts: Iterable[str]) -> HostArray | None:
+def _rows_like(chunks: list[ColumnChunk], texts: Iterable[str]) -> HostArray | None:
     """Which rows hold these texts, or ``None`` if none does."""
     rows = None
-    for piece, text in zip(pieces, texts, strict=False):
-        equal = piece.equals(text)
+    for chunk, text in zip(chunks, texts, strict=False):
+        equal = chunk.equals(text)
         rows = equal if rows is None or equal is None else rows & equal
         if rows is None or not rows.any():
             return None

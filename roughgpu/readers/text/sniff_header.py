@@ -68,7 +68,7 @@ def find_header(
             "If it is a row, pass header=False (--no-header)."
         )
     n_labels = 0
-    while n_labels < min(MAX_LABEL_ROWS, len(rows) - 1) and _labels(rows, n_labels, width):
+    while n_labels < min(MAX_LABEL_ROWS, len(rows) - 1) and _is_label_row(rows, n_labels, width):
         n_labels += 1
     notes += left_out(rows[:n_labels], unit, "units or further labels")
     rows = rows[n_labels:]
@@ -82,7 +82,7 @@ def find_header(
         has_footers=True,
         has_repeats=len(names) > 1 and (is_certain or _are_no_values(names, rows)),
         notes=notes,
-        doubts=_kept(rows, unit, "If it holds units or labels, delete it."),
+        doubts=_first_row_doubts(rows, unit, "If it holds units or labels, delete it."),
     )
     return replace(header, **prefixed)
 
@@ -110,7 +110,7 @@ def without_names(sample: Sequence[Record], unit: str, has_wide_titles: bool = T
         f"{unit} {first.line:,}",
         named=False,
         notes=left_out(sample[:start], unit, "a title"),
-        doubts=_kept(sample[start:], unit, cure),
+        doubts=_first_row_doubts(sample[start:], unit, cure),
     )
 
 
@@ -121,7 +121,7 @@ def _is_set_apart(sample: Sequence[Record], i: int) -> bool:
     return i + 1 == len(sample) or sample[i + 1].line == sample[i].next_line
 
 
-def _kept(rows: Sequence[Record], unit: str, cure: str) -> list[str]:
+def _first_row_doubts(rows: Sequence[Record], unit: str, cure: str) -> list[str]:
     """A note, if the first row is unlike the others."""
     cells, others = rows[0].cells, rows[1:]
     if not (is_unlike(cells, others) or contrast(cells, others).above_figures):
@@ -138,7 +138,7 @@ def _are_no_values(names: list[str], rows: Sequence[Record]) -> bool:
 def table_width(sample: Sequence[Record]) -> int:
     lengths = Counter(len(record.cells) for record in reversed(sample[-SAMPLE_RECORDS // 2 :]))
     width = max(lengths, key=lambda n: (n > 1 and lengths[n] > 1, lengths[n]))
-    if lengths[width] < 2:  # the rows do not agree, so the first line has its way
+    if lengths[width] < 2:  # the rows do not agree, so the first line decides
         return next((len(r.cells) for r in sample if len(r.cells) > 1), width)
     return width
 
@@ -189,14 +189,14 @@ def _is_title(sample: Sequence[Record], upper: int, lower: int) -> bool:
     above, below = sample[upper].cells, sample[lower].cells
     if any(cell.casefold() in DECISION_NAMES for cell in above):
         return False
-    found = contrast(below, sample[lower + 1 :])
+    evidence = contrast(below, sample[lower + 1 :])
     if _is_set_apart(sample, lower) or len(set(above)) < len(above):
-        return found.is_names
+        return evidence.is_names
     is_wordier = len(" ".join(above).split()) > len(" ".join(below).split())
-    return found.names_class or (is_wordier and len(found.above_figures) > 2)
+    return evidence.names_class or (is_wordier and len(evidence.above_figures) > 2)
 
 
-def _labels(rows: Sequence[Record], i: int, width: int) -> bool:
+def _is_label_row(rows: Sequence[Record], i: int, width: int) -> bool:
     """Whether a record below the names is surely no row."""
     cells, others = rows[i].cells, rows[i + 1 :]
     is_label = len(cells) == width and (is_rule(cells, others) or contrast(cells, others).is_units)

@@ -23,22 +23,22 @@ DecimalMark: TypeAlias = Callable[[int, Any], str | None]
 
 
 def shown_decimal(sample: Sequence[Record], separator: str | None = None) -> str | None:
-    """The decimal mark of a file, if its separator and the numbers in some records settle it."""
+    """The decimal mark of a file, if its separator and the numbers in a sample settle it."""
     cells = {cell for record in sample for cell in record.cells[:200]}
     takes_points = separator in (",", " ")
     if takes_points and "," not in parse_numbers.by_decimal_mark(c for c in cells if "," in c):
         return "."
-    shown = parse_numbers.by_decimal_mark(cells)
-    if len(shown) != 1:
+    by_mark = parse_numbers.by_decimal_mark(cells)
+    if len(by_mark) != 1:
         return "." if takes_points else None
-    ((mark, numbers),) = shown.items()
+    ((mark, numbers),) = by_mark.items()
     is_customary = (separator, mark) == (";", ",")
     are_many = len(numbers) > FEW_VALUES and separator != ";"  # there, 31.12 may be a date
     is_firm = is_customary or are_many or any(map(MEASURED.search, numbers))
     return mark if is_firm else None
 
 
-def typed_source(rows: Rows, label: str, decimal: DecimalMark) -> Source:
+def rows_source(rows: Rows, label: str, decimal: DecimalMark) -> Source:
     header, notes = rows.header, [*rows.header.notes]
     if not rows.n_rows:
         raise InputError(f"{label} has a header but no rows. Give it at least one.")
@@ -50,7 +50,7 @@ def typed_source(rows: Rows, label: str, decimal: DecimalMark) -> Source:
         )
     if rows.n_comments:
         notes.append(f"Left out {pluralize(rows.n_comments, 'comment')} among the rows.")
-    on_footers, doubts = drop_footers(rows) if header.has_footers else ([], [])
+    footer_notes, doubts = drop_footers(rows) if header.has_footers else ([], [])
     doubts = [*header.doubts, *doubts]
 
     positions = _in_use(rows)
@@ -91,7 +91,7 @@ def typed_source(rows: Rows, label: str, decimal: DecimalMark) -> Source:
         header.named,
         place=rows.place,
         missing=header.missing,
-        notes=[*notes, *on_footers, *doubts],
+        notes=[*notes, *footer_notes, *doubts],
         doubts=doubts,
     )
 
@@ -111,18 +111,18 @@ def _without_full_stops(values: Any, header: Header) -> Any:
 
 
 def _in_use(rows: Rows) -> list[int]:
-    """The columns, without those that have neither a name nor a value."""
+    """The positions of the columns, except any that have neither a name nor a value."""
 
     def is_spare(j: int) -> bool:
         return not rows.header.names[j] and bool(arrow.among(rows.column(j).values, {""}).all())
 
     every = range(len(rows.header.names))
-    if len(every) <= rows.header.least_columns:
+    if len(every) <= rows.header.min_columns:
         return list(every)
     if rows.header.named:
         return [j for j in every if not is_spare(j)]
     # Inside a table without names, an empty column still has its position.
     last = next(itertools.filterfalse(is_spare, reversed(every)))
-    last = max(last, rows.header.least_columns - 1)
-    first = min(next(itertools.filterfalse(is_spare, every)), last + 1 - rows.header.least_columns)
+    last = max(last, rows.header.min_columns - 1)
+    first = min(next(itertools.filterfalse(is_spare, every)), last + 1 - rows.header.min_columns)
     return list(range(first, last + 1))

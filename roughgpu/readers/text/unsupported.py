@@ -22,7 +22,7 @@ FORMATS = {
 
 
 def refuse_unsupported(opening: Sequence[str], label: str) -> None:
-    """Raise if a file that opens with these lines is in one of those formats."""
+    """Raise if a file that opens with these lines is in one of the ``FORMATS``."""
     text = "".join(opening[:SAMPLE_LINES])[:SAMPLE_CHARACTERS].lstrip()
     for pattern, (what, cure) in FORMATS.items():
         if re.match(pattern, text):
