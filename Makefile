@@ -21,13 +21,14 @@ MINERS := $(VENV)/.pyfim
 TEST_DRIVER := $(if $(filter Linux-x86_64,$(shell uname)-$(shell uname -m)),test-driver)
 endif
 RUN := PYTHONPATH=$(CURDIR):$(CURDIR)/kernels$(PYTHONPATH:%=:%) $(PYTHON) -m
-GPU_CHECK := $(RUN) asv_benchmarks.gpu.check --sanitizer $(SANITIZER)
+# The cache folder is named, since a GPU machine may lack platformdirs.
+GPU_CHECK := XDG_CACHE_HOME=$(or $(XDG_CACHE_HOME),$(HOME)/.cache) $(RUN) asv_benchmarks.gpu.check --sanitizer $(SANITIZER)
 
 DRIVER_PYTHON := $(DRIVER_VENV)/bin/python
 ON_DRIVER := $(DRIVER_PYTHON) -m tests.software_driver --devices 2
 SMALL := --rows 2000 --seconds 0 --selftest-rows 2000 --minutes 30
 
-.PHONY: demo test test-host test-driver driver-check driver-races driver-workers lint gpu-check gpu-table test-gpu race chart targets bench-read bench-reducts bench-rules bench-patterns bench-evaluation bench-batch bench-shards papers bench bench-gpu
+.PHONY: demo test test-host coverage test-driver driver-check driver-races driver-workers lint gpu-check gpu-table test-gpu race chart targets bench-read bench-reducts bench-rules bench-patterns bench-evaluation bench-batch bench-shards papers bench bench-gpu
 
 demo: $(BASE)
 	$(RUN) roughgpu reduce example:digits
@@ -36,6 +37,9 @@ test: test-host $(TEST_DRIVER)
 
 test-host: $(FULL)
 	$(RUN) pytest --numprocesses auto --maxprocesses 4
+
+coverage: $(FULL)
+	$(RUN) pytest --numprocesses auto --maxprocesses 4 --cov --cov-report term --cov-report html:build/coverage $(ARGS)
 
 test-driver: driver-check
 	$(MAKE) --jobs 2 --output-sync driver-races driver-workers
@@ -116,11 +120,11 @@ $(VENV)/.pyfim: $(VENV)/.base
 	$(VENV)/bin/python -m pip install --quiet pyfim
 	touch $@
 
-# Dask lies apart, since the GPU tests must also run on a machine without it.
+# Dask and the batch's filelock lie apart, since the GPU tests must also run without them.
 $(DRIVER_VENV)/.ready: tests/software_driver/requirements.txt
 	python3 -m venv $(DRIVER_VENV)
 	$(DRIVER_PYTHON) -m pip install --quiet --requirement $<
-	$(DRIVER_PYTHON) -m pip install --quiet --upgrade --target $(DRIVER_VENV)/dask cryptography distributed
+	$(DRIVER_PYTHON) -m pip install --quiet --upgrade --target $(DRIVER_VENV)/dask cryptography distributed filelock
 	touch $@
 
 # scikit-rough needs an older scikit-learn than we do.

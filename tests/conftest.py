@@ -1,8 +1,9 @@
-"""Shares the tests between two runs: with ``--gpu`` those that need a device, and else the rest.
+"""Splits the tests into two runs: with ``--gpu`` those that need a device, and else the rest.
 
 The device is a real one, or one of ``tests/software_driver``.
 """
 
+import importlib
 import os
 import shutil
 import tempfile
@@ -26,6 +27,9 @@ settings.register_profile(
     deadline=None,
     suppress_health_check=list(HealthCheck),
 )
+settings.register_profile(
+    "long", settings.get_profile("quick"), max_examples=1000, derandomize=False
+)
 settings.load_profile("quick")
 
 
@@ -43,6 +47,8 @@ def pytest_configure(config):
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     if not config.getoption("gpu"):
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
+        if os.environ.get("CI"):  # which has installed every package, so none may be missing
+            pytest.importorskip = importlib.import_module
         return
 
     # The outcomes of the tests' checks must not reach the user's own cache.

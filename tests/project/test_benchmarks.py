@@ -51,16 +51,28 @@ def test_the_figures_of_all_and_dynamic_reducts(capsys):
     table = table_of(*random_arrays(0))
     reducts.time_all("random", table)
     reducts.time_dynamic("random", table, runs=1)
-    assert capsys.readouterr().out.count("random: ") == 2
+    listed, dynamic = capsys.readouterr().out.splitlines()
+    assert listed.startswith(f"random: all {len(rg.all_reducts(table))} reducts in ")
+    assert dynamic.startswith(f"random: {len(rg.dynamic_reducts(table).stability)} dynamic reducts")
+
+
+def test_accuracy_is_measured_on_rows_that_were_not_learnt():
+    frame = pd.DataFrame({"a": [*"uv"] * 20, "b": [*"ssttw"] * 8, "y": [*"pq"] * 20})
+    assert set(rules.accuracies(frame, folds=2).values()) == {100}
+    frame.loc[0, "y"] = "r"  # a class that only this row has, so it alone must be missed
+    assert rules.accuracies(frame[["a", "y"]], folds=40)["tree"] == pytest.approx(97.5)
 
 
 def test_the_figures_of_rules(capsys):
     X, y = random_arrays(1, rows=40, attributes=4)
     frame = pd.DataFrame(X).assign(y=y).rename(columns=str)
-    assert all(0 <= score <= 100 for score in rules.accuracies(frame, folds=2).values())
     rules.representatives("random", table_of(X, y), ["x0", "x1"], "possible")
     rules.prediction("random", frame, n_rows=100)
-    assert capsys.readouterr().out.count("random: ") == 2
+    possible = rg.induce_rules(table_of(X, y), attributes=["x0", "x1"], kind="possible")
+    certain = rg.induce_rules(rg.DecisionTable.from_frame(frame))
+    printed = capsys.readouterr().out
+    assert f"random: {len(possible)} possible rules in " in printed
+    assert f"random: {len(certain)} rules on 100 rows in " in printed
 
 
 def test_the_figures_of_itemsets_clusters_and_ranks(capsys):
@@ -68,7 +80,13 @@ def test_the_figures_of_itemsets_clusters_and_ranks(capsys):
     patterns.constraints("random", table, 0.1, max_consequent=1)
     patterns.clustering([300, 600])
     patterns.relief("random", table)
-    assert capsys.readouterr().out.count("random: ") == 2
+    mined, *others = capsys.readouterr().out.splitlines()
+    assert mined.startswith(f"random: at 0.1, {len(rg.association_rules(table, 0.1, 0.75))} rules")
+    assert [line.partition(":")[0] for line in others] == [
+        "four scores, 300 rows",
+        "four scores, 600 rows",
+        "random",
+    ]
 
 
 def test_the_papers_rerun_on_a_folder_of_ones_own(tmp_path, capsys):

@@ -17,10 +17,10 @@ table = rg.DecisionTable.from_arrays([[0, 1], [1, 1]], [0, 1])
 print(rg.reduce(table).attributes, len(source.source()))
 """
 COMPILE = """
-import numpy as np
-from roughgpu_kernels.host.encode_integers import _mark_bytes as kernel
-kernel(np.zeros(3, np.uint8), occurs := np.zeros(256, bool))
-print(occurs.sum(), len(kernel.stats.cache_hits))
+import numba.core.event, roughgpu as rg
+with numba.core.event.install_recorder("numba:compile") as compilations:
+    table = rg.DecisionTable.from_arrays([[0, 1], [1, 1]], [0, 1])
+    print(*rg.core(table, backend="cpu"), "compiled" if compilations.buffer else "cached")
 """
 
 
@@ -69,11 +69,13 @@ def test_an_install_runs_from_another_folder(project, tmp_path, origin):
 @pytest.mark.skipif(sys.platform != "linux", reason="sets the cache folder as Linux does")
 def test_kernels_are_cached_from_a_read_only_install(project, tmp_path):
     # A file in the place of the folder stops root too, which permissions would not.
-    (project / "kernels/roughgpu_kernels/cpu/__pycache__").touch()
+    for package in (project / "kernels").rglob("__init__.py"):
+        package.with_name("__pycache__").touch()
 
-    def hits(cache):
-        variables = {"PYTHONPATH": project / "kernels", "XDG_CACHE_HOME": cache}
+    def run(cache):
+        variables = {"PYTHONPATH": f"{project}:{project}/kernels", "XDG_CACHE_HOME": cache}
         return output(sys.executable, "-c", COMPILE, folder=tmp_path, **variables)
 
-    assert [hits(tmp_path / "cache") for _ in range(2)] == ["1 0\n", "1 1\n"]
-    assert hits(project / "README.md") == "1 0\n"  # nowhere to cache, and it still runs
+    assert [run(tmp_path / "cache") for _ in range(2)] == ["x0 compiled\n", "x0 cached\n"]
+    assert list((tmp_path / "cache").rglob("*.nbi"))
+    assert run(project / "README.md") == "x0 compiled\n"  # nowhere to cache, and it still runs

@@ -8,7 +8,6 @@ import random
 import re
 import subprocess
 import sys
-from contextlib import suppress
 
 import pytest
 
@@ -37,14 +36,27 @@ def damaged(data, rng):
 @pytest.mark.parametrize("name", SAMPLES)
 def test_damage_raises_only_our_errors(write, name):
     content, rng = SAMPLES[name] or workbook({"data": SHEET}), random.Random(name)
-    described, n_read = write("1,7,a\n2,8,b\n", "t.data"), 0
+    data = content.encode() if isinstance(content, str) else content
+    described = write("1,7,a\n2,8,b\n", "t.data")
+
+    def read(data):
+        path = write(data, name)
+        table = (
+            rg.read_table(described, "last", names=path)
+            if name == "t.names"
+            else rg.read_table(path, "last", missing_class="drop")
+        )
+        assert rg.reduce(table, backend="numpy").rows == table.n_rows > 0
+
+    read(data)  # so that any refusal is due to the damage
+    n_refused = 0
     for _ in range(40):
-        path = write(damaged(content.encode() if isinstance(content, str) else content, rng), name)
-        with suppress(rg.RoughGPUError):
-            table = rg.read_table(described if name == "t.names" else path, "last")
-            assert rg.reduce(table, backend="numpy").rows == table.n_rows
-            n_read += 1
-    assert n_read < 40 or name == "t.names"
+        try:
+            read(damaged(data, rng))
+        except rg.RoughGPUError:
+            n_refused += 1
+    assert n_refused > 0
+    assert n_refused < 40 or name == "parquet"  # so small a file is nearly all metadata
 
 
 @pytest.mark.parametrize("kind", [*PACKINGS, "zip", *BINARY, "xlsx"])
@@ -125,7 +137,6 @@ def refusal(path, **how):
 @pytest.mark.skipif(sys.platform != "linux", reason="memory is read from /proc")
 @pytest.mark.parametrize("name", BOUNDLESS)
 def test_boundless_input(write, name):
-    pytest.importorskip("chardet")
     make, message = BOUNDLESS[name]
     assert re.search(message, refusal(write(make())))
 

@@ -7,6 +7,7 @@ import io
 import lzma
 import os
 import re
+import sys
 import threading
 
 import pytest
@@ -117,6 +118,24 @@ def test_encodings_wherever_they_first_show(write, encoding, words, plain_rows):
     table = rg.read_table(write(text.encode(encoding)))
     assert decoded(table, "word")[plain_rows:] == words
     assert any("text was read as" in note for note in table.notes) == (encoding != "utf-8")
+
+
+def test_a_few_accents_among_many_ascii_lines(write):
+    text = "town,size,class\n" + "London,1,yes\n" * 3000 + "Łódź,2,no\nżółty,3,no\n"
+    assert decoded(rg.read_table(write(text.encode("cp1250"))), "town")[-2:] == ["Łódź", "żółty"]
+
+
+@pytest.mark.parametrize("values", [["Ely", "New York", "Rome", "Bath"], ["u", "x;y", "u", "v"]])
+def test_one_column_is_not_split_at_a_rare_character(write, values):
+    table = rg.read_table(write("\n".join(["place", *values])), None, header=True)
+    assert decoded(table, "place") == values
+
+
+def test_plain_ascii_with_commas_needs_no_detector(write, monkeypatch):
+    for name in "chardet", "clevercsv":
+        monkeypatch.setitem(sys.modules, name, None)
+    table = rg.read_table(write("tools,home town,class\na;b,New York,p\na;b;c,Ely,q\n"))
+    assert table.attributes == ("tools", "home town")
 
 
 @pytest.mark.parametrize(

@@ -43,11 +43,13 @@ def test_a_table_is_read_as_its_index_says(shared, name):
     assert (len(table.classes), missing) == (facts["classes"] or 0, facts["missing_cells"])
     if facts["classes"]:
         assert table.decision == table.columns[facts.get("decision_index", -1)].name
-        assert table.decision == (facts["decision_column"] or table.decision)
+    if facts["decision_column"]:
+        assert table.decision == facts["decision_column"]
+    assert (table.decision is None) == (not facts["classes"])
 
 
 @pytest.mark.parametrize(
-    ("found", "clean"),
+    ("original", "clean"),
     [
         ("agaricus-lepiota.data", "mushroom.csv.gz"),
         ("house-votes-84.data", "vote.csv"),
@@ -59,10 +61,10 @@ def test_a_table_is_read_as_its_index_says(shared, name):
         ("diagnosis.data", "acute-inflammations.csv"),
     ],
 )
-def test_a_file_as_found_has_the_codes_of_its_clean_copy(shared, found, clean):
-    ours, theirs = (
+def test_a_file_as_found_has_the_codes_of_its_clean_copy(shared, original, clean):
+    read, expected = (
         rg.read_table(shared / "data" / name, **OPTIONS.get(name, {})).encoded
-        for name in (f"as-found/{found}", f"uci/{clean}")
+        for name in (f"as-found/{original}", f"uci/{clean}")
     )
-    assert ours.codes.tolist() == theirs.codes.tolist()
-    assert ours.classes.tolist() == theirs.classes.tolist()
+    assert read.codes.tolist() == expected.codes.tolist()
+    assert read.classes.tolist() == expected.classes.tolist()
