@@ -48,11 +48,17 @@ def _draft(target: Path) -> Iterator[Path]:
 
 
 def cache_folder(name: str) -> Path:
-    """The folder for files of one kind that can be made again. It need not exist yet."""
-    if root := os.environ.get("XDG_CACHE_HOME"):  # also on a GPU machine that lacks platformdirs
-        return Path(root, "roughgpu", name)
-    import platformdirs
+    """The folder for files of one kind that can be made again. It need not exist yet.
 
+    A bare checkout on a GPU machine may lack platformdirs. Unless ``XDG_CACHE_HOME`` names the
+    folder there, this raises ``RuntimeError``, and the GPU's check is not remembered.
+    """
+    if root := os.environ.get("XDG_CACHE_HOME"):
+        return Path(root, "roughgpu", name)
+    try:
+        import platformdirs
+    except ImportError as error:
+        raise RuntimeError("Install platformdirs, or set XDG_CACHE_HOME to a folder.") from error
     return platformdirs.user_cache_path("roughgpu", appauthor=False) / name
 
 
