@@ -9,12 +9,14 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
 import roughgpu as rg
 from roughgpu.backends.gpu import health
 from tests import emulator
+from tests.helpers.generate import random_arrays
 from tests.software_driver import library
 
 ROOT = Path(__file__).parents[1]
@@ -139,3 +141,13 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def tables(tmp_path):
+    """A folder of four small CSV files."""
+    (path := tmp_path / "tables").mkdir()
+    for seed in range(4):
+        X, y = random_arrays(seed, rows=30)
+        pd.DataFrame(X).add_prefix("a").assign(label=y).to_csv(path / f"t{seed}.csv", index=False)
+    return path

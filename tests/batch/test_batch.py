@@ -19,12 +19,10 @@ import pandas as pd
 import pytest
 
 from roughgpu.batch import folder, supervisor
-from tests.cli.test_commands import COMMAND, WEATHER, run
 from tests.conftest import ROOT
-from tests.helpers.generate import random_arrays
+from tests.helpers.batches import STAMPS, batch, plain, results
+from tests.helpers.commands import COMMAND, WEATHER, run
 
-STAMPS = {"format", "format_version", "table", "input", "checksum", "options", "roughgpu_version"}
-STAMPS |= {"reading_notes", "seconds", "finished", "backend"}
 FAULTY = """
 import os, runpy, time, roughgpu as rg
 reduce = rg.reduce
@@ -48,31 +46,9 @@ main()
 """
 
 
-@pytest.fixture
-def tables(tmp_path):
-    (path := tmp_path / "tables").mkdir()
-    for seed in range(4):
-        X, y = random_arrays(seed, rows=30)
-        pd.DataFrame(X).add_prefix("a").assign(label=y).to_csv(path / f"t{seed}.csv", index=False)
-    return path
-
-
-def batch(out, *arguments):
-    result = run("batch", *arguments, "--out", out, "--json")
-    return result.exit_code, json.loads(result.stdout or "null"), result.stderr
-
-
 def summary(out):
     with (out / "summary.csv").open(newline="") as file:
         return list(csv.DictReader(file))
-
-
-def results(out):
-    return {path.name: plain(json.loads(path.read_text())) for path in out.glob("*.json")}
-
-
-def plain(result):
-    return {name: value for name, value in result.items() if name not in STAMPS}
 
 
 def written(out):
@@ -142,8 +118,8 @@ def test_inputs_with_one_name_keep_their_own_results(tmp_path):
     batch(out, *paths[:2])
     batch(out, paths[2])
     assert batch(out, *paths[::-1])[1]["unchanged"] == 3
-    found = {name: result.get("attributes") for name, result in results(out).items()}
-    assert found == {"x.json": None, "x-2.json": ["a"], "X-3.json": ["b"], "x-4.json": ["c"]}
+    rows = {name: result.get("attributes") for name, result in results(out).items()}
+    assert rows == {"x.json": None, "x-2.json": ["a"], "X-3.json": ["b"], "x-4.json": ["c"]}
 
 
 def test_a_table_whose_name_starts_as_a_documents(write, tmp_path):
@@ -338,8 +314,8 @@ def test_a_kept_result_of_a_changed_input_is_outdated_and_not_reused(write, tmp_
     batch(out, table, "--method", "entropy")
     write("a,b,y\n0,0,p\n0,1,q\n", "t.csv")
     batch(out, table, "--report")
-    found = [(row["method"], row["status"], row["attributes"]) for row in summary(out)]
-    assert found == [("resemblance", "done", "b"), ("entropy", "outdated", "a")]
+    rows = [(row["method"], row["status"], row["attributes"]) for row in summary(out)]
+    assert rows == [("resemblance", "done", "b"), ("entropy", "outdated", "a")]
     assert "1 outdated" in (out / "index.html").read_text()
     assert batch(out, table, "--method", "entropy")[1]["done"] == 1
     assert [(row["status"], row["attributes"]) for row in summary(out)] == [("done", "b")] * 2
@@ -384,8 +360,8 @@ def test_what_a_user_adds_to_the_summary_stays(tables, tmp_path, dropped):
     (out / "t3.json").unlink()
     for _ in range(2):
         assert batch(out, tables / "t1.csv", "--method", "entropy")[0] == 0
-        found = pd.read_csv(out / "summary.csv", encoding="cp1252", dtype=str).fillna("")
-        assert found[["table", "result", "note"]].to_numpy().tolist() == [
+        rows = pd.read_csv(out / "summary.csv", encoding="cp1252", dtype=str).fillna("")
+        assert rows[["table", "result", "note"]].to_numpy().tolist() == [
             ["t1", "t1.json", ""],
             ["t0", "t0.json", "=D2*2"],
             ["t1", "t1.earlier-1.json", "café, noir"],
@@ -393,7 +369,7 @@ def test_what_a_user_adds_to_the_summary_stays(tables, tmp_path, dropped):
             ["t3", "", "gone"],
             ["all", "", ""],
         ]
-        assert found["rows"].iloc[-1] == "=SUM(E2:E5)"
+        assert rows["rows"].iloc[-1] == "=SUM(E2:E5)"
 
 
 @pytest.fixture

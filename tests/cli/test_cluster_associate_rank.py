@@ -6,7 +6,7 @@ import pytest
 
 from roughgpu.ranking import relieff
 from roughgpu.utils import progress
-from tests.cli.test_commands import run
+from tests.helpers.commands import run
 
 ROWS = "red,big,p\nred,big,p\nred,small,q\nblue,small,q\nblue,small,q\n"
 
@@ -28,9 +28,9 @@ def answer(*arguments):
     ],
 )
 def test_cluster_takes_only_a_stated_decision(write, last, options, decision):
-    found = answer("cluster", write(f"colour,size,{last}\n{ROWS}"), "-k", 2, *options)
-    assert (found["decision"], found["purity"] is None) == (decision, decision is None)
-    assert len(found["labels"]) == 5
+    printed = answer("cluster", write(f"colour,size,{last}\n{ROWS}"), "-k", 2, *options)
+    assert (printed["decision"], printed["purity"] is None) == (decision, decision is None)
+    assert len(printed["labels"]) == 5
 
 
 def test_cluster_uses_the_last_column_and_writes_labels(write, tmp_path):
@@ -47,15 +47,15 @@ def test_cluster_uses_the_last_column_and_writes_labels(write, tmp_path):
 
 def test_associate(write, tmp_path):
     path = write(f"colour,size,kind\n{ROWS}")
-    found = answer("associate", path, "--antecedent", "kind=q", "--max-consequent", 1)
-    assert [(r["consequents"], r["count"]) for r in found["rules"]] == [(["size=small"], 3)]
+    printed = answer("associate", path, "--antecedent", "kind=q", "--max-consequent", 1)
+    assert [(r["consequents"], r["count"]) for r in printed["rules"]] == [(["size=small"], 3)]
     export = ["--export", tmp_path / "sets.csv", "--itemsets", "--kind", "maximal"]
     assert answer("associate", path, "--min-count", 2, *export)["count"] == 2
     assert "colour=red AND size=big AND kind=p,0.4,2" in (tmp_path / "sets.csv").read_text()
     assert answer("associate", write("a,class\np,q\np,\n", "part.csv"), "--itemsets")["count"] == 3
     hot = write("tea,milk\n1,TRUE\n1,FALSE\n0,TRUE\n1,\n", "hot.csv")
-    found = answer("associate", hot, "--one-hot", "--itemsets")["itemsets"]
-    assert [(own["itemsets"], own["count"]) for own in found] == [
+    printed = answer("associate", hot, "--one-hot", "--itemsets")["itemsets"]
+    assert [(row["itemsets"], row["count"]) for row in printed] == [
         *((["tea"], 3), (["milk"], 2), (["tea", "milk"], 1))
     ]
     for bad in ["--min-support", 10], ["--itemsets", "--antecedent", "kind"], ["--sort", "lif"]:
@@ -64,8 +64,8 @@ def test_associate(write, tmp_path):
 
 def test_rank(write, monkeypatch):
     path = write(f"colour,size,kind\n{ROWS}")
-    found = answer("rank", path, "--min-count", 3)
-    assert [(own["attribute"], own["score"], own["count"]) for own in found["ranks"]] == [
+    printed = answer("rank", path, "--min-count", 3)
+    assert [(row["attribute"], row["score"], row["count"]) for row in printed["ranks"]] == [
         *(("size", 0.24, 3), ("colour", None, None))
     ]
     assert "none reaches the floors" in run("rank", path, "--min-count", 3).stdout

@@ -9,31 +9,23 @@ import sys
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
-from roughgpu.cli.app import app
 from roughgpu_kernels.cpu.backend import CpuBackend
-
-COMMAND = [sys.executable, "-m", "roughgpu"]
-WEATHER = "sky,wind,id,n,play\nsun,no,1,2,yes\nsun,yes,2,1,no\nrain,no,3,1,no\nrain,?,4,3,no\n"
-
-
-def run(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+from tests.helpers.commands import COMMAND, WEATHER, run
 
 
 def test_reduce(write, backend):
     arguments = "reduce", write(WEATHER), "--ignore", "id", "--weights", "n", "--backend", backend
     result = run(*arguments, "--json")
-    found = json.loads(result.stdout)
-    assert [found[key] for key in ("attributes", "rows", "decision", "dependency", "backend")] == [
+    fields = json.loads(result.stdout)
+    assert [fields[key] for key in ("attributes", "rows", "decision", "dependency", "backend")] == [
         ["sky", "wind"],
         4,
         "play",
         1,
         backend,
     ]
-    assert found["proof"]["sky"] == {
+    assert fields["proof"]["sky"] == {
         "rows": [0, 2],
         "values": ["sun", "rain"],
         "classes": ["yes", "no"],
@@ -45,11 +37,11 @@ def test_reduce(write, backend):
 
 
 def test_method_options_reach_the_method(write):
-    def found(*options):
+    def fields(*options):
         return json.loads(run("reduce", write(WEATHER), "--json", *options).stdout)
 
-    assert found("--keep", "sky", "--keep", "n", "--tolerance", 1)["attributes"] == ["sky", "n"]
-    result = found("--method", "rrcb", "--lam", 0.5, "--case", 4, "--decision", "sky")
+    assert fields("--keep", "sky", "--keep", "n", "--tolerance", 1)["attributes"] == ["sky", "n"]
+    result = fields("--method", "rrcb", "--lam", 0.5, "--case", 4, "--decision", "sky")
     assert [result[key] for key in ("method", "lam", "case", "decision")] == ["rrcb", 0.5, 4, "sky"]
 
 
@@ -78,34 +70,34 @@ def test_bad_input_is_a_short_error(write, options):
 
 
 def test_reducts(write):
-    def found(*options):
+    def fields(*options):
         return json.loads(run("reducts", write(WEATHER), "--json", *options).stdout)
 
-    assert found()["reducts"] == [["n"], ["sky", "wind"]]
-    assert found()["occurrences"] == {"sky": 1, "wind": 1, "n": 1}
-    assert found("--max-length", 1)["reducts"] == [["n"]]
-    assert (found("--limit", 1)["complete"], found("--limit", 2)["complete"]) == (False, True)
-    assert found("--core", "--ignore", "n")["core"] == ["sky", "wind"]
-    assert found("--shortest", "--time-limit", 60)["attributes"] == ["n"]
-    assert found("--function")["clauses"] == [["sky", "n"], ["wind", "n"]]
-    assert found("--check", "sky")["rows"] == [0, 1]
-    assert found("--check", "sky", "--check", "n")["redundant"] == "sky"
+    assert fields()["reducts"] == [["n"], ["sky", "wind"]]
+    assert fields()["occurrences"] == {"sky": 1, "wind": 1, "n": 1}
+    assert fields("--max-length", 1)["reducts"] == [["n"]]
+    assert (fields("--limit", 1)["complete"], fields("--limit", 2)["complete"]) == (False, True)
+    assert fields("--core", "--ignore", "n")["core"] == ["sky", "wind"]
+    assert fields("--shortest", "--time-limit", 60)["attributes"] == ["n"]
+    assert fields("--function")["clauses"] == [["sky", "n"], ["wind", "n"]]
+    assert fields("--check", "sky")["rows"] == [0, 1]
+    assert fields("--check", "sky", "--check", "n")["redundant"] == "sky"
     for options in ["--core", "--shortest"], ["--time-limit", 1], ["--preserve", "all"]:
         assert run("reducts", write(WEATHER), *options).exit_code == 2
 
 
 def test_dynamic(write):
     options = "--level", 1, "--per-level", 3
-    found = json.loads(run("dynamic", write(WEATHER), *options, "--json").stdout)
-    assert found["reducts"][0] == {"attributes": ["n"], "stability": 1, "ordinary": True}
-    assert (found["n_samples"], found["rates"]["local_sampling"]) == (3, [1, 1, 1])
+    fields = json.loads(run("dynamic", write(WEATHER), *options, "--json").stdout)
+    assert fields["reducts"][0] == {"attributes": ["n"], "stability": 1, "ordinary": True}
+    assert (fields["n_samples"], fields["rates"]["local_sampling"]) == (3, [1, 1, 1])
     assert "not 0.5" in run("dynamic", write(WEATHER), "--threshold", 0.5).stderr
 
 
 def test_regions(write):
-    found = json.loads(run("regions", write(WEATHER), "no", "--attribute", "sky", "--json").stdout)
-    assert [found[key] for key in ("positive", "boundary", "accuracy")] == [[2, 3], [0, 1], 0.5]
-    assert found["representatives"][0] == {"values": ["sun"], "inside": 1, "outside": 1}
+    fields = json.loads(run("regions", write(WEATHER), "no", "--attribute", "sky", "--json").stdout)
+    assert [fields[key] for key in ("positive", "boundary", "accuracy")] == [[2, 3], [0, 1], 0.5]
+    assert fields["representatives"][0] == {"values": ["sun"], "inside": 1, "outside": 1}
     assert "class -1 over" in run("regions", write("a,y\nu,-1\nv,1\n", "s.csv"), -1).stdout
     assert "Unknown class 'maybe'" in run("regions", write(WEATHER), "maybe").stderr
 
@@ -162,8 +154,8 @@ def test_standard_input():
 
 def test_selftest_passes_and_catches_a_wrong_backend(cupy, monkeypatch):
     result = run("selftest", "--rows", 100, "--json")
-    found = json.loads(result.stdout)
-    assert (result.exit_code, found["passed"], list(found["backends"])) == (
+    fields = json.loads(result.stdout)
+    assert (result.exit_code, fields["passed"], list(fields["backends"])) == (
         0,
         True,
         ["cpu", "cuda"],
@@ -200,20 +192,20 @@ def test_progress_on_a_terminal_and_ctrl_c(tmp_path):
     cells = np.random.default_rng(0).random((5000, 600)) < 0.01  # slow work for rrcb
     path = tmp_path / "sparse.csv"
     np.savetxt(path, cells, "%d", ",", header=",".join(f"c{j}" for j in range(600)), comments="")
-    ours, theirs = pty.openpty()
+    terminal, child_terminal = pty.openpty()
     with subprocess.Popen(
         [*COMMAND, "reduce", path, "--method", "rrcb", "--backend", "cpu"],
         stdout=subprocess.PIPE,
-        stderr=theirs,
+        stderr=child_terminal,
         env={**os.environ, "TERM": "xterm"},
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as process:
-        os.close(theirs)
+        os.close(child_terminal)
         seen = b""
         while b"Deleting attributes" not in seen:
-            seen += os.read(ours, 4096)
+            seen += os.read(terminal, 4096)
         process.send_signal(signal.SIGINT)
         assert process.wait(20) == 130
         assert process.stdout.read() == b""
-    assert b"Traceback" not in seen + os.read(ours, 1 << 16)
-    os.close(ours)
+    assert b"Traceback" not in seen + os.read(terminal, 1 << 16)
+    os.close(terminal)

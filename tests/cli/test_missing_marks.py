@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import roughgpu as rg
-from tests.cli.test_commands import run
 from tests.conftest import ROOT
+from tests.helpers.commands import run
 from tests.helpers.generate import contents
 from tests.rules.test_prediction import in_sqlite
 

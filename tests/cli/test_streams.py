@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 import roughgpu as rg
-from tests.cli.test_commands import COMMAND, WEATHER, run
+from tests.helpers.commands import COMMAND, WEATHER, run
 
 pytestmark = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs Linux")
 

@@ -14,8 +14,8 @@ import roughgpu as rg
 from roughgpu.batch import inputs, on_cluster
 from roughgpu.batch.tasks import Task
 from roughgpu.distributed import dask_cluster
-from tests.batch.test_batch import batch, results, tables  # noqa: F401
-from tests.cli.test_commands import COMMAND, WEATHER, run
+from tests.helpers.batches import batch, results
+from tests.helpers.commands import COMMAND, WEATHER, run
 
 distributed = pytest.importorskip("distributed")
 
@@ -49,10 +49,10 @@ def test_our_cluster_admits_only_its_client_and_serves_no_http():
     with dask_cluster.asked_for(1, False, None) as client:
         client.restart()  # so the worker is one that its nanny has replaced
         assert client.submit(abs, -1).result() == 1
-        ours = listening() - before
-        assert [host for host, _ in ours] == ["127.0.0.1"] * 3  # scheduler, nanny and worker
+        opened = listening() - before
+        assert [host for host, _ in opened] == ["127.0.0.1"] * 3  # scheduler, nanny and worker
         stranger = distributed.Security.temporary().get_connection_args("client")
-        for host, port in ours:
+        for host, port in opened:
             assert not answers_http(host, port)
             for scheme, credentials in ("tcp", {}), ("tls", stranger):
                 address = f"{scheme}://{host}:{port}"
@@ -76,9 +76,9 @@ def test_a_scheduler_with_tls(write, tmp_path):
     with dask_cluster.asked_for(1, False, None) as client:
         address, settings = client.scheduler.address, tls_settings(client, tmp_path)
         command = [*COMMAND, "reduce", table, "--json", "--scheduler"]
-        found = subprocess.check_output([*command, address.removeprefix("tls://")], env=settings)
+        printed = subprocess.check_output([*command, address.removeprefix("tls://")], env=settings)
         refused = subprocess.run([*command, address], capture_output=True, text=True)
-    assert json.loads(found)["attributes"] == ["n"]
+    assert json.loads(printed)["attributes"] == ["n"]
     assert (refused.returncode, len(refused.stderr.splitlines())) == (1, 2)
     assert "distributed.comm.tls" in refused.stderr
 
@@ -102,7 +102,7 @@ def test_a_cluster_that_never_gets_a_worker(write, tmp_path, monkeypatch):
     assert (status, "gets workers" in said) == (1, True)
 
 
-def test_a_killed_dask_worker(tables, tmp_path):  # noqa: F811
+def test_a_killed_dask_worker(tables, tmp_path):
     for n in range(4, 60):
         shutil.copy(tables / f"t{n % 4}.csv", tables / f"t{n}.csv")
     out = tmp_path / "out"
@@ -126,6 +126,9 @@ def test_a_cluster_that_loses_every_worker(write, monkeypatch):
     monkeypatch.setattr(on_cluster, "PATIENCE", 0)
     (entry,) = inputs.entries([str(write(WEATHER))], {})
     task = Task(0, entry, {"resemblance": None}, rg.get_config())
-    with distributed.LocalCluster(n_workers=0, **PRIVATE) as own, distributed.Client(own) as client:
+    with (
+        distributed.LocalCluster(n_workers=0, **PRIVATE) as cluster,
+        distributed.Client(cluster) as client,
+    ):
         (outcome,) = on_cluster.on_cluster(client, [task], None)
     assert "no worker" in outcome.error

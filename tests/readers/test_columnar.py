@@ -13,7 +13,7 @@ import pyarrow.parquet
 import pytest
 
 import roughgpu as rg
-from tests.cli.test_commands import run
+from tests.helpers.commands import run
 from tests.helpers.generate import contents, decoded
 
 CLASSES = ["p", "q", "p"]

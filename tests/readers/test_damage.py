@@ -13,9 +13,9 @@ import pytest
 
 import roughgpu as rg
 from roughgpu.utils import limits
+from tests.helpers.delimited_files import CLEAN, SPELLINGS
+from tests.helpers.format_files import BINARY, C45_NAMES, FILES, SHEET, far_cell, workbook
 from tests.helpers.generate import zipped
-from tests.readers.test_delimited import CLEAN, SPELLINGS
-from tests.readers.test_formats import BINARY, C45_NAMES, FILES, SHEET, saved, workbook
 
 ROWS = CLEAN.encode() + b"red,1,yes\n" * 20_000
 PACKINGS = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress}
@@ -80,14 +80,6 @@ def test_a_packed_file_may_grow_up_to_the_limit(write, monkeypatch):
     for path in paths:
         with pytest.raises(rg.InputError, match="unpacks to more than"):
             rg.read_table(path)
-
-
-def far_cell():
-    import openpyxl
-
-    book = openpyxl.Workbook()
-    book.active["A1"] = book.active["CQ1048576"] = "x"
-    return saved(book.save)
 
 
 def repeated_text():

@@ -8,9 +8,8 @@ import pytest
 import xlsxwriter
 
 import roughgpu as rg
+from tests.helpers.format_files import SHEET, SHEET_READ, far_cell, workbook
 from tests.helpers.generate import contents, decoded, zipped
-from tests.readers.test_damage import far_cell
-from tests.readers.test_formats import SHEET, SHEET_READ, workbook
 
 
 def with_prefixes(name, xml):

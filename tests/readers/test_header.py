@@ -5,10 +5,11 @@ import json
 import pytest
 
 import roughgpu as rg
-from tests.cli.test_commands import run
+from tests.helpers.commands import run
+from tests.helpers.delimited_files import CLEAN
+from tests.helpers.format_files import FILES, workbook
 from tests.helpers.generate import contents, decoded
-from tests.readers.test_delimited import CLEAN, pieces  # noqa: F401
-from tests.readers.test_formats import FILES, workbook
+from tests.readers.test_delimited import pieces  # noqa: F401
 
 WORDS = "red,ball,yes\nblue,cube,no\nred,cube,no\n" * 10
 NUMBERS = "".join(f"{20 + n % 9},{150 + n % 7},{'pq'[n % 2]}\n" for n in range(30))

@@ -13,7 +13,7 @@ from urllib.parse import parse_qs, urlparse
 import pytest
 
 import roughgpu as rg
-from tests.cli.test_commands import run
+from tests.helpers.commands import run
 from tests.helpers.generate import contents, zipped
 
 fetch = pytest.importorskip("ucimlrepo.fetch")
