@@ -140,10 +140,7 @@ def unknown_name_error(kind: str, name: object, known: Collection[str]) -> Input
 
 def check_integer(name: str, value: object, minimum: int, maximum: int) -> int:
     """The value of an option that takes a whole number in a range."""
-    if (
-        isinstance(value, Integral)
-        and not isinstance(value, bool)
-        and minimum <= int(value) <= maximum
-    ):
-        return int(value)
+    number = int(value) if isinstance(value, Integral) and not isinstance(value, bool) else None
+    if number is not None and minimum <= number <= maximum:
+        return number
     raise InputError(f"{name} must be a whole number from {minimum} to {maximum:,}, not {value!r}.")

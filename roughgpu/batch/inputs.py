@@ -73,9 +73,8 @@ def check_apart(out: Path, inputs: Iterable[str]) -> None:
 
 def _listed(argument: str) -> Iterable[tuple[str, Path, dict[str, Any], dict[str, Any]]]:
     """The tables of a manifest, or any other input as the one table of a manifest."""
-    return (
-        _manifest(argument) if argument.lower().endswith(".toml") else [(argument, Path(), {}, {})]
-    )
+    is_manifest = argument.lower().endswith(".toml")
+    return _manifest(argument) if is_manifest else [(argument, Path(), {}, {})]
 
 
 def _check_used(options: Iterable[str], among: Iterable[Entry], whose: str) -> None:

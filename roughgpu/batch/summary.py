@@ -73,9 +73,8 @@ def read_summary(path: Path) -> tuple[list[str], list[tuple[Row, list[str]]]]:
         raise InputError(
             f"{path} lacks columns of a batch, and would be lost. Move it, or use another folder."
         )
-    batch_columns = {
-        name: header.index(name) for name in (COLUMNS if {*COLUMNS} <= {*header} else REQUIRED)
-    }
+    names = COLUMNS if {*COLUMNS} <= {*header} else REQUIRED
+    batch_columns = {name: header.index(name) for name in names}
     user_columns = [j for j in range(width) if j not in batch_columns.values()]
     return [header[j] for j in user_columns], [
         ({name: record[j] for name, j in batch_columns.items()}, [record[j] for j in user_columns])

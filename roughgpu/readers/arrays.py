@@ -43,7 +43,8 @@ def vector_column(vector: Any, name: str, source: Source) -> Column:
     is_series, n_rows = any(hasattr(vector, mark) for mark in SERIES_MARKS), source.n_rows
     if not is_series:
         vector = _as_array(vector, name)
-    if is_on_device(vector) and not _on_same_device(vector, source.matrix):
+    matrix: Any = source.matrix
+    if is_on_device(vector) and not (is_on_device(matrix) and vector.device == matrix.device):
         vector = vector.get()  # a kernel cannot count on reading another device's memory
     shape = tuple(vector.shape if hasattr(vector, "shape") else [len(vector)])
     if shape not in ((n_rows,), (n_rows, 1)):
@@ -53,10 +54,6 @@ def vector_column(vector: Any, name: str, source: Source) -> Column:
     from roughgpu.readers.frames import series_column
 
     return series_column(vector, name)
-
-
-def _on_same_device(array: Array, other: Array) -> bool:
-    return is_on_device(other) and array.device == other.device
 
 
 def _matrix_source(X: Any) -> Source:

@@ -120,10 +120,9 @@ def _attributes(entries: Sequence[str]) -> _Attributes:
                     declared[j] = declared[j]._replace(role="unused")
         else:
             declaration = _declaration(description[0])
-            is_weight = name == WEIGHTS and declaration.kind == "numeric"
-            declared[len(names)] = (
-                declaration._replace(role="weights") if is_weight else declaration
-            )
+            if name == WEIGHTS and declaration.kind == "numeric":
+                declaration = declaration._replace(role="weights")
+            declared[len(names)] = declaration
             names.append(_plain(name))
     return attributes
 

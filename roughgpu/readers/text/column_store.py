@@ -34,16 +34,13 @@ class ColumnChunk(NamedTuple):
 
     @classmethod
     def of(cls, array: Any) -> "ColumnChunk":
-        return (
-            cls(*arrow.distinct(array)) if pa.types.is_dictionary(array.type) else cls(array, None)
-        )
+        is_indexed = pa.types.is_dictionary(array.type)
+        return cls(*arrow.distinct(array)) if is_indexed else cls(array, None)
 
     def cells(self) -> Any:
-        return (
-            self.values
-            if self.indices is None
-            else self.values.take(arrow.from_numpy(self.indices))
-        )
+        if self.indices is None:
+            return self.values
+        return self.values.take(arrow.from_numpy(self.indices))
 
     def equals(self, text: str) -> HostArray | None:
         """Which cells hold a text, or ``None`` if none does."""
@@ -109,10 +106,8 @@ class ColumnStore:
         if len(held) == 1:
             values, indices = self._load(held[0])
         elif any(chunk.indices is None for chunk in held):
-            values, indices = (
-                _joined((self._load(chunk).cells() for chunk in held), self.n_rows),
-                None,
-            )
+            arrays = (self._load(chunk).cells() for chunk in held)
+            values, indices = _joined(arrays, self.n_rows), None
         else:
             values, indices = _merged(list(map(self._load, held)))
         bare = arrow.trimmed(values)

@@ -66,10 +66,8 @@ class Delimited:
         except csv.Error as error:
             reason = f"has quotes that do not pair up ({error})"
             if len(lines[start]) > limits.MAX_ROW_BYTES:
-                reason = (
-                    f"has more than {format_size(limits.MAX_ROW_BYTES)}, which is the limit of a "
-                    "line"
-                )
+                limit = format_size(limits.MAX_ROW_BYTES)
+                reason = f"has more than {limit}, which is the limit of a line"
             raise DamagedError(first + start, reason) from None
 
     def for_arrow(self, data: bytes) -> tuple[bytes, Any] | None:

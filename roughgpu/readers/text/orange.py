@@ -117,11 +117,9 @@ def _is_tab(name: str) -> bool:
 def _declaration(kind: str, flags: list[str]) -> Declaration:
     roles = [ROLES[flag] for flag in flags if flag in ROLES]
     role: Any = "unused" if kind in STRINGS or "unused" in roles else next(iter(roles), None)
-    return (
-        Declaration(KINDS[kind], role)
-        if kind in KINDS
-        else Declaration("nominal", role, _words(kind))
-    )
+    if kind in KINDS:
+        return Declaration(KINDS[kind], role)
+    return Declaration("nominal", role, _words(kind))
 
 
 def _words(cell: str) -> list[str]:

@@ -149,10 +149,8 @@ def _start(sample: Sequence[Record], width: int) -> int:
     used = [j for j, column in enumerate(zip(*rows, strict=True)) if any(column)]
 
     def is_comment(cells: list[str]) -> bool:
-        return bool(COMMENT.match(cells[0])) and len(cells) not in (
-            width,
-            width + (cells[0] == "#"),
-        )
+        row_widths = (width, width + 1) if cells[0] == "#" else (width,)  # NumPy's header has a #
+        return bool(COMMENT.match(cells[0])) and len(cells) not in row_widths
 
     def is_full(cells: list[str]) -> bool:
         """Whether each column in use has a cell, except perhaps that of row labels."""
