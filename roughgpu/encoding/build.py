@@ -15,7 +15,7 @@ from roughgpu.encoding import roles
 from roughgpu.encoding.decision import check_decision, without_empty_bins
 from roughgpu.encoding.dropping import GAPS, NO_CLASS, only_rows, without_gaps
 from roughgpu.encoding.roles import Roles
-from roughgpu.encoding.table_encoder import Encoder
+from roughgpu.encoding.source_encoder import Encoder
 from roughgpu.encoding.weights import read_weights
 from roughgpu.errors import InputError
 from roughgpu.formatting import excerpt, format_names

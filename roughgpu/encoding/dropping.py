@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu.encoding.table_encoder import Encoder
+from roughgpu.encoding.source_encoder import Encoder
 from roughgpu.errors import InputError
 from roughgpu.formatting import pluralize
 from roughgpu_kernels.table import (

@@ -15,12 +15,12 @@ from roughgpu.columns import centuries
 from roughgpu.columns.domain import Domain
 from roughgpu.columns.options import by_column
 from roughgpu.columns.source import Categories, Column, Declaration, Numbers, Source, Text
+from roughgpu.encoding.lookup import coder
 from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.formatting import format_names, pluralize
 from roughgpu.readers import options as file_options
 from roughgpu.readers.arrays import array_source
 from roughgpu.readers.files import file_source
-from roughgpu.rules.lookup import coder
 from roughgpu.rules.rule import Schema
 from roughgpu.tables.decision_table import DecisionTable, table_from
 from roughgpu_kernels.table import HostArray, to_host

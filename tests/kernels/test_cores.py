@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import roughgpu as rg
-from roughgpu.encoding import table_encoder
+from roughgpu.encoding import source_encoder
 from roughgpu_kernels.runtime import cores
 from roughgpu_kernels.runtime.threads import default_threads, parallel_map
 
@@ -53,8 +53,8 @@ def test_columns_are_encoded_on_the_default_threads(machine, monkeypatch, variab
     asked = []
     monkeypatch.setenv("NUMBA_NUM_THREADS", variable)
     monkeypatch.setattr(
-        table_encoder, "each", lambda *given: asked.append(given[2]) or parallel_map(*given[:2], 1)
+        source_encoder, "each", lambda *given: asked.append(given[2]) or parallel_map(*given[:2], 1)
     )
     with rg.config_context(backend="numpy"):
-        rg.DecisionTable.from_frame(pd.DataFrame(np.zeros((table_encoder.SHARED_ROWS, 2))))
+        rg.DecisionTable.from_frame(pd.DataFrame(np.zeros((source_encoder.SHARED_ROWS, 2))))
     assert asked == [expected]

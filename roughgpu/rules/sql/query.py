@@ -12,9 +12,9 @@ from typing import Any
 
 from roughgpu.columns.source import MISSING_NUMBERS
 from roughgpu.columns.text import MISSING
+from roughgpu.encoding.lookup import UNSEEN, coder
 from roughgpu.errors import InputError
 from roughgpu.formatting import escape
-from roughgpu.rules.lookup import UNSEEN, coder
 from roughgpu.rules.rule import Condition, Rule, Schema
 from roughgpu.rules.sql import read_dates, read_numbers, read_words
 from roughgpu.rules.sql.syntax import BLANKS, Branch, Cell, among, identifier, string, strings

@@ -10,8 +10,8 @@ import numpy as np
 
 from roughgpu.columns.domain import Domain
 from roughgpu.columns.inference import numeric_marks
+from roughgpu.encoding.lookup import UNSEEN
 from roughgpu.errors import InputError
-from roughgpu.rules.lookup import UNSEEN
 from roughgpu.rules.sql.syntax import DIGITS, Branch, Cell, among, double, least_double, string
 
 SYMBOLS = "$€£¥₹%° \u00a0"

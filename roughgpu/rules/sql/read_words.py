@@ -7,7 +7,7 @@ from typing import Any
 
 from roughgpu.columns.domain import Domain
 from roughgpu.columns.letter_case import WIDE_FORMS, folded
-from roughgpu.rules.lookup import NUMERAL, UNSEEN
+from roughgpu.encoding.lookup import NUMERAL, UNSEEN
 from roughgpu.rules.sql.read_numbers import without_end_zeros
 from roughgpu.rules.sql.syntax import Branch, Cell, among, string, strings
 
