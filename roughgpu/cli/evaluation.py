@@ -1,6 +1,5 @@
 """The ``evaluate`` command."""
 
-from contextlib import nullcontext
 from typing import Annotated, Any
 
 import typer
@@ -12,7 +11,6 @@ from roughgpu.cli.reducts import Table
 from roughgpu.cli.reporting import Report, reporter
 from roughgpu.cli.running import print_result, working
 from roughgpu.evaluation.api import DEFAULT_CLASSIFIERS
-from roughgpu.tables.decision_table import with_origin
 
 
 def _option(help: str, metavar: str, *names: str) -> Any:
@@ -62,9 +60,9 @@ def evaluate(
     with working(backend):
         dispatch.require(rg.get_config().backend)
         write_report = reporter(report, table)
-        with reading.open(table) as (read, source, given):
-            found = rg.evaluate(
-                with_origin(read, lambda: nullcontext(source), given),
+        with reading.open(table) as (read, _, _):
+            evaluation = rg.evaluate(
+                read,
                 method or "resemblance",
                 classifiers=classifier or DEFAULT_CLASSIFIERS,
                 folds=folds,
@@ -77,5 +75,5 @@ def evaluate(
                 n_attributes=n_attributes,
                 sample=sample,
             )
-        write_report(read, found)
-    print_result(found.to_dict() if as_json else str(found))
+        write_report(read, evaluation)
+    print_result(evaluation.to_dict() if as_json else str(evaluation))

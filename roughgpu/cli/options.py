@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import typer
 
@@ -13,11 +13,9 @@ from roughgpu.cli.streams import print_notes
 from roughgpu.columns.missing_marks import CommandMark
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Source
-from roughgpu.encoding.roles import states_decision
 from roughgpu.errors import InputError
-from roughgpu.readers.files import file_source
 from roughgpu.readers.options import ReadOptions, checked
-from roughgpu.tables.decision_table import DecisionTable, table_from
+from roughgpu.tables.decision_table import DecisionTable, open_table
 
 TABLE_HELP = (
     "Delimited text, Parquet, Feather, Excel, ARFF, KEEL, Orange, Rseslib or UCI data, packed or "
@@ -28,7 +26,7 @@ Backend = Annotated[
     str | None, typer.Option(help="auto, numpy, cpu or cuda.", metavar="NAME", show_default=False)
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
-Tolerance = Annotated[float | None, typer.Option(help="As for reduce.", metavar="SHARE")]
+Tolerance = Annotated[float | None, typer.Option(help="As for reduce.", metavar="FRACTION")]
 Keep = Annotated[list[str] | None, typer.Option(help="As for reduce. Repeatable.", metavar="NAME")]
 Lam = Annotated[float | None, typer.Option(help="The lambda of rrcb.", metavar="NUMBER")]
 Workers = Annotated[
@@ -53,12 +51,6 @@ _role = functools.partial(
 )
 _value = functools.partial(_option, "Values")
 _file = functools.partial(_option, "Layout of the file, where it cannot be told")
-
-
-class Opened(NamedTuple):
-    table: DecisionTable
-    source: Source
-    options: Options
 
 
 @dataclass(frozen=True)
@@ -138,59 +130,57 @@ class TableArguments(FileArguments):
             raise InputError("--decision and --no-decision contradict each other. Give one.")
         values, defaults = vars(self), vars(TableArguments())
         names = "decision", *ReadOptions.__annotations__
-        given = {name: values[name] for name in names if values[name] not in (defaults[name], [])}
+        options = {name: values[name] for name in names if values[name] not in (defaults[name], [])}
         if self.cuts:
-            given["cuts"] = dict(map(_cuts, self.cuts))
-        return given | {"decision": None} if self.no_decision else given
+            options["cuts"] = dict(map(_cuts, self.cuts))
+        return options | {"decision": None} if self.no_decision else options
 
     @contextmanager
-    def open(self, path: str, guess: bool = True) -> Iterator[Opened]:
+    def open(
+        self, path: str, guess: bool = True
+    ) -> Iterator[tuple[DecisionTable, Source, Options]]:
         """The table in a file, whose notes are printed, and the source that it came from.
 
         Without ``guess``, a column is not the decision just for being the last.
         """
-        given = self.given()
-        decision, (of_file, of_table) = given.pop("decision", "auto"), checked(given)
-        with file_source(path, of_file) as source:
-            if decision == "auto" and not (guess or states_decision(source, of_table)):
-                decision = None
-            table = table_from(source, decision, of_table)
-            print_notes(table.notes)
-            yield Opened(table, source, of_table)
+        options = self.given()
+        with open_table(path, options.pop("decision", "auto"), options, guess) as opened:
+            print_notes(opened[0].notes)
+            yield opened
 
     def read(self, path: str, guess: bool = True) -> DecisionTable:
-        with self.open(path, guess) as opened:
-            return opened.table
+        with self.open(path, guess) as (table, _, _):
+            return table
 
     def read_shards(self, path: str) -> DecisionTable:
         """A Parquet file or folder, on the workers of the current Dask client."""
         from roughgpu.distributed.build import from_parquet
 
-        given = self.given()
-        fields = from_parquet(path, given.pop("decision", "auto"), checked(given)[1])
-        table = DecisionTable(**fields._asdict())
+        options = self.given()
+        fitted = from_parquet(path, options.pop("decision", "auto"), checked(options)[1])
+        table = DecisionTable(**vars(fitted))
         print_notes(table.notes)
         return table
 
 
 def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
     """Shows Typer the fields of the parameter ``reading`` in its place."""
-    own = inspect.signature(command).parameters
-    arguments = own["reading"].annotation
+    declared = inspect.signature(command).parameters
+    arguments = declared["reading"].annotation
     shared = inspect.signature(arguments).parameters
-    parameters = [*(p for name, p in own.items() if name != "reading"), *shared.values()]
+    parameters = [*(p for name, p in declared.items() if name != "reading"), *shared.values()]
 
     @functools.wraps(command)
-    def spread(**given: Any) -> None:
-        command(reading=arguments(**{name: given.pop(name) for name in shared}), **given)
+    def spread(**options: Any) -> None:
+        command(reading=arguments(**{name: options.pop(name) for name in shared}), **options)
 
     spread.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     spread.__annotations__ = {p.name: p.annotation for p in parameters}
     return spread
 
 
-def _cuts(given: str) -> tuple[str, list[str]]:
-    name, is_named, cuts = given.rpartition("=")
+def _cuts(text: str) -> tuple[str, list[str]]:
+    name, is_named, cuts = text.rpartition("=")
     if not is_named:
-        raise InputError(f"--cuts takes a column and its cuts, as age=30,45, not {given!r}.")
+        raise InputError(f"--cuts takes a column and its cuts, as age=30,45, not {text!r}.")
     return name, [cut.strip() for cut in cuts.split(",") if cut.strip()]

@@ -16,9 +16,9 @@ from roughgpu.cli.reducts import Table
 from roughgpu.cli.reporting import Report, reporter
 from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import is_printing_to_file, print_notes
+from roughgpu.encoding.new_rows import OPTIONS
 from roughgpu.errors import InputError
 from roughgpu.formatting import escape_controls, json_value, pluralize
-from roughgpu.rules.recoding import OPTIONS, recoded
 from roughgpu.rules.results import WAYS
 from roughgpu.rules.storing import FORMAT
 from roughgpu.utils.files import atomic_write
@@ -50,8 +50,8 @@ def regions(
     with working(backend):
         dispatch.require(rg.get_config().backend)
         read = reading.read(table)
-        found = rg.regions(read, label, _chosen(read, attributes, reduct))
-    print_result(found.to_dict() if as_json else str(found))
+        result = rg.regions(read, label, _chosen(read, attributes, reduct))
+    print_result(result.to_dict() if as_json else str(result))
 
 
 @options.with_table_options
@@ -69,7 +69,7 @@ def rules(
     attributes: Attributes = None,
     reduct: OverReduct = False,
     min_support: Annotated[
-        float, typer.Option(help="The least that a rule gets right: rows, or a share below 1.")
+        float, typer.Option(help="The rows that a rule must get right, or a fraction below 1.")
     ] = 0,
     max_length: Annotated[
         int | None, typer.Option(help="The most conditions.", metavar="N")
@@ -93,7 +93,7 @@ def rules(
         write_report = reporter(report, table)
         read = reading.read(table)
         chosen = _chosen(read, attributes, reduct)
-        found = rg.induce_rules(
+        result = rg.induce_rules(
             read,
             method,
             kind=kind,
@@ -102,12 +102,15 @@ def rules(
             min_support=int(min_support) if float(min_support).is_integer() else min_support,
             max_length=max_length,
         ).sort(sort)
-        for path, write in (saved, found.save), (exported, partial(found.export, table=sql_table)):
+        for path, write in (
+            (saved, result.save),
+            (exported, partial(result.export, table=sql_table)),
+        ):
             if path:
                 write(path)
-                print_notes([f"Wrote {pluralize(len(found), 'rule')} to {path}."])
-        write_report(read, found, *([chosen] if reduct else []))
-    print_result(found.to_dict() if as_json else found.to_text(show))
+                print_notes([f"Wrote {pluralize(len(result), 'rule')} to {path}."])
+        write_report(read, result, *([chosen] if reduct else []))
+    print_result(result.to_dict() if as_json else result.to_text(show))
 
 
 @options.with_table_options
@@ -129,11 +132,14 @@ def predict(
         if explain is not None and output:
             raise InputError("--explain and --output contradict each other. Give one.")
         path = output_path(output, [".csv"], table, rules, reading.names)
-        loaded, given = rg.load_rules(rules), {name: getattr(reading, name) for name in OPTIONS}
+        loaded, file_options = (
+            rg.load_rules(rules),
+            {name: getattr(reading, name) for name in OPTIONS},
+        )
         if explain is not None:
-            found = loaded.explain(table, explain, **given)
-            return print_result(found.to_dict() if as_json else str(found))
-        rows = recoded(loaded.schema, table, given)
+            result = loaded.explain(table, explain, **file_options)
+            return print_result(result.to_dict() if as_json else str(result))
+        rows = loaded.schema.transform(table, **file_options)
         winners, ways, _ = votes(loaded.schema, loaded.rules, rows, with_shares=False)
         counts = dict(zip(WAYS, np.bincount(ways, minlength=len(WAYS)).tolist(), strict=True))
         summary = ", ".join(f"{count:,} by {way}" for way, count in counts.items() if count)

@@ -13,11 +13,11 @@ def is_temporal(column: Numbers) -> bool:
     return column.values.dtype.kind in "mM"
 
 
-def if_moments(column: Categories, least: int) -> Numbers | Categories:
+def if_moments(column: Categories, min_values: int) -> Numbers | Categories:
     """A column of objects as dates or durations, if all are one of those, and enough."""
     known = [value for value in column.values if value is not None]
     for kind, types in ("M", date), ("m", time | timedelta):
-        if len(known) >= least and all(isinstance(value, types) for value in known):
+        if len(known) >= min_values and all(isinstance(value, types) for value in known):
             values = np.array(
                 [None if v is None else as_scalar(v, kind) for v in column.values], f"{kind}8"
             )

@@ -11,7 +11,25 @@ from roughgpu.utils.pickles import public
 @public
 @dataclass(frozen=True)
 class Interval:
-    """A bin: the values from ``low`` up to, but not including, ``high``. ``None`` is no bound."""
+    """A bin: the values from ``low`` up to, but not including, ``high``.
+
+    Attributes
+    ----------
+    low : number, date, duration or None
+        The least value in the bin, or ``None`` if it has no lower bound.
+    high : number, date, duration or None
+        The least value above the bin, or ``None`` if it has no upper bound.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> table = rg.DecisionTable.from_arrays([[20], [50]], cuts={"x0": [30, 45]})
+    >>> [str(interval) for interval in table.domains["x0"].values]
+    ['< 30', '[30, 45)', '>= 45']
+    >>> low, high = table.domains["x0"].values[1]
+    >>> low, high
+    (30, 45)
+    """
 
     low: Any
     high: Any
@@ -33,23 +51,72 @@ def intervals(cuts: Sequence[Any]) -> tuple[Any, ...]:
 @public
 @dataclass(frozen=True)
 class Domain:
+    """The values that a column takes. The code of a cell is the position of its value here.
+
+    Attributes
+    ----------
+    values : tuple
+        The value or ``Interval`` of each code, sorted, and last ``None`` if any cell is missing.
+    numeric : bool
+        Whether the values are numbers, and not categories or dates.
+    cuts : tuple or None
+        Where the bins meet, if the column was discretized.
+    fill : object
+        The value or bin that missing cells were given, or ``None`` if none was filled.
+    spellings : tuple of pairs
+        Each written word that was merged into a value, with that value.
+    style : str or None
+        For a column of text, the decimal mark of its numbers or the order of its dates, as ``dmy``.
+    unit : str or None
+        The unit or currency with which its numbers were written.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> domain = rg.DecisionTable.from_arrays([["b"], [None], ["a"]]).domains["x0"]
+    >>> domain.values, domain.numeric
+    (('a', 'b', None), False)
+    """
+
     values: tuple[Any, ...]
-    """The value or bin of each code, sorted, and last ``None`` if any cell is missing."""
     numeric: bool
     cuts: tuple[Any, ...] | None = None
-    """Where the bins meet, if the column was cut."""
     fill: Any = None
-    """The value or bin that missing cells were given, if any were."""
     spellings: tuple[tuple[str, str | None], ...] = ()
-    """Each typed word that was merged into a value, and that value."""
     style: str | None = None
-    """For typed numbers their decimal mark, and for typed dates their order, as ``dmy``."""
     unit: str | None = None
-    """The unit or currency with which its numbers were typed."""
 
     @property
     def has_missing(self) -> bool:
+        """Whether any cell is missing.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rg.DecisionTable.from_arrays([["a"], [None]]).domains["x0"].has_missing
+        True
+        """
         return self.values[-1] is None
+
+    @property
+    def n_known(self) -> int:
+        """The number of values or bins, without the missing value, whose code it therefore is.
+
+        Returns
+        -------
+        int
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rg.DecisionTable.from_arrays([["a"], [None]]).domains["x0"].n_known
+        1
+        """
+        return len(self.values) - 1 if self.has_missing else len(self.values)
 
 
 class ColumnReading(NamedTuple):
@@ -62,25 +129,24 @@ class ColumnReading(NamedTuple):
 
 
 def condition(name: str, value: Any) -> str:
-    """That a column has a value or lies in a bin, as ``age in [30, 45)``."""
+    """The statement that a column has a value or lies in a bin, as ``age in [30, 45)``."""
     if value is None:
         return f"{escape(name)} is missing"
     if not isinstance(value, Interval):
         return f"{escape(name)} = {escape(value)}"
-    link = (
-        "" if (value.low is None) != (value.high is None) else "is " if value.low is None else "in "
-    )
-    return f"{escape(name)} {link}{value}"
+    if value.low is None and value.high is None:
+        return f"{escape(name)} is {value}"
+    return f"{escape(name)} {value}" if None in value else f"{escape(name)} in {value}"
 
 
 class ParseSettings(NamedTuple):
     """How the cells of a table were read, so that new rows can be read alike."""
 
-    missing: tuple[str, ...]
+    missing: tuple[str, ...] = ()
     """The user's marks of missing cells in all columns. ``marks`` gives all that apply to one."""
-    typed_missing: tuple[str, ...]
-    """Those of the file's format. There are none unless the cells were typed text."""
-    keeps_case: bool
+    format_missing: tuple[str, ...] = ()
+    """The marks of the file's format. There are none unless the cells were text in a file."""
+    keeps_case: bool = False
     missing_by_column: Mapping[str, tuple[str, ...]] = {}
 
     def marks(self, name: str) -> tuple[str, ...]:

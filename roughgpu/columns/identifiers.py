@@ -16,7 +16,7 @@ from roughgpu.columns.source import FEW_VALUES, Categories, Column, Numbers, Tex
 from roughgpu_kernels.table import COUNT, HostArray
 
 ENOUGH_WORDS, ENOUGH_LABELS = 6, 4
-"""Fewer may all differ by chance: words, or values with some other sign of being labels."""
+"""Fewer may all differ by chance: words, or values with another sign of being labels."""
 FIRST_NUMBERS = {0, 1, *(10**n + 1 for n in range(2, 19))}
 LONG_RUN = 500
 """A shorter run of numbers from another start may be ages or years."""
@@ -51,8 +51,8 @@ class Tally(NamedTuple):
 def why_identifier(column: Column, name: str, weights: HostArray | None, n_rows: int) -> str | None:
     """Why the column is an identifier, or ``None``. ``n_rows`` is the total weight."""
     sign = _sign(name)
-    share = 1 if sign is None and isinstance(column, Numbers) else _least_share(sign, n_rows)
-    if 2 * len(column.values) < share * n_rows:
+    fraction = 1 if sign is None and isinstance(column, Numbers) else _min_fraction(sign, n_rows)
+    if 2 * len(column.values) < fraction * n_rows:
         return None
     values, n_known = known_values(column, weights)
     if not (len(values) and are_labels(column, values[:FIRST_FEW])):
@@ -79,7 +79,7 @@ def verdict(name: str, tally: Tally, is_numbered: bool = False) -> str | None:
     sign, (n_rows, n_known, n_values, ends) = _sign(name), tally
     if ends:
         n_values = min(n_values, ends[1] - ends[0] + 1)
-    if 2 * n_known < n_rows or n_values < max(_least_share(sign, n_values) * n_known, 2):
+    if 2 * n_known < n_rows or n_values < max(_min_fraction(sign, n_values) * n_known, 2):
         return None
     if sign is ID:
         return f"{'integers that are' if ends else 'text that is'} named like an id"
@@ -119,7 +119,7 @@ def known_values(column: Column, weights: HostArray | None) -> tuple[Any, int]:
 
 
 def are_labels(column: Column, values: Any) -> bool:
-    """Whether some values of a column are text or whole numbers."""
+    """Whether the given values of a column are text or whole numbers."""
     if isinstance(column, Text):
         return True
     if isinstance(column, Categories):  # a UUID is text, but a date or a category's number is not
@@ -147,7 +147,7 @@ def count_distinct(values: HostArray) -> int:
     return int(np.count_nonzero(values[1:] != values[:-1])) + bool(len(values))
 
 
-def _least_share(sign: str | None, n_values: int) -> float:
+def _min_fraction(sign: str | None, n_values: int) -> float:
     """How many different values an identifier has for each known row. Few may differ by chance."""
     if n_values > FEW_VALUES:
         return 0.2 if sign is ID else 0.75
@@ -169,7 +169,10 @@ def _are_numbered(texts: Any) -> bool:
 
 
 def _different_ends(texts: Any) -> int:
-    """How many Arrow strings differ in a mix of their first and last eight bytes."""
+    """How many Arrow strings differ in a mix of their first and last eight bytes.
+
+    This lower bound settles most identifiers without a hash table of all their strings.
+    """
     from roughgpu.columns import arrow
 
     data, bounds = arrow.layout(texts)

@@ -25,7 +25,7 @@ class Reading(NamedTuple):
     """``None`` for an identifier."""
     nominal: bool
     """Whether the user or the file says that the values are categories."""
-    found: Finding
+    finding: Finding
     notes: Sequence[str] = ()
 
 
@@ -46,24 +46,24 @@ class Interpreter:
         source = self._source
         name, declared = source.names[position], source.declaration(position)
         asked, marks = self._asked.get(name), self._options.marks(name)
-        kind, found = asked or declared.kind, Finding("its type")
+        kind, finding = asked or declared.kind, Finding("its type")
         if isinstance(column, Categories):
-            column, found = self._objects(column, position, weights)
+            column, finding = self._objects(column, position, weights)
         if isinstance(column, Text) or (isinstance(column, Categories) and kind == "numeric"):
-            column, found = self._read(column, position, weights)
+            column, finding = self._read(column, position, weights)
         if isinstance(column, Numbers):
             column = marked(column, marks)
         if kind:
-            found = found._replace(why=f"{'asked for as' if asked else 'declared'} {kind}")
+            finding = finding._replace(why=f"{'asked for as' if asked else 'declared'} {kind}")
 
-        may_identify = identify and not (asked or found.is_measured)
+        may_identify = identify and not (asked or finding.is_measured)
         if may_identify and (reason := self._why_identifier(column, name, weights)):
             return Reading(None, False, Finding(reason))
-        notes = [found.note] if found.note else []
+        notes = [finding.note] if finding.note else []
         if isinstance(column, Text):
             column, on_case = self._words(column, name, weights, declared.values is not None)
             notes += on_case
-        return Reading(column, kind == "nominal", found, notes)
+        return Reading(column, kind == "nominal", finding, notes)
 
     def _why_identifier(self, column: Column, name: str, weights: HostArray | None) -> str | None:
         if weights is not None and not self._options.weights_are_counts:
@@ -75,21 +75,21 @@ class Interpreter:
         self, column: Categories, position: int, weights: HostArray | None
     ) -> tuple[Numbers | Categories, Finding]:
         """A column of a frame or an array, as numbers or dates if it holds nothing else."""
-        name, found = self._source.names[position], Finding("its type")
+        name, finding = self._source.names[position], Finding("its type")
         kind = self._asked.get(name, self._source.declaration(position).kind)
-        marks, given = self._options.marks(name), decoded(column)
-        column = _without(given, marks, _unused(given, weights))
+        marks, raw = self._options.marks(name), decoded(column)
+        column = _without(raw, marks, _unused(raw, weights))
         if column.untyped:
             read = if_all_numbers(column)
             if isinstance(read, Categories) and kind != "nominal":
-                read = datetimes.if_moments(column, least=1 if kind else FEW_VALUES + 1)
+                read = datetimes.if_moments(column, min_values=1 if kind else FEW_VALUES + 1)
             if isinstance(read, Numbers):
-                return read, found
-        if kind is None and are_marked_numbers(column, given.values, marks):
+                return read, finding
+        if kind is None and are_marked_numbers(column, raw.values, marks):
             numbers, of_numbers = self._read(column, position, weights)
             if isinstance(numbers, Numbers):
                 return numbers, of_numbers
-        return column, found
+        return column, finding
 
     def _read(
         self, column: Text | Categories, position: int, weights: HostArray | None
@@ -98,19 +98,19 @@ class Interpreter:
 
         source, options = self._source, self._options
         name, declared = source.names[position], source.declaration(position)
-        typed = column if isinstance(column, Text) else text.from_categories(column)
-        typed = text.marked(typed, options.marks(name))
+        written = column if isinstance(column, Text) else text.from_categories(column)
+        written = text.marked(written, options.marks(name))
         if weights is not None:
-            typed = typed._replace(missing=typed.missing | _unused(typed, weights))
+            written = written._replace(missing=written.missing | _unused(written, weights))
         order = declared.order if options.date_order == "auto" else options.date_order
-        reader = text.Reader(typed, name, source.place, declared, order)
+        reader = text.Reader(written, name, source.place, declared, order)
         if name not in self._asked:
             reader.check_declared_values()
         kind = self._asked.get(name, declared.kind)
         if kind == "nominal":
-            return typed, Finding("words")
-        numbers, found = reader.quantities(insist=kind is not None)
-        return (typed if numbers is None else numbers), found
+            return written, Finding("words")
+        numbers, finding = reader.quantities(insist=kind is not None)
+        return (written if numbers is None else numbers), finding
 
     def _words(
         self, column: Text, name: str, weights: HostArray | None, is_listed: bool
@@ -122,7 +122,7 @@ class Interpreter:
             choice = "keep"
         merged, notes = settle_case(words, name, choice, self._options.marks(name), weights)
         pairs = zip(words.values, merged.values, strict=True) if notes else ()
-        spellings = {(typed, value) for typed, value in pairs if typed != value}
+        spellings = {(written, value) for written, value in pairs if written != value}
         return merged._replace(spellings=tuple(sorted(spellings))), notes
 
 

@@ -1,10 +1,10 @@
 """Tells the marks of missing cells in single columns from those in all, on a command line."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from roughgpu.columns.source import Categories, Column, Text
+from roughgpu.columns.source import Categories, Column, Source, Text
 from roughgpu.errors import InputError, unknown_name_error
 
 
@@ -39,3 +39,8 @@ def holds(column: Column, text: str) -> bool:
     from roughgpu.columns import arrow
 
     return bool(arrow.among(column.values, {text}).any())
+
+
+def check_source_marks(source: Source, marks: Sequence[Any], positions: Collection[int]) -> None:
+    """Check the marks of a command line against the columns of a source that are in use."""
+    check_marks(marks, source.names, lambda m: any(holds(source.column(j), m) for j in positions))

@@ -1,72 +1,95 @@
 """The options that every way of making a table takes."""
 
-from collections.abc import Iterable, Mapping
+import inspect
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, get_args
 
 from roughgpu.errors import InputError, check_integer, unknown_name_error
 from roughgpu.utils import limits
 
+F = TypeVar("F", bound=Callable[..., Any])
 Names: TypeAlias = str | int | Iterable[str | int] | None
-
-CHOICES = {
-    "on_missing": ("keep", "drop", "fill"),
-    "missing_class": ("error", "drop"),
-    "identifiers": ("drop", "keep"),
-    "letter_case": ("auto", "fold", "keep"),
-    "date_order": ("auto", "dmy", "mdy", "ymd"),
-    "discretize": ("quantile", "width", "mdl", "none"),
-}
-"""The options that take one of some words, by default the first."""
+Discretize: TypeAlias = Literal["quantile", "width", "mdl", "none"]
+Identifiers: TypeAlias = Literal["drop", "keep"]
 
 
 class TableOptions(TypedDict, total=False):
+    """The options of every way of making a table.
+
+    Attributes
+    ----------
+    ignore : column or list of columns, optional
+        Columns to leave out. A column is a name, ``"first"``, ``"last"`` or a position from 0.
+    weights : column or array-like of int, optional
+        How many times each row counts: a column, or one whole number from 0 per row.
+    missing : value, list of values or mapping, optional
+        Further values that mark a missing cell: for all columns, or by column as a mapping.
+    on_missing : {"keep", "drop", "fill"}, default "keep"
+        Whether to keep missing cells as a value, drop their rows, or fill them with the
+        commonest value.
+    missing_class : {"error", "drop"}, default "error"
+        Whether a row without a class is an error, or is dropped.
+    nominal : column or list of columns, optional
+        Columns whose values are categories, however many numbers they hold.
+    numeric : column or list of columns, optional
+        Columns to read as numbers or dates. Naming the decision here cuts it into bins.
+    identifiers : {"drop", "keep"}, default "drop"
+        What to do with the columns that only tell rows apart.
+    letter_case : {"auto", "fold", "keep"}, default "auto"
+        Whether words in a file that differ only in case are one value.
+    date_order : {"auto", "dmy", "mdy", "ymd"}, default "auto"
+        The order of day, month and year in written dates that do not show it.
+    discretize : {"quantile", "width", "mdl", "none"}, default "quantile"
+        How to bin attributes of over 20 numbers or dates: into equal counts, into equal widths,
+        by the classes with Fayyad and Irani's MDL method, or not at all.
+    bins : int, default 10
+        How many bins to aim for.
+    cuts : mapping of column to list, optional
+        Where the bins of these columns meet, as ``{"age": [30, 45]}``.
+    """
+
     ignore: Names
-    """Columns to leave out."""
     weights: Any
-    """How many times each row counts: a column's name, or one whole number per row."""
     missing: Any
-    """Further values that mark a missing cell: for all columns, or by column as a mapping."""
-    on_missing: str
-    """Whether to keep missing cells as a value (default), drop their rows, or fill them."""
-    missing_class: str
-    """Whether a row without a class is an error (default), or is dropped: error or drop."""
+    on_missing: Literal["keep", "drop", "fill"]
+    missing_class: Literal["error", "drop"]
     nominal: Names
-    """Columns whose values are categories, however many numbers they hold."""
     numeric: Names
-    """Columns to read as numbers or dates. Naming the decision here cuts it into bins."""
-    identifiers: str
-    """Whether to drop (default) or keep the columns that only tell rows apart."""
-    letter_case: str
-    """Whether words in a file that differ only in case are one value: auto, fold or keep."""
-    date_order: str
-    """The order of day, month and year in typed dates that do not show it: dmy, mdy or ymd."""
-    discretize: str
-    """How to bin attributes of over 20 numbers or dates: quantile (default), width, mdl or none."""
+    identifiers: Identifiers
+    letter_case: Literal["auto", "fold", "keep"]
+    date_order: Literal["auto", "dmy", "mdy", "ymd"]
+    discretize: Discretize
     bins: int
-    """How many bins to aim for; 10 by default."""
     cuts: Mapping[str, Iterable[Any]] | None
-    """For some columns, where their bins meet."""
+
+
+def documents_table_options(function: F) -> F:
+    """Put the entries of ``TableOptions`` in place of ``{table_options}`` in a docstring."""
+    if function.__doc__ and TableOptions.__doc__:  # python -OO removes docstrings
+        entries = inspect.cleandoc(TableOptions.__doc__).partition("---\n")[2]
+        function.__doc__ = inspect.cleandoc(function.__doc__).replace("{table_options}", entries)
+    return function
 
 
 @dataclass(frozen=True)
 class Options:
     """``TableOptions``, checked and with their defaults."""
 
-    ignore: tuple[str, ...]
-    weights: Any
-    missing: tuple[Any, ...]
+    ignore: tuple[str, ...] = ()
+    weights: Any = None
+    missing: tuple[Any, ...] = ()
     """The marks of missing cells in all columns. ``marks`` gives all that apply to one."""
-    on_missing: str
-    nominal: tuple[str, ...]
-    numeric: tuple[str, ...]
-    identifiers: str
-    letter_case: str
-    date_order: str
-    discretize: str
-    bins: int
-    cuts: Mapping[str, tuple[Any, ...]]
+    on_missing: str = "keep"
+    nominal: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()
+    identifiers: str = "drop"
+    letter_case: str = "auto"
+    date_order: str = "auto"
+    discretize: str = "quantile"
+    bins: int = 10
+    cuts: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     missing_by_column: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     missing_class: str = "error"
     weights_are_counts: bool = True
@@ -77,40 +100,45 @@ class Options:
         return (*self.missing, *self.missing_by_column.get(name, ()))
 
     @classmethod
-    def checked(cls, given: Mapping[str, Any]) -> "Options":
-        for name in given:
+    def checked(cls, options: Mapping[str, Any]) -> "Options":
+        choices: dict[str, Any] = {}
+        for name, value in options.items():
             if name not in TableOptions.__annotations__:
                 raise unknown_name_error("table option", name, TableOptions.__annotations__)
-        cuts = {} if given.get("cuts") is None else given["cuts"]
+            kind: Any = TableOptions.__annotations__[name]
+            if getattr(kind, "__origin__", None) is Literal:
+                choices[name] = value
+                if not isinstance(value, str) or value not in get_args(kind):
+                    raise unknown_name_error(f"choice of {name}", value, get_args(kind))
+        cuts = {} if options.get("cuts") is None else options["cuts"]
         if not isinstance(cuts, Mapping):
             raise InputError("cuts takes each column's cuts by its name, as {'age': [30, 45]}.")
-        marks = _one_or_several(given.get("missing"))
+        marks = _one_or_several(options.get("missing"))
         pairs = (pair for mark in marks if isinstance(mark, Mapping) for pair in mark.items())
-        choices: dict[str, Any] = {name: _choice(given, name) for name in CHOICES}
         return cls(
-            ignore=names(given.get("ignore")),
-            weights=given.get("weights"),
+            ignore=names(options.get("ignore")),
+            weights=options.get("weights"),
             missing=tuple(_mark(mark) for mark in marks if not isinstance(mark, Mapping)),
             missing_by_column=by_column(pairs),
-            nominal=names(given.get("nominal")),
-            numeric=names(given.get("numeric")),
-            bins=check_integer("bins", given.get("bins", 10), 2, limits.MAX_BINS),
+            nominal=names(options.get("nominal")),
+            numeric=names(options.get("numeric")),
+            bins=check_integer("bins", options.get("bins", cls.bins), 2, limits.MAX_BINS),
             cuts={str(name): _several(points) for name, points in cuts.items()},
             **choices,
         )
 
 
-def names(given: Names) -> tuple[str, ...]:
+def names(columns: Names) -> tuple[str, ...]:
     """Column names from one name, several, a result that has ``attributes``, or ``None``."""
-    return tuple(map(str, _several(getattr(given, "attributes", given))))
+    return tuple(map(str, _several(getattr(columns, "attributes", columns))))
 
 
 def by_column(pairs: Iterable[tuple[Any, Any]]) -> dict[str, tuple[Any, ...]]:
     """All the marks of each column, from pairs of a column and one mark or several."""
-    found: dict[str, tuple[Any, ...]] = {}
+    marks_of: dict[str, tuple[Any, ...]] = {}
     for name, marks in pairs:
-        found[str(name)] = (*found.get(str(name), ()), *map(_mark, _one_or_several(marks)))
-    return found
+        marks_of[str(name)] = (*marks_of.get(str(name), ()), *map(_mark, _one_or_several(marks)))
+    return marks_of
 
 
 def _one_or_several(marks: Any) -> tuple[Any, ...]:
@@ -125,15 +153,8 @@ def _mark(mark: Any) -> Any:
     return mark
 
 
-def _choice(given: Mapping[str, Any], name: str) -> str:
-    choice = given.get(name, CHOICES[name][0])
-    if not isinstance(choice, str) or choice not in CHOICES[name]:
-        raise unknown_name_error(f"choice of {name}", choice, CHOICES[name])
-    return choice
-
-
-def _several(given: Any) -> tuple[Any, ...]:
-    if given is None:
+def _several(value: Any) -> tuple[Any, ...]:
+    if value is None:
         return ()
-    is_collection = isinstance(given, Iterable) and not isinstance(given, str | bytes)
-    return tuple(given) if is_collection else (given,)
+    is_collection = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+    return tuple(value) if is_collection else (value,)

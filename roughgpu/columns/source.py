@@ -47,11 +47,11 @@ class Categories(NamedTuple):
     untyped: bool = False
     """Whether the values are Python objects, which may all be numbers or all be dates."""
     spellings: tuple[tuple[str, str | None], ...] = ()
-    """Each typed word that was merged into a value, and that value."""
+    """Each written word that was merged into a value, and that value."""
 
 
 class Text(NamedTuple):
-    """A column as it was typed into a file, which may hold numbers, dates or words."""
+    """A column as it was written in a file, which may hold numbers, dates or words."""
 
     values: Any
     """An Arrow array of strings, without spaces round them."""
@@ -71,7 +71,7 @@ class Finding(NamedTuple):
     why: str
     note: str | None = None
     is_respelled: bool = False
-    """Whether its numbers are typed in a way that other programs would misread."""
+    """Whether its numbers are written in a way that other programs would misread."""
     is_measured: bool = False
     """Whether it is mostly numbers, though it stays text, and so is no identifier."""
     style: str | None = None
@@ -117,11 +117,16 @@ class Source:
     place: Callable[[int], str] = _row
     """Tells a user where to find a row."""
     missing: Sequence[str] = ()
-    """If the cells are typed text, the marks that the reader takes for missing ones."""
+    """If the cells are text in a file, the marks that the reader takes for missing ones."""
     notes: Sequence[str] = ()
     """Choices that the reader made."""
     doubts: Sequence[str] = ()
     """Those of the notes that may explain a later error, and so are added to its message."""
+
+    @classmethod
+    def of_column(cls, name: str, column: Column) -> "Source":
+        n_rows = len(column.values if column.indices is None else column.indices)
+        return cls([name], n_rows, [column].__getitem__)
 
     def declaration(self, position: int) -> Declaration:
         return self.declared.get(position, UNDECLARED)

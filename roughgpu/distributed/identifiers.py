@@ -30,35 +30,34 @@ BUCKET_VALUES = 1 << 22
 def why_by_summary(name: str, summary: Summary, options: Options) -> str | None:
     """For a column whose values the client holds."""
     reading = _read(summary.values, name, summary.weights, options, identify=True)
-    return reading.found.why if reading.column is None else None
+    return reading.finding.why if reading.column is None else None
 
 
 def why_on_workers(
-    crew: Executor, parts: Sequence[Remote], name: str, options: Options
+    executor: Executor, parts: Sequence[Remote], name: str, options: Options
 ) -> str | None:
     """For a column with too many values to send. They are shuffled only if it may be one."""
-    found = compute(crew.each(_tally, parts, name=name, options=options))
-    held = [(tally, is_labels) for tally, is_labels in found if tally.n_known]
+    tallies = compute(executor.each(_tally, parts, name=name, options=options))
+    held = [(tally, is_labels) for tally, is_labels in tallies if tally.n_known]
     if len({tally.ends is None for tally, _ in held}) > 1:  # only the whole tells which it holds
-        return why_by_summary(name, summaries(crew, parts, [name])[name], options)
+        return why_by_summary(name, summaries(executor, parts, [name])[name], options)
     if not (held and all(is_labels for _, is_labels in held)):
         return None
-    n_rows, n_known, n_values = (sum(tally[k] for tally, _ in found) for k in range(3))
+    n_rows, n_known, n_values = (sum(tally[k] for tally, _ in tallies) for k in range(3))
     ends = [end for tally, _ in held for end in tally.ends or ()]
     whole = Tally(n_rows, n_known, n_values, (min(ends), max(ends)) if ends else None)
     if not verdict(name, whole):
         return None
     count = -(-n_values // BUCKET_VALUES)
-    split = crew.each(_buckets, parts, name=name, options=options, count=count)
-    counts = [crew.call(_n_distinct, *(buckets[b] for buckets in split)) for b in range(count)]
+    split = executor.each(_buckets, parts, name=name, options=options, count=count)
+    counts = [executor.call(_n_distinct, *(buckets[b] for buckets in split)) for b in range(count)]
     return verdict(name, whole._replace(n_values=sum(compute(counts))))
 
 
 def _read(
     column: Column, name: str, weights: HostArray | None, options: Options, identify: bool = False
 ) -> Reading:
-    n_rows = len(column.values if column.indices is None else column.indices)
-    source = Source([name], n_rows, [column].__getitem__)
+    source = Source.of_column(name, column)
     return Interpreter(source, options).interpret(column, 0, weights, identify)
 
 

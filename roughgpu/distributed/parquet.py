@@ -24,18 +24,18 @@ def pieces(path: str) -> tuple[list[str], dict[str, Piece]]:
         raise InputError(f"Cannot read {path}: No such file or directory.")
     is_folder = os.path.isdir(path)
     whole = columnar.parquet_dataset(columnar.parquet_files(path) if is_folder else [path], path)
-    found: list[Piece] = []
+    shards: list[Piece] = []
     n_rows = SHARD_ROWS
     with columnar.reading(path, "Parquet"):
         for file in whole.get_fragments():
             for group in file.split_by_row_group():
                 if n_rows >= SHARD_ROWS:
-                    found.append(Piece(file.path, whole.schema, []))
+                    shards.append(Piece(file.path, whole.schema, []))
                     n_rows = 0
-                found[-1].fragments.append(group)
+                shards[-1].fragments.append(group)
                 n_rows += group.row_groups[0].num_rows
     names = [whole.schema.names[j] for j in data_columns(whole.schema)]
-    return names, {f"shard {n}, which starts in {p.label}": p for n, p in enumerate(found)}
+    return names, {f"shard {n}, which starts in {p.label}": p for n, p in enumerate(shards)}
 
 
 def piece_source(piece: Piece) -> Source:

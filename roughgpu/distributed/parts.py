@@ -82,19 +82,21 @@ class Part:
 
     def __sizeof__(self) -> int:
         """Tells Dask that it is better not moved."""
-        return sum(getattr(own.values, "nbytes", 0) + self.n_rows for own in self.columns.values())
+        return sum(
+            getattr(column.values, "nbytes", 0) + self.n_rows for column in self.columns.values()
+        )
 
     def sizes(self) -> tuple[int, int]:
-        """Its rows, and their weight."""
+        """The number of rows, and their total weight."""
         weight = self.n_rows if self.weights is None else int(self.weights.sum(dtype=np.int64))
         return self.n_rows, weight
 
     def profiles(self) -> dict[str, Profile]:
         return {
             name: Profile(
-                len(own.values), isinstance(own, Numbers) and own.values.dtype.kind != "b"
+                len(column.values), isinstance(column, Numbers) and column.values.dtype.kind != "b"
             )
-            for name, own in self.columns.items()
+            for name, column in self.columns.items()
         }
 
     def counts(self, name: str) -> HostArray:
@@ -130,8 +132,8 @@ class Part:
             return None
         codes = np.zeros((len(sizes), padded(self.n_rows)), code_type(max(sizes, default=1)))
         classes = np.zeros(padded(self.n_rows), CLASS)
-        for line, (name, coder) in zip([*codes, classes], coders, strict=False):
-            line[: self.n_rows] = coder.of(self.columns[name])
+        for target, (name, coder) in zip([*codes, classes], coders, strict=False):
+            target[: self.n_rows] = coder.of(self.columns[name])
         numbers = np.arange(first_row, first_row + len(classes), dtype=np.uint32)
         weights = None if self.weights is None else pad(self.weights, WEIGHT)
         return EncodedTable(self.n_rows, codes, sizes, classes, n_classes, weights, numbers)

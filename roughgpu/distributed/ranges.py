@@ -15,7 +15,7 @@ from roughgpu.columns.options import Options
 from roughgpu.columns.source import Numbers, missing_values
 from roughgpu.distributed.parts import Coder, Part
 from roughgpu.distributed.tasks import Executor, Remote, compute
-from roughgpu.distributed.unify_domains import Agreed, agreed, encoded
+from roughgpu.distributed.unify_domains import Agreed, agreed, fit_attribute, summary_encoder
 from roughgpu_kernels.table import HostArray
 
 PIECES = 128
@@ -23,7 +23,7 @@ PIECES = 128
 
 
 class _Held(NamedTuple):
-    """What one part has of some ranges."""
+    """The ranges in which one part has values, with its greatest value and its weight in each."""
 
     places: HostArray
     highs: HostArray
@@ -33,35 +33,39 @@ class _Held(NamedTuple):
 
 
 def by_ranges(
-    crew: Executor, parts: Sequence[Remote], name: str, options: Options
+    executor: Executor, parts: Sequence[Remote], name: str, options: Options
 ) -> Agreed | None:
     """``None`` if no row that counts has a value."""
     lows, open_ranges, options = None, None, replace(options, missing=(), missing_by_column={})
     while True:
-        new = compute(crew.each(_splits, parts, name=name, ranges=open_ranges))
-        if not (new := [own for own in (lows, *new) if own is not None and len(own)]):
+        new = compute(executor.each(_splits, parts, name=name, ranges=open_ranges))
+        if not (new := [values for values in (lows, *new) if values is not None and len(values)]):
             return None
         lows = np.unique(np.concatenate(new))
         highs, weights = lows.copy(), np.zeros(len(lows), np.int64)
-        held = compute(crew.each(_held, parts, name=name, lows=lows))
-        for own in (own for own in held if len(own.places)):
-            highs[own.places] = np.maximum(highs[own.places], own.highs)
-            weights[own.places] += own.weights
+        held = compute(executor.each(_held, parts, name=name, lows=lows))
+        for piece in (piece for piece in held if len(piece.places)):
+            highs[piece.places] = np.maximum(highs[piece.places], piece.highs)
+            weights[piece.places] += piece.weights
 
         is_wide, n = highs > lows, len(lows)
-        cells = Numbers(
+        ends = Numbers(
             np.concatenate([lows, highs, lows[:1]]),
             None,
             np.arange(2 * n + 1) == 2 * n,
             held[0].utc,
         )
-        counts = np.concatenate([weights - is_wide, is_wide, [sum(own.missing for own in held)]])
-        table = encoded([name], [cells], counts, options, False)
-        of_lows, of_highs, of_missing = np.split(table.encoded.codes[0, : 2 * n + 1], [n, 2 * n])
+        counts = np.concatenate(
+            [weights - is_wide, is_wide, [sum(piece.missing for piece in held)]]
+        )
+        encoder = summary_encoder(name, ends, counts, options)
+        domain, codes = fit_attribute(encoder)
+        of_lows, of_highs, of_missing = np.split(codes, [n, 2 * n])
         is_edge = (of_lows != of_highs) | np.append(of_highs[:-1] != of_lows[1:], True)
         is_edge[[0, min(1, n - 1), n - 2]] = True  # beside the ends, which may be infinite
         if not (is_open := is_wide & is_edge).any():
-            return agreed(table, name, [Coder(np.append(of_lows, of_missing), lows)] * len(parts))
+            coder = Coder(np.append(of_lows, of_missing), lows)
+            return agreed(encoder, domain, [coder] * len(parts))
         open_ranges = lows[is_open], highs[is_open]
 
 

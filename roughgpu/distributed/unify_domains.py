@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughgpu.columns.domain import Domain
+from roughgpu.columns.domain import ColumnReading, Domain
 from roughgpu.columns.objects import Levels
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Categories, Column, Numbers, Source, missing_values
 from roughgpu.distributed.parts import Coder, Part
 from roughgpu.distributed.tasks import Executor, Remote, compute
-from roughgpu.encoding.build import Fields, build
 from roughgpu.encoding.column_encoder import Encoded
-from roughgpu.encoding.decision import check_decision
+from roughgpu.encoding.notes import domain_notes
+from roughgpu.encoding.source_encoder import SourceEncoder
 from roughgpu_kernels.table import COUNT, HostArray
 
 
@@ -27,7 +27,7 @@ class Agreed(NamedTuple):
     domain: Domain
     coders: Sequence[Coder]
     """One for each part."""
-    why: str
+    reading: ColumnReading
     notes: tuple[str, ...]
 
 
@@ -38,30 +38,30 @@ class Summary(NamedTuple):
     """How many of the values each part gave."""
 
 
-def summaries(crew: Executor, parts: Sequence[Remote], names: Sequence[str]) -> dict[str, Summary]:
-    found = compute(crew.each(_summarised, parts, names=names))
+def summaries(
+    executor: Executor, parts: Sequence[Remote], names: Sequence[str]
+) -> dict[str, Summary]:
+    by_part = compute(executor.each(_summarised, parts, names=names))
     return {
         name: Summary(
-            merged([column for column, _ in own]),
-            np.concatenate([weights for _, weights in own]),
-            [len(weights) for _, weights in own],
+            merged([column for column, _ in pieces]),
+            np.concatenate([weights for _, weights in pieces]),
+            [len(weights) for _, weights in pieces],
         )
-        for name, *own in zip(names, *found, strict=True)
+        for name, *pieces in zip(names, *by_part, strict=True)
     }
 
 
 def by_summary(
     name: str, summary: Summary, options: Options, is_decision: bool, guessed: bool
 ) -> Agreed:
-    table = encoded([name], [summary.values], summary.weights, options, is_decision)
-    codes = (table.encoded.classes if is_decision else table.encoded.codes[0])[: table.n_input_rows]
-    if is_decision and guessed:
-        check_decision(name, Encoded(table.domains[name], codes), summary.weights, str, guessed)
-    return agreed(table, name, [*map(Coder, np.split(codes, np.cumsum(summary.lengths)[:-1]))])
+    encoder = summary_encoder(name, summary.values, summary.weights, options)
+    domain, codes = encoder.checked_decision(0, guessed) if is_decision else fit_attribute(encoder)
+    return agreed(encoder, domain, _coders(codes, summary))
 
 
 def by_classes(
-    crew: Executor,
+    executor: Executor,
     parts: Sequence[Remote],
     name: str,
     summary: Summary,
@@ -69,77 +69,62 @@ def by_classes(
     options: Options,
 ) -> Agreed:
     """For cuts that depend on the classes: the summary has each value with each of its classes."""
-    asked = [
-        crew.call(partial(_by_class, name=name, decision=decision[0], coder=coder), part)
+    tasks = [
+        executor.call(partial(_by_class, name=name, decision=decision[0], coder=coder), part)
         for part, coder in zip(parts, decision[1].coders, strict=True)
     ]
-    places, classes, weights = zip(*compute(asked), strict=True)
+    positions, classes, weights = zip(*compute(tasks), strict=True)
     starts = np.cumsum([0, *summary.lengths])
-    rows = np.concatenate([own + start for own, start in zip(places, starts, strict=False)])
-    columns = [summary.values._replace(indices=rows), Numbers(np.concatenate(classes))]
-    nominal = replace(
-        options,
-        nominal=(*options.nominal, decision[0]),
-        numeric=tuple({*options.numeric} - {decision[0]}),
-        cuts={n: c for n, c in options.cuts.items() if n == name},
-    )
-    table = encoded([name, decision[0]], columns, np.concatenate(weights), nominal, True)
-    codes = np.zeros(starts[-1], table.encoded.codes.dtype)
-    codes[rows] = table.encoded.codes[0, : len(rows)]
-    return agreed(table, name, [*map(Coder, np.split(codes, starts[1:-1]))])
+    rows = np.concatenate([local + start for local, start in zip(positions, starts, strict=False)])
+    column = summary.values._replace(indices=rows)
+    encoder = summary_encoder(name, column, np.concatenate(weights), options)
+    domain, row_codes = fit_attribute(encoder, np.concatenate(classes))
+    codes = np.zeros(starts[-1], row_codes.dtype)
+    codes[rows] = row_codes
+    return agreed(encoder, domain, _coders(codes, summary))
 
 
-def encoded(
-    names: Sequence[str],
-    columns: Sequence[Column],
-    weights: HostArray,
-    options: Options,
-    has_decision: bool,
-) -> Fields:
-    """A small table, under those of the options that concern its columns.
-
-    The first column has a summary's values. Any other has codes, in which no mark means anything.
-    """
-    options = replace(
-        options,
-        ignore=(),
-        weights=weights,
-        missing=(),
-        missing_by_column={names[0]: options.marks(names[0])},
-        missing_class="error",
-        identifiers="keep",
-        on_missing="fill" if options.on_missing == "fill" else "keep",
-        nominal=tuple(name for name in options.nominal if name in names),
-        numeric=tuple(name for name in options.numeric if name in names),
-        cuts={name: cuts for name, cuts in options.cuts.items() if name in names},
-        discretize="quantile"
-        if options.discretize == "mdl" and not has_decision
-        else options.discretize,
-    )
-    return build(_source(names, columns), names[-1] if has_decision else None, options)
+def summary_encoder(
+    name: str, column: Column, weights: HostArray, options: Options
+) -> SourceEncoder:
+    source = replace(Source.of_column(name, column), place=lambda _: "one of the partitions")
+    return SourceEncoder(source, options, weights)
 
 
-def agreed(table: Fields, name: str, coders: Sequence[Coder]) -> Agreed:
-    return Agreed(table.domains[name], coders, table.columns[0].why, table.notes)
+def fit_attribute(encoder: SourceEncoder, classes: HostArray | None = None) -> Encoded:
+    (codes,), domains = encoder.attributes([0], classes)
+    return Encoded(domains[encoder.source.names[0]], codes[: encoder.source.n_rows])
+
+
+def agreed(encoder: SourceEncoder, domain: Domain, coders: Sequence[Coder]) -> Agreed:
+    reading = encoder.readings[0]
+    notes = domain_notes(encoder.source, {reading.name: domain}, encoder.options)
+    return Agreed(domain, coders, reading, (*encoder.notes, *notes))
+
+
+def _coders(codes: HostArray, summary: Summary) -> list[Coder]:
+    return [*map(Coder, np.split(codes, np.cumsum(summary.lengths)[:-1]))]
 
 
 def merged(columns: Sequence[Numbers | Categories]) -> Numbers | Categories:
     """The values of several parts, end to end, as the rows of one column."""
-    numbers = [own for own in columns if isinstance(own, Numbers)]
-    known = [own for own in numbers if own.missing is None or not own.missing.all()] or numbers
-    if len(numbers) == len(columns) and len({own.values.dtype.kind for own in known}) == 1:
+    numbers = [column for column in columns if isinstance(column, Numbers)]
+    known = [
+        column for column in numbers if column.missing is None or not column.missing.all()
+    ] or numbers
+    if len(numbers) == len(columns) and len({column.values.dtype.kind for column in known}) == 1:
         gaps = [
-            np.zeros(len(own.values), bool) if own.missing is None else own.missing
-            for own in numbers
+            np.zeros(len(column.values), bool) if column.missing is None else column.missing
+            for column in numbers
         ]
         blank = known[0].values[:1]
         values = [
-            blank.repeat(len(gap)) if gap.all() else own.values
-            for own, gap in zip(numbers, gaps, strict=True)
+            blank.repeat(len(gap)) if gap.all() else column.values
+            for column, gap in zip(numbers, gaps, strict=True)
         ]
         return Numbers(np.concatenate(values), None, np.concatenate(gaps), known[0].utc)
-    cells = [value for own in columns for value in _objects(own)]
-    untyped = any(isinstance(own, Numbers) or own.untyped for own in columns)
+    cells = [value for column in columns for value in _objects(column)]
+    untyped = any(isinstance(column, Numbers) or column.untyped for column in columns)
     kind = Levels if any(isinstance(column, Levels) for column in columns) else Categories
     return kind(cells, np.arange(len(cells)), untyped)
 
@@ -153,11 +138,6 @@ def _objects(column: Numbers | Categories) -> list[Any]:
     return list(cells)
 
 
-def _source(names: Sequence[str], columns: Sequence[Column]) -> Source:
-    n_rows = len(columns[0].values if columns[0].indices is None else columns[0].indices)
-    return Source(names, n_rows, columns.__getitem__, place=lambda _: "one of the partitions")
-
-
 def _summarised(part: Part, names: Sequence[str]) -> list[tuple[Any, HostArray]]:
     return [
         (part.columns[name]._replace(indices=np.empty(0, np.uint8)), part.counts(name))
@@ -168,7 +148,7 @@ def _summarised(part: Part, names: Sequence[str]) -> list[tuple[Any, HostArray]]
 def _by_class(part: Part, name: str, decision: str, coder: Coder) -> tuple[HostArray, ...]:
     """Each value's position with each of its classes, and their weight."""
     indices: Any = part.columns[name].indices
-    keys, cells = np.unique(
+    keys, groups = np.unique(
         indices.astype(COUNT) << 16 | coder.of(part.columns[decision]), return_inverse=True
     )
-    return keys >> 16, keys & 0xFFFF, np.bincount(cells, part.weights).astype(COUNT)
+    return keys >> 16, keys & 0xFFFF, np.bincount(groups, part.weights).astype(COUNT)

@@ -23,7 +23,9 @@ from roughgpu.encoding.discretize import (
     thresholds,
     width_cuts,
 )
+from roughgpu.encoding.given_cuts import checked_cuts, fitted_to_cuts
 from roughgpu.encoding.mdl import mdl_starts
+from roughgpu.errors import InputError
 from roughgpu_kernels.table import COUNT, Array, array_module, code_type, to_device_of, to_host
 
 FEW_EDGES = 32
@@ -31,6 +33,8 @@ FEW_EDGES = 32
 
 
 class Encoded(NamedTuple):
+    """A column's domain, and its codes as (n_rows,) unsigned integers."""
+
     domain: Domain
     codes: Array
 
@@ -42,10 +46,11 @@ def encode(
 
     With ``fill``, missing cells take the code of the commonest value.
     """
+    binning = None if binning and binning.method == "none" else binning
     if isinstance(column, Categories):
         domain, codes = _encode_categories(column, weights, fill)
     elif datetimes.is_temporal(column):
-        domain, codes = _encode_moments(column, weights, binning, fill)
+        domain, codes = _encode_dates(column, weights, binning, fill)
     else:
         domain, codes = _encode_numbers(column, weights, binning, fill)
     if column.indices is None:
@@ -54,12 +59,26 @@ def encode(
     return Encoded(domain, column.indices if unchanged else take(codes, column.indices))
 
 
+def encode_in_bins(
+    name: str,
+    column: Numbers | Categories,
+    weights: Array | None,
+    cuts: Sequence[Any],
+    fill: bool = False,
+) -> Encoded:
+    """Encode a column in the bins between cuts that are known already."""
+    if not isinstance(column, Numbers):
+        raise InputError(f"{name!r} has cuts, so it must hold numbers or dates.")
+    column = fitted_to_cuts(column, cuts)
+    return encode(column, weights, Binning("given", cuts=checked_cuts(name, cuts, column)), fill)
+
+
 def _encode_categories(column: Categories, weights: Array | None, fill: bool) -> Encoded:
-    held = column.values
+    occurring = column.values
     if weights is not None or fill:
-        counts = occurrences(column.indices, len(held), weights)
-        held = list(itertools.compress(held, counts))
-    distinct = set(held)
+        counts = occurrences(column.indices, len(occurring), weights)
+        occurring = list(itertools.compress(occurring, counts))
+    distinct = set(occurring)
     values = (*sorted_values(distinct - {None}), *distinct & {None})
     ranks = {value: rank for rank, value in enumerate(values)}
     codes = np.array([ranks.get(value, 0) for value in column.values], code_type(len(values)))
@@ -77,17 +96,19 @@ def sorted_values(values: set[Any]) -> list[Any]:
         return sorted(values, key=lambda value: (type(value).__name__, str(value)))
 
 
-def _encode_moments(
+def _encode_dates(
     column: Numbers, weights: Array | None, binning: Binning | None, fill: bool
 ) -> Encoded:
     """Dates and durations are encoded as counts of their unit."""
-    values, given = column.values, binning.cuts if binning else ()
+    values, given_cuts = column.values, binning.cuts if binning else ()
     if np.datetime_data(values.dtype)[0] in "YM":  # whose lengths vary
         values = values.astype(f"{values.dtype.kind}8[D]")
     dtype = values.dtype
-    if binning and given:
+    if binning and given_cuts:
         tick = datetimes.nanoseconds(np.int64(1).view(dtype))
-        binning = binning._replace(cuts=[-(-datetimes.nanoseconds(cut) // tick) for cut in given])
+        binning = binning._replace(
+            cuts=[-(-datetimes.nanoseconds(cut) // tick) for cut in given_cuts]
+        )
     ticks = Numbers(values.view(np.int64), column.indices, missing_values(column))
     domain, codes = _encode_numbers(ticks, weights, binning, fill)
 
@@ -95,11 +116,13 @@ def _encode_moments(
         array = np.array([math.ceil(number) for number in numbers], np.int64).view(dtype)
         return tuple(datetimes.as_objects(array, column.utc))
 
-    if given:
-        cuts: Any = tuple(datetimes.as_objects(np.array([cut]), column.utc)[0] for cut in given)
+    if given_cuts:
+        cuts: Any = tuple(
+            datetimes.as_objects(np.array([cut]), column.utc)[0] for cut in given_cuts
+        )
     else:
         cuts = None if domain.cuts is None else objects(domain.cuts)
-    known = domain.values[: len(domain.values) - domain.has_missing]
+    known = domain.values[: domain.n_known]
     labels = objects(known) if cuts is None else intervals(cuts)
     filled = None if domain.fill is None else labels[known.index(domain.fill)]
     return Encoded(Domain((*labels, *domain.values[len(known) :]), False, cuts, filled), codes)

@@ -1,19 +1,17 @@
 """Checks that an encoded decision column holds classes."""
 
-import itertools
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
-from roughgpu.columns.indices import occurrences, take
+from roughgpu.columns.indices import occurrences
 from roughgpu.columns.source import FEW_VALUES
 from roughgpu.encoding.column_encoder import Encoded
 from roughgpu.encoding.roles import CHOOSE
 from roughgpu.errors import InputError
 from roughgpu.formatting import pluralize
 from roughgpu.utils import limits
-from roughgpu_kernels.table import Array, HostArray, array_module, to_device_of, to_host
+from roughgpu_kernels.table import Array, array_module, to_host
 
 
 def check_decision(
@@ -54,21 +52,8 @@ def check_decision(
     return notes
 
 
-def without_empty_bins(decision: Encoded, weights: Array | None) -> Encoded:
-    """The decision with only the bins that hold rows, since every class must."""
-    domain, codes = decision
-    if domain.cuts is None or (held := _counts(decision, weights) > 0).all():
-        return decision
-    ranks = (held.cumsum() - 1).clip(0).astype(codes.dtype)
-    values = tuple(itertools.compress(domain.values, held))
-    renumbered = to_device_of(codes, take(ranks, to_host(codes)))
-    return Encoded(replace(domain, values=values), renumbered)
-
-
 def _mostly_once(decision: Encoded, weights: Array | None) -> bool:
-    return bool(2 * np.count_nonzero(_counts(decision, weights) == 1) > len(decision.domain.values))
-
-
-def _counts(decision: Encoded, weights: Array | None) -> HostArray:
+    """Whether most classes have a single row."""
     weights = None if weights is None else to_host(weights)
-    return occurrences(to_host(decision.codes), len(decision.domain.values), weights)
+    counts = occurrences(to_host(decision.codes), len(decision.domain.values), weights)
+    return bool(2 * np.count_nonzero(counts == 1) > len(counts))

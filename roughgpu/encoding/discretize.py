@@ -25,23 +25,23 @@ class Binning(NamedTuple):
 def quantile_starts(counts: Array, bins: int) -> HostArray:
     """The positions, among sorted distinct values with these counts, where a new bin starts.
 
-    A value with at least 1/bins of the rows gets a bin of its own, and the other rows share the
+    A value with at least 1/bins of the rows gets a bin of its own, and the other rows fill the
     other bins evenly. Plain quantiles would leave a column that is mostly zeros with one bin.
     """
     xp = array_module(counts)
     total = counts.sum().item()
     is_heavy = counts >= -(-total // bins)
     heavy = to_host(xp.flatnonzero(is_heavy))
-    shares = max(bins - len(heavy), 1)
+    n_other_bins = max(bins - len(heavy), 1)
     reached = xp.cumsum(xp.where(is_heavy, 0, counts) if len(heavy) else counts)
-    goals = -(-np.arange(1, shares, dtype=COUNT) * reached[-1].item() // shares)
+    goals = -(-np.arange(1, n_other_bins, dtype=COUNT) * reached[-1].item() // n_other_bins)
     lasts = to_host(xp.searchsorted(reached, to_device_of(reached, goals[goals > 0])))
     starts = np.unique(np.concatenate([heavy, heavy + 1, lasts + 1]))
     return starts[(starts > 0) & (starts < len(counts))]
 
 
 def cuts_before(distinct: Array, starts: HostArray) -> tuple[Any, ...]:
-    """The cuts that start a bin at each of some positions among sorted distinct values."""
+    """The cuts that start a bin at each of the given positions among sorted distinct values."""
     starts = to_device_of(distinct, starts)
     return tuple(map(_midway, distinct[starts - 1].tolist(), distinct[starts].tolist()))
 
@@ -74,8 +74,10 @@ def thresholds(cuts: Sequence[Any], dtype: np.dtype[Any]) -> HostArray:
             nearest = np.array(cuts, dtype)
         too_low = [value < cut for value, cut in zip(nearest.tolist(), cuts, strict=True)]
         return np.where(too_low, np.nextafter(nearest, dtype.type(np.inf)), nearest)
-    least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    return np.array([math.ceil(max(cut, least)) for cut in cuts if cut <= most], dtype)
+    min_value, max_value = (
+        (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    )
+    return np.array([math.ceil(max(cut, min_value)) for cut in cuts if cut <= max_value], dtype)
 
 
 def _midway(below: float, above: float) -> float:

@@ -1,48 +1,37 @@
 """Drops the rows that lack a class, or any cell."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu.encoding.source_encoder import Encoder
+from roughgpu.encoding.source_encoder import SourceEncoder
 from roughgpu.errors import InputError
 from roughgpu.formatting import pluralize
-from roughgpu_kernels.table import (
-    CLASS,
-    WEIGHT,
-    Array,
-    EncodedTable,
-    HostArray,
-    array_module,
-    pad,
-    padded,
-    to_device_of,
-    to_host,
-)
+from roughgpu_kernels.table import WEIGHT, Array, to_host
 
 
-class Reason(NamedTuple):
+class DropReason(NamedTuple):
     """Why rows are dropped."""
 
     rows: str
     if_none_is_left: str
 
     def notes(self, n_before: int, n_left: int) -> list[str]:
-        """What to tell, from how many rows counted and how many still do. Raises if none does."""
+        """A note on the dropped rows, if there are any. It is an error if none is left."""
         if not n_left:
             raise InputError(self.if_none_is_left)
         dropped = pluralize(n_before - n_left, "row")
-        return [f"Dropped {dropped} {self.rows}, which leaves {n_left:,}."] * (n_left < n_before)
+        note = f"Dropped {dropped} {self.rows}, which leaves {n_left:,}."
+        return [note] if n_left < n_before else []
 
 
-NO_CLASS = Reason(
+NO_CLASS = DropReason(
     "without a class",
     "No row has a class, so dropping those without one leaves none. Choose another decision with "
     "decision= (--decision).",
 )
-GAPS = Reason(
+GAPS = DropReason(
     "with missing cells",
     "Every row has a missing cell, so dropping them leaves none. Ignore the emptiest columns, "
     "which roughgpu info shows, or keep or fill missing cells.",
@@ -50,12 +39,12 @@ GAPS = Reason(
 
 
 def without_gaps(
-    encoder: Encoder, attributes: Sequence[int], decision: int | None, reason: Reason
+    encoder: SourceEncoder, attributes: Sequence[int], decision: int | None, reason: DropReason
 ) -> tuple[Array | None, list[str]]:
-    """The weights, with 0 for each row that has a gap in some columns, and a note if any has."""
+    """The weights, with 0 for each row that has a gap in the given columns, and a note on it."""
     n_rows = encoder.source.n_rows
-    codes, domains = encoder.attributes(attributes, None)
-    columns = [(domain, codes[line]) for line, domain in enumerate(domains.values())]
+    codes, domains = encoder.attributes(attributes, identify=encoder.options.identifiers == "drop")
+    columns = list(zip(domains.values(), codes, strict=True))
     if decision is not None:
         columns.append(encoder.decision(decision))
     gapped = [(domain, column) for domain, column in columns if domain.has_missing]
@@ -64,16 +53,5 @@ def without_gaps(
     before = np.ones(n_rows, WEIGHT) if encoder.weights is None else to_host(encoder.weights)
     complete = before > 0
     for domain, column in gapped:
-        complete &= to_host(column[:n_rows] != len(domain.values) - 1)
+        complete &= to_host(column[:n_rows] != domain.n_known)
     return complete * before, reason.notes(int(np.count_nonzero(before)), int(complete.sum()))
-
-
-def only_rows(table: EncodedTable, wanted: HostArray) -> EncodedTable:
-    xp, n_rows = array_module(table.codes), int(np.count_nonzero(wanted))
-    mask = to_device_of(table.codes, wanted)
-    codes = xp.zeros((len(table.sizes), padded(n_rows)), table.codes.dtype)
-    for line in range(len(codes)):
-        codes[line, :n_rows] = table.codes[line, : table.n_rows][mask]
-    weights = None if table.weights is None else pad(table.weights[: table.n_rows][mask], WEIGHT)
-    classes = pad(table.classes[: table.n_rows][mask], CLASS)
-    return replace(table, n_rows=n_rows, codes=codes, classes=classes, weights=weights)

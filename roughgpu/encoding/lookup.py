@@ -17,12 +17,12 @@ NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
 """Text that is the number that it spells, even among words."""
 
 
-def coder(domain: Domain, is_typed: bool, folds: bool) -> Callable[[Any], int]:
-    """From a value to its code. Typed text is read more loosely, and ``folds`` ignores its case."""
-    known = domain.values[: len(domain.values) - domain.has_missing]
+def coder(domain: Domain, is_text: bool, folds_case: bool) -> Callable[[Any], int]:
+    """A function from a value to its code. Values from a text file are matched more loosely."""
+    known = domain.values[: domain.n_known]
     exact = {_key(value): code for code, value in enumerate(known)}
     # New rows may have lost a ? that is a value here: in a file, among numbers, or as bytes.
-    is_plain = not is_typed and all(isinstance(value, str) for value in known)
+    is_plain = not is_text and all(isinstance(value, str) for value in known)
     missing = len(known) if domain.has_missing else UNSEEN if is_plain else exact.get("?", UNSEEN)
     exact[None] = missing if domain.fill is None else exact[_key(domain.fill)]
     exact |= {spelling: exact[value] for spelling, value in domain.spellings}
@@ -31,11 +31,11 @@ def coder(domain: Domain, is_typed: bool, folds: bool) -> Callable[[Any], int]:
         by_meaning.setdefault(_meaning(value), []).append(code)
 
     def is_same(new: Any, old: Any) -> bool:
-        """Of two values that have one meaning."""
+        """Whether two values that have one meaning are the same value."""
         if isinstance(new, str) and isinstance(old, str):
             if not isinstance(_meaning(new), str):
-                return is_typed and float(new) == float(old)
-            return (is_typed and new == old.strip()) or (folds and same_word(new, old))
+                return is_text and float(new) == float(old)
+            return (is_text and new == old.strip()) or (folds_case and same_word(new, old))
         if isinstance(_meaning(new), float):  # equal, or one is the other in single precision
             return float(new) == float(old) or _meaning(new) in (float(new), float(old))
         return True

@@ -16,19 +16,19 @@ ONE = 1 << 26
 
 
 def mdl_starts(ranks: HostArray, classes: HostArray, weights: HostArray | None) -> HostArray:
-    """The ranks, among the distinct values of some rows, where a new bin starts."""
-    cells = _Cells(ranks, classes, weights)
-    starts, runs = [], [(0, len(cells.ranks))]
+    """The ranks, among the distinct values of the rows, where a new bin starts."""
+    groups = _Groups(ranks, classes, weights)
+    starts, runs = [], [(0, len(groups.ranks))]
     while runs:
         start, stop = runs.pop()
-        if (cut := cells.accepted_cut(start, stop)) is not None:
-            starts.append(cells.ranks[cut])
+        if (cut := groups.accepted_cut(start, stop)) is not None:
+            starts.append(groups.ranks[cut])
             runs += [(start, cut), (cut, stop)]
     return np.sort(np.array(starts, np.int64))
 
 
-class _Cells:
-    """The rows of each value and class, by value. Work on a run of them is linear in its length."""
+class _Groups:
+    """The row counts of each value and class, sorted by value. Work on a run of them is linear."""
 
     def __init__(self, ranks: HostArray, classes: HostArray, weights: HostArray | None) -> None:
         self.n_classes = int(classes.max()) + 1
@@ -41,7 +41,7 @@ class _Cells:
         self.ranks, self.classes = np.divmod(keys, self.n_classes)
 
     def accepted_cut(self, start: int, stop: int) -> int | None:
-        """The first cell after the best cut of a run, if the cut is worth its description."""
+        """The first group after the best cut of a run, if the cut is worth its description."""
         counts, classes = self.counts[start:stop], self.classes[start:stop]
         candidates = np.flatnonzero(np.diff(self.ranks[start:stop]))
         totals = self._totals(classes, counts)
@@ -49,11 +49,11 @@ class _Cells:
             return None
 
         order = np.argsort(classes.astype(np.uint16), kind="stable")
-        earlier = np.empty_like(counts)  # the rows of a cell's class in the cells before it
+        earlier = np.empty_like(counts)  # the rows of a group's class in the groups before it
         earlier[order] = counts[order].cumsum() - counts[order]
         earlier -= (totals.cumsum() - totals)[classes]
         later = totals[classes] - earlier
-        # What each cell changes in the sum of n·log₂n over both sides, as it moves to the left.
+        # What each group changes in the sum of n·log₂n over both sides, as it moves to the left.
         moved = _bits(earlier + counts) - _bits(earlier) + _bits(later - counts) - _bits(later)
         n_left = counts.cumsum()[candidates]
         bits = _bits(n_left) + _bits(totals.sum() - n_left) - moved.cumsum()[candidates]
@@ -67,14 +67,18 @@ class _Cells:
 
 
 def _bits(n: HostArray) -> HostArray:
-    """n·log₂n in fixed point, so that sums are exact and ties are ties."""
+    """n·log₂n in fixed point, so that sums are exact and ties are ties.
+
+    The kernels' ``n_log_n`` interpolates the logarithm, so its error grows with n. That is enough
+    to move the best cut of a table with millions of rows, where neighbouring cuts nearly tie.
+    """
     return np.rint(n * np.log2(np.maximum(n, 1)) * ONE).astype(np.int64)
 
 
 def _pays(whole: HostArray, left: HostArray, right: HostArray) -> bool:
     def entropy(counts: HostArray) -> float:
-        shares = counts[counts > 0] / counts.sum()
-        return float(-(shares * np.log2(shares)).sum())
+        fractions = counts[counts > 0] / counts.sum()
+        return float(-(fractions * np.log2(fractions)).sum())
 
     signed = (whole, 1), (left, -1), (right, -1)
     gained = sum(sign * int(counts.sum()) * entropy(counts) for counts, sign in signed)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from numbers import Integral
 from typing import NamedTuple
 
+from roughgpu.columns.domain import ColumnReading
 from roughgpu.columns.missing_marks import split_marks
 from roughgpu.columns.options import Options, by_column
 from roughgpu.columns.source import DECISION_NAMES, Source
@@ -24,22 +25,22 @@ class Roles(NamedTuple):
     attributes: list[int]
     decision: int | None
     weights: int | None
-    unused: dict[int, str]
-    """Each other column, and why it has no role."""
+    unencoded: dict[int, ColumnReading]
+    """The role of each column that gets no codes, and the reason for it."""
     guessed: bool
     """Whether nothing but its place made the decision the decision."""
     notes: list[str]
 
 
 def resolved(source: Source, options: Options) -> Options:
-    """The options, with each column that they mention by place given by name."""
+    """The options, with each column that they mention by position replaced by its name."""
     positions = {name: position for position, name in enumerate(source.names)}
     if len(positions) < len(source.names):
         name, times = Counter(source.names).most_common(1)[0]
         raise InputError(f"{times} columns are named {name!r}. Give each column its own name.")
 
-    def named(given: Iterable[str]) -> tuple[str, ...]:
-        return tuple(name if name in positions else _at(source, name) for name in given)
+    def named(columns: Iterable[str]) -> tuple[str, ...]:
+        return tuple(name if name in positions else _at(source, name) for name in columns)
 
     has_column = isinstance(options.weights, str | Integral)
     marks = [
@@ -82,7 +83,7 @@ def assign(source: Source, decision: str | int | None, options: Options) -> Role
     if decision == "auto":
         chosen, why = _likely_decision(source, candidates, outputs)
     elif decision is not None:
-        chosen, why = _given_decision(source, candidates, str(decision))
+        chosen, why = _requested_decision(source, candidates, str(decision))
         if chosen in unused or chosen == weights:
             raise InputError(
                 f"Column {names[chosen]!r} is the decision, so it cannot be ignored or a weight."
@@ -90,7 +91,7 @@ def assign(source: Source, decision: str | int | None, options: Options) -> Role
     if chosen is None and options.discretize == "mdl":
         raise InputError("mdl cuts by the classes, so it needs a decision. Use quantile or width.")
     if chosen is not None and why:
-        notes.append(f"The decision is {names[chosen]!r}, {why}.")
+        notes.append(f"Using the column {names[chosen]!r} as the decision, {why}.")
     if len(outputs) > 1:
         declared |= dict.fromkeys(outputs, "the file declares it another decision")
 
@@ -102,21 +103,27 @@ def assign(source: Source, decision: str | int | None, options: Options) -> Role
     for reason in dict.fromkeys(declared.values()):
         left_out = format_names([names[j] for j in declared if declared[j] == reason])
         notes.append(f"Left out ({reason}): {left_out}. {KEEP}")
-    guessed = decision == "auto" and not outputs and not _is_named_so(names[chosen or 0])
+    guessed = decision == "auto" and not outputs and not _is_decision_name(names[chosen or 0])
     attributes = [j for j in candidates if j != chosen and j not in declared]
     limits.check("attributes", len(attributes), limits.MAX_ATTRIBUTES, "Ignore some columns.")
-    return Roles(attributes, chosen, weights, unused | declared, guessed, notes)
+    unencoded = {
+        j: ColumnReading(names[j], "unused", why) for j, why in (unused | declared).items()
+    }
+    if weights is not None:
+        reason = "each row counts this many times"
+        unencoded[weights] = ColumnReading(names[weights], "weights", reason)
+    return Roles(attributes, chosen, weights, unencoded, guessed, notes)
 
 
 def states_decision(source: Source, options: Options) -> bool:
     """Whether a column that is in use is declared the decision, or named like one."""
     ignored = resolved(source, options).ignore
-    declared = {j for j, own in source.declared.items() if own.role == "decision"}
+    declared = {j for j, column in source.declared.items() if column.role == "decision"}
     names = enumerate(source.names)
-    return any(j in declared or _is_named_so(name) for j, name in names if name not in ignored)
+    return any(j in declared or _is_decision_name(name) for j, name in names if name not in ignored)
 
 
-def _is_named_so(name: str) -> bool:
+def _is_decision_name(name: str) -> bool:
     return name.casefold() in DECISION_NAMES
 
 
@@ -144,13 +151,15 @@ def _weights(
     return declared[0], [f"Rows are weighted by {name!r}, as the file declares."]
 
 
-def _given_decision(source: Source, candidates: list[int], given: str) -> tuple[int, str | None]:
-    if given in source.names:
-        return source.names.index(given), None
-    if given in ENDS and candidates:
-        return candidates[ENDS[given]], f"the {given} column, as asked"
-    position = source.names.index(_at(source, given))
-    return position, f"column {position} counting from 0"
+def _requested_decision(
+    source: Source, candidates: list[int], request: str
+) -> tuple[int, str | None]:
+    if request in source.names:
+        return source.names.index(request), None
+    if request in ENDS and candidates:
+        return candidates[ENDS[request]], f"because the {request} column was asked for"
+    position = source.names.index(_at(source, request))
+    return position, f"because it is column {position}, counting from 0"
 
 
 def _likely_decision(
@@ -165,18 +174,18 @@ def _likely_decision(
             "The file has no column names, so its decision may be the first column or the last.\n"
             f"Choose with {CHOOSE}, or pass --header if its first line does name the columns."
         )
-    likely = outputs or [j for j in candidates if _is_named_so(names[j])]
+    likely = outputs or [j for j in candidates if _is_decision_name(names[j])]
     if len(likely) > 1:
         raise InputError(
             f"Any of {format_names([names[j] for j in likely])} could be the decision. "
             f"Choose with {CHOOSE}."
         )
     if not likely:
-        return last, "the last column"
-    why = "as the file declares" if outputs else "for its name"
+        return last, "because it is the last"
+    why = "because the file declares it" if outputs else "because of its name"
     if likely[0] == last:
         return last, why
     return likely[0], (
-        f"{why}, and not the last column, {names[last]!r}. "
+        f"{why}. It is not the last column, {names[last]!r}. "
         "Choose another with decision= (--decision)"
     )

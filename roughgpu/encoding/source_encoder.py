@@ -1,7 +1,8 @@
 """Takes the columns of a source through interpretation and encoding."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,32 +10,43 @@ import numpy as np
 
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
+from roughgpu.backends.gpu import health
 from roughgpu.columns.domain import ColumnReading, Domain
 from roughgpu.columns.inference import Interpreter, Reading
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Column, Numbers, Source
-from roughgpu.encoding.column_encoder import Encoded, encode
+from roughgpu.encoding.column_encoder import Encoded, encode, encode_in_bins
+from roughgpu.encoding.decision import check_decision
 from roughgpu.encoding.discretize import Binning
-from roughgpu.encoding.given_cuts import checked_cuts, fitted_to_cuts
-from roughgpu.errors import InputError
+from roughgpu.encoding.subsets import without_unused_codes
+from roughgpu.errors import BackendError, InputError
 from roughgpu.utils import progress
 from roughgpu_kernels.runtime.threads import parallel_map
-from roughgpu_kernels.table import Array, array_module, code_type, padded, to_device_of, to_host
+from roughgpu_kernels.table import (
+    Array,
+    array_module,
+    code_type,
+    is_on_device,
+    padded,
+    to_device_of,
+    to_host,
+)
 
-SHARED_ROWS = 50_000
-"""From here, it pays to encode columns on several threads."""
-COLUMNS_A_THREAD = 6
-SHARED_CELLS = 5_000_000
-"""The most cells to encode at once, unless one column has more. Each takes some 60 bytes."""
+MIN_PARALLEL_ROWS = 50_000
+"""From this many rows, it pays to encode columns on several threads."""
+COLUMNS_PER_THREAD = 6
+MAX_PARALLEL_CELLS = 5_000_000
+"""The most cells to encode at once, unless one column has more. Each takes about 60 bytes."""
 
 
-class _Outcome(NamedTuple):
+class _EncodedColumn(NamedTuple):
     encoded: Encoded | None
+    """``None`` for an identifier."""
     reading: ColumnReading
     notes: Sequence[str]
 
 
-class Encoder:
+class SourceEncoder:
     """Encodes columns under one set of options and weights, and records how it read each."""
 
     def __init__(self, source: Source, options: Options, weights: Array | None) -> None:
@@ -47,85 +59,94 @@ class Encoder:
         self.notes: list[str] = []
         self._interpreter = Interpreter(source, options)
         self._config = get_config()
-        cells = source.n_rows * len(source.names)
-        self._compiled = self.xp is np and dispatch.prefers_cpu(cells, self._config)
+        n_cells = source.n_rows * len(source.names)
+        self._compiled = self.xp is np and dispatch.prefers_cpu(n_cells, self._config)
+
+    def read(self, position: int) -> Reading:
+        """A column as numbers or categories, not yet encoded."""
+        return self._interpret(position, self._indexed(self.source.column(position)), False)
 
     def decision(self, position: int) -> Encoded:
+        """The decision column, in which classes may still be missing."""
         options, binning = self.options, Binning("none")
         if self.source.names[position] in options.numeric:
-            binning = Binning(
-                "width" if options.discretize == "width" else "quantile", options.bins
-            )
-        reading = self._read(position, self._shortcut(self.source.column(position)), False)
-        encoded = self._recorded(position, self._encode(position, reading, binning, "decision"))
+            method = "width" if options.discretize == "width" else "quantile"
+            binning = Binning(method, options.bins)
+        column = self._encode(position, self.read(position), binning, "decision")
+        encoded = self._record(position, column)
         assert encoded is not None
         return encoded
 
-    def attributes(
-        self, positions: Sequence[int], classes: Array | None
-    ) -> tuple[Array, dict[str, Domain]]:
-        """The matrix of codes, which starts as bytes and widens if a column needs it to.
+    def checked_decision(self, position: int, guessed: bool) -> Encoded:
+        """The decision column, in which each row has a class and each class has a row."""
+        source, decision = self.source, self.decision(position)
+        weights = self._weights_on(decision.codes)
+        if decision.domain.cuts is not None:
+            decision = without_unused_codes(decision, weights, keep_bins=False)
+        notes = check_decision(source.names[position], decision, weights, source.place, guessed)
+        self.notes = notes + self.notes
+        return decision
 
-        It has a line for each domain. An identifier has neither.
+    def attributes(
+        self, positions: Sequence[int], classes: Array | None = None, identify: bool = False
+    ) -> tuple[Array, dict[str, Domain]]:
+        """The codes as (n_attributes, padded(n_rows)) unsigned integers, and the domains.
+
+        With ``identify``, identifiers are left out of both. Without ``classes``, mdl cannot cut,
+        and quantiles take its place.
         """
-        source, options = self.source, self.options
-        binning = Binning(options.discretize, options.bins, classes=classes)
+        source, method = self.source, self.options.discretize
+        method = "quantile" if method == "mdl" and classes is None else method
+        binning = Binning(method, self.options.bins, classes=classes)
         codes = self.xp.zeros((len(positions), padded(source.n_rows)), np.uint8)
         domains: dict[str, Domain] = {}
+        column = self._columns(positions, codes)
+        n_threads = encoding_threads(source.n_rows) if source.matrix is None else 1
 
-        column, n_threads = self._columns(positions, codes), self._threads()
-
-        def outcome(line: int) -> _Outcome | InputError:
-            j = positions[line]
-            try:  # with no name for the raw column, its text is let go of once it is read
-                return self._encode(j, self._read(j, column(line), True), binning, "attribute")
+        def encode_attribute(a: int) -> _EncodedColumn | InputError:
+            j = positions[a]
+            try:  # with no name for the raw column, its text is freed once it is read
+                return self._encode(
+                    j, self._interpret(j, column(a), identify), binning, "attribute"
+                )
             except InputError as error:  # so that the first bad column is reported, on any thread
                 return error
 
-        step = 1 if n_threads == 1 else COLUMNS_A_THREAD * n_threads
+        step = 1 if n_threads == 1 else COLUMNS_PER_THREAD * n_threads
         for start in range(0, len(positions), step):
             progress.report("Encoding columns", start, len(positions))
-            group = positions[start : start + step]
-            outcomes = parallel_map(outcome, range(start, start + len(group)), n_threads)
-            for position, encoded in zip(group, map(self._recorded, group, outcomes), strict=True):
+            batch = positions[start : start + step]
+            columns = parallel_map(encode_attribute, range(start, start + len(batch)), n_threads)
+            for position, encoded in zip(batch, map(self._record, batch, columns), strict=True):
                 if encoded is None:
                     continue
                 dtype = code_type(len(encoded.domain.values))
                 if dtype.itemsize > codes.dtype.itemsize:
                     codes = _widened(codes, len(domains), dtype)
-                # No copy if they are in place.
+                # This copies nothing if the codes are in place already.
                 codes[len(domains), : source.n_rows] = to_device_of(codes, encoded.codes)
                 domains[source.names[position]] = encoded.domain
         return (codes if len(domains) == len(positions) else codes[: len(domains)]), domains
 
-    def weights_for(self, array: Array) -> Array | None:
-        return None if self.weights is None else to_device_of(array, self.weights)
-
-    def _threads(self) -> int:
-        """How many columns to encode at once."""
-        n_rows = self.source.n_rows
-        if self.source.matrix is not None or n_rows < SHARED_ROWS:
-            return 1
-        return max(min(dispatch.cpu_threads(self._config), SHARED_CELLS // n_rows), 1)
-
     def _columns(self, positions: Sequence[int], codes: Array) -> Callable[[int], Column]:
-        """Gives a line's column. A matrix's small whole numbers have their indices in ``codes``."""
+        """A getter of each attribute's column. A matrix's small integers are indexed in place."""
         source, lock = self.source, threading.Lock()
 
-        def one_at_a_time(line: int) -> Column:
+        def one_at_a_time(a: int) -> Column:
             with lock:
-                return self._shortcut(source.column(positions[line]))
+                return self._indexed(source.column(positions[a]))
 
         if source.matrix is None:
             return one_at_a_time
         narrowed = self._narrowed(source.matrix, positions, codes)
-        return lambda line: (
-            source.column(positions[line])
-            if narrowed[line] is None
-            else Numbers(narrowed[line], codes[line, : source.n_rows])
+        return lambda a: (
+            source.column(positions[a])
+            if narrowed[a] is None
+            else Numbers(narrowed[a], codes[a, : source.n_rows])
         )
 
-    def _shortcut(self, column: Column) -> Column:
+    def _indexed(self, column: Column) -> Column:
+        """A column of small integers as its distinct values and an index per row, if quick."""
         if not isinstance(column, Numbers) or column.values.dtype.kind not in "biuf":
             return column
         if column.indices is None and column.missing is None:
@@ -141,40 +162,66 @@ class Encoder:
 
         return narrow(matrix, positions, codes, dispatch.cpu_threads(self._config))
 
+    def _weights_on(self, array: Array) -> Array | None:
+        return None if self.weights is None else to_device_of(array, self.weights)
+
     def _weights_beside(self, column: Column) -> Array | None:
         if self.weights is None or isinstance(column, Numbers):
-            return self.weights_for(column.values)
+            return self._weights_on(column.values)
         return to_host(self.weights)
 
-    def _read(self, position: int, column: Column, is_attribute: bool) -> Reading:
-        identify = is_attribute and self.options.identifiers == "drop"
+    def _interpret(self, position: int, column: Column, identify: bool) -> Reading:
         return self._interpreter.interpret(column, position, self._weights_beside(column), identify)
 
-    def _encode(self, position: int, reading: Reading, binning: Binning, role: str) -> _Outcome:
+    def _encode(
+        self, position: int, reading: Reading, binning: Binning, role: str
+    ) -> _EncodedColumn:
         name, options = self.source.names[position], self.options
-        read, nominal, found, notes = reading
-        if read is None:
-            return _Outcome(None, ColumnReading(name, "identifier", found.why), notes)
-        if name in options.cuts:
-            assert isinstance(read, Numbers)
-            read = fitted_to_cuts(read, options.cuts[name])
-            binning = Binning("given", cuts=checked_cuts(name, options.cuts[name], read))
+        column, nominal, finding, notes = reading
+        if column is None:
+            return _EncodedColumn(None, ColumnReading(name, "identifier", finding.why), notes)
         fill = role == "attribute" and options.on_missing == "fill"
-        is_cut = not nominal and binning.method != "none"
-        domain, codes = encode(read, self._weights_beside(read), binning if is_cut else None, fill)
-        domain = replace(domain, style=found.style, unit=found.unit) if found.style else domain
+        weights = self._weights_beside(column)
+        if name in options.cuts:
+            domain, codes = encode_in_bins(name, column, weights, options.cuts[name], fill)
+        else:
+            domain, codes = encode(column, weights, None if nominal else binning, fill)
+        if finding.style:
+            domain = replace(domain, style=finding.style, unit=finding.unit)
         encoded = Encoded(replace(domain, numeric=False) if nominal else domain, codes)
-        return _Outcome(encoded, ColumnReading(name, role, found.why), notes)
+        return _EncodedColumn(encoded, ColumnReading(name, role, finding.why), notes)
 
-    def _recorded(self, position: int, outcome: _Outcome | InputError) -> Encoded | None:
-        if isinstance(outcome, InputError):
-            raise outcome
-        self.readings[position] = outcome.reading
-        self.notes += outcome.notes
-        return outcome.encoded
+    def _record(self, position: int, column: _EncodedColumn | InputError) -> Encoded | None:
+        if isinstance(column, InputError):
+            raise column
+        self.readings[position] = column.reading
+        self.notes += column.notes
+        return column.encoded
 
 
-def _widened(codes: Array, n_lines: int, dtype: np.dtype[Any]) -> Array:
+def encoding_threads(n_rows: int) -> int:
+    """How many columns to encode at once."""
+    if n_rows < MIN_PARALLEL_ROWS:
+        return 1
+    return max(min(dispatch.cpu_threads(get_config()), MAX_PARALLEL_CELLS // n_rows), 1)
+
+
+@contextmanager
+def encoding_on(array: Array | None) -> Iterator[None]:
+    """A context for encoding where an array is. On a GPU, its faults become plain errors."""
+    if array is None or not is_on_device(array):
+        yield
+        return
+    try:
+        with health.using(array.device.id):
+            yield
+    except MemoryError:
+        raise BackendError(
+            "The GPU has too little memory left to encode the table. Free some, or pass X.get()."
+        ) from None
+
+
+def _widened(codes: Array, n_attributes: int, dtype: np.dtype[Any]) -> Array:
     wide = array_module(codes).zeros(codes.shape, dtype)
-    wide[:n_lines] = codes[:n_lines]
+    wide[:n_attributes] = codes[:n_attributes]
     return wide

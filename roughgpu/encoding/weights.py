@@ -17,13 +17,18 @@ from roughgpu_kernels.table import COUNT, WEIGHT, Array, array_module
 
 def read_weights(source: Source, options: Options, position: int | None) -> Array | None:
     """One weight per row, from the column at a position or else from the options."""
-    if (weights := row_counts(source, options, position)) is None:
-        return None
+    if (weights := row_counts(source, options, position)) is not None:
+        checked_total(weights)
+    return weights
+
+
+def checked_total(weights: Array) -> int:
+    """The sum of a table's weights, which must be above 0 and within the limit."""
     total = weights.sum(dtype=COUNT).item()
     if not total:
         raise InputError("Every weight is 0, so the table has no rows. Give some a weight above 0.")
     limits.check("rows by weight", total, limits.MAX_ROWS, "Scale the weights down.")
-    return weights
+    return total
 
 
 def row_counts(source: Source, options: Options, position: int | None) -> Array | None:
@@ -37,8 +42,8 @@ def row_counts(source: Source, options: Options, position: int | None) -> Array 
         return None
     # A weight is a count, so the marks of missing values mean nothing in it.
     name = source.names[position]
-    options = replace(options, missing=(), missing_by_column={}, nominal=(), numeric=(name,))
-    numbers = Interpreter(source, options).interpret(column, position, None).column
+    as_numbers = Options(numeric=(name,), date_order=options.date_order)
+    numbers = Interpreter(source, as_numbers).interpret(column, position, None).column
     assert isinstance(numbers, Numbers)
     if numbers.values.dtype.kind in "mM":
         raise InputError(f"{name!r} holds dates. Weights are whole numbers from 0.")

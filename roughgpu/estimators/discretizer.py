@@ -3,11 +3,14 @@
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
+from roughgpu.columns.domain import Domain, ParseSettings, intervals
+from roughgpu.columns.options import Discretize
 from roughgpu.columns.subnormals import has_subnormals
+from roughgpu.encoding.table_encoder import TableEncoder
 from roughgpu.estimators.base import TableEstimator, is_frame, whole_weights
-from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import HostArray, device_of, is_on_device, to_device_of, to_host
 
@@ -24,7 +27,7 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
     """
 
     def __init__(
-        self, discretize: str = "quantile", bins: int = 10, *, nominal: Any = None
+        self, discretize: Discretize = "quantile", bins: int = 10, *, nominal: Any = None
     ) -> None:
         self.discretize, self.bins, self.nominal = discretize, bins, nominal
 
@@ -39,19 +42,16 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
             X = X.copy()
             for j, column in numbers.items():
                 X.isetitem(j, column)
-        elif is_frame(X):
-            import narwhals as nw
-
-            frame = nw.from_native(X, eager_only=True)
-            new = (
-                nw.new_series(frame.columns[j], own, backend=frame.implementation)
-                for j, own in numbers.items()
-            )
-            X = frame.with_columns(own.fill_nan(None) for own in new).to_native()
+        elif hasattr(X, "set_column"):  # an Arrow table or batch
+            for j, column in numbers.items():
+                X = X.set_column(j, X.column_names[j], pa.array(column, from_pandas=True))
+        elif is_frame(X):  # polars
+            X = X.with_columns(**{X.columns[j]: column for j, column in numbers.items()})
+            X = X.with_columns(X[X.columns[j]].fill_nan(None) for j in numbers)
         else:
             with device_of(X):
-                given = to_host(X) if is_on_device(X) and has_subnormals(X) else X
-                X = to_device_of(X, given.astype(float if X.dtype.kind in "biuf" else object))
+                cells = to_host(X) if is_on_device(X) and has_subnormals(X) else X
+                X = to_device_of(X, cells.astype(float if X.dtype.kind in "biuf" else object))
                 for j, column in numbers.items():
                     X[:, j] = to_device_of(X, column)
         return X
@@ -62,16 +62,14 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
         return tags
 
     def _bin_numbers(self, X: Any) -> dict[int, HostArray]:
-        """By the position of each binned column."""
+        """The bin of each row, as (n_rows,) float64, by the position of each binned column."""
         if not (self.cuts_ and X.shape[0]):
             return {}
-        others = [name for name in self._names if name not in self.cuts_]
-        table = DecisionTable.from_arrays(self._named(X), ignore=others, cuts=self.cuts_)
-        lines = dict(
-            zip(table.attributes, to_host(table.encoded.codes)[:, : table.n_rows], strict=True)
-        )
+        domains = {name: Domain(intervals(cuts), False, cuts) for name, cuts in self.cuts_.items()}
+        encoder = TableEncoder(tuple(domains), domains, self._names, ParseSettings(), None)
+        columns = encoder.transform(self._named(X)).columns
         return {
-            j: np.where(lines[name] > len(self.cuts_[name]), np.nan, lines[name])
+            j: np.where(columns[name][1] > len(self.cuts_[name]), np.nan, columns[name][1])
             for j, name in enumerate(self._names)
-            if name in lines
+            if name in columns
         }

@@ -78,9 +78,11 @@ def evaluate(
                     attributes = sorted(positions_of(table, selected))
                     for name in classifiers:
                         progress.report(f"{name} on {label}")
-                        found, seconds = _timed(partial(predictions, name, fold, attributes, seed))
+                        predicted, seconds = _timed(
+                            partial(predictions, name, fold, attributes, seed)
+                        )
                         tallies[label, name].append(
-                            (_tally(fold, found, len(table.classes)), seconds)
+                            (_tally(fold, predicted, len(table.classes)), seconds)
                         )
 
         notes = parts.notes
@@ -92,7 +94,7 @@ def evaluate(
         selections = {
             label: Selection(
                 attributes,
-                tuple(own for own, _ in kept[label]),
+                tuple(selected for selected, _ in kept[label]),
                 sum(seconds for _, seconds in kept[label]) / n_folds,
                 {name: _score(tallies[label, name]) for name in classifiers},
                 measure_fidelity(table, attributes)
@@ -114,7 +116,7 @@ def _timed(work: Callable[[], R]) -> tuple[R, float]:
 def _tally(fold: Fold, predicted: HostArray, n_classes: int) -> HostArray:
     """By class, the test rows that are right, and all of them."""
     weights = fold.test_weights * (predicted == fold.test_classes), fold.test_weights
-    return np.array([np.bincount(fold.test_classes, own, n_classes) for own in weights])
+    return np.array([np.bincount(fold.test_classes, counts, n_classes) for counts in weights])
 
 
 def _score(folds: Sequence[tuple[HostArray, float]]) -> Score:

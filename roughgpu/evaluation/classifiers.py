@@ -10,9 +10,9 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
+from roughgpu.encoding.new_rows import NewRows
 from roughgpu.evaluation.folds import Fold
 from roughgpu.rules.api import induce_rules
-from roughgpu.rules.recoding import NewRows
 from roughgpu.rules.voting import votes
 from roughgpu.tables.row_selection import row_weights
 from roughgpu.tables.validation import names_at
@@ -36,8 +36,10 @@ def predictions(classifier: str, fold: Fold, attributes: Sequence[int], seed: in
         fold.test_codes[attributes].T,
     )
     if classifier == "forest":  # each of up to two nodes a row holds a count for every class
-        cells = TREES * 2 * table.n_rows * len(fold.classes)
-        limits.check("nodes times classes in a forest", cells, limits.MAX_FOREST, "Use the tree.")
+        n_counts = TREES * 2 * table.n_rows * len(fold.classes)
+        limits.check(
+            "nodes times classes in a forest", n_counts, limits.MAX_FOREST, "Use the tree."
+        )
     if classifier == "svm":
         coder = OneHotEncoder(handle_unknown="ignore")
         training, test = coder.fit_transform(training), coder.transform(test)

@@ -6,21 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roughgpu.encoding.column_encoder import Encoded
+from roughgpu.encoding.subsets import take_rows
 from roughgpu.errors import InputError
 from roughgpu.evaluation import stratify
-from roughgpu.evaluation.rebinning import Coded, Rebinner
+from roughgpu.evaluation.rebinning import Rebinner
 from roughgpu.formatting import format_names, pluralize
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import row_weights
 from roughgpu_kernels.table import (
-    CLASS,
     COUNT,
-    WEIGHT,
-    EncodedTable,
     HostArray,
-    code_type,
-    pad,
-    padded,
     to_host,
 )
 
@@ -37,7 +33,7 @@ class Fold(NamedTuple):
     classes: HostArray
     """For each class of the training rows, its number in the whole table."""
     test_codes: HostArray
-    """By attribute and row."""
+    """The codes of the test rows, as (n_attributes, n_test_rows) unsigned integers."""
     test_classes: HostArray
     test_weights: HostArray
 
@@ -52,8 +48,8 @@ class Folds:
         rng: np.random.Generator,
         split_weights: bool = False,
     ) -> None:
-        self._table, self._count, self._encoded = table, count, table.encoded.moved(to_host)
-        weights, classes = row_weights(table), self._encoded.classes
+        self._table, self._count, weights = table, count, row_weights(table)
+        self._classes = classes = to_host(table.encoded.classes)
         self._weights = np.ones(table.n_rows, COUNT) if weights is None else weights
         rows = rng.permutation(np.flatnonzero(self._weights))
         self._rows = rows[np.argsort(classes[rows], kind="stable")]
@@ -82,42 +78,22 @@ class Folds:
     def __iter__(self) -> Iterator[Fold]:
         for test in self.test_weights():
             training = self._weights - test
-            yield self._fold(training, test, self._rebinner.columns(training))
+            yield self._fold(training, test, self._rebinner.refitted(training))
 
     def test_weights(self) -> Iterator[HostArray]:
         """For each fold, how many copies of each row it tests."""
         deal = stratify.copies if self.splits_rows else stratify.whole_rows
-        return deal(self._rows, self._encoded.classes, self._weights, self._count, self._seed)
+        return deal(self._rows, self._classes, self._weights, self._count, self._seed)
 
-    def _fold(self, weights: HostArray, tested: HostArray, anew: Mapping[str, Coded]) -> Fold:
-        table, encoded = self._table, self._encoded
-        training, test = np.flatnonzero(weights), np.flatnonzero(tested)
-        columns = {
-            name: anew.get(name) or Coded(table.domains[name], codes)
-            for name, codes in zip(table.attributes, encoded.codes, strict=True)
-        }
-        sizes = tuple(len(own.domain.values) for own in columns.values())
-        kind = code_type(max(sizes, default=1))
-        codes, test_codes = (
-            np.zeros((len(sizes), n), kind) for n in (padded(len(training)), len(test))
+    def _fold(self, weights: HostArray, tested: HostArray, columns: Mapping[str, Encoded]) -> Fold:
+        """The attributes keep all their codes, so that those of the test rows have a meaning."""
+        table, training, test = self._table, np.flatnonzero(weights), np.flatnonzero(tested)
+        row_counts = None if table.encoded.weights is None else weights
+        encoded, domains = take_rows(
+            columns, table.decision, row_counts, training, [table.decision]
         )
-        for a, own in enumerate(columns.values()):
-            codes[a, : len(training)], test_codes[a] = own.codes[training], own.codes[test]
-
-        held, classes = np.unique(encoded.classes[training], return_inverse=True)
-        decision = str(table.decision)
-        domains = {name: own.domain for name, own in columns.items()}
-        domains[decision] = replace(
-            table.domains[decision], values=tuple(table.classes[q] for q in held)
-        )
-        kept = None if encoded.weights is None else pad(weights[training], WEIGHT)
-        part = replace(
-            table,
-            domains=domains,
-            total_weight=int(weights[training].sum()),
-            n_input_rows=len(training),
-            input_rows=None,
-            origin=None,
-            encoded=EncodedTable(len(training), codes, sizes, pad(classes, CLASS), len(held), kept),
-        )
-        return Fold(part, held, test_codes, encoded.classes[test], tested[test])
+        encoder = replace(table.encoder, domains=domains)
+        part = DecisionTable(encoder, encoded, int(weights.sum()), table.columns, (), len(training))
+        test_codes = take_rows(columns, table.decision, None, test)[0].codes[:, : len(test)]
+        classes = np.flatnonzero(np.bincount(self._classes[training]))
+        return Fold(part, classes, test_codes, self._classes[test], tested[test])

@@ -1,116 +1,81 @@
 """Cuts a table's bins and fills its missing cells anew, from the training rows alone."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from roughgpu.columns.domain import Domain
-from roughgpu.columns.inference import Interpreter
-from roughgpu.columns.source import Column, Numbers, Source
-from roughgpu.encoding import roles
+from roughgpu.columns.inference import Reading
+from roughgpu.encoding.column_encoder import Encoded, encode, encode_in_bins
+from roughgpu.encoding.discretize import Binning
+from roughgpu.encoding.source_encoder import encoding_threads
+from roughgpu.encoding.subsets import split_columns
 from roughgpu.errors import InputError
-from roughgpu.tables.decision_table import DecisionTable, Origin, table_from
-from roughgpu_kernels.table import COUNT, HostArray, to_host
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu_kernels.runtime.threads import parallel_map
+from roughgpu_kernels.table import HostArray, to_host
 
 GONE = "the rows that the table was made from have changed or are gone, as after pickling"
 
 
-class Coded(NamedTuple):
-    domain: Domain
-    codes: HostArray
-    """For every row of the table."""
-
-
 class Rebinner:
-    """Holds the raw cells of the attributes whose codes depend on the other rows."""
+    """Holds a table's columns on the host, and the raw cells of those with learnt codes."""
 
     def __init__(self, table: DecisionTable, weights: HostArray) -> None:
         self._table, self._weights, self.notes = table, weights, list[str]()
-        self._source: Source | None = None
+        self.columns = split_columns(table.encoded.moved(to_host), table.domains)
+        self._raw: dict[str, Reading] = {}
         if (origin := table.origin) is None:
             return
+        self._options, names = origin.options, origin.attributes
         with suppress(InputError):
-            self._read(origin)
-        if self._source is None or not self._gives_the_table():
-            if origin.options.discretize == "mdl":
-                raise InputError(
-                    f"mdl bins have seen every row's class, and cannot be cut again in each fold: "
-                    f"{GONE}. Make the table again."
-                )
-            self._source = None
-            self.notes.append(
-                f"Bins and fill values are the whole table's, since {GONE}. No class had a say."
-            )
-
-    def columns(self, training: HostArray) -> Mapping[str, Coded]:
-        """Those attributes, as the rows would have them if they had the ``training`` weights."""
-        if self._source is None:
-            return {}
-        weights = self._input_weights(training)
-        trained = table_from(self._source, "last", replace(self._options, weights=weights))
-        options = replace(self._options, cuts=trained.cuts, discretize="none", on_missing="keep")
-        whole = table_from(self._source, "last", replace(options, weights=self._input_weights()))
-        rows = slice(whole.n_rows) if self._table.input_rows is None else self._table.input_rows
-        found = {}
-        for name, codes in zip(whole.attributes, to_host(whole.encoded.codes), strict=True):
-            domain, codes, fill = whole.domains[name], codes[rows], trained.domains[name].fill
-            if fill is not None and domain.has_missing:
-                codes = np.where(codes == len(domain.values) - 1, domain.values.index(fill), codes)
-                domain = replace(domain, values=domain.values[:-1], fill=fill)
-            found[name] = Coded(domain, codes)
-        return found
-
-    def _read(self, origin: Origin) -> None:
-        table, weights = self._table, self._input_weights()
-        if origin.open is None:
-            return
-        with origin.open() as source:
-            places = {name: j for j, name in enumerate(source.names)}
-            if source.n_rows != table.n_input_rows or not places.keys() >= {*origin.attributes}:
+            self._raw = dict(zip(names, origin.read(names), strict=True)) if origin.read else {}
+            if self._raw and all(map(self._is_unchanged, names)):
                 return
-            options = roles.resolved(source, origin.options)
-            interpreter, raw = Interpreter(source, options), {}
-            for name in origin.attributes:
-                column = source.column(places[name])
-                if isinstance(column, Numbers):
-                    column = column._replace(values=to_host(column.values))
-                raw[name] = interpreter.interpret(column, places[name], weights)
-        classes = np.zeros(table.n_input_rows, np.uint16)
-        rows = slice(None) if table.input_rows is None else table.input_rows
-        classes[rows] = to_host(table.encoded.classes)[: table.n_rows]
-        columns: list[Column] = [own.column for own in raw.values() if own.column is not None]
-        names, decision = list(raw), str(table.decision)
-        self._source = Source(
-            [*names, decision], len(classes), [*columns, Numbers(classes)].__getitem__
-        )
-        self._options = replace(
-            options,
-            ignore=(),
-            missing=(),
-            missing_by_column={},
-            identifiers="keep",
-            on_missing="fill" if options.on_missing == "fill" else "keep",
-            nominal=(*(name for name in names if raw[name].nominal), decision),
-            numeric=(),
-            cuts={name: cuts for name, cuts in options.cuts.items() if name in raw},
+        if origin.options.discretize == "mdl":
+            raise InputError(
+                f"mdl bins have seen every row's class, and cannot be cut again in each fold: "
+                f"{GONE}. Make the table again."
+            )
+        self._raw = {}
+        self.notes.append(
+            f"Bins and fill values are the whole table's, since {GONE}. No class had a say."
         )
 
-    def _gives_the_table(self) -> bool:
-        table, present = self._table, self._weights > 0
-        lines = {name: line for line, name in enumerate(table.attributes)}
-        for name, (domain, codes) in self.columns(self._weights).items():
-            before = to_host(table.encoded.codes[lines[name]])[: table.n_rows]
-            if domain.values != table.domains[name].values or (codes != before)[present].any():
-                return False
-        return True
+    def refitted(self, training: HostArray) -> dict[str, Encoded]:
+        """All rows of all columns, with the cuts and fill values that these row weights give."""
+        names, n_threads = list(self._raw), encoding_threads(len(training))
+        columns = parallel_map(lambda name: self._refit(name, training), names, n_threads)
+        return self.columns | dict(zip(names, columns, strict=True))
 
-    def _input_weights(self, own: HostArray | None = None) -> HostArray:
-        table = self._table
-        weights = np.zeros(table.n_input_rows, COUNT)
-        weights[slice(None) if table.input_rows is None else table.input_rows] = (
-            self._weights if own is None else own
-        )
-        return weights
+    def _refit(self, name: str, training: HostArray) -> Encoded:
+        (column, nominal, *_), options = self._raw[name], self._options
+        assert column is not None
+        fill, classes = options.on_missing == "fill", self.columns[str(self._table.decision)].codes
+        if name in options.cuts:
+            fitted = encode_in_bins(name, column, training, options.cuts[name], fill).domain
+        else:
+            binning = Binning(options.discretize, options.bins, classes=classes)
+            fitted = encode(column, training, None if nominal else binning, fill).domain
+        domain, codes = self._transform(name, fitted)
+        if fitted.fill is not None:
+            codes = np.where(codes == domain.n_known, domain.values.index(fitted.fill), codes)
+            domain = replace(domain, values=domain.values[:-1], fill=fitted.fill)
+        return Encoded(replace(domain, numeric=False) if nominal else domain, codes)
+
+    def _transform(self, name: str, fitted: Domain) -> Encoded:
+        """All rows of a raw column, in the bins of a domain, and with no cell filled."""
+        column = self._raw[name].column
+        assert column is not None
+        if fitted.cuts is None:
+            return encode(column, self._weights, None)
+        return encode_in_bins(name, column, self._weights, fitted.cuts)
+
+    def _is_unchanged(self, name: str) -> bool:
+        """Whether the raw cells still give the codes that the table has."""
+        fitted, table_codes = self.columns[name]
+        domain, codes = self._transform(name, fitted)
+        ranks = {value: code for code, value in enumerate(fitted.values)}
+        lookup = np.array([ranks.get(fitted.fill if v is None else v, -1) for v in domain.values])
+        return bool((lookup[codes] == table_codes)[self._weights > 0].all())

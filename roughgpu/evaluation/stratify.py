@@ -12,7 +12,7 @@ import numpy as np
 from roughgpu_kernels.table import HostArray
 
 JITTER = 0.25
-"""Weights within this share of each other are dealt in a random order, so that the seed counts."""
+"""Weights within this fraction of each other are dealt in a random order, which the seed sets."""
 
 
 def whole_rows(
@@ -41,8 +41,8 @@ def copies(
         for of_class in _split(rows, classes):
             first, dealt = dealt, dealt + int(weights[of_class].sum())
             # What this fold would get if the copies of all classes were dealt in turn.
-            share = len(range(number, dealt, n_folds)) - len(range(number, first, n_folds))
-            test[of_class] = _drawn(left[of_class], share, rng)
+            quota = len(range(number, dealt, n_folds)) - len(range(number, first, n_folds))
+            test[of_class] = _drawn(left[of_class], quota, rng)
         left -= test
         yield test
     yield left

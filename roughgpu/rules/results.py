@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 import numpy as np
 
 from roughgpu.columns.domain import condition
+from roughgpu.encoding.new_rows import NewRows
 from roughgpu.errors import InputError, check_integer, unknown_name_error
 from roughgpu.formatting import (
     format_fraction,
@@ -17,7 +18,6 @@ from roughgpu.formatting import (
     truncation_note,
 )
 from roughgpu.results.base import Result
-from roughgpu.rules.recoding import NewRows, recoded
 from roughgpu.rules.rule import MEASURES, Rule, Schema
 from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import HostArray
@@ -139,13 +139,13 @@ class RuleSet(Sequence[Rule], Result):
 
     def predict(self, rows: Any, **options: Any) -> HostArray:
         """The class of each row."""
-        return self._judged(recoded(self.schema, rows, options))[0]
+        return self._judged(self.schema.transform(rows, **options))[0]
 
     def predict_proba(self, rows: Any, **options: Any) -> HostArray:
         """By row and class, the share of the votes; or of the table's rows, if no rule votes."""
         from roughgpu.rules.voting import votes
 
-        shares = votes(self.schema, self.rules, recoded(self.schema, rows, options), True).shares
+        shares = votes(self.schema, self.rules, self.schema.transform(rows, **options), True).shares
         assert shares is not None
         return shares
 
@@ -158,7 +158,7 @@ class RuleSet(Sequence[Rule], Result):
 
     def explain(self, rows: Any, row: int = 0, **options: Any) -> Explanation:
         """The rules behind the prediction for one of some rows, by its position from 0."""
-        new = recoded(self.schema, rows, options)
+        new = self.schema.transform(rows, **options)
         if not new.n_rows:
             raise InputError("There is no row to explain. Give at least one.")
         row = check_integer("row", row, 0, new.n_rows - 1)

@@ -1,10 +1,10 @@
 """One rule, and what all the rules of a set know about their table."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from roughgpu.columns.domain import Domain, Interval, ParseSettings, condition
+from roughgpu.columns.domain import Interval, condition
+from roughgpu.encoding.table_encoder import TableEncoder
 from roughgpu.formatting import json_value
 from roughgpu.utils.pickles import public
 
@@ -12,14 +12,9 @@ MEASURES = ("correct", "matched", "support", "confidence", "coverage", "lift", "
 
 
 @dataclass(frozen=True)
-class Schema:
-    attributes: tuple[str, ...]
-    """Those that the rules were induced over, and that new rows must have."""
-    domains: Mapping[str, Domain]
-    """Of those that some rule asks about."""
-    columns: tuple[str, ...]
-    """All those of the input, in order, by which those without names are found."""
-    habits: ParseSettings
+class Schema(TableEncoder):
+    """The encoder of the rules' table, with only the domains that a rule uses, and its classes."""
+
     decision: str
     classes: tuple[Any, ...]
     class_sizes: tuple[int, ...]

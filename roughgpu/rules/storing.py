@@ -34,7 +34,10 @@ def save(rules: RuleSet, path: str | os.PathLike[str]) -> None:
         "class_sizes": schema.class_sizes,
         "attributes": schema.attributes,
         "columns": schema.columns,
-        **schema.habits._asdict(),
+        "missing": schema.habits.missing,
+        "typed_missing": schema.habits.format_missing,
+        "keeps_case": schema.habits.keeps_case,
+        "missing_by_column": schema.habits.missing_by_column,
         "domains": {name: _stored_domain(domain) for name, domain in schema.domains.items()},
         "rules": [
             {"if": r.codes, "then": r.class_number, "matched": r.matched, "correct": r.correct}
@@ -50,8 +53,8 @@ def load_rules(path: str | os.PathLike[str]) -> RuleSet:
     try:
         content = json.loads(Path(os.path.expanduser(path)).read_bytes())
         _check(content["format"] == FORMAT, "it holds something else")
-        if _as(int, content["version"]) <= VERSION:
-            _check(content["version"] >= 1, "its version is unknown")
+        _check(_as(int, content["version"]) >= 1, "its version is unknown")
+        if content["version"] <= VERSION:
             return _rules(content)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
@@ -67,7 +70,7 @@ def load_rules(path: str | os.PathLike[str]) -> RuleSet:
 
 
 def _stored_domain(domain: Domain) -> dict[str, Any]:
-    known = domain.values[: len(domain.values) - domain.has_missing]
+    known = domain.values[: domain.n_known]
     key, values = ("values", known) if domain.cuts is None else ("cuts", domain.cuts)
     return {
         key: list(map(stored, values)),

@@ -1,197 +1,523 @@
 """The decision table, and the ways to make one."""
 
 import os
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
-import numpy as np
-
-from roughgpu.backends.gpu import health
 from roughgpu.backends.gpu.residence import release_with
-from roughgpu.columns.domain import ColumnReading, Domain, ParseSettings, condition
-from roughgpu.columns.options import Options, TableOptions
+from roughgpu.columns.domain import Domain, ParseSettings, condition
+from roughgpu.columns.options import Names, Options, TableOptions, documents_table_options
 from roughgpu.columns.source import Source
-from roughgpu.encoding.build import build
-from roughgpu.errors import BackendError, require_extra, unknown_name_error
+from roughgpu.distributed.table import ShardedTable
+from roughgpu.encoding import roles
+from roughgpu.encoding.table_encoder import FittedTable, TableEncoder
+from roughgpu.errors import InputError, require_extra, unknown_name_error
 from roughgpu.formatting import pluralize
 from roughgpu.readers import options as file_options
 from roughgpu.readers.files import file_source, is_remote
 from roughgpu.readers.options import ReadOptions
-from roughgpu.utils.pickles import public
-from roughgpu_kernels.table import EncodedTable, HostArray, to_host
+from roughgpu.tables import subtables
+from roughgpu.tables.origin import Origin, Reopen, origin_of
+from roughgpu.utils.pickles import public, upgrade_table
+from roughgpu_kernels.table import to_host
 
-
-class Origin(NamedTuple):
-    """How to read a table's raw cells again, so that an evaluation can bin each fold by itself."""
-
-    open: Callable[[], AbstractContextManager[Source]] | None
-    """``None`` if they cannot be read twice."""
-    options: Options
-    attributes: tuple[str, ...]
-    """Those whose cuts or fill values were worked out from the rows."""
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @public
 @dataclass(frozen=True, eq=False, repr=False)
-class DecisionTable:
+class DecisionTable(FittedTable):
     """An immutable table of condition attributes and a decision, held as integer codes.
 
     Make one with :func:`read_table`, :meth:`from_frame`, :meth:`from_arrays` or :meth:`from_dask`.
-    All take the options of :class:`~roughgpu.columns.options.TableOptions`.
+
+    Attributes
+    ----------
+    encoder : TableEncoder
+        What was learnt from the rows. Its ``transform`` gives new rows the table's codes.
+    encoded : EncodedTable
+        The integer codes, classes and weights, on which the backends work.
+    total_weight : int
+        The number of rows, each counted as often as its weight says.
+    columns : tuple of ColumnReading
+        Every column of the input, with its ``name``, its ``role`` and ``why`` it was read so.
+    notes : tuple of str
+        Choices made in reading the input, which its user should check.
+    n_input_rows : int
+        The number of rows of the input, with any that were dropped.
+    input_rows : ndarray of int or None
+        If rows were dropped, the position in the input of each row that is left.
+    origin : Origin or None
+        How :func:`evaluate` reads the raw cells again, to cut bins in each fold.
+
+    References
+    ----------
+    Z. Pawlak, "Rough Sets: Theoretical Aspects of Reasoning about Data".
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> rg.DecisionTable.from_arrays([[0, "a"], [1, "a"], [1, "b"]], ["no", "yes", "yes"])
+    DecisionTable(3 rows, 2 attributes, 2 classes in 'y')
     """
 
-    attributes: tuple[str, ...]
-    """The condition attributes in column order, constant ones included."""
-    decision: str | None
-    domains: Mapping[str, Domain]
-    """What the codes of each attribute, and of the decision, stand for."""
-    total_weight: int
-    """The number of rows, each counted as often as its weight says."""
-    columns: tuple[ColumnReading, ...]
-    """Every column of the input, with its role and why it was read as it was."""
-    habits: ParseSettings
-    n_input_rows: int
-    input_rows: HostArray | None
-    """If rows were dropped, the position in the input of each that is left."""
-    notes: tuple[str, ...]
-    """Choices made in reading the table, which its user should check."""
-    encoded: EncodedTable
     origin: Origin | None = None
-    """``None`` if the code of no cell depends on the other rows."""
 
     @classmethod
+    @documents_table_options
     def from_frame(
         cls, frame: Any, decision: str | int | None = "auto", **options: Unpack[TableOptions]
     ) -> "DecisionTable":
-        """A table from a pandas or polars frame, or from anything that gives an Arrow stream."""
+        """Make a table from a data frame.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            A pandas or polars frame, or anything that gives an Arrow stream.
+        decision : str, int or None, default "auto"
+            The column that holds the classes, as in :func:`read_table`.
+        **options
+            The other parameters below.
+
+        Returns
+        -------
+        DecisionTable
+
+        Other Parameters
+        ----------------
+        {table_options}
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> import roughgpu as rg
+        >>> frame = pd.DataFrame({"sky": ["sun", "rain"], "play": [True, False]})
+        >>> rg.DecisionTable.from_frame(frame, "play")
+        DecisionTable(2 rows, 1 attribute, 2 classes in 'play')
+        """
         from roughgpu.readers.frames import frame_source
 
-        checked = Options.checked(options)
-        table = table_from(frame_source(frame), decision, checked)
-        return with_origin(table, lambda: nullcontext(frame_source(frame)), checked)
+        checked, source = Options.checked(options), frame_source(frame)
+        return table_from(source, decision, checked, lambda: nullcontext(frame_source(frame)))
 
     @classmethod
+    @documents_table_options
     def from_arrays(cls, X: Any, y: Any = None, **options: Unpack[TableOptions]) -> "DecisionTable":
-        """A table with attributes x0, x1, … and decision y, from NumPy, CuPy or DLPack arrays.
+        """Make a table with the attributes x0, x1, … and the decision y.
 
-        If ``X`` is on a GPU, the table is made there and stays there. If it is a frame, its
-        columns keep their names. No column is taken for an identifier.
+        No column is taken for an identifier, whatever ``identifiers`` says.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_attributes)
+            A NumPy, CuPy or DLPack array, or a list of rows. If it is on a GPU, the table is made
+            there and stays there. If it is a frame, its columns keep their names.
+        y : array-like of shape (n_rows,), optional
+            The class of each row. Without it, the table has no decision.
+        **options
+            The other parameters below.
+
+        Returns
+        -------
+        DecisionTable
+
+        Other Parameters
+        ----------------
+        {table_options}
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rg.DecisionTable.from_arrays([[0], [1]], ["no", "yes"], weights=[3, 2]).total_weight
+        5
         """
         from roughgpu.readers.arrays import array_source
 
         checked = replace(Options.checked(options), identifiers="keep")
         source = array_source(X, y)
-        table = table_from(source, None if y is None else source.names[-1], checked)
-        return with_origin(table, lambda: nullcontext(source), checked)
+        decision = None if y is None else source.names[-1]
+        return table_from(source, decision, checked, lambda: nullcontext(source))
 
     @classmethod
+    @documents_table_options
     def from_dask(
         cls, frame: Any, decision: str | int | None = "auto", **options: Unpack[TableOptions]
     ) -> "DecisionTable":
-        """A table whose shards stay on the workers of a Dask frame, for ``reduce`` and ``core``."""
+        """Make a table whose shards stay on Dask's workers, for :func:`reduce` and :func:`core`.
+
+        Parameters
+        ----------
+        frame : dask.dataframe.DataFrame
+            The rows. Any weights must be one of its columns.
+        decision : str, int or None, default "auto"
+            The column that holds the classes, as in :func:`read_table`.
+        **options
+            The other parameters below.
+
+        Returns
+        -------
+        DecisionTable
+
+        Other Parameters
+        ----------------
+        {table_options}
+
+        Examples
+        --------
+        >>> import dask.dataframe as dd
+        >>> import roughgpu as rg
+        >>> frame = dd.from_dict({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "class": [0, 0, 1, 1]}, 2)
+        >>> rg.reduce(rg.DecisionTable.from_dask(frame)).attributes
+        ('a',)
+        """
         require_extra("from_dask", "dask", ["dask", "distributed"])
         from roughgpu.distributed.build import from_dask
 
-        return cls(**from_dask(frame, decision, Options.checked(options))._asdict())
+        return cls(**vars(from_dask(frame, decision, Options.checked(options))))
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        """The names of the condition attributes in column order, constant ones included.
+
+        Returns
+        -------
+        tuple of str
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rg.DecisionTable.from_arrays([[0, 1]], ["yes"]).attributes
+        ('x0', 'x1')
+        """
+        return self.encoder.attributes
+
+    @property
+    def decision(self) -> str | None:
+        """The name of the decision.
+
+        Returns
+        -------
+        str or None
+            ``None`` if the table has no decision.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rg.DecisionTable.from_arrays([[0, 1]], ["yes"]).decision
+        'y'
+        """
+        return self.encoder.decision
+
+    @property
+    def domains(self) -> Mapping[str, Domain]:
+        """What the codes of each attribute, and of the decision, stand for.
+
+        Returns
+        -------
+        mapping of str to Domain
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rg.DecisionTable.from_arrays([["b"], ["a"]]).domains["x0"].values
+        ('a', 'b')
+        """
+        return self.encoder.domains
+
+    @property
+    def habits(self) -> ParseSettings:
+        return self.encoder.habits
 
     @property
     def n_rows(self) -> int:
-        """The number of rows as given, whatever their weights."""
+        """The number of rows, whatever their weights.
+
+        Returns
+        -------
+        int
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rg.DecisionTable.from_arrays([[0], [1]], weights=[3, 2]).n_rows
+        2
+        """
         return self.encoded.n_rows
 
     @property
     def classes(self) -> tuple[Any, ...]:
-        """The values of the decision, sorted."""
+        """The decision classes: the values of the decision, sorted.
+
+        Returns
+        -------
+        tuple
+            It is empty if the table has no decision.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rg.DecisionTable.from_arrays([[0], [1]], ["yes", "no"]).classes
+        ('no', 'yes')
+        """
         return () if self.decision is None else self.domains[self.decision].values
 
     @property
     def cuts(self) -> dict[str, tuple[Any, ...]]:
-        """Where the bins of each binned attribute meet. As ``cuts=``, it cuts new rows alike."""
+        """Where the bins of each discretized attribute meet.
+
+        Returns
+        -------
+        dict of str to tuple
+            Given as ``cuts=``, it cuts another table alike.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rg.DecisionTable.from_arrays([[n] for n in range(40)], bins=2).cuts
+        {'x0': (19.5,)}
+        """
         return {a: cuts for a in self.attributes if (cuts := self.domains[a].cuts) is not None}
 
     def conditions(self, name: str) -> tuple[str, ...]:
-        """What each code of a column says about a row, as ``age in [30, 45)``."""
+        """Say in words what each code of a column means.
+
+        Parameters
+        ----------
+        name : str
+            An attribute or the decision.
+
+        Returns
+        -------
+        tuple of str
+            One condition for each code.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rg.DecisionTable.from_arrays([[20], [None]], cuts={"x0": [30, 45]}).conditions("x0")
+        ('x0 < 30', 'x0 in [30, 45)', 'x0 >= 45', 'x0 is missing')
+        """
         if name not in self.domains:
             raise unknown_name_error("column", name, self.domains)
         return tuple(condition(name, value) for value in self.domains[name].values)
+
+    def select(self, attributes: Names) -> "DecisionTable":
+        """Make the table of chosen attributes and the decision, with the same rows and weights.
+
+        Parameters
+        ----------
+        attributes : str, list of str or Reduct
+            At least one attribute. They keep the table's order.
+
+        Returns
+        -------
+        DecisionTable
+            It is on a GPU if this table is.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, 0], [0, 1], [1, 1]], ["no", "yes", "yes"])
+        >>> table.select(rg.reduce(table)).attributes
+        ('x1',)
+        """
+        selected = subtables.select(self._in_one_piece("select"), attributes)
+        return _table(selected, self.origin and self.origin.select(selected.encoder.domains))
+
+    def take(self, rows: Any) -> "DecisionTable":
+        """Make the table of chosen rows, with their weights and the same bins.
+
+        It is the table that those rows of the input would give with these cuts. So its rows count
+        from 0 again, a class or value that no longer occurs leaves its domain, and a row that was
+        dropped in reading stays dropped. :func:`evaluate` still cuts bins anew in each fold.
+
+        Parameters
+        ----------
+        rows : array-like of int, array-like of bool, or slice
+            Positions in the input, as proofs and the index of :meth:`to_frame` give them. They may
+            repeat and come in any order, and negative ones count from the end. A mask has one
+            truth value for each row.
+
+        Returns
+        -------
+        DecisionTable
+            It is on a GPU if this table is.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[5], [6], [7]], ["a", "b", "c"])
+        >>> table.take([2, 0, 0]).to_frame()
+           x0  y
+        0   7  c
+        1   5  a
+        2   5  a
+        >>> table.take([False, True, True]).classes
+        ('b', 'c')
+        """
+        taken, positions = subtables.take(self._in_one_piece("take"), rows)
+        return _table(taken, self.origin and self.origin.take(positions))
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Give the table's values as a pandas frame.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The attributes, any weights, and last the decision. Bins are ordered categories of
+            ``Interval``, and missing cells are missing. The weights have the name of their column,
+            or else ``weight``, and rows of weight 0 are left out. The index has each row's
+            position in the input.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> X, y = [[20], [50], [None]], ["no", "yes", "no"]
+        >>> rg.DecisionTable.from_arrays(X, y, cuts={"x0": [30]}, weights=[1, 1, 4]).to_frame()
+              x0  weight    y
+        0   < 30       1   no
+        1  >= 30       1  yes
+        2    NaN       4   no
+        """
+        from roughgpu.tables.decoding import to_frame
+
+        return to_frame(self._in_one_piece("to_frame"))
+
+    def _in_one_piece(self, method: str) -> "DecisionTable":
+        if isinstance(self.encoded, ShardedTable):
+            raise InputError(
+                f"{method} needs the table in one piece, and this one is in shards. Work on the "
+                "Dask frame itself, or use from_frame or read_table."
+            )
+        return self
 
     def __repr__(self) -> str:
         shape = f"{pluralize(self.n_rows, 'row')}, {pluralize(len(self.attributes), 'attribute')}"
         if self.decision is None:
             return f"DecisionTable({shape}, no decision)"
-        return (
-            f"DecisionTable({shape}, {pluralize(len(self.classes), 'class')} in {self.decision!r})"
-        )
+        classes = pluralize(len(self.classes), "class")
+        return f"DecisionTable({shape}, {classes} in {self.decision!r})"
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickles hold host data, so that they load without a GPU, and no raw cells."""
-        origin = self.origin and self.origin._replace(open=None)
+        origin = self.origin and self.origin._replace(read=None)
         return vars(replace(self, encoded=self.encoded.moved(to_host), origin=origin))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(upgrade_table(state, TableEncoder))
 
+
+@documents_table_options
 def read_table(
     path: str | os.PathLike[str],
     decision: str | int | None = "auto",
     **options: Unpack[ReadOptions],
 ) -> DecisionTable:
-    """A table from a file, standard input (``"-"``), ``"uci:73"`` or ``"example:digits"``.
+    """Read a decision table from a file.
 
     It reads delimited text, Parquet, Feather, Excel, ARFF, and the formats of KEEL, Orange,
-    Rseslib and UCI, packed or not.
+    Rseslib and UCI, compressed or not.
 
-    With ``decision="auto"``, the decision is the column that the file declares, or the one named
-    class, target, label or decision, or else the last. It may also be a name, ``"first"``,
-    ``"last"``, a position from 0, or ``None`` for a table without a decision.
+    Parameters
+    ----------
+    path : str or path-like
+        A file, a folder of Parquet files, ``"-"`` for standard input, a UCI data set as
+        ``"uci:73"``, or ``"example:digits"``.
+    decision : str, int or None, default "auto"
+        The column that holds the classes: a name, ``"first"``, ``"last"``, a position from 0, or
+        ``None`` for a table without a decision. ``"auto"`` takes the column that the file
+        declares, or the one named class, target, label or decision, or else the last.
+    **options
+        The other parameters below.
+
+    Returns
+    -------
+    DecisionTable
+        Its ``notes`` list the choices that were made in reading.
+
+    Other Parameters
+    ----------------
+    {table_options}
+    header : bool, optional
+        Whether the first row names the columns. This and the next three are detected by default.
+    separator : str, optional
+        The character between cells. A space stands for any run of spaces and tabs.
+    decimal : {".", ","}, optional
+        The decimal mark, for numbers like 1,500 that do not show it.
+    encoding : str, optional
+        The text encoding, by Python's name for it.
+    names : str or path-like, optional
+        A C4.5 ``.names`` file that describes the columns.
+    sheet : str, optional
+        The name of a workbook's sheet.
+    guess : bool, default True
+        ``False`` takes the file literally: its first row is the header, and no row is left out.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> rg.read_table("example:digits")
+    DecisionTable(1,797 rows, 64 attributes, 10 classes in 'digit')
+    """
+    with open_table(path, decision, options) as (table, _, _):
+        return table
+
+
+@contextmanager
+def open_table(
+    path: str | os.PathLike[str],
+    decision: str | int | None,
+    options: Mapping[str, Any],
+    needs_decision: bool = True,
+) -> Iterator[tuple[DecisionTable, Source, Options]]:
+    """The table of ``read_table``, with its source while that is open, and its options.
+
+    Unless it ``needs_decision``, a column is not the decision just for being the last.
     """
     of_file, of_table = file_options.checked(options)
     with file_source(path, of_file) as source:
-        table = table_from(source, decision, of_table)
-    if is_remote(str(path)):
-        return with_origin(table, partial(file_source, path, of_file), of_table)
-    whole = os.path.abspath(os.path.expanduser(path))
-    is_stream = str(path) == "-" or (
-        os.path.exists(whole) and not (os.path.isfile(whole) or os.path.isdir(whole))
-    )
-    return with_origin(table, None if is_stream else partial(file_source, whole, of_file), of_table)
+        if decision == "auto" and not (needs_decision or roles.states_decision(source, of_table)):
+            decision = None
+        location, still_open = _permanent_location(str(os.fspath(path))), [source]
+
+        def reopen() -> Any:
+            if still_open:
+                return nullcontext(still_open[0])
+            return None if location is None else file_source(location, of_file)
+
+        try:
+            yield table_from(source, decision, of_table, reopen), source, of_table
+        finally:
+            still_open.clear()
 
 
-def with_origin(
-    table: DecisionTable,
-    open: Callable[[], AbstractContextManager[Source]] | None,
-    options: Options,
-) -> DecisionTable:
-    """The table with its origin, if it has a decision and an attribute that needs one."""
-    derived = tuple(
-        name
-        for name in table.attributes
-        if (domain := table.domains[name]).fill is not None
-        or (domain.cuts is not None and name not in options.cuts)
+def _permanent_location(path: str) -> str | None:
+    """Where an input can be read again from any working folder, or ``None`` for a stream."""
+    if is_remote(path):
+        return path
+    location = os.path.abspath(os.path.expanduser(path))
+    is_stream = os.path.exists(location) and not (
+        os.path.isfile(location) or os.path.isdir(location)
     )
-    if table.decision is None or not derived:
-        return table
-    return replace(table, origin=Origin(open, replace(options, weights=None), derived))
+    return None if path == "-" or is_stream else location
 
 
 def weights_alone(n_rows: int, weights: Any) -> DecisionTable:
-    """A table of some rows without columns."""
-    return table_from(
-        Source([], n_rows, [].__getitem__), None, Options.checked({"weights": weights})
-    )
+    """A table that has rows and their weights, but no columns."""
+    return table_from(Source([], n_rows, [].__getitem__), None, Options(weights=weights))
 
 
-def table_from(source: Source, decision: str | int | None, options: Options) -> DecisionTable:
-    matrix = source.matrix
-    if matrix is None or isinstance(matrix, np.ndarray):
-        return DecisionTable(**build(source, decision, options)._asdict())
-    try:
-        with health.using(matrix.device.id):
-            table = DecisionTable(**build(source, decision, options)._asdict())
-    except MemoryError:
-        raise BackendError(
-            "The GPU has too little memory left to encode the table. Free some, or pass X.get()."
-        ) from None
-    release_with(table.encoded, matrix.device.id)
-    return table
+def table_from(
+    source: Source, decision: str | int | None, options: Options, reopen: Reopen | None = None
+) -> DecisionTable:
+    fitted = TableEncoder.fit(source, decision, options)
+    return _table(fitted, reopen and origin_of(fitted, reopen, roles.resolved(source, options)))
+
+
+def _table(fitted: FittedTable, origin: Origin | None) -> DecisionTable:
+    if fitted.encoded.on_device:
+        release_with(fitted.encoded, fitted.encoded.codes.device.id)
+    return replace(DecisionTable(**vars(fitted)), origin=origin)

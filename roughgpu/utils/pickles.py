@@ -36,6 +36,14 @@ def public(cls: T) -> T:
     return cls
 
 
+def upgrade_table(state: dict[str, Any], encoder_class: type) -> dict[str, Any]:
+    """The state of a pickled table. In 0.3.0, it held the fields of its encoder itself."""
+    if "encoder" not in state:
+        fields = {name: state.pop(name) for name in ("attributes", "domains", "habits", "decision")}
+        state["encoder"] = encoder_class(columns=tuple(c.name for c in state["columns"]), **fields)
+    return state
+
+
 class _MovedModules:
     """Finds and loads the modules in ``MOVED``, and the packages that held them."""
 

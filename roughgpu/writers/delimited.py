@@ -24,7 +24,7 @@ def write_csv(
     for_spreadsheet: bool = True,
 ) -> list[str]:
     names = as_text(pa.array([column.name for column in columns]))
-    texts = [as_text(c.values if c.typed is None else c.typed) for c in columns]
+    texts = [as_text(c.values if c.written is None else c.written) for c in columns]
     inert_names, *cells = map(inert, [names, *texts]) if for_spreadsheet else [names, *texts]
 
     csv.writer(header := io.StringIO()).writerow(inert_names.to_pylist())

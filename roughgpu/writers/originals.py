@@ -36,8 +36,8 @@ class Original(NamedTuple):
     """Each row's position in ``values``; ``None`` if they are the rows."""
     is_nominal: bool
     is_weight: bool
-    typed: Any | None = None
-    """``values`` as they were typed, if they were, and other programs read them so."""
+    written: Any | None = None
+    """``values`` as they were written, if they were, and other programs read them so."""
 
     @property
     def n_rows(self) -> int:
@@ -47,7 +47,7 @@ class Original(NamedTuple):
 def originals(
     source: Source, table: DecisionTable, options: Options, names: Sequence[str]
 ) -> list[Original]:
-    """Some columns, in the rows that count in the table."""
+    """The named columns, in the rows that count in the table."""
     present = _present(source, table)
     options = roles.resolved(source, options)
     marks = {name: options.marks(name) for name in table.domains}  # and none among weights
@@ -56,19 +56,19 @@ def originals(
     positions = {name: position for position, name in enumerate(source.names)}
 
     def interpreted(raw: Column, name: str) -> tuple[Numbers | Categories, Finding]:
-        read, _, found, _ = interpreter.interpret(raw, positions[name], present)
+        read, _, finding, _ = interpreter.interpret(raw, positions[name], present)
         assert read is not None
-        return read, found
+        return read, finding
 
     def original(name: str) -> Original:
-        domain, typed, indices = table.domains.get(name), None, None
+        domain, written, indices = table.domains.get(name), None, None
         values = source.stored and _stored(source.stored(positions[name]))
         if values is None or _was_read_anew(values.type, domain):
-            read, found = interpreted(raw := source.column(positions[name]), name)
+            read, finding = interpreted(raw := source.column(positions[name]), name)
             values, indices = _array(read), read.indices
-            if isinstance(raw, Text) and raw.indices is indices and not found.is_respelled:
+            if isinstance(raw, Text) and raw.indices is indices and not finding.is_respelled:
                 unusual = raw.missing & (pc.binary_length(raw.values).to_numpy() > 0)
-                typed = pc.if_else(unusual, "?", raw.values)
+                written = pc.if_else(unusual, "?", raw.values)
         elif options.marks(name):
             gaps = _gaps(interpreted(source.column(positions[name]), name)[0])
             values = values.take(pa.array(np.arange(len(values)), mask=gaps))
@@ -80,7 +80,7 @@ def originals(
             and (name == table.decision or not domain.numeric)
         )
         positions_of_rows = None if indices is None else pa.array(indices)
-        return Original(name, values, positions_of_rows, is_nominal, domain is None, typed)
+        return Original(name, values, positions_of_rows, is_nominal, domain is None, written)
 
     return list(map(original, names))
 

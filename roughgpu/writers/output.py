@@ -43,7 +43,7 @@ WRITERS = {
 def write_kept(
     path: Path, source: Source, table: DecisionTable, options: Options, kept: Sequence[str]
 ) -> list[str]:
-    """Write some attributes, any weights and the decision. Returns notes on what was written."""
+    """Write the kept attributes, any weights and the decision. Returns notes on the file."""
     others = [c.name for role in ("weights", "decision") for c in table.columns if c.role == role]
     columns = originals(source, table, options, [*kept, *others])
     try:

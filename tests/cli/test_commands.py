@@ -30,7 +30,7 @@ def test_reduce(write, backend):
         "values": ["sun", "rain"],
         "classes": ["yes", "no"],
     }
-    assert result.stderr == "The decision is 'play', the last column.\n"
+    assert result.stderr == "Using the column 'play' as the decision, because it is the last.\n"
     assert run(*arguments).stdout.startswith(
         "Exact reduct for 'play': 2 of 2 attributes\n  sky\n  wind\n"
     )

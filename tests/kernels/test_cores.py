@@ -53,8 +53,10 @@ def test_columns_are_encoded_on_the_default_threads(machine, monkeypatch, variab
     asked = []
     monkeypatch.setenv("NUMBA_NUM_THREADS", variable)
     monkeypatch.setattr(
-        source_encoder, "each", lambda *given: asked.append(given[2]) or parallel_map(*given[:2], 1)
+        source_encoder,
+        "parallel_map",
+        lambda *given: asked.append(given[2]) or parallel_map(*given[:2], 1),
     )
     with rg.config_context(backend="numpy"):
-        rg.DecisionTable.from_frame(pd.DataFrame(np.zeros((source_encoder.SHARED_ROWS, 2))))
+        rg.DecisionTable.from_frame(pd.DataFrame(np.zeros((source_encoder.MIN_PARALLEL_ROWS, 2))))
     assert asked == [expected]

@@ -97,17 +97,19 @@ def _code(cell: Cell, schema: Schema) -> str:
 
 
 def _branches(cell: Cell, schema: Schema) -> Iterator[Branch]:
-    domain, habits = schema.domains[cell.name], schema.habits
-    marks = habits.marks(cell.name)
-    is_typed = bool(habits.typed_missing)
-    folds = is_typed and not habits.keeps_case
-    code_of = coder(domain, is_typed, folds)
+    domain, settings = schema.domains[cell.name], schema.habits
+    marks = settings.marks(cell.name)
+    is_text = bool(settings.format_missing)
+    folds = is_text and not settings.keeps_case
+    code_of = coder(domain, is_text, folds)
     values = [v for v in (domain.values if domain.cuts is None else domain.cuts) if v is not None]
     words = [value for value in values if isinstance(value, str)]
 
     # The words of a frame are taken as they are, but a text column has no NULL for a missing one.
-    text = cell.step(cell.raw if words and not is_typed else f"TRIM({cell.raw}, {string(BLANKS)})")
-    gaps = dict.fromkeys([*marks, *habits.typed_missing, *(m for m in MISSING if m not in words)])
+    text = cell.step(cell.raw if words and not is_text else f"TRIM({cell.raw}, {string(BLANKS)})")
+    gaps = dict.fromkeys(
+        [*marks, *settings.format_missing, *(m for m in MISSING if m not in words)]
+    )
     yield Branch(f"{text} IS NULL" + f" OR {text} IN ({strings(gaps)})" * bool(gaps), code_of(None))
     if not words:
         yield Branch(f"LOWER({text}) IN ({strings(NOT_NUMBERS)})", code_of(None))
@@ -120,7 +122,7 @@ def _branches(cell: Cell, schema: Schema) -> Iterator[Branch]:
         others = [v for v in values if not (isinstance(v, str | bool) or read_numbers.is_number(v))]
         yield from among(text, {_text(value): code_of(value) for value in others})
         if any(isinstance(value, str | bool) for value in values):
-            yield from read_words.branches(cell, text, domain, marks, code_of, is_typed, folds)
+            yield from read_words.branches(cell, text, domain, marks, code_of, is_text, folds)
         if domain.cuts is not None or any(map(read_numbers.is_number, values)):
             if unit := domain.unit:
                 text = read_numbers.without_unit(cell, text, unit)
@@ -137,7 +139,9 @@ def _steps(cells: Sequence[Cell], codes: Mapping[str, str]) -> Iterator[list[str
         for name, expression in results.items():
             inputs = first.keys() & RESULT.findall(expression)
             first[name] = 1 + max(map(first.__getitem__, inputs), default=0)
-            last_use |= {some: max(last_use.get(some, 0), first[name]) for some in inputs}
+            last_use |= {
+                step_input: max(last_use.get(step_input, 0), first[name]) for step_input in inputs
+            }
         end = 1 + max(first.values())
         for cell in batch:
             results[cell.prefix], first[cell.prefix] = codes[cell.prefix], end

@@ -1,0 +1,196 @@
+"""Opens new rows, so that their columns are found and read as those of a fitted table were."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from datetime import date, time, timedelta
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from roughgpu.columns import centuries
+from roughgpu.columns.domain import Domain, ParseSettings
+from roughgpu.columns.missing_marks import check_source_marks
+from roughgpu.columns.options import Options, by_column
+from roughgpu.columns.source import Categories, Column, Declaration, Numbers, Source, Text
+from roughgpu.encoding import roles
+from roughgpu.errors import InputError, unknown_name_error
+from roughgpu.formatting import format_names, pluralize
+from roughgpu.readers import options as file_options
+from roughgpu.readers.arrays import array_source
+from roughgpu.readers.files import file_source
+from roughgpu_kernels.table import HostArray, is_on_device
+
+OPTIONS = (
+    *("header", "separator", "decimal", "encoding", "names", "sheet", "guess"),
+    *("date_order", "missing"),
+)
+
+
+class NewRows(NamedTuple):
+    """Rows that a fitted encoder has transformed."""
+
+    n_rows: int
+    columns: dict[str, tuple[HostArray, HostArray]]
+    """By attribute, the table's code of each new value, or ``UNSEEN``, and each row's value."""
+    notes: tuple[str, ...]
+
+    def codes(self, name: str) -> HostArray:
+        """The table's code for each row of an attribute, as (n_rows,) int64."""
+        lookup, indices = self.columns[name]
+        return lookup[indices]
+
+
+class Layout(NamedTuple):
+    """The names of a fitted table's columns, as in ``TableEncoder``."""
+
+    attributes: tuple[str, ...]
+    columns: tuple[str, ...]
+    decision: str | None
+
+    @property
+    def had_names(self) -> bool:
+        return not all(re.fullmatch(r"x\d+", n) or n == self.decision for n in self.columns)
+
+
+@contextmanager
+def opened(
+    rows: Any,
+    user_options: Mapping[str, Any],
+    layout: Layout,
+    domains: Mapping[str, Domain],
+    settings: ParseSettings,
+) -> Iterator[tuple[Source, Options]]:
+    """The source of a frame, an array or a file, and the options that give it the table's bins."""
+    for name in user_options:
+        if name not in OPTIONS:
+            raise unknown_name_error("option", name, OPTIONS)
+    if hasattr(rows, "encoder"):
+        raise InputError("Give raw rows, not a DecisionTable: the frame, array or path.")
+    of_file, options = file_options.checked(user_options)
+    expected = file_options.ExpectedColumns(
+        layout.attributes or layout.columns[:1],  # rules that need no column still need rows
+        None if layout.had_names else len(layout.columns),
+    )
+    marks = [(name, settings.marks(name)) for name in domains]
+    options = Options(
+        missing=options.missing,
+        missing_by_column=by_column([*marks, *options.missing_by_column.items()]),
+        date_order=options.date_order,
+        nominal=tuple(name for name, domain in domains.items() if _is_text(domain)),
+        numeric=tuple(name for name, domain in domains.items() if _is_dated(domain)),
+        cuts={name: domain.cuts for name, domain in domains.items() if domain.cuts is not None},
+        letter_case="keep",
+        discretize="none",
+    )
+    with ExitStack() as stack:
+        if isinstance(rows, str | os.PathLike):
+            source = stack.enter_context(file_source(rows, replace(of_file, expected=expected)))
+        else:
+            is_named = hasattr(rows, "columns") or hasattr(rows, "schema")
+            source = replace(array_source(rows, None), named=is_named)
+        source = replace(source, names=_names(source, layout))
+        source = _read_like(source, domains, settings, of_file.decimal)
+        if source.n_rows:
+            options = roles.resolved(source, options)
+            check_source_marks(source, options.missing, source.declared)
+        yield source, options
+
+
+def _names(source: Source, layout: Layout) -> Sequence[str]:
+    """The names of the new columns, among which every attribute must be."""
+    names = source.names if source.named else _names_by_position(layout, len(source.names))
+    present = set(names)
+    if absent := [name for name in layout.attributes if name not in present]:
+        hint = "" if source.named else " If a file's first line names the columns, pass --header."
+        if source.named and not layout.had_names:
+            hint = " If a file's first line is a row, pass --no-header."
+        folded = {name.casefold() for name in absent}
+        if near := [name for name in names if name.casefold() in folded]:
+            hint = f" Letter case counts: rename {format_names(near)}."
+        raise InputError(
+            f"The rows lack {format_names(absent)}, which the training table had.{hint}"
+        )
+    return names
+
+
+def _read_like(
+    source: Source, domains: Mapping[str, Domain], settings: ParseSettings, decimal: str | None
+) -> Source:
+    """The source with the table's marks, units, decimal marks and orders of dates."""
+    names = source.names
+
+    def column(j: int) -> Column:
+        raw, domain = source.column(j), domains[names[j]]
+        if isinstance(raw, Numbers):
+            return raw
+        from roughgpu.columns import text
+
+        was_text = domain.numeric and domain.style  # as are a frame's numbers beside a ?
+        marks = settings.format_missing or (text.MISSING if was_text else ())
+        if (
+            marks
+            and isinstance(raw, Categories)
+            and all(isinstance(v, str | None) for v in raw.values)
+        ):
+            raw = text.marked(text.from_categories(raw), marks)
+        if not (isinstance(raw, Text) and domain.numeric):
+            return raw
+        raw = text.marked(raw, settings.marks(names[j]))
+        if domain.unit:
+            raw = text.without_unit(raw, domain.unit, names[j])
+        raw = raw._replace(decimal=decimal or _decimal_mark(raw, domain))
+        return raw if domain.cuts is not None else text.numbers_or_words(raw, names[j])
+
+    def declared(j: int) -> Declaration:
+        """A new file's weights and roles say nothing about which of its columns are needed."""
+        order, year = centuries.read_like(domains[names[j]])
+        return Declaration(pattern=source.declaration(j).pattern, order=order, first_year=year)
+
+    needed = {j: declared(j) for j, name in enumerate(names) if name in domains}
+    matrix = source.matrix if is_on_device(source.matrix) else None  # so that threads are used
+    return replace(source, column=column, declared=needed, matrix=matrix)
+
+
+def _decimal_mark(column: Text, domain: Domain) -> str | None:
+    """The mark for new numbers like 1.200: their file's, or else the table's.
+
+    The table's holds only if it gives numbers of the table's size, and the file's unless it makes
+    fractions of what the table would have read as thousands.
+    """
+    from roughgpu.columns import arrow
+
+    known: list[Any] = [
+        n for n in domain.cuts or domain.values if isinstance(n, int | float | Fraction)
+    ]
+    largest = max(map(abs, known), default=0)
+    are_whole = not any(2 * n % 1 for n in known)  # a cut may lie halfway between two
+    has_thousands = largest >= (100 if are_whole else 1000)
+    trained = domain.style if domain.style in (".", ",") else None
+    mark = column.decimal or trained or "."
+    makes_fractions = arrow.has_byte(column.values, mark.encode())
+    if column.decimal:
+        return None if makes_fractions and has_thousands and trained not in (None, mark) else mark
+    return None if makes_fractions == has_thousands else mark
+
+
+def _names_by_position(layout: Layout, width: int) -> Sequence[str]:
+    """Rows without names have the columns of a table that had none, perhaps but its decision."""
+    others = [name for name in layout.columns if name != layout.decision]
+    if layout.had_names:
+        return [f"x{j}" for j in range(width)]
+    if width not in (len(others), len(layout.columns)):
+        raise InputError(
+            f"The rows have {pluralize(width, 'column')} and no names, and the training table "
+            f"had {len(others):,} and a decision. Give the same columns."
+        )
+    return others if width == len(others) else layout.columns
+
+
+def _is_text(domain: Domain) -> bool:
+    return all(isinstance(value, str | None) for value in domain.values)
+
+
+def _is_dated(domain: Domain) -> bool:
+    return domain.cuts is None and isinstance(domain.values[0], date | time | timedelta)

@@ -1,0 +1,84 @@
+"""Lets a table read its raw cells again, so that an evaluation can bin each fold by itself."""
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from roughgpu.columns.inference import Reading
+from roughgpu.columns.options import Options
+from roughgpu.columns.source import Column, Numbers, Source
+from roughgpu.encoding.source_encoder import SourceEncoder
+from roughgpu.encoding.table_encoder import FittedTable
+from roughgpu.errors import InputError
+from roughgpu_kernels.table import WEIGHT, HostArray, to_host
+
+Reopen: TypeAlias = Callable[[], AbstractContextManager[Source] | None]
+"""Opens a source again, or gives ``None`` if it cannot be read twice."""
+
+
+class Origin(NamedTuple):
+    """Where the attributes come from whose cuts or fill values were learnt from the rows."""
+
+    read: Callable[[Sequence[str]], list[Reading]] | None
+    """Gives the named columns for the table's rows, on the host. It is ``None`` after pickling."""
+    options: Options
+    attributes: tuple[str, ...]
+
+    def select(self, attributes: Collection[str]) -> "Origin | None":
+        """The origin of the table that has only these attributes."""
+        kept = tuple(name for name in self.attributes if name in attributes)
+        return self._replace(attributes=kept) if kept else None
+
+    def take(self, rows: HostArray | None) -> "Origin":
+        """The origin of the table that has these of the present table's rows."""
+        if (read := self.read) is None or rows is None:
+            return self
+        return self._replace(read=lambda names: [_take(column, rows) for column in read(names)])
+
+
+def origin_of(table: FittedTable, reopen: Reopen, options: Options) -> Origin | None:
+    """The origin of a table, or ``None`` if it has no decision or nothing was learnt."""
+    domains, n_rows, rows = table.encoder.domains, table.n_input_rows, table.input_rows
+    learnt = tuple(
+        name
+        for name in table.encoder.attributes
+        if domains[name].fill is not None
+        or (domains[name].cuts is not None and name not in options.cuts)
+    )
+    if table.encoder.decision is None or not learnt:
+        return None
+    options, weights = replace(options, weights=None), table.encoded.weights
+    weights = 1 if weights is None else to_host(weights)[: table.encoded.n_rows]
+
+    def read(names: Sequence[str]) -> list[Reading]:
+        if (opening := reopen()) is None:
+            raise InputError("A stream cannot be read twice.")
+        with opening as source:
+            positions = {name: j for j, name in enumerate(source.names)}
+            if source.n_rows != n_rows or not positions.keys() >= {*names}:
+                raise InputError("The input has changed.")
+            input_weights = np.zeros(n_rows, WEIGHT)
+            input_weights[slice(None) if rows is None else rows] = weights
+            on_host = replace(source, matrix=None, column=lambda j: _on_host(source.column(j)))
+            encoder = SourceEncoder(on_host, options, input_weights)
+            return [encoder.read(positions[name]) for name in names]
+
+    return Origin(read, options, learnt).take(rows)
+
+
+def _on_host(column: Column) -> Column:
+    return column._replace(values=to_host(column.values)) if isinstance(column, Numbers) else column
+
+
+def _take(reading: Reading, rows: HostArray) -> Reading:
+    """Rows of a column. Its values may then not all occur, so it must be encoded with weights."""
+    column = reading.column
+    if isinstance(column, Numbers) and column.indices is None:
+        missing = None if column.missing is None else column.missing[rows]
+        return reading._replace(column=column._replace(values=column.values[rows], missing=missing))
+    assert column is not None
+    assert column.indices is not None
+    return reading._replace(column=column._replace(indices=column.indices[rows]))
