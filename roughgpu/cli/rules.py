@@ -102,10 +102,8 @@ def rules(
             min_support=int(min_support) if float(min_support).is_integer() else min_support,
             max_length=max_length,
         ).sort(sort)
-        for path, write in (
-            (saved, result.save),
-            (exported, partial(result.export, table=sql_table)),
-        ):
+        export = partial(result.export, table=sql_table)
+        for path, write in (saved, result.save), (exported, export):
             if path:
                 write(path)
                 print_notes([f"Wrote {pluralize(len(result), 'rule')} to {path}."])
@@ -132,14 +130,14 @@ def predict(
         if explain is not None and output:
             raise InputError("--explain and --output contradict each other. Give one.")
         path = output_path(output, [".csv"], table, rules, reading.names)
-        loaded, file_options = (
+        loaded, layout = (
             rg.load_rules(rules),
             {name: getattr(reading, name) for name in OPTIONS},
         )
         if explain is not None:
-            result = loaded.explain(table, explain, **file_options)
+            result = loaded.explain(table, explain, **layout)
             return print_result(result.to_dict() if as_json else str(result))
-        rows = loaded.schema.transform(table, **file_options)
+        rows = loaded.schema.transform(table, **layout)
         winners, ways, _ = votes(loaded.schema, loaded.rules, rows, with_shares=False)
         counts = dict(zip(WAYS, np.bincount(ways, minlength=len(WAYS)).tolist(), strict=True))
         summary = ", ".join(f"{count:,} by {way}" for way, count in counts.items() if count)

@@ -71,16 +71,16 @@ def layout(texts: Any) -> tuple[HostArray, HostArray]:
 
 
 def starts_with(texts: Any, initials: bytes) -> HostArray:
-    """Which strings open with one of some bytes. An empty one may count as doing so."""
+    """Which strings open with one of the given bytes. An empty one may count as doing so."""
     data, bounds = layout(texts)
-    least, most = data.min(initial=255), data.max(initial=0)
-    if not any(least <= initial <= most for initial in initials):
+    min_byte, max_byte = data.min(initial=255), data.max(initial=0)
+    if not any(min_byte <= initial <= max_byte for initial in initials):
         return np.zeros(len(texts), bool)
     table = np.zeros(256, bool)
     table[list(initials)] = True
     starts = bounds[:-1]
     slices = (starts[start : start + SLICE] for start in range(0, len(starts), SLICE))
-    return np.concatenate([take(table, data.take(some, mode="clip")) for some in slices])
+    return np.concatenate([take(table, data.take(part, mode="clip")) for part in slices])
 
 
 def has_byte(texts: Any, byte: bytes) -> bool:
@@ -93,16 +93,16 @@ def matches(texts: Any, pattern: str) -> HostArray:
 
 
 def among(texts: Any, wanted: Collection[str]) -> HostArray:
-    """Which strings are among some few."""
+    """Which strings are among a few wanted ones."""
     if len(texts) <= FEW:
         return np.array([text in wanted for text in texts.to_pylist()], bool)
-    found = starts_with(texts, b"".join(text.encode(errors="replace")[:1] for text in wanted))
+    matches = starts_with(texts, b"".join(text.encode(errors="replace")[:1] for text in wanted))
     if "" in wanted:
         bounds = layout(texts)[1]
-        found |= bounds[1:] == bounds[:-1]
-    if found.any():
-        found[found] = to_numpy(pc.is_in(where(texts, found), strings(list(wanted))))
-    return found
+        matches |= bounds[1:] == bounds[:-1]
+    if matches.any():
+        matches[matches] = to_numpy(pc.is_in(where(texts, matches), strings(list(wanted))))
+    return matches
 
 
 def trimmed(texts: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Decides, for a column of typed words, which spellings are one value."""
+"""Decides, for a column of written words, which spellings are one value."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ from roughgpu_kernels.table import HostArray
 INITIALS = ({"y", "n"}, {"t", "f"}, {"m", "f"})
 MAX_ANSWERS = 4
 SHORT_WORDS = {"no", "ok", "on", "up", "ja", "si", "sí", "mr", "ms", "dr", "am", "pm"}
-"""Words that are typed in either case, though they are as short as a symbol."""
+"""Words that are written in either case, though they are as short as a symbol."""
 WIDE_FORMS = re.compile("[\u00a0\u3000\uff01-\uff5e]")
 
 
@@ -38,17 +38,17 @@ def settle_case(
     if not clashes:
         return (_merged(column, [], folded, marks, weights) if choice == "fold" else column), notes
     one, other, *_ = clashes[0]
-    found = f"In {name!r}, values that differ only in case, as {one!r} and {other!r},"
+    subject = f"In {name!r}, values that differ only in case, as {one!r} and {other!r},"
     words = {folded(value) for value in column.values if value}
     if choice == "auto" and _are_codes(clashes, words):
         merge = "Merge them with letter_case='fold' (--letter-case)."
-        return column, [*notes, f"{found} stay apart. {merge}"]
-    notes.append(f"{found} were merged. {keep_apart}")
+        return column, [*notes, f"{subject} stay apart. {merge}"]
+    notes.append(f"{subject} were merged. {keep_apart}")
     return _merged(column, clashes, folded, marks, weights), notes
 
 
 def same_word(one: str, other: str) -> bool:
-    """Whether two typed words would be merged, if a column held only them."""
+    """Whether two written words would be merged, if a column held only them."""
     return folded(one) == folded(other) and (
         _tidied(one) == _tidied(other) or not _is_code([one, other])
     )

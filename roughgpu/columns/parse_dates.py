@@ -1,4 +1,4 @@
-"""Reads typed dates and times, in whichever one spelling a column uses."""
+"""Reads written dates and times, in whichever one spelling a column uses."""
 
 import re
 from contextlib import suppress
@@ -62,8 +62,8 @@ def parse(
 
     moment = LOOSE_MOMENT if is_loose else MOMENT
     read = arrow.matches(texts, moment)
-    found = pc.extract_regex(arrow.where(texts, read), moment)
-    parts = dict(zip((field.name for field in found.type), found.flatten(), strict=True))
+    matches = pc.extract_regex(arrow.where(texts, read), moment)
+    parts = dict(zip((field.name for field in matches.type), matches.flatten(), strict=True))
     times, is_time = _times(parts)
     is_utc = bool(arrow.matches(parts["zone"], ".").any())
     if (offsets := _named_offsets(parts, is_utc)) is not None:
@@ -116,8 +116,8 @@ def _days(
     ]
     orders = ["dmy", "mdy"]
     # A short year is seldom first, and then it varies less than the day does.
-    n_firsts, n_lasts = (len({some[k] for some in parts if some}) for k in (0, -1))
-    if order == "ymd" or n_firsts < n_lasts or any(len(some[0]) == 4 for some in parts if some):
+    n_firsts, n_lasts = (len({day[k] for day in parts if day}) for k in (0, -1))
+    if order == "ymd" or n_firsts < n_lasts or any(len(day[0]) == 4 for day in parts if day):
         orders.append("ymd")
     first_years = {o: _first_year(parts, o, first_year) for o in orders}
     readings = {
@@ -134,11 +134,11 @@ def _days(
     return readings[chosen], chosen, first_years[chosen]
 
 
-def _first_year(parts: list[list[str]], order: str, given: int | None) -> int | None:
+def _first_year(parts: list[list[str]], order: str, first_year: int | None) -> int | None:
     """``None`` if no year is short."""
-    years = {some[0 if order == "ymd" else -1] for some in parts if some}
+    years = {day[0 if order == "ymd" else -1] for day in parts if day}
     short_years = [int(year) for year in years if len(year) == 2 and year.isdecimal()]
-    return (given or centuries.first_year_for(short_years)) if short_years else None
+    return (first_year or centuries.first_year_for(short_years)) if short_years else None
 
 
 def _day(parts: list[str], order: str, first_year: int | None) -> datetime | None:

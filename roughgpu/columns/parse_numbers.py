@@ -1,4 +1,4 @@
-"""Reads typed numbers: plain, with decimal commas, in groups of digits, or with a unit."""
+"""Reads written numbers: plain, with decimal commas, in groups of digits, or with a unit."""
 
 import re
 from collections.abc import Iterable
@@ -41,7 +41,7 @@ SPELLINGS = {".": _spelling(r"\.", ","), ",": _spelling(",", r"\.")}
 
 
 class Parsed(NamedTuple):
-    """Those of some texts that could be read."""
+    """The numbers that could be read from an array of texts."""
 
     read: HostArray
     """For each text, whether it could."""
@@ -58,13 +58,13 @@ class Parsed(NamedTuple):
 
 def by_decimal_mark(cells: Iterable[str]) -> dict[str, list[str]]:
     """Those cells that are numbers under one decimal mark only, by that mark."""
-    found: dict[str, list[str]] = {}
+    cells_by_mark: dict[str, list[str]] = {}
     for cell in cells:
         if "," in cell or "." in cell:
             fitting = [mark for mark, pattern in SPELLINGS.items() if re.match(pattern, cell)]
             if len(fitting) == 1:
-                found.setdefault(fitting[0], []).append(cell)
-    return found
+                cells_by_mark.setdefault(fitting[0], []).append(cell)
+    return cells_by_mark
 
 
 def suggests_groups(texts: Any, mark: str) -> bool:
@@ -121,8 +121,8 @@ def parse_with_unit(texts: Any, decimal: str | None) -> Parsed | None:
     """The numbers that have one currency or unit beside them, if nearly all do."""
     if arrow.starts_with(texts, b"(").any():
         texts = pc.replace_substring_regex(texts, BRACKETED, r"-\1")
-    found = (UNIT.fullmatch(text) for text in texts[: arrow.FEW].to_pylist())
-    units = [match.groups("") for match in found if match and any(match.groups())]
+    matches = (UNIT.fullmatch(text) for text in texts[: arrow.FEW].to_pylist())
+    units = [match.groups("") for match in matches if match and any(match.groups())]
     if not units:
         return None
     before, after = max(units, key=units.count)

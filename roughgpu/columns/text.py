@@ -1,4 +1,4 @@
-"""Decides whether typed text holds numbers, dates or words, and reads it."""
+"""Decides whether written text holds numbers, dates or words, and reads it."""
 
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -28,10 +28,10 @@ MISSING = ("", "?")
 
 
 def from_categories(column: Categories) -> Text:
-    """Categories as they would be typed, so that they can be read as numbers."""
+    """Categories as they would be written, so that they can be read as numbers."""
     values = (int(value) if isinstance(value, bool) else value for value in column.values)
-    typed = arrow.strings(["" if value is None else str(value).strip() for value in values])
-    return Text(typed, column.indices, arrow.among(typed, MISSING))
+    texts = arrow.strings(["" if value is None else str(value).strip() for value in values])
+    return Text(texts, column.indices, arrow.among(texts, MISSING))
 
 
 def marked(column: Text, marks: Sequence[Any]) -> Text:
@@ -145,14 +145,14 @@ class Reader:
         if parsed.ambiguous:
             raise _unknown_mark(self.name, parsed.ambiguous)
         advice = None if insist else self._note(texts, parsed)
-        found = Finding(
+        finding = Finding(
             parsed.how, advice, parsed.is_respelled, style=parsed.style, unit=parsed.unit
         )
         if known.all():
-            return Numbers(parsed.values, column.indices, utc=parsed.utc), found
+            return Numbers(parsed.values, column.indices, utc=parsed.utc), finding
         values = np.zeros(len(known), parsed.values.dtype)
         values[known] = parsed.values
-        return Numbers(values, column.indices, ~known, parsed.utc), found
+        return Numbers(values, column.indices, ~known, parsed.utc), finding
 
     def check_declared_values(self) -> None:
         if self.declared.values:
@@ -174,7 +174,7 @@ class Reader:
             lambda: parse_numbers.parse_with_unit(texts, decimal),
         ]
         samples = texts[: arrow.FEW], texts
-        if insist or any(arrow.starts_with(some, parse_numbers.INITIALS).any() for some in samples):
+        if insist or any(arrow.starts_with(part, parse_numbers.INITIALS).any() for part in samples):
             is_date = self.declared.kind == "date"
             readings.insert(is_date, lambda: parse_numbers.parse(texts, decimal))
         for reading in readings:

@@ -44,9 +44,9 @@ def by_ranges(
         lows = np.unique(np.concatenate(new))
         highs, weights = lows.copy(), np.zeros(len(lows), np.int64)
         held = compute(executor.each(_held, parts, name=name, lows=lows))
-        for piece in (piece for piece in held if len(piece.places)):
-            highs[piece.places] = np.maximum(highs[piece.places], piece.highs)
-            weights[piece.places] += piece.weights
+        for part in (part for part in held if len(part.places)):
+            highs[part.places] = np.maximum(highs[part.places], part.highs)
+            weights[part.places] += part.weights
 
         is_wide, n = highs > lows, len(lows)
         ends = Numbers(
@@ -55,9 +55,7 @@ def by_ranges(
             np.arange(2 * n + 1) == 2 * n,
             held[0].utc,
         )
-        counts = np.concatenate(
-            [weights - is_wide, is_wide, [sum(piece.missing for piece in held)]]
-        )
+        counts = np.concatenate([weights - is_wide, is_wide, [sum(part.missing for part in held)]])
         encoder = summary_encoder(name, ends, counts, options)
         domain, codes = fit_attribute(encoder)
         of_lows, of_highs, of_missing = np.split(codes, [n, 2 * n])

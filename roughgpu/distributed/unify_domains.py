@@ -109,9 +109,7 @@ def _coders(codes: HostArray, summary: Summary) -> list[Coder]:
 def merged(columns: Sequence[Numbers | Categories]) -> Numbers | Categories:
     """The values of several parts, end to end, as the rows of one column."""
     numbers = [column for column in columns if isinstance(column, Numbers)]
-    known = [
-        column for column in numbers if column.missing is None or not column.missing.all()
-    ] or numbers
+    known = [part for part in numbers if part.missing is None or not part.missing.all()] or numbers
     if len(numbers) == len(columns) and len({column.values.dtype.kind for column in known}) == 1:
         gaps = [
             np.zeros(len(column.values), bool) if column.missing is None else column.missing

@@ -100,15 +100,13 @@ def _encode_dates(
     column: Numbers, weights: Array | None, binning: Binning | None, fill: bool
 ) -> Encoded:
     """Dates and durations are encoded as counts of their unit."""
-    values, given_cuts = column.values, binning.cuts if binning else ()
+    values, dates = column.values, binning.cuts if binning else ()
     if np.datetime_data(values.dtype)[0] in "YM":  # whose lengths vary
         values = values.astype(f"{values.dtype.kind}8[D]")
     dtype = values.dtype
-    if binning and given_cuts:
+    if binning and dates:
         tick = datetimes.nanoseconds(np.int64(1).view(dtype))
-        binning = binning._replace(
-            cuts=[-(-datetimes.nanoseconds(cut) // tick) for cut in given_cuts]
-        )
+        binning = binning._replace(cuts=[-(-datetimes.nanoseconds(cut) // tick) for cut in dates])
     ticks = Numbers(values.view(np.int64), column.indices, missing_values(column))
     domain, codes = _encode_numbers(ticks, weights, binning, fill)
 
@@ -116,10 +114,8 @@ def _encode_dates(
         array = np.array([math.ceil(number) for number in numbers], np.int64).view(dtype)
         return tuple(datetimes.as_objects(array, column.utc))
 
-    if given_cuts:
-        cuts: Any = tuple(
-            datetimes.as_objects(np.array([cut]), column.utc)[0] for cut in given_cuts
-        )
+    if dates:
+        cuts: Any = tuple(datetimes.as_objects(np.array([cut]), column.utc)[0] for cut in dates)
     else:
         cuts = None if domain.cuts is None else objects(domain.cuts)
     known = domain.values[: domain.n_known]

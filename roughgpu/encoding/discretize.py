@@ -74,10 +74,8 @@ def thresholds(cuts: Sequence[Any], dtype: np.dtype[Any]) -> HostArray:
             nearest = np.array(cuts, dtype)
         too_low = [value < cut for value, cut in zip(nearest.tolist(), cuts, strict=True)]
         return np.where(too_low, np.nextafter(nearest, dtype.type(np.inf)), nearest)
-    min_value, max_value = (
-        (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    )
-    return np.array([math.ceil(max(cut, min_value)) for cut in cuts if cut <= max_value], dtype)
+    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return np.array([math.ceil(max(cut, low)) for cut in cuts if cut <= high], dtype)
 
 
 def _midway(below: float, above: float) -> float:

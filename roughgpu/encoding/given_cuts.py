@@ -15,17 +15,15 @@ from roughgpu.errors import InputError
 from roughgpu.utils import limits
 
 
-def checked_cuts(name: str, raw_cuts: Sequence[Any], column: Numbers) -> list[Any]:
+def checked_cuts(name: str, points: Sequence[Any], column: Numbers) -> list[Any]:
     """The cuts as numbers, or as NumPy's dates or durations for such a column. Text will do."""
     kind = column.values.dtype.kind
     try:
-        cuts = [
-            datetimes.as_scalar(cut, kind) if kind in "mM" else _number(cut) for cut in raw_cuts
-        ]
+        cuts = [datetimes.as_scalar(cut, kind) if kind in "mM" else _number(cut) for cut in points]
     except (ArithmeticError, TypeError, ValueError):
         wanted = {"M": "dates, as 2024-01-31", "m": "times, as 10:30"}.get(kind, "numbers")
         raise InputError(
-            f"The cuts of {name!r} must be {wanted}, not {list(raw_cuts)[:5]}."
+            f"The cuts of {name!r} must be {wanted}, not {list(points)[:5]}."
         ) from None
     positions = map(datetimes.nanoseconds, cuts) if kind in "mM" else cuts
     if not all(low < high for low, high in itertools.pairwise(positions)):
@@ -34,12 +32,12 @@ def checked_cuts(name: str, raw_cuts: Sequence[Any], column: Numbers) -> list[An
     return cuts
 
 
-def fitted_to_cuts(column: Numbers, raw_cuts: Sequence[Any]) -> Numbers:
+def fitted_to_cuts(column: Numbers, points: Sequence[Any]) -> Numbers:
     """A column with no known cell has no type of its own, so it takes that of its cuts."""
-    kind = "M" if raw_cuts and isinstance(raw_cuts[0], date) else "m"
+    kind = "M" if points and isinstance(points[0], date) else "m"
     missing = missing_values(column)
     if (
-        not (raw_cuts and isinstance(raw_cuts[0], date | timedelta))
+        not (points and isinstance(points[0], date | timedelta))
         or missing is None
         or not missing.all()
     ):

@@ -67,7 +67,7 @@ def assign(source: Source, decision: str | int | None, options: Options) -> Role
         raise InputError("decision takes a column's name. To pass its values, use from_arrays.")
     names = source.names
     ignored, wanted = {*options.ignore}, {*options.nominal, *options.numeric, *options.cuts}
-    unused = {j: "ignored on request" for j, name in enumerate(names) if name in ignored}
+    unused = {j: "ignored on place" for j, name in enumerate(names) if name in ignored}
     roles = {j: d.role for j, d in source.declared.items() if d.role and j not in unused}
     weights, notes = _weights(source, options, roles)
 
@@ -152,13 +152,13 @@ def _weights(
 
 
 def _requested_decision(
-    source: Source, candidates: list[int], request: str
+    source: Source, candidates: list[int], place: str
 ) -> tuple[int, str | None]:
-    if request in source.names:
-        return source.names.index(request), None
-    if request in ENDS and candidates:
-        return candidates[ENDS[request]], f"because the {request} column was asked for"
-    position = source.names.index(_at(source, request))
+    if place in source.names:
+        return source.names.index(place), None
+    if place in ENDS and candidates:
+        return candidates[ENDS[place]], f"because the {place} column was asked for"
+    position = source.names.index(_at(source, place))
     return position, f"because it is column {position}, counting from 0"
 
 

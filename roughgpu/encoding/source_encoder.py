@@ -22,15 +22,7 @@ from roughgpu.encoding.subsets import without_unused_codes
 from roughgpu.errors import BackendError, InputError
 from roughgpu.utils import progress
 from roughgpu_kernels.runtime.threads import parallel_map
-from roughgpu_kernels.table import (
-    Array,
-    array_module,
-    code_type,
-    is_on_device,
-    padded,
-    to_device_of,
-    to_host,
-)
+from roughgpu_kernels.table import Array, array_module, code_type, padded, to_device_of, to_host
 
 MIN_PARALLEL_ROWS = 50_000
 """From this many rows, it pays to encode columns on several threads."""
@@ -209,7 +201,7 @@ def encoding_threads(n_rows: int) -> int:
 @contextmanager
 def encoding_on(array: Array | None) -> Iterator[None]:
     """A context for encoding where an array is. On a GPU, its faults become plain errors."""
-    if array is None or not is_on_device(array):
+    if array is None or isinstance(array, np.ndarray):
         yield
         return
     try:

@@ -1,4 +1,4 @@
-"""Between scikit-learn's conventions for input and a ``DecisionTable``."""
+"""Makes a ``DecisionTable`` from input that follows scikit-learn's conventions."""
 
 import math
 from dataclasses import replace
@@ -47,14 +47,14 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         source = array_source(X, _classes(y) if is_needed else None)
         self._names, self._was_frame = tuple(source.names[: X.shape[1]]), is_frame(X)
         decision = source.names[-1] if is_needed else None
-        given = {
+        parameters = {
             "discretize": self.discretize,
             "bins": self.bins,
             "weights": weights.counts,
             "nominal": (*names(self.nominal), *names(decision)),
             "identifiers": identifiers if is_frame(X) else "keep",
         }
-        options = replace(Options.checked(given), weights_are_counts=weights.scale == 1)
+        options = replace(Options.checked(parameters), weights_are_counts=weights.scale == 1)
         table = table_from(source, decision, options)
         self.notes_ = table.notes
         return table

@@ -2,11 +2,12 @@
 
 import math
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from sklearn.base import ClassifierMixin
 
 from roughgpu.backends.config import config_context
+from roughgpu.columns.options import Discretize, Identifiers
 from roughgpu.errors import InputError
 from roughgpu.estimators.base import TableEstimator, whole_weights
 from roughgpu.reducts.api import reduce
@@ -18,28 +19,63 @@ from roughgpu_kernels.table import HostArray
 
 @public
 class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
-    """Predicts by rules. The parameters are those of ``induce_rules`` and of a table.
+    """A scikit-learn classifier that predicts by decision rules.
 
-    With ``reduct=True``, the rules use only the default reduct's attributes.
+    Parameters
+    ----------
+    method : str, default "covering"
+        A method of :func:`induce_rules`.
+    kind : {"certain", "possible"}, default "certain"
+        Whether the rules cover each decision class's lower or its upper approximation.
+    quality : {"coverage", "precision", "laplace"}, optional
+        For ``"covering"``, what makes a condition the best.
+    min_support : int or float, default 0
+        The rows that a rule must get right: a whole number, or a fraction of all.
+    max_length : int, optional
+        The most conditions that a rule may have.
+    reduct : bool, default False
+        Whether the rules use only the attributes of the default reduct.
+    discretize : {"quantile", "width", "mdl", "none"}, default "quantile"
+        How to bin columns of over 20 numbers or dates, as in :func:`read_table`.
+    bins : int, default 10
+        How many bins to aim for.
+    nominal : column or list of columns, optional
+        Columns whose values are categories, however many numbers they hold.
+    identifiers : {"drop", "keep"}, default "drop"
+        What to do with the columns of a frame that only tell rows apart.
+    backend : {"auto", "numpy", "cpu", "cuda"}, optional
+        Where to compute. By default, as configured.
 
-    Attributes:
-        rules_: The ``RuleSet``.
-        classes_: The classes, in the order of ``predict_proba``.
+    Attributes
+    ----------
+    rules_ : RuleSet
+        The rules.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, in the order of ``predict_proba``.
+    notes_ : tuple of str
+        Choices made in reading ``X``, which its user should check.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["no", "yes", "no", "yes"]
+    >>> rg.RuleClassifier().fit(X, y).rules_[0]
+    IF x1 = 0 THEN y = no
     """
 
     def __init__(
         self,
         method: str = "covering",
         *,
-        kind: str = "certain",
+        kind: Literal["certain", "possible"] = "certain",
         quality: str | None = None,
         min_support: float = 0,
         max_length: int | None = None,
         reduct: bool = False,
-        discretize: str = "quantile",
+        discretize: Discretize = "quantile",
         bins: int = 10,
         nominal: Any = None,
-        identifiers: str = "drop",
+        identifiers: Identifiers = "drop",
         backend: str | None = None,
     ) -> None:
         self.method, self.kind, self.quality = method, kind, quality
@@ -48,13 +84,35 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         self.identifiers, self.backend = identifiers, backend
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        weights, least = whole_weights(sample_weight), self.min_support
-        if isinstance(least, Integral) and weights.scale != 1:
-            least = math.ceil(least * weights.scale)
-            if least > weights.counts.sum():
+        """Induce the rules.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_rows, n_columns)
+            The rows, which may hold text, categories and missing cells.
+        y : array-like of shape (n_rows,)
+            The class of each row.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["no", "yes", "no", "yes"]
+        >>> len(rg.RuleClassifier().fit(X, y).rules_)
+        2
+        """
+        weights, min_support = whole_weights(sample_weight), self.min_support
+        if isinstance(min_support, Integral) and weights.scale != 1:
+            min_support = math.ceil(min_support * weights.scale)
+            if min_support > weights.counts.sum():
                 raise InputError(
                     f"min_support={self.min_support} is more than all the weights add up to. "
-                    "Give it as a share, as 0.01."
+                    "Give it as a fraction, as 0.01."
                 )
         with config_context(backend=self.backend):
             table = self._table(X, y, weights, self.identifiers)
@@ -64,17 +122,54 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
                 kind=self.kind,
                 attributes=reduce(table) if self.reduct else None,
                 quality=self.quality,
-                min_support=least,
+                min_support=min_support,
                 max_length=self.max_length,
             )
         self.classes_ = class_array(table.classes)
         return self
 
     def predict(self, X: Any) -> HostArray:
+        """Predict classes by the rules.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_rows, n_columns)
+            Rows with the columns that ``fit`` saw.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The class of each row.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["no", "yes", "no", "yes"]
+        >>> rg.RuleClassifier().fit(X, y).predict([[0, 1]]).tolist()
+        ['yes']
+        """
         rows = self._named(self._new_rows(X))
         return self.rules_.predict(rows)
 
     def predict_proba(self, X: Any) -> HostArray:
-        """Each class's share of the votes."""
+        """Give each class's fraction of the rules' votes.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_rows, n_columns)
+            Rows with the columns that ``fit`` saw.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            Where no rule votes, the fractions are those of the training rows.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["no", "yes", "no", "yes"]
+        >>> rg.RuleClassifier().fit(X, y).predict_proba([[0, 1]]).tolist()
+        [[0.0, 1.0]]
+        """
         rows = self._named(self._new_rows(X))
         return self.rules_.predict_proba(rows)

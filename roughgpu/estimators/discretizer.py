@@ -17,13 +17,38 @@ from roughgpu_kernels.table import HostArray, device_of, is_on_device, to_device
 
 @public
 class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # type: ignore[misc]
-    """Gives the cells of columns with over 20 numbers or dates the number of their bin, from 0.
+    """A scikit-learn transformer that replaces numbers and dates by the number of their bin.
 
-    Missing cells become NaN there, and other columns pass unchanged. The parameters are those of
-    a table. Only ``discretize="mdl"`` looks at ``y``.
+    It bins the columns with over 20 different values, as a decision table does. Only
+    ``discretize="mdl"`` looks at ``y``.
 
-    Attributes:
-        cuts_: By name, where the bins of each binned column meet.
+    Parameters
+    ----------
+    discretize : {"quantile", "width", "mdl", "none"}, default "quantile"
+        How to bin columns of over 20 numbers or dates, as in :func:`read_table`.
+    bins : int, default 10
+        How many bins to aim for.
+    nominal : column or list of columns, optional
+        Columns whose values are categories, however many numbers they hold.
+
+    Attributes
+    ----------
+    cuts_ : dict of str to tuple
+        By name, where the bins of each binned column meet.
+    notes_ : tuple of str
+        Choices made in reading ``X``, which its user should check.
+
+    References
+    ----------
+    U. M. Fayyad and K. B. Irani, "Multi-interval discretization of continuous-valued attributes
+    for classification learning".
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> X = [[n] for n in range(40)]
+    >>> rg.Discretizer(bins=4).fit(X).cuts_
+    {'x0': (9.5, 19.5, 29.5)}
     """
 
     def __init__(
@@ -32,10 +57,51 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
         self.discretize, self.bins, self.nominal = discretize, bins, nominal
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Find the cuts.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_rows, n_columns)
+            The rows, which may hold text, categories and missing cells.
+        y : array-like of shape (n_rows,), optional
+            The class of each row, which only mdl needs.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> X = [[n] for n in range(40)]
+        >>> rg.Discretizer(bins=2).fit(X).cuts_
+        {'x0': (19.5,)}
+        """
         self.cuts_ = self._table(X, y, whole_weights(sample_weight)).cuts
         return self
 
     def transform(self, X: Any) -> Any:
+        """Replace the cells of the binned columns by the number of their bin, from 0.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_rows, n_columns)
+            Rows with the columns that ``fit`` saw.
+
+        Returns
+        -------
+        array or frame of shape (n_rows, n_columns)
+            Missing cells stay missing, and the other columns pass unchanged.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> X = [[n] for n in range(40)]
+        >>> rg.Discretizer(bins=4).fit(X).transform([[3], [25]]).tolist()
+        [[0.0], [2.0]]
+        """
         X = self._new_rows(X)
         numbers = self._bin_numbers(X)
         if hasattr(X, "iloc"):

@@ -7,6 +7,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from roughgpu.backends.config import config_context
+from roughgpu.columns.options import Discretize, Identifiers
 from roughgpu.errors import InputError
 from roughgpu.estimators.base import TableEstimator, whole_weights
 from roughgpu.evaluation.selections import how_many
@@ -20,7 +21,25 @@ class _Selector(SelectorMixin, TableEstimator):  # type: ignore[misc]
     support_: HostArray
 
     def transform(self, X: Any) -> Any:
-        """The chosen columns as they were given: not binned, and of a frame as a frame."""
+        """Keep the chosen columns.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_rows, n_columns)
+            Rows with the columns that ``fit`` saw.
+
+        Returns
+        -------
+        array or frame of shape (n_rows, n_kept)
+            The columns as they were given, without bins. A frame stays a frame.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["no", "yes", "no", "yes"]
+        >>> rg.ReductSelector().fit(X, y).transform([[7, 8]]).tolist()
+        [[8]]
+        """
         X, kept = self._new_rows(X), np.flatnonzero(self.support_).tolist()
         if hasattr(X, "iloc"):
             return X.iloc[:, kept]
@@ -43,11 +62,44 @@ class _Selector(SelectorMixin, TableEstimator):  # type: ignore[misc]
 
 @public
 class ReductSelector(_Selector):
-    """Keeps the columns of a reduct. The parameters are those of ``reduce`` and of a table.
+    """A scikit-learn selector that keeps the columns of a reduct.
 
-    Attributes:
-        reduct_: The ``Reduct``, with its proof.
-        support_: For each column, whether it is kept.
+    Parameters
+    ----------
+    method : str, default "resemblance"
+        A method of :func:`reduce`.
+    tolerance : float, default 0
+        The further fraction of rows that may be misclassified.
+    keep : str or list of str, optional
+        Attributes that are never deleted.
+    lam : float, optional
+        For ``"rrcb"``, the weight λ of resemblance between classes.
+    discretize : {"quantile", "width", "mdl", "none"}, default "quantile"
+        How to bin columns of over 20 numbers or dates, as in :func:`read_table`.
+    bins : int, default 10
+        How many bins to aim for.
+    nominal : column or list of columns, optional
+        Columns whose values are categories, however many numbers they hold.
+    identifiers : {"drop", "keep"}, default "drop"
+        What to do with the columns of a frame that only tell rows apart.
+    backend : {"auto", "numpy", "cpu", "cuda"}, optional
+        Where to compute. By default, as configured.
+
+    Attributes
+    ----------
+    reduct_ : Reduct
+        The reduct, with its proof.
+    support_ : ndarray of bool
+        For each column, whether it is kept.
+    notes_ : tuple of str
+        Choices made in reading ``X``, which its user should check.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["no", "yes", "no", "yes"]
+    >>> rg.ReductSelector().fit(X, y).support_.tolist()
+    [False, True]
     """
 
     def __init__(
@@ -57,10 +109,10 @@ class ReductSelector(_Selector):
         tolerance: float = 0,
         keep: Any = None,
         lam: float | None = None,
-        discretize: str = "quantile",
+        discretize: Discretize = "quantile",
         bins: int = 10,
         nominal: Any = None,
-        identifiers: str = "drop",
+        identifiers: Identifiers = "drop",
         backend: str | None = None,
     ) -> None:
         self.method, self.tolerance, self.keep, self.lam = method, tolerance, keep, lam
@@ -68,6 +120,28 @@ class ReductSelector(_Selector):
         self.identifiers, self.backend = identifiers, backend
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Find a reduct.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_rows, n_columns)
+            The rows, which may hold text, categories and missing cells.
+        y : array-like of shape (n_rows,)
+            The class of each row.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["no", "yes", "no", "yes"]
+        >>> rg.ReductSelector().fit(X, y).reduct_.attributes
+        ('x1',)
+        """
         with config_context(backend=self.backend):
             table = self._table(X, y, whole_weights(sample_weight), self.identifiers)
             self.reduct_ = reduce(
@@ -78,14 +152,48 @@ class ReductSelector(_Selector):
 
 @public
 class RankSelector(_Selector):
-    """Keeps the best ``n_attributes`` columns: by default, as many as the default reduct has.
+    """A scikit-learn selector that keeps the columns that rank best.
 
-    The other parameters are those of ``rank_attributes`` and of a table.
+    Parameters
+    ----------
+    method : str, default "association"
+        A method of :func:`rank_attributes`.
+    n_attributes : int, optional
+        How many columns to keep. By default, as many as the default reduct has.
+    neighbours : int, optional
+        For ``"relieff"``, how many neighbours to take in each class; 10 by default.
+    sample : int, optional
+        For ``"relieff"``, how many rows to draw and seek the neighbours of; by default all.
+    random_state : int or numpy.random.Generator, default 0
+        The seed for that sample.
+    discretize : {"quantile", "width", "mdl", "none"}, default "quantile"
+        How to bin columns of over 20 numbers or dates, as in :func:`read_table`.
+    bins : int, default 10
+        How many bins to aim for.
+    nominal : column or list of columns, optional
+        Columns whose values are categories, however many numbers they hold.
+    identifiers : {"drop", "keep"}, default "drop"
+        What to do with the columns of a frame that only tell rows apart.
+    backend : {"auto", "numpy", "cpu", "cuda"}, optional
+        Where to compute. By default, as configured.
 
-    Attributes:
-        ranking_: The scores by name, the best first.
-        scores_: The score of each column, which is NaN for an identifier.
-        support_: For each column, whether it is kept.
+    Attributes
+    ----------
+    ranking_ : pandas.Series
+        The scores by name, the best first.
+    scores_ : ndarray of float
+        The score of each column, which is NaN for an identifier.
+    support_ : ndarray of bool
+        For each column, whether it is kept.
+    notes_ : tuple of str
+        Choices made in reading ``X``, which its user should check.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["no", "yes", "no", "yes"]
+    >>> rg.RankSelector("info_gain", 1).fit(X, y).support_.tolist()
+    [False, True]
     """
 
     def __init__(
@@ -96,10 +204,10 @@ class RankSelector(_Selector):
         neighbours: int | None = None,
         sample: int | None = None,
         random_state: Any = 0,
-        discretize: str = "quantile",
+        discretize: Discretize = "quantile",
         bins: int = 10,
         nominal: Any = None,
-        identifiers: str = "drop",
+        identifiers: Identifiers = "drop",
         backend: str | None = None,
     ) -> None:
         self.method, self.n_attributes = method, n_attributes
@@ -108,6 +216,28 @@ class RankSelector(_Selector):
         self.identifiers, self.backend = identifiers, backend
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Rank the columns.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (n_rows, n_columns)
+            The rows, which may hold text, categories and missing cells.
+        y : array-like of shape (n_rows,)
+            The class of each row.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["no", "yes", "no", "yes"]
+        >>> rg.RankSelector("info_gain").fit(X, y).scores_.tolist()
+        [0.0, 1.0]
+        """
         weights = whole_weights(sample_weight)
         if weights.scale != 1 and self.method == "relieff":
             raise InputError("ReliefF counts a row's copies as neighbours. Give it whole weights.")

@@ -78,11 +78,9 @@ def evaluate(
                     attributes = sorted(positions_of(table, selected))
                     for name in classifiers:
                         progress.report(f"{name} on {label}")
-                        predicted, seconds = _timed(
-                            partial(predictions, name, fold, attributes, seed)
-                        )
+                        labels, seconds = _timed(partial(predictions, name, fold, attributes, seed))
                         tallies[label, name].append(
-                            (_tally(fold, predicted, len(table.classes)), seconds)
+                            (_tally(fold, labels, len(table.classes)), seconds)
                         )
 
         notes = parts.notes

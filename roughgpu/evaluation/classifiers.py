@@ -36,10 +36,8 @@ def predictions(classifier: str, fold: Fold, attributes: Sequence[int], seed: in
         fold.test_codes[attributes].T,
     )
     if classifier == "forest":  # each of up to two nodes a row holds a count for every class
-        n_counts = TREES * 2 * table.n_rows * len(fold.classes)
-        limits.check(
-            "nodes times classes in a forest", n_counts, limits.MAX_FOREST, "Use the tree."
-        )
+        size = TREES * 2 * table.n_rows * len(fold.classes)
+        limits.check("nodes times classes in a forest", size, limits.MAX_FOREST, "Use the tree.")
     if classifier == "svm":
         coder = OneHotEncoder(handle_unknown="ignore")
         training, test = coder.fit_transform(training), coder.transform(test)

@@ -1,5 +1,6 @@
 """Turns a table's codes back into values, as a pandas frame."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,8 @@ def _decoded(domain: Domain, codes: HostArray) -> Any:
     values = pd.Series(domain.values, dtype=object)
     if domain.cuts is not None:
         values = values.astype(pd.CategoricalDtype(values[: domain.n_known], ordered=True))
-    elif domain.has_missing and not any(isinstance(value, float) for value in domain.values):
-        values = values.convert_dtypes()  # so that integers beside a gap do not become floats
+    elif domain.has_missing and {*map(type, domain.values[:-1])} in ({int}, {bool}):
+        with suppress(OverflowError, TypeError):  # beyond 64 bits, they stay objects
+            return pd.array(domain.values).take(codes)  # nullable, since floats would round
+        return values.array.take(codes)
     return values.infer_objects().array.take(codes)

@@ -15,7 +15,7 @@ def _in_2027(monkeypatch):
     monkeypatch.setattr(centuries, "this_year", lambda: 2027)
 
 
-def typed(years):
+def written(years):
     return "a,class\n" + "".join(f"25/03/{year % 100:02},c{year}\n" for year in years)
 
 
@@ -37,14 +37,14 @@ def arff(pattern, cells):
     ids=str,
 )
 def test_two_digit_years_are_not_far_ahead_and_stay_in_order(write, years):
-    table = rg.read_table(write(typed(years)), discretize="none", date_order="dmy")
+    table = rg.read_table(write(written(years)), discretize="none", date_order="dmy")
     assert decoded(table, "a") == [date(year, 3, 25) for year in years]
 
 
 @pytest.mark.parametrize("years", [[1935, 1955, 1970], [1995, 2005, 2030], [1950, 2015, 2029]])
 def test_a_two_digit_year_to_come_lies_near_the_others(write, monkeypatch, years):
     monkeypatch.setattr(centuries, "this_year", lambda: 2027)
-    table = rg.read_table(write(typed(years)), date_order="dmy")
+    table = rg.read_table(write(written(years)), date_order="dmy")
     assert [day.year for day in decoded(table, "a")] == years
 
 
@@ -58,10 +58,10 @@ def test_two_digit_years_in_any_spelling(write, form):
 @pytest.mark.parametrize(
     ("train", "new", "answer"),
     [
-        (typed(range(1930, 1950, 3)), typed([1930]), "c1930"),
-        (typed([1940, 2020]), typed([1940]), "c1940"),
-        (typed([1938, 2024]), typed([1938, 2036]), "c1938"),
-        ("a,class\n25/03/2050,far\n" + "25/03/2020,near\n" * 2, typed([2050]), "far"),
+        (written(range(1930, 1950, 3)), written([1930]), "c1930"),
+        (written([1940, 2020]), written([1940]), "c1940"),
+        (written([1938, 2024]), written([1938, 2036]), "c1938"),
+        ("a,class\n25/03/2050,far\n" + "25/03/2020,near\n" * 2, written([2050]), "far"),
         (arff("yyMMdd", ["200102", "500102"]), arff("yyMMdd", ["500102"]), "c1"),
     ],
     ids=["run", "later", "neighbour", "four digits", "arff"],
@@ -75,10 +75,10 @@ def test_saved_rules_keep_their_century(write, tmp_path, monkeypatch, train, new
 
 def test_rules_that_were_stored_without_a_window(write, tmp_path):
     """Their two-digit years ran from 1969 to 2068."""
-    rg.induce_rules(rg.read_table(write(typed([1940, 1968])))).save(path := tmp_path / "r.json")
+    rg.induce_rules(rg.read_table(write(written([1940, 1968])))).save(path := tmp_path / "r.json")
     text = json.dumps(json.loads(path.read_text())).replace("dmy 1938", "dmy")
     path.write_text(text.replace('"19', '"20'))
-    assert list(rg.load_rules(path).predict(write(typed([1968, 1940])))) == ["c1968", "c1940"]
+    assert list(rg.load_rules(path).predict(write(written([1968, 1940])))) == ["c1968", "c1940"]
 
 
 @pytest.mark.parametrize(

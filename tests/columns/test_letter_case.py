@@ -1,4 +1,4 @@
-"""Which spellings of typed words are one value."""
+"""Which spellings of written words are one value."""
 
 import pytest
 

@@ -61,14 +61,14 @@ def sample(seed, rows=None):
     return (frame.sort_values("y") if seed % 3 else frame), options
 
 
-def check_reduct(ours, whole, method, **options):
-    found, expected = (rg.reduce(table, method, **options) for table in (ours, whole))
+def check_reduct(sharded, whole, method, **options):
+    found, expected = (rg.reduce(table, method, **options) for table in (sharded, whole))
     same = {"backend": "", "proof": found.proof.keys()}
     assert replace(found, **same) == replace(expected, **same | {"proof": expected.proof.keys()})
     cells = {name: decoded(whole, name) for name in (*found.attributes, "y")}
     for name, ((i, j), values, classes) in found.proof.items():
-        assert [own for own, column in cells.items() if column[i] != column[j]] == [name, "y"]
-        assert (values, classes) == tuple((cells[own][i], cells[own][j]) for own in (name, "y"))
+        assert [key for key, column in cells.items() if column[i] != column[j]] == [name, "y"]
+        assert (values, classes) == tuple((cells[key][i], cells[key][j]) for key in (name, "y"))
 
 
 @pytest.mark.parametrize("count", [1, 3, 7])
@@ -78,13 +78,13 @@ def test_reducts_on_worker_processes(cluster, count, monkeypatch):
     frame = pd.DataFrame(rng.integers(0, 2, (150, 4))).add_prefix("a").assign(z=rng.random(150))
     frame = frame.assign(y=(frame.a0 ^ frame.a2) + (rng.random(150) < 0.1)).sort_values("y")
     frame.iloc[-1, 1] = 7
-    ours, whole = (
+    sharded, whole = (
         rg.DecisionTable.from_dask(split(frame, count), bins=2),
         rg.DecisionTable.from_frame(frame, bins=2),
     )
     for method in METHODS:
-        check_reduct(ours, whole, method)
-    assert rg.core(ours) == rg.core(whole)
+        check_reduct(sharded, whole, method)
+    assert rg.core(sharded) == rg.core(whole)
     assert any(cluster.has_what().values())
 
 
@@ -94,13 +94,13 @@ def test_reducts_and_cores(here, seed, monkeypatch):
     monkeypatch.setattr(backend, "BUCKET_ROWS", 20)
     monkeypatch.setattr(labels, "LABELS_A_VIEW", [4, 1 << 16][seed % 2])
     frame, options = sample(seed, rows=10 + 2 * seed)
-    ours = rg.DecisionTable.from_dask(split(frame, seed % 4 + 2), **options)
+    sharded = rg.DecisionTable.from_dask(split(frame, seed % 4 + 2), **options)
     whole = rg.DecisionTable.from_frame(frame, **options)
     for method in METHODS:
-        check_reduct(ours, whole, method)
-    check_reduct(ours, whole, "resemblance", tolerance=0.1)
+        check_reduct(sharded, whole, method)
+    check_reduct(sharded, whole, "resemblance", tolerance=0.1)
     for preserve in "discernibility", "entropy", "decision", "positive":
-        assert rg.core(ours, preserve=preserve) == rg.core(whole, preserve=preserve)
+        assert rg.core(sharded, preserve=preserve) == rg.core(whole, preserve=preserve)
 
 
 def test_every_workers_backend(here, backend):
@@ -133,8 +133,8 @@ def labelled(seed):
             "x": gapped(drawn() + 1),
             "No": np.arange(n),
             "size": gapped(drawn() / 7),
-            "typed": gapped(texts("")).fillna("?"),
-            "typed_id": gapped(texts("")).fillna("?"),
+            "written": gapped(texts("")).fillna("?"),
+            "written_id": gapped(texts("")).fillna("?"),
             "n": rng.choice([[1], [0, 1], [0, 0, 1], [1, 1, 1, 2], [0, 1, 9]][seed % 5], n)
             | (np.arange(n) == 0),
             "y": rng.integers(0, 2, n),
@@ -152,7 +152,9 @@ def test_weights_their_expansion_and_shards_have_the_same_identifiers(
 
     monkeypatch.setattr(identifiers, "BUCKET_VALUES", 30)
     frame, tables = labelled(seed), rg.DecisionTable
-    frame.loc[frame.n == 0, ["typed", "typed_id"]] = "7"  # a ? shows the type whatever its weight
+    frame.loc[frame.n == 0, ["written", "written_id"]] = (
+        "7"  # a ? shows the type whatever its weight
+    )
     expanded = frame.loc[frame.index.repeat(frame.n)]
     expected = read(tables.from_frame, expanded, ignore="n")
     assert read(tables.from_frame, frame, weights="n") == expected
@@ -182,24 +184,24 @@ def test_a_question_mark_in_one_shard_shows_the_numbers_of_all(here, sent, monke
     frame = pd.DataFrame(
         {"a": cells, "b": pd.Categorical(cells[:30] + cells[30:][-1:] * 30), "y": 0}
     )
-    ours = rg.DecisionTable.from_dask(split(frame, 3))
-    assert ours.domains == rg.DecisionTable.from_frame(frame).domains
-    assert (list(ours.cuts), ours.domains["a"].has_missing) == (["a"], True)
+    sharded = rg.DecisionTable.from_dask(split(frame, 3))
+    assert sharded.domains == rg.DecisionTable.from_frame(frame).domains
+    assert (list(sharded.cuts), sharded.domains["a"].has_missing) == (["a"], True)
 
 
 @pytest.mark.parametrize("on_missing", ["keep", "drop", "fill"])
 def test_rows_without_a_class_are_dropped_as_in_one_piece(here, on_missing):
     frame = everyday(0).assign(y=lambda rows: rows.word.where(rows.few > 4))
     options = {"missing_class": "drop", "on_missing": on_missing, "weights": "n"}
-    ours = rg.DecisionTable.from_dask(split(frame, 3), **options)
+    sharded = rg.DecisionTable.from_dask(split(frame, 3), **options)
     whole = rg.DecisionTable.from_frame(frame, **options)
-    assert (ours.domains, ours.n_rows, ours.total_weight) == (
+    assert (sharded.domains, sharded.n_rows, sharded.total_weight) == (
         whole.domains,
         whole.n_rows,
         whole.total_weight,
     )
-    assert {note for note in whole.notes if note.startswith("Dropped")} <= {*ours.notes}
-    assert rg.reduce(ours).attributes == rg.reduce(whole).attributes
+    assert {note for note in whole.notes if note.startswith("Dropped")} <= {*sharded.notes}
+    assert rg.reduce(sharded).attributes == rg.reduce(whole).attributes
     with pytest.raises(rg.InputError, match="No row has a class"):
         rg.DecisionTable.from_dask(split(frame.assign(y=None), 2), **options)
 
@@ -279,20 +281,22 @@ def test_codes_and_cuts_are_agreed_exactly(here, options, sent, monkeypatch):
     monkeypatch.setattr(build, "SENT_VALUES", sent)
     monkeypatch.setattr(ranges, "PIECES", 21)
     frame = everyday(len(options))
-    ours, whole = (
+    sharded, whole = (
         rg.DecisionTable.from_dask(split(frame, 5), **options),
         rg.DecisionTable.from_frame(frame, **options),
     )
-    assert (ours.domains, ours.total_weight) == (whole.domains, whole.total_weight)
-    assert [own[:2] for own in ours.columns] == [own[:2] for own in whole.columns]
+    assert (sharded.domains, sharded.total_weight) == (whole.domains, whole.total_weight)
+    assert [column[:2] for column in sharded.columns] == [column[:2] for column in whole.columns]
     encoded, places = whole.encoded, np.arange(len(frame))
     if whole.input_rows is not None:
         places[whole.input_rows] = np.arange(whole.n_rows)
-    for shard in dask.compute(*ours.encoded.shards):
-        own = np.arange(shard.n_rows) if shard.weights is None else np.flatnonzero(shard.weights)
-        rows = places[shard.numbers[own]]
-        np.testing.assert_array_equal(shard.codes[:, own], encoded.codes[:, rows])
-        np.testing.assert_array_equal(shard.classes[own], encoded.classes[rows])
+    for shard in dask.compute(*sharded.encoded.shards):
+        present = (
+            np.arange(shard.n_rows) if shard.weights is None else np.flatnonzero(shard.weights)
+        )
+        rows = places[shard.numbers[present]]
+        np.testing.assert_array_equal(shard.codes[:, present], encoded.codes[:, rows])
+        np.testing.assert_array_equal(shard.classes[present], encoded.classes[rows])
 
 
 def test_the_client_gets_few_of_a_long_columns_values(here, monkeypatch):
@@ -314,16 +318,16 @@ def test_a_parquet_folder_from_the_command(cluster, tmp_path, monkeypatch):
         tmp_path / "rows", partition_cols=["a1"], row_group_size=15
     )
     asked = "reduce", tmp_path / "rows", "--decision", "y", "--json"
-    whole, ours = (
+    whole, sharded = (
         json.loads(run(*asked, *more).stdout)
         for more in ([], ["--scheduler", cluster.scheduler.address])
     )
-    assert (ours["backend"], ours["rows"], ours["attributes_before"]) == (
+    assert (sharded["backend"], sharded["rows"], sharded["attributes_before"]) == (
         "dask",
         90,
         frame.shape[1] - 1,
     )
-    assert [ours[key] for key in ("attributes", "steps")] == [
+    assert [sharded[key] for key in ("attributes", "steps")] == [
         whole[key] for key in ("attributes", "steps")
     ]
 
@@ -338,7 +342,7 @@ def test_what_shards_cannot_do_is_refused(here):
         rg.evaluate,
         rg.clustering_attribute,
     )
-    for function in (*others, lambda own: rg.reduce(own, "discernibility")):
+    for function in (*others, lambda table: rg.reduce(table, "discernibility")):
         with pytest.raises(rg.InputError, match="in one piece"):
             function(table)
     for make, message in [
@@ -358,7 +362,16 @@ def test_what_shards_cannot_do_is_refused(here):
 def test_what_we_start_listens_on_loopback_only(cluster):
     psutil = pytest.importorskip("psutil")
     processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
-    sockets = [own for process in processes for own in process.net_connections("inet")]
-    listening = [own.laddr.ip for own in sockets if own.status == "LISTEN"]
+    sockets = [each for process in processes for each in process.net_connections("inet")]
+    listening = [each.laddr.ip for each in sockets if each.status == "LISTEN"]
     assert len(listening) >= 3
     assert set(listening) == {"127.0.0.1"}
+
+
+def test_a_sharded_table_has_an_encoder_but_no_parts(here):
+    frame = pd.DataFrame({"a": range(40), "class": [0, 1] * 20})
+    table = rg.DecisionTable.from_dask(split(frame, 2), identifiers="keep")
+    assert table.encoder == rg.DecisionTable.from_frame(frame, identifiers="keep").encoder
+    for call in (lambda: table.select("a")), (lambda: table.take([0])), table.to_frame:
+        with pytest.raises(rg.InputError, match="in one piece"):
+            call()

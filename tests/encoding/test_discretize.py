@@ -110,9 +110,12 @@ def test_on_a_device_as_on_the_host(cupy, method, policy):
     x, y = measurement(1)
     X = np.column_stack([np.where(x % 17 == 0, np.nan, x), x % 3, x])
     options = {"discretize": method, "on_missing": policy, "cuts": {"x2": [9.5]}, "weights": x % 4}
-    ours, theirs = table_of(cupy.asarray(X), cupy.asarray(y), **options), table_of(X, y, **options)
-    assert ours.encoded.on_device
-    assert (contents(ours), ours.total_weight) == (contents(theirs), theirs.total_weight)
+    actual, expected = (
+        table_of(cupy.asarray(X), cupy.asarray(y), **options),
+        table_of(X, y, **options),
+    )
+    assert actual.encoded.on_device
+    assert (contents(actual), actual.total_weight) == (contents(expected), expected.total_weight)
 
 
 def test_given_cuts_and_how_they_read():

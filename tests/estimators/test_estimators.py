@@ -22,7 +22,7 @@ OTHERS = [
     rg.Discretizer("mdl"),
     rg.RuleClassifier("lem2", reduct=True),
 ]
-TRANSFORMERS = [own for own in ESTIMATORS if hasattr(own, "transform")]
+TRANSFORMERS = [estimator for estimator in ESTIMATORS if hasattr(estimator, "transform")]
 
 
 @pytest.fixture
@@ -48,8 +48,8 @@ def test_the_checks_of_scikit_learn(estimator, check):
 
 def test_the_check_that_needs_scipy_set_up_for_it():
     code = "import roughgpu as rg, sklearn.utils.estimator_checks as c\n" + "".join(
-        f"assert {{r['status'] for r in c.check_estimator(rg.{own})}} == {{'passed'}}\n"
-        for own in ESTIMATORS
+        f"assert {{r['status'] for r in c.check_estimator(rg.{estimator})}} == {{'passed'}}\n"
+        for estimator in ESTIMATORS
     )
     subprocess.run(
         [sys.executable, "-c", code], env=os.environ | {"SCIPY_ARRAY_API": "1"}, check=True
@@ -152,7 +152,9 @@ def test_rows_without_the_names_of_the_fit(people):
 
 def test_a_fit_on_a_gpu_loads_without_one(cupy, people):
     X, y = people
-    fitted = [own(backend="cuda").fit(X, y) for own in (rg.ReductSelector, rg.RuleClassifier)]
+    fitted = [
+        estimator(backend="cuda").fit(X, y) for estimator in (rg.ReductSelector, rg.RuleClassifier)
+    ]
     code = (
         "import pickle, sys; sys.modules['cupy'] = None\n"
         "(selector, rules), X = pickle.load(sys.stdin.buffer)\n"

@@ -43,7 +43,7 @@ def test_fidelity_is_that_of_scipy(backend, seed, monkeypatch):
     rng = np.random.default_rng(seed)
     X, y = rng.integers(0, [2, 3, 5, 9], (30, 4)), rng.integers(0, 3, 30)
     weights = rng.integers(0, 4, 30) if seed % 2 else None
-    before, after = (distances(*repeated(X, y, weights), own) for own in (range(4), [1, 3]))
+    before, after = (distances(*repeated(X, y, weights), kept) for kept in (range(4), [1, 3]))
     found = rg.fidelity(table_of(X, y, weights=weights), ["x1", "x3"])
     assert found.pairs == len(before)
     assert found.correlation == pytest.approx(stats.pearsonr(before, after).statistic, abs=1e-11)
@@ -54,8 +54,8 @@ def test_fidelity_is_that_of_scipy(backend, seed, monkeypatch):
 def test_fidelity_over_several_tiles_and_from_a_poor_centre():
     X, y = random_arrays(2, rows=5000, attributes=16)
     table = table_of(X, y, weights=np.where(np.arange(5000) == 7, 10**9, 1))
-    ours, theirs = (rg.fidelity(table, ["x0", "x5"], backend=name) for name in ("cpu", "numpy"))
-    assert np.hstack(ours) == pytest.approx(np.hstack(theirs), rel=1e-9)
+    actual, expected = (rg.fidelity(table, ["x0", "x5"], backend=name) for name in ("cpu", "numpy"))
+    assert np.hstack(actual) == pytest.approx(np.hstack(expected), rel=1e-9)
 
 
 @pytest.mark.parametrize("X", [[[0]], [[0], [1]], [[0], [1], [2]], [[0], [0], [0]]])
@@ -90,7 +90,7 @@ def test_random_labels_stay_unpredictable(origin, write):
         return rg.evaluate(table).to_dict()
 
     found = [evaluation(noise(40, 200, seed))["selections"].values() for seed in range(6)]
-    mean = np.mean([own["scores"]["naive_bayes"]["accuracy"] for some in found for own in some])
+    mean = np.mean([row["scores"]["naive_bayes"]["accuracy"] for run in found for row in run])
     assert mean > 0.75 if origin == "bins of all rows" else mean < 0.6
 
 
@@ -249,8 +249,8 @@ def test_every_classifier_with_a_class_of_one_row():
         1,
         {"x2": 5},
     )
-    assert {own[:2] for own in found["few"].scores.values()} == {(0.99, 2 / 3)}
-    assert {own.accuracy for own in found["none"].scores.values()} == {np.mean(y == "up")}
+    assert {score[:2] for score in found["few"].scores.values()} == {(0.99, 2 / 3)}
+    assert {score.accuracy for score in found["none"].scores.values()} == {np.mean(y == "up")}
     assert json.loads(json.dumps(found.to_dict(), allow_nan=False))["folds"] == 5
 
 

@@ -144,7 +144,7 @@ def test_a_name_in_another_letter_case_is_pointed_out(write):
 
 
 def priced(write, prices, **options):
-    """Rules that call the upper half of some typed prices dear."""
+    """Rules that call the upper half of some written prices dear."""
     rows = (f"{p};{'dear' if 2 * n >= len(prices) else 'cheap'}\n" for n, p in enumerate(prices))
     table = rg.read_table(write("price;y\n" + "".join(rows)), identifiers="keep", **options)
     return rg.induce_rules(table)

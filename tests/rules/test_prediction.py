@@ -123,7 +123,10 @@ def test_a_value_that_was_never_seen_matches_nothing(known, seen, unseen):
     rules = rules_of({"a": pd.Series(known, dtype=object), "y": ["p", "q"]})
     for value in seen + unseen:
         found = rules.explain(pd.DataFrame({"a": pd.Series([value], dtype=object)}))
-        assert found[:2] == ("p", "rules" if any(value is own for own in seen) else "largest class")
+        assert found[:2] == (
+            "p",
+            "rules" if any(value is known for known in seen) else "largest class",
+        )
 
 
 def test_files_and_frames_are_read_as_the_table_was(write):

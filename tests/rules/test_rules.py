@@ -60,10 +60,10 @@ def test_representatives_give_the_rules_of_all_rows(grower, seed, kind):
     table = case(seed)[0]
     positions = list(range(min(len(table.attributes), 3)))
     rows = dispatch.load("cpu", table.encoded, rg.get_config())
-    ours, theirs = (
+    actual, expected = (
         find_rules(b, table, positions, grower, kind) for b in (rows.collapse(positions), rows)
     )
-    assert ours == theirs
+    assert actual == expected
 
 
 @each_grower

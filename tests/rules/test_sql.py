@@ -117,7 +117,7 @@ def test_many_columns(database):
 def test_no_rules_and_a_rule_without_conditions(database):
     rules = rg.induce_rules(table_of([[0], [0], [0]], ["p", "q", "q"]), kind="possible")
     only_p = rules.filter(lambda rule: rule.label == "p")
-    found = [database.predictions(some.to_sql(), {"x0": [5]}) for some in (rules[:0], only_p)]
+    found = [database.predictions(part.to_sql(), {"x0": [5]}) for part in (rules[:0], only_p)]
     assert found == [["q"], ["p"]]
 
 
@@ -314,8 +314,8 @@ TEXT_CASES = {
 def test_text_columns(database, of_file, write, name):
     known, options, expected = TEXT_CASES[name]
     rules = of_file(known, **options)
-    cells = [str(cell) for some in expected.values() for cell in some]
-    labels = [label for label, some in expected.items() for _ in some]
+    cells = [str(cell) for part in expected.values() for cell in part]
+    labels = [label for label, part in expected.items() for _ in part]
     path = write(as_csv({"x": cells, "z": "z" * len(cells)}), "new.csv")
     in_python = rules.predict(path, header=True).tolist()
     for found in in_python, database.predictions(rules.to_sql(), {"x": cells}):

@@ -107,10 +107,10 @@ def _branches(cell: Cell, schema: Schema) -> Iterator[Branch]:
 
     # The words of a frame are taken as they are, but a text column has no NULL for a missing one.
     text = cell.step(cell.raw if words and not is_text else f"TRIM({cell.raw}, {string(BLANKS)})")
-    gaps = dict.fromkeys(
-        [*marks, *settings.format_missing, *(m for m in MISSING if m not in words)]
-    )
-    yield Branch(f"{text} IS NULL" + f" OR {text} IN ({strings(gaps)})" * bool(gaps), code_of(None))
+    usual_marks = [mark for mark in MISSING if mark not in words]
+    gaps = dict.fromkeys([*marks, *settings.format_missing, *usual_marks])
+    is_marked = f" OR {text} IN ({strings(gaps)})" if gaps else ""
+    yield Branch(f"{text} IS NULL{is_marked}", code_of(None))
     if not words:
         yield Branch(f"LOWER({text}) IN ({strings(NOT_NUMBERS)})", code_of(None))
 
@@ -139,9 +139,7 @@ def _steps(cells: Sequence[Cell], codes: Mapping[str, str]) -> Iterator[list[str
         for name, expression in results.items():
             inputs = first.keys() & RESULT.findall(expression)
             first[name] = 1 + max(map(first.__getitem__, inputs), default=0)
-            last_use |= {
-                step_input: max(last_use.get(step_input, 0), first[name]) for step_input in inputs
-            }
+            last_use |= {used: max(last_use.get(used, 0), first[name]) for used in inputs}
         end = 1 + max(first.values())
         for cell in batch:
             results[cell.prefix], first[cell.prefix] = codes[cell.prefix], end

@@ -65,8 +65,10 @@ def _date(cell: Cell, text: str, style: str, first_year: int) -> tuple[str, str]
     )
 
     def field(letter: str) -> str:
-        orders = (some for some in (*parse_dates.ORDERS, "my") if letter in some)
-        cases = " ".join(f"WHEN '{some}' THEN {fields[some.index(letter)]}" for some in orders)
+        orders = (candidate for candidate in (*parse_dates.ORDERS, "my") if letter in candidate)
+        cases = " ".join(
+            f"WHEN '{candidate}' THEN {fields[candidate.index(letter)]}" for candidate in orders
+        )
         return cell.step(f"CASE {order} {cases} END")
 
     day, month, year = map(field, "dmy")

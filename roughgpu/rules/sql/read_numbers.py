@@ -38,8 +38,8 @@ def branches(
     number = cell.step(_number(cell, plain, from_text=is_whole))
 
     if cuts is None:
-        found = {word: code_of(v) for word, v in (INFINITIES | {"true": 1, "false": 0}).items()}
-        yield from among(plain, {word: code for word, code in found.items() if code != UNSEEN})
+        codes = {word: code_of(v) for word, v in (INFINITIES | {"true": 1, "false": 0}).items()}
+        yield from among(plain, {word: code for word, code in codes.items() if code != UNSEEN})
     else:
         yield from among(plain, {word: bisect_right(cuts, v) for word, v in INFINITIES.items()})
     digits = ""
@@ -110,8 +110,8 @@ def _number(cell: Cell, text: str, from_text: bool) -> str:
     )
     number = f"CAST({text} AS DOUBLE PRECISION)"
     if not from_text:
-        typed = f"CAST({cell.column} AS DOUBLE PRECISION)"
-        number = f"CASE WHEN {text} = {cell.raw} THEN {typed} ELSE {number} END"
+        cast = f"CAST({cell.column} AS DOUBLE PRECISION)"
+        number = f"CASE WHEN {text} = {cell.raw} THEN {cast} ELSE {number} END"
     return f"CASE WHEN {is_plain} THEN {number} END"
 
 
@@ -159,13 +159,13 @@ def _equals(number: str, digits: str, value: Any) -> str:
 
 
 def _is_below(number: str, digits: str, cut: Any) -> str:
-    least = least_double(cut)
-    test = str(least > 0).upper() if math.isinf(least) else f"{number} < {double(least)}"
+    bound = least_double(cut)
+    test = str(bound > 0).upper() if math.isinf(bound) else f"{number} < {double(bound)}"
     if not _is_long(cut):
         return test
     written = str(abs(math.ceil(cut)))
-    ours, theirs = f"(LENGTH({digits}), {digits})", f"({len(written)}, '{written}')"
-    exact = f"OR {ours} < {theirs}" if cut > 0 else f"AND {ours} > {theirs}"
+    cell_key, cut_key = f"(LENGTH({digits}), {digits})", f"({len(written)}, '{written}')"
+    exact = f"OR {cell_key} < {cut_key}" if cut > 0 else f"AND {cell_key} > {cut_key}"
     return f"CASE WHEN {digits} = '' THEN {test} ELSE {number} < 0 {exact} END"
 
 

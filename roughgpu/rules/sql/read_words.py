@@ -35,8 +35,8 @@ def branches(
 
     numerals = {word: _shortest(word) for word in words if NUMERAL.fullmatch(word)}
     if numerals and is_typed:
-        found = {s: code_of(float(s) if s in numerals else s) for s in numerals.values()}
-        yield from _seen(cell.step(without_end_zeros(text)), found)
+        codes = {s: code_of(float(s) if s in numerals else s) for s in numerals.values()}
+        yield from _seen(cell.step(without_end_zeros(text)), codes)
     elif numerals:  # as a typed column shows them
         shown = (end for short in numerals.values() for end in (short, repr(float(short))))
         yield from _seen(text, {end: code_of(float(end)) for end in shown})
@@ -94,7 +94,7 @@ def _cases(word: str) -> list[str]:
 
 
 def _compositions(letters: str) -> dict[str, str]:
-    """Each accented letter in either case, by the letter and accent that may be typed for it."""
+    """Each accented letter in either case, by the letter and accent that may be written for it."""
     composed = sorted({*letters, *letters.upper()})
     pairs = ((unicodedata.normalize("NFD", letter), letter) for letter in composed)
     return dict(sorted((p for p in pairs if p[0] != p[1]), key=lambda pair: -len(pair[0])))

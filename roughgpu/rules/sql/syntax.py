@@ -69,7 +69,7 @@ def among(expression: str, codes: Mapping[str, int]) -> list[Branch]:
     texts = defaultdict(list)
     for text, code in codes.items():
         texts[code].append(text)
-    return [Branch(f"{expression} IN ({strings(some)})", code) for code, some in texts.items()]
+    return [Branch(f"{expression} IN ({strings(words)})", code) for code, words in texts.items()]
 
 
 def identifier(name: str) -> str:

@@ -1,0 +1,30 @@
+"""The parts of a table on a GPU stay there, and are those of the table on the host."""
+
+import numpy as np
+import pytest
+
+import roughgpu as rg
+from tests.helpers.generate import table_of
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_parts_of_a_table_on_the_last_device(cupy, weighted):
+    rng, device = np.random.default_rng(0), cupy.cuda.runtime.getDeviceCount() - 1
+    X = np.column_stack([rng.integers(0, n, 200) for n in (2, 18, 400, 900)]).astype(float)
+    X[::50, 2] = np.nan
+    y, rows = rng.integers(0, 15, 200), rng.integers(0, 200, 30)
+    options = {"weights": rng.integers(0, 3, 200) if weighted else None, "nominal": "x3"}
+    with cupy.cuda.Device(device):
+        on_device, device_rows = cupy.asarray(X), cupy.asarray(rows)
+    table, host = table_of(on_device, y, **options), table_of(X, y, **options)
+    part, expected = (
+        table.take(device_rows).select(["x1", "x2"]),
+        host.take(rows).select(["x1", "x2"]),
+    )
+    assert part.encoded.codes.device.id == device
+    assert part.domains == expected.domains
+    assert part.to_frame().equals(expected.to_frame())
+    assert rg.reduce(part).proof == rg.reduce(expected, backend="numpy").proof
+    assert not [note for note in rg.evaluate(part, folds=2).notes if "whole table" in note]
+    codes = table.encoder.transform(on_device).codes("x2")
+    assert codes.tolist() == host.encoder.transform(X).codes("x2").tolist()
