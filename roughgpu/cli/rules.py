@@ -102,8 +102,8 @@ def rules(
             min_support=int(min_support) if float(min_support).is_integer() else min_support,
             max_length=max_length,
         ).sort(sort)
-        export = partial(result.export, table=sql_table)
-        for path, write in (saved, result.save), (exported, export):
+        write_text = partial(result.export, table=sql_table)
+        for path, write in (saved, result.save), (exported, write_text):
             if path:
                 write(path)
                 print_notes([f"Wrote {pluralize(len(result), 'rule')} to {path}."])

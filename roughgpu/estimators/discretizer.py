@@ -111,9 +111,12 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
         elif hasattr(X, "set_column"):  # an Arrow table or batch
             for j, column in numbers.items():
                 X = X.set_column(j, X.column_names[j], pa.array(column, from_pandas=True))
-        elif is_frame(X):  # polars
-            X = X.with_columns(**{X.columns[j]: column for j, column in numbers.items()})
-            X = X.with_columns(X[X.columns[j]].fill_nan(None) for j in numbers)
+        elif is_frame(X):
+            import polars as pl
+
+            X = X.with_columns(
+                pl.Series(X.columns[j], numbers[j], nan_to_null=True) for j in numbers
+            )
         else:
             with device_of(X):
                 cells = to_host(X) if is_on_device(X) and has_subnormals(X) else X
