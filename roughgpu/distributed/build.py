@@ -86,8 +86,8 @@ class _Builder:
             parts, dropped = self._without_gaps(parts, profiles, [decision], NO_CLASS)
         self._set_identifiers_aside(parts, profiles)
         if options.on_missing == "drop":
-            parts, more = self._without_gaps(parts, profiles, self._in_use, GAPS)
-            dropped += more
+            parts, gap_notes = self._without_gaps(parts, profiles, self._in_use, GAPS)
+            dropped += gap_notes
         if dropped:
             _, weight = self._checked(compute(executor.each(Part.sizes, parts)))
             n_left = self._n_counting(parts)
@@ -107,11 +107,8 @@ class _Builder:
         parts = persist([shard(n, part) for n, part in enumerate(parts)])
         by_name = self._readings | {name: column.reading for name, column in columns.items()}
         readings = tuple(by_name[name] for name in self._names)
-        notes = [
-            *self._roles.notes,
-            *(note for column in columns.values() for note in column.notes),
-        ]
-        notes += [*dropped, *identifier_notes(readings)]
+        notes = [note for column in columns.values() for note in column.notes]
+        notes = [*self._roles.notes, *notes, *dropped, *identifier_notes(readings)]
         encoder = fitted_encoder(self._source, options, domains, self._roles.decision)
         encoded = replace(ShardedTable.of(executor, parts, widths, n_classes), n_rows=n_left)
         return FittedTable(encoder, encoded, weight, readings, tuple(notes), n_rows)

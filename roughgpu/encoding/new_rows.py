@@ -9,6 +9,8 @@ from datetime import date, time, timedelta
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from roughgpu.columns import centuries
 from roughgpu.columns.domain import Domain, ParseSettings
 from roughgpu.columns.missing_marks import check_source_marks
@@ -20,7 +22,7 @@ from roughgpu.formatting import format_names, pluralize
 from roughgpu.readers import options as file_options
 from roughgpu.readers.arrays import array_source
 from roughgpu.readers.files import file_source
-from roughgpu_kernels.table import HostArray, is_on_device
+from roughgpu_kernels.table import HostArray
 
 OPTIONS = (
     *("header", "separator", "decimal", "encoding", "names", "sheet", "guess"),
@@ -149,7 +151,9 @@ def _read_like(
         return Declaration(pattern=source.declaration(j).pattern, order=order, first_year=year)
 
     needed = {j: declared(j) for j, name in enumerate(names) if name in domains}
-    matrix = source.matrix if is_on_device(source.matrix) else None  # so that threads are used
+    matrix = source.matrix
+    if isinstance(matrix, np.ndarray) and matrix.dtype.kind == "f":
+        matrix = None  # columns of floats are quicker one by one, on several threads
     return replace(source, column=column, declared=needed, matrix=matrix)
 
 
