@@ -30,7 +30,8 @@ class Rebinner:
             return
         self._options, names = origin.options, origin.attributes
         with suppress(InputError):
-            self._raw = dict(zip(names, origin.read(names), strict=True)) if origin.read else {}
+            if origin.read is not None:
+                self._raw = dict(zip(names, origin.read(names, weights), strict=True))
             if self._raw and all(map(self._is_unchanged, names)):
                 return
         if origin.options.discretize == "mdl":

@@ -359,7 +359,9 @@ class DecisionTable(FittedTable):
         ('b', 'c')
         """
         taken, positions = subtables.take(self._in_one_piece("take"), rows)
-        return _table(taken, self.origin and self.origin.take(positions))
+        return _table(
+            taken, self.origin and self.origin.take(positions, self.encoded.host_weights())
+        )
 
     def to_frame(self) -> "pd.DataFrame":
         """Give the table's values as a pandas frame.

@@ -22,8 +22,8 @@ Reopen: TypeAlias = Callable[[], AbstractContextManager[Source] | None]
 class Origin(NamedTuple):
     """Where the attributes come from whose cuts or fill values were learnt from the rows."""
 
-    read: Callable[[Sequence[str]], list[Reading]] | None
-    """Gives the named columns for the table's rows, on the host. It is ``None`` after pickling."""
+    read: Callable[[Sequence[str], HostArray], list[Reading]] | None
+    """From names and the rows' weights, gives those columns on the host. Pickles have ``None``."""
     options: Options
     attributes: tuple[str, ...]
 
@@ -32,11 +32,11 @@ class Origin(NamedTuple):
         kept = tuple(name for name in self.attributes if name in attributes)
         return self._replace(attributes=kept) if kept else None
 
-    def take(self, rows: HostArray | None) -> "Origin":
-        """The origin of the table that has these of the present table's rows."""
-        if (read := self.read) is None or rows is None:
+    def take(self, rows: HostArray, weights: HostArray) -> "Origin":
+        """The origin of chosen rows. Their cells are still parsed among all the present rows."""
+        if (read := self.read) is None:
             return self
-        return self._replace(read=lambda names: [_take(column, rows) for column in read(names)])
+        return self._replace(read=lambda names, _: [_take(c, rows) for c in read(names, weights)])
 
 
 def origin_of(table: FittedTable, reopen: Reopen, options: Options) -> Origin | None:
@@ -50,10 +50,9 @@ def origin_of(table: FittedTable, reopen: Reopen, options: Options) -> Origin | 
     )
     if table.encoder.decision is None or not learnt:
         return None
-    options, weights = replace(options, weights=None), table.encoded.weights
-    weights = 1 if weights is None else to_host(weights)[: table.encoded.n_rows]
+    options = replace(options, weights=None)
 
-    def read(names: Sequence[str]) -> list[Reading]:
+    def read(names: Sequence[str], weights: HostArray) -> list[Reading]:
         if (opening := reopen()) is None:
             raise InputError("A stream cannot be read twice.")
         with opening as source:
@@ -64,9 +63,10 @@ def origin_of(table: FittedTable, reopen: Reopen, options: Options) -> Origin | 
             input_weights[slice(None) if rows is None else rows] = weights
             on_host = replace(source, matrix=None, column=lambda j: _on_host(source.column(j)))
             encoder = SourceEncoder(on_host, options, input_weights)
-            return [encoder.read(positions[name]) for name in names]
+            columns = [encoder.read(positions[name]) for name in names]
+        return columns if rows is None else [_take(column, rows) for column in columns]
 
-    return Origin(read, options, learnt).take(rows)
+    return Origin(read, options, learnt)
 
 
 def _on_host(column: Column) -> Column:
