@@ -67,7 +67,7 @@ def assign(source: Source, decision: str | int | None, options: Options) -> Role
         raise InputError("decision takes a column's name. To pass its values, use from_arrays.")
     names = source.names
     ignored, wanted = {*options.ignore}, {*options.nominal, *options.numeric, *options.cuts}
-    unused = {j: "ignored on place" for j, name in enumerate(names) if name in ignored}
+    unused = {j: "ignored on request" for j, name in enumerate(names) if name in ignored}
     roles = {j: d.role for j, d in source.declared.items() if d.role and j not in unused}
     weights, notes = _weights(source, options, roles)
 

@@ -135,7 +135,7 @@ def test_fractional_weights(people):
     for estimator, message in [
         (rg.RankSelector("relieff"), "whole weights"),
         (rg.Discretizer("mdl"), "whole weights"),
-        (rg.RuleClassifier(min_support=5), "as a share"),
+        (rg.RuleClassifier(min_support=5), "as a fraction"),
     ]:
         with pytest.raises(rg.InputError, match=message):
             estimator.fit(X, y, sample_weight=np.full(200, 1 / 200))
