@@ -68,8 +68,6 @@ def opened(
     for name in user_options:
         if name not in OPTIONS:
             raise unknown_name_error("option", name, OPTIONS)
-    if hasattr(rows, "encoder"):
-        raise InputError("Give raw rows, not a DecisionTable: the frame, array or path.")
     of_file, options = file_options.checked(user_options)
     expected = file_options.ExpectedColumns(
         layout.attributes or layout.columns[:1],  # rules that need no column still need rows

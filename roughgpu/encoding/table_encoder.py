@@ -82,6 +82,8 @@ class TableEncoder:
         >>> rows.codes("x0").tolist(), rows.codes("x1").tolist()
         ([1, 0], [0, -1])
         """
+        if isinstance(rows, FittedTable):
+            raise InputError("Give raw rows, not a DecisionTable: the frame, array or path.")
         domains = {name: self.domains[name] for name in self.attributes if name in self.domains}
         layout = new_rows.Layout(self.attributes, self.columns, self.decision)
         with new_rows.opened(rows, options, layout, domains, self.habits) as opened:

@@ -12,7 +12,7 @@ import numpy as np
 from roughgpu_kernels.table import HostArray
 
 JITTER = 0.25
-"""Weights within this fraction of each other are dealt in a random order, which the seed sets."""
+"""Weights within this fraction of each other are dealt in random order, so the seed matters."""
 
 
 def whole_rows(

@@ -301,8 +301,8 @@ def test_codes_and_cuts_are_agreed_exactly(here, options, sent, monkeypatch):
 
 def test_the_client_gets_few_of_a_long_columns_values(here, monkeypatch):
     monkeypatch.setattr(build, "SENT_VALUES", 1000)
-    sizes, encoded = [], ranges.encoded
-    monkeypatch.setattr(ranges, "encoded", lambda *a: sizes.append(len(a[2])) or encoded(*a))
+    sizes, make = [], ranges.summary_encoder
+    monkeypatch.setattr(ranges, "summary_encoder", lambda *a: sizes.append(len(a[2])) or make(*a))
     frame = pd.DataFrame({"a": np.random.default_rng(0).random(300_000), "y": 0})
     assert (
         rg.DecisionTable.from_dask(split(frame, 3)).cuts == rg.DecisionTable.from_frame(frame).cuts
