@@ -22,20 +22,15 @@ LITERAL_DEFAULTS = {"identifiers": "keep", "letter_case": "keep"}
 
 
 class ReadOptions(TableOptions, total=False):
+    """The options of ``read_table``, whose docstring says what they mean."""
+
     header: bool | None
-    """Whether the first row names the columns."""
     separator: str | None
-    """The character between cells. A space stands for any run of spaces and tabs."""
     decimal: str | None
-    """The decimal mark, for numbers like 1,500 that do not show it."""
     encoding: str | None
-    """The text encoding, by Python's name for it."""
     names: str | os.PathLike[str] | None
-    """A C4.5 ``.names`` file that describes the columns."""
     sheet: str | None
-    """The name of a workbook's sheet."""
     guess: bool
-    """``False`` takes the file literally: its first row is the header, and no row is left out."""
 
 
 class ExpectedColumns(NamedTuple):
