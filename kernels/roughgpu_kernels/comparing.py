@@ -22,10 +22,10 @@ from roughgpu_kernels.table import (
 )
 
 Answers: TypeAlias = Iterable[tuple[str, Any]]
-"""Each with the name of its question."""
+"""Pairs of the name of a question and a backend's answer."""
 
-MOST_PAIRED_ROWS = 512
-"""Differences are asked of this many rows with eight times as many, however large the table."""
+MAX_PAIRED_ROWS = 512
+"""This many rows are paired with eight times as many, however large the table."""
 
 
 class Shape(NamedTuple):
@@ -39,7 +39,7 @@ class Shape(NamedTuple):
     weighted: bool = False
 
     def arrays(self, seed: int) -> tuple[HostArray, HostArray, HostArray | None]:
-        """The values by row and attribute, the classes, and the weights."""
+        """The (rows, n_attributes) int32 values, and the (rows,) classes and weights."""
         rng = np.random.default_rng(seed)
         X = (rng.random((self.rows, len(self.sizes))) ** self.skew * self.sizes).astype(np.int32)
         noise = rng.integers(0, self.classes, self.rows) * (rng.random(self.rows) < 0.05)
@@ -47,7 +47,7 @@ class Shape(NamedTuple):
         return X, y, (np.arange(self.rows) + 1) % 4 if self.weighted else None
 
     def encoded(self, seed: int) -> EncodedTable:
-        """The table whose codes are those values."""
+        """The table whose codes are the values of ``arrays``."""
         X, y, weights = self.arrays(seed)
         codes = np.zeros((len(self.sizes), padded(self.rows)), code_type(max(self.sizes)))
         codes[:, : self.rows] = X.T
@@ -71,35 +71,42 @@ def primitive_answers(backend: Backend, seed: int) -> Iterator[tuple[str, Any]]:
 
     view = backend.view(RowOverrides(np.arange(n_rows) % 3, (np.arange(n_rows) + 1) % 5))
     yield "a view", astuple(view.counts(everything[:2]))
-    cells = backend.collapse(everything[:2]).table.moved(to_host)
-    yield "collapsing", (cells.codes, cells.classes, cells.weights)
+    collapsed = backend.collapse(everything[:2]).table.moved(to_host)
+    yield "collapsing", (collapsed.codes, collapsed.classes, collapsed.weights)
 
-    lines = np.arange(len(everything) + 1)
-    count = backend.supports(backend.item_bits(lines, np.zeros_like(lines)))
-    yield "supports", count(CandidateItemsets.of(np.column_stack([lines, lines[::-1], lines // 2])))
+    columns = np.arange(len(everything) + 1)
+    count = backend.supports(backend.item_bits(columns, np.zeros_like(columns)))
+    yield (
+        "supports",
+        count(CandidateItemsets.of(np.column_stack([columns, columns[::-1], columns // 2]))),
+    )
 
-    n_paired = min(n_rows // 50 + 1, MOST_PAIRED_ROWS)
+    n_paired = min(n_rows // 50 + 1, MAX_PAIRED_ROWS)
     tile = range(n_paired), range(min(n_rows, 8 * n_paired))
     yield (
-        "differences",
+        "discernibility sets",
         backend.discernibility_sets(*tile, bitsets.packed(np.eye(1, len(sizes)) > 0)),
     )
     yield "neighbours", backend.relieff_neighbours(10)(np.arange(min(n_rows, 3)))
     gaps = rng.random((min(n_rows, 2), sum(sizes)))
-    layout = lines[:-1], np.cumsum([0, *sizes[:-1]]), 1, (0.0, 0.0)
+    layout = columns[:-1], np.cumsum([0, *sizes[:-1]]), 1, (0.0, 0.0)
     yield "distances", backend.vdm_moments(ValueDistances(0, gaps, *layout))
 
 
-def disagreements(found: Answers, expected: Answers, shape: Shape) -> Iterator[str]:
+def disagreements(answers: Answers, expected: Answers, shape: Shape) -> Iterator[str]:
     """The questions whose answers differ, as "partitions on the wide table"."""
-    for (question, ours), (_, theirs) in zip(found, expected, strict=True):
-        if not _equal(ours, theirs):
+    for (question, answer), (_, reference) in zip(answers, expected, strict=True):
+        if not _equal(answer, reference):
             yield f"{question} on the {shape.name} table"
 
 
-def _equal(ours: Any, theirs: Any) -> bool:
-    if isinstance(ours, list | tuple):
-        return len(ours) == len(theirs) and all(map(_equal, ours, theirs))
-    if isinstance(ours, np.ndarray) and ours.dtype.kind == "f":
-        return np.allclose(ours, theirs, rtol=1e-9, atol=0)
-    return np.array_equal(ours, theirs) if isinstance(ours, np.ndarray) else bool(ours == theirs)
+def _equal(answer: Any, reference: Any) -> bool:
+    if isinstance(answer, list | tuple):
+        return len(answer) == len(reference) and all(map(_equal, answer, reference))
+    if isinstance(answer, np.ndarray) and answer.dtype.kind == "f":
+        return np.allclose(answer, reference, rtol=1e-9, atol=0)
+    return (
+        np.array_equal(answer, reference)
+        if isinstance(answer, np.ndarray)
+        else bool(answer == reference)
+    )

@@ -202,8 +202,8 @@ class Backend(Counts):
         """Prepare to compare rows with their k nearest in each class, with ReliefF's ties."""
 
     @abstractmethod
-    def vdm_moments(self, gaps: ValueDistances) -> HostArray:
-        """The (N_SUMS,) float64 sums of ``distances``, over a run of rows and all later rows."""
+    def vdm_moments(self, distances: ValueDistances) -> HostArray:
+        """The (N_SUMS,) float64 sums of powers, over a run of rows and all later rows."""
 
     def labelled(self, labeller: Labeller) -> tuple[list[Self], FindTwin]:
         labels = labeller(self.table, self.first_rows(self.all_attributes))

@@ -87,14 +87,16 @@ class EncodedTable:
 
     n_rows: int
     codes: Array
-    """One C-contiguous line per attribute, ``padded(n_rows)`` long."""
+    """(n_attributes, n_padded) unsigned and C-contiguous; n_padded is ``padded(n_rows)``."""
     sizes: tuple[int, ...]
     """The codes of attribute ``a`` are below ``sizes[a]``."""
     classes: Array
+    """(n_padded,) uint16, each below ``n_classes``."""
     n_classes: int
     weights: Array | None = None
+    """(n_padded,) uint32, or ``None`` if every row counts once."""
     numbers: Array | None = None
-    """In a shard, each row's position in the whole table. A collapsed row has that of its first."""
+    """(n_padded,) uint32: in a shard, each row's position in the whole table."""
 
     def __post_init__(self) -> None:
         if not self.on_device:
@@ -141,14 +143,18 @@ class EncodedTable:
         return replace(self, **{name: move(array) for name, array in self._arrays().items()})
 
     def taken(
-        self, rows: HostArray, weights: HostArray, each: Callable[..., Iterable[Any]] = map
+        self, rows: HostArray, weights: HostArray, run_map: Callable[..., Iterable[Any]] = map
     ) -> "EncodedTable":
-        """Some rows of a table on the host, in order, with new weights. ``each`` is a map."""
+        """Some rows of a table on the host, in order, with new weights. ``run_map`` acts as
+        ``map``.
+        """
         if len(rows) == self.n_rows:
             return replace(self, weights=pad(weights, WEIGHT))
         codes = np.zeros((len(self.sizes), padded(len(rows))), self.codes.dtype)
-        lines = codes[:, : len(rows)]
-        list(each(lambda a: self.codes[a].take(rows, None, lines[a], "clip"), range(len(codes))))
+        columns = codes[:, : len(rows)]
+        list(
+            run_map(lambda a: self.codes[a].take(rows, None, columns[a], "clip"), range(len(codes)))
+        )
         classes, weights = pad(self.classes[rows], CLASS), pad(weights, WEIGHT)
         numbers = None if self.numbers is None else pad(self.numbers[rows], np.uint32)
         return EncodedTable(len(rows), codes, self.sizes, classes, self.n_classes, weights, numbers)

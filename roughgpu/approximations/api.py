@@ -152,7 +152,7 @@ def region_sizes(table: DecisionTable, attributes: Names) -> list[tuple[int, int
             zip(*(np.bincount(classes, n).astype(COUNT).tolist() for n in parts), strict=True)
         )
 
-    held = memory_bounds.copy(table.encoded, memory_bounds.most_cells(table.encoded, positions))
+    held = memory_bounds.copy(table.encoded, memory_bounds.max_groups(table.encoded, positions))
     return dispatch.run(job, table.encoded, get_config(), room=held)[0]
 
 

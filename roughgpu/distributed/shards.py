@@ -13,7 +13,7 @@ from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
 from roughgpu_kernels.common.keys import HASH_FACTOR
 from roughgpu_kernels.common.labels import Labeller, Labels
-from roughgpu_kernels.common.memory_bounds import copy, most_cells
+from roughgpu_kernels.common.memory_bounds import copy, max_groups
 from roughgpu_kernels.common.pairing import Witnesses
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import CLASS, Attributes, EncodedTable, HostArray, pad, padded, to_host
@@ -44,7 +44,7 @@ def hash_partition(
 
     Unless ``is_whole``, the hands have just the columns of ``key``.
     """
-    room = 0 if shard is None else copy(shard, most_cells(shard, merged))
+    room = 0 if shard is None else copy(shard, max_groups(shard, merged))
     cells = ask(shard, lambda backend: backend.collapse(merged).table.moved(to_host), room)
     if cells is None:
         return [None] * count

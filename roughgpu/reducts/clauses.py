@@ -1,6 +1,7 @@
 """A family of clauses, kept minimal: one that holds the whole of another says nothing new."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -47,14 +48,9 @@ class Clauses:
         marks = np.zeros(len(sets), bool)
         if len(sets) and len(parts):
             reach = bitsets.sizes(parts).searchsorted(bitsets.sizes(sets) + (not strictly))
-            words, common, shared = _levels(parts)
-            parallel_map(
-                lambda run: hitting_sets.mark_supersets(
-                    sets, *run, reach, words, common, shared, marks
-                ),
-                chunks(len(sets), SETS_A_TASK),
-                self._threads,
-            )
+            mark = partial(hitting_sets.mark_supersets, sets)
+            levels, runs = tuple(_levels(parts)), chunks(len(sets), SETS_A_TASK)
+            parallel_map(lambda run: mark(run, reach, levels, marks), runs, self._threads)
         return marks
 
 

@@ -75,7 +75,7 @@ def induce_rules(
         collapsed = loaded.collapse(positions)
         return find_rules(collapsed, table, positions, grower, kind, *limits, compiled)
 
-    held = memory_bounds.copy(table.encoded, memory_bounds.most_cells(table.encoded, positions))
+    held = memory_bounds.copy(table.encoded, memory_bounds.max_groups(table.encoded, positions))
     (found, sizes), name = dispatch.run(
         job, table.encoded, config, PASSES, is_serial=True, room=held
     )

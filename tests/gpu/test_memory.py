@@ -140,7 +140,7 @@ def just_enough(monkeypatch, pool):
 
     monkeypatch.setattr(residence, "needed_bytes", leaving_no_more)
     monkeypatch.setattr(residence, "RESERVED_BYTES", 0)
-    monkeypatch.setattr(memory_bounds, "BRANCH_ENTRIES", 2000)
+    monkeypatch.setattr(memory_bounds, "ITEMSET_ENTRIES", 2000)
     monkeypatch.setattr(items, "MERGING_PAYS", 1)
     monkeypatch.setattr(enumeration, "COLLAPSED_ROWS", 0)
     monkeypatch.setattr(measures, "DENSE_CELLS", 10_000)

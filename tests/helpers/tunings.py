@@ -14,7 +14,7 @@ CPU = {
         {
             "chunk_rows": 37,
             "part_rows": 11,
-            "joint_cells": 20,
+            "joint_bins": 20,
             "refined_blocks": 40,
             "task_words": 0,
             "run_words": 3,
@@ -22,9 +22,9 @@ CPU = {
     ),
     "cpu-always-hashing": (
         3,
-        {"part_rows": 50, "histogram_cells": 0, "max_span": 9, "refined_rows": 0},
+        {"part_rows": 50, "histogram_bins": 0, "max_span": 9, "refined_rows": 0},
     ),
-    "cpu-all-collide": (2, {"part_rows": 50, "histogram_cells": 0, "hash_factor": 0}),
+    "cpu-all-collide": (2, {"part_rows": 50, "histogram_bins": 0, "hash_factor": 0}),
 }
 CUDA = {
     "cuda": {},
@@ -37,11 +37,11 @@ CUDA = {
     },
     "cuda-always-hashing": {
         "threads": 64,
-        "histogram_cells": 0,
+        "histogram_bins": 0,
         "counters_a_row": 0,
         "max_span": 9,
     },
-    "cuda-all-collide": {"threads": 32, "histogram_cells": 0, "hash_factor": 0},
+    "cuda-all-collide": {"threads": 32, "histogram_bins": 0, "hash_factor": 0},
 }
 EMULATED = {name.replace("cuda", "emulated"): tuning for name, tuning in CUDA.items()}
 """The same C++ kernels on the emulator, which checks their every access. It has no Numba CUDA."""

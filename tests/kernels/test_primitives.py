@@ -32,7 +32,7 @@ class Case(NamedTuple):
     sizes: tuple
     classes: int
     skew: int = 1
-    most_weight: int | None = None
+    max_weight: int | None = None
 
 
 CASES = {
@@ -40,16 +40,16 @@ CASES = {
     "no attributes": Case(20, (), 3),
     "one class": Case(31, (2, 1, 3), 1),
     "a warp": Case(32, (2, 3, 4), 2),
-    "a warp and a row": Case(33, (2, 3, 4), 3, most_weight=3),
+    "a warp and a row": Case(33, (2, 3, 4), 3, max_weight=3),
     "a block and a row": Case(257, (3, 2, 2, 5), 4),
     "one huge block": Case(300, (4, 4, 4, 4), 2, skew=20),
-    "many classes": Case(200, (2, 3, 2), 90, most_weight=2),
+    "many classes": Case(200, (2, 3, 2), 90, max_weight=2),
     "16-bit codes": Case(150, (300, 2, 700), 3, skew=6),
     "32-bit codes": Case(100, (70_000, 3, 70_000), 2, skew=12),
     "keys past 64 bits": Case(120, (200,) * 20, 2, skew=80),
     "sets of two words": Case(40, (2,) * 70, 3, skew=8),
-    "pairs past 32 bits": Case(50, (2, 2, 3), 2, most_weight=40_000_000),
-    "several tiles": Case(4500, (5, 2, 7, 3), 3, skew=2, most_weight=2),
+    "pairs past 32 bits": Case(50, (2, 2, 3), 2, max_weight=40_000_000),
+    "several tiles": Case(4500, (5, 2, 7, 3), 3, skew=2, max_weight=2),
 }
 
 
@@ -60,7 +60,7 @@ class Sample:
         rng = np.random.default_rng(case.rows)
         X = (rng.random((case.rows, len(case.sizes))) ** case.skew * case.sizes).astype(int)
         y = rng.integers(0, case.classes, case.rows)
-        weights = case.most_weight and rng.integers(0, case.most_weight + 1, case.rows)
+        weights = case.max_weight and rng.integers(0, case.max_weight + 1, case.rows)
         codes = np.zeros((X.shape[1], padded(len(X))), np.min_scalar_type(max((1, *case.sizes))))
         codes[:, : len(X)] = X.T
         self.table = EncodedTable(
@@ -109,7 +109,7 @@ def test_class_counts(backend, sample):
         np.testing.assert_array_equal(counts, expected, strict=True)
 
 
-def test_partition(backend, sample):
+def test_first_rows(backend, sample):
     for subset in sample.subsets:
         expected = [-1] * len(sample.X)
         for block in sample.blocks(subset):
@@ -148,8 +148,8 @@ def test_pair_counts(backend, sample):
 
 def test_witnesses(backend, sample):
     X, y = sample.X, sample.y
-    heads = (len(X), 7), (len(X) // 3 + 1, 1), (min(len(X), 9), 50)
-    for subset, (n_rows, n_windows) in product(sample.subsets, heads):
+    prefixes = (len(X), 7), (len(X) // 3 + 1, 1), (min(len(X), 9), 50)
+    for subset, (n_rows, n_windows) in product(sample.subsets, prefixes):
         rows, differences = backend.witnesses(subset, n_rows, n_windows)
         exists = any(
             X[i] != X[j] and y[i] != y[j]
@@ -163,7 +163,7 @@ def test_witnesses(backend, sample):
             assert 0 <= i < j < n_rows
             assert y[i] != y[j]
             assert sample.weights[i] * sample.weights[j]
-            assert differs == [ours != theirs for ours, theirs in zip(X[i], X[j], strict=True)]
+            assert differs == [left != right for left, right in zip(X[i], X[j], strict=True)]
             assert any(differs)
             assert not any(differs[a] for a in subset)
         if not isinstance(backend, NumpyBackend):  # which defines the choice among witnesses
@@ -215,12 +215,15 @@ def test_the_compiled_grower_agrees_with_the_plain_one(sample, quality, memo_byt
     sets = bitsets.packed(np.vstack([members, ~members, np.ones_like(is_target)]))
     lows = np.arange(24, dtype=np.uint32)
     conditions = Conditions.of(RowSets.of(sets.T, np.maximum(sample.weights, 1)), lows, lows + 1)
-    ours, theirs = rule_growth_jit.CompiledGrower(conditions, quality), Grower(conditions, quality)
+    compiled, plain = (
+        rule_growth_jit.CompiledGrower(conditions, quality),
+        Grower(conditions, quality),
+    )
     goal, others = bitsets.packed(np.array([is_target, ~is_target]))
     for _ in range(4):
         if goal.any():
-            (found, rows), (expected, same) = ours(goal, others), theirs(goal, others)
-            assert (found, rows.tolist()) == (expected, same.tolist())
+            (chosen, rows), (expected, same) = compiled(goal, others), plain(goal, others)
+            assert (chosen, rows.tolist()) == (expected, same.tolist())
             assert not (rows & others).any()
             goal = goal & ~rows
 
@@ -239,9 +242,9 @@ def test_suffice(backend, sample):
     expected = [
         all(
             len({sample.y[i] for i in block}) == 1 or len({tuple(sample.X[i]) for i in block}) == 1
-            for block in sample.blocks(np.flatnonzero(line))
+            for block in sample.blocks(np.flatnonzero(mask))
         )
-        for line in members
+        for mask in members
     ]
     assert backend.suffice(members).tolist() == expected
     assert backend.suffice(members[-2:-1]).tolist() == expected[-2:-1]
@@ -249,20 +252,22 @@ def test_suffice(backend, sample):
 
 
 @on_all_pairs
-def test_differences(backend, sample):
+def test_discernibility_sets(backend, sample):
     X, y, n_attributes = sample.X, sample.y, len(sample.everything)
-    ours, theirs = range(len(X))[3:23], range(len(X))[:70]
+    earlier, later = range(len(X))[3:23], range(len(X))[:70]
     sets = {
         frozenset(a for a in sample.everything if X[i][a] != X[j][a])
-        for i, j in product(ours, theirs)
+        for i, j in product(earlier, later)
         if i < j and y[i] != y[j] and sample.weights[i] * sample.weights[j]
     }
     for known in ([], [{0, 1}, {2}] if n_attributes > 2 else []):
-        found = backend.discernibility_sets(
-            ours, theirs, bitsets.packed(bitsets.members_of(known, n_attributes))
+        packed = backend.discernibility_sets(
+            earlier, later, bitsets.packed(bitsets.members_of(known, n_attributes))
         )
-        listed = [frozenset(np.flatnonzero(line)) for line in bitsets.unpacked(found, n_attributes)]
-        expected = {own for own in sets if own and not any(part <= own for part in known)}
+        listed = [
+            frozenset(np.flatnonzero(mask)) for mask in bitsets.unpacked(packed, n_attributes)
+        ]
+        expected = {entry for entry in sets if entry and not any(part <= entry for part in known)}
         assert (len(listed), set(listed)) == (len(expected), expected)
 
 
@@ -271,15 +276,15 @@ def test_weighing_sets_of_rows(sample):
     sets, masks = (rng.random((3, len(sample.X))) < [[0], [0.5], [1]] for _ in range(2))
     for weights in np.array(sample.weights), np.sort(sample.weights):
         count = RowSets.of(bitsets.packed(sets).T, weights).weigh
-        expected = [[int(weights[mask & own].sum()) for own in sets] for mask in masks]
+        expected = [[int(weights[mask & members].sum()) for members in sets] for mask in masks]
         assert [count(mask).tolist() for mask in bitsets.packed(masks)] == expected
 
 
 def test_item_bits_and_supports(backend, sample):
     rows = [[*row, q] for row, q in zip(sample.X, sample.y, strict=True)]
     items = list({item: 0 for row in rows[::-1] for item in list(enumerate(row))[-4:]})[:9]
-    lines, codes = np.array(items).T
-    count = backend.supports(backend.item_bits(lines, codes))
+    columns, codes = np.array(items).T
+    count = backend.supports(backend.item_bits(columns, codes))
     rng = np.random.default_rng(0)
     for depth in range(4):
         prefixes = rng.integers(0, len(items), (8, depth), np.uint16)
@@ -290,7 +295,7 @@ def test_item_bits_and_supports(backend, sample):
             sum(
                 weight
                 for row, weight in zip(rows, sample.weights, strict=True)
-                if all(row[lines[i]] == codes[i] for i in (*prefix, item))
+                if all(row[columns[i]] == codes[i] for i in (*prefix, item))
             )
             for prefix, start, stop in zip(prefixes, starts, stops, strict=True)
             for item in last[start:stop]
@@ -308,11 +313,11 @@ def test_supports_of_sparse_and_dense_items_over_many_words(name, request):
     itemsets = np.array([(a, b, c) for a in range(5) for b in (3, 4) for c in (a, 4)], np.uint16)
     counts = backend.supports(ItemBits(bitsets.packed(has), shifts))(CandidateItemsets.of(itemsets))
     weights = 2 ** shifts.astype(int).repeat(64)
-    assert counts.tolist() == [weights[has[own].all(axis=0)].sum() for own in itemsets]
+    assert counts.tolist() == [weights[has[itemset].all(axis=0)].sum() for itemset in itemsets]
 
 
 @on_all_pairs
-def test_neighbours(backend, sample):
+def test_relieff_neighbours(backend, sample):
     present = np.flatnonzero(sample.weights)
     rows, k = present[:: len(present) // 2 + 1], len(sample.X) % 11 + 1
     numerators, denominators = backend.relieff_neighbours(k)(rows)
@@ -331,29 +336,27 @@ def test_no_pairs_of_rows(backend, sample):
     table, everything = sample.table, np.array(sample.everything, int)
     assert backend.relieff_neighbours(3)(everything[:0]).denominators.shape == (0, table.n_classes)
     assert not len(backend.discernibility_sets(range(0), range(1), bitsets.empty(len(everything))))
-    lines, starts = np.zeros((0, sum(table.sizes))), np.cumsum([0, *table.sizes])[:-1]
-    assert not backend.vdm_moments(
-        ValueDistances(0, lines, everything, starts, 0, (0.0, 0.0))
-    ).any()
+    gaps, starts = np.zeros((0, sum(table.sizes))), np.cumsum([0, *table.sizes])[:-1]
+    assert not backend.vdm_moments(ValueDistances(0, gaps, everything, starts, 0, (0.0, 0.0))).any()
 
 
 @on_all_pairs
-def test_distance_sums(backend, sample):
+def test_vdm_moments(backend, sample):
     X, sizes, first = sample.X, sample.table.sizes, len(sample.X) // 3
-    lines = np.random.default_rng(0).random((min(2, len(X) - first), sum(sizes)))
+    by_row = np.random.default_rng(0).random((min(2, len(X) - first), sum(sizes)))
     order, starts = np.array(sample.everything[::-1], int), np.cumsum([0, *sizes])
     expected = np.zeros(9)
-    for i, line in enumerate(lines, first):
+    for i, to_values in enumerate(by_row, first):
         for j in range(i + 1, len(X)):
-            gaps = [line[starts[a] + X[j][a]] for a in order]
-            x, y = (1 / (1 + math.exp(-math.sqrt(sum(own)))) for own in (gaps, gaps[:2]))
+            gaps = [to_values[starts[a] + X[j][a]] for a in order]
+            x, y = (1 / (1 + math.exp(-math.sqrt(sum(series)))) for series in (gaps, gaps[:2]))
             x, y = x - 0.25, y - 0.125
             powers = [x, x**2, x**3, x**4, y, y**2, y**3, y**4, x * y]
             expected += sample.weights[i] * sample.weights[j] * np.array(powers)
-    found = backend.vdm_moments(
-        ValueDistances(first, lines, order, starts[order], 2, (0.25, 0.125))
+    sums = backend.vdm_moments(
+        ValueDistances(first, by_row, order, starts[order], 2, (0.25, 0.125))
     )
-    np.testing.assert_allclose(found, expected, rtol=1e-11)
+    np.testing.assert_allclose(sums, expected, rtol=1e-11)
 
 
 def test_a_view_shares_the_codes(backend, sample):
@@ -379,15 +382,15 @@ def test_the_entropy_function_is_close_and_keeps_ties():
 
 def test_collapse(backend, sample):
     subset = sample.everything[1:]
-    cells = sorted(
+    groups = sorted(
         (next(i for i in block if sample.y[i] == q), weight)
         for block in sample.blocks(subset)
         for q, weight in sample.votes(block).items()
     )
     collapsed = backend.collapse(subset)
     table = collapsed.table.moved(to_host)
-    assert table.weights[: table.n_rows].tolist() == [weight for _, weight in cells]
-    assert table.codes[:, : table.n_rows].T.tolist() == [sample.X[row] for row, _ in cells]
+    assert table.weights[: table.n_rows].tolist() == [weight for _, weight in groups]
+    assert table.codes[:, : table.n_rows].T.tolist() == [sample.X[row] for row, _ in groups]
     check_pair_counts(collapsed.pair_counts([subset[1:]])[0], sample, subset[1:])
 
 

@@ -43,7 +43,7 @@ def test_a_race_between_blocks_is_caught(driver, addition, races):
         races,
         races,
     )
-    assert ("count_cells" in result.stderr) == races
+    assert ("count_bins" in result.stderr) == races
 
 
 def test_a_write_past_an_array_faults(driver):

@@ -1,4 +1,7 @@
-"""Sets of attributes as lines of 64-bit words: attribute a is bit a % 64 of word a // 64."""
+"""Sets of attributes as rows of 64-bit words: attribute a is bit a % 64 of word a // 64.
+
+Throughout, ``sets`` is (n_sets, n_words) uint64, and ``members`` is (n_sets, n_attributes) bool.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -18,7 +21,7 @@ def empty(n_attributes: int) -> HostArray:
 
 
 def packed(members: HostArray) -> HostArray:
-    """Sets, from truth values by set and attribute."""
+    """``members`` as ``sets``. ``unpacked`` is the inverse."""
     octets = np.zeros((len(members), 8 * n_words(members.shape[1])), np.uint8)
     octets[:, : -(-members.shape[1] // 8)] = np.packbits(members, axis=1, bitorder="little")
     return octets.view(WORD)
@@ -31,19 +34,19 @@ def unpacked(sets: HostArray, n_attributes: int) -> HostArray:
 
 def members_of(subsets: Sequence[Iterable[int]], n_attributes: int) -> HostArray:
     members = np.zeros((len(subsets), n_attributes), bool)
-    for line, subset in zip(members, subsets, strict=True):
-        line[list(subset)] = True
+    for row, subset in zip(members, subsets, strict=True):
+        row[list(subset)] = True
     return members
 
 
 def listed(members: HostArray) -> tuple[HostArray, HostArray]:
-    """The attributes of all sets end to end, and where each set starts and the last ends."""
-    lines, attributes = np.nonzero(members)
-    return attributes.astype(np.uint32), np.searchsorted(lines, np.arange(len(members) + 1))
+    """The uint32 attributes of all sets end to end, and the (n_sets + 1,) offsets of the sets."""
+    rows, attributes = np.nonzero(members)
+    return attributes.astype(np.uint32), np.searchsorted(rows, np.arange(len(members) + 1))
 
 
 def positions(words: HostArray) -> HostArray:
-    """The members of one set, quickly if it is sparse."""
+    """The members of one (n_words,) set, found quickly if it is sparse."""
     (places,) = (words != 0).nonzero()
     (bits,) = np.unpackbits(words[places].view(np.uint8), bitorder="little").view(bool).nonzero()
     return places[bits >> 6] << 6 | bits & 63
@@ -54,7 +57,7 @@ def sizes(sets: HostArray) -> HostArray:
 
 
 def counts(sets: HostArray, n_attributes: int) -> HostArray:
-    """In how many sets each attribute is."""
+    """The number of sets that have each attribute, as (n_attributes,) int64."""
     total, step = np.zeros(n_attributes, np.int64), (1 << 16) // sets.shape[1] + 1
     for start in range(0, len(sets), step):
         total += unpacked(sets[start : start + step], n_attributes).sum(axis=0)
@@ -66,12 +69,12 @@ def holding(sets: HostArray, attribute: int) -> HostArray:
 
 
 def keys(sets: HostArray) -> list[bytes]:
-    """Something to hash for each set."""
+    """A hashable key for each set."""
     return np.ascontiguousarray(sets).view(f"V{8 * sets.shape[1]}").ravel().tolist()
 
 
 def distinct(sets: HostArray) -> HostArray:
-    """The different sets, the smallest first, and like ones near each other."""
+    """The different sets, the smallest first, with similar sets near each other."""
     sets = np.sort(sets, axis=0) if sets.shape[1] == 1 else sets[np.lexsort(sets.T)]
     is_new = np.ones(len(sets), bool)
     is_new[1:] = (sets[1:] != sets[:-1]).any(axis=1)

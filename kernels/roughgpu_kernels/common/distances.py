@@ -1,7 +1,7 @@
-"""Two series of distances over pairs of rows, for the primitive that sums their powers.
+"""Distances by the value difference metric (VDM), whose powers ``vdm_moments`` sums.
 
-For a pair, x is 1 / (1 + e^-√s), where s adds up a gap for every attribute. y is the same for some
-attributes alone. The sums are floats, so backends agree on them only to rounding.
+For a pair of rows, x is 1 / (1 + e^-√s), where s adds up a gap for every attribute. y is the
+same for the chosen attributes alone. The sums are floats, so backends agree only to rounding.
 """
 
 from typing import NamedTuple
@@ -16,11 +16,12 @@ class ValueDistances(NamedTuple):
     """How far each of a run of rows is from every value."""
 
     first_row: int
-    lines: HostArray
-    """By row of the run, and by the values of all attributes end to end."""
+    gaps: HostArray
+    """(n_run, n_values) float64, with the values of all attributes end to end."""
     attributes: HostArray
-    """Every attribute, those of y first."""
+    """(n_attributes,) int64: every attribute, with the ``n_chosen`` chosen ones first."""
     starts: HostArray
-    """Where the values of each of those start in a line."""
+    """(n_attributes,) int64: where the values of each of ``attributes`` start in ``gaps``."""
     n_chosen: int
     centres: tuple[float, float]
+    """What is subtracted from x and from y, so that the powers keep their digits."""

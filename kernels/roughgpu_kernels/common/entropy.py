@@ -12,7 +12,7 @@ import numpy as np
 from roughgpu_kernels.table import COUNT, HostArray
 
 FRACTION_BITS = 26
-"""The most with which n·log₂n fits 63 bits for 2³¹ rows."""
+"""The most fraction bits with which n·log₂n fits 63 bits for 2³¹ rows."""
 TABLE_BITS = 12
 ONE = 1 << FRACTION_BITS
 ERROR = 32
@@ -21,7 +21,7 @@ ERROR = 32
 
 @cache
 def logarithms() -> HostArray:
-    """log₂n for n up to 2**TABLE_BITS, and 0 for 0."""
+    """log₂n in fixed point, as (2**TABLE_BITS + 1,) int64. The entry for 0 is 0."""
     table = np.zeros((1 << TABLE_BITS) + 1, COUNT)
     for prime in range(2, len(table)):
         if not table[prime]:
@@ -33,6 +33,7 @@ def logarithms() -> HostArray:
 
 
 def n_log_n(n: HostArray) -> HostArray:
+    """n·log₂n in units of 1 / ``ONE``, as int64 of the shape of n, for counts below 2³¹."""
     n, table = n.astype(COUNT), logarithms()
     shift = np.maximum(np.frexp(n)[1] - TABLE_BITS, 0).astype(COUNT)
     leading = n >> shift

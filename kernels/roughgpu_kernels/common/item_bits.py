@@ -17,9 +17,9 @@ class Layout(NamedTuple):
     """Which row each bit stands for."""
 
     rows: HostArray | None
-    """For each bit its row, or ``NO_ROW``. ``None`` if bit r is row r."""
+    """(64 * n_words,) int32: each bit's row, or ``NO_ROW``. It is ``None`` if bit r is row r."""
     shifts: HostArray
-    """Each bit of word w weighs 2 ** shifts[w]. They never fall."""
+    """(n_words,) uint8, never falling: each bit of word w weighs 2 ** shifts[w]."""
 
     @classmethod
     def of(cls, n_rows: int, weights: Array | None) -> "Layout":
@@ -34,8 +34,9 @@ class Layout(NamedTuple):
 
 class ItemBits(NamedTuple):
     words: Array
-    """By item and word."""
+    """(n_items, n_words) uint64."""
     shifts: HostArray
+    """(n_words,) uint8, as in ``Layout``."""
 
 
 class CandidateItemsets(NamedTuple):
@@ -46,32 +47,32 @@ class CandidateItemsets(NamedTuple):
     """
 
     prefixes: HostArray
-    """By prefix and place. They may have no items."""
+    """(n_prefixes, depth) unsigned item numbers. The depth may be 0."""
     starts: HostArray
     stops: HostArray
+    """``starts`` and ``stops`` are (n_prefixes,) int64."""
     items: HostArray
+    """(n_last_items,) unsigned item numbers."""
 
     @classmethod
     def of(cls, itemsets: HostArray) -> "CandidateItemsets":
-        """The lines of a matrix."""
+        """The itemsets that are the rows of an (n_itemsets, length) matrix."""
         starts = np.arange(len(itemsets))
         return cls(itemsets[:, :-1].copy(), starts, starts + 1, itemsets[:, -1].copy())
 
     def part(self, first: int, stop: int) -> "CandidateItemsets":
-        """Those of a run of prefixes."""
-        some = slice(first, stop)
-        return CandidateItemsets(
-            self.prefixes[some], self.starts[some], self.stops[some], self.items
-        )
+        """The itemsets whose prefixes are those from ``first`` up to ``stop``."""
+        run = slice(first, stop)
+        return CandidateItemsets(self.prefixes[run], self.starts[run], self.stops[run], self.items)
 
     def offsets(self) -> HostArray:
-        """The position of each prefix's first itemset, and last the number of itemsets."""
+        """Where each prefix's itemsets start, and the last end, as (n_prefixes + 1,) int64."""
         offsets = np.zeros(len(self.starts) + 1, COUNT)
         np.cumsum(self.stops - self.starts, out=offsets[1:])
         return offsets
 
     def listed(self) -> tuple[HostArray, HostArray]:
-        """For each itemset, its prefix and the position in ``items`` of its last item."""
+        """Each itemset's prefix, and its last item's position in ``items``; both (n_itemsets,)."""
         owners = np.arange(len(self.starts)).repeat(self.stops - self.starts)
         return owners, np.arange(len(owners)) + (self.starts - self.offsets()[:-1]).take(owners)
 

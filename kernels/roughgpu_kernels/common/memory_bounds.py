@@ -17,7 +17,7 @@ COUNTERS = 1 << 22
 """The most that several subsets have between them in one launch."""
 WITNESS_WINDOWS = 512
 """The most windows in which a method asks for witnesses."""
-BRANCH_ENTRIES = 1 << 20
+ITEMSET_ENTRIES = 1 << 20
 """The most itemsets and items of their prefixes that are on a device at once."""
 SUMMING_THREADS = 1 << 17
 """The most threads that keep sums of distances."""
@@ -42,13 +42,13 @@ def copy(table: EncodedTable, n_rows: float) -> int:
     return math.ceil(row_bytes * padded(math.ceil(n_rows)))
 
 
-def most_cells(table: EncodedTable, attributes: Iterable[int]) -> int:
-    """The most rows that are left when the table is collapsed on some attributes."""
-    n_cells = table.n_classes
+def max_groups(table: EncodedTable, attributes: Iterable[int]) -> int:
+    """A bound on the rows that are left when the table is collapsed on some attributes."""
+    n_groups = table.n_classes
     for a in attributes:
-        if (n_cells := n_cells * table.sizes[a]) >= table.n_rows:
+        if (n_groups := n_groups * table.sizes[a]) >= table.n_rows:
             break
-    return min(n_cells, table.n_rows)
+    return min(n_groups, table.n_rows)
 
 
 def item_bits(table: EncodedTable, total_weight: int, n_items: int) -> int:
@@ -57,7 +57,7 @@ def item_bits(table: EncodedTable, total_weight: int, n_items: int) -> int:
     n_bits = min(total_weight, math.ceil(table.n_rows * math.log2(total_weight / table.n_rows + 1)))
     words = n_words(n_bits) + total_weight.bit_length()  # each power of two starts a word
     rows_of_bits = 4 * 64 * words
-    return 8 * n_items * words + rows_of_bits + 20 * (BRANCH_ENTRIES + 2 * n_items)
+    return 8 * n_items * words + rows_of_bits + 20 * (ITEMSET_ENTRIES + 2 * n_items)
 
 
 def discernibility_sets(table: EncodedTable, n_pairs: int, n_known: int) -> int:
@@ -70,7 +70,7 @@ def relieff_neighbours(table: EncodedTable, n_rows: int) -> int:
     return copy(table, n_rows) + 3 * 8 * n_rows * table.n_classes * (len(table.sizes) + 1)
 
 
-def vdm_moments(table: EncodedTable, n_lines: int) -> int:
-    """So many lines of ``Gaps``, and each thread's sums."""
-    n_threads = min(SUMMING_THREADS, n_lines * table.n_rows + 1024)
-    return 8 * (n_lines * sum(table.sizes) + N_SUMS * n_threads)
+def vdm_moments(table: EncodedTable, n_run: int) -> int:
+    """The gaps of a run of rows in ``ValueDistances``, and each thread's sums."""
+    n_threads = min(SUMMING_THREADS, n_run * table.n_rows + 1024)
+    return 8 * (n_run * sum(table.sizes) + N_SUMS * n_threads)

@@ -16,19 +16,20 @@ class NeighbourDiffs(NamedTuple):
     """How often the nearest rows of each class differ from a row, as fractions."""
 
     numerators: HostArray
-    """By row, class and attribute."""
+    """(n_queries, n_classes, n_attributes) int64."""
     denominators: HostArray
-    """By row and class: the places filled, times the rows that tie for the last. It may be 0."""
+    """(n_queries, n_classes) int64: the places filled, times the rows that tie for the last."""
 
 
 Neighbours: TypeAlias = Callable[[HostArray], NeighbourDiffs]
 """Compares some present rows, given as (n_queries,) integers, with their neighbours."""
 
 
-def shares(histogram: HostArray, k: int) -> tuple[HostArray, HostArray]:
+def tie_weights(histogram: HostArray, k: int) -> tuple[HostArray, HostArray]:
     """What each row at a distance adds to the numerators, and the denominators.
 
-    ``histogram`` has the other rows by distance on its last axis.
+    ``histogram`` is (..., n_attributes + 1) int64, and has the other rows by distance. The first
+    result has its shape, and the second lacks its last axis.
     """
     closer = histogram.cumsum(axis=-1) - histogram
     places = (k - closer).clip(0, histogram)

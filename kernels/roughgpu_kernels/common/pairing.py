@@ -28,23 +28,22 @@ def window_rows(n_rows: int, n_windows: int) -> int:
     return -(-n_rows // n_windows)
 
 
-def pair_up(found: HostArray, take: Callable[[HostArray], HostArray]) -> Witnesses:
+def pair_up(by_window: HostArray, take: Callable[[HostArray], HostArray]) -> Witnesses:
     """Pair the rows that a backend found with their partners, and with each other.
 
     Rows of one block share a partner, so one attribute may tell all those pairs apart, and a
     search of one-hot columns would learn of one attribute a round. Matching dissenters with the
     other rows of their blocks gives pairs with no row in common.
 
-    Args:
-        found: Shape (windows, 2, 3). For the row that does not dissent and the one that does:
-            the row or ``NO_ROW``, its partner, and the first row of its block.
-        take: Gives the codes of some rows on the host, with shape (attributes, rows).
+    by_window : (n_windows, 2, 3) int32. For the row that does not dissent and the one that does,
+        it has the row or ``NO_ROW``, its partner, and the first row of its block.
+    take : gives the codes of some rows on the host, as (n_attributes, n_taken).
     """
-    agreeing, dissenting = (side[side[:, 0] != NO_ROW] for side in found.swapaxes(0, 1))
-    _, ours, theirs = np.intersect1d(
+    agreeing, dissenting = (side[side[:, 0] != NO_ROW] for side in by_window.swapaxes(0, 1))
+    _, left, right = np.intersect1d(
         _numbered(agreeing[:, 2]), _numbered(dissenting[:, 2]), True, return_indices=True
     )
-    matched = np.column_stack([agreeing[ours, 0], dissenting[theirs, 0]])
+    matched = np.column_stack([agreeing[left, 0], dissenting[right, 0]])
     pairs = np.concatenate([agreeing[:, :2], dissenting[:, :2], matched])
     codes = take(pairs.T.ravel())
     differences = codes[:, : len(pairs)] != codes[:, len(pairs) :]

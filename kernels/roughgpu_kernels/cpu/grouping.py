@@ -3,6 +3,8 @@
 Unsigned indices in the inner loops spare Numba's check for negative ones.
 """
 
+from typing import NamedTuple, TypeAlias
+
 import numpy as np
 
 from roughgpu_kernels.runtime.jit import inlined, kernel
@@ -12,12 +14,39 @@ TILE = 2048  # rows whose keys stay in the first-level cache while each column i
 SLOTS_PER_KEY = 4
 FIRST_SLOTS = 1 << 18
 
+Digits: TypeAlias = tuple[HostArray, HostArray, HostArray]
+"""What keys are made of: the table's codes, (n_digits,) uint32 attributes, and their sizes, which
+have the type of the keys."""
+Chains: TypeAlias = tuple[HostArray, HostArray, HostArray]
+"""The blocks of a part as linked lists, in three int32 arrays: its rows, the position among them
+where each block opens, and for each position the next one in its block, or ``NO_ROW``."""
+
+
+class HashParts(NamedTuple):
+    """Rows sorted into parts by the hash of their keys, chunk by chunk. No block spans parts."""
+
+    keys: HostArray
+    """(n_rows,) int64."""
+    rows: HostArray
+    """(n_rows,) int32."""
+    edges: HostArray
+    """(n_chunks, n_parts + 1) int32: where each part of each chunk starts."""
+    factor: np.uint64
+
+    @property
+    def numbers(self) -> range:
+        return range(self.edges.shape[1] - 1)
+
+    def chains(self, part: int) -> Chains:
+        length = int((self.edges[:, part + 1] - self.edges[:, part]).sum())
+        rows, heads, following = np.empty((3, length), ROW)
+        return rows, heads[: chain_part(self, part, (rows, heads, following))], following
+
 
 @inlined
-def _append_digits(
-    keys: HostArray, codes: HostArray, attributes: HostArray, sizes: HostArray, start: int
-) -> None:
-    """Append to each key the codes of its row. ``sizes`` has the type of the keys."""
+def _append_digits(keys: HostArray, digits: Digits, start: int) -> None:
+    """Append to the keys of a run of rows, from row ``start`` on, the codes of those rows."""
+    codes, attributes, sizes = digits
     for j in range(len(attributes)):
         column, size = codes[attributes[j], start : start + len(keys)], sizes[j]
         for i in range(len(keys)):
@@ -36,63 +65,57 @@ def _scale(hashed: np.uint64, size: int) -> np.uint64:
 
 
 @kernel
-def count_cells(
-    codes: HostArray,
-    attributes: HostArray,
-    sizes: HostArray,
+def count_bins(
+    digits: Digits,
     classes: HostArray,
     weights: HostArray,
-    start: int,
-    stop: int,
+    chunk: tuple[int, int],
     counts: HostArray,
 ) -> None:
-    """Add some rows to ``counts[class, key]``. Empty ``weights`` stand for ones."""
-    flat = counts.reshape(-1)
+    """Add a range of rows to ``counts``, which is (n_classes, n_keys) uint32."""
+    (start, stop), flat = chunk, counts.reshape(-1)
     tile = np.empty(TILE, np.uint32)
     for first in range(start, stop, TILE):
-        cells = tile[: min(TILE, stop - first)]
+        bins = tile[: min(TILE, stop - first)]
         tile_classes = classes[first:]
-        for i in range(len(cells)):
-            cells[i] = tile_classes[i]
-        _append_digits(cells, codes, attributes, sizes, first)
+        for i in range(len(bins)):
+            bins[i] = tile_classes[i]
+        _append_digits(bins, digits, first)
         if len(weights):
             tile_weights = weights[first:]
-            for i in range(len(cells)):
-                flat[cells[i]] += tile_weights[i]
+            for i in range(len(bins)):
+                flat[bins[i]] += tile_weights[i]
         else:
-            for i in range(len(cells)):
-                flat[cells[i]] += 1
+            for i in range(len(bins)):
+                flat[bins[i]] += 1
 
 
 @kernel
 def scatter(
-    codes: HostArray,
-    attributes: HostArray,
-    sizes: HostArray,
+    digits: Digits,
     blocks: HostArray,
     weights: HostArray,
-    start: int,
-    stop: int,
-    factor: np.uint64,
-    keys: HostArray,
-    rows: HostArray,
+    chunk: tuple[int, int],
+    parts: HashParts,
     edges: HostArray,
 ) -> None:
     """Sort the present rows of a chunk into parts by the hash of their keys, keeping their order.
 
-    Part ``p`` of the chunk ends up in ``keys`` and ``rows`` from ``edges[p]`` to ``edges[p + 1]``.
-    ``blocks``, unless empty, is each key's leading digit.
+    blocks : (n_rows,) int32, each key's leading digit, or empty for none
+    parts : receives the chunk's keys and rows, within the chunk's range
+    edges : (n_parts + 1,) int32, this chunk's row of ``parts.edges``, which is filled in
     """
+    (start, stop), (keys, rows, _, factor) = chunk, parts
     n_parts = len(edges) - 1
-    own_keys = np.empty(stop - start, KEY)
-    parts, places = np.empty(stop - start, np.uint32), np.empty(stop - start, np.uint32)
+    unsorted_keys = np.empty(stop - start, KEY)
+    part_of, places = np.empty(stop - start, np.uint32), np.empty(stop - start, np.uint32)
     lengths = np.zeros(n_parts + 1, np.uint32)
     for first in range(start, stop, TILE):
-        tile = own_keys[first - start : first - start + TILE]
-        tile_parts = parts[first - start :]
+        tile = unsorted_keys[first - start : first - start + TILE]
+        tile_parts = part_of[first - start :]
         for i in range(len(tile)):
             tile[i] = blocks[np.uint64(first + i)] if len(blocks) else 0
-        _append_digits(tile, codes, attributes, sizes, first)
+        _append_digits(tile, digits, first)
         for i in range(len(tile)):
             tile_parts[i] = _scale(_hash(np.uint64(tile[i]), factor), n_parts)
         if len(weights):
@@ -110,16 +133,16 @@ def scatter(
     # Sorted within the cache, so that main memory is written in one stream and not one per part.
     order = np.empty(stop - start, np.uint32)
     for i in range(stop - start):
-        order[np.uint32(edges[parts[i]] - start + places[i])] = i
+        order[np.uint32(edges[part_of[i]] - start + places[i])] = i
     chunk_keys, chunk_rows = keys[start:stop], rows[start:stop]
     for i in range(stop - start):
-        chunk_keys[i] = own_keys[order[i]]
+        chunk_keys[i] = unsorted_keys[order[i]]
         chunk_rows[i] = start + order[i]
 
 
 @inlined
 def _chain(keys: HostArray, factor: np.uint64, n_slots: int, following: HostArray) -> bool:
-    """Link equal keys, last to first. Gives up once half the slots are taken."""
+    """Link equal int64 keys in int32 ``following``. Gives up once half the slots are taken."""
     slots = np.full(n_slots, NO_ROW, ROW)
     for j in range(len(keys)):  # each key's first slot, in a loop that vectorises
         following[j] = _scale(_hash(_hash(np.uint64(keys[j]), factor), factor), n_slots)
@@ -139,32 +162,23 @@ def _chain(keys: HostArray, factor: np.uint64, n_slots: int, following: HostArra
 
 
 @kernel
-def chain_part(
-    keys: HostArray,
-    rows: HostArray,
-    starts: HostArray,
-    stops: HostArray,
-    factor: np.uint64,
-    own_rows: HostArray,
-    heads: HostArray,
-    following: HostArray,
-) -> int:
+def chain_part(parts: HashParts, part: int, chains: Chains) -> int:
     """Gather a part from every chunk, and chain the rows of each of its blocks in order.
 
-    Fills in the part's rows, the position among them where each block opens, and for each
-    position the next one in its block, or ``NO_ROW``. Returns the number of blocks.
+    Fills in ``chains``, whose arrays have the length of the part. Returns the number of blocks.
     """
-    length, filled = len(own_rows), 0
-    own_keys = np.empty(length, KEY)
-    for chunk in range(len(starts)):
-        for i in range(starts[chunk], stops[chunk]):
-            own_keys[np.uint64(filled)] = keys[np.uint64(i)]
-            own_rows[np.uint64(filled)] = rows[np.uint64(i)]
+    (keys, rows, edges, factor), (part_rows, heads, following) = parts, chains
+    length, filled = len(part_rows), 0
+    part_keys = np.empty(length, KEY)
+    for chunk in range(len(edges)):
+        for i in range(edges[chunk, part], edges[chunk, part + 1]):
+            part_keys[np.uint64(filled)] = keys[np.uint64(i)]
+            part_rows[np.uint64(filled)] = rows[np.uint64(i)]
             filled += 1
 
     # A long part is nearly always one large block, so its length says little about its keys.
     n_slots = min(SLOTS_PER_KEY * length + 2, FIRST_SLOTS)
-    while not _chain(own_keys, factor, n_slots, following):
+    while not _chain(part_keys, factor, n_slots, following):
         n_slots *= 2
 
     opens = np.ones(length + 1, np.bool_)  # NO_ROW wraps round to the spare at the end

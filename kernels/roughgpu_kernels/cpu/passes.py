@@ -8,17 +8,18 @@ import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
-from typing import NamedTuple, TypeAlias
+from functools import partial, reduce
+from typing import TypeVar
 
 import numpy as np
 
 from roughgpu_kernels.common.keys import HASH_FACTOR, MAX_SPAN, stages
 from roughgpu_kernels.cpu import blocks, grouping
+from roughgpu_kernels.cpu.grouping import Chains, Digits, HashParts
 from roughgpu_kernels.runtime.threads import chunks, parallel_map, run_workers
 from roughgpu_kernels.table import KEY, NO_ROW, ROW, WEIGHT, Attributes, EncodedTable, HostArray
 
-Chains: TypeAlias = tuple[HostArray, HostArray, HostArray]
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,9 @@ class Tuning:
     chunk_rows: int = 1 << 17
     part_rows: int = 1 << 15
     max_parts: int = 1 << 11
-    histogram_cells: int = 1 << 20
+    histogram_bins: int = 1 << 20
     """The largest histogram that is quicker than hashing."""
-    joint_cells: int = 1 << 13
+    joint_bins: int = 1 << 13
     """The largest histogram in which several attributes are counted at once."""
     private_bytes: int = 1 << 26
     """What all threads together may hold in counts of their own."""
@@ -43,27 +44,6 @@ class Tuning:
     hash_factor: int = HASH_FACTOR
 
 
-class Parts(NamedTuple):
-    """Rows sorted into parts, chunk by chunk, as ``grouping.scatter`` leaves them."""
-
-    keys: HostArray
-    rows: HostArray
-    edges: HostArray
-    factor: np.uint64
-
-    @property
-    def numbers(self) -> range:
-        return range(self.edges.shape[1] - 1)
-
-    def chains(self, part: int) -> Chains:
-        starts, stops = self.edges[:, part].copy(), self.edges[:, part + 1].copy()
-        rows, heads, following = np.empty((3, int((stops - starts).sum())), ROW)
-        n_blocks = grouping.chain_part(
-            self.keys, self.rows, starts, stops, self.factor, rows, heads, following
-        )
-        return rows, heads[:n_blocks], following
-
-
 class Passes:
     def __init__(self, table: EncodedTable, threads: int, tuning: Tuning) -> None:
         self.table, self.threads, self.tuning = table, threads, tuning
@@ -72,25 +52,25 @@ class Passes:
         self.weights = np.frombuffer(b"", WEIGHT) if table.weights is None else table.weights
 
     def suits_histogram(self, attributes: Attributes, n_rows: int) -> bool:
-        cells = self.span(attributes) * self.table.n_classes
-        return cells <= min(self.tuning.histogram_cells, 4 * n_rows)
+        n_bins = self.span(attributes) * self.table.n_classes
+        return n_bins <= min(self.tuning.histogram_bins, 4 * n_rows)
 
     def histogram(self, attributes: Attributes, n_rows: int, threads: int) -> HostArray:
-        """The first rows of the table, by class and key."""
+        """The first ``n_rows`` rows by class and key, as (n_classes, n_keys) uint32."""
         table = self.table
         shape = table.n_classes, self.span(attributes)
-        digits = table.codes, *self._digits(attributes, np.uint32)
+        digits = self._digits(attributes, np.uint32)
 
         def work(taken: Iterable[tuple[int, int]]) -> HostArray:
             counts = np.zeros(shape, np.uint32)
             for chunk in taken:
-                grouping.count_cells(*digits, table.classes, self.weights, *chunk, counts)
+                grouping.count_bins(digits, table.classes, self.weights, chunk, counts)
             return counts
 
         threads = self.affordable(threads, 4 * math.prod(shape))
         return add_up(run_workers(work, self.chunks(n_rows), threads))
 
-    def parts(self, attributes: Attributes, n_rows: int) -> Parts:
+    def parts(self, attributes: Attributes, n_rows: int) -> HashParts:
         """The first rows of the table, in parts, under keys that are equal within blocks only."""
         first, *later = stages(self.table, attributes, self.tuning.max_span)
         parts = self._scatter(first.attributes, np.empty(0, ROW), n_rows)
@@ -102,47 +82,46 @@ class Passes:
             parts = self._scatter(stage.attributes, firsts, n_rows)
         return parts
 
-    def _scatter(self, attributes: Attributes, leading_digits: HostArray, n_rows: int) -> Parts:
-        runs = self.chunks(n_rows)
+    def _scatter(self, attributes: Attributes, leading_digits: HostArray, n_rows: int) -> HashParts:
+        runs, factor = self.chunks(n_rows), np.uint64(self.tuning.hash_factor)
         n_parts = min(-(-n_rows // self.tuning.part_rows), self.tuning.max_parts)
-        keys, rows = np.empty(n_rows, KEY), np.empty(n_rows, ROW)
         edges = np.empty((len(runs), n_parts + 1), ROW)
-        factor = np.uint64(self.tuning.hash_factor)
-        source = self.table.codes, *self._digits(attributes, KEY), leading_digits, self.weights
-        parallel_map(
-            lambda i: grouping.scatter(*source, *runs[i], factor, keys, rows, edges[i]),
-            range(len(runs)),
-            self.threads,
+        parts = HashParts(np.empty(n_rows, KEY), np.empty(n_rows, ROW), edges, factor)
+        scatter = partial(
+            grouping.scatter, self._digits(attributes, KEY), leading_digits, self.weights
         )
-        return Parts(keys, rows, edges, factor)
+        parallel_map(lambda i: scatter(runs[i], parts, edges[i]), range(len(runs)), self.threads)
+        return parts
 
-    def firsts(self, parts: Parts) -> tuple[HostArray, bool]:
+    def firsts(self, parts: HashParts) -> tuple[HostArray, bool]:
         """The first row of each row's block, and whether every block is a single row."""
         firsts = np.full(len(parts.rows), NO_ROW, ROW)
 
-        def mark(part: int) -> bool:
-            rows, heads, following = parts.chains(part)
-            blocks.mark_firsts(rows, heads, following, firsts)
-            return len(heads) == len(rows)
+        def mark(chains: Chains) -> bool:
+            blocks.mark_firsts(chains, firsts)
+            return len(chains[0]) == len(chains[1])
 
-        return firsts, all(parallel_map(mark, parts.numbers, self.threads))
+        return firsts, all(self.each_part(parts, mark))
 
-    def each_part(self, parts: Parts, work: Callable[[Chains], None]) -> None:
-        parallel_map(lambda part: work(parts.chains(part)), parts.numbers, self.threads)
+    def each_part(self, parts: HashParts, work: Callable[[Chains], R]) -> list[R]:
+        """Apply a function to the chains of every part, on all threads."""
+        return parallel_map(lambda part: work(parts.chains(part)), parts.numbers, self.threads)
 
     def chunks(self, n_rows: int) -> list[tuple[int, int]]:
         """Runs of rows: one per thread at least, unless that makes them shorter than a part."""
-        fair_share = max(-(-n_rows // self.threads), self.tuning.part_rows)
-        return chunks(n_rows, min(fair_share, self.tuning.chunk_rows))
+        per_thread = max(-(-n_rows // self.threads), self.tuning.part_rows)
+        return chunks(n_rows, min(per_thread, self.tuning.chunk_rows))
 
-    def _digits(self, attributes: Attributes, key: type[np.generic]) -> tuple[HostArray, HostArray]:
+    def _digits(self, attributes: Attributes, key: type[np.generic]) -> Digits:
         positions = np.array(attributes, np.uint32)
-        return positions, self._sizes[positions].astype(key)
+        return self.table.codes, positions, self._sizes[positions].astype(key)
 
     def span(self, attributes: Attributes) -> int:
+        """The number of possible keys of some attributes."""
         return math.prod(self.table.sizes[a] for a in attributes)
 
     def affordable(self, threads: int, bytes_each: int) -> int:
+        """How many threads may each hold so many bytes of private counts."""
         return max(1, min(threads, self.tuning.private_bytes // bytes_each))
 
 

@@ -6,14 +6,15 @@ so there each row is compared with its neighbours, by vector instructions.
 
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
 from roughgpu_kernels.cpu import blocks, refining
-from roughgpu_kernels.cpu.batches import SHARED_WORK
 from roughgpu_kernels.cpu.blocks import LOGARITHMS
-from roughgpu_kernels.cpu.passes import Parts, Passes
+from roughgpu_kernels.cpu.grouping import Chains
+from roughgpu_kernels.cpu.passes import Passes
+from roughgpu_kernels.cpu.refining import SHARED_WORK, MixedBlocks
 from roughgpu_kernels.interface import Disorder, Partition
 from roughgpu_kernels.runtime.jit import kernel
 from roughgpu_kernels.runtime.threads import parallel_map
@@ -22,10 +23,6 @@ from roughgpu_kernels.table import WEIGHT, Attributes, EncodedTable, HostArray
 TILE = 1024
 SHORT = 24
 """The most rows of a short block."""
-
-
-MixedBlocks: TypeAlias = tuple[HostArray, HostArray]
-"""The rows of some mixed blocks, block by block, and the length of each block; both uint32."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +39,7 @@ class CpuPartition(Partition):
         def split(part: MixedBlocks) -> MixedBlocks:
             rows, lengths = np.empty((2, len(part[0])), np.uint32)
             column = table.codes[attribute], table.sizes[attribute]
-            n_rows, n_blocks = refining.split_mixed(*column, table.classes, *part, rows, lengths)
+            n_rows, n_blocks = refining.split_mixed(*column, table.classes, part, (rows, lengths))
             return rows[:n_rows], lengths[:n_blocks]
 
         mixed = parallel_map(split, self.mixed, self.passes.threads)
@@ -51,22 +48,20 @@ class CpuPartition(Partition):
     def measure_splits(self, candidates: Attributes) -> list[Disorder]:
         passes, table, tuning = self.passes, self.passes.table, self.passes.tuning
         widest = max((table.sizes[a] for a in candidates), default=0) * table.n_classes
-        max_bins = min(tuning.histogram_cells, table.n_rows // 4)
+        max_bins = min(tuning.histogram_bins, table.n_rows // 4)
         has_few_keys = passes.span(self.attributes) * widest <= max_bins
-        is_too_wide = widest > 4 * tuning.histogram_cells
+        is_too_wide = widest > 4 * tuning.histogram_bins
         if is_too_wide or (has_few_keys and table.n_rows > tuning.chunk_rows):
             return super().measure_splits(candidates)
         if not self.mixed:
             parts = passes.parts(self.attributes, table.n_rows)
-            listing = partial(_list_mixed, parts, table.classes)
-            self.mixed.extend(parallel_map(listing, parts.numbers, passes.threads))
+            self.mixed.extend(passes.each_part(parts, partial(_list_mixed, table.classes)))
         return _measure(table, self.mixed, candidates, passes.threads)
 
 
-def _list_mixed(parts: Parts, classes: HostArray, part: int) -> MixedBlocks:
-    chains = parts.chains(part)
+def _list_mixed(classes: HostArray, chains: Chains) -> MixedBlocks:
     rows, lengths = np.empty((2, len(chains[0])), np.uint32)
-    n_rows, n_blocks = refining.list_mixed(*chains, classes, rows, lengths)
+    n_rows, n_blocks = refining.list_mixed(chains, classes, rows, lengths)
     return rows[:n_rows], lengths[:n_blocks]
 
 
@@ -78,43 +73,34 @@ def _measure(
     in_short = is_short.repeat(lengths)
     short, long = rows[in_short], rows[~in_short]
     weights = np.empty(0, WEIGHT) if table.weights is None else table.weights[long]
-    of_long = long, table.classes.take(long), table.n_classes, weights, lengths[~is_short]
-    of_short = short, *_neighbours(short, lengths[is_short], table.classes)
+    of_long = long, table.classes.take(long), weights, lengths[~is_short]
+    ahead, kinds = np.zeros((2, len(short) + 2 * TILE), np.uint8)
+    tiles = np.zeros((len(short) // (TILE - SHORT) + 2, 2), np.int64)
+    n_tiles = _tile_short(short, lengths[is_short], table.classes, (ahead, kinds, tiles))
+    of_short = short, ahead, kinds, tiles[: n_tiles + 1]
 
     def measure(a: int) -> Disorder:
         terms = [_measure_short(table.codes[a], *of_short)]
         if len(long):
-            terms.append(blocks.measure_split(table.codes[a], table.sizes[a], *of_long))
+            terms.append(
+                blocks.measure_split(table.codes[a], table.sizes[a], table.n_classes, of_long)
+            )
         return Disorder(*map(sum, zip(*terms, strict=True)))
 
     is_large = len(rows) * len(candidates) >= SHARED_WORK
     return parallel_map(measure, candidates, threads if is_large else 1)
 
 
-def _neighbours(
-    rows: HostArray, lengths: HostArray, classes: HostArray
-) -> tuple[HostArray, HostArray, HostArray]:
-    """For each row, how many follow it in its block, and which of those classes it has.
-
-    Classes are numbered within the block, to fit a byte. Last come tiles of whole blocks: where
-    each ends, and the length of its longest block.
-    """
-    ahead, kinds = np.zeros(len(rows) + TILE, np.uint8), np.zeros(len(rows) + 2 * TILE, np.uint8)
-    tiles = np.zeros((len(rows) // (TILE - SHORT) + 2, 2), np.int64)
-    n_tiles = _fill_neighbours(rows, lengths, classes, ahead, kinds, tiles)
-    return ahead, kinds, tiles[: n_tiles + 1]
-
-
 @kernel
-def _fill_neighbours(
-    rows: HostArray,
-    lengths: HostArray,
-    classes: HostArray,
-    ahead: HostArray,
-    kinds: HostArray,
-    tiles: HostArray,
+def _tile_short(
+    rows: HostArray, lengths: HostArray, classes: HostArray, outputs: tuple[HostArray, ...]
 ) -> int:
-    """Fill the three arrays of ``_neighbours``, and return the number of tiles."""
+    """Lay out short mixed blocks for ``_measure_short``. Returns the number of tiles.
+
+    rows, lengths : the blocks, as in ``MixedBlocks``
+    outputs : ``ahead``, ``kinds`` and ``tiles``, as ``_measure_short`` takes them, zero at first
+    """
+    ahead, kinds, tiles = outputs
     places, start, n_tiles = np.zeros(1 << 16, np.uint8), 0, 1
     for length in lengths:
         for i in range(length):
@@ -131,30 +117,36 @@ def _fill_neighbours(
 def _measure_short(
     column: HostArray, rows: HostArray, ahead: HostArray, kinds: HostArray, tiles: HostArray
 ) -> tuple[int, int, int]:
-    """The ``Disorder`` of short blocks of unweighted rows, once a column has split them."""
+    """The ``Disorder`` of short blocks of unweighted rows, once a column has split them.
+
+    rows : (n_short,) uint32, block by block
+    ahead : (n_short + 2 * TILE,) uint8, how many rows follow each in its block
+    kinds : (n_short + 2 * TILE,) uint8, each row's class, numbered within its block
+    tiles : (n_tiles + 1, 2) int64, where each run of whole blocks ends, and its longest block
+    """
     values = np.zeros(TILE + SHORT, column.dtype)
     sizes, counts = np.empty(TILE + SHORT, np.uint8), np.empty(TILE + SHORT, np.uint8)
     equal, alike = np.empty(TILE, np.uint8), np.empty(TILE, np.uint8)
     boundary = squares = entropy = 0
     for t in range(1, len(tiles)):
         start, stop = tiles[t - 1, 0], tiles[t, 0]
-        own_rows, own_ahead, own_kinds = rows[start:stop], ahead[start:], kinds[start:]
-        for i in range(len(own_rows)):
-            values[i] = column[own_rows[i]]
+        tile_rows, tile_ahead, tile_kinds = rows[start:stop], ahead[start:], kinds[start:]
+        for i in range(len(tile_rows)):
+            values[i] = column[tile_rows[i]]
         sizes[:], counts[:] = 1, 1  # of each row's new block, and of its class in that
         for step in range(1, tiles[t, 1]):
-            later_values, later_kinds, reach = values[step:], own_kinds[step:], np.uint8(step)
+            later_values, later_kinds, reach = values[step:], tile_kinds[step:], np.uint8(step)
             for i in range(TILE):  # past the tile's rows, which leaves no scalar remainder
-                is_equal = (values[i] == later_values[i]) & (own_ahead[i] >= reach)
-                equal[i], alike[i] = is_equal, is_equal & (own_kinds[i] == later_kinds[i])
+                is_equal = (values[i] == later_values[i]) & (tile_ahead[i] >= reach)
+                equal[i], alike[i] = is_equal, is_equal & (tile_kinds[i] == later_kinds[i])
             for shift in 0, step:
-                their_sizes, their_counts = sizes[shift:], counts[shift:]
+                shifted_sizes, shifted_counts = sizes[shift:], counts[shift:]
                 for i in range(TILE):
-                    their_sizes[i] += equal[i]
-                    their_counts[i] += alike[i]
-        for i in range(len(own_rows)):
+                    shifted_sizes[i] += equal[i]
+                    shifted_counts[i] += alike[i]
+        for i in range(len(tile_rows)):
             boundary += counts[i] < sizes[i]
             squares += int(np.int64(sizes[i]) - np.int64(counts[i]))
-        for i in range(len(own_rows)):
+        for i in range(len(tile_rows)):
             entropy += LOGARITHMS[sizes[i]] - LOGARITHMS[counts[i]]
     return boundary, squares // 2, entropy

@@ -1,6 +1,8 @@
 """The kernels that visit every pair of rows in a tile. Only this module uses Numba CUDA.
 
-CuPy owns the memory, and both libraries work on the current device's default stream.
+CuPy owns the memory, and both libraries work on the current device's default stream. Each kernel
+takes first the ``codes``, ``classes`` and ``weights`` of an ``EncodedTable``. Empty weights stand
+for ones.
 """
 
 import gc
@@ -16,7 +18,7 @@ import numpy as np
 
 from roughgpu_kernels.common import bitsets, memory_bounds
 from roughgpu_kernels.common.distances import N_SUMS, ValueDistances
-from roughgpu_kernels.common.neighbours import NeighbourDiffs, shares
+from roughgpu_kernels.common.neighbours import NeighbourDiffs, tie_weights
 from roughgpu_kernels.cuda.faults import numba_faults
 from roughgpu_kernels.cuda.memory import to_device
 from roughgpu_kernels.table import COUNT, WEIGHT, Array, EncodedTable, HostArray
@@ -53,18 +55,21 @@ def list_differences(
     tile: tuple[int, int, int, int],
     known: Array,
     starts: Array,
-    found: Array,
-    n_found: Array,
+    sets: Array,
+    n_sets: Array,
 ) -> None:
-    """Append to ``found`` the set on which each pair differs, unless it holds a known one.
+    """Append to ``sets`` the set on which each pair differs, unless it holds a known one.
 
-    Threads stride over the pairs of a tile, so that a warp reads one of our rows and a run of
-    theirs. Known set c is ``known[starts[c] : starts[c + 1]]``. Empty weights stand for ones.
-    ``found`` has room for every pair, and the order in it is unspecified.
+    Threads stride over the pairs, so that a warp reads one earlier row and a run of later ones.
+
+    tile : the start and the number of the earlier rows, and of the later ones
+    known, starts : the known sets, as ``bitsets.listed`` gives them
+    sets : (n_pairs, n_words) uint64, filled from the front in an unspecified order
+    n_sets : (1,) int32, zero at first
     """
-    our_start, n_ours, their_start, n_theirs = tile
-    for pair in range(cuda.grid(1), n_ours * n_theirs, cuda.gridsize(1)):
-        i, j = our_start + pair // n_theirs, their_start + pair % n_theirs
+    left_start, n_left, right_start, n_right = tile
+    for pair in range(cuda.grid(1), n_left * n_right, cuda.gridsize(1)):
+        i, j = left_start + pair // n_right, right_start + pair % n_right
         if j <= i or classes[i] == classes[j]:
             continue
         if len(weights) and (weights[i] == 0 or weights[j] == 0):
@@ -76,13 +81,13 @@ def list_differences(
                 k += 1
             is_news, c = k < starts[c + 1], c + 1
         if is_news:
-            place = cuda.atomic.add(n_found, 0, 1)
-            for w in range(found.shape[1]):
+            place = cuda.atomic.add(n_sets, 0, 1)
+            for w in range(sets.shape[1]):
                 word = np.uint64(0)
                 for a in range(64 * w, min(64 * w + 64, codes.shape[0])):
                     if codes[a, i] != codes[a, j]:
                         word |= np.uint64(1) << np.uint64(a - 64 * w)
-                found[place, w] = word
+                sets[place, w] = word
 
 
 def count_distances(
@@ -91,20 +96,24 @@ def count_distances(
     weights: Array,
     shape: tuple[int, int],
     rows: Array,
-    ours: Array,
+    queries: Array,
     histogram: Array,
 ) -> None:
-    """Add the other rows to ``histogram[i, class, distance]``. ``ours[:, i]`` is row ``rows[i]``.
+    """Count the other rows by their class and their distance from each query row.
 
-    Threads stride over the pairs, so that a warp reads one row of the table and a run of ours,
-    and adds to different counters.
+    Threads stride over the pairs, so that a warp reads one row of the table and a run of
+    queries, and adds to different counters.
+
+    shape : (n_queries, n_rows)
+    rows, queries : the (n_queries,) uint32 query rows, and their (n_attributes, n_padded) codes
+    histogram : (n_queries, n_classes, n_attributes + 1) int64, zero at first
     """
-    n_ours, n_theirs = shape
-    for pair in range(cuda.grid(1), n_ours * n_theirs, cuda.gridsize(1)):
-        i, j = pair % n_ours, pair // n_ours
+    n_left, n_right = shape
+    for pair in range(cuda.grid(1), n_left * n_right, cuda.gridsize(1)):
+        i, j = pair % n_left, pair // n_left
         distance = 0
         for a in range(codes.shape[0]):
-            if ours[a, i] != codes[a, j]:
+            if queries[a, i] != codes[a, j]:
                 distance += 1
         weight = np.int64(weights[j] if len(weights) else 1) - np.int64(rows[i] == j)
         cuda.atomic.add(histogram, (i, classes[j], distance), weight)
@@ -115,21 +124,27 @@ def weigh_neighbours(
     classes: Array,
     weights: Array,
     shape: tuple[int, int],
-    ours: Array,
+    queries: Array,
     by_distance: Array,
     numerators: Array,
 ) -> None:
-    """Add each row's share to the attributes on which it differs. Threads are as above."""
-    n_ours, n_theirs = shape
-    for pair in range(cuda.grid(1), n_ours * n_theirs, cuda.gridsize(1)):
-        i, j = pair % n_ours, pair // n_ours
+    """Add each neighbour's weight to the attributes on which it differs from the query.
+
+    Threads and the other arguments are as in ``count_distances``.
+
+    by_distance : (n_queries, n_classes, n_attributes + 1) int64, from ``tie_weights``
+    numerators : (n_queries, n_classes, n_attributes) int64, zero at first
+    """
+    n_left, n_right = shape
+    for pair in range(cuda.grid(1), n_left * n_right, cuda.gridsize(1)):
+        i, j = pair % n_left, pair // n_left
         distance = 0
         for a in range(codes.shape[0]):
-            if ours[a, i] != codes[a, j]:
+            if queries[a, i] != codes[a, j]:
                 distance += 1
         amount = by_distance[i, classes[j], distance] * np.int64(weights[j] if len(weights) else 1)
         for a in range(codes.shape[0] if amount else 0):
-            if ours[a, i] != codes[a, j]:
+            if queries[a, i] != codes[a, j]:
                 cuda.atomic.add(numerators, (i, classes[j], a), amount)
 
 
@@ -139,32 +154,34 @@ def sum_powers(
     weights: Array,
     shape: tuple[int, int, int],
     centres: tuple[float, float],
-    lines: Array,
+    gaps: Array,
     attributes: Array,
     starts: Array,
     sums: Array,
 ) -> None:
-    """Leave in ``sums[:, thread]`` the sums of ``distances`` over each thread's pairs.
+    """Sum the powers of VDM distances over each thread's pairs.
 
-    Threads stride over the pairs, so that a warp reads one line of gaps and a run of rows.
+    Threads stride over the pairs, so that a warp reads one row of gaps and a run of rows.
+
+    shape : the first row of the run, the number of rows from it on, and ``n_chosen``
+    centres, gaps, attributes, starts : as in ``ValueDistances``
+    sums : (N_SUMS, n_threads) float64
     """
-    first_row, n_theirs, n_chosen = shape
+    first_row, n_right, n_chosen = shape
     x1 = x2 = x3 = x4 = y1 = y2 = y3 = y4 = xy = 0.0
     thread = cuda.grid(1)
-    for pair in range(thread, lines.shape[0] * n_theirs, cuda.gridsize(1)):
-        i, j = pair // n_theirs, first_row + pair % n_theirs
+    for pair in range(thread, gaps.shape[0] * n_right, cuda.gridsize(1)):
+        i, j = pair // n_right, first_row + pair % n_right
         if j <= first_row + i:
             continue
         chosen = everything = 0.0
         for k in range(len(attributes)):
-            everything += lines[i, starts[k] + codes[attributes[k], j]]
+            everything += gaps[i, starts[k] + codes[attributes[k], j]]
             if k < n_chosen:
                 chosen = everything
         x = 1 / (1 + math.exp(-math.sqrt(everything))) - centres[0]
         y = 1 / (1 + math.exp(-math.sqrt(chosen))) - centres[1]
-        weight = (
-            np.float64(weights[first_row + i]) * np.float64(weights[j]) if len(weights) else 1.0
-        )
+        weight = np.float64(weights[first_row + i]) * weights[j] if len(weights) else 1.0
         u, v = weight * x, weight * y
         x1, x2, x3, x4 = x1 + u, x2 + u * x, x3 + u * x * x, x4 + u * x * x * x
         y1, y2, y3, y4 = y1 + v, y2 + v * y, y3 + v * y * y, y4 + v * y * y * y
@@ -190,39 +207,42 @@ def probe() -> None:
 
 
 def discernibility_sets(
-    table: EncodedTable, ours: range, theirs: range, known: HostArray
+    table: EncodedTable, earlier: range, later: range, known: HostArray
 ) -> HostArray:
-    n_pairs = len(ours) * len(theirs)
+    n_pairs = len(earlier) * len(later)
     if not (n_pairs and table.sizes):
         return known[:0]
-    found, n_found = cp.empty((n_pairs, known.shape[1]), np.uint64), cp.zeros(1, np.int32)
+    listed, n_listed = cp.empty((n_pairs, known.shape[1]), np.uint64), cp.zeros(1, np.int32)
     lists = map(to_device, bitsets.listed(bitsets.unpacked(known, len(table.sizes))))
-    tile = ours.start, len(ours), theirs.start, len(theirs)
-    arguments = *_arrays(table), tile, *lists, found, n_found
+    tile = earlier.start, len(earlier), later.start, len(later)
+    arguments = *_arrays(table), tile, *lists, listed, n_listed
     launch(_list_differences, _blocks(n_pairs), arguments)
-    sets = bitsets.distinct(found[: n_found.get()[0].item()].get())
+    sets = bitsets.distinct(listed[: n_listed.get()[0].item()].get())
     return sets[sets.any(axis=1)]
 
 
-def relieff_neighbours(table: EncodedTable, rows: Array, ours: Array, k: int) -> NeighbourDiffs:
+def relieff_neighbours(table: EncodedTable, rows: Array, queries: Array, k: int) -> NeighbourDiffs:
     """Two passes over the pairs: one finds how far the neighbours reach, and one weighs them."""
     n_attributes, n_blocks = len(table.sizes), _blocks(len(rows) * table.n_rows)
     pairs = *_arrays(table), (len(rows), table.n_rows)
     histogram = cp.zeros((len(rows), table.n_classes, n_attributes + 1), COUNT)
     numerators = cp.zeros((len(rows), table.n_classes, n_attributes), COUNT)
-    launch(_count_distances, n_blocks, (*pairs, rows, ours, histogram))
-    by_distance, denominators = shares(histogram.get(), k)
-    launch(_weigh_neighbours, n_blocks, (*pairs, ours, to_device(by_distance), numerators))
+    launch(_count_distances, n_blocks, (*pairs, rows, queries, histogram))
+    by_distance, denominators = tie_weights(histogram.get(), k)
+    launch(_weigh_neighbours, n_blocks, (*pairs, queries, to_device(by_distance), numerators))
     return NeighbourDiffs(numerators.get(), denominators)
 
 
-def vdm_moments(table: EncodedTable, gaps: ValueDistances) -> HostArray:
-    n_theirs = table.n_rows - gaps.first_row
-    n_blocks = min(_blocks(len(gaps.lines) * n_theirs), memory_bounds.SUMMING_THREADS // THREADS)
+def vdm_moments(table: EncodedTable, distances: ValueDistances) -> HostArray:
+    n_right = table.n_rows - distances.first_row
+    n_blocks = min(_blocks(len(distances.gaps) * n_right), memory_bounds.SUMMING_THREADS // THREADS)
     sums = cp.zeros((N_SUMS, n_blocks * THREADS), np.float64)
-    shape, centres = (gaps.first_row, n_theirs, gaps.n_chosen), tuple(map(float, gaps.centres))
-    asked = map(to_device, (gaps.lines, gaps.attributes, gaps.starts))
-    launch(_sum_powers, n_blocks, (*_arrays(table), shape, centres, *asked, sums))
+    shape, centres = (
+        (distances.first_row, n_right, distances.n_chosen),
+        tuple(map(float, distances.centres)),
+    )
+    arrays = map(to_device, (distances.gaps, distances.attributes, distances.starts))
+    launch(_sum_powers, n_blocks, (*_arrays(table), shape, centres, *arrays, sums))
     return sums.get().sum(axis=1)
 
 

@@ -69,12 +69,10 @@ class CudaBackend(Backend):
         self._tuning, self._launcher = tuning, Launcher(self._device.id, tuning)
         with self._device:
             super().__init__(table.moved(to_device))
-            self._constants = constants or _Constants(
-                upload(table.sizes), upload(logarithms(), COUNT)
-            )
-        self._grouping = Grouping(self.table, self._launcher, self._constants.sizes)
-        self._counting = Counting(self._grouping, self._constants.logarithms)
-        self._run, self._take = self._launcher.run, self._grouping.take
+            constants = constants or _Constants(upload(table.sizes), upload(logarithms(), COUNT))
+        self._grouping = Grouping(self.table, self._launcher, constants.sizes)
+        self._counting = Counting(self._grouping, constants.logarithms)
+        self._constants, self._take = constants, self._grouping.take
 
     def class_counts(self, attributes: Attributes) -> list[HostArray]:
         with self._device:
@@ -96,43 +94,43 @@ class CudaBackend(Backend):
         with self._device:
             for start in range(0, len(members), BATCH_SUBSETS):
                 batch = slice(start, start + BATCH_SUBSETS)
-                found = cp.full((len(members[batch]), 1, 2, 3), NO_ROW, np.uint32)
-                for s, line in enumerate(members[batch]):
-                    subset = np.flatnonzero(line).tolist()
-                    self._grouping.find_witnesses(subset, self.table.n_rows, found[s])
-                verdicts[batch] = (found.get() == NO_ROW).all(axis=(1, 2, 3))
+                by_window = cp.full((len(members[batch]), 1, 2, 3), NO_ROW, np.uint32)
+                for s, mask in enumerate(members[batch]):
+                    subset = np.flatnonzero(mask).tolist()
+                    self._grouping.find_witnesses(subset, self.table.n_rows, by_window[s])
+                verdicts[batch] = (by_window.get() == NO_ROW).all(axis=(1, 2, 3))
         return verdicts
 
-    def discernibility_sets(self, ours: range, theirs: range, known: HostArray) -> HostArray:
+    def discernibility_sets(self, earlier: range, later: range, known: HostArray) -> HostArray:
         with self._device:
-            return all_pairs().discernibility_sets(self.table, ours, theirs, known)
+            return all_pairs().discernibility_sets(self.table, earlier, later, known)
 
-    def item_bits(self, lines: HostArray, codes: HostArray) -> ItemBits:
+    def item_bits(self, columns: HostArray, codes: HostArray) -> ItemBits:
         with self._device:
-            return items.item_bits(self._launcher, self.table, lines, codes)
+            return items.item_bits(self._launcher, self.table, columns, codes)
 
     def supports(self, bits: ItemBits) -> Supports:
         with self._device:
             counter = items.SupportCounter(self._launcher, bits)
 
-        def count(branches: CandidateItemsets) -> HostArray:
+        def count(itemsets: CandidateItemsets) -> HostArray:
             with self._device:
-                return counter(branches)
+                return counter(itemsets)
 
         return count
 
     def relieff_neighbours(self, k: int) -> Neighbours:
         def compare(rows: HostArray) -> NeighbourDiffs:
             with self._device:
-                asked = upload(rows)
-                codes = self._take(self.table.codes, asked)
-                return all_pairs().relieff_neighbours(self.table, asked, codes, k)
+                queries = upload(rows)
+                codes = self._take(self.table.codes, queries)
+                return all_pairs().relieff_neighbours(self.table, queries, codes, k)
 
         return compare
 
-    def vdm_moments(self, gaps: ValueDistances) -> HostArray:
+    def vdm_moments(self, distances: ValueDistances) -> HostArray:
         with self._device:
-            return all_pairs().vdm_moments(self.table, gaps)
+            return all_pairs().vdm_moments(self.table, distances)
 
     def view(self, rows: RowOverrides) -> "CudaBackend":
         with self._device:
@@ -141,21 +139,23 @@ class CudaBackend(Backend):
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
         codes = self.table.codes
         with self._device:
-            found = cp.full((n_windows, 2, 3), NO_ROW, np.uint32)
-            partners = self._grouping.find_witnesses(attributes, n_rows, found)
-            self._run("describe_witnesses", 2 * n_windows, *partners, 2 * n_windows, found)
+            by_window = cp.full((n_windows, 2, 3), NO_ROW, np.uint32)
+            partners = self._grouping.find_witnesses(attributes, n_rows, by_window)
+            self._launcher.run(
+                "describe_witnesses", 2 * n_windows, *partners, 2 * n_windows, by_window
+            )
             return pair_up(
-                found.get().view(ROW),
+                by_window.get().view(ROW),
                 lambda rows: self._take(codes, upload(rows)).get()[:, : len(rows)],
             )
 
     def collapse(self, attributes: Attributes) -> "CudaBackend":
         table, grouping = self.table, self._grouping
         with self._device:
-            weights = grouping.cell_weights(grouping.blocks(attributes, table.n_rows))
+            weights = grouping.group_weights(grouping.blocks(attributes, table.n_rows))
             rows = grouping.marked(weights, 0)
-            cells = replace(table, weights=None)
+            groups = replace(table, weights=None)
             if len(rows) < table.n_rows:  # otherwise nothing has merged, and the codes are shared
-                cells = cells.moved(lambda array: self._take(array, rows))
-            cells = replace(cells, n_rows=len(rows), weights=self._take(weights, rows))
-            return CudaBackend(cells, self._tuning, self._constants)
+                groups = groups.moved(lambda array: self._take(array, rows))
+            groups = replace(groups, n_rows=len(rows), weights=self._take(weights, rows))
+            return CudaBackend(groups, self._tuning, self._constants)

@@ -2,6 +2,10 @@
 //
 // All kernels run on one stream, in blocks of whole warps. Blocks of a launch meet only in
 // integer atomics, so no result depends on the order in which they run.
+//
+// codes is (n_attributes, pitch), where pitch is n_rows padded to whole runs, and sizes is
+// (n_attributes,). classes, weights and keys are (pitch,). Arrays that are indexed by row, such as
+// blocks, places and marks, are (n_rows,). The signatures give the types.
 
 typedef unsigned char u8;
 typedef unsigned short u16;
@@ -11,9 +15,9 @@ typedef long long i64;
 
 constexpr u32 NO_ROW = 0xffffffffu;
 constexpr u32 ALL_LANES = 0xffffffffu;
-constexpr int RUN = 16;  // as in encoded.py
+constexpr int RUN = 16;  // as in table.py
 
-// RUN neighbouring cells of a padded column, moved by 16-byte loads and stores.
+// RUN neighbouring entries of a padded column, moved by 16-byte loads and stores.
 template <class T>
 struct __align__(16) Run {
   T at[RUN];

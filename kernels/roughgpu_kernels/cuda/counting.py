@@ -1,4 +1,4 @@
-"""Plans the counts: histograms of many subsets in one launch, and pair counts from their cells."""
+"""Plans the counts: histograms of many subsets in one launch, and pair counts from their groups."""
 
 import itertools
 import math
@@ -20,7 +20,7 @@ BATCH_SUBSETS = 1024
 
 
 class _Items(NamedTuple):
-    """What ``tally_cells`` reads. The counters of histograms need just the first two."""
+    """What ``tally_groups`` reads. The counters of histograms need just the first two."""
 
     weights: Array
     offsets: Array
@@ -36,45 +36,45 @@ class Counting:
     def __init__(self, grouping: Grouping, logarithms: Array) -> None:
         self._grouping, self._table, self._launcher = grouping, grouping.table, grouping.launcher
         self._tuning, self._logarithms = self._launcher.tuning, logarithms
-        self._most_counters = min(self._tuning.counters_a_row * self._table.n_rows, 2**31)
+        self._max_counters = min(self._tuning.counters_a_row * self._table.n_rows, 2**31)
         k = self._table.n_classes
         self._width = k * k + k + N_TOTALS
 
     def class_counts(self, attributes: Attributes) -> list[HostArray]:
-        subsets, found = [[a] for a in attributes], []
-        for batch in self._batches([*map(self._n_cells, subsets)], self._tuning.histogram_cells):
+        subsets, matrices = [[a] for a in attributes], []
+        for batch in self._batches([*map(self._n_bins, subsets)], self._tuning.histogram_bins):
             counts = self._histograms(subsets[batch])[0].get().astype(COUNT)
             ends = np.cumsum([self._table.sizes[a] for a in attributes[batch]])
-            found += np.split(counts.reshape(-1, self._table.n_classes), ends[:-1])
-        return found
+            matrices += np.split(counts.reshape(-1, self._table.n_classes), ends[:-1])
+        return matrices
 
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
         tallies = cp.zeros((len(subsets), self._width), np.uint64)
-        most = min(self._tuning.histogram_cells, self._table.n_rows)
-        for batch in self._batches([*map(self._n_cells, subsets)], most):
-            if self._n_cells(subsets[batch.start]) <= most:
+        max_bins = min(self._tuning.histogram_bins, self._table.n_rows)
+        for batch in self._batches([*map(self._n_bins, subsets)], max_bins):
+            if self._n_bins(subsets[batch.start]) <= max_bins:
                 self._tally_histograms(subsets[batch], tallies[batch])
             else:
                 self._tally_blocks(subsets[batch.start], tallies[batch])
         return [counts for counts, _ in self._fetched(tallies)]
 
     def measure_splits(self, attributes: Attributes, candidates: Attributes) -> dict[int, Disorder]:
-        """Splits just the blocks of several classes. Leaves out candidates that make too many."""
+        """Split just the mixed blocks. Candidates that need too many counters are left out."""
         numbers, n_blocks = self._grouping.mixed_blocks(attributes)
         if not n_blocks:
             return dict.fromkeys(candidates, Disorder(0, 0, 0))
-        narrow = [a for a in candidates if n_blocks * self._n_cells([a]) <= self._most_counters]
-        found, step = list[Disorder](), memory_bounds.COUNTERS // self._width + 1
-        most = min(self._tuning.histogram_cells, self._most_counters)
+        narrow = [a for a in candidates if n_blocks * self._n_bins([a]) <= self._max_counters]
+        disorders, step = list[Disorder](), memory_bounds.COUNTERS // self._width + 1
+        max_bins = min(self._tuning.histogram_bins, self._max_counters)
         for start in range(0, len(narrow), step):
             subsets = [[a] for a in narrow[start : start + step]]
             tallies = cp.zeros((len(subsets), self._width), np.uint64)
-            sizes = [n_blocks * self._n_cells(subset) for subset in subsets]
-            for batch in self._batches(sizes, most):
+            sizes = [n_blocks * self._n_bins(subset) for subset in subsets]
+            for batch in self._batches(sizes, max_bins):
                 self._tally_histograms(subsets[batch], tallies[batch], numbers, n_blocks)
-            found += [counts.disorder(n_rows) for counts, n_rows in self._fetched(tallies)]
+            disorders += [counts.disorder(n_rows) for counts, n_rows in self._fetched(tallies)]
             del tallies  # before the next are allocated
-        return dict(zip(narrow, found, strict=True))
+        return dict(zip(narrow, disorders, strict=True))
 
     def _tally_histograms(
         self, subsets: Sequence[Attributes], tallies: Array, leading: Array = None, span: int = 1
@@ -84,14 +84,14 @@ class Counting:
     def _tally_blocks(self, attributes: Attributes, tally: Array) -> None:
         n_rows = self._table.n_rows
         blocks = self._grouping.blocks(attributes, n_rows)
-        weights = self._grouping.cell_weights(blocks)
+        weights = self._grouping.group_weights(blocks)
         heads, following = cp.full(n_rows, NO_ROW, np.uint32), cp.empty(n_rows, np.uint32)
-        self._launcher.run("link_cells", n_rows, blocks, weights, n_rows, heads, following)
+        self._launcher.run("link_groups", n_rows, blocks, weights, n_rows, heads, following)
         offsets = upload([0, n_rows], COUNT)
         self._tally(_Items(weights, offsets, blocks, self._table.classes, heads, following), tally)
 
     def _tally(self, items: _Items, tallies: Array) -> None:
-        """Each item meets up to one cell of every class, so many classes make many launches."""
+        """Each item meets up to one group of every class, so many classes make many launches."""
         n_items, n_classes = len(items.weights), self._table.n_classes
         shared = self._launcher.shared_size(self._width, 8)
         step = max(self._tuning.launch_pairs // n_classes, 1)
@@ -100,13 +100,16 @@ class Counting:
             if first:
                 cp.cuda.runtime.deviceSynchronize()  # or Ctrl-C would wait for the whole queue
             arguments = *items, first, first + step, n_classes, self._logarithms, shared, tallies
-            launch("tally_cells", grid, self._tuning.threads, *arguments, shared_bytes=8 * shared)
+            launch("tally_groups", grid, self._tuning.threads, *arguments, shared_bytes=8 * shared)
 
     def _histograms(
         self, subsets: Sequence[Attributes], leading: Array = None, span: int = 1
     ) -> tuple[Array, Array]:
-        """Rows by key and class for each subset, end to end, and where each starts."""
-        table, sizes = self._table, [span * self._n_cells(subset) for subset in subsets]
+        """The uint32 rows by key and class for each subset, end to end, and their int64 offsets.
+
+        ``leading`` is a further (n_rows,) uint32 digit of the keys, which is below ``span``.
+        """
+        table, sizes = self._table, [span * self._n_bins(subset) for subset in subsets]
         starts, offsets = (
             [0, *itertools.accumulate(lengths)] for lengths in (map(len, subsets), sizes)
         )
@@ -114,7 +117,7 @@ class Counting:
         counts = cp.zeros(offsets[-1], np.uint32)
         shared = self._launcher.shared_size(max(sizes, default=0), 4)
         launch(
-            "count_cells",
+            "count_bins",
             self._launcher.slices(len(subsets), -(-table.n_rows // RUN)),
             self._tuning.threads,
             *(*self._grouping.codes, table.n_rows, self._grouping.sizes, *plan, leading),
@@ -124,21 +127,21 @@ class Counting:
         return counts, plan[-1]
 
     def _fetched(self, tallies: Array) -> Iterator[tuple[PairCounts, int]]:
-        """Each with the rows that it is of."""
+        """The pair counts of each row of ``tallies``, with the weight of the rows counted."""
         k = self._table.n_classes
         for tally in tallies.get().view(COUNT):
             pairs, outvoted, (*totals, n_rows) = np.split(tally, [k * k, k * k + k])
             yield PairCounts(pairs.reshape(k, k), outvoted, *map(int, totals)), int(n_rows)
 
-    def _n_cells(self, attributes: Attributes) -> int:
+    def _n_bins(self, attributes: Attributes) -> int:
         return math.prod(self._table.sizes[a] for a in attributes) * self._table.n_classes
 
     @staticmethod
-    def _batches(sizes: Sequence[int], most: int) -> Iterator[slice]:
-        """Runs whose sizes add up to at most so much, or that have just one."""
+    def _batches(sizes: Sequence[int], max_total: int) -> Iterator[slice]:
+        """Runs of subsets whose sizes add up to at most ``max_total``, or that have just one."""
         start = total = 0
         for i, size in enumerate(sizes):
-            if i > start and (total + size > most or i - start == BATCH_SUBSETS):
+            if i > start and (total + size > max_total or i - start == BATCH_SUBSETS):
                 yield slice(start, i)
                 start, total = i, 0
             total += size

@@ -52,9 +52,14 @@ def settle() -> None:
 
 
 def described(number: int) -> Device:
-    found = cp.cuda.runtime.getDeviceProperties(number)
-    capability = f"{found['major']}.{found['minor']}"
-    return Device(found["name"].decode(), capability, found["totalGlobalMem"], found["uuid"].hex())
+    properties = cp.cuda.runtime.getDeviceProperties(number)
+    capability = f"{properties['major']}.{properties['minor']}"
+    return Device(
+        properties["name"].decode(),
+        capability,
+        properties["totalGlobalMem"],
+        properties["uuid"].hex(),
+    )
 
 
 def driver_version() -> str:

@@ -14,7 +14,9 @@ NO_ROW = 0xFFFFFFFF  # rows are unsigned on the device; the same bits are -1 on 
 
 
 class Grouping:
-    """Takes and gives device arrays. The table's device must be the current one."""
+    """Takes and gives device arrays, which are (n_rows,) uint32 unless their docstring says
+    otherwise. The table's device must be the current one.
+    """
 
     def __init__(self, table: EncodedTable, launcher: Launcher, sizes: Array) -> None:
         self.table, self.launcher, self._run = table, launcher, launcher.run
@@ -40,29 +42,32 @@ class Grouping:
         self._run("read_slots", len(blocks), numbers, len(blocks), blocks)
         return blocks, len(firsts)
 
-    def cell_weights(self, blocks: Array) -> Array:
-        """The weight of each cell at its first row, and 0 at the other rows."""
+    def group_weights(self, blocks: Array) -> Array:
+        """The weight of each group at its first row, and 0 at the other rows."""
         table, n_rows = self.table, self.table.n_rows
         keys = cp.empty(padded(n_rows), np.uint64)
-        self._run("key_cells", n_rows, blocks, table.classes, table.n_classes, n_rows, keys)
-        cells = self._first_equal(keys, n_rows * table.n_classes, n_rows)
+        self._run("key_groups", n_rows, blocks, table.classes, table.n_classes, n_rows, keys)
+        groups = self._first_equal(keys, n_rows * table.n_classes, n_rows)
         weights = cp.zeros(n_rows, WEIGHT)
-        self._run("weigh_cells", n_rows, cells, table.weights, n_rows, weights)
+        self._run("weigh_groups", n_rows, groups, table.weights, n_rows, weights)
         return weights
 
     def find_witnesses(
-        self, attributes: Attributes, n_rows: int, found: Array
+        self, attributes: Attributes, n_rows: int, by_window: Array
     ) -> tuple[Array, ...]:
-        """Fill in the rows of ``found``. Returns the arrays that give a row its partner."""
+        """Fill in the rows of (n_windows, 2, 3) ``by_window``. Returns what gives the partners."""
         blocks = self.blocks(attributes, n_rows)
         partners = blocks, self._dissenters(blocks), self.table.classes
         others = upload(np.delete(np.arange(len(self.table.sizes)), list(attributes)))
-        source, length = (*self.codes, n_rows, others, len(others)), window_rows(n_rows, len(found))
-        self._run("find_witnesses", n_rows, *source, *partners, length, found)
+        source, length = (
+            (*self.codes, n_rows, others, len(others)),
+            window_rows(n_rows, len(by_window)),
+        )
+        self._run("find_witnesses", n_rows, *source, *partners, length, by_window)
         return partners
 
     def marked(self, marks: Array, blank: int) -> Array:
-        """The rows whose mark is not blank."""
+        """The rows whose mark is not blank, as (n_marked,) uint32."""
         n_rows = len(marks)
         n_warps = self.launcher.grid(n_rows) * self.launcher.tuning.threads // WARP
         segment = WARP * -(-n_rows // (WARP * n_warps))
@@ -74,10 +79,10 @@ class Grouping:
         return rows
 
     def take(self, source: Array, rows: Array) -> Array:
-        """Some rows of a column, or of each line of a matrix; padded."""
-        *lines, pitch = source.shape
-        taken = cp.empty((*lines, padded(len(rows))), source.dtype)
-        arguments = pitch, math.prod(lines), rows, len(rows), padded(len(rows))
+        """Some rows of a column, or of each column of the codes, as a padded array."""
+        *outer, pitch = source.shape
+        taken = cp.empty((*outer, padded(len(rows))), source.dtype)
+        arguments = pitch, math.prod(outer), rows, len(rows), padded(len(rows))
         self._run("take_rows", taken.size, source, *arguments, taken)
         return taken
 

@@ -6,10 +6,10 @@
 // blockIdx.x is j, so blocks that run together read the same classes and leading digits, and find
 // them in L2. blockIdx.y and the threads stride over runs of rows. counts starts at zero.
 template <class Code>
-__global__ void count_cells(const Code* codes, i64 pitch, i64 n_rows, const u32* sizes,
-                            const i64* attributes, const i64* starts, const i64* offsets,
-                            const u32* leading, const u16* classes, int n_classes,
-                            const u32* weights, int shared_size, u32* counts) {
+__global__ void count_bins(const Code* codes, i64 pitch, i64 n_rows, const u32* sizes,
+                           const i64* attributes, const i64* starts, const i64* offsets,
+                           const u32* leading, const u16* classes, int n_classes,
+                           const u32* weights, int shared_size, u32* counts) {
   extern __shared__ u32 shared_counts[];
   const i64 offset = offsets[blockIdx.x], first = starts[blockIdx.x], last = starts[blockIdx.x + 1];
   Counters<u32> counters(counts + offset, offsets[blockIdx.x + 1] - offset, shared_counts,

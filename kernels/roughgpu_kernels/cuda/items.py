@@ -16,12 +16,12 @@ WORDS_A_LANE = 8
 
 
 def item_bits(
-    launcher: Launcher, table: EncodedTable, lines: HostArray, codes: HostArray
+    launcher: Launcher, table: EncodedTable, columns: HostArray, codes: HostArray
 ) -> ItemBits:
     rows, shifts = Layout.of(table.n_rows, table.weights)
-    words = cp.empty((len(lines), len(shifts)), np.uint64)
+    words = cp.empty((len(columns), len(shifts)), np.uint64)
     source = table.codes, padded(table.n_rows), table.n_rows, len(table.sizes), table.classes
-    wanted = None if rows is None else upload(rows.view(np.uint32)), upload(lines), upload(codes)
+    wanted = None if rows is None else upload(rows.view(np.uint32)), upload(columns), upload(codes)
     launcher.run("mark_items", words.size, *source, *wanted, *words.shape, words)
     return ItemBits(words, shifts)
 
@@ -33,25 +33,25 @@ class SupportCounter:
         self._launcher, self._n_words = launcher, len(bits.shifts)
         self._words, self._shifts = map(to_device, bits)
 
-    def __call__(self, branches: CandidateItemsets) -> HostArray:
-        counts = [np.empty(0, COUNT), *map(self._count, self._parts(branches))]
+    def __call__(self, itemsets: CandidateItemsets) -> HostArray:
+        counts = [np.empty(0, COUNT), *map(self._count, self._parts(itemsets))]
         return np.concatenate(counts, dtype=COUNT)
 
-    def _parts(self, branches: CandidateItemsets) -> Iterator[CandidateItemsets]:
+    def _parts(self, itemsets: CandidateItemsets) -> Iterator[CandidateItemsets]:
         """Runs of prefixes that each make a short launch, in little memory."""
-        n_prefixes, depth = branches.prefixes.shape
-        entries = branches.offsets() + np.arange(n_prefixes + 1) * (depth + 1)
+        n_prefixes, depth = itemsets.prefixes.shape
+        entries = itemsets.offsets() + np.arange(n_prefixes + 1) * (depth + 1)
         by_time = self._launcher.tuning.launch_words // max(self._n_words, 1) + 1
-        step = min(by_time, memory_bounds.BRANCH_ENTRIES)
+        step = min(by_time, memory_bounds.ITEMSET_ENTRIES)
         edges = entries.searchsorted(np.arange(step, entries[-1], step)).tolist()
-        return itertools.starmap(branches.part, itertools.pairwise(sorted({0, *edges, n_prefixes})))
+        return itertools.starmap(itemsets.part, itertools.pairwise(sorted({0, *edges, n_prefixes})))
 
-    def _count(self, branches: CandidateItemsets) -> HostArray:
-        prefixes, starts, stops, items = branches
-        offsets, n_slices = branches.offsets(), -(-self._n_words // (WARP * WORDS_A_LANE))
+    def _count(self, itemsets: CandidateItemsets) -> HostArray:
+        prefixes, starts, stops, items = itemsets
+        offsets, n_slices = itemsets.offsets(), -(-self._n_words // (WARP * WORDS_A_LANE))
         counts, first = cp.zeros(int(offsets[-1]), np.uint32), starts.min()
         self._launcher.run(
-            "count_branches",
+            "count_itemsets",
             WARP * len(prefixes) * n_slices,
             *(self._words, self._n_words, self._shifts, upload(prefixes), *prefixes.shape),
             *(upload(starts - first, COUNT), upload(offsets, COUNT)),

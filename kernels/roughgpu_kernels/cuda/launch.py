@@ -30,14 +30,14 @@ class Tuning:
     max_blocks: int = MAX_GRID[0]
     """With a few, threads go round their loops on a small table, whatever the device."""
     shared_bytes: int = 24 * 1024
-    histogram_cells: int = memory_bounds.COUNTERS
+    histogram_bins: int = memory_bounds.COUNTERS
     """The most counters that take the place of hashing, or share a launch. They should fit L2."""
     counters_a_row: int = 8
-    """The largest histogram of one candidate. It must leave room within ``room.BYTES_PER_ROW``."""
+    """The most counters of one candidate. They must fit in ``memory_bounds.BYTES_PER_ROW``."""
     launch_words: int = 1 << 33
     """The most words of itemsets that one launch reads. Ctrl-C and a display wait for a launch."""
     launch_pairs: int = 1 << 29
-    """Likewise, the most pairs of cells that one launch tallies."""
+    """Likewise, the most pairs of groups that one launch tallies."""
     max_span: int = MAX_SPAN
     hash_factor: int = HASH_FACTOR
 
@@ -83,7 +83,7 @@ def launch(
     if 0 in grid:
         return
     if (
-        any(size > most for size, most in zip(grid, MAX_GRID, strict=True))
+        any(size > limit for size, limit in zip(grid, MAX_GRID, strict=True))
         or threads not in range(WARP, MAX_THREADS + 1, WARP)
         or shared_bytes > MAX_SHARED_BYTES
     ):

@@ -65,27 +65,27 @@ __global__ void read_slots(const u32* slots, i64 n_rows, u32* places) {
   }
 }
 
-// keys[row] = the key of the row's cell, which is its block and its class. One thread per row.
-__global__ void key_cells(const u32* blocks, const u16* classes, int n_classes, i64 n_rows,
+// keys[row] = the key of the row's group, which is its block and class. One thread per row.
+__global__ void key_groups(const u32* blocks, const u16* classes, int n_classes, i64 n_rows,
                           u64* keys) {
   for (i64 row = thread_number(); row < n_rows; row += thread_count()) {
     keys[row] = (u64)blocks[row] * n_classes + classes[row];
   }
 }
 
-// Adds each row's weight to cell_weights[cells[row]], which starts at zero.
+// Adds each row's weight to totals[groups[row]], which starts at zero.
 //
-// One thread per row. Without weights, lanes in the same cell make one addition between them.
-__global__ void weigh_cells(const u32* cells, const u32* weights, i64 n_rows, u32* cell_weights) {
+// One thread per row. Without weights, lanes in the same group make one addition between them.
+__global__ void weigh_groups(const u32* groups, const u32* weights, i64 n_rows, u32* totals) {
   // Warps leave the loop whole, so that every lane takes part in the match.
   for (i64 row = thread_number(); row - lane() < n_rows; row += thread_count()) {
-    const u32 cell = row < n_rows ? cells[row] : NO_ROW;
-    const u32 peers = __match_any_sync(ALL_LANES, cell);
-    if (cell == NO_ROW) continue;
+    const u32 group = row < n_rows ? groups[row] : NO_ROW;
+    const u32 peers = __match_any_sync(ALL_LANES, group);
+    if (group == NO_ROW) continue;
     if (weights) {
-      atomicAdd(&cell_weights[cell], weights[row]);
+      atomicAdd(&totals[group], weights[row]);
     } else if (lane() + 1 == (u32)__ffs(peers)) {
-      atomicAdd(&cell_weights[cell], (u32)__popc(peers));
+      atomicAdd(&totals[group], (u32)__popc(peers));
     }
   }
 }

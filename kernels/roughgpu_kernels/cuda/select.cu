@@ -31,12 +31,12 @@ __global__ void number_rows(const u32* rows, i64 n_rows, u32* numbers) {
   for (i64 i = thread_number(); i < n_rows; i += thread_count()) numbers[rows[i]] = (u32)i;
 }
 
-// taken[line, i] = source[line, rows[i]], and 0 in the padding. One thread per entry of taken.
+// taken[column, i] = source[column, rows[i]], and 0 in the padding. One thread per entry of taken.
 template <class Code>
-__global__ void take_rows(const Code* source, i64 pitch, i64 n_lines, const u32* rows, i64 n_rows,
-                          i64 taken_pitch, Code* taken) {
-  for (i64 entry = thread_number(); entry < n_lines * taken_pitch; entry += thread_count()) {
-    const i64 line = entry / taken_pitch, i = entry % taken_pitch;
-    taken[entry] = i < n_rows ? source[line * pitch + rows[i]] : (Code)0;
+__global__ void take_rows(const Code* source, i64 pitch, i64 n_columns, const u32* rows,
+                          i64 n_rows, i64 taken_pitch, Code* taken) {
+  for (i64 entry = thread_number(); entry < n_columns * taken_pitch; entry += thread_count()) {
+    const i64 column = entry / taken_pitch, i = entry % taken_pitch;
+    taken[entry] = i < n_rows ? source[column * pitch + rows[i]] : (Code)0;
   }
 }

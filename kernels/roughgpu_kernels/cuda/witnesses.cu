@@ -18,19 +18,19 @@ __device__ __forceinline__ u32 partner_of(u32 row, u32 block, const u32* dissent
   return classes[row] == classes[block] ? dissenters[block] : block;
 }
 
-// found[window, side, 0] = the window's first row that differs from its partner on one of others,
-// among those that dissent (side 1) or do not (side 0). found starts at NO_ROW.
+// by_window[w, side, 0] = window w's first row that differs from its partner on one of the others,
+// of those that dissent (side 1) or do not (side 0). It is (n_windows, 2, 3), NO_ROW at first.
 //
 // One thread per row. As above, the word only falls; once it has, later rows read no codes.
 template <class Code>
 __global__ void find_witnesses(const Code* codes, i64 pitch, i64 n_rows, const u32* others,
                                int n_others, const u32* blocks, const u32* dissenters,
-                               const u16* classes, u32 window_rows, u32* found) {
+                               const u16* classes, u32 window_rows, u32* by_window) {
   for (i64 i = thread_number(); i < n_rows; i += thread_count()) {
     const u32 row = (u32)i, block = blocks[row];
     const u32 partner = block == NO_ROW ? NO_ROW : partner_of(row, block, dissenters, classes);
     if (partner == NO_ROW) continue;
-    u32* first = found + 3 * (2 * (i64)(row / window_rows) + (partner == block));
+    u32* first = by_window + 3 * (2 * (i64)(row / window_rows) + (partner == block));
     if (peek(first) < row) continue;
     for (int j = 0; j < n_others; j++) {
       const Code* column = codes + others[j] * pitch;
@@ -44,11 +44,11 @@ __global__ void find_witnesses(const Code* codes, i64 pitch, i64 n_rows, const u
 
 // Puts the partner and the block beside each row that was found. One thread per window and side.
 __global__ void describe_witnesses(const u32* blocks, const u32* dissenters, const u16* classes,
-                                   i64 n_places, u32* found) {
+                                   i64 n_places, u32* by_window) {
   for (i64 place = thread_number(); place < n_places; place += thread_count()) {
-    const u32 row = found[3 * place];
+    const u32 row = by_window[3 * place];
     if (row == NO_ROW) continue;
-    found[3 * place + 1] = partner_of(row, blocks[row], dissenters, classes);
-    found[3 * place + 2] = blocks[row];
+    by_window[3 * place + 1] = partner_of(row, blocks[row], dissenters, classes);
+    by_window[3 * place + 2] = blocks[row];
   }
 }

@@ -9,7 +9,7 @@ from roughgpu_kernels.runtime.jit import kernel
 from roughgpu_kernels.runtime.threads import chunks, parallel_map
 from roughgpu_kernels.table import HostArray
 
-CHUNK_CELLS = 1 << 21
+CHUNK_ENTRIES = 1 << 21
 TILE_BYTES = 1 << 17
 STRIP_ROWS, STRIP_COLUMNS = 128, 16
 """What is transposed at a time, of a matrix that lies row by row."""
@@ -21,10 +21,13 @@ FAR = 1 << 53  # whole numbers below this are exact in every type that the kerne
 def narrow(
     matrix: HostArray, columns: Sequence[int], codes: HostArray, threads: int
 ) -> list[HostArray | None]:
-    """Encode the given columns of a numeric matrix into lines of ``codes``, one byte a cell.
+    """Encode the given columns of a numeric matrix into rows of ``codes``, one byte an entry.
 
     A column qualifies if it holds whole numbers less than 256 apart. For each that does, the
-    result has its sorted distinct values, and its line has each cell's position among them.
+    result has its sorted distinct values, and its row has each entry's position among them.
+
+    matrix : (n_rows, n_columns), of any layout
+    codes : (len(columns), n_rows or more) uint8
     """
     if not columns or matrix.dtype.char not in TYPES or not matrix.dtype.isnative:
         return [None] * len(columns)
@@ -32,7 +35,7 @@ def narrow(
     source = matrix.view()
     source.flags.writeable = False  # so that one compiled kernel serves both kinds of input
     by_column = matrix.strides[0] <= matrix.strides[1] or matrix.shape[1] == 1
-    runs = chunks(n_rows, max(CHUNK_CELLS // len(columns), 1024))
+    runs = chunks(n_rows, max(CHUNK_ENTRIES // len(columns), 1024))
     tile = n_rows if by_column else max(TILE_BYTES // abs(matrix.strides[0] or 1), 64)
     summaries = np.zeros((len(runs), 3, len(columns)), np.int64)
 
@@ -48,18 +51,18 @@ def narrow(
     seen = np.bitwise_or.reduce(summaries[:, SEEN]).tolist()
 
     def finish(j: int) -> HostArray | None:
-        low, high, line = lows[j], highs[j], codes[j, :n_rows]
+        low, high, encoded = lows[j], highs[j], codes[j, :n_rows]
         if high - low >= 256:
             return None
         if high - low < 64:
             values = [value for value in range(low, high + 1) if seen[j] >> (value % 64) & 1]
         else:
-            _mark_bytes(line, occurs := np.zeros(256, bool))
+            _mark_bytes(encoded, occurs := np.zeros(256, bool))
             values = [value for value in range(low, high + 1) if occurs[value % 256]]
         if low != 0 or high != len(values) - 1:
             ranks = np.zeros(256, np.uint8)
             ranks[[value % 256 for value in values]] = range(len(values))
-            _translate(line, ranks)
+            _translate(encoded, ranks)
         return np.array(values, matrix.dtype)
 
     return parallel_map(finish, range(len(columns)), threads if n_rows > 1 << 16 else 1)
@@ -75,23 +78,29 @@ def _low_bytes(
     codes: HostArray,
     summary: HostArray,
 ) -> None:
-    """Store the low byte of each cell. Per column, note the range and the values seen modulo 64.
+    """Store the low byte of each entry. Per column, note the range and the values seen modulo 64.
 
-    A cell that is no whole number widens the range without bound. Going through the columns tile
+    An entry that is no whole number widens the range without bound. Going through the columns tile
     by tile keeps a row-major source in the cache.
+
+    source : (n_columns, n_rows), the transposed matrix, of which rows ``start`` to ``stop`` are
+        read
+    columns : (n_encoded,) uint32
+    codes : (n_encoded, n_rows or more) uint8
+    summary : (3, n_encoded) int64, indexed by ``LOW``, ``HIGH`` and ``SEEN``
     """
     for first in range(start, stop, tile):
         last = min(first + tile, stop)
         for j in range(len(columns)):
             low, high, seen = summary[LOW, j], summary[HIGH, j], summary[SEEN, j]
-            cells, line = source[columns[j], first:last], codes[j, first:last]
+            entries, encoded = source[columns[j], first:last], codes[j, first:last]
             whole = True
-            for i in range(len(cells)):
-                value = np.int64(cells[i] if -FAR < cells[i] < FAR else 0)
-                whole &= value == cells[i]
+            for i in range(len(entries)):
+                value = np.int64(entries[i] if -FAR < entries[i] < FAR else 0)
+                whole &= value == entries[i]
                 low, high = min(low, value), max(high, value)
                 seen |= 1 << (value & 63)
-                line[i] = value
+                encoded[i] = value
             summary[LOW, j], summary[HIGH, j] = (low, high) if whole else (-FAR, FAR)
             summary[SEEN, j] = seen
 
@@ -105,7 +114,7 @@ def _low_bytes_by_row(
     codes: HostArray,
     summary: HostArray,
 ) -> int:
-    """The same for whole strips of a contiguous matrix. Returns the row that it has come to.
+    """``_low_bytes`` for whole strips of a C-contiguous matrix. Returns the row where it stops.
 
     Several short rows count as one long one, so that the inner loop fills its vectors.
     """
@@ -117,17 +126,17 @@ def _low_bytes_by_row(
     turned = np.empty((width + STRIP_COLUMNS, STRIP_ROWS), np.uint8)
     while start + STRIP_ROWS <= stop:
         for first in range(0, STRIP_ROWS * width, length):
-            cells, octets = flat[start * width + first :], strip[first:]
+            entries, octets = flat[start * width + first :], strip[first:]
             for i in range(length):
-                value = np.int64(cells[i] if -FAR < cells[i] < FAR else 0)
-                lows[i] = min(lows[i], value) if value == cells[i] else -FAR
-                highs[i] = max(highs[i], value) if value == cells[i] else FAR
+                value = np.int64(entries[i] if -FAR < entries[i] < FAR else 0)
+                lows[i] = min(lows[i], value) if value == entries[i] else -FAR
+                highs[i] = max(highs[i], value) if value == entries[i] else FAR
                 seen[i] |= 1 << (value & 63)
                 octets[i] = value
         for j in range(0, width, STRIP_COLUMNS):
-            lines = turned[j:]
+            turned_rows = turned[j:]
             for row in range(0, STRIP_ROWS, 16):
-                transpose(strip, row * width + j, width, lines, row)
+                transpose(strip, row * width + j, width, turned_rows, row)
         for j in range(len(columns)):
             for i in range(np.uint64(STRIP_ROWS)):
                 codes[j, np.uint64(start) + i] = turned[columns[j], i]
@@ -141,12 +150,14 @@ def _low_bytes_by_row(
 
 
 @kernel
-def _mark_bytes(line: HostArray, occurs: HostArray) -> None:
-    for i in range(len(line)):
-        occurs[line[i]] = True
+def _mark_bytes(encoded: HostArray, occurs: HostArray) -> None:
+    """Mark in (256,) bool ``occurs`` each byte that a uint8 column has."""
+    for i in range(len(encoded)):
+        occurs[encoded[i]] = True
 
 
 @kernel
-def _translate(line: HostArray, table: HostArray) -> None:
-    for i in range(len(line)):
-        line[i] = table[line[i]]
+def _translate(encoded: HostArray, table: HostArray) -> None:
+    """Replace each byte of a uint8 column by its entry in a (256,) uint8 table."""
+    for i in range(len(encoded)):
+        encoded[i] = table[encoded[i]]

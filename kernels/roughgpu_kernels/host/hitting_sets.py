@@ -1,12 +1,17 @@
 """Kernels on sets of attributes, as ``bitsets`` packs them. They read no table.
 
 A *clause* is a set of which a solution must hold one attribute at least, or *hit* it.
-``incidence[a]`` has a bit for each clause that holds attribute a.
+These arguments are the same in every kernel, and all are uint64:
+
+clauses, sets : (n_clauses, n_words) and (n_sets, n_words)
+incidence : (n_attributes, n_clauses // 64 + 1), a bit for each clause that holds an attribute
+chosen, allowed : (n_words,), the attributes of a node of the search, and those that it may add
+missed, once : (n_clauses // 64 + 1,), the clauses that a set does not hit, and hits once
 """
 
 import numpy as np
 
-from roughgpu_kernels.runtime.intrinsics import popcount
+from roughgpu_kernels.runtime.intrinsics import lowest_bit, popcount
 from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.table import HostArray
 
@@ -18,28 +23,27 @@ ZERO, UNIT = np.uint64(0), np.uint64(1)
 @inlined
 def _lowest(word: np.uint64) -> int:
     """The position of the lowest bit that is set."""
-    return int(np.int64(popcount((word - UNIT) & ~word)))
+    return int(np.int64(lowest_bit(word)))
 
 
 @inlined
 def _within(level: HostArray, group: int, outside: HostArray) -> np.uint64:
     """A bit for each set of a group that has no attribute outside. ``level`` is by word and set."""
-    found = ~ZERO
+    within = ~ZERO
     for w in range(len(level)):
         bits, words = ZERO, level[w, GROUP * group :]
         for k in range(GROUP):
             bits |= np.uint64((words[k] & outside[w]) == ZERO) << np.uint64(k)
-        found &= bits
-        if not found:
+        within &= bits
+        if not within:
             break
-    return found
+    return within
 
 
 @kernel
-def _first_within(
-    outside: HostArray, stop: int, parts: HostArray, common: HostArray, shared: HostArray
-) -> int:
+def _first_within(outside: HostArray, stop: int, levels: tuple[HostArray, ...]) -> int:
     """The first part that has no attribute outside, if it is before ``stop``."""
+    parts, common, shared = levels
     for top in range(-(-stop // GROUP**3)):
         large = _within(shared, top, outside)
         while large:
@@ -47,9 +51,9 @@ def _first_within(
             small = _within(common, i, outside) if GROUP**2 * i < stop else ZERO
             while small:
                 j = GROUP * i + _lowest(small)
-                found = _within(parts, j, outside) if GROUP * j < stop else ZERO
-                if found:
-                    return GROUP * j + _lowest(found)
+                within = _within(parts, j, outside) if GROUP * j < stop else ZERO
+                if within:
+                    return GROUP * j + _lowest(within)
                 small &= small - UNIT
             large &= large - UNIT
     return stop
@@ -58,28 +62,27 @@ def _first_within(
 @kernel
 def mark_supersets(
     sets: HostArray,
-    start: int,
-    stop: int,
+    run: tuple[int, int],
     reach: HostArray,
-    parts: HostArray,
-    common: HostArray,
-    shared: HostArray,
+    levels: tuple[HostArray, ...],
     marks: HostArray,
 ) -> None:
-    """Mark each of some sets that holds the whole of one of the first ``reach[i]`` parts.
+    """Mark each of a range of sets that is a superset of one of the first ``reach[i]`` parts.
 
-    ``common`` has what each GROUP parts have in common, and ``shared`` each GROUP of those. All
-    three are by word and set, and padded to whole groups.
+    reach, marks : (n_sets,) int64 and bool
+    levels : the parts, the intersection of each GROUP parts, and of each GROUP of those. Each is
+        (n_words, n_sets_of_level) uint64, padded to whole groups.
     """
     outside = np.empty(sets.shape[1], np.uint64)
-    for i in range(start, stop):
+    for i in range(*run):
         for w in range(len(outside)):
             outside[w] = ~sets[i, w]
-        marks[i] = _first_within(outside, reach[i], parts, common, shared) < reach[i]
+        marks[i] = _first_within(outside, reach[i], levels) < reach[i]
 
 
 @kernel
 def transpose(clauses: HostArray, incidence: HostArray) -> None:
+    """Fill in ``incidence``, which is zero at first."""
     for c in range(len(clauses)):
         for w in range(clauses.shape[1]):
             word = clauses[c, w]
@@ -101,24 +104,24 @@ def _cover(
         word = chosen[w]
         while word:
             members[size] = 64 * w + _lowest(word)
-            own = incidence[members[size]]
+            holding = incidence[members[size]]
             for x in range(len(missed)):
-                once[x] = (once[x] & ~own[x]) | (missed[x] & own[x])
-                missed[x] &= ~own[x]
+                once[x] = (once[x] & ~holding[x]) | (missed[x] & holding[x])
+                missed[x] &= ~holding[x]
             size, word = size + 1, word & (word - UNIT)
     return size
 
 
 @inlined
 def _drop_rivals(
-    own: HostArray, once: HostArray, clauses: HostArray, allowed: HostArray, rivals: HostArray
+    holding: HostArray, once: HostArray, clauses: HostArray, allowed: HostArray, rivals: HostArray
 ) -> bool:
     """Disallow what would make a chosen attribute redundant. Returns whether it is needed now."""
     for w in range(len(allowed)):
         rivals[w] = allowed[w]
     is_needed = False
     for x in range(len(once)):
-        word = own[x] & once[x]
+        word = holding[x] & once[x]
         while word:
             c, left, is_needed = 64 * x + _lowest(word), ZERO, True
             for w in range(len(rivals)):
@@ -167,15 +170,15 @@ def _tightest(
 @inlined
 def _busiest(clause: HostArray, allowed: HostArray, incidence: HostArray, missed: HostArray) -> int:
     """The allowed attribute of a clause that hits the most missed ones, judged by the first."""
-    best, most = 0, -1
+    best, max_hits = 0, -1
     for w in range(len(allowed)):
         word = clause[w] & allowed[w]
         while word:
             a, count = 64 * w + _lowest(word), 0
             for x in range(min(len(missed), 16)):
                 count += int(np.int64(popcount(incidence[a, x] & missed[x])))
-            if count > most:
-                best, most = a, count
+            if count > max_hits:
+                best, max_hits = a, count
             word &= word - UNIT
     return best
 
@@ -188,19 +191,21 @@ def search(
     depth: int,
     max_length: int,
     n_nodes: int,
-    found: HostArray,
+    solutions: HostArray,
 ) -> tuple[int, int]:
     """Go on with a search for minimal hitting sets, after Murakami and Uno's MMCS.
 
     A node is the attributes chosen and those still allowed, and nothing else, so clauses may
-    change between calls. Stops after ``n_nodes``, or when ``found`` is full or the stack is empty
-    or full. Returns the depth of the stack and the number of nodes found.
+    change between calls. Stops after ``n_nodes``, or when ``solutions`` is full or the stack is
+    empty or full. Returns the depth of the stack and the number of solutions.
+
+    stack, solutions : (capacity, 2, n_words) uint64, nodes. The stack has ``depth`` of them.
     """
     hits = np.empty((2, incidence.shape[1]), np.uint64)
     members, scratch = np.empty(len(incidence), np.int64), np.empty(stack.shape[2], np.uint64)
-    missed, once, n_found = hits[0], hits[1], 0
+    missed, once, n_solutions = hits[0], hits[1], 0
     for _ in range(n_nodes):
-        if depth == 0 or depth == len(stack) or n_found == len(found):
+        if depth == 0 or depth == len(stack) or n_solutions == len(solutions):
             break
         depth -= 1
         chosen, allowed = stack[depth, CHOSEN], stack[depth, ALLOWED]
@@ -212,8 +217,11 @@ def search(
         c = _tightest(missed, clauses, allowed, max_length - size, scratch)
         if c == -1:
             for w in range(len(chosen)):
-                found[n_found, CHOSEN, w], found[n_found, ALLOWED, w] = chosen[w], allowed[w]
-            n_found += 1
+                solutions[n_solutions, CHOSEN, w], solutions[n_solutions, ALLOWED, w] = (
+                    chosen[w],
+                    allowed[w],
+                )
+            n_solutions += 1
         elif c >= 0:  # one node goes on without the attribute, and the one above it with it
             a = _busiest(clauses[c], allowed, incidence, missed)
             bit = UNIT << np.uint64(a & 63)
@@ -222,14 +230,18 @@ def search(
                 stack[depth + 1, CHOSEN, w], stack[depth + 1, ALLOWED, w] = chosen[w], allowed[w]
             stack[depth + 1, CHOSEN, a >> 6] |= bit
             depth += 2
-    return depth, n_found
+    return depth, n_solutions
 
 
 @kernel
 def screen(
     sets: HostArray, incidence: HostArray, n_clauses: int, hit_all: HostArray, spare: HostArray
 ) -> None:
-    """For each set, whether it hits every clause, and its attributes that hit none alone."""
+    """For each set, whether it hits every clause, and its attributes that hit none alone.
+
+    hit_all : (n_sets,) bool
+    spare : (n_sets, n_words) uint64, zero at first
+    """
     hits = np.empty((2, incidence.shape[1]), np.uint64)
     members = np.empty(len(incidence), np.int64)
     for i in range(len(sets)):

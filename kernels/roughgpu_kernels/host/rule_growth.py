@@ -1,6 +1,6 @@
 """Grows one rule: adds conditions until no other row is left, and drops those that are spare.
 
-Sets of rows are lines of words, as in ``row_sets``.
+A set of rows is (n_words,) uint64: row r is bit r % 64 of word r // 64.
 """
 
 from collections.abc import Callable, Sequence
@@ -43,13 +43,14 @@ class RowSets(NamedTuple):
 
 
 class Conditions(NamedTuple):
-    """Each is the union of a run of sets that share no row. The last set has all rows."""
+    """Each condition is the union of a run of disjoint sets. The last set has all rows."""
 
     sets: RowSets
     lows: HostArray
     ends: HostArray
+    """``lows`` and ``ends`` are (n_conditions,) uint32: the range of each condition's sets."""
     running: HostArray
-    """By set and word, the exclusive or of the sets before it. Two lines give any run."""
+    """(n_sets + 1, n_words) uint64: the exclusive or of the sets before each. Two give a run."""
 
     @classmethod
     def of(cls, sets: RowSets, lows: HostArray, ends: HostArray) -> "Conditions":
@@ -62,7 +63,7 @@ class Conditions(NamedTuple):
         return self.running[-1] ^ self.running[-2]
 
     def rows(self, conditions: Sequence[int]) -> HostArray:
-        """Those that meet all of some conditions."""
+        """The rows that meet all of some conditions."""
         rows = self.everything
         for condition in conditions:
             rows &= self.running[self.ends[condition]] ^ self.running[self.lows[condition]]
@@ -110,11 +111,13 @@ class Grower:
         return self._needed(chosen, others)
 
     def _broadest(self, left: HostArray, used: list[int]) -> int:
+        """LEM2's choice. ``left`` is (2, n_words): the goal and the other rows that still match."""
         right = self._conditions.added_up(self._weigh(left[0]))
         right[used] = 0
         return int(self._by_size[right[self._by_size].argmax()])
 
     def _best(self, left: HostArray) -> int:
+        """The condition of the greatest quality, with ``left`` as in ``_broadest``."""
         assert self._quality
         (bonus, spread, base), counts = self._quality, list(map(self._weigh, left))
         right, wrong = map(self._conditions.added_up, counts)
@@ -132,8 +135,8 @@ class Grower:
         sets = [self._conditions.rows([condition]) for condition in chosen]
         by_later = np.bitwise_and.accumulate([others, *sets[::-1]])[-2::-1]
         kept, matched = [], self._conditions.everything
-        for condition, own, later in zip(chosen, sets, by_later, strict=False):
+        for condition, meeting, later in zip(chosen, sets, by_later, strict=False):
             if (matched & later).any():
                 kept.append(condition)
-                matched &= own
+                matched &= meeting
         return kept, matched

@@ -1,12 +1,12 @@
-"""Counts intersections of sets of rows, and grows rules on them, as ``growing`` defines it."""
+"""Grows rules with Numba, exactly as ``rule_growth`` defines it. Sets of rows are as there."""
 
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
 from roughgpu_kernels.common.keys import HASH_FACTOR
-from roughgpu_kernels.host.rule_growth import Conditions, Quality
-from roughgpu_kernels.runtime.intrinsics import popcount
+from roughgpu_kernels.host.rule_growth import Conditions, Quality, RowSets
+from roughgpu_kernels.runtime.intrinsics import lowest_bit, popcount
 from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.table import COUNT, HostArray
 
@@ -16,7 +16,9 @@ MEMO_BYTES = 1 << 26
 MEMO_WORK = 4
 """Counts are remembered if making them reads so many times the words that remembering does."""
 LEM2 = 0, 0, 0
-"""In the place of a quality."""
+"""Stands in for a quality, since a kernel's argument has one type."""
+Ranking: TypeAlias = tuple[HostArray, tuple[int, int, int]]
+"""The (n_conditions,) int64 rows of each condition, and the fields of a ``Quality``."""
 
 
 class CompiledGrower:
@@ -25,58 +27,51 @@ class CompiledGrower:
     def __init__(self, conditions: Conditions, quality: Quality | None) -> None:
         (n_words, n_sets), self._conditions = conditions.sets.words.shape, conditions
         everything, totals = conditions.everything, np.zeros(n_sets, COUNT)
-        _add_rows(*conditions.sets, everything, np.zeros_like(everything), 1, totals)
-        self._sizes = conditions.added_up(totals)
-        self._quality = (quality.bonus, quality.spread, quality.base) if quality else LEM2
+        _add_rows(conditions.sets, everything, np.zeros_like(everything), 1, totals)
+        fields = (quality.bonus, quality.spread, quality.base) if quality else LEM2
+        self._ranking = conditions.added_up(totals), fields
         n_slots = 2 + min(MEMO_BYTES // (16 * (n_words + n_sets)), 4 * n_words)
-        self._memo = np.zeros((n_slots, 2, n_words), np.uint64)
-        self._memo_counts = np.zeros((n_slots, 2, n_sets), COUNT)
+        self._memory = (
+            np.zeros((n_slots, 2, n_words), np.uint64),
+            np.zeros((n_slots, 2, n_sets), COUNT),
+        )
 
     def __call__(self, goal: HostArray, others: HostArray) -> tuple[list[int], HostArray]:
-        (sets, lows, ends, running), matched = self._conditions, self._conditions.everything
-        choice, memo = (self._sizes, self._quality), (self._memo, self._memo_counts)
-        chosen, left = np.empty(len(lows), np.int64), np.array([goal, others])
-        n_chosen = _grow(*sets, lows, ends, running, *choice, *memo, left, chosen)
-        n_needed = _needed(lows, ends, running, chosen[:n_chosen], others, matched)
-        return chosen[:n_needed].tolist(), matched
+        conditions, matched = self._conditions, self._conditions.everything
+        chosen = np.empty(len(conditions.lows), np.int64)
+        n_chosen = _grow(conditions, self._ranking, self._memory, np.array([goal, others]), chosen)
+        return chosen[: _needed(conditions, chosen[:n_chosen], others, matched)].tolist(), matched
 
 
 @kernel
 def _add_rows(
-    words: HostArray,
-    weights: HostArray,
-    shared: HostArray,
-    ours: HostArray,
-    theirs: HostArray,
-    sign: int,
-    counts: HostArray,
+    sets: RowSets, inside: HostArray, outside: HostArray, sign: int, counts: HostArray
 ) -> None:
-    """For each set, add or take the rows that one mask has and another lacks."""
-    for first in range(0, len(ours), 64):
+    """Add ``sign`` times the rows of ``inside`` that ``outside`` lacks to the (n_sets,) counts."""
+    words, weights, shared = sets
+    for first in range(0, len(inside), 64):
         places = np.uint64(0)
-        for i in range(np.uint64(min(len(ours) - first, 64))):
+        for i in range(np.uint64(min(len(inside) - first, 64))):
             w = np.uint64(first) + i
-            places |= np.uint64(ours[w] & ~theirs[w] != 0) << i
+            places |= np.uint64(inside[w] & ~outside[w] != 0) << i
         while places:
-            w, places = np.uint64(first) + _lowest(places), places & (places - UNIT)
-            mask, weight = ours[w] & ~theirs[w], sign * np.int64(shared[w])
+            w, places = np.uint64(first) + lowest_bit(places), places & (places - UNIT)
+            mask, weight = inside[w] & ~outside[w], sign * np.int64(shared[w])
             for s in range(np.uint64(len(counts) if weight else 0)):
                 counts[s] += np.int64(popcount(words[w, s] & mask)) * weight
             while mask and not shared[w]:
-                bit, mask = _lowest(mask), mask & (mask - UNIT)
+                bit, mask = lowest_bit(mask), mask & (mask - UNIT)
                 weight = sign * np.int64(weights[w, bit])
                 for s in range(np.uint64(len(counts))):
                     counts[s] += np.int64(words[w, s] >> bit & UNIT) * weight
 
 
-@inlined
-def _lowest(word: Any) -> Any:
-    return popcount((word - UNIT) & ~word)
-
-
 @kernel
 def _narrow(rows: HostArray, low: HostArray, end: HostArray, kept: HostArray) -> tuple[int, int]:
-    """Keep the rows that meet a condition. Returns how many words keep some, and lose some."""
+    """Put in ``kept`` the rows that meet the condition ``low ^ end``.
+
+    Returns how many words keep a row, and how many lose one.
+    """
     n_kept = n_changed = 0
     for w in range(len(rows)):
         kept[w] = rows[w] & (low[w] ^ end[w])
@@ -85,10 +80,10 @@ def _narrow(rows: HostArray, low: HostArray, end: HostArray, kept: HostArray) ->
 
 
 @kernel
-def _n_unequal(ours: HostArray, theirs: HostArray) -> int:
+def _n_unequal(first: HostArray, second: HostArray) -> int:
     n = 0
-    for w in range(len(ours)):
-        n += ours[w] != theirs[w]
+    for w in range(len(first)):
+        n += first[w] != second[w]
     return n
 
 
@@ -100,14 +95,13 @@ def _copy(source: HostArray, target: HostArray) -> None:
 
 
 @kernel
-def _best(
-    lows: HostArray,
-    ends: HostArray,
-    sizes: HostArray,
-    quality: tuple[int, int, int],
-    counts: HostArray,
-    is_open: HostArray,
-) -> int:
+def _best(conditions: Conditions, ranking: Ranking, counts: HostArray, is_open: HostArray) -> int:
+    """The condition to add next.
+
+    counts : (2, n_sets) int64, each set's rows of the goal and of the others that still match
+    is_open : (n_conditions,) bool, whether each condition is still unused
+    """
+    (_, lows, ends, _), (sizes, quality) = conditions, ranking
     bonus, spread, base = quality
     below = np.zeros((counts.shape[1] + 1, 2), COUNT)
     for s in range(counts.shape[1]):
@@ -130,16 +124,9 @@ def _best(
 
 @kernel
 def _grow(
-    words: HostArray,
-    weights: HostArray,
-    shared: HostArray,
-    lows: HostArray,
-    ends: HostArray,
-    running: HostArray,
-    sizes: HostArray,
-    quality: tuple[int, int, int],
-    memo: HostArray,
-    memo_counts: HostArray,
+    conditions: Conditions,
+    ranking: Ranking,
+    memory: tuple[HostArray, HostArray],
     left: HostArray,
     chosen: HostArray,
 ) -> int:
@@ -147,62 +134,64 @@ def _grow(
 
     Each step's counts start from whatever differs in the fewest words: no rows, the step before,
     or the memo's slot for these conditions. Any slot would be right, so the hash is only a guess.
+
+    memory : the (n_slots, 2, n_words) uint64 rows of each slot, and their (n_slots, 2, n_sets)
+        int64 counts. Slot 0 has the start of the last rule.
+    left : (2, n_words) uint64, the goal and the other rows; overwritten
+    chosen : (n_conditions,) int64, filled from the front
     """
+    (sets, lows, ends, running), (memo, memo_counts) = conditions, memory
     kept, nothing = np.empty_like(left), np.zeros_like(left[0])
     for side in range(2):
-        _add_rows(words, weights, shared, left[side], memo[0, side], 1, memo_counts[0, side])
-        _add_rows(words, weights, shared, memo[0, side], left[side], -1, memo_counts[0, side])
+        _add_rows(sets, left[side], memo[0, side], 1, memo_counts[0, side])
+        _add_rows(sets, memo[0, side], left[side], -1, memo_counts[0, side])
         _copy(left[side], memo[0, side])
     counts, is_open, hashed = memo_counts[0].copy(), np.ones(len(lows), np.bool_), np.uint64(0)
     n_chosen = 0
     while _n_unequal(left[OTHERS], nothing):
-        c = _best(lows, ends, sizes, quality, counts, is_open)
+        c = _best(conditions, ranking, counts, is_open)
         chosen[n_chosen], is_open[c], n_chosen = c, False, n_chosen + 1
         mixed = np.uint64(c + 1) * np.uint64(HASH_FACTOR)
         hashed += (mixed ^ mixed >> np.uint64(29)) * np.uint64(HASH_FACTOR)
         slot = 1 + np.int64(hashed >> np.uint64(32)) % (len(memo) - 1)
         for side in range(2):
-            before, rows, own = left[side], kept[side], counts[side]
+            before, rows, side_counts = left[side], kept[side], counts[side]
             n_kept, n_changed = _narrow(before, running[lows[c]], running[ends[c]], rows)
-            if side == OTHERS and quality == LEM2:
+            if side == OTHERS and ranking[1] == LEM2:
                 continue  # which does not ask how many others are left
             work, known = min(n_kept, n_changed), memo[slot, side]
-            is_costly = work * len(own) > MEMO_WORK * len(rows)
+            is_costly = work * len(side_counts) > MEMO_WORK * len(rows)
             if is_costly and _n_unequal(rows, known) < work:
-                _copy(memo_counts[slot, side], own)
-                _add_rows(words, weights, shared, rows, known, 1, own)
-                _add_rows(words, weights, shared, known, rows, -1, own)
+                _copy(memo_counts[slot, side], side_counts)
+                _add_rows(sets, rows, known, 1, side_counts)
+                _add_rows(sets, known, rows, -1, side_counts)
             elif n_changed <= n_kept:
-                _add_rows(words, weights, shared, before, rows, -1, own)
+                _add_rows(sets, before, rows, -1, side_counts)
             else:
-                own[:] = 0
-                _add_rows(words, weights, shared, rows, nothing, 1, own)
+                side_counts[:] = 0
+                _add_rows(sets, rows, nothing, 1, side_counts)
             if is_costly:
                 _copy(rows, known)
-                _copy(own, memo_counts[slot, side])
+                _copy(side_counts, memo_counts[slot, side])
         left, kept = kept, left
     return n_chosen
 
 
 @kernel
 def _needed(
-    lows: HostArray,
-    ends: HostArray,
-    running: HostArray,
-    chosen: HostArray,
-    others: HostArray,
-    matched: HostArray,
+    conditions: Conditions, chosen: HostArray, others: HostArray, matched: HostArray
 ) -> int:
     """Move the conditions that the rest cannot do without to the front, and return how many.
 
-    Narrows ``matched`` to their rows.
+    ``chosen`` is (n_chosen,) int64. ``matched`` starts as all rows, and is narrowed to the rule's.
     """
+    _, lows, ends, running = conditions
     by_later, later = np.empty((len(chosen), len(others)), np.uint64), others
     for i in range(len(chosen) - 1, -1, -1):
-        own, low, end = by_later[i], running[lows[chosen[i]]], running[ends[chosen[i]]]
-        for w in range(len(own)):
-            own[w] = later[w] & (low[w] ^ end[w])
-        later = own
+        narrowed, low, end = by_later[i], running[lows[chosen[i]]], running[ends[chosen[i]]]
+        for w in range(len(narrowed)):
+            narrowed[w] = later[w] & (low[w] ^ end[w])
+        later = narrowed
     n_kept = 0
     for i, c in enumerate(chosen):
         later, left = by_later[i + 1] if i + 1 < len(chosen) else others, np.uint64(0)

@@ -3,9 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
+
+from roughgpu_kernels.runtime.jit import inlined
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -39,21 +42,29 @@ def transpose(context: Any, source: Any, start: Any, pitch: Any, target: Any, pl
     """Turns 16 runs of 16 bytes, ``pitch`` apart, into 16 columns of ``target``."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        ours = context.make_array(source)(context, builder, arguments[0])
-        theirs = context.make_array(target)(context, builder, arguments[3])
+        source_array = context.make_array(source)(context, builder, arguments[0])
+        target_array = context.make_array(target)(context, builder, arguments[3])
         vector, order = ir.VectorType(ir.IntType(8), 16), ir.VectorType(ir.IntType(32), 16)
 
         def runs(data: Any, first: Any, step: Any) -> list[Any]:
             offsets = (builder.add(first, builder.mul(step, step.type(i))) for i in range(16))
             return [builder.bitcast(builder.gep(data, [o]), vector.as_pointer()) for o in offsets]
 
-        lines = [builder.load(run, align=1) for run in runs(ours.data, *arguments[1:3])]
+        vectors = [builder.load(run, align=1) for run in runs(source_array.data, *arguments[1:3])]
         halves = [order([half + i // 2 + 16 * (i % 2) for i in range(16)]) for half in (0, 8)]
-        for _ in range(4):  # interleaving line i with line i + 8, four times over, transposes
-            lines = [builder.shuffle_vector(*lines[i::8], h) for i in range(8) for h in halves]
-        places = runs(theirs.data, arguments[4], builder.extract_value(theirs.strides, 0))
-        for line, run in zip(lines, places, strict=True):
-            builder.store(line, run, align=1)
+        for _ in range(4):  # interleaving vector i with vector i + 8, four times over, transposes
+            vectors = [builder.shuffle_vector(*vectors[i::8], h) for i in range(8) for h in halves]
+        places = runs(
+            target_array.data, arguments[4], builder.extract_value(target_array.strides, 0)
+        )
+        for vector, run in zip(vectors, places, strict=True):
+            builder.store(vector, run, align=1)
         return context.get_dummy_value()
 
     return types.void(source, types.int64, types.int64, target, types.int64), generate
+
+
+@inlined
+def lowest_bit(word: Any) -> Any:
+    """The position of the lowest set bit of a uint64, as a uint64."""
+    return popcount((word - np.uint64(1)) & ~word)
