@@ -10,7 +10,7 @@ from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
 from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.rules import covering
-from roughgpu.rules.cells import Cells
+from roughgpu.rules.groups import Cells
 from roughgpu.rules.covering import Found
 from roughgpu.rules.results import RuleSet
 from roughgpu.rules.rule import Condition, Rule, Schema

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu.rules.cells import Cells, Span
+from roughgpu.rules.groups import Cells, Span
 from roughgpu.utils import progress
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.host.rule_growth import Grow, Quality
