@@ -13,11 +13,7 @@ from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits, Layou
 from roughgpu_kernels.common.keys import MAX_SPAN, stages
 from roughgpu_kernels.common.neighbours import NeighbourDiffs, Neighbours, tie_weights
 from roughgpu_kernels.common.pairing import Witnesses, pair_up, window_rows
-from roughgpu_kernels.interface import (
-    Backend,
-    PairCounts,
-    RowOverrides,
-)
+from roughgpu_kernels.interface import Backend, PairCounts, RowOverrides
 from roughgpu_kernels.table import (
     COUNT,
     KEY,

@@ -33,7 +33,7 @@ class Blocks(NamedTuple):
     outside: HostArray
 
     def frame(self) -> "pd.DataFrame":
-        """Sorted by values. A column of ours takes underscores if an attribute has its name."""
+        """The blocks sorted by value. An added column takes underscores if its name is taken."""
         import pandas as pd
 
         order = np.lexsort(self.codes[::-1]) if self.codes else slice(None)
@@ -45,9 +45,9 @@ class Blocks(NamedTuple):
         inside, outside = self.inside[order], self.outside[order]
         regions = np.array(REGIONS, object)[region_numbers(inside, outside)]
         for name, column in zip(ADDED, (inside, outside, inside + outside, regions), strict=True):
-            data[next(own for n in itertools.count() if (own := name + "_" * n) not in data)] = (
-                column
-            )
+            while name in data:
+                name += "_"
+            data[name] = column
         return pd.DataFrame(data)
 
 
@@ -73,18 +73,18 @@ def merge_representatives(first: "pd.DataFrame", *others: "pd.DataFrame") -> "pd
                 f"{name!r} is not binned alike, or not of one type, in all the frames. Make each "
                 "table with the same cuts=, nominal= and numeric=, and discretize='none'."
             )
-        indices, found = pd.factorize(np.concatenate([f[name].to_numpy(object) for f in frames]))
-        known = _ordered(name, set(found))
+        indices, distinct = pd.factorize(np.concatenate([f[name].to_numpy(object) for f in frames]))
+        known = _ordered(name, set(distinct))
         ranks = {value: rank for rank, value in enumerate(known)}
         values.append([*known, None] if (indices < 0).any() else known)
-        codes.append(np.array([*map(ranks.get, found), len(known)])[indices])
+        codes.append(np.array([*map(ranks.get, distinct), len(known)])[indices])
         blocks = pd.factorize(blocks * (len(known) + 1) + codes[-1])[0]
     inside, outside = (
         np.bincount(blocks, np.concatenate([f[name] for f in frames])).astype(COUNT)
         for name in first.columns[len(names) :][:2]
     )
     firsts = np.unique(blocks, return_index=True)[1]
-    return Blocks(names, values, [own[firsts] for own in codes], inside, outside).frame()
+    return Blocks(names, values, [column[firsts] for column in codes], inside, outside).frame()
 
 
 def _kind(value: Any) -> type:
@@ -98,7 +98,7 @@ def _ordered(name: str, values: set[Any]) -> list[Any]:
     bins = [value for value in values if isinstance(value, Interval)]
     if not bins:
         return sorted_values(values)
-    bins.sort(key=lambda own: (own.low is not None, own.low or 0))
+    bins.sort(key=lambda interval: (interval.low is not None, interval.low or 0))
     overlap = any(
         below.high is None or above.low is None or above.low < below.high
         for below, above in itertools.pairwise(bins)

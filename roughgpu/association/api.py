@@ -152,7 +152,7 @@ def _search(
 ) -> list[Level]:
     question = count, mined.items.counts, mined.source.total_weight, mined.least, longest
     if mined.kind == "all":
-        return list(search.frequent(*question, constraints.least_next if constraints else None))
+        return list(search.frequent(*question, constraints.first_allowed if constraints else None))
     return closed(*question, maximal=mined.kind == "maximal")
 
 

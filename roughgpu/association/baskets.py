@@ -43,33 +43,30 @@ class Baskets:
         sizes = (len(rows) if weights is None else weights[rows].sum() for rows in self.holders)
         return np.fromiter(sizes, COUNT)
 
-    def room(self, least: int) -> int:
-        return memory_bounds.item_bits(
-            self.encoded, self.total_weight, int((self._counts >= least).sum())
-        )
+    def room(self, min_count: int) -> int:
+        n_items = int((self._counts >= min_count).sum())
+        return memory_bounds.item_bits(self.encoded, self.total_weight, n_items)
 
-    def frequent(self, backend: Backend, least: int) -> Items:
-        found = np.flatnonzero(self._counts >= least)
-        return Items(found, np.zeros_like(found), self._counts[found])
+    def frequent(self, backend: Backend, min_count: int) -> Items:
+        frequent = np.flatnonzero(self._counts >= min_count)
+        return Items(frequent, np.zeros_like(frequent), self._counts[frequent])
 
     def supports(self, backend: Backend, items: Items) -> Supports:
         rows, shifts = Layout.of(self.rows.n_rows, self.encoded.weights)
         check_bits(len(items.columns), 64 * len(shifts))
         words = np.zeros((len(items.columns), len(shifts)), bitsets.WORD)
         has = np.zeros(max(64 * len(shifts), self.rows.n_rows + 1), bool)
-        for own, item in zip(words, items.columns.tolist(), strict=True):
+        for item_words, item in zip(words, items.columns.tolist(), strict=True):
             has[self.holders[item]] = True
             bits = has[: 64 * len(shifts)] if rows is None else has[rows] & (rows != NO_ROW)
-            own[:] = np.packbits(bits, bitorder="little").view(bitsets.WORD)
+            item_words[:] = np.packbits(bits, bitorder="little").view(bitsets.WORD)
             has[self.holders[item]] = False
-        count, holders = (
-            backend.supports(ItemBits(words, shifts)),
-            [self.holders[i] for i in items.columns],
-        )
+        count = backend.supports(ItemBits(words, shifts))
+        holders = [self.holders[i] for i in items.columns]
         if sum(map(len, holders)) >= words.size:
             return count
         pairs = _pair_counter(holders, self.rows)  # most words are 0, and most pairs never occur
-        return lambda branches: (pairs if branches.prefixes.shape[1] == 1 else count)(branches)
+        return lambda itemsets: (pairs if itemsets.prefixes.shape[1] == 1 else count)(itemsets)
 
     def labels(self, items: Items) -> list[Any]:
         return [self.names[item] for item in items.columns.tolist()]
@@ -78,7 +75,7 @@ class Baskets:
         positions, chosen = {name: item for item, name in enumerate(self.names)}, []
         for name in names:
             if not isinstance(name, Hashable) or name not in positions:
-                words = [own for own in self.names if isinstance(own, str)]
+                words = [known for known in self.names if isinstance(known, str)]
                 absent = InputError(f"Unknown item {name!r}. Give it as the baskets have it.")
                 raise unknown_name_error("item", name, words) if words else absent
             chosen.append(positions[name])
@@ -95,14 +92,14 @@ def _pair_counter(holders: Sequence[HostArray], table: DecisionTable) -> Support
     if (weights := row_weights(table)) is not None:
         by_basket.data *= weights.astype(ROW).repeat(np.diff(by_basket.indptr))
 
-    def count(branches: CandidateItemsets) -> HostArray:
-        shared, counts = by_item[branches.prefixes[:, 0]] @ by_basket, [np.empty(0, ROW)]
-        line = np.zeros(len(holders), ROW)
-        for i, (start, stop) in enumerate(zip(branches.starts, branches.stops, strict=True)):
-            own = slice(*shared.indptr[i : i + 2])
-            line[shared.indices[own]] = shared.data[own]
-            counts.append(line.take(branches.items[start:stop]))
-            line[shared.indices[own]] = 0
+    def count(itemsets: CandidateItemsets) -> HostArray:
+        shared, counts = by_item[itemsets.prefixes[:, 0]] @ by_basket, [np.empty(0, ROW)]
+        dense = np.zeros(len(holders), ROW)
+        for i, (start, stop) in enumerate(zip(itemsets.starts, itemsets.stops, strict=True)):
+            span = slice(*shared.indptr[i : i + 2])
+            dense[shared.indices[span]] = shared.data[span]
+            counts.append(dense.take(itemsets.items[start:stop]))
+            dense[shared.indices[span]] = 0
         return np.concatenate(counts)
 
     return count

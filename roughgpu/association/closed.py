@@ -11,13 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu.association.search import (
-    Level,
-    extended,
-    frequent_joins,
-    joined,
-    singles,
-)
+from roughgpu.association.search import Level, extended, frequent_joins, joined, singles
 from roughgpu.errors import InputError
 from roughgpu.utils import limits, progress
 from roughgpu_kernels.common.item_bits import CandidateItemsets, Supports
@@ -40,7 +34,7 @@ class _Nodes(NamedTuple):
 
 
 def closed(
-    count: Supports, counts: HostArray, n_rows: int, least: int, max_length: int, maximal: bool
+    count: Supports, counts: HostArray, n_rows: int, min_count: int, max_length: int, maximal: bool
 ) -> list[Level]:
     """The closed or the maximal itemsets, by length and in order."""
     items, everywhere = singles(counts).sets[:, 0], counts == n_rows
@@ -53,38 +47,40 @@ def closed(
         items[~everywhere],
         counts[~everywhere],
     )
-    by_length, n_found, n_items = defaultdict(list), 0, 0
-    pending = [iter([root] if least <= n_rows else [])]
+    by_length, n_closed, n_items = defaultdict(list), 0, 0
+    pending = [iter([root] if min_count <= n_rows else [])]
     while pending:
         if (nodes := next(pending[-1], None)) is None:
             pending.pop()
             continue
-        n_found += len(nodes.counts)
+        n_closed += len(nodes.counts)
         n_items += len(nodes.members) + len(nodes.items)
-        if n_found > limits.MAX_ITEMSETS or n_items > limits.MAX_LISTED_ITEMS:
+        if n_closed > limits.MAX_ITEMSETS or n_items > limits.MAX_LISTED_ITEMS:
             raise InputError(
                 f"The limit is passed: there are more than {limits.MAX_ITEMSETS:,} closed itemsets "
                 f"to search, or {limits.MAX_LISTED_ITEMS:,} items in and beside them.\nRaise "
                 "min_support or min_count, or set max_length (--max-length)."
             )
-        progress.report(f"Finding closed itemsets, {n_found:,} so far")
+        progress.report(f"Finding closed itemsets, {n_closed:,} so far")
         wanted = (nodes.lengths > 0) & (nodes.lengths <= max_length)
         if maximal:
             wanted[nodes.owners] = False
         starts = nodes.lengths.cumsum() - nodes.lengths
         for length in np.unique(nodes.lengths[wanted]).tolist():
-            own = np.flatnonzero(wanted & (nodes.lengths == length))
-            sets = nodes.members[starts[own, None] + np.arange(length)]
-            by_length[length].append(Level(np.sort(sets, axis=1), nodes.counts[own]))
+            chosen = np.flatnonzero(wanted & (nodes.lengths == length))
+            sets = nodes.members[starts[chosen, None] + np.arange(length)]
+            by_length[length].append(Level(np.sort(sets, axis=1), nodes.counts[chosen]))
         pending.append(
-            _children(count, nodes, _openings(count, nodes, least, max_length, maximal), least)
+            _children(
+                count, nodes, _openings(count, nodes, min_count, max_length, maximal), min_count
+            )
         )
     levels = [Level(*map(joined, zip(*by_length[n], strict=True))) for n in sorted(by_length)]
     return [level.at(np.lexsort(level.sets.T[::-1])) for level in levels]
 
 
 def _openings(
-    count: Supports, nodes: _Nodes, least: int, max_length: int, maximal: bool
+    count: Supports, nodes: _Nodes, min_count: int, max_length: int, maximal: bool
 ) -> HostArray:
     """The positions of the items that lead to a child."""
     is_open = nodes.lengths[nodes.owners] < max_length
@@ -96,14 +92,16 @@ def _openings(
     # If a node is frequent with all of them, nothing less is maximal, and the first leads there.
     owners, firsts, widths = np.unique(nodes.owners[chosen], return_index=True, return_counts=True)
     for width in np.unique(widths[widths > 2]).tolist():
-        own = widths == width
-        places = chosen[firsts[own, None] + np.arange(width)]
-        whole = np.hstack([nodes.paths[owners[own]], nodes.items[places]])
-        is_open[places[count(CandidateItemsets.of(whole)) >= least, 1:]] = False
+        of_width = widths == width
+        places = chosen[firsts[of_width, None] + np.arange(width)]
+        whole = np.hstack([nodes.paths[owners[of_width]], nodes.items[places]])
+        is_open[places[count(CandidateItemsets.of(whole)) >= min_count, 1:]] = False
     return np.flatnonzero(is_open)
 
 
-def _children(count: Supports, nodes: _Nodes, chosen: HostArray, least: int) -> Iterator[_Nodes]:
+def _children(
+    count: Supports, nodes: _Nodes, chosen: HostArray, min_count: int
+) -> Iterator[_Nodes]:
     """Batch by batch, so that a search in depth holds few at a time."""
     if not len(chosen):
         return
@@ -111,9 +109,9 @@ def _children(count: Supports, nodes: _Nodes, chosen: HostArray, least: int) -> 
     edges = nodes.owners.searchsorted(np.arange(len(nodes.counts) + 1))
     paths = extended(nodes.paths, parents, added)
     ends = nodes.lengths.cumsum()
-    # Each child is joined with every item of its parent's. Its own is one, so none drops out.
-    branches = CandidateItemsets(paths, edges[parents], edges[parents + 1], nodes.items)
-    for child, places, item_counts in frequent_joins(count, branches, least):
+    # Each child is joined with all its parent's items. Its added item is one, so none drops out.
+    itemsets = CandidateItemsets(paths, edges[parents], edges[parents + 1], nodes.items)
+    for child, places, item_counts in frequent_joins(count, itemsets, min_count):
         items, comes_along = nodes.items[places], item_counts == counts[child]
         in_batch = child - child[0]
         is_new = np.ones(in_batch[-1] + 1, bool)

@@ -13,24 +13,26 @@ from roughgpu_kernels.table import HostArray
 class Side(NamedTuple):
     allows: HostArray
     """For each item, whether it may stand here: the syntax constraint."""
-    most: int
+    max_items: int
     """The most items here: the dimension constraint."""
 
     @classmethod
-    def of(cls, name: str, source: Transactions, items: Items, given: Any, most: int) -> "Side":
+    def of(
+        cls, name: str, source: Transactions, items: Items, allowed: Any, max_items: int
+    ) -> "Side":
         allows = np.ones(len(items.codes), bool)
-        if given is not None:
-            if isinstance(given, Mapping):
-                given = [
+        if allowed is not None:
+            if isinstance(allowed, Mapping):
+                allowed = [
                     (column, value)
-                    for column, own in given.items()
-                    for value in (own if isinstance(own, list | set) else [own])
+                    for column, values in allowed.items()
+                    for value in (values if isinstance(values, list | set) else [values])
                 ]
-            is_several = isinstance(given, Iterable) and not isinstance(given, str | bytes)
-            if not (names := list(given) if is_several else [given]):
+            is_several = isinstance(allowed, Iterable) and not isinstance(allowed, str | bytes)
+            if not (names := list(allowed) if is_several else [allowed]):
                 raise InputError(f"{name} names nothing. To allow every item, leave it out.")
             allows = source.named(items, names)
-        return cls(allows, min(most, len(np.unique(items.columns[allows]))))
+        return cls(allows, min(max_items, len(np.unique(items.columns[allows]))))
 
 
 class Constraints(NamedTuple):
@@ -39,7 +41,7 @@ class Constraints(NamedTuple):
 
     @property
     def max_length(self) -> int:
-        sides = self.antecedent.most, self.consequent.most
+        sides = self.antecedent.max_items, self.consequent.max_items
         return sum(sides) if all(sides) else 0
 
     def search_order(self) -> HostArray:
@@ -53,19 +55,21 @@ class Constraints(NamedTuple):
         )
 
     def at(self, positions: HostArray) -> "Constraints":
-        return Constraints(*(Side(side.allows[positions], side.most) for side in self))
+        return Constraints(*(Side(side.allows[positions], side.max_items) for side in self))
 
     def is_free(self) -> bool:
         """Whether every itemset of up to ``max_length`` items can be a rule."""
         return all(side.allows.all() for side in self)
 
-    def least_next(self, sets: HostArray) -> HostArray:
+    def first_allowed(self, sets: HostArray) -> HostArray:
         """For itemsets in ``search_order``, the first item that may be added to each."""
         narrow, wide = self._by_width()
         n_items, n_narrow_only = len(narrow.allows), np.count_nonzero(~wide.allows)
-        is_done = ~narrow.allows[sets[:, 0]] | ((~narrow.allows[sets]).sum(axis=1) >= wide.most)
-        is_full = (sets < n_narrow_only).sum(axis=1) >= narrow.most
-        return np.where(is_done, n_items, is_full * n_narrow_only)
+        is_done = ~narrow.allows[sets[:, 0]] | (
+            (~narrow.allows[sets]).sum(axis=1) >= wide.max_items
+        )
+        is_full = (sets < n_narrow_only).sum(axis=1) >= narrow.max_items
+        return np.where(is_done, n_items, np.where(is_full, n_narrow_only, 0))
 
     def _by_width(self) -> list[Side]:
         return sorted(self, key=lambda side: np.count_nonzero(side.allows))

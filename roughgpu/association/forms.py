@@ -22,17 +22,19 @@ TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(
 )
 
 
-def baskets_of(given: Any, weights: Any) -> Baskets:
-    if hasattr(given, "tocsc") and given.ndim == 2:
-        matrix = given.tocsc(copy=True)
+def baskets_of(data: Any, weights: Any) -> Baskets:
+    if hasattr(data, "tocsc") and data.ndim == 2:
+        matrix = data.tocsc(copy=True)
         matrix.sum_duplicates()
-        rows, cells = (np.split(own, matrix.indptr[1:-1]) for own in (matrix.indices, matrix.data))
-        holders = [own[_true(j, cells[j])] for j, own in enumerate(rows[: matrix.shape[1]])]
+        rows, cells = (
+            np.split(part, matrix.indptr[1:-1]) for part in (matrix.indices, matrix.data)
+        )
+        holders = [part[_true(j, cells[j])] for j, part in enumerate(rows[: matrix.shape[1]])]
         names, n_rows = list[Any](range(len(holders))), matrix.shape[0]
-    elif _is_one_hot(given):
-        names, holders, n_rows = _from_one_hot(given)
+    elif _is_one_hot(data):
+        names, holders, n_rows = _from_one_hot(data)
     else:
-        names, holders, n_rows = _from_lists(given)
+        names, holders, n_rows = _from_lists(data)
     if not n_rows:
         raise InputError("There are no baskets. Give at least one.")
     return Baskets(names, holders, weights_alone(n_rows, weights))
@@ -47,10 +49,10 @@ def true_cells(table: DecisionTable) -> Baskets:
     return Baskets(table.attributes, holders, weights_alone(table.n_rows, row_weights(table)))
 
 
-def _is_one_hot(given: Any) -> bool:
-    if isinstance(given, np.ndarray):
-        return given.ndim == 2 and given.dtype.kind in "biuf"
-    return hasattr(given, "columns") or hasattr(given, "column_names")
+def _is_one_hot(data: Any) -> bool:
+    if isinstance(data, np.ndarray):
+        return data.ndim == 2 and data.dtype.kind in "biuf"
+    return hasattr(data, "columns") or hasattr(data, "column_names")
 
 
 def _from_one_hot(frame: Any) -> tuple[list[Any], list[HostArray], int]:
@@ -65,7 +67,7 @@ def _from_one_hot(frame: Any) -> tuple[list[Any], list[HostArray], int]:
     for name, times in Counter(names).most_common(1):
         if times > 1:
             raise InputError(f"{times} columns are named {name!r}. Give each item one column.")
-    holders = [_true(name, np.asarray(own)) for name, own in zip(names, columns, strict=True)]
+    holders = [_true(name, np.asarray(column)) for name, column in zip(names, columns, strict=True)]
     return names, holders, len(frame)
 
 
@@ -93,21 +95,21 @@ def _truth(name: Any, value: Any) -> bool:
     return TRUTHS[text]
 
 
-def _from_lists(given: Any) -> tuple[list[Any], list[HostArray], int]:
-    baskets = list(_lists(given))
+def _from_lists(data: Any) -> tuple[list[Any], list[HostArray], int]:
+    baskets = list(_lists(data))
     numbers = defaultdict[Any, int](itertools.count().__next__)  # twice as quick as pandas
-    cells, lengths = itertools.chain.from_iterable(baskets), [*map(len, baskets)]
+    items, lengths = itertools.chain.from_iterable(baskets), [*map(len, baskets)]
     try:
-        codes = np.fromiter(map(numbers.__getitem__, cells), np.intp, sum(lengths))
+        codes = np.fromiter(map(numbers.__getitem__, items), np.intp, sum(lengths))
     except TypeError as error:
         raise InputError(f"An item must be a word, a number or the like: {error}.") from None
     # Unlike a dictionary, pandas takes all NaNs for one. They and None become -1, which is no item.
-    kinds, found = pd.factorize(np.fromiter(numbers, object))
-    if len(found) and all(isinstance(item, bool | np.bool_) for item in found):
+    kinds, distinct = pd.factorize(np.fromiter(numbers, object))
+    if len(distinct) and all(isinstance(item, bool | np.bool_) for item in distinct):
         raise InputError("The baskets hold only truth values. Pass one-hot rows as a frame.")
-    names = sorted_values(set(found))
+    names = sorted_values(set(distinct))
     ranks = {name: rank for rank, name in enumerate(names)}
-    places = np.array([*map(ranks.get, found), len(names)], code_type(len(names) + 1))
+    places = np.array([*map(ranks.get, distinct), len(names)], code_type(len(names) + 1))
     items = places.take(kinds).take(codes)
     order = np.argsort(items, kind="stable")
     items, rows = items[order], np.arange(len(baskets), dtype=ROW).repeat(lengths)[order]
@@ -117,15 +119,15 @@ def _from_lists(given: Any) -> tuple[list[Any], list[HostArray], int]:
     return names, np.split(rows[is_first], ends)[:-1], len(baskets)
 
 
-def _lists(given: Any) -> Iterator[Any]:
-    if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
+def _lists(data: Any) -> Iterator[Any]:
+    if isinstance(data, str | bytes | Mapping) or not isinstance(data, Iterable):
         raise InputError(
             f"Itemsets come from a DecisionTable, a list of baskets or a one-hot frame, not from a "
-            f"{type(given).__name__}. To read a file, use read_table."
+            f"{type(data).__name__}. To read a file, use read_table."
         )
-    if hasattr(given, "to_pylist"):  # Arrow's own values are wrapped
-        given = given.to_pylist()
-    for number, basket in enumerate(given):
+    if hasattr(data, "to_pylist"):  # Arrow's own values are wrapped
+        data = data.to_pylist()
+    for number, basket in enumerate(data):
         if isinstance(basket, list | tuple | set | frozenset):
             yield basket
         elif isinstance(basket, str | bytes | Mapping) or not isinstance(basket, Iterable):

@@ -31,7 +31,7 @@ class Items(NamedTuple):
     counts: HostArray
 
     def at(self, positions: HostArray) -> "Items":
-        return Items(*(own[positions] for own in self))
+        return Items(*(field[positions] for field in self))
 
 
 class Transactions(Protocol):
@@ -48,11 +48,11 @@ class Transactions(Protocol):
     def passes(self) -> int:
         """About how much work mining is, for choosing a backend."""
 
-    def room(self, least: int) -> int:
-        """The room that mining takes, if an item needs at least so many rows."""
+    def room(self, min_count: int) -> int:
+        """The room that mining takes, if an item needs ``min_count`` rows."""
 
-    def frequent(self, backend: Backend, least: int) -> Items:
-        """The items that have at least some rows, in the order of columns and values."""
+    def frequent(self, backend: Backend, min_count: int) -> Items:
+        """The items that have ``min_count`` rows, in the order of columns and values."""
 
     def supports(self, backend: Backend, items: Items) -> Supports: ...
 
@@ -80,7 +80,7 @@ def item_label(name: str, value: Any) -> str:
 
 @dataclass(frozen=True)
 class TableItems:
-    """An item is a value of an attribute or of the decision. A missing cell is none."""
+    """An item is a value of an attribute or of the decision. A missing cell is no item."""
 
     table: DecisionTable
     passes = 100
@@ -95,26 +95,25 @@ class TableItems:
 
     @cached_property
     def _names(self) -> tuple[str, ...]:
-        """By the lines of ``item_bits.column``."""
+        """The name of each ``EncodedTable.column``."""
         table = self.table
         return table.attributes if table.decision is None else (*table.attributes, table.decision)
 
-    def room(self, least: int) -> int:
+    def room(self, min_count: int) -> int:
         table, total = self.encoded, self.total_weight
-        n_items = sum(min(n, total // max(least, 1)) for n in (*table.sizes, table.n_classes))
-        return memory_bounds.copy(table, table.n_rows) + memory_bounds.item_bits(
-            table, total, n_items
-        )
+        n_items = sum(min(n, total // max(min_count, 1)) for n in (*table.sizes, table.n_classes))
+        bits = memory_bounds.item_bits(table, total, n_items)
+        return memory_bounds.copy(table, table.n_rows) + bits
 
-    def frequent(self, backend: Backend, least: int) -> Items:
-        by_line = [counts.sum(axis=1) for counts in _value_counts(backend)]
-        by_line.append(np.array(backend.class_sizes))
-        found = [np.empty((3, 0), COUNT)]
-        for line, (name, counts) in enumerate(zip(self._names, by_line, strict=False)):
+    def frequent(self, backend: Backend, min_count: int) -> Items:
+        by_column = [counts.sum(axis=1) for counts in _value_counts(backend)]
+        by_column.append(np.array(backend.class_sizes))
+        pieces = [np.empty((3, 0), COUNT)]
+        for position, (name, counts) in enumerate(zip(self._names, by_column, strict=False)):
             domain = self.table.domains[name]
-            codes = np.flatnonzero(counts[: len(domain.values) - domain.has_missing] >= least)
-            found.append(np.array([np.full_like(codes, line), codes, counts[codes]]))
-        return Items(*np.concatenate(found, axis=1))
+            codes = np.flatnonzero(counts[: len(domain.values) - domain.has_missing] >= min_count)
+            pieces.append(np.array([np.full_like(codes, position), codes, counts[codes]]))
+        return Items(*np.concatenate(pieces, axis=1))
 
     def supports(self, backend: Backend, items: Items) -> Supports:
         def of(rows: Backend) -> Supports:
@@ -123,19 +122,19 @@ class TableItems:
 
         held, n_counted = [of(backend)], 0
 
-        def count(branches: CandidateItemsets) -> HostArray:
+        def count(itemsets: CandidateItemsets) -> HostArray:
             nonlocal n_counted
-            before, n_counted = n_counted, n_counted + int(branches.offsets()[-1])
+            before, n_counted = n_counted, n_counted + int(itemsets.offsets()[-1])
             if before < MERGING_PAYS <= n_counted:
                 attributes = sorted({*items.columns.tolist()} - {len(backend.sizes)})
                 held.clear()
                 held.append(of(backend.collapse(attributes)))
-            return held[0](branches)
+            return held[0](itemsets)
 
         return count
 
     def labels(self, items: Items) -> list[Any]:
-        names = [self._names[line] for line in items.columns.tolist()]
+        names = [self._names[position] for position in items.columns.tolist()]
         domains, codes = self.table.domains, items.codes.tolist()
         pairs = [(a, domains[a].values[code]) for a, code in zip(names, codes, strict=True)]
         labels = [item_label(*pair) for pair in pairs]
@@ -146,26 +145,25 @@ class TableItems:
         ]
 
     def named(self, items: Items, names: Iterable[Any]) -> HostArray:
-        lines = {name: line for line, name in enumerate(self._names)}
+        positions = {name: position for position, name in enumerate(self._names)}
         chosen = np.zeros(len(items.codes), bool)
         for name in names:
-            if not isinstance(name, tuple) and str(name) in lines:
-                chosen |= items.columns == lines[str(name)]
+            if not isinstance(name, tuple) and str(name) in positions:
+                chosen |= items.columns == positions[str(name)]
                 continue
             column, codes = self._item(name)
-            chosen |= (items.columns == lines[column]) & np.isin(items.codes, codes)
+            chosen |= (items.columns == positions[column]) & np.isin(items.codes, codes)
         return chosen
 
-    def _item(self, given: Any) -> tuple[str, list[int]]:
+    def _item(self, item: Any) -> tuple[str, list[int]]:
         """The column and the codes that a label, or a column and a value, stand for."""
         domains = self.table.domains
-        is_pair = isinstance(given, tuple) and len(given) == 2
-        values = domains[str(given[0])].values if is_pair and str(given[0]) in domains else ()
-        if codes := [
-            c for c, value in enumerate(values) if value is not None and value == given[1]
-        ]:
-            return str(given[0]), codes
-        label = item_label(str(given[0]), given[1]) if is_pair else str(given)
+        is_pair = isinstance(item, tuple) and len(item) == 2
+        values = domains[str(item[0])].values if is_pair and str(item[0]) in domains else ()
+        codes = [c for c, value in enumerate(values) if value is not None and value == item[1]]
+        if codes:
+            return str(item[0]), codes
+        label = item_label(str(item[0]), item[1]) if is_pair else str(item)
         known: dict[str, tuple[str, list[int]]] = {}
         for name in self._names:
             if label.startswith(name) and label[len(name) :].lstrip().startswith((*"=<>",)):

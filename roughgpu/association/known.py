@@ -14,7 +14,7 @@ MAX_REMEMBERED = 1 << 20
 
 class KnownCounts:
     def __init__(self, levels: Iterable[Level], count: Supports) -> None:
-        self._known = {own.sets.shape[1]: (_keys(own.sets), own.counts) for own in levels}
+        self._known = {level.sets.shape[1]: (_keys(level.sets), level.counts) for level in levels}
         self._count = count
 
     def __call__(self, sets: HostArray) -> HostArray:
@@ -23,19 +23,17 @@ class KnownCounts:
         places = keys.searchsorted(asked)
         is_known = places < len(keys)
         is_known[is_known] = keys[places[is_known]] == asked[is_known]
-        found = np.empty(len(sets), ROW)
-        found[is_known] = counts[places[is_known]]
+        supports = np.empty(len(sets), ROW)
+        supports[is_known] = counts[places[is_known]]
         if len(lacking := np.flatnonzero(~is_known)):
             new, firsts, numbers = np.unique(asked[lacking], return_index=True, return_inverse=True)
             firsts = lacking[firsts]
-            found[lacking] = self._count(CandidateItemsets.of(sets[firsts]))[numbers]
+            supports[lacking] = self._count(CandidateItemsets.of(sets[firsts]))[numbers]
             if len(keys) < MAX_REMEMBERED:
                 at = places[firsts]
-                self._known[sets.shape[1]] = (
-                    np.insert(keys, at, new),
-                    np.insert(counts, at, found[firsts]),
-                )
-        return found
+                keys, counts = np.insert(keys, at, new), np.insert(counts, at, supports[firsts])
+                self._known[sets.shape[1]] = keys, counts
+        return supports
 
 
 def _keys(sets: HostArray) -> HostArray:

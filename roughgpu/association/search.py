@@ -1,7 +1,7 @@
 """Finds frequent itemsets, a length at a time, by joining those that differ in their last item.
 
 This is Zaki's Eclat, breadth first so that the backend gets many itemsets at once. Items are
-numbers, and each itemset is in rising order. The search is least if rare items come first.
+numbers, and each itemset is in rising order. The search is quickest if rare items come first.
 """
 
 import itertools
@@ -23,7 +23,7 @@ class Level(NamedTuple):
     """Itemsets of one length."""
 
     sets: HostArray
-    """By itemset and place."""
+    """(n_itemsets, length) unsigned item numbers."""
     counts: HostArray
 
     def at(self, positions: HostArray | slice) -> "Level":
@@ -39,50 +39,54 @@ def frequent(
     count: Supports,
     counts: HostArray,
     n_rows: int,
-    least: int,
+    min_count: int,
     max_length: int,
-    least_next: Callable[[HostArray], HostArray] | None = None,
+    first_allowed: Callable[[HostArray], HostArray] | None = None,
 ) -> Iterator[Level]:
     """The itemsets of each length in turn, in order.
 
-    ``least_next`` constrains the search: for some itemsets, the first item that each may take.
+    ``first_allowed`` constrains the search: for some itemsets, the first item that each may take.
     """
-    level, n_found = singles(counts), len(counts)
+    level, n_frequent = singles(counts), len(counts)
     parents = np.zeros(len(counts), ROW)
     before = np.array([n_rows])
     while len(level.sets) and (length := level.sets.shape[1]) <= max_length:
         yield level
         if length == max_length:
             return
-        if least_next is None:
+        if first_allowed is None:
             _check_certain(parents[level.counts == before[parents]], max_length - length + 1)
-        progress.report(f"Finding itemsets of {length + 1} items, after {n_found:,} shorter ones")
+        progress.report(
+            f"Finding itemsets of {length + 1} items, after {n_frequent:,} shorter ones"
+        )
         last = level.sets[:, -1].copy()
         starts, stops = np.arange(1, len(last) + 1), np.bincount(parents).cumsum()[parents]
-        if least_next is not None:
+        if first_allowed is not None:
             families = parents.astype(np.int64) << 32
-            starts = starts.clip((families + last).searchsorted(families + least_next(level.sets)))
-        found = []
-        for owners, places, own in frequent_joins(
-            count, CandidateItemsets(level.sets, starts, stops, last), least
+            starts = starts.clip(
+                (families + last).searchsorted(families + first_allowed(level.sets))
+            )
+        batches = []
+        for owners, places, supports in frequent_joins(
+            count, CandidateItemsets(level.sets, starts, stops, last), min_count
         ):
-            check_count(n_found := n_found + len(owners))
-            found.append((owners, extended(level.sets, owners, last[places]), own))
+            check_count(n_frequent := n_frequent + len(owners))
+            batches.append((owners, extended(level.sets, owners, last[places]), supports))
         before = level.counts
-        parents, *longer = map(joined, zip(*found, strict=True))
+        parents, *longer = map(joined, zip(*batches, strict=True))
         level = Level(*longer)
 
 
 def frequent_joins(
-    count: Supports, branches: CandidateItemsets, least: int
+    count: Supports, itemsets: CandidateItemsets, min_count: int
 ) -> Iterator[tuple[HostArray, HostArray, HostArray]]:
-    """Batch by batch, the frequent ones: each one's prefix, place in the items, and count."""
-    offsets = branches.offsets()
+    """Batch by batch, each frequent itemset's prefix, place in the items, and count."""
+    offsets = itemsets.offsets()
     edges = offsets.searchsorted(range(BATCH, offsets[-1], BATCH)).tolist()
-    for first, stop in itertools.pairwise(sorted({0, *edges, len(branches.starts)})):
-        batch = branches.part(first, stop)
+    for first, stop in itertools.pairwise(sorted({0, *edges, len(itemsets.starts)})):
+        batch = itemsets.part(first, stop)
         counts = count(batch)
-        kept = np.flatnonzero(counts >= least)
+        kept = np.flatnonzero(counts >= min_count)
         lengths = np.diff(kept.searchsorted(offsets[first : stop + 1] - offsets[first]))
         owners = np.arange(first, stop, dtype=ROW).repeat(lengths)
         places = kept + (batch.starts - offsets[first:stop] + offsets[first]).repeat(lengths)

@@ -10,11 +10,11 @@ from roughgpu.association.constraints import Constraints
 from roughgpu.association.known import KnownCounts
 from roughgpu.association.search import Level
 from roughgpu.errors import InputError
-from roughgpu.tables.thresholds import reach
+from roughgpu.tables.thresholds import reaches_fraction
 from roughgpu.utils import limits, progress
 from roughgpu_kernels.table import HostArray
 
-BATCH_CELLS = 1 << 20
+BATCH_ENTRIES = 1 << 20
 TRIES_A_RULE = 4
 """So many rules that fail count towards the limit as one that is kept."""
 
@@ -39,42 +39,46 @@ class Splitter:
 
     def rules(self, level: Level) -> Iterator[Rules]:
         length, (antecedent, consequent) = level.sets.shape[1], self._constraints
-        is_downward = 2 * antecedent.most >= length or consequent.most <= antecedent.most
+        is_downward = (
+            2 * antecedent.max_items >= length or consequent.max_items <= antecedent.max_items
+        )
         grown, rest = (consequent, antecedent) if is_downward else (antecedent, consequent)
         level = level.at(np.flatnonzero((grown.allows | rest.allows)[level.sets].all(axis=1)))
         forced, movable = ~rest.allows[level.sets], (grown.allows & rest.allows)[level.sets]
-        most, step = min(grown.most, length - 1), BATCH_CELLS // length + 1
+        max_moved, step = min(grown.max_items, length - 1), BATCH_ENTRIES // length + 1
 
         def visit(
             rows: HostArray, moved: HostArray, after: HostArray, size: int
         ) -> Iterator[Rules]:
             """Each row's rule has ``size`` items moved, and may move those after a place."""
-            fits = length - size <= rest.most
+            fits = length - size <= rest.max_items
             if size and (fits or is_downward):
-                own, in_antecedent = level.at(rows), ~moved if is_downward else moved
-                antecedents = self._side(own, in_antecedent)
-                strong = np.flatnonzero(reach(own.counts, antecedents.counts, self._confidence))
-                self._count(len(rows), len(strong) * fits, length)
+                tried, in_antecedent = level.at(rows), ~moved if is_downward else moved
+                antecedents = self._side(tried, in_antecedent)
+                strong = np.flatnonzero(
+                    reaches_fraction(tried.counts, antecedents.counts, self._confidence)
+                )
+                self._count(len(rows), len(strong) if fits else 0, length)
                 if fits and len(strong):
-                    consequents = self._side(own.at(strong), ~in_antecedent[strong])
-                    yield Rules(antecedents.at(strong), consequents, own.counts[strong])
+                    consequents = self._side(tried.at(strong), ~in_antecedent[strong])
+                    yield Rules(antecedents.at(strong), consequents, tried.counts[strong])
                 if is_downward:
                     rows, moved, after = rows[strong], moved[strong], after[strong]
-            if size == most or not len(rows):
+            if size == max_moved or not len(rows):
                 return
             _check_count(2 ** (size - int(forced[rows[0]].sum())))  # each subset was visited too
             owners, places = np.nonzero(movable[rows] & (np.arange(length) > after[:, None]))
             for start in range(0, len(owners), step):
-                some, place = owners[start : start + step], places[start : start + step]
-                more = moved[some]
-                more[np.arange(len(some)), place] = True
-                yield from visit(rows[some], more, place, size + 1)  # noqa: F821
+                batch, place = owners[start : start + step], places[start : start + step]
+                more = moved[batch]
+                more[np.arange(len(batch)), place] = True
+                yield from visit(rows[batch], more, place, size + 1)  # noqa: F821
 
         sizes = forced.sum(axis=1)
-        for size in np.unique(sizes[sizes <= most]).tolist():
+        for size in np.unique(sizes[sizes <= max_moved]).tolist():
             rows = np.flatnonzero(sizes == size)
-            for own in np.split(rows, range(step, len(rows), step)):
-                yield from visit(own, forced[own], np.full(len(own), -1), size)
+            for batch in np.split(rows, range(step, len(rows), step)):
+                yield from visit(batch, forced[batch], np.full(len(batch), -1), size)
         del visit  # which refers to itself, and would keep the items' bits until a collection
 
     def _side(self, level: Level, members: HostArray) -> Level:

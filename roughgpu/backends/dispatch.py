@@ -17,7 +17,7 @@ from roughgpu_kernels.table import EncodedTable, to_host
 
 R = TypeVar("R")
 
-# ``auto`` goes by work: the cells of the table, times the passes that the method makes.
+# ``auto`` goes by work: the entries of the table, times the passes that the method makes.
 CPU_WORK = 20_000_000
 """What ``numpy`` gets through while Numba loads its compiled kernels, by ``make targets``."""
 CUDA_WORK = 2_000_000_000

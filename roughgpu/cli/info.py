@@ -36,7 +36,7 @@ def machine_facts(config: Config) -> dict[str, Any]:
     }
 
 
-def _part_facts(part: health.Part | None) -> dict[str, Any]:
+def _part_facts(part: health.Component | None) -> dict[str, Any]:
     if part is None:
         return {"works": None, "state": "not tried"}
     return {"works": part.cure is None, "state": part.state}

@@ -17,29 +17,29 @@ from roughgpu_kernels.comparing import Shape, disagreements, primitive_answers
 from roughgpu_kernels.table import to_host
 
 
-class Verdict(NamedTuple):
+class SelftestResult(NamedTuple):
     checks: int
     failures: list[str]
 
 
-def selftest(backend: str, max_rows: int) -> Verdict:
+def selftest(backend: str, max_rows: int) -> SelftestResult:
     """Compare every primitive and method, on tables of up to ``max_rows`` rows.
 
     For ``cuda`` it begins with the check of first use, and its outcome replaces that check's.
     """
     if backend == "cuda" and (failures := health.recheck()):
-        return Verdict(len(failures), failures)
+        return SelftestResult(len(failures), failures)
     dispatch.require(backend)
     checks, failures = 0, []
     shapes = _shapes(max_rows)
     for seed, shape in enumerate(shapes):
         progress.report(f"Testing {backend}", seed, len(shapes))
-        found, expected = (list(_answers(name, shape, seed)) for name in (backend, "numpy"))
+        answers, expected = (list(_answers(name, shape, seed)) for name in (backend, "numpy"))
         checks += len(expected)
-        failures += disagreements(found, expected, shape)
+        failures += disagreements(answers, expected, shape)
     if backend == "cuda" and failures:
         health.distrust(failures)
-    return Verdict(checks, failures)
+    return SelftestResult(checks, failures)
 
 
 def why_untestable(backend: str) -> str | None:

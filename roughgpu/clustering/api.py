@@ -55,7 +55,7 @@ def clustering_attribute(
         for done, overlaps in enumerate(sets.overlaps()):
             progress.report("Scoring attributes", done, len(sets.attributes))
             for contest in contests:
-                contest.enter(overlaps)
+                contest.update(overlaps)
         return contests
 
     config, room = get_config(backend=backend), soft_sets_room(table.encoded, table.total_weight)

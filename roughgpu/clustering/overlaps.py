@@ -14,11 +14,11 @@ from roughgpu_kernels.table import CLASS, COUNT, NO_ROW, EncodedTable, HostArray
 
 FEW_VALUES = 20
 """Between attributes with more values, counting pairs of codes beats intersecting bitsets."""
-MATRIX_CELLS = 1 << 22
+MATRIX_ENTRIES = 1 << 22
 
-Cells: TypeAlias = tuple[HostArray, HostArray, HostArray, HostArray]
+Intersections: TypeAlias = tuple[HostArray, HostArray, HostArray, HostArray]
 """As in ``Overlaps``: X, the attribute of Y, and the sizes of X ∩ Y and of Y."""
-NO_CELLS: Cells = (np.empty(0, COUNT),) * 4
+NO_INTERSECTIONS: Intersections = (np.empty(0, COUNT),) * 4
 
 
 class Overlaps(NamedTuple):
@@ -49,65 +49,68 @@ class SoftSets:
         self.attributes = list(self._codes)
 
     def overlaps(self) -> Iterator[Overlaps]:
-        """Those of each attribute in turn."""
+        """The overlaps of each attribute in turn."""
         limits.check("attributes that vary", len(self._codes), limits.MAX_CROSSED, "Ignore some.")
         few = [a for a, codes in self._codes.items() if len(codes) <= FEW_VALUES]
         many = [a for a, codes in self._codes.items() if len(codes) > FEW_VALUES]
         by_bits, attributes = self._by_bits(few), np.array(self.attributes)
         for a, codes in self._codes.items():
             is_few = len(codes) <= FEW_VALUES
-            found = [next(by_bits) if is_few else NO_CELLS]
-            n_cells = 0
-            for cells in self._by_codes(a, many if is_few else [b for b in self._codes if b != a]):
-                found.append(cells)
-                _check_cells(n_cells := n_cells + len(cells[0]))
-            x, b, shared, sizes = map(np.concatenate, zip(*found, strict=True))
+            pieces = [next(by_bits) if is_few else NO_INTERSECTIONS]
+            n_intersections = 0
+            for intersections in self._by_codes(
+                a, many if is_few else [b for b in self._codes if b != a]
+            ):
+                pieces.append(intersections)
+                _check_count(n_intersections := n_intersections + len(intersections[0]))
+            x, b, shared, sizes = map(np.concatenate, zip(*pieces, strict=True))
             other = attributes.searchsorted(b) - (b > a)
             yield Overlaps(a, codes, len(attributes) - 1, x, other, shared, sizes)
 
-    def _by_bits(self, attributes: Sequence[int]) -> Iterator[Cells]:
-        """The cells of each of some attributes with the rest of them."""
+    def _by_bits(self, attributes: Sequence[int]) -> Iterator[Intersections]:
+        """The intersections of each of some attributes with the rest of them."""
         lengths = [len(self._codes[a]) for a in attributes]
-        edges, lines = np.cumsum([0, *lengths]), np.repeat(attributes, lengths)
+        edges, columns = np.cumsum([0, *lengths]), np.repeat(attributes, lengths)
         sizes = np.concatenate([self._sizes[a][self._codes[a]] for a in attributes])
         codes = np.concatenate([self._codes[a] for a in attributes])
-        count = self._backend.supports(self._backend.item_bits(lines, codes))
-        step = max(MATRIX_CELLS // (len(lines) * max(lengths)), 1)
+        count = self._backend.supports(self._backend.item_bits(columns, codes))
+        step = max(MATRIX_ENTRIES // (len(columns) * max(lengths)), 1)
         for first in range(0, len(attributes), step):
             # Each value meets those of later attributes, and then those before this band.
             band = edges[first : first + step + 1]
-            own = np.arange(band[0], band[-1], dtype=np.uint32)
-            items = np.arange(len(lines) + band[0], dtype=np.uint32) % len(lines)
+            in_band = np.arange(band[0], band[-1], dtype=np.uint32)
+            items = np.arange(len(columns) + band[0], dtype=np.uint32) % len(columns)
             starts = band[1:].repeat(np.diff(band))
-            branches = CandidateItemsets(own[:, None], starts, np.full(len(own), len(items)), items)
-            owners, places = branches.listed()
-            matrix = np.zeros((len(own), len(lines)), COUNT)
-            matrix[owners, items[places]] = count(branches)
+            itemsets = CandidateItemsets(
+                in_band[:, None], starts, np.full(len(in_band), len(items)), items
+            )
+            owners, places = itemsets.listed()
+            matrix = np.zeros((len(in_band), len(columns)), COUNT)
+            matrix[owners, items[places]] = count(itemsets)
             matrix[:, band[0] : band[-1]] += matrix[:, band[0] : band[-1]].T
             for shared in np.split(matrix, band[1:-1] - band[0]):
                 x, y = np.nonzero(shared)
-                yield x, lines[y], shared[x, y], sizes[y]
+                yield x, columns[y], shared[x, y], sizes[y]
 
-    def _by_codes(self, a: int, others: Sequence[int]) -> Iterator[Cells]:
-        """The cells of one attribute with each of some others."""
+    def _by_codes(self, a: int, others: Sequence[int]) -> Iterator[Intersections]:
+        """The intersections of one attribute with each of some others."""
         if not others:
             return
         backend = self._backend
         ranks = (self._sizes[a] > 0).cumsum() - 1
-        own, n_values = backend.host_column(a), len(self._codes[a])
-        most = min(MATRIX_CELLS, 4 * backend.n_rows)
+        column, n_values = backend.host_column(a), len(self._codes[a])
+        max_bins = min(MATRIX_ENTRIES, 4 * backend.n_rows)
         as_classes = None
         for b in others:
-            if n_values * backend.sizes[b] <= most and n_values <= np.iinfo(CLASS).max:
-                as_classes = as_classes or backend.view(
-                    RowOverrides(ranks.clip(0).astype(CLASS)[own])
-                )
+            if n_values * backend.sizes[b] <= max_bins and n_values <= np.iinfo(CLASS).max:
+                if as_classes is None:
+                    as_classes = backend.view(RowOverrides(ranks.clip(0).astype(CLASS)[column]))
                 (matrix,) = as_classes.class_counts([b])
                 y, x = np.nonzero(matrix)
                 shared = matrix[y, x]
             else:
                 rows, shared = self._blocks([a, b])
-                x, y = ranks[own[rows]], backend.host_column(b)[rows]
+                x, y = ranks[column[rows]], backend.host_column(b)[rows]
                 order = np.argsort(y.astype(COUNT) * n_values + x)
                 x, y, shared = x[order], y[order], shared[order]
             yield x, np.full(len(x), b), shared, self._sizes[b][y]
@@ -121,13 +124,12 @@ class SoftSets:
 
 
 def soft_sets_room(table: EncodedTable, total_weight: int) -> int:
-    """For the bits of values. In some of the rows, any attribute may have few enough for bits."""
-    return memory_bounds.item_bits(
-        table, total_weight, sum(min(n, FEW_VALUES) for n in table.sizes)
-    )
+    """The room for the bits of values. Within a cluster, any attribute may have few values."""
+    n_items = sum(min(n, FEW_VALUES) for n in table.sizes)
+    return memory_bounds.item_bits(table, total_weight, n_items)
 
 
-def _check_cells(count: int) -> None:
+def _check_count(count: int) -> None:
     if count > limits.MAX_OVERLAPS:
         raise InputError(
             f"The values of one attribute overlap those of the others in over "

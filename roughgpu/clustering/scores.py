@@ -1,8 +1,8 @@
 """The four scores of a clustering attribute.
 
 X is a value of the attribute, and Y one of another attribute b. The lower approximation of X by b
-is the Ys inside X, and the upper one is those that meet it. Their ratio is X's *accuracy*, and its
-*roughness* is 1 less that.
+is the Ys inside X, and the upper one is those that meet it. X's *accuracy* is lower / upper, and
+its *roughness* is 1 − accuracy.
 """
 
 from collections.abc import Callable, Iterable
@@ -15,7 +15,7 @@ from roughgpu.clustering.sums import Sums
 from roughgpu_kernels.table import COUNT, HostArray
 
 
-class Score(NamedTuple):
+class AttributeScore(NamedTuple):
     """Larger is better: first by ``lead``, and then by the ``length`` largest sums in turn."""
 
     lead: int
@@ -23,44 +23,51 @@ class Score(NamedTuple):
     length: int
     shown: HostArray | float | tuple[int, float]
 
-    def beats(self, other: "Score") -> bool:
+    def beats(self, other: "AttributeScore") -> bool:
         if self.lead != other.lead:
             return self.lead > other.lead
         return self.sums.exceeds(other.sums, self.length)
 
 
-def mar(overlaps: Overlaps) -> Score:
+def mar(overlaps: Overlaps) -> AttributeScore:
     """Maximum attribute relative: the best value's supports of 1, and the sum of its others."""
     _, codes, _, x, _, shared, sizes = overlaps
     maxsup = np.bincount(x[shared == sizes], minlength=len(codes))
     counts = (shared < sizes) & (maxsup[x] == maxsup.max())
     minsup = Sums(x[counts], shared[counts], sizes[counts], len(codes))
-    return Score(int(maxsup.max()), minsup, 1, (int(maxsup.max()), float(minsup.falling[0])))
+    return AttributeScore(
+        int(maxsup.max()), minsup, 1, (int(maxsup.max()), float(minsup.falling[0]))
+    )
 
 
-def mmr(overlaps: Overlaps) -> Score:
+def mmr(overlaps: Overlaps) -> AttributeScore:
     """Min-min roughness: the mean roughness by each other attribute, rising."""
     _, other, lower, upper = _approximations(overlaps)
     accuracy = Sums(other, lower, upper * len(overlaps.codes), overlaps.n_others)
-    return Score(0, accuracy, overlaps.n_others, 1 - accuracy.falling)
+    return AttributeScore(0, accuracy, overlaps.n_others, 1 - accuracy.falling)
 
 
-def tr(overlaps: Overlaps) -> Score:
+def tr(overlaps: Overlaps) -> AttributeScore:
     """Total roughness: in spite of its name, the mean accuracy."""
     _, other, lower, upper = _approximations(overlaps)
     total = Sums(np.zeros_like(other), lower, upper * len(overlaps.codes), 1)
-    return Score(0, total, 1, float(total.values[0] / max(overlaps.n_others, 1)))
+    return AttributeScore(0, total, 1, float(total.values[0] / max(overlaps.n_others, 1)))
 
 
-def mda(overlaps: Overlaps) -> Score:
+def mda(overlaps: Overlaps) -> AttributeScore:
     """Maximum dependency of attributes: the dependency on each other attribute, falling."""
     _, other, lower, _ = _approximations(overlaps)
     n_rows = overlaps.shared.sum() // max(overlaps.n_others, 1)
     dependency = Sums(other, lower, np.full_like(lower, n_rows), overlaps.n_others)
-    return Score(0, dependency, overlaps.n_others, dependency.falling)
+    return AttributeScore(0, dependency, overlaps.n_others, dependency.falling)
 
 
-METHODS: dict[str, Callable[[Overlaps], Score]] = {"mar": mar, "mmr": mmr, "tr": tr, "mda": mda}
+METHODS: dict[str, Callable[[Overlaps], AttributeScore]] = {
+    "mar": mar,
+    "mmr": mmr,
+    "tr": tr,
+    "mda": mda,
+}
 
 
 class BestAttribute:
@@ -69,9 +76,9 @@ class BestAttribute:
     def __init__(self, method: str) -> None:
         self.method = method
         self.scores: dict[int, Any] = {}
-        self.best: tuple[Overlaps, Score] | None = None
+        self.best: tuple[Overlaps, AttributeScore] | None = None
 
-    def enter(self, overlaps: Overlaps) -> None:
+    def update(self, overlaps: Overlaps) -> None:
         score = METHODS[self.method](overlaps)
         self.scores[overlaps.attribute] = score.shown
         if self.best is None or score.beats(self.best[1]):
@@ -80,12 +87,12 @@ class BestAttribute:
 
 def best_value(method: str, attributes: Iterable[Overlaps]) -> tuple[int, int] | None:
     """The best attribute, and the code of its value to split off; ``None`` if there is none."""
-    contest = BestAttribute(method)
+    leader = BestAttribute(method)
     for overlaps in attributes:
-        contest.enter(overlaps)
-    if contest.best is None:
+        leader.update(overlaps)
+    if leader.best is None:
         return None
-    overlaps, score = contest.best
+    overlaps, score = leader.best
     if method == "mar" and score.sums.falling[0]:
         value = score.sums.best()
     elif method == "mar":  # every support of the best values is 1
@@ -101,6 +108,10 @@ def _approximations(overlaps: Overlaps) -> tuple[HostArray, HostArray, HostArray
     """Each X and b with a lower approximation, and the sizes of that and of the upper."""
     _, _, n_others, x, other, shared, sizes = overlaps
     pairs = x * n_others + other
-    lower, upper = (np.bincount(pairs, own) for own in (sizes * (shared == sizes), sizes))
-    found = np.flatnonzero(lower)
-    return *np.divmod(found, n_others), lower[found].astype(COUNT), upper[found].astype(COUNT)
+    lower, upper = (np.bincount(pairs, terms) for terms in (sizes * (shared == sizes), sizes))
+    nonempty = np.flatnonzero(lower)
+    return (
+        *np.divmod(nonempty, n_others),
+        lower[nonempty].astype(COUNT),
+        upper[nonempty].astype(COUNT),
+    )

@@ -25,7 +25,7 @@ class Split(NamedTuple):
     code: int
 
 
-class _Part(NamedTuple):
+class _PendingCluster(NamedTuple):
     """A cluster, as some rows of a backend's table. The largest sorts first, then the oldest."""
 
     minus_size: int
@@ -35,15 +35,15 @@ class _Part(NamedTuple):
 
 
 def splits(backend: Backend, method: str) -> Iterator[Split]:
-    """Goes on until the rows of every cluster are equal."""
+    """The splits in order, until the rows of every cluster are indiscernible."""
     parts, n_clusters = [_part(0, backend, np.arange(backend.n_rows, dtype=ROW))], 1
     while parts:
         _, number, backend, rows = heapq.heappop(parts)
-        own = _only(backend, rows)
+        cluster = _only(backend, rows)
         if len(rows) * THINNEST < backend.n_rows:
-            own = backend = own.collapse(backend.all_attributes)
+            cluster = backend = cluster.collapse(backend.all_attributes)
             rows = np.arange(backend.n_rows, dtype=ROW)
-        if (value := best_value(method, SoftSets(own).overlaps())) is not None:
+        if (value := best_value(method, SoftSets(cluster).overlaps())) is not None:
             yield Split(number, *value)
             attribute, code = value
             has = backend.host_column(attribute).take(rows) == code
@@ -53,15 +53,14 @@ def splits(backend: Backend, method: str) -> Iterator[Split]:
 
 
 def copies_room(table: EncodedTable, n_clusters: int) -> int:
-    """For the clusters that ``splits`` collapses, each into a part of the copy that it was in.
+    """The room for the clusters that ``splits`` collapses, each from the copy that it was in.
 
     ``THINNEST`` copies can have all rows between them, then its square once more, and so on.
     """
     n_copies = min(max(n_clusters - 2, 0), table.n_rows)
     n_tables = min(n_copies / THINNEST, math.log(n_copies + 1, THINNEST))
-    return memory_bounds.copy(table, n_tables * table.n_rows) + n_copies * (
-        memory_bounds.copy(table, 1) + 2048
-    )
+    overhead = n_copies * (memory_bounds.copy(table, 1) + 2048)
+    return memory_bounds.copy(table, n_tables * table.n_rows) + overhead
 
 
 def members(table: EncodedTable, made: list[Split]) -> list[HostArray]:
@@ -75,9 +74,9 @@ def members(table: EncodedTable, made: list[Split]) -> list[HostArray]:
     return clusters
 
 
-def _part(number: int, backend: Backend, rows: HostArray) -> _Part:
+def _part(number: int, backend: Backend, rows: HostArray) -> _PendingCluster:
     size = int(backend.host_weights()[rows].sum(dtype=COUNT))
-    return _Part(-size, number, backend, rows)
+    return _PendingCluster(-size, number, backend, rows)
 
 
 def _only(backend: Backend, rows: HostArray) -> Backend:

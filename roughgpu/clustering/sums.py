@@ -32,12 +32,12 @@ class Sums:
 
     def exceeds(self, other: "Sums", length: int) -> bool:
         """Whether the largest few sums are more than the other's, in order from the largest."""
-        ours, theirs = self.falling[:length], other.falling[:length]
-        apart = np.flatnonzero(abs(ours - theirs) > CLOSE * np.maximum(ours, theirs))
-        n_close = int(apart[0]) if len(apart) else len(ours)
-        if n_close and (mine := self._largest(n_close)) != (others := other._largest(n_close)):
-            return mine > others
-        return n_close < len(ours) and bool(ours[n_close] > theirs[n_close])
+        left, right = self.falling[:length], other.falling[:length]
+        apart = np.flatnonzero(abs(left - right) > CLOSE * np.maximum(left, right))
+        n_close = int(apart[0]) if len(apart) else len(left)
+        if n_close and (exact := self._largest(n_close)) != (rival := other._largest(n_close)):
+            return exact > rival
+        return n_close < len(left) and bool(left[n_close] > right[n_close])
 
     def _largest(self, count: int) -> list[Fraction]:
         """The largest sums, without those that are 0."""
@@ -46,10 +46,12 @@ class Sums:
     def _may_reach(self, value: float) -> HostArray:
         return self.values > value * (1 - CLOSE)
 
-    def _exact(self, least: float) -> dict[int, Fraction]:
-        wanted = self._may_reach(least)[self._terms[0]]
+    def _exact(self, threshold: float) -> dict[int, Fraction]:
+        wanted = self._may_reach(threshold)[self._terms[0]]
         numerators: Counter[tuple[int, int]] = Counter()
-        for group, part, whole in zip(*(own[wanted].tolist() for own in self._terms), strict=True):
+        for group, part, whole in zip(
+            *(terms[wanted].tolist() for terms in self._terms), strict=True
+        ):
             numerators[group, whole] += part
         sums: dict[int, Fraction] = defaultdict(Fraction)
         for (group, whole), part in numerators.items():

@@ -1,7 +1,7 @@
-"""The primitives of reductions over shards, each of which is asked on its worker's own backend.
+"""``Counts`` over shards, each of which is asked on its worker's own backend.
 
-Class counts add up. What concerns blocks does not, since a block spans shards. For that, each
-shard merges its cells, and the cells are shuffled so that every block lies in one *bucket*.
+Class counts add up. Counts over blocks do not, since a block spans shards. For those, each shard
+is collapsed, and its groups are shuffled so that every block lies in one *bucket*.
 """
 
 import itertools
@@ -20,17 +20,13 @@ from roughgpu.distributed.tasks import Executor, Remote, compute, persist
 from roughgpu.utils import limits
 from roughgpu_kernels.common.labels import FindTwin, Labeller, Labels, digits
 from roughgpu_kernels.common.pairing import Witnesses
-from roughgpu_kernels.interface import (
-    Backend,
-    Counts,
-    PairCounts,
-)
+from roughgpu_kernels.interface import Backend, Counts, PairCounts
 from roughgpu_kernels.table import ROW, Attributes, HostArray
 
 BUCKET_ROWS = 1 << 24
-"""The most cells that a bucket should have."""
+"""The most groups that a bucket should have."""
 SHARED_ROWS = 1 << 18
-"""Below this many cells, one bucket is quicker than one for each worker."""
+"""Below this many groups, one bucket is quicker than one for each worker."""
 
 
 @final
@@ -42,8 +38,10 @@ class ShardedCounts(Counts):
         self._executor = executor
 
     def class_counts(self, attributes: Attributes) -> list[HostArray]:
-        found = self._answers(self.table.shards, operator.methodcaller("class_counts", attributes))
-        return [reduce(operator.add, own) for own in zip(*found, strict=True)]
+        by_shard = self._answers(
+            self.table.shards, operator.methodcaller("class_counts", attributes)
+        )
+        return [reduce(operator.add, terms) for terms in zip(*by_shard, strict=True)]
 
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
         counts = []
@@ -57,30 +55,32 @@ class ShardedCounts(Counts):
             for parts in compute(asked):
                 fields = (astuple(part) for part in parts if part is not None)
                 counts.append(
-                    PairCounts(*(reduce(operator.add, own) for own in zip(*fields, strict=True)))
+                    PairCounts(
+                        *(reduce(operator.add, terms) for terms in zip(*fields, strict=True))
+                    )
                 )
         return counts
 
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
-        """Looks ever further: within shards, among the first rows of their cells, and at all rows.
+        """Look ever further: within shards, among the first rows of their groups, and at all rows.
 
-        A head of the table is that of its first shard, which is enough to fail a poor guess.
+        The table's first rows are taken from its first shard, which is enough to fail a poor guess.
         """
         parts = self.table.shards[:1]
         if n_rows >= self.table.n_rows:  # which does not count the dropped rows in the shards
             parts, n_rows = self.table.shards, limits.MAX_ROWS
-        found, _ = self._witnesses(parts, attributes, n_rows, n_windows)
-        if len(found.rows) or len(parts) == 1 or len(attributes) == len(self.all_attributes):
-            return found
+        witnesses, _ = self._witnesses(parts, attributes, n_rows, n_windows)
+        if len(witnesses.rows) or len(parts) == 1 or len(attributes) == len(self.all_attributes):
+            return witnesses
         firsts = self._buckets(attributes, attributes, True)
-        found, is_mixed = self._witnesses(firsts, attributes, n_rows, n_windows, count=True)
-        if len(found.rows) or not is_mixed:
-            return found
+        witnesses, is_mixed = self._witnesses(firsts, attributes, n_rows, n_windows, count=True)
+        if len(witnesses.rows) or not is_mixed:
+            return witnesses
         every_row = self._buckets(self.all_attributes, attributes, True)
         return self._witnesses(every_row, attributes, n_rows, n_windows)[0]
 
     def collapse(self, attributes: Attributes) -> "ShardedCounts":
-        """Its shards are buckets, so its rows are in no order."""
+        """The shards of the result are buckets, so its rows are in no order."""
         buckets = self._buckets(attributes, attributes, True)
         parts = self._executor.each(
             shards.hash_partition, buckets, merged=attributes, key=(), is_whole=True, count=1
@@ -117,8 +117,8 @@ class ShardedCounts(Counts):
         )
 
     def _answers(self, parts: Sequence[Remote], question: Callable[[Backend], Any]) -> list[Any]:
-        found = compute(self._executor.each(shards.ask, parts, question=question))
-        return [own for own in found if own is not None]
+        answers = compute(self._executor.each(shards.ask, parts, question=question))
+        return [answer for answer in answers if answer is not None]
 
     def _witnesses(
         self,
@@ -128,41 +128,44 @@ class ShardedCounts(Counts):
         n_windows: int,
         count: bool = False,
     ) -> tuple[Witnesses, bool]:
-        """Those within some parts and, if asked to count, whether any block has several classes."""
+        """The witnesses within some parts and, if ``count``, whether any block is mixed."""
         windows = -(-n_windows // len(parts))
         question = partial(
             _look, attributes=attributes, n_rows=n_rows, n_windows=windows, count=count
         )
-        found, mixed = zip(*self._answers(parts, question), strict=True)
-        rows = np.concatenate([own.rows for own in found]).astype(ROW)
-        return Witnesses(rows, np.hstack([own.differences for own in found])), any(mixed)
+        by_part, mixed = zip(*self._answers(parts, question), strict=True)
+        rows = np.concatenate([part.rows for part in by_part]).astype(ROW)
+        return Witnesses(rows, np.hstack([part.differences for part in by_part])), any(mixed)
 
     def _buckets(self, merged: Attributes, key: Attributes, is_whole: bool) -> list[Remote]:
-        n_cells, executor = self._most_cells(merged), self._executor
+        n_groups, executor = self._max_groups(merged), self._executor
         count = (
             1
-            if n_cells < SHARED_ROWS
-            else executor.size * -(-n_cells // (executor.size * BUCKET_ROWS))
+            if n_groups < SHARED_ROWS
+            else executor.size * -(-n_groups // (executor.size * BUCKET_ROWS))
         )
         layout = {"merged": list(merged), "key": list(key), "is_whole": is_whole, "count": count}
-        hands = executor.each(shards.hash_partition, self.table.shards, **layout)
-        return [executor.call(shards.joined, *(own[b] for own in hands)) for b in range(count)]
+        pieces = executor.each(shards.hash_partition, self.table.shards, **layout)
+        return [
+            executor.call(shards.joined, *(of_shard[b] for of_shard in pieces))
+            for b in range(count)
+        ]
 
-    def _most_cells(self, attributes: Attributes) -> int:
-        """A bound on the cells that the shards send."""
+    def _max_groups(self, attributes: Attributes) -> int:
+        """A bound on the groups that the shards send."""
         table = self.table
         span = math.prod(table.sizes[a] for a in attributes) * table.n_classes
         return min(span * len(table.shards), table.n_rows)
 
     def _batches(self, subsets: Sequence[Attributes]) -> Iterator[list[Attributes]]:
-        """As many at once as make about one bucket for each worker."""
-        batch, n_cells = list[Attributes](), 0
+        """Batches of subsets, each of which makes about one full bucket for each worker."""
+        batch, n_groups = list[Attributes](), 0
         for subset in subsets:
-            if batch and n_cells + self._most_cells(subset) > self._executor.size * BUCKET_ROWS:
+            if batch and n_groups + self._max_groups(subset) > self._executor.size * BUCKET_ROWS:
                 yield batch
-                batch, n_cells = [], 0
+                batch, n_groups = [], 0
             batch.append(subset)
-            n_cells += self._most_cells(subset)
+            n_groups += self._max_groups(subset)
         yield batch
 
 
@@ -173,7 +176,7 @@ def _all_pairs(backend: Backend) -> PairCounts:
 def _look(
     backend: Backend, attributes: Attributes, n_rows: int, n_windows: int, count: bool
 ) -> tuple[Witnesses, bool]:
-    found = shards.witnesses(backend, attributes, n_rows, n_windows)
-    if len(found.rows) or not count:
-        return found, False
-    return found, backend.counts(attributes).conflicts > 0
+    witnesses = shards.witnesses(backend, attributes, n_rows, n_windows)
+    if len(witnesses.rows) or not count:
+        return witnesses, False
+    return witnesses, backend.counts(attributes).conflicts > 0

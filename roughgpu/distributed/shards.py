@@ -31,7 +31,7 @@ def ask(shard: EncodedTable | None, question: Callable[[Backend], R], room: int 
 
 
 def witnesses(backend: Backend, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
-    """Those within the shard, by their numbers in the whole table."""
+    """The witnesses within a shard, with the numbers that their rows have in the whole table."""
     rows, differences = backend.witnesses(attributes, min(n_rows, backend.n_rows), n_windows)
     numbers = backend.table.numbers
     return Witnesses(np.sort(to_host(numbers)[rows]).astype(rows.dtype), differences)
@@ -40,31 +40,35 @@ def witnesses(backend: Backend, attributes: Attributes, n_rows: int, n_windows: 
 def hash_partition(
     shard: EncodedTable | None, merged: Attributes, key: Attributes, is_whole: bool, count: int
 ) -> list[EncodedTable | None]:
-    """The cells of some attributes in ``count`` hands, so that each block of ``key`` is in one.
+    """The groups of some attributes in ``count`` buckets, so that each block of ``key`` is in one.
 
-    Unless ``is_whole``, the hands have just the columns of ``key``.
+    Unless ``is_whole``, the buckets have just the columns of ``key``.
     """
     room = 0 if shard is None else copy(shard, max_groups(shard, merged))
-    cells = ask(shard, lambda backend: backend.collapse(merged).table.moved(to_host), room)
-    if cells is None:
+    groups = ask(shard, lambda backend: backend.collapse(merged).table.moved(to_host), room)
+    if groups is None:
         return [None] * count
-    hashes = np.zeros(cells.n_rows, np.uint64)
+    hashes = np.zeros(groups.n_rows, np.uint64)
     for a in key if count > 1 else ():
-        hashes += cells.host_column(a)
+        hashes += groups.host_column(a)
         hashes *= np.uint64(HASH_FACTOR)
     if not is_whole:
-        sizes = tuple(cells.sizes[a] for a in key)
-        cells = replace(cells, codes=cells.codes[list(key)], sizes=sizes, numbers=None)
+        sizes = tuple(groups.sizes[a] for a in key)
+        groups = replace(groups, codes=groups.codes[list(key)], sizes=sizes, numbers=None)
     if count == 1:
-        return [cells]
-    hands = ((hashes >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)).astype(np.uint16)
-    order = np.argsort(hands, kind="stable")
-    rows = np.split(order, hands[order].searchsorted(np.arange(1, count, dtype=np.uint16)))
-    return [cells.taken(own, cells.host_weights()[own]) if len(own) else None for own in rows]
+        return [groups]
+    buckets = ((hashes >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)).astype(np.uint16)
+    order = np.argsort(buckets, kind="stable")
+    rows = np.split(order, buckets[order].searchsorted(np.arange(1, count, dtype=np.uint16)))
+    return [
+        groups.taken(members, groups.host_weights()[members]) if len(members) else None
+        for members in rows
+    ]
 
 
-def joined(*hands: EncodedTable | None) -> EncodedTable | None:
-    parts = [hand for hand in hands if hand is not None]
+def joined(*buckets: EncodedTable | None) -> EncodedTable | None:
+    """One shard with the rows of several."""
+    parts = [bucket for bucket in buckets if bucket is not None]
     if len(parts) < 2:
         return parts[0] if parts else None
     n_rows = sum(part.n_rows for part in parts)
@@ -103,16 +107,17 @@ def position(shard: EncodedTable | None, number: int) -> int | None:
     """Where the row with a number is, if the shard has it."""
     if shard is None or shard.numbers is None:
         return None
-    found = np.flatnonzero(shard.numbers[: shard.n_rows] == number)
-    return int(found[0]) if len(found) else None
+    matches = np.flatnonzero(shard.numbers[: shard.n_rows] == number)
+    return int(matches[0]) if len(matches) else None
 
 
 def row(shard: EncodedTable | None, number: int) -> HostArray | None:
-    """Its codes, and last its class."""
+    """The codes of the row with a number, followed by its class, if the shard has that row."""
     if shard is None or (i := position(shard, number)) is None:
         return None
     return np.append(shard.codes[:, i], shard.classes[i])
 
 
 def extent(shard: EncodedTable | None) -> tuple[int, int]:
+    """The rows and the bytes of a shard."""
     return (0, 0) if shard is None else (shard.n_rows, shard.nbytes)

@@ -1,4 +1,4 @@
-"""Runs functions on the workers. What they return stays there, unless it is gathered."""
+"""Runs functions on the workers. What they return stays there, unless it is computed."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -37,9 +37,9 @@ class Executor(NamedTuple):
         return dask.delayed(work, name=None, pure=False, traverse=False)(*arguments)
 
     def each(
-        self, function: Callable[..., Any], values: Iterable[Remote], **given: Any
+        self, function: Callable[..., Any], values: Iterable[Remote], **options: Any
     ) -> list[Remote]:
-        return [self.call(partial(function, **given), value) for value in values]
+        return [self.call(partial(function, **options), value) for value in values]
 
 
 class _Work:

@@ -20,7 +20,7 @@ from roughgpu_kernels.table import COUNT, EncodedTable, HostArray
 
 BEFORE, AFTER, PRODUCT = 0, 4, 8
 """Where the four powers of each series, and their product, lie among the sums."""
-BATCH_CELLS, BATCH_PAIRS = 1 << 20, 1 << 24
+BATCH_ENTRIES, BATCH_PAIRS = 1 << 20, 1 << 24
 NOISE = 1e-13
 """A series that varies less than this is constant."""
 FAR = 10
@@ -65,8 +65,8 @@ def fidelity(table: DecisionTable, attributes: Any, *, backend: str | None = Non
     """
     check_has_decision(table, "fidelity")
     chosen, n_pairs = chosen_attributes(table, attributes), math.comb(table.total_weight, 2)
-    cells = sum(table.encoded.sizes) * len(table.classes)
-    limits.check("values times classes", cells, limits.MAX_PROFILES, "Bin or ignore some columns.")
+    n_bins = sum(table.encoded.sizes) * len(table.classes)
+    limits.check("values times classes", n_bins, limits.MAX_PROFILES, "Bin or ignore some columns.")
 
     def job(loaded: Backend) -> Fidelity:
         series = _Series(loaded, chosen)
@@ -92,23 +92,20 @@ def work_of(table: DecisionTable) -> int:
 def _room(table: EncodedTable) -> int:
     """For the class counts of one attribute, a collapsed copy, and a batch of rows."""
     counts = 4 * max(table.sizes, default=0) * table.n_classes
-    return (
-        counts
-        + memory_bounds.copy(table, table.n_rows)
-        + memory_bounds.vdm_moments(table, _most_rows(table))
-    )
+    batch = memory_bounds.vdm_moments(table, _max_run(table))
+    return counts + memory_bounds.copy(table, table.n_rows) + batch
 
 
-def _most_rows(table: EncodedTable | Backend) -> int:
-    """The most whose gaps to every value are held at once."""
-    return min(max(BATCH_CELLS // (sum(table.sizes) + N_SUMS), 1), table.n_rows)
+def _max_run(table: EncodedTable | Backend) -> int:
+    """The most rows whose gaps to every value are held at once."""
+    return min(max(BATCH_ENTRIES // (sum(table.sizes) + N_SUMS), 1), table.n_rows)
 
 
 class _Series:
     def __init__(self, backend: Backend, chosen: Sequence[int]) -> None:
         everything = backend.all_attributes
         counts = backend.class_counts(everything)
-        self._profiles = [own / own.sum(axis=1, keepdims=True).clip(1) for own in counts]
+        self._profiles = [matrix / matrix.sum(axis=1, keepdims=True).clip(1) for matrix in counts]
         self._backend = backend.without_classes().collapse(everything)
         self._codes = list(map(self._backend.host_column, everything))
         self._weights = self._backend.host_weights().astype(COUNT)
@@ -122,11 +119,11 @@ class _Series:
         return 0.5 + means[BEFORE], 0.5 + means[AFTER]
 
     def sums(self, centres: tuple[float, float]) -> HostArray:
-        """Those of ``distances``, over all pairs."""
+        """The sums of the powers of the distances about some centres, over all pairs of rows."""
         n_rows, (x, y) = len(self._weights), (0.5 - centre for centre in centres)
         n_equal = int((self._weights * (self._weights - 1) // 2).sum())
         sums = n_equal * np.array([x, x**2, x**3, x**4, y, y**2, y**3, y**4, x * y])
-        step = min(_most_rows(self._backend), max(BATCH_PAIRS // n_rows, 16))
+        step = min(_max_run(self._backend), max(BATCH_PAIRS // n_rows, 16))
         forecast = Forecast(
             "Measuring fidelity", n_rows**2, "It compares every two different rows."
         )
@@ -138,12 +135,12 @@ class _Series:
     def _run(self, start: int, stop: int, centres: tuple[float, float]) -> HostArray:
         from scipy.spatial.distance import cdist
 
-        lines = [np.empty((stop - start, 0))]
+        gaps = [np.empty((stop - start, 0))]
         for profiles, codes in zip(self._profiles, self._codes, strict=True):
-            own, places = np.unique(codes[start:stop], return_inverse=True)
-            lines.append(cdist(profiles[own], profiles, "sqeuclidean")[places])
+            values, places = np.unique(codes[start:stop], return_inverse=True)
+            gaps.append(cdist(profiles[values], profiles, "sqeuclidean")[places])
         return self._backend.vdm_moments(
-            ValueDistances(start, np.hstack(lines), *self._layout, centres)
+            ValueDistances(start, np.hstack(gaps), *self._layout, centres)
         )
 
 

@@ -135,7 +135,7 @@ def _by_association(
 
 
 def _by_measure(
-    measure: Callable[[measures.Contingency], measures.Score],
+    measure: Callable[[measures.Contingency], measures.MeasureScore],
 ) -> Callable[[Backend], Sequence[Rank]]:
     def job(loaded: Backend) -> list[Rank]:
         tied: dict[Any, float] = {}  # scores that are equal but for rounding get one value

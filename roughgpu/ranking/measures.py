@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu.tables.thresholds import reach
+from roughgpu.tables.thresholds import reaches_fraction
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.common.entropy import n_log_n
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import COUNT, EncodedTable, HostArray
 
-DENSE_CELLS = 1 << 22
+DENSE_BINS = 1 << 22
 
 
 class Contingency(NamedTuple):
@@ -37,14 +37,14 @@ class Contingency(NamedTuple):
 
 
 def contingencies(backend: Backend) -> Iterator[Contingency]:
-    """That of each attribute in turn."""
-    dense = [a for a, size in enumerate(backend.sizes) if size * backend.n_classes <= DENSE_CELLS]
-    step = DENSE_CELLS // max((backend.sizes[a] * backend.n_classes for a in dense), default=1)
+    """The contingency table of each attribute in turn."""
+    dense = [a for a, size in enumerate(backend.sizes) if size * backend.n_classes <= DENSE_BINS]
+    step = DENSE_BINS // max((backend.sizes[a] * backend.n_classes for a in dense), default=1)
     matrices = (
         m for i in range(0, len(dense), step) for m in backend.class_counts(dense[i : i + step])
     )
     for a, size in enumerate(backend.sizes):
-        if size * backend.n_classes <= DENSE_CELLS:
+        if size * backend.n_classes <= DENSE_BINS:
             matrix = next(matrices)
             values, classes = np.nonzero(matrix)
             yield Contingency(values, classes, matrix[values, classes])
@@ -53,50 +53,50 @@ def contingencies(backend: Backend) -> Iterator[Contingency]:
 
 
 def contingencies_room(table: EncodedTable) -> int:
-    n_cells = max(table.sizes, default=0) * table.n_classes
-    return memory_bounds.copy(table, min(n_cells, table.n_rows)) if n_cells > DENSE_CELLS else 0
+    n_bins = max(table.sizes, default=0) * table.n_classes
+    return memory_bounds.copy(table, min(n_bins, table.n_rows)) if n_bins > DENSE_BINS else 0
 
 
 def _by_collapsing(backend: Backend, attribute: int) -> Contingency:
-    cells = backend.collapse([attribute])
-    columns = cells.host_column(attribute), cells.host_classes(), cells.host_weights()
+    collapsed = backend.collapse([attribute])
+    columns = collapsed.host_column(attribute), collapsed.host_classes(), collapsed.host_weights()
     values, classes, counts = (column.astype(COUNT) for column in columns)
     order = np.lexsort([classes, values])
     return Contingency(values[order], classes[order], counts[order])
 
 
-class Score(NamedTuple):
+class MeasureScore(NamedTuple):
     value: float
     exact: Fraction | int
     """What decides ties. For entropy, it comes from the sums in fixed point."""
 
 
-def info_gain(cells: Contingency) -> Score:
+def info_gain(table: Contingency) -> MeasureScore:
     """The entropy of the classes, less what is left within the attribute's values, in bits."""
-    n, by_value, by_class = cells.n_rows, cells.by_value, cells.by_class
-    ratios = cells.counts * n / (by_value[cells.values] * by_class[cells.classes])
-    gain = math.fsum((cells.counts * np.log2(ratios)).tolist()) / n
-    return Score(max(gain, 0.0), _bits(by_value) + _bits(by_class) - _bits(cells.counts))
+    n, by_value, by_class = table.n_rows, table.by_value, table.by_class
+    ratios = table.counts * n / (by_value[table.values] * by_class[table.classes])
+    gain = math.fsum((table.counts * np.log2(ratios)).tolist()) / n
+    return MeasureScore(max(gain, 0.0), _bits(by_value) + _bits(by_class) - _bits(table.counts))
 
 
-def gain_ratio(cells: Contingency) -> Score:
+def gain_ratio(table: Contingency) -> MeasureScore:
     """The information gain over the entropy of the attribute itself, or 0 if that is 0."""
-    gain = info_gain(cells)
-    sizes = cells.by_value[cells.by_value > 0]
-    entropy = math.fsum((sizes * np.log2(cells.n_rows / sizes)).tolist()) / cells.n_rows
+    gain = info_gain(table)
+    sizes = table.by_value[table.by_value > 0]
+    entropy = math.fsum((sizes * np.log2(table.n_rows / sizes)).tolist()) / table.n_rows
     if not entropy:
-        return Score(0.0, 0)
-    return Score(min(gain.value / entropy, 1.0), Fraction(gain.exact, _bits(sizes)))
+        return MeasureScore(0.0, 0)
+    return MeasureScore(min(gain.value / entropy, 1.0), Fraction(gain.exact, _bits(sizes)))
 
 
-def gini(cells: Contingency) -> Score:
+def gini(table: Contingency) -> MeasureScore:
     """The Gini impurity of the classes, less its mean within the attribute's values."""
-    n, (sizes, groups) = cells.n_rows, np.unique(cells.by_value[cells.values], return_inverse=True)
+    n, (sizes, groups) = table.n_rows, np.unique(table.by_value[table.values], return_inverse=True)
     squares = np.zeros(len(sizes), COUNT)
-    np.add.at(squares, groups, cells.counts**2)
+    np.add.at(squares, groups, table.counts**2)
     purity = sum(map(Fraction, squares.tolist(), sizes.tolist()))
-    gain = (purity - Fraction(int((cells.by_class**2).sum()), n)) / n
-    return Score(float(gain), gain)
+    gain = (purity - Fraction(int((table.by_class**2).sum()), n)) / n
+    return MeasureScore(float(gain), gain)
 
 
 class BestRule(NamedTuple):
@@ -111,13 +111,15 @@ class BestRule(NamedTuple):
 
 
 def best_rule(
-    cells: Contingency, n_items: int, least: int, confidence: Fraction
+    table: Contingency, n_items: int, min_count: int, confidence: Fraction
 ) -> BestRule | None:
-    """The rule of most leverage, and then confidence, whose value is one of the first few."""
-    n, both = cells.n_rows, cells.counts
-    of_class, of_value = cells.by_class[cells.classes], cells.by_value[cells.values]
+    """The rule of most leverage, and then confidence, whose value's code is below ``n_items``."""
+    n, both = table.n_rows, table.counts
+    of_class, of_value = table.by_class[table.classes], table.by_value[table.values]
     rules = np.flatnonzero(
-        (cells.values < n_items) & (both >= least) & reach(both, of_class, confidence)
+        (table.values < n_items)
+        & (both >= min_count)
+        & reaches_fraction(both, of_class, confidence)
     )
     if not len(rules):
         return None
@@ -127,8 +129,8 @@ def best_rule(
     return BestRule(
         Fraction(int(leverage[i]), n * n),
         Fraction(int(both[i]), int(of_class[i])),
-        int(cells.classes[i]),
-        int(cells.values[i]),
+        int(table.classes[i]),
+        int(table.values[i]),
         int(both[i]),
         int(both[i]) * n / int(of_class[i] * of_value[i]),
     )

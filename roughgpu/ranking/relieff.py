@@ -7,7 +7,7 @@ from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import COUNT, EncodedTable, HostArray
 
-BATCH_CELLS = 1 << 20
+BATCH_ENTRIES = 1 << 20
 """The most rows, times classes and attributes, whose neighbours are held at once."""
 BATCH_PAIRS = 1 << 26
 OFFERED_ROWS = 1000
@@ -33,27 +33,26 @@ def relieff(backend: Backend, k: int, drawn: HostArray | None) -> HostArray:
         np.zeros((2, len(backend.sizes)), COUNT),
         Forecast("ReliefF", len(rows), advice),
     )
-    step = min(_most_rows(backend), max(BATCH_PAIRS // backend.n_rows, 32))
+    step = min(_max_queries(backend), max(BATCH_PAIRS // backend.n_rows, 32))
     for start in range(0, len(rows), step):
         forecast.report(start)
-        own = rows[start : start + step]
-        numerators, denominators = neighbours(own)
-        # Other classes count by their shares of the other rows, and a row's own class against.
-        factors = sizes / np.maximum(sizes.sum() - sizes[classes[own], None], 1)
-        factors[np.arange(len(own)), classes[own]] = -1
+        queries = rows[start : start + step]
+        numerators, denominators = neighbours(queries)
+        # Other classes count by their fractions of the other rows, and a row's own class against.
+        factors = sizes / np.maximum(sizes.sum() - sizes[classes[queries], None], 1)
+        factors[np.arange(len(queries)), classes[queries]] = -1
         terms = numerators / denominators.clip(1)[..., None] * factors[..., None]
         high, low = np.divmod(terms.sum(axis=1) * 2**BITS, 1)
-        sums += weights[own] @ np.array([high, np.rint(low * 2**BITS)]).astype(COUNT)
+        sums += weights[queries] @ np.array([high, np.rint(low * 2**BITS)]).astype(COUNT)
     # What is beyond twelve places is rounding, which should break no tie.
     return ((sums[0] + sums[1] / 2**BITS) / 2**BITS / weights.sum()).round(12) + 0.0
 
 
 def relieff_room(table: EncodedTable) -> int:
-    return memory_bounds.copy(table, table.n_rows) + memory_bounds.relieff_neighbours(
-        table, _most_rows(table)
-    )
+    batch = memory_bounds.relieff_neighbours(table, _max_queries(table))
+    return memory_bounds.copy(table, table.n_rows) + batch
 
 
-def _most_rows(table: EncodedTable | Backend) -> int:
-    """The most whose neighbours are held at once."""
-    return min(max(BATCH_CELLS // (table.n_classes * (len(table.sizes) + 1)), 1), table.n_rows)
+def _max_queries(table: EncodedTable | Backend) -> int:
+    """The most rows whose neighbours are held at once."""
+    return min(max(BATCH_ENTRIES // (table.n_classes * (len(table.sizes) + 1)), 1), table.n_rows)

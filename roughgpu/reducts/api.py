@@ -14,7 +14,7 @@ from roughgpu.reducts.proof import cited, prove
 from roughgpu.reducts.resemblance import resemblance
 from roughgpu.reducts.results import Reduct, Step
 from roughgpu.reducts.rrcb import rrcb, rrcb_room
-from roughgpu.reducts.search import Outcome, Search
+from roughgpu.reducts.search import Search, SearchResult
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_fraction, check_has_decision, check_table, positions_of
 from roughgpu_kernels.interface import Counts
@@ -59,7 +59,7 @@ def reduce(
     if method not in METHODS:
         raise unknown_name_error("method", method, METHODS)
 
-    find: Callable[..., Outcome]
+    find: Callable[..., SearchResult]
     preserve = MEASURES[method].preserve if method in MEASURES else "discernibility"
     if method == "rrcb":
         _refuse(method, "resemblance", tolerance=bool(share), keep=bool(kept))
@@ -81,7 +81,7 @@ def reduce(
             find, passes, room = by_clauses, table.n_rows // 20, clauses_room(table.encoded)
         find = partial(find, tolerance=share, keep=kept)
 
-    def job(backend: Counts) -> tuple[Outcome, dict[int, Pair] | None, list[int], bool]:
+    def job(backend: Counts) -> tuple[SearchResult, dict[int, Pair] | None, list[int], bool]:
         search = Search(Criterion(backend, preserve))
         outcome = find(search)
         return (

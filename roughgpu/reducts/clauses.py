@@ -1,4 +1,4 @@
-"""A family of clauses, kept minimal: one that holds the whole of another says nothing new."""
+"""A family of clauses, kept minimal: a superset of another clause says nothing new."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -17,7 +17,7 @@ class Clauses:
     def __init__(self, n_attributes: int, threads: int = 1) -> None:
         self.n_attributes, self._threads = n_attributes, threads
         self.sets = bitsets.empty(n_attributes)
-        """The smallest first."""
+        """(n_clauses, n_words) uint64, the smallest first."""
         self._incidence: HostArray | None = None
 
     def __len__(self) -> int:
@@ -38,7 +38,7 @@ class Clauses:
         return self._incidence
 
     def screen(self, sets: HostArray) -> tuple[HostArray, HostArray]:
-        """Which sets hit every clause, and of those, the attributes that no clause rests on."""
+        """Whether each set hits every clause and, if so, its attributes that no clause needs."""
         hit_all, spare = np.empty(len(sets), bool), np.zeros_like(sets)
         hitting_sets.screen(sets, self.incidence, len(self), hit_all, spare)
         return hit_all, spare

@@ -44,13 +44,13 @@ class Criterion(Generic[B_co]):
 
     @cached_property
     def totals(self) -> PairCounts:
-        """The counts of all attributes."""
+        """The pair counts of all attributes together."""
         return self.backend.counts(range(self.n_attributes))
 
     def must_tell_apart(self: "Criterion[Backend]", pairs: HostArray) -> HostArray:
-        """Which of some pairs of unequal rows, if both are present."""
+        """Whether the labels differ, for each of (n_pairs, 2) unequal rows that are present."""
         digits = (view.host_classes() for view in self.views)
-        return np.logical_or.reduce([own[pairs[:, 0]] != own[pairs[:, 1]] for own in digits])
+        return np.logical_or.reduce([digit[pairs[:, 0]] != digit[pairs[:, 1]] for digit in digits])
 
     def suffice(self, members: HostArray) -> HostArray:
         """Whether each of some subsets preserves the criterion."""
@@ -62,16 +62,16 @@ class Criterion(Generic[B_co]):
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
         """Some pairs that the attributes should tell apart and do not, if there are any."""
         for view in self.views:
-            if len((found := view.witnesses(attributes, n_rows, n_windows)).rows):
+            if len((witnesses := view.witnesses(attributes, n_rows, n_windows)).rows):
                 break
-        return found
+        return witnesses
 
     def with_unlike_classes(self, pair: Pair) -> Pair:
         """Two rows that equal a witness's on every attribute, and differ in class."""
         class_of = self.backend.class_of
         if self.find_twin is None or class_of(pair[0]) != class_of(pair[1]):
             return pair
-        for own, other in pair, pair[::-1]:  # their labels differ, so one has such a twin
-            if (twin := self.find_twin(own)) is not None:
+        for row, other in pair, pair[::-1]:  # their labels differ, so one has such a twin
+            if (twin := self.find_twin(row)) is not None:
                 return min(twin, other), max(twin, other)
         raise AssertionError("rows of one class in pure blocks have one label")

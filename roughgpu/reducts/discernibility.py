@@ -29,20 +29,18 @@ def minimal_clauses(criterion: Criterion[Backend]) -> HostArray:
     for view in criterion.views:
         backend = view.collapse(everything)
         n_rows = backend.n_rows
-        limits.check(
-            "different rows",
-            n_rows,
-            limits.MAX_PAIRED_ROWS,
-            f"That is for the discernibility function. {INSTEAD}",
-        )
+        cure = f"That is for the discernibility function. {INSTEAD}"
+        limits.check("different rows", n_rows, limits.MAX_PAIRED_ROWS, cure)
         side = max(int((TILE_WORDS / clauses.sets.shape[1]) ** 0.5), 1)
         edges = [0, *range(min(FIRST_ROWS, side, n_rows), n_rows, side), n_rows]
         runs = list(itertools.starmap(range, itertools.pairwise(edges)))
         waiting: list[HostArray] = []
-        for done, (ours, theirs) in enumerate(itertools.combinations_with_replacement(runs, 2)):
+        for done, (earlier, later) in enumerate(itertools.combinations_with_replacement(runs, 2)):
             progress.report("Comparing rows", done, len(runs) * (len(runs) + 1) // 2)
-            waiting.append(backend.discernibility_sets(ours, theirs, clauses.sets[:FILTER_CLAUSES]))
-            if 4 * sum(map(len, waiting)) >= len(clauses) or ours == runs[-1]:
+            waiting.append(
+                backend.discernibility_sets(earlier, later, clauses.sets[:FILTER_CLAUSES])
+            )
+            if 4 * sum(map(len, waiting)) >= len(clauses) or earlier == runs[-1]:
                 _add(clauses, np.concatenate(waiting))
                 waiting = []
         del backend  # before the next view is collapsed
@@ -51,9 +49,8 @@ def minimal_clauses(criterion: Criterion[Backend]) -> HostArray:
 
 def clauses_room(table: EncodedTable) -> int:
     n_pairs = min(table.n_rows**2, TILE_WORDS // bitsets.n_words(len(table.sizes)) + 1)
-    return memory_bounds.copy(table, table.n_rows) + memory_bounds.discernibility_sets(
-        table, n_pairs, FILTER_CLAUSES
-    )
+    tile = memory_bounds.discernibility_sets(table, n_pairs, FILTER_CLAUSES)
+    return memory_bounds.copy(table, table.n_rows) + tile
 
 
 def _add(clauses: Clauses, sets: HostArray) -> None:

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from roughgpu.reducts.core import core_of
-from roughgpu.reducts.search import Move, Outcome, Search
+from roughgpu.reducts.search import Move, Search, SearchResult
 from roughgpu.utils import progress
 from roughgpu_kernels.common import bitsets, entropy, memory_bounds
 from roughgpu_kernels.interface import Backend, Counts, Disorder
@@ -16,7 +16,7 @@ class Measure(NamedTuple):
     preserve: str
     """The criterion that a set meets exactly when its measure is that of all attributes."""
     field: str
-    """The part of a ``Disorder`` to make least."""
+    """The part of a ``Disorder`` to minimize."""
     score: Callable[[int, int], Fraction]
     """The measure as it is reported, from that part and the number of rows."""
 
@@ -35,12 +35,12 @@ Addition = tuple[int, str, Fraction]
 
 def by_measure(
     search: Search[Counts], measure: Measure, tolerance: Fraction, keep: Collection[int]
-) -> Outcome:
+) -> SearchResult:
     """From the core, add the attribute that improves the measure most."""
     return _pruned(search, list(best_first(search, measure, keep)), tolerance, keep)
 
 
-def by_clauses(search: Search[Backend], tolerance: Fraction, keep: Collection[int]) -> Outcome:
+def by_clauses(search: Search[Backend], tolerance: Fraction, keep: Collection[int]) -> SearchResult:
     """Add the attribute that is in the most clauses of the discernibility function not yet met."""
     from roughgpu.reducts.discernibility import minimal_clauses
 
@@ -57,13 +57,14 @@ def by_clauses(search: Search[Backend], tolerance: Fraction, keep: Collection[in
 
 
 def greedy_room(table: EncodedTable) -> int:
-    """``best_first`` collapses a table only if that halves it."""
+    """The room of ``best_first``, which collapses a table only if that halves it."""
     return memory_bounds.copy(table, table.n_rows / 2)
 
 
 def best_first(
     search: Search[Counts], measure: Measure, keep: Collection[int]
 ) -> Iterator[Addition]:
+    """The core and the kept attributes, and then the best addition until the criterion holds."""
     counts = search.criterion.totals
     backend = search.backend.collapse_if_halved(search.backend.all_attributes, counts.n_groups)
     goal = getattr(counts.disorder(search.n_rows), measure.field)
@@ -72,9 +73,9 @@ def best_first(
     slack = 4 * entropy.ERROR * search.n_rows
 
     def is_reached(part: int) -> bool:
-        return (
-            part <= goal + slack and search.criterion.holds(chosen) if is_rounded else part == goal
-        )
+        if not is_rounded:
+            return part == goal
+        return part <= goal + slack and search.criterion.holds(chosen)
 
     def rank(option: tuple[Disorder, int]) -> tuple[int, int, int]:
         return getattr(option[0], measure.field), option[0].conflicts, option[1]
@@ -82,11 +83,8 @@ def best_first(
     chosen = sorted({*core_of(search.criterion, search.witnesses), *keep})
     part = getattr(backend.counts(chosen).disorder(search.n_rows), measure.field)
     for a in chosen:
-        yield (
-            a,
-            "kept on request" if a in keep else "in the core",
-            measure.score(part, search.n_rows),
-        )
+        why = "kept on request" if a in keep else "in the core"
+        yield a, why, measure.score(part, search.n_rows)
     candidates = [a for a in search.attribute_rates if a not in chosen]
     partition = backend.partition(chosen)
     while not is_reached(part):
@@ -101,7 +99,7 @@ def best_first(
 
 def _pruned(
     search: Search[Counts], additions: list[Addition], tolerance: Fraction, keep: Collection[int]
-) -> Outcome:
+) -> SearchResult:
     """Visit the attributes, last added first, and delete each that the criterion can do without."""
     rates = search.attribute_rates
     moves = [Move(a, why, *rates[a], score) for a, why, score in additions if a in rates]
@@ -113,6 +111,6 @@ def _pruned(
     before = search.criterion.totals
     deleted = search.within_tolerance(kept, needed, before, tolerance)
     moves += [Move(a, "deleted within tolerance", *rates[a], moves[-1].score) for a, _ in deleted]
-    return Outcome(
+    return SearchResult(
         kept, before, deleted[-1][1] if deleted else search.backend.counts(kept), moves, needed
     )

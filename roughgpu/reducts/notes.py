@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from roughgpu.formatting import pluralize
-from roughgpu.reducts.search import Outcome
+from roughgpu.reducts.search import SearchResult
 from roughgpu.tables.decision_table import DecisionTable
 
 MAX_CLASSES_NAMED = 5
@@ -11,7 +11,7 @@ MAX_CLASSES_NAMED = 5
 
 def notes(
     table: DecisionTable,
-    outcome: Outcome,
+    outcome: SearchResult,
     class_sizes: list[int],
     unneeded: list[str],
     method: str,
@@ -34,15 +34,10 @@ def notes(
             "it. Lower the tolerance."
         )
 
+    outvoted = before.outvoted.tolist(), after.outvoted.tolist()
     swallowed = [
         f"{name!r} ({lost:,} of {pluralize(size, 'row')})"
-        for name, size, had_lost, lost in zip(
-            table.classes,
-            class_sizes,
-            before.outvoted.tolist(),
-            after.outvoted.tolist(),
-            strict=True,
-        )
+        for name, size, had_lost, lost in zip(table.classes, class_sizes, *outvoted, strict=True)
         if 2 * (lost - had_lost) > size - had_lost
     ]
     if swallowed and (is_tolerated or method == "rrcb"):

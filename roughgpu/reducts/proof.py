@@ -2,12 +2,12 @@
 
 from roughgpu.reducts.criteria import Pair
 from roughgpu.reducts.results import Witness
-from roughgpu.reducts.search import Outcome, Search
+from roughgpu.reducts.search import Search, SearchResult
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu_kernels.interface import Counts
 
 
-def prove(search: Search[Counts], outcome: Outcome, keep: set[int]) -> dict[int, Pair] | None:
+def prove(search: Search[Counts], outcome: SearchResult, keep: set[int]) -> dict[int, Pair] | None:
     """Two rows for each attribute that is needed, or ``None`` if the outcome is no reduct."""
     criterion = search.criterion
     adds_conflicts = outcome.after.conflicts != outcome.before.conflicts

@@ -11,7 +11,7 @@ from roughgpu.utils import progress
 from roughgpu_kernels.interface import Counts
 from roughgpu_kernels.table import HostArray
 
-MAX_CELLS = 1 << 22
+MAX_BINS = 1 << 22
 """The most class counts to hold at a time."""
 MAX_PRODUCTS = 1 << 24
 """Beyond this, a pass over the rows is a quicker way to an attribute's pairs than its counts."""
@@ -22,7 +22,7 @@ class AttributeRates(NamedTuple):
     inter: Fraction
 
 
-class Rates:
+class ResemblanceRates:
     """Turns pair counts into rates, for two or more classes of given sizes.
 
     Both rates are means of counts over class sizes. Classes of equal size are added up first, and
@@ -41,7 +41,7 @@ class Rates:
         self._intra_denominator = common * max(int(np.count_nonzero(class_sizes >= 2)), 1)
 
     def inter(self, pairs: HostArray) -> Fraction:
-        """The mean, over two classes, of the share of their pairs of rows that share a block."""
+        """The mean, over two classes, of the fraction of their pairs of rows in one block."""
         between = np.triu(pairs, 1)
         if not between.any():
             return Fraction(0)
@@ -51,40 +51,40 @@ class Rates:
         return Fraction(total, self._inter_denominator)
 
     def intra(self, pairs: HostArray) -> Fraction:
-        """The mean, over classes, of the share of a class's pairs of rows that share a block."""
+        """The mean, over classes, of the fraction of a class's pairs of rows in one block."""
         ordered_pairs = pairs.diagonal()[self._by_size] - self._class_sizes
         total = self._intra_factors @ np.add.reduceat(ordered_pairs, self._starts).astype(object)
         return Fraction(total, self._intra_denominator)
 
 
-def attribute_rates(backend: Counts, rates: Rates) -> dict[int, AttributeRates]:
+def attribute_rates(backend: Counts, rates: ResemblanceRates) -> dict[int, AttributeRates]:
     """The rates of each attribute on its own. Constant attributes are left out."""
-    found = {}
+    by_attribute = {}
     for a, pairs in _attribute_pairs(backend):
         progress.report("Rating attributes", a, len(backend.sizes))
         inter = rates.inter(pairs)
         if inter < 1:  # every pair of rows of different classes agrees only if all rows do
-            found[a] = AttributeRates(rates.intra(pairs), inter)
-    return found
+            by_attribute[a] = AttributeRates(rates.intra(pairs), inter)
+    return by_attribute
 
 
 def _attribute_pairs(backend: Counts) -> Iterator[tuple[int, HostArray]]:
     """Each attribute with its pair counts: from class counts, a batch at a time, where it can."""
-    k, batch, cells = backend.n_classes, list[int](), 0
+    k, batch, n_bins = backend.n_classes, list[int](), 0
 
     def counted_batch() -> Iterator[tuple[int, HostArray]]:
         for a, counts in zip(batch, backend.class_counts(batch), strict=True):
             yield a, counts.T @ counts
 
     for a, size in enumerate(backend.sizes):
-        if size * k > MAX_CELLS or size * k * k > MAX_PRODUCTS:
+        if size * k > MAX_BINS or size * k * k > MAX_PRODUCTS:
             yield a, backend.counts([a]).pairs
             continue
-        if cells + size * k > MAX_CELLS:
+        if n_bins + size * k > MAX_BINS:
             yield from counted_batch()
-            batch, cells = [], 0
+            batch, n_bins = [], 0
         batch.append(a)
-        cells += size * k
+        n_bins += size * k
     yield from counted_batch()
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from fractions import Fraction
 
-from roughgpu.reducts.search import Move, Outcome, Search
+from roughgpu.reducts.search import Move, Search, SearchResult
 from roughgpu_kernels.interface import Counts
 
 
-def resemblance(search: Search[Counts], tolerance: Fraction, keep: Collection[int]) -> Outcome:
+def resemblance(search: Search[Counts], tolerance: Fraction, keep: Collection[int]) -> SearchResult:
     """Visit attributes by rising κ, and delete each that adds no conflict by going.
 
     With a tolerance, visit the rest again, and delete each that leaves few enough errors.
@@ -28,4 +28,4 @@ def resemblance(search: Search[Counts], tolerance: Fraction, keep: Collection[in
     exact = search.backend.counts(kept)
     deleted = search.within_tolerance(kept, needed, exact, tolerance)
     moves += [move(a, "deleted within tolerance") for a, _ in deleted]
-    return Outcome(kept, exact, deleted[-1][1] if deleted else exact, moves, needed)
+    return SearchResult(kept, exact, deleted[-1][1] if deleted else exact, moves, needed)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from roughgpu.reducts.search import Move, Outcome, Search
+from roughgpu.reducts.search import Move, Search, SearchResult
 from roughgpu.utils import progress
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.interface import Counts
@@ -29,12 +29,12 @@ COPY_BYTES_PER_ROW = 4
 """What a collapsed copy of the table may take: a fixed part, and a part that grows with rows."""
 
 
-def rrcb(search: Search[Counts], lam: Fraction | None, case: int) -> Outcome:
+def rrcb(search: Search[Counts], lam: Fraction | None, case: int) -> SearchResult:
     """Run RRCB at λ, or at the first of ¼, 1, 4, 16, … that misclassifies few more rows."""
     rates = search.attribute_rates
     before = search.backend.counts(sorted(rates))
     if not rates:
-        return Outcome([], before, before, lam=lam)
+        return SearchResult([], before, before, lam=lam)
     order = sorted(rates, key=lambda a: (rates[a].intra, -a))
     measures = _Measures(search, order, before.n_groups, search.rates.inter(before.pairs))
 
@@ -53,16 +53,15 @@ def rrcb(search: Search[Counts], lam: Fraction | None, case: int) -> Outcome:
         Move(a, "start" if a is None else "deleted", intra, inter, CASES[case](intra, inter, trial))
         for a, intra, inter in states
     ]
-    return Outcome(kept, before, after, moves, lam=trial)
+    return SearchResult(kept, before, after, moves, lam=trial)
 
 
 def rrcb_room(table: EncodedTable) -> int:
-    """Three collapsed copies are held at most, each small and at most half of the one before."""
+    """The room for three collapsed copies, each small and at most half of the one before."""
     small_bytes = COPY_BYTES + COPY_BYTES_PER_ROW * table.n_rows
     small_rows = small_bytes * padded(table.n_rows) / table.nbytes
-    return sum(
-        memory_bounds.copy(table, min(table.n_rows / part, small_rows)) for part in (2, 4, 8)
-    )
+    lengths = (min(table.n_rows / part, small_rows) for part in (2, 4, 8))
+    return sum(memory_bounds.copy(table, length) for length in lengths)
 
 
 class _State(NamedTuple):
@@ -72,25 +71,28 @@ class _State(NamedTuple):
 
 
 class _Measures:
-    """inter of ever smaller sets of attributes, remembered across runs. Sets are bit masks."""
+    """The inter rate of ever smaller sets of attributes, remembered across runs.
+
+    Sets are bit masks.
+    """
 
     def __init__(
-        self, search: Search[Counts], order: list[int], cells: int, inter: Fraction
+        self, search: Search[Counts], order: list[int], n_groups: int, inter: Fraction
     ) -> None:
         self.intra = {a: search.attribute_rates[a].intra for a in order}
-        self.least_inter = inter
+        self.min_inter = inter
         self._rates = search.rates
         self._reduct = _mask(search.witnesses.needed(order))
         self._known: dict[int, tuple[Fraction, int]] = {}
         self._copy_bytes = COPY_BYTES + COPY_BYTES_PER_ROW * search.backend.n_rows
-        self._whole = self.backend = self._collapsed(search.backend, sorted(order), cells)
+        self._whole = self.backend = self._collapsed(search.backend, sorted(order), n_groups)
 
     def restart(self) -> None:
         self.backend = self._whole
 
     def known_inter(self, subset: int) -> Fraction | None:
         if subset & self._reduct == self._reduct:
-            return self.least_inter
+            return self.min_inter
         return self._known[subset][0] if subset in self._known else None
 
     def inter(self, subset: int) -> Fraction:
@@ -112,7 +114,7 @@ class _Measures:
 def _descend(measures: _Measures, order: list[int], lam: Fraction) -> Iterator[_State]:
     """The start of one run, and each deletion. ``order`` is by rising intra."""
     left, subset = list(order), _mask(order)
-    intra_sum, inter = sum(measures.intra.values(), Fraction(0)), measures.least_inter
+    intra_sum, inter = sum(measures.intra.values(), Fraction(0)), measures.min_inter
     floors: dict[int, Fraction] = {}  # for each attribute, the last known inter without it
     measures.restart()
     yield _State(None, intra_sum / len(left), inter)
@@ -124,11 +126,8 @@ def _descend(measures: _Measures, order: list[int], lam: Fraction) -> Iterator[_
         if best is None:
             return
         left.remove(best)
-        subset, intra_sum, inter = (
-            subset ^ 1 << best,
-            intra_sum - measures.intra[best],
-            floors[best],
-        )
+        subset ^= 1 << best
+        intra_sum, inter = intra_sum - measures.intra[best], floors[best]
         yield _State(best, intra_sum / len(left), inter)
 
 

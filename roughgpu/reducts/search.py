@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple
 import numpy as np
 
 from roughgpu.reducts.criteria import B_co, Criterion, Pair
-from roughgpu.reducts.rates import AttributeRates, Rates, attribute_rates
+from roughgpu.reducts.rates import AttributeRates, ResemblanceRates, attribute_rates
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.utils import progress
 from roughgpu_kernels.interface import PairCounts
@@ -24,7 +24,7 @@ class Move(NamedTuple):
 
 
 @dataclass
-class Outcome:
+class SearchResult:
     attributes: list[int]
     before: PairCounts
     """The counts of all attributes, or of a subset with the same conflicts; not for ``alone``."""
@@ -49,7 +49,7 @@ class Search(Generic[B_co]):
     ) -> list[tuple[int, PairCounts]]:
         """Visit some of the kept attributes, and take out each that leaves few enough errors.
 
-        Returns those that went, each with the counts after it.
+        Returns the deleted attributes, each with the counts after its deletion.
         """
         deleted = []
         for done, a in enumerate(order if tolerance else ()):
@@ -61,8 +61,8 @@ class Search(Generic[B_co]):
         return deleted
 
     @cached_property
-    def rates(self) -> Rates:
-        return Rates(np.array(self.class_sizes))
+    def rates(self) -> ResemblanceRates:
+        return ResemblanceRates(np.array(self.class_sizes))
 
     @cached_property
     def attribute_rates(self) -> dict[int, AttributeRates]:

@@ -22,7 +22,7 @@ from roughgpu_kernels.table import ROW, HostArray
 
 FIRST_ROWS = 4096
 GROWTH = 8
-"""Guesses are checked on growing heads of the table, where the poor ones fail cheaply."""
+"""Guesses are checked on growing prefixes of the table, where the poor ones fail cheaply."""
 WINDOWS = memory_bounds.WITNESS_WINDOWS
 """From how many windows of rows a round draws its witnesses."""
 PATIENCE = 16
@@ -48,13 +48,13 @@ class WitnessSearch:
         of ``order`` that stay, each with two rows that no other remaining attribute tells apart.
         """
         guess = self._visit(order, fixed)
-        for n_rows in heads(self._criterion.backend.n_rows):
+        for n_rows in prefix_sizes(self._criterion.backend.n_rows):
             confirmed, reach, failures = 0, len(order), 0
             while confirmed < len(order) - len(guess):
                 deleted = [a for a in order if a not in guess][: confirmed + reach]
-                found = self._check({*order, *fixed}.difference(deleted), n_rows)
-                if len(found.rows):
-                    self._learn(found, in_use=guess.values())
+                witnesses = self._check({*order, *fixed}.difference(deleted), n_rows)
+                if len(witnesses.rows):
+                    self._learn(witnesses, in_use=guess.values())
                     guess = self._visit(order, fixed)
                     failures += 1
                     reach = reach if failures < PATIENCE else FOCUS
@@ -63,7 +63,7 @@ class WitnessSearch:
         return {a: tuple(self._pairs[pair].tolist()) for a, pair in guess.items()}
 
     def sole_attributes(self) -> set[int]:
-        """Those that are the only one to tell the rows of some witness apart."""
+        """The attributes that alone tell the rows of some witness apart."""
         once = twice = 0
         for bits in self._told_apart:
             once, twice = once | bits, twice | once & bits
@@ -75,17 +75,17 @@ class WitnessSearch:
         return other
 
     def _visit(self, order: Sequence[int], fixed: Collection[int]) -> dict[int, int]:
-        """The visit, as if the witnesses were the only pairs: what stays, and for which one."""
+        """Visit as if the witnesses were the only pairs. Gives what stays, and for which witness."""
         bits = [self._told_apart[a] for a in order]
         by_later = [*itertools.accumulate(reversed(bits), operator.or_, initial=0)][-2::-1]
         open_pairs = (1 << len(self._pairs)) - 1
         for a in fixed:
             open_pairs &= ~self._told_apart[a]
         kept = {}
-        for a, own, later in zip(order, bits, by_later, strict=True):
+        for a, told_apart, later in zip(order, bits, by_later, strict=True):
             if only_here := open_pairs & ~later:
                 kept[a] = only_here.bit_length() - 1
-                open_pairs &= ~own
+                open_pairs &= ~told_apart
         return kept
 
     def _check(self, attributes: Collection[int], n_rows: int) -> Witnesses:
@@ -93,14 +93,14 @@ class WitnessSearch:
         windows = n_windows(len(self._told_apart))
         return self._criterion.witnesses(sorted(attributes), n_rows, windows)
 
-    def _learn(self, found: Witnesses, in_use: Iterable[int]) -> None:
+    def _learn(self, witnesses: Witnesses, in_use: Iterable[int]) -> None:
         # While the witnesses of the last guess are kept, the next guess differs from it first in
         # keeping an attribute that it deleted. So no guess comes round twice.
         if len(self._pairs) * len(self._told_apart) > MAX_BITS:
             self._keep_only(np.array(sorted(in_use), ROW))
-        for a, bits in enumerate(np.packbits(found.differences, axis=1, bitorder="little")):
+        for a, bits in enumerate(np.packbits(witnesses.differences, axis=1, bitorder="little")):
             self._told_apart[a] |= int.from_bytes(bits, "little") << len(self._pairs)
-        self._pairs = np.concatenate([self._pairs, found.rows])
+        self._pairs = np.concatenate([self._pairs, witnesses.rows])
 
     def _keep_only(self, pairs: HostArray) -> None:
         for a, bits in enumerate(self._told_apart):
@@ -114,9 +114,10 @@ def n_windows(n_attributes: int) -> int:
     return min(WINDOWS, 1 + MAX_BITS // (32 * max(n_attributes, 1)))
 
 
-def heads(n_rows: int, first: int | None = None) -> Iterator[int]:
-    head = first or FIRST_ROWS
-    while 2 * head < n_rows:
-        yield head
-        head *= GROWTH
+def prefix_sizes(n_rows: int, first: int | None = None) -> Iterator[int]:
+    """Growing numbers of first rows, the last of which is the whole table."""
+    size = first or FIRST_ROWS
+    while 2 * size < n_rows:
+        yield size
+        size *= GROWTH
     yield n_rows

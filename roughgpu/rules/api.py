@@ -10,8 +10,8 @@ from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
 from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.rules import covering
-from roughgpu.rules.groups import Cells
-from roughgpu.rules.covering import Found
+from roughgpu.rules.covering import CodedRule
+from roughgpu.rules.groups import RuleGroups
 from roughgpu.rules.results import RuleSet
 from roughgpu.rules.rule import Condition, Rule, Schema
 from roughgpu.tables.decision_table import DecisionTable
@@ -66,12 +66,12 @@ def induce_rules(
     if quality is not None and quality not in tuple(covering.QUALITIES):
         raise unknown_name_error("quality", quality, covering.QUALITIES)
     grower = "lem2" if method == "lem2" else quality or next(iter(covering.QUALITIES))
-    limits = _least_rows(min_support, table.total_weight), check_max_length(max_length)
+    limits = _min_correct(min_support, table.total_weight), check_max_length(max_length)
 
     config = get_config(backend=backend)
     compiled = dispatch.prefers_cpu(table.n_rows * max(len(table.attributes), 1) * PASSES, config)
 
-    def job(loaded: Backend) -> tuple[list[Found], list[int]]:
+    def job(loaded: Backend) -> tuple[list[CodedRule], list[int]]:
         collapsed = loaded.collapse(positions)
         return find_rules(collapsed, table, positions, grower, kind, *limits, compiled)
 
@@ -103,23 +103,27 @@ def find_rules(
     positions: list[int],
     grower: str,
     kind: str,
-    least_rows: Fraction | int = 0,
+    min_correct: Fraction | int = 0,
     max_length: int | None = None,
     compiled: bool = True,
-) -> tuple[list[Found], list[int]]:
+) -> tuple[list[CodedRule], list[int]]:
     """The rules and the sizes of the classes, from the table's rows or their representatives."""
 
-    def is_wanted(rule: Found) -> bool:
+    def is_wanted(rule: CodedRule) -> bool:
         is_short = max_length is None or len(rule.conditions) <= max_length
-        return is_short and rule.correct >= least_rows
+        return is_short and rule.correct >= min_correct
 
-    cells = Cells(backend, positions, [table.domains[name] for name in names_at(table, positions)])
-    grow = _grower(cells.conditions, covering.QUALITIES.get(grower), compiled)
-    found: list[Found] = []
+    groups = RuleGroups(
+        backend, positions, [table.domains[name] for name in names_at(table, positions)]
+    )
+    grow = _grower(groups.conditions, covering.QUALITIES.get(grower), compiled)
+    rules: list[CodedRule] = []
     for number in range(len(table.classes)):
-        targets = cells.approximation(number, upper=kind == "possible")
-        found += covering.cover(cells, number, targets, grow, is_wanted, grower != "lem2")
-    return found, np.bincount(cells.classes, cells.weights, len(table.classes)).astype(int).tolist()
+        targets = groups.approximation(number, upper=kind == "possible")
+        rules += covering.cover(groups, number, targets, grow, is_wanted, grower != "lem2")
+    return rules, np.bincount(groups.classes, groups.weights, len(table.classes)).astype(
+        int
+    ).tolist()
 
 
 def _grower(conditions: Conditions, quality: Quality | None, compiled: bool) -> Grow:
@@ -130,7 +134,7 @@ def _grower(conditions: Conditions, quality: Quality | None, compiled: bool) -> 
     return CompiledGrower(conditions, quality)
 
 
-def _least_rows(min_support: Any, n_rows: int) -> Fraction:
+def _min_correct(min_support: Any, n_rows: int) -> Fraction:
     meaning = "a whole number of rows, or a share from 0 to 1"
     if isinstance(min_support, Integral):
         return check_fraction("min_support", min_support, meaning, float("inf"))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu.rules.groups import Cells, Span
+from roughgpu.rules.groups import RuleGroups, Span
 from roughgpu.utils import progress
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.host.rule_growth import Grow, Quality
@@ -18,7 +18,7 @@ QUALITIES = {
 }
 
 
-class Found(NamedTuple):
+class CodedRule(NamedTuple):
     conditions: tuple[Span, ...]
     class_number: int
     matched: int
@@ -26,47 +26,47 @@ class Found(NamedTuple):
 
 
 class _Grown(NamedTuple):
-    rule: Found
+    rule: CodedRule
     conditions: list[int]
     first_to_match: HostArray
-    """Cells that no earlier rule matches. While one of them has no other, the rule is needed."""
+    """Groups that no earlier rule matches. The rule is needed while it alone matches one."""
 
 
 def cover(
-    cells: Cells,
+    groups: RuleGroups,
     number: int,
     targets: HostArray,
     grow: Grow,
-    is_wanted: Callable[[Found], bool],
+    is_wanted: Callable[[CodedRule], bool],
     weakest_first: bool,
-) -> Iterator[Found]:
-    """The rules of one class. What an unwanted rule matches is left to no other."""
-    others, uncovered = cells.conditions.everything ^ targets, targets.copy()
-    own_weights = cells.weights * (cells.classes == number)
-    rules, n_rules = list[_Grown](), np.zeros(len(own_weights), np.int32)  # that match each cell
+) -> Iterator[CodedRule]:
+    """The rules of one decision class. No other rule is grown for what an unwanted one matches."""
+    others, uncovered = groups.conditions.everything ^ targets, targets.copy()
+    class_weights = groups.weights * (groups.classes == number)
+    rules, n_rules = list[_Grown](), np.zeros(len(class_weights), np.int32)  # that match each group
     while uncovered.any():
         progress.report(f"Class {number + 1}: {len(rules):,} rules")
         conditions, words = grow(uncovered, others)
         uncovered &= ~words
         matched = bitsets.positions(words)
-        counts = int(cells.weights[matched].sum()), int(own_weights[matched].sum())
-        if is_wanted(rule := Found(_merged(cells, conditions), number, *counts)):
+        counts = int(groups.weights[matched].sum()), int(class_weights[matched].sum())
+        if is_wanted(rule := CodedRule(_merged(groups, conditions), number, *counts)):
             rules.append(_Grown(rule, conditions, matched[n_rules[matched] == 0]))
             n_rules[matched] += 1
 
-    for own in sorted(rules, key=lambda own: own.rule.matched) if weakest_first else rules:
-        if n_rules[own.first_to_match].min() > 1:
-            matched = bitsets.positions(cells.conditions.rows(own.conditions))
+    for grown in sorted(rules, key=lambda grown: grown.rule.matched) if weakest_first else rules:
+        if n_rules[grown.first_to_match].min() > 1:
+            matched = bitsets.positions(groups.conditions.rows(grown.conditions))
             if n_rules[matched].min() > 1:
                 n_rules[matched] -= 1
                 continue
-        yield own.rule
+        yield grown.rule
 
 
-def _merged(cells: Cells, conditions: list[int]) -> tuple[Span, ...]:
+def _merged(groups: RuleGroups, conditions: list[int]) -> tuple[Span, ...]:
     """One condition for each attribute, in column order."""
     spans: dict[int, Span] = {}
-    for span in sorted([cells.spans[condition] for condition in conditions]):
+    for span in sorted([groups.spans[condition] for condition in conditions]):
         a, low, high = span
         spans[a] = Span(a, low, min(high, spans[a].high)) if a in spans else span
     return tuple(spans.values())

@@ -1,7 +1,7 @@
 """The representatives that rules are grown on, as bits, and the conditions that select them.
 
-A *cell* is the rows of one class that agree on the attributes, with their number as its weight. A
-set of cells is a line of words, with a bit for each.
+A *group* is the rows of one class that agree on the attributes, with their number as its weight. A
+set of groups is (n_words,) uint64, with a bit for each.
 """
 
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import COUNT, NO_ROW, HostArray
 
 SORTED_BY = 16
-"""So many attributes order the cells."""
+"""The number of attributes by which the groups are sorted."""
 
 
 class Span(NamedTuple):
@@ -30,7 +30,7 @@ class Span(NamedTuple):
     high: int
 
 
-class Cells:
+class RuleGroups:
     def __init__(
         self, backend: Backend, attributes: Sequence[int], domains: Sequence[Domain]
     ) -> None:
@@ -46,7 +46,7 @@ class Cells:
             )
         classes, weights = backend.host_classes()[rows], backend.host_weights()[rows]
         columns = [backend.host_column(a) for a in attributes]
-        # With like cells in one word, a condition keeps or clears most words whole.
+        # With like groups in one word, a condition keeps or clears most words whole.
         narrowest = [columns[j][rows] for j in np.argsort(sizes, kind="stable")[:SORTED_BY]]
         order = np.lexsort([*narrowest[::-1], classes, weights])
         rows, self.classes, self.weights = rows[order], classes[order], weights[order].astype(COUNT)
@@ -62,16 +62,16 @@ class Cells:
         self.spans = [
             span for a, d in zip(attributes, domains, strict=True) for span in _spans(a, d)
         ]
-        first_line = dict(zip(attributes, starts, strict=False))
-        lows = np.array([first_line[a] + low for a, low, _ in self.spans], np.uint32)
-        ends = np.array([first_line[a] + high + 1 for a, _, high in self.spans], np.uint32)
+        first_set = dict(zip(attributes, starts, strict=False))
+        lows = np.array([first_set[a] + low for a, low, _ in self.spans], np.uint32)
+        ends = np.array([first_set[a] + high + 1 for a, _, high in self.spans], np.uint32)
         self.conditions = Conditions.of(RowSets.of(words, self.weights), lows, ends)
 
     def approximation(self, number: int, upper: bool) -> HostArray:
-        """The cells of a class's lower or upper approximation."""
-        is_own = self.classes == number
+        """The groups of a class's lower or upper approximation."""
+        in_class = self.classes == number
         is_marked = np.zeros(int(self._blocks.max()) + 1, bool)
-        is_marked[self._blocks[is_own if upper else ~is_own]] = True
+        is_marked[self._blocks[in_class if upper else ~in_class]] = True
         inside = is_marked[self._blocks] if upper else ~is_marked[self._blocks]
         return bitsets.packed(inside[None])[0]
 

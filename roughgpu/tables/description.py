@@ -8,7 +8,7 @@ from roughgpu.tables.decision_table import DecisionTable
 
 
 def table_facts(table: DecisionTable) -> dict[str, Any]:
-    lines = {name: line for line, name in enumerate(table.attributes)}
+    positions = {name: attribute for attribute, name in enumerate(table.attributes)}
     return {
         "rows": table.n_rows,
         "total_weight": table.total_weight,
@@ -17,19 +17,21 @@ def table_facts(table: DecisionTable) -> dict[str, Any]:
         "classes": list(map(json_value, table.classes)),
         "bytes": table.encoded.nbytes,
         "columns": [
-            _column_facts(table, column, lines.get(column.name)) for column in table.columns
+            _column_facts(table, column, positions.get(column.name)) for column in table.columns
         ],
     }
 
 
-def _column_facts(table: DecisionTable, column: ColumnReading, line: int | None) -> dict[str, Any]:
+def _column_facts(
+    table: DecisionTable, column: ColumnReading, attribute: int | None
+) -> dict[str, Any]:
     facts: dict[str, Any] = column._asdict()
     if (domain := table.domains.get(column.name)) is None:
         return facts
     n_values = len(domain.values) - domain.has_missing
     n_missing = 0
     if domain.has_missing:
-        n_missing = int((table.encoded.codes[line, : table.n_rows] == n_values).sum())
+        n_missing = int((table.encoded.codes[attribute, : table.n_rows] == n_values).sum())
     if domain.fill is not None:
         facts["why"] += f"; missing cells filled as {condition(column.name, domain.fill)}"
     facts |= {"values": n_values, "missing": domain.has_missing, "missing_cells": n_missing}
@@ -41,12 +43,12 @@ def _column_facts(table: DecisionTable, column: ColumnReading, line: int | None)
 
 def column_cells(facts: dict[str, Any]) -> list[tuple[str, ...]]:
     """A header, and a row for each column."""
-    cells: list[tuple[str, ...]] = [("column", "role", "kind", "values", "missing", "why")]
+    display_rows: list[tuple[str, ...]] = [("column", "role", "kind", "values", "missing", "why")]
     for column in facts["columns"]:
         counts = (
             f"{column[key]:,}" if column.get(key) else "" for key in ("values", "missing_cells")
         )
-        cells.append(
+        display_rows.append(
             (escape(column["name"]), column["role"], column.get("kind", ""), *counts, column["why"])
         )
-    return cells
+    return display_rows

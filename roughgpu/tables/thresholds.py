@@ -1,4 +1,4 @@
-"""Least support and confidence, as their decimal text says, so that 7 rows of 25 reach 0.28."""
+"""Minimum support and confidence, read as decimal text, so that 7 rows of 25 reach 0.28."""
 
 import math
 from fractions import Fraction
@@ -17,31 +17,27 @@ def check_min_count(min_support: Any, min_count: Any, n_rows: int) -> int:
         if min_support is not None:
             raise InputError("min_support and min_count contradict each other. Give one.")
         return check_integer("min_count", min_count, 1, limits.MAX_ROWS)
-    if isinstance(min_support, Real) and 1 < (given := float(min_support)) < math.inf:
-        meanings = [f"{given / 100:.10g}"] * (given <= 100)
-        if given.is_integer():
-            meanings.append(f"a count, min_count={given:.0f} (--min-count)")
-        question = f" Did you mean {', or '.join(meanings)}?" * bool(meanings)
-        raise InputError(f"min_support is a share from 0 to 1, not {given:.10g}.{question}")
-    return max(
-        math.ceil(check_fraction("min_support", min_support, "a share from 0 to 1", 1) * n_rows), 1
-    )
+    if isinstance(min_support, Real) and 1 < (number := float(min_support)) < math.inf:
+        meanings = [f"{number / 100:.10g}"] if number <= 100 else []
+        if number.is_integer():
+            meanings.append(f"a count, min_count={number:.0f} (--min-count)")
+        question = f" Did you mean {', or '.join(meanings)}?" if meanings else ""
+        raise InputError(f"min_support is a fraction from 0 to 1, not {number:.10g}.{question}")
+    support = check_fraction("min_support", min_support, "a fraction from 0 to 1", 1)
+    return max(math.ceil(support * n_rows), 1)
 
 
 def check_min_confidence(min_confidence: Any) -> Fraction:
-    return check_fraction(
-        "min_confidence", min_confidence, "a share from 0 to 1, as 0.8 for 80%", 1
-    )
+    meaning = "a fraction from 0 to 1, as 0.8 for 80%"
+    return check_fraction("min_confidence", min_confidence, meaning, 1)
 
 
-def reach(parts: HostArray, wholes: HostArray, least: Fraction) -> HostArray:
-    """Whether each part is at least a share of its whole, exactly and within 64 bits.
+def reaches_fraction(parts: HostArray, wholes: HostArray, threshold: Fraction) -> HostArray:
+    """Whether each part is at least a fraction of its whole, exactly and within 64 bits.
 
-    No ratio of counts lies between the share and the nearest one with so small a denominator.
+    No ratio of counts lies between the fraction and the nearest one with so small a denominator.
     """
-    nearest = least.limit_denominator(limits.MAX_ROWS)
-    ours, theirs = (
-        parts.astype(COUNT) * nearest.denominator,
-        wholes.astype(COUNT) * nearest.numerator,
-    )
-    return ours >= theirs if nearest >= least else ours > theirs
+    nearest = threshold.limit_denominator(limits.MAX_ROWS)
+    left = parts.astype(COUNT) * nearest.denominator
+    right = wholes.astype(COUNT) * nearest.numerator
+    return left >= right if nearest >= threshold else left > right

@@ -31,17 +31,17 @@ def check_table(table: Any, function: str, allow_shards: bool = False) -> Decisi
 
 
 def check_has_decision(table: DecisionTable, function: str, allow_shards: bool = False) -> str:
-    """The decision of what must be a table with one."""
+    """The name of the table's decision. It is an error if there is none."""
     check_table(table, function, allow_shards)
     if table.decision is None:
         raise InputError(f"{function} needs a decision. Name one with decision= (--decision).")
     return table.decision
 
 
-def positions_of(table: DecisionTable, given: Names) -> set[int]:
+def positions_of(table: DecisionTable, attributes: Names) -> set[int]:
     """The positions of some attributes, from their names or from a result such as a reduct."""
     positions = {name: a for a, name in enumerate(table.attributes)}
-    wanted = names(given)
+    wanted = names(attributes)
     for name in wanted:
         if name == table.decision:
             raise InputError(f"{name!r} is the decision. Name only attributes.")
@@ -55,11 +55,11 @@ def positions_of(table: DecisionTable, given: Names) -> set[int]:
     return {positions[name] for name in wanted}
 
 
-def chosen_attributes(table: DecisionTable, given: Any) -> list[int]:
-    """The positions of some names, of a result that has ``attributes``, or for ``None`` of all."""
-    if given is None:
+def chosen_attributes(table: DecisionTable, attributes: Any) -> list[int]:
+    """The sorted positions of some names or of a reduct's attributes. ``None`` chooses all."""
+    if attributes is None:
         return list(range(len(table.attributes)))
-    return sorted(positions_of(table, given))
+    return sorted(positions_of(table, attributes))
 
 
 def names_at(table: DecisionTable, positions: Iterable[int]) -> tuple[str, ...]:
@@ -82,12 +82,12 @@ def check_rng(rng: Any) -> np.random.Generator:
 
 
 def check_fraction(
-    name: str, number: Any, meaning: str, most: float, above: float | None = None
+    name: str, number: Any, meaning: str, max_value: float, above: float | None = None
 ) -> Fraction:
     """A number from 0, as its decimal text says, so that 0.28 of 25 rows is 7 rows."""
     if isinstance(number, Real | Decimal) and not isinstance(number, bool):
         with suppress(ValueError):  # NaN and infinity
             value = Fraction(str(number))
-            if 0 <= value <= most and (above is None or value > above):
+            if 0 <= value <= max_value and (above is None or value > above):
                 return value
     raise InputError(f"{name} must be {meaning}, not {number!r}.")

@@ -13,7 +13,7 @@ import scipy.sparse
 
 import roughgpu as rg
 from roughgpu.association import collection, items, search, splitting
-from roughgpu.tables.thresholds import reach
+from roughgpu.tables.thresholds import reaches_fraction
 from roughgpu.utils import limits
 from tests.helpers.generate import random_arrays, repeated, table_of
 from tests.oracles import association as naive
@@ -58,7 +58,7 @@ def rows(rules):
 def small_batches(seed, backend, monkeypatch):
     if seed % 4 > 1:
         monkeypatch.setattr(search, "BATCH", 7 if backend != "cuda" else 50)
-        monkeypatch.setattr(splitting, "BATCH_CELLS", 40 if backend != "cuda" else 400)
+        monkeypatch.setattr(splitting, "BATCH_ENTRIES", 40 if backend != "cuda" else 400)
         monkeypatch.setattr(items, "MERGING_PAYS", 30)
 
 
@@ -157,7 +157,7 @@ def test_confidence_is_compared_exactly(share):
     expected = [
         Fraction(int(p), int(w)) >= Fraction(share) for p, w in zip(parts, wholes, strict=True)
     ]
-    assert reach(parts, wholes, Fraction(share)).tolist() == expected
+    assert reaches_fraction(parts, wholes, Fraction(share)).tolist() == expected
 
 
 @pytest.mark.parametrize("others", [[], [[0, 1], [50]]])

@@ -28,7 +28,7 @@ def sample(seed):
 def test_scores_and_choices(backend, seed, monkeypatch):
     # Bitsets in one band or many, and each way of counting pairs of codes.
     monkeypatch.setattr(overlaps, "FEW_VALUES", [20, 2, 0][seed % 3])
-    monkeypatch.setattr(overlaps, "MATRIX_CELLS", [1 << 22, 8][seed // 12])
+    monkeypatch.setattr(overlaps, "MATRIX_ENTRIES", [1 << 22, 8][seed // 12])
     X, y, weights, table = sample(seed)
     rows, _ = repeated(X, y, weights)
     for method, found in rg.clustering_attribute(table, METHODS).items():

@@ -38,7 +38,7 @@ def distances(X, y, attributes):
 @pytest.mark.parametrize("seed", range(8))
 def test_fidelity_is_that_of_scipy(backend, seed, monkeypatch):
     if seed > 3:
-        monkeypatch.setattr(fidelity, "BATCH_CELLS", 200)
+        monkeypatch.setattr(fidelity, "BATCH_ENTRIES", 200)
         monkeypatch.setattr(fidelity, "FAR", 0)
     rng = np.random.default_rng(seed)
     X, y = rng.integers(0, [2, 3, 5, 9], (30, 4)), rng.integers(0, 3, 30)

@@ -143,7 +143,7 @@ def just_enough(monkeypatch, pool):
     monkeypatch.setattr(memory_bounds, "ITEMSET_ENTRIES", 2000)
     monkeypatch.setattr(items, "MERGING_PAYS", 1)
     monkeypatch.setattr(enumeration, "COLLAPSED_ROWS", 0)
-    monkeypatch.setattr(measures, "DENSE_CELLS", 10_000)
+    monkeypatch.setattr(measures, "DENSE_BINS", 10_000)
     with rg.config_context(backend="cuda"):
         yield amounts
 

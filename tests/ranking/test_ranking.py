@@ -30,8 +30,8 @@ def sample(seed):
 @pytest.mark.parametrize("method", SCORED)
 def test_scores_and_order(backend, method, seed, monkeypatch):
     if seed % 3 == 2:
-        monkeypatch.setattr(measures, "DENSE_CELLS", 8)
-        monkeypatch.setattr(relieff, "BATCH_CELLS", 100)
+        monkeypatch.setattr(measures, "DENSE_BINS", 8)
+        monkeypatch.setattr(relieff, "BATCH_ENTRIES", 100)
     table, X, y = sample(seed)
     scores = [round(float(score), 11) for score in getattr(naive, method)(X, y)]
     order = sorted(range(len(scores)), key=lambda a: -scores[a])
@@ -103,7 +103,7 @@ def test_relieff_finds_xor_from_a_seeded_sample():
 def test_slow_relieff_says_how_long_and_goes_on(monkeypatch):
     table = table_of(np.arange(42)[:, None], np.arange(42) % 2, discretize="none")
     quick = rg.rank_attributes(table, "relieff")
-    monkeypatch.setattr(relieff, "BATCH_CELLS", 4)
+    monkeypatch.setattr(relieff, "BATCH_ENTRIES", 4)
     monkeypatch.setattr(progress, "perf_counter", itertools.count(0, 60).__next__)
     with pytest.warns(rg.SlowWarning, match=r"about 40 minutes .* sample=5") as caught:
         assert rg.rank_attributes(table, "relieff").equals(quick)

@@ -109,7 +109,7 @@ def test_guess_and_check_under_any_settings(settings, monkeypatch):
         check_result(reduct, X.tolist(), y.tolist())
 
 
-@pytest.mark.parametrize("bound", ["MAX_CELLS", "MAX_PRODUCTS"])
+@pytest.mark.parametrize("bound", ["MAX_BINS", "MAX_PRODUCTS"])
 def test_rates_are_the_same_by_either_route(bound, monkeypatch):
     table = table_of(*random_arrays(3, rows=80, attributes=9))
     expected = rg.reduce(table).steps

@@ -13,12 +13,7 @@ from roughgpu_kernels.common.pairing import Witnesses, pair_up, window_rows
 from roughgpu_kernels.cpu import blocks, discernibility, itemsets, refining, relieff, splitting, vdm
 from roughgpu_kernels.cpu.blocks import BlockTally
 from roughgpu_kernels.cpu.passes import Passes, Tuning, add_up
-from roughgpu_kernels.interface import (
-    Backend,
-    PairCounts,
-    Partition,
-    RowOverrides,
-)
+from roughgpu_kernels.interface import Backend, PairCounts, Partition, RowOverrides
 from roughgpu_kernels.runtime.threads import chunks, parallel_map, run_workers
 from roughgpu_kernels.table import (
     COUNT,

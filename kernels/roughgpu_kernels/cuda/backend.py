@@ -20,13 +20,7 @@ from roughgpu_kernels.cuda.faults import numba_faults
 from roughgpu_kernels.cuda.grouping import NO_ROW, Grouping
 from roughgpu_kernels.cuda.launch import Launcher, Tuning, upload
 from roughgpu_kernels.cuda.memory import to_device
-from roughgpu_kernels.interface import (
-    Backend,
-    Disorder,
-    PairCounts,
-    Partition,
-    RowOverrides,
-)
+from roughgpu_kernels.interface import Backend, Disorder, PairCounts, Partition, RowOverrides
 from roughgpu_kernels.table import COUNT, ROW, Array, Attributes, EncodedTable, HostArray
 
 TUNING = Tuning()

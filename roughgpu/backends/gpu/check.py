@@ -1,7 +1,7 @@
-"""Has the current device's kernels checked against ``numpy``, and remembers the outcome on disk.
+"""Checks the current device's kernels against ``numpy``, and remembers the outcome on disk.
 
-An outcome holds for one device, driver and release, and for the libraries that compile the kernels.
-A record that cannot be read or written costs only another check.
+An outcome holds for one device, driver and release, and for the libraries that compile the
+kernels. A record that cannot be read or written costs only another check.
 """
 
 import hashlib
@@ -35,20 +35,20 @@ def failures(afresh: bool = False) -> list[str]:
         with suppress(OSError, RuntimeError, ValueError, LookupError, TypeError):
             return [*map(str, json.loads(_record().read_bytes())["failures"])]
     progress.report("Checking the GPU before its first use")
-    if (found := _in_a_new_process()) is None:
+    if (wrong := _in_a_new_process()) is None:
         from roughgpu.backends.gpu import trial
 
-        found = trial.failures()
-    if found != [STOPPED]:
-        remember(found)
-    return found
+        wrong = trial.failures()
+    if wrong != [STOPPED]:
+        remember(wrong)
+    return wrong
 
 
-def remember(found: list[str]) -> None:
+def remember(wrong: list[str]) -> None:
     with suppress(OSError, RuntimeError, RoughGPUError):
         _record().parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(_record()) as file:
-            file.write(json.dumps({"of": identity(), "failures": found}, indent=2).encode())
+            file.write(json.dumps({"of": identity(), "failures": wrong}, indent=2).encode())
 
 
 def identity() -> dict[str, str]:
@@ -61,7 +61,7 @@ def identity() -> dict[str, str]:
     gpu, code = device.described(device.current()), hashlib.sha256(source.source().encode())
     for file in sorted(resources.files(source.__package__).iterdir(), key=lambda file: file.name):
         code.update(file.read_bytes() if file.name.endswith(".py") else b"")
-    found = {
+    versions = {
         "device": f"{gpu.name} {gpu.uuid}",
         "driver": device.driver_version(),
         "roughgpu": __version__,
@@ -71,8 +71,8 @@ def identity() -> dict[str, str]:
     }
     for name in LIBRARIES:
         with suppress(metadata.PackageNotFoundError):
-            found[name] = metadata.version(name)
-    return found
+            versions[name] = metadata.version(name)
+    return versions
 
 
 def fingerprint() -> str:
@@ -84,7 +84,7 @@ def _record() -> Path:
 
 
 def _in_a_new_process() -> list[str] | None:
-    """There, a kernel that crashes or hangs cannot take the user's own work with it.
+    """Run the check in a new process, so that a crash or a hang cannot harm the user's work.
 
     ``None`` if that process cannot begin the check: the GPU may admit just one process, or
     something is broken, whose error this process can get for itself.

@@ -37,7 +37,7 @@ REPAIR = f"Repair it with {INSTALL}."
 RECHECK = "Update the driver or roughgpu. roughgpu selftest checks the GPU again."
 
 
-class Part(NamedTuple):
+class Component(NamedTuple):
     name: str
     state: str
     """What was found, as a version or an error."""
@@ -49,47 +49,47 @@ class Part(NamedTuple):
         return f"{self.state}.\n{self.cure}"
 
 
-NO_DRIVER = Part(DRIVER, "there is no NVIDIA driver", NEEDS)
-NO_GPU = Part(GPU, "no GPU is visible", NEEDS)
-FORKED = Part(GPU, "this process was forked after CUDA had started", "Start it with spawn.")
-FULL = Part(GPU, "the GPU has too little free memory to start on", "Free some, and try again.")
+NO_DRIVER = Component(DRIVER, "there is no NVIDIA driver", NEEDS)
+NO_GPU = Component(GPU, "no GPU is visible", NEEDS)
+FORKED = Component(GPU, "this process was forked after CUDA had started", "Start it with spawn.")
+FULL = Component(GPU, "the GPU has too little free memory to start on", "Free some, and try again.")
 
-_problems: dict[int, Part | None] = {}
+_problems: dict[int, Component | None] = {}
 """For each device that this process has tried, the part that does not work."""
 _told: set[str] = set()
 
 
-def problem(device: int | None = None) -> Part | None:
+def problem(device: int | None = None) -> Component | None:
     """The first part that keeps us from using a device, by default the current one.
 
     Numba CUDA is slow to import, so once a check has passed, only its next use tries it again.
     """
-    if found := machine_problem():
-        return found
+    if fault := machine_problem():
+        return fault
     device = _or_current(device)
     if device not in _problems:
-        found = _first_problem(_device_parts(device, (KERNELS, CHECK)))
-        if found == FULL:  # which may pass
-            return found
-        _problems[device] = found
+        fault = _first_problem(_device_parts(device, (KERNELS, CHECK)))
+        if fault == FULL:  # which may pass
+            return fault
+        _problems[device] = fault
     return _problems[device]
 
 
-def machine_problem() -> Part | None:
-    """The same, of the parts that all devices share. It starts no context on any."""
+def machine_problem() -> Component | None:
+    """The first failing part of those that all devices share. It starts no context on any."""
     parts, process = _machine_parts()
     return _first_problem(parts) or (None if process == os.getpid() else FORKED)
 
 
-def survey(names: Sequence[str] = (KERNELS, NUMBA, CHECK)) -> list[Part]:
+def survey(names: Sequence[str] = (KERNELS, NUMBA, CHECK)) -> list[Component]:
     """The machine's parts and some of the current device's, up to the first that does not work."""
     parts, _ = _machine_parts()
-    if found := machine_problem():
-        return [*parts[: PARTS.index(found.name)], found]
+    if fault := machine_problem():
+        return [*parts[: PARTS.index(fault.name)], fault]
     return [*parts, *_device_parts(_or_current(None), names)]
 
 
-def problem_before_check() -> Part | None:
+def problem_before_check() -> Component | None:
     return _first_problem(survey((KERNELS, NUMBA)))
 
 
@@ -107,16 +107,16 @@ def distrust(failures: list[str]) -> None:
     _problems.pop(_or_current(None), None)
 
 
-def refuse(found: Part | None) -> None:
-    if found:
-        raise BackendError(f"The cuda backend cannot run: {found.reason}")
+def refuse(fault: Component | None) -> None:
+    if fault:
+        raise BackendError(f"The cuda backend cannot run: {fault.reason}")
 
 
-def warn_once(found: Part) -> None:
+def warn_once(fault: Component) -> None:
     """Say why ``auto`` passes over a GPU. A machine without one has nothing to be told."""
-    if found not in (NO_DRIVER, NO_GPU) and found.state not in _told:
-        _told.add(found.state)
-        warnings.warn(f"Using cpu and not the GPU: {found.reason}", BackendWarning, stacklevel=2)
+    if fault not in (NO_DRIVER, NO_GPU) and fault.state not in _told:
+        _told.add(fault.state)
+        warnings.warn(f"Using cpu and not the GPU: {fault.reason}", BackendWarning, stacklevel=2)
 
 
 @contextmanager
@@ -128,63 +128,66 @@ def using(device: int) -> Iterator[None]:
         with cupy_faults(), selected(device):
             yield
     except CudaError as error:
-        found = _problems[device] = _failed(error)
-        raise GpuError(f"The cuda backend cannot run: {found.reason}") from error
+        fault = _problems[device] = _failed(error)
+        raise GpuError(f"The cuda backend cannot run: {fault.reason}") from error
 
 
 @cache
-def _machine_parts() -> tuple[list[Part], int]:
-    """With the process that looked, since a fork leaves CUDA unusable in the child."""
+def _machine_parts() -> tuple[list[Component], int]:
+    """The parts that all devices share, and the id of the process that examined them.
+
+    A fork leaves CUDA unusable in the child, which the id reveals.
+    """
     return _until_failure(_driver, _cupy, _gpus), os.getpid()
 
 
-def _driver() -> Part:
+def _driver() -> Component:
     try:
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
         return NO_DRIVER
-    return Part(DRIVER, "installed")
+    return Component(DRIVER, "installed")
 
 
-def _cupy() -> Part:
+def _cupy() -> Component:
     try:
-        return Part(CUPY, importlib.import_module("cupy").__version__)
+        return Component(CUPY, importlib.import_module("cupy").__version__)
     except Exception as error:  # a missing package or library each has its own type
-        return Part(CUPY, f"CuPy cannot be imported: {first_line(error)}", NEEDS)
+        return Component(CUPY, f"CuPy cannot be imported: {first_line(error)}", NEEDS)
 
 
-def _gpus() -> Part:
+def _gpus() -> Component:
     from roughgpu_kernels.cuda import device
 
     try:
         with cupy_faults():
             count, version = device.count(), device.driver_version()
     except (CudaError, DeviceMemoryError) as error:
-        return Part(GPU, f"CUDA cannot start: {error}", NEEDS)
-    return Part(GPU, f"{pluralize(count, 'device')}, {version}") if count else NO_GPU
+        return Component(GPU, f"CUDA cannot start: {error}", NEEDS)
+    return Component(GPU, f"{pluralize(count, 'device')}, {version}") if count else NO_GPU
 
 
-def _device_parts(number: int, names: Sequence[str]) -> list[Part]:
+def _device_parts(number: int, names: Sequence[str]) -> list[Component]:
     from roughgpu_kernels.cuda import device
     from roughgpu_kernels.cuda.backend import all_pairs
 
-    def kernels() -> Part:
+    def kernels() -> Component:
         device.probe()
-        return Part(KERNELS, f"compiles with {device.compiler_version()}")
+        return Component(KERNELS, f"compiles with {device.compiler_version()}")
 
-    def numba() -> Part:
+    def numba() -> Component:
         all_pairs().probe()
-        return Part(NUMBA, "compiles")
+        return Component(NUMBA, "compiles")
 
-    def agreement() -> Part:
+    def agreement() -> Component:
         if failures := check.failures():
             more = f", and {len(failures) - 1:,} more" if failures[1:] else ""
-            return Part(
+            return Component(
                 CHECK, f"its kernels fail their check against numpy: {failures[0]}{more}", RECHECK
             )
-        return Part(CHECK, "the kernels agree with numpy")
+        return Component(CHECK, "the kernels agree with numpy")
 
-    def tried(step: Callable[[], Part]) -> Part:
+    def tried(step: Callable[[], Component]) -> Component:
         try:
             with cupy_faults(), device.selected(number):
                 return step()
@@ -197,13 +200,13 @@ def _device_parts(number: int, names: Sequence[str]) -> list[Part]:
     return _until_failure(*(partial(tried, steps[name]) for name in names))
 
 
-def _failed(error: Exception) -> Part:
+def _failed(error: Exception) -> Component:
     if isinstance(error, NumbaCudaError):
-        return Part(NUMBA, f"Numba CUDA does not work: {error}", REPAIR)
-    return Part(KERNELS, f"CuPy cannot compile or run a kernel: {first_line(error)}", REPAIR)
+        return Component(NUMBA, f"Numba CUDA does not work: {error}", REPAIR)
+    return Component(KERNELS, f"CuPy cannot compile or run a kernel: {first_line(error)}", REPAIR)
 
 
-def _until_failure(*steps: Callable[[], Part]) -> list[Part]:
+def _until_failure(*steps: Callable[[], Component]) -> list[Component]:
     parts = []
     for step in steps:
         parts.append(step())
@@ -212,7 +215,7 @@ def _until_failure(*steps: Callable[[], Part]) -> list[Part]:
     return parts
 
 
-def _first_problem(parts: list[Part]) -> Part | None:
+def _first_problem(parts: list[Component]) -> Component | None:
     return parts[-1] if parts[-1].cure else None
 
 

@@ -26,7 +26,7 @@ from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.interface import Backend
 
 if TYPE_CHECKING:
-    from roughgpu.reducts.dynamic.quick import Found
+    from roughgpu.reducts.dynamic.quick import StableSets
 
 LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9)
 SCHEMES: dict[str, dict[str, Any]] = {
@@ -96,7 +96,7 @@ def dynamic_reducts(
 
     from roughgpu.reducts.dynamic.quick import quick
 
-    def job(loaded: Backend) -> "Found":
+    def job(loaded: Backend) -> "StableSets":
         return quick(loaded, family, share, preserve, max_length)
 
     found, name = dispatch.run(job, table.encoded, config, SEARCH_PASSES * len(family))
@@ -139,7 +139,7 @@ def _drawn(
         greatest = check_integer("max_samples", given["max_samples"], least, limits.MAX_SAMPLES)
         alpha = check_fraction("alpha", given["alpha"], "a share from 0 to 1", 1)
         draw = sampler.restarting(
-            partial(sampler.until_stable, alpha=alpha, least=least, greatest=greatest)
+            partial(sampler.until_stable, alpha=alpha, min_samples=least, max_samples=greatest)
         )
         drawn, _ = dispatch.run(draw, table.encoded, config, passes=2 * least)
         return drawn

@@ -1,7 +1,8 @@
 """The paper's quick algorithm: list the reducts of a few samples, and test them on the others.
 
-A reduct of a share λ of the samples is one of any |F| − ⌈λ|F|⌉ + 1 of them. The largest are listed,
-since they tend to have the fewest. A witness found in one sample serves each that holds its rows.
+A reduct of a fraction λ of the samples F is a reduct of one of any |F| − ⌈λ|F|⌉ + 1 of them. The
+largest samples are listed, since they tend to have the fewest reducts. A witness found in one
+sample serves each sample that holds its rows.
 """
 
 import math
@@ -28,19 +29,19 @@ TOO_MANY = (
 )
 N_CLOSEST = 5
 POOL_WORDS = 1 << 20
-BATCH_CELLS = 1 << 22
+BATCH_ENTRIES = 1 << 22
 
 
-class Found(NamedTuple):
+class StableSets(NamedTuple):
     sets: HostArray
     """The sets that are stable enough or, if none is, the most stable that were found."""
     counts: HostArray
-    """Of how many samples each is a reduct."""
+    """The number of samples of which each set is a reduct."""
     is_ordinary: HostArray
     n_needed: int
     core_counts: Counter[int]
     core: list[int]
-    """That of the whole table."""
+    """The core of the whole table."""
 
 
 def quick(
@@ -49,7 +50,7 @@ def quick(
     threshold: Fraction,
     preserve: str,
     max_length: int | None,
-) -> Found:
+) -> StableSets:
     family = _Family(backend, preserve)
     n_needed = math.ceil(threshold * len(samples))
     by_size = sorted(samples, key=lambda sample: -sample.size)
@@ -62,25 +63,25 @@ def quick(
     sets = np.frombuffer(b"".join(tally), bitsets.WORD).reshape(-1, family.n_words)
     counts, n_tested = np.array(list(tally.values()), np.int64), np.zeros(len(sets), np.int64)
 
-    def test(bar: int) -> None:
-        """Test each set on the samples in turn, for as long as it can still reach the bar."""
+    def test(min_count: int) -> None:
+        """Test each set on the samples in turn, for as long as it can still reach a count."""
         for done, sample in enumerate(tested[::-1]):  # the smallest drop the most
             progress.report("Testing on the other samples", done, len(tested))
-            alive = np.flatnonzero((n_tested == done) & (counts + len(tested) - done >= bar))
+            alive = np.flatnonzero((n_tested == done) & (counts + len(tested) - done >= min_count))
             if len(alive):
                 counts[alive] += family.are_reducts(sample, sets[alive])
                 n_tested[alive] += 1
 
-    test(bar := n_needed)
-    if len(sets) and counts.max() < bar:
-        test(bar := int(counts.max()))
+    test(min_count := n_needed)
+    if len(sets) and counts.max() < min_count:
+        test(min_count := int(counts.max()))
     order = bitsets.reading_order(sets)
     order = order[np.argsort(-counts[order], kind="stable")]
-    best = order[counts[order] >= bar][: None if bar == n_needed else N_CLOSEST]
+    best = order[counts[order] >= min_count][: None if min_count == n_needed else N_CLOSEST]
 
     core = family.core(None)
     core_counts = Counter(a for sample in samples for a in family.core(sample, core))
-    return Found(
+    return StableSets(
         sets[best], counts[best], family.are_reducts(None, sets[best]), n_needed, core_counts, core
     )
 
@@ -97,12 +98,12 @@ class _Family:
     def reducts(self, sample: Sample, max_length: int | None) -> HostArray:
         enumeration = self._enumeration(sample)
         sets = collected(enumeration.reducts(max_length), self._n_attributes, TOO_MANY)
-        self._share(enumeration)
+        self._pool(enumeration)
         return sets
 
     def are_reducts(self, sample: Sample | None, sets: HostArray) -> HostArray:
         enumeration, verdicts = self._enumeration(sample), np.zeros(len(sets), bool)
-        step = BATCH_CELLS // (self._n_attributes**2 + 1) + 1
+        step = BATCH_ENTRIES // (self._n_attributes**2 + 1) + 1
         for start in range(0, len(sets), step):
             verdicts[start : start + step] = self._test(enumeration, sets[start : start + step])
         return verdicts
@@ -123,9 +124,8 @@ class _Family:
         passed, spare = enumeration.clauses.screen(sets)
         members = bitsets.unpacked(sets, self._n_attributes)
         passed[passed] = criterion.suffice(members[passed])
-        doubted, attributes = np.nonzero(
-            bitsets.unpacked(spare, self._n_attributes) & passed[:, None]
-        )
+        in_doubt = bitsets.unpacked(spare, self._n_attributes) & passed[:, None]
+        doubted, attributes = np.nonzero(in_doubt)
         without = members[doubted]
         without[np.arange(len(doubted)), attributes] = False
         passed[doubted[criterion.suffice(without)]] = False
@@ -148,7 +148,7 @@ class _Family:
             applies &= sample.weights[self._rows].all(axis=1)
         return self._sets[applies]
 
-    def _share(self, enumeration: Enumeration) -> None:
+    def _pool(self, enumeration: Enumeration) -> None:
         """Keep the pairs that gave minimal clauses, and the latest if there are too many."""
         if enumeration.witnesses:
             rows, sets = map(np.concatenate, zip(*enumeration.witnesses, strict=True))

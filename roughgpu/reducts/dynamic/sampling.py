@@ -34,7 +34,9 @@ class Sample:
 
     @classmethod
     def of(cls, weights: HostArray) -> "Sample":
-        dtype = np.dtype(bool) if (most := weights.max()) <= 1 else np.min_scalar_type(most)
+        dtype = (
+            np.dtype(bool) if (max_weight := weights.max()) <= 1 else np.min_scalar_type(max_weight)
+        )
         packed = np.packbits(weights) if dtype == np.bool_ else weights.astype(dtype)
         return cls(int(weights.sum(dtype=COUNT)), len(weights), packed.tobytes(), dtype)
 
@@ -63,7 +65,7 @@ class Sampler:
         return Sample.of(chosen)
 
     def by_levels(self, levels: Sequence[Fraction], count: int) -> list[Sample]:
-        """Some samples, whose shares of the rows go round the levels."""
+        """Some samples, whose fractions of the rows go round the levels."""
         sizes = [math.ceil(level * self._table.total_weight) for level in levels]
         return [self.draw(sizes[i % len(sizes)]) for i in _reported(count)]
 
@@ -78,21 +80,23 @@ class Sampler:
         return from_the_start
 
     def until_stable(
-        self, backend: Backend, alpha: Fraction, least: int, greatest: int
+        self, backend: Backend, alpha: Fraction, min_samples: int, max_samples: int
     ) -> tuple[list[Sample], str]:
         """The paper's Algorithm 1: samples of any size, and which condition stopped it."""
         family: dict[Sample, Fraction] = {}
         union = np.zeros(self._table.n_rows, np.uint32)
-        for _ in _reported(greatest):
+        for _ in _reported(max_samples):
             sizes = self._rng.integers(1, self._table.total_weight + 1, ATTEMPTS).tolist()
             sample = next((s for s in map(self.draw, sizes) if s not in family), None)
             if sample is None:
                 return list(family), "no other sample"
             family[sample] = _dependency(backend, sample.weights)
             np.maximum(union, sample.weights, out=union)
-            if len(family) >= least:
-                bar = _dependency(backend, union)
-                if sum(own >= bar for own in family.values()) > alpha * len(family):
+            if len(family) >= min_samples:
+                threshold = _dependency(backend, union)
+                if sum(dependency >= threshold for dependency in family.values()) > alpha * len(
+                    family
+                ):
                     return list(family), "stable"
         return list(family), "greatest size"
 
@@ -103,14 +107,14 @@ def bound_size(confidence: Fraction, error: Fraction) -> int:
     return max(math.ceil(Fraction(z) ** 2 / (4 * error**2)), 1)
 
 
-def given_samples(table: DecisionTable, given: Any) -> list[Sample]:
+def given_samples(table: DecisionTable, row_lists: Any) -> list[Sample]:
     """The user's samples: each has positions of rows in the input, or a truth value for each."""
-    if isinstance(given, str) or not np.iterable(given):
+    if isinstance(row_lists, str) or not np.iterable(row_lists):
         raise InputError(
-            f"samples takes lists of row indices, not {given!r}. For a scheme, use sampling=."
+            f"samples takes lists of row indices, not {row_lists!r}. For a scheme, use sampling=."
         )
     samples, weights = [], row_weights(table)
-    for number, rows in enumerate(given):
+    for number, rows in enumerate(row_lists):
         limits.check_samples(number + 1)
         chosen = chosen_rows(table, rows, f"Sample {number}")
         samples.append(Sample.of(chosen if weights is None else chosen * weights))

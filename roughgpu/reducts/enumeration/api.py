@@ -117,7 +117,9 @@ def all_reducts(
 
     def job(criterion: Criterion[Counts]) -> HostArray:
         enumeration = Enumeration(criterion)
-        batches = (enumeration.reducts if limit is None else enumeration.soonest)(max_length)
+        batches = (enumeration.reducts if limit is None else enumeration.with_random_restarts)(
+            max_length
+        )
         return collected(batches, criterion.n_attributes, TOO_MANY, limit)
 
     sets, name = _run(job, table, preserve, backend, SEARCH_PASSES, collapse=True)

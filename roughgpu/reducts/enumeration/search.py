@@ -16,7 +16,7 @@ from roughgpu.errors import InputError
 from roughgpu.formatting import pluralize
 from roughgpu.reducts.clauses import Clauses
 from roughgpu.reducts.criteria import Criterion
-from roughgpu.reducts.witnesses import WitnessSearch, heads, n_windows
+from roughgpu.reducts.witnesses import WitnessSearch, n_windows, prefix_sizes
 from roughgpu.utils import limits, progress
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.host import hitting_sets
@@ -24,7 +24,7 @@ from roughgpu_kernels.interface import Counts
 from roughgpu_kernels.table import HostArray
 
 FIRST_BATCH, LARGEST_BATCH = 8, 4096
-BATCH_CELLS = 1 << 28
+BATCH_ENTRIES = 1 << 28
 """A batch checks no more rows than this in all, so that time limits and Ctrl-C are heeded."""
 WORK_A_CALL = 1 << 25
 PATIENCE = 4
@@ -43,8 +43,8 @@ class Enumeration:
         self.clauses = Clauses(criterion.n_attributes)
         self.witnesses: list[tuple[HostArray, HostArray]] = []
         """The pairs of rows that were found, and their clauses."""
-        most = BATCH_CELLS // max(criterion.backend.n_rows, 16 * criterion.n_attributes)
-        self._largest_batch = max(min(most, LARGEST_BATCH), 1)
+        affordable = BATCH_ENTRIES // max(criterion.backend.n_rows, 16 * criterion.n_attributes)
+        self._largest_batch = max(min(affordable, LARGEST_BATCH), 1)
 
     def reducts(
         self, max_length: int | None = None, root: tuple[list[int], list[int]] | None = None
@@ -65,9 +65,8 @@ class Enumeration:
                 if time.monotonic() > self.deadline:
                     raise OutOfTimeError
                 nodes = stack.advance(self.clauses, longest, batch)
-                nodes = nodes[
-                    [key not in seen for key in bitsets.keys(nodes[:, hitting_sets.CHOSEN])]
-                ]
+                keys = bitsets.keys(nodes[:, hitting_sets.CHOSEN])
+                nodes = nodes[[key not in seen for key in keys]]
                 sets = nodes[:, hitting_sets.CHOSEN].copy()
                 passed = self.criterion.suffice(bitsets.unpacked(sets, n_attributes))
                 seen.update(bitsets.keys(sets[passed]))
@@ -79,21 +78,21 @@ class Enumeration:
                     batch = min(2 * batch, self._largest_batch)
                 yield sets[passed]
 
-    def soonest(self, max_length: int | None) -> Iterator[HostArray]:
-        """As ``reducts``, but while those are slow to come, deleting in random orders gives some.
+    def with_random_restarts(self, max_length: int | None) -> Iterator[HostArray]:
+        """As ``reducts``, but while its batches are empty, reducts come from random orders.
 
         Where reducts are long and many, thousands of hitting sets fail before one passes.
         """
         n_attributes, witnesses = self.criterion.n_attributes, WitnessSearch(self.criterion)
-        rng, seen, n_barren = np.random.default_rng(0), set[bytes](), 0
+        rng, seen, n_empty_batches = np.random.default_rng(0), set[bytes](), 0
         for sets in self.reducts(max_length):
-            n_barren = 0 if len(sets) else n_barren + 1
-            if n_barren > PATIENCE:
-                found = witnesses.needed(rng.permutation(n_attributes).tolist())
-                if max_length is None or len(found) <= max_length:
-                    sets = bitsets.packed(bitsets.members_of([found], n_attributes))
+            n_empty_batches = 0 if len(sets) else n_empty_batches + 1
+            if n_empty_batches > PATIENCE:
+                reduct = witnesses.needed(rng.permutation(n_attributes).tolist())
+                if max_length is None or len(reduct) <= max_length:
+                    sets = bitsets.packed(bitsets.members_of([reduct], n_attributes))
                 if not len(sets) or bitsets.keys(sets)[0] in seen:
-                    n_barren = 0
+                    n_empty_batches = 0
             sets = sets[[key not in seen for key in bitsets.keys(sets)]]
             seen.update(bitsets.keys(sets))
             yield sets
@@ -104,7 +103,7 @@ class Enumeration:
         learnt = []
         while len(failed) and time.monotonic() <= self.deadline:
             attributes = np.flatnonzero(bitsets.unpacked(failed[:1], n_attributes)).tolist()
-            for n_rows in heads(criterion.backend.n_rows, first=1 << 16):
+            for n_rows in prefix_sizes(criterion.backend.n_rows, first=1 << 16):
                 rows, differences = criterion.witnesses(attributes, n_rows, n_windows(n_attributes))
                 if len(rows):
                     break
@@ -127,42 +126,41 @@ class _Stack:
         self._nodes[self.depth :][: len(nodes)] = nodes
         self.depth += len(nodes)
 
-    def advance(self, clauses: Clauses, max_length: int, most: int) -> HostArray:
+    def advance(self, clauses: Clauses, max_length: int, max_solutions: int) -> HostArray:
         """Search on for a while. Returns the nodes of some minimal hitting sets."""
         self._make_room(64)
-        found = np.empty((most, *self._nodes.shape[1:]), self._nodes.dtype)
+        solutions = np.empty((max_solutions, *self._nodes.shape[1:]), self._nodes.dtype)
         n_nodes = WORK_A_CALL // (clauses.sets.size + 256 * clauses.sets.shape[1]) + 1
         family = clauses.sets, clauses.incidence
-        self.depth, n_found = hitting_sets.search(
-            *family, self._nodes, self.depth, max_length, n_nodes, found
+        self.depth, n_solutions = hitting_sets.search(
+            *family, self._nodes, self.depth, max_length, n_nodes, solutions
         )
-        return found[:n_found]
+        return solutions[:n_solutions]
 
     def _make_room(self, n_nodes: int) -> None:
         if self.depth + n_nodes > len(self._nodes):
-            self._nodes = np.resize(
-                self._nodes, (2 * (self.depth + n_nodes), *self._nodes.shape[1:])
-            )
+            capacity = 2 * (self.depth + n_nodes)
+            self._nodes = np.resize(self._nodes, (capacity, *self._nodes.shape[1:]))
 
 
 def collected(
     batches: Iterable[HostArray], n_attributes: int, too_many: str, limit: int | None = None
 ) -> HostArray:
     """All sets of some batches; or more than ``limit``, if there are."""
-    found, count = [bitsets.empty(n_attributes)], 0
+    pieces, count = [bitsets.empty(n_attributes)], 0
     for sets in batches:
-        found += [sets] if len(sets) else []
+        pieces += [sets] if len(sets) else []
         count += len(sets)
         progress.report(f"Found {pluralize(count, 'reduct')}")
         if limit is None:
             check_count(count, n_attributes, too_many)
         elif count > limit:
             break
-    return np.concatenate(found)
+    return np.concatenate(pieces)
 
 
 def check_count(n_reducts: int, n_attributes: int, too_many: str) -> None:
-    """``too_many`` is the message, with a place for the most that there may be."""
-    most = min(limits.MAX_REDUCTS, limits.MAX_REDUCT_WORDS // bitsets.n_words(n_attributes))
-    if n_reducts > most:
-        raise InputError(too_many.format(f"{most:,}"))
+    """Refuse too many reducts. ``too_many`` is the message, with a place for the limit."""
+    max_reducts = min(limits.MAX_REDUCTS, limits.MAX_REDUCT_WORDS // bitsets.n_words(n_attributes))
+    if n_reducts > max_reducts:
+        raise InputError(too_many.format(f"{max_reducts:,}"))

@@ -15,8 +15,8 @@ from roughgpu.utils import progress
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.interface import Counts
 
-IMPROVING_SHARE = 0.4
-"""Of a time limit, what goes to finding shorter reducts. The rest raises the lower bound."""
+IMPROVING_FRACTION = 0.4
+"""The part of a time limit that goes to finding shorter reducts. The rest raises the bound."""
 
 
 def first_guess(search: Search[Counts], deadline: float) -> list[int]:
@@ -46,7 +46,7 @@ def shortest(enumeration: Enumeration, known: list[int], core: list[int]) -> tup
 
     n_attributes = enumeration.criterion.n_attributes
     if deadline < math.inf:
-        enumeration.deadline = deadline - (1 - IMPROVING_SHARE) * (deadline - time.monotonic())
+        enumeration.deadline = deadline - (1 - IMPROVING_FRACTION) * (deadline - time.monotonic())
         with suppress(OutOfTimeError):
             while len(best) > lower and (shorter := find(len(best) - 1)) is not None:
                 best = shorter
@@ -55,15 +55,15 @@ def shortest(enumeration: Enumeration, known: list[int], core: list[int]) -> tup
 
     with suppress(OutOfTimeError):
         while lower < len(best):
-            if (found := find(lower)) is None:
+            if (reduct := find(lower)) is None:
                 lower += 1
             else:
-                best = found
+                best = reduct
         if best and best != core:
             find(lower - 1)  # so that the clauses themselves allow nothing shorter
             for i in range(len(best)):  # the earliest attribute for each place in turn
                 for a in range(best[i - 1] + 1 if i else 0, best[i]):
-                    if found := find(lower, ([*best[:i], a], list(range(a + 1, n_attributes)))):
-                        best = found
+                    if reduct := find(lower, ([*best[:i], a], list(range(a + 1, n_attributes)))):
+                        best = reduct
                         break
     return best, lower
