@@ -26,11 +26,11 @@ def best_times(works, runs):
     """The shortest run of each work. They take turns, so that a busy spell slows them alike."""
     times = [[] for _ in works]
     for _ in range(runs):
-        for work, own in zip(works, times, strict=True):
+        for work, seconds in zip(works, times, strict=True):
             start = time.perf_counter()
             work()
-            own.append(time.perf_counter() - start)
-    return [min(own) for own in times]
+            seconds.append(time.perf_counter() - start)
+    return [min(seconds) for seconds in times]
 
 
 def peak_memory():

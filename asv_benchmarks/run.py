@@ -23,7 +23,7 @@ def main(argv=None):
     print(machine())
     for group in map(GROUPS.get, given.group):
         asked = zip((given.backend, given.rows, given.data), group.params, strict=True)
-        for backend, rows, data in itertools.product(*(own or usual for own, usual in asked)):
+        for backend, rows, data in itertools.product(*(chosen or usual for chosen, usual in asked)):
             try:
                 works = group().use(backend, tables.prepare(backend, rows, data)).works()
             except NotImplementedError:

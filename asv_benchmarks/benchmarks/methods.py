@@ -96,7 +96,7 @@ class Searches(_Narrow):
 
     @cached_property
     def rules(self):
-        return rg.induce_rules(tables.build("cpu", *(own[:2000] for own in self.arrays)))
+        return rg.induce_rules(tables.build("cpu", *(array[:2000] for array in self.arrays)))
 
 
 class AllPairs(_Narrow):

@@ -22,7 +22,7 @@ def write_manifest(path, files):
     lines = []
     for file in files:
         options = {"path": str(file), **OPTIONS.get(file.name, {})}
-        lines += ["[[table]]", *(f"{key} = {json.dumps(own)}" for key, own in options.items())]
+        lines += ["[[table]]", *(f"{key} = {json.dumps(value)}" for key, value in options.items())]
     path.write_text("\n".join(lines))
 
 

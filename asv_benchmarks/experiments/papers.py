@@ -86,7 +86,10 @@ def reductions(folder):
                     "seconds": time.perf_counter() - start,
                 }
                 found = cross_validated(path, method, ["naive_bayes", "svm", "tree", "forest"])
-                line |= {own: 100 * score.accuracy for own, score in found[method].scores.items()}
+                line |= {
+                    classifier: 100 * score.accuracy
+                    for classifier, score in found[method].scores.items()
+                }
             if method == "rrcb" and "attributes" in line:
                 line["correlation"] = rg.fidelity(table, reduct).correlation
     frame = pd.DataFrame(lines).set_index(["table", "method"])
@@ -127,7 +130,9 @@ def representatives(folder):
                 return find_rules(rows, table, positions, "coverage", "possible")
 
             with giving_up():
-                full, short = (best_time(partial(cover, own), 0.1, 1) for own in (False, True))
+                full, short = (
+                    best_time(partial(cover, collapse), 0.1, 1) for collapse in (False, True)
+                )
                 n_blocks = len(set(backend.first_rows(positions).tolist()))
                 lines[name, percent] = {
                     "representatives, %": 100 * n_blocks / table.n_rows,
@@ -169,18 +174,19 @@ def rankers(folder):
             found = rg.evaluate(
                 table, RANKERS, n_attributes=5, classifiers="svm", folds=10, fidelity=False
             )
-            for method, own in found.selections.items():
+            for method, selection in found.selections.items():
                 best = rg.rank_attributes(table, method).index[:5] if method in RANKERS else ()
                 columns = " ".join(str(table.attributes.index(a) + 1) for a in best)
                 lines[name, method] = {
                     "columns from 1": columns,
-                    "svm": 100 * own.scores["svm"].accuracy,
+                    "svm": 100 * selection.scores["svm"].accuracy,
                 }
     yield pd.DataFrame.from_dict(lines, orient="index")
 
 
 EXPERIMENTS = {
-    own.__name__: own for own in (reductions, dynamic, representatives, soft_sets, rankers)
+    experiment.__name__: experiment
+    for experiment in (reductions, dynamic, representatives, soft_sets, rankers)
 }
 
 

@@ -65,7 +65,9 @@ def accuracy(folder):
         frame = frame_of(path_of(folder, name))
         rows.append(accuracies(frame.sample(min(len(frame), MAX_ROWS), random_state=0)).values())
         print(f"{name:16}", *(f"{score:10.1f}" for score in rows[-1]), flush=True)
-    print(f"{'mean':16}", *(f"{statistics.mean(own):10.1f}" for own in zip(*rows, strict=True)))
+    print(
+        f"{'mean':16}", *(f"{statistics.mean(column):10.1f}" for column in zip(*rows, strict=True))
+    )
 
 
 def induction(folder):
@@ -81,14 +83,14 @@ def induction(folder):
 
 
 def representatives(name, table, attributes, kind="certain"):
-    positions = [table.attributes.index(own) for own in attributes]
+    positions = [table.attributes.index(attribute) for attribute in attributes]
     backend = dispatch.load("cpu", table.encoded, rg.get_config())
 
     found = {}
 
     def rules(collapse):
-        own = backend.collapse(positions) if collapse else backend
-        found[collapse] = find_rules(own, table, positions, "coverage", kind)
+        rows = backend.collapse(positions) if collapse else backend
+        found[collapse] = find_rules(rows, table, positions, "coverage", kind)
 
     short, full = (best_time(partial(rules, collapse), 0.3, least=1) for collapse in (True, False))
     assert found[True] == found[False]

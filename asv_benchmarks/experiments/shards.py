@@ -40,7 +40,7 @@ def watched(*arguments):
         process = psutil.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
         while process.poll() is None:
             with suppress(psutil.Error):
-                sizes = [own.memory_info().rss for own in (process, *process.children(True))]
+                sizes = [member.memory_info().rss for member in (process, *process.children(True))]
                 peaks = [max(peaks[0], sizes[0]), max(peaks[1], sum(sizes))]
             time.sleep(0.05)
         output.seek(0)
@@ -51,11 +51,13 @@ def from_parquet(rows):
     with tempfile.TemporaryDirectory() as folder:
         write_planted(Path(folder), rows)
         for label, options in ("in one piece", []), ("on two workers", ["--workers", "2"]):
-            result, seconds, (own, total) = watched("reduce", folder, "--decision", "y", *options)
+            result, seconds, (client, total) = watched(
+                "reduce", folder, "--decision", "y", *options
+            )
             kept = tuple(result["attributes"])
             print(
                 f"{rows:,} rows {label}: {'the 8 causes' if kept == tables.CAUSES else kept} in "
-                f"{seconds:.1f} s; {total / 1e9:.2f} GB, of which the command {own / 1e9:.2f} GB "
+                f"{seconds:.1f} s; {total / 1e9:.2f} GB, of which the command {client / 1e9:.2f} GB "
                 f"(bound: {(114 * rows + 256e6) / 1e9:.1f} GB)",
                 flush=True,
             )

@@ -92,8 +92,10 @@ def threshold():
         (Methods, "frequent_itemsets", 50_000),
         (Searches, "covering", 3_000),
     ]:
-        both = [group().use(own, tables.GENERATORS["noisy"](rows)) for own in ("numpy", "cpu")]
-        slow, quick = best_times([own.works()[name] for own in both], 3)
+        both = [
+            group().use(backend, tables.GENERATORS["noisy"](rows)) for backend in ("numpy", "cpu")
+        ]
+        slow, quick = best_times([benchmark.works()[name] for benchmark in both], 3)
         cells = rows * len(both[0].table.attributes) * start / (slow - quick)
         print(f"{name}: even at {cells:,.0f} cells")
 

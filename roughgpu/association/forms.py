@@ -26,10 +26,8 @@ def baskets_of(data: Any, weights: Any) -> Baskets:
     if hasattr(data, "tocsc") and data.ndim == 2:
         matrix = data.tocsc(copy=True)
         matrix.sum_duplicates()
-        rows, cells = (
-            np.split(part, matrix.indptr[1:-1]) for part in (matrix.indices, matrix.data)
-        )
-        holders = [part[_true(j, cells[j])] for j, part in enumerate(rows[: matrix.shape[1]])]
+        spans = [slice(*span) for span in itertools.pairwise(matrix.indptr)]
+        holders = [matrix.indices[s][_true(j, matrix.data[s])] for j, s in enumerate(spans)]
         names, n_rows = list[Any](range(len(holders))), matrix.shape[0]
     elif _is_one_hot(data):
         names, holders, n_rows = _from_one_hot(data)
@@ -98,9 +96,9 @@ def _truth(name: Any, value: Any) -> bool:
 def _from_lists(data: Any) -> tuple[list[Any], list[HostArray], int]:
     baskets = list(_lists(data))
     numbers = defaultdict[Any, int](itertools.count().__next__)  # twice as quick as pandas
-    items, lengths = itertools.chain.from_iterable(baskets), [*map(len, baskets)]
+    entries, lengths = itertools.chain.from_iterable(baskets), [*map(len, baskets)]
     try:
-        codes = np.fromiter(map(numbers.__getitem__, items), np.intp, sum(lengths))
+        codes = np.fromiter(map(numbers.__getitem__, entries), np.intp, sum(lengths))
     except TypeError as error:
         raise InputError(f"An item must be a word, a number or the like: {error}.") from None
     # Unlike a dictionary, pandas takes all NaNs for one. They and None become -1, which is no item.

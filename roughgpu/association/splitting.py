@@ -39,9 +39,8 @@ class Splitter:
 
     def rules(self, level: Level) -> Iterator[Rules]:
         length, (antecedent, consequent) = level.sets.shape[1], self._constraints
-        is_downward = (
-            2 * antecedent.max_items >= length or consequent.max_items <= antecedent.max_items
-        )
+        max_before, max_after = antecedent.max_items, consequent.max_items
+        is_downward = 2 * max_before >= length or max_after <= max_before
         grown, rest = (consequent, antecedent) if is_downward else (antecedent, consequent)
         level = level.at(np.flatnonzero((grown.allows | rest.allows)[level.sets].all(axis=1)))
         forced, movable = ~rest.allows[level.sets], (grown.allows & rest.allows)[level.sets]
@@ -55,9 +54,8 @@ class Splitter:
             if size and (fits or is_downward):
                 tried, in_antecedent = level.at(rows), ~moved if is_downward else moved
                 antecedents = self._side(tried, in_antecedent)
-                strong = np.flatnonzero(
-                    reaches_fraction(tried.counts, antecedents.counts, self._confidence)
-                )
+                is_strong = reaches_fraction(tried.counts, antecedents.counts, self._confidence)
+                strong = np.flatnonzero(is_strong)
                 self._count(len(rows), len(strong) if fits else 0, length)
                 if fits and len(strong):
                     consequents = self._side(tried.at(strong), ~in_antecedent[strong])

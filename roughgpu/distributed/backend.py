@@ -7,7 +7,7 @@ is collapsed, and its groups are shuffled so that every block lies in one *bucke
 import itertools
 import math
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import astuple
 from functools import partial, reduce
 from typing import Any, final
@@ -38,27 +38,14 @@ class ShardedCounts(Counts):
         self._executor = executor
 
     def class_counts(self, attributes: Attributes) -> list[HostArray]:
-        by_shard = self._answers(
-            self.table.shards, operator.methodcaller("class_counts", attributes)
-        )
-        return [reduce(operator.add, terms) for terms in zip(*by_shard, strict=True)]
+        question = operator.methodcaller("class_counts", attributes)
+        return _added_up(self._answers(self.table.shards, question))
 
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
-        counts = []
+        counts, ask = [], partial(self._executor.each, shards.ask, question=_all_pairs)
         for batch in self._batches(subsets):
-            asked = [
-                self._executor.each(
-                    shards.ask, self._buckets(subset, subset, False), question=_all_pairs
-                )
-                for subset in batch
-            ]
-            for parts in compute(asked):
-                fields = (astuple(part) for part in parts if part is not None)
-                counts.append(
-                    PairCounts(
-                        *(reduce(operator.add, terms) for terms in zip(*fields, strict=True))
-                    )
-                )
+            for parts in compute([ask(self._buckets(subset, subset, False)) for subset in batch]):
+                counts.append(PairCounts(*_added_up(map(astuple, filter(None, parts)))))
         return counts
 
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
@@ -67,7 +54,7 @@ class ShardedCounts(Counts):
         The table's first rows are taken from its first shard, which is enough to fail a poor guess.
         """
         parts = self.table.shards[:1]
-        if n_rows >= self.table.n_rows:  # which does not count the dropped rows in the shards
+        if n_rows >= self.n_rows:  # which does not count the dropped rows in the shards
             parts, n_rows = self.table.shards, limits.MAX_ROWS
         witnesses, _ = self._witnesses(parts, attributes, n_rows, n_windows)
         if len(witnesses.rows) or len(parts) == 1 or len(attributes) == len(self.all_attributes):
@@ -85,7 +72,7 @@ class ShardedCounts(Counts):
         parts = self._executor.each(
             shards.hash_partition, buckets, merged=attributes, key=(), is_whole=True, count=1
         )
-        return self._over([part[0] for part in parts], self.table.n_classes)
+        return self._over([part[0] for part in parts], self.n_classes)
 
     def labelled(self, labeller: Labeller) -> tuple[list["ShardedCounts"], FindTwin]:
         """Each bucket labels its blocks, and the client gives equal signatures one number."""
@@ -112,9 +99,8 @@ class ShardedCounts(Counts):
         return views, twin
 
     def _over(self, parts: Sequence[Remote], n_classes: int) -> "ShardedCounts":
-        return ShardedCounts(
-            ShardedTable.of(self._executor, parts, self.table.sizes, n_classes), self._executor
-        )
+        table = ShardedTable.of(self._executor, parts, self.sizes, n_classes)
+        return ShardedCounts(table, self._executor)
 
     def _answers(self, parts: Sequence[Remote], question: Callable[[Backend], Any]) -> list[Any]:
         answers = compute(self._executor.each(shards.ask, parts, question=question))
@@ -138,24 +124,18 @@ class ShardedCounts(Counts):
         return Witnesses(rows, np.hstack([part.differences for part in by_part])), any(mixed)
 
     def _buckets(self, merged: Attributes, key: Attributes, is_whole: bool) -> list[Remote]:
+        """The groups of ``merged``, shuffled as ``shards.hash_partition`` says."""
         n_groups, executor = self._max_groups(merged), self._executor
-        count = (
-            1
-            if n_groups < SHARED_ROWS
-            else executor.size * -(-n_groups // (executor.size * BUCKET_ROWS))
-        )
+        n_rounds = -(-n_groups // (executor.size * BUCKET_ROWS))
+        count = 1 if n_groups < SHARED_ROWS else executor.size * n_rounds
         layout = {"merged": list(merged), "key": list(key), "is_whole": is_whole, "count": count}
         pieces = executor.each(shards.hash_partition, self.table.shards, **layout)
-        return [
-            executor.call(shards.joined, *(of_shard[b] for of_shard in pieces))
-            for b in range(count)
-        ]
+        return [executor.call(shards.joined, *(piece[b] for piece in pieces)) for b in range(count)]
 
     def _max_groups(self, attributes: Attributes) -> int:
         """A bound on the groups that the shards send."""
-        table = self.table
-        span = math.prod(table.sizes[a] for a in attributes) * table.n_classes
-        return min(span * len(table.shards), table.n_rows)
+        span = math.prod(self.sizes[a] for a in attributes) * self.n_classes
+        return min(span * len(self.table.shards), self.n_rows)
 
     def _batches(self, subsets: Sequence[Attributes]) -> Iterator[list[Attributes]]:
         """Batches of subsets, each of which makes about one full bucket for each worker."""
@@ -167,6 +147,11 @@ class ShardedCounts(Counts):
             batch.append(subset)
             n_groups += self._max_groups(subset)
         yield batch
+
+
+def _added_up(by_part: Iterable[Sequence[Any]]) -> list[Any]:
+    """The sums over the parts, field by field."""
+    return [reduce(operator.add, terms) for terms in zip(*by_part, strict=True)]
 
 
 def _all_pairs(backend: Backend) -> PairCounts:

@@ -60,10 +60,8 @@ def hash_partition(
     buckets = ((hashes >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)).astype(np.uint16)
     order = np.argsort(buckets, kind="stable")
     rows = np.split(order, buckets[order].searchsorted(np.arange(1, count, dtype=np.uint16)))
-    return [
-        groups.taken(members, groups.host_weights()[members]) if len(members) else None
-        for members in rows
-    ]
+    weights = groups.host_weights()
+    return [groups.taken(bucket, weights[bucket]) if len(bucket) else None for bucket in rows]
 
 
 def joined(*buckets: EncodedTable | None) -> EncodedTable | None:
@@ -81,9 +79,7 @@ def joined(*buckets: EncodedTable | None) -> EncodedTable | None:
         return np.ascontiguousarray(np.concatenate([*cut, padding], axis=-1))
 
     names = "codes", "classes", "weights", "numbers"
-    arrays: dict[str, Any] = {
-        name: whole([getattr(part, name) for part in parts]) for name in names
-    }
+    arrays: Any = {name: whole([getattr(part, name) for part in parts]) for name in names}
     return replace(parts[0], n_rows=n_rows, **arrays)
 
 

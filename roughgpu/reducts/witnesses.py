@@ -75,7 +75,7 @@ class WitnessSearch:
         return other
 
     def _visit(self, order: Sequence[int], fixed: Collection[int]) -> dict[int, int]:
-        """Visit as if the witnesses were the only pairs. Gives what stays, and for which witness."""
+        """Visit as if the witnesses were all the pairs. Gives what stays, with its witness."""
         bits = [self._told_apart[a] for a in order]
         by_later = [*itertools.accumulate(reversed(bits), operator.or_, initial=0)][-2::-1]
         open_pairs = (1 << len(self._pairs)) - 1

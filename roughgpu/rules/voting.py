@@ -71,9 +71,8 @@ def _bits(rules: Sequence[Rule], rows: NewRows) -> tuple[HostArray, HostArray, l
         for number, low, high in spans[name]:
             for fit_row in filter(None, map(row_of.get, range(low, high + 1))):
                 fitting[fit_row, number >> 6] |= np.uint64(1 << (number & 63))
-        fit_rows.append(
-            np.array([n_fit_rows + row_of.get(code, 0) for code in codes.tolist()], np.int32)
-        )
+        places = [n_fit_rows + row_of.get(code, 0) for code in codes.tolist()]
+        fit_rows.append(np.array(places, np.int32))
         fits, tests, n_fit_rows = [*fits, fitting], [*tests, asking], n_fit_rows + len(fitting)
     return np.concatenate(fits), np.concatenate(tests), fit_rows
 

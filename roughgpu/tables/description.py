@@ -8,7 +8,7 @@ from roughgpu.tables.decision_table import DecisionTable
 
 
 def table_facts(table: DecisionTable) -> dict[str, Any]:
-    positions = {name: attribute for attribute, name in enumerate(table.attributes)}
+    positions = {name: a for a, name in enumerate(table.attributes)}
     return {
         "rows": table.n_rows,
         "total_weight": table.total_weight,
@@ -16,14 +16,12 @@ def table_facts(table: DecisionTable) -> dict[str, Any]:
         "decision": table.decision,
         "classes": list(map(json_value, table.classes)),
         "bytes": table.encoded.nbytes,
-        "columns": [
-            _column_facts(table, column, positions.get(column.name)) for column in table.columns
-        ],
+        "columns": [_column_facts(table, column, positions) for column in table.columns],
     }
 
 
 def _column_facts(
-    table: DecisionTable, column: ColumnReading, attribute: int | None
+    table: DecisionTable, column: ColumnReading, positions: dict[str, int]
 ) -> dict[str, Any]:
     facts: dict[str, Any] = column._asdict()
     if (domain := table.domains.get(column.name)) is None:
@@ -31,7 +29,7 @@ def _column_facts(
     n_values = len(domain.values) - domain.has_missing
     n_missing = 0
     if domain.has_missing:
-        n_missing = int((table.encoded.codes[attribute, : table.n_rows] == n_values).sum())
+        n_missing = int((table.encoded.host_column(positions[column.name]) == n_values).sum())
     if domain.fill is not None:
         facts["why"] += f"; missing cells filled as {condition(column.name, domain.fill)}"
     facts |= {"values": n_values, "missing": domain.has_missing, "missing_cells": n_missing}

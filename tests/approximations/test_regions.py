@@ -24,7 +24,7 @@ FLU = pd.DataFrame(
 def test_example_1_of_the_paper(backend, concept):
     found = rg.regions(rg.DecisionTable.from_frame(FLU), concept, ["headache", "weakness"])
     rows = found.positive, found.boundary, found.negative, found.lower, found.upper
-    assert [(own + 1).tolist() for own in rows] == [
+    assert [(region + 1).tolist() for region in rows] == [
         [1, 6, 8],
         [4, 5],
         [2, 3, 7],

@@ -47,8 +47,8 @@ def test_clusters(backend, seed):
     found, expected = rg.cluster(table, count, method), naive.clusters(rows, method, count)
     labels = found.labels.repeat(weights)
     assert [set(np.flatnonzero(labels == k)) for k in range(count)] == expected
-    assert [own.size for own in found.clusters] == list(map(len, expected))
-    right = sum(np.bincount([classes[i] for i in own]).max() for own in expected)
+    assert [cluster.size for cluster in found.clusters] == list(map(len, expected))
+    right = sum(np.bincount([classes[i] for i in rows]).max() for rows in expected)
     assert found.purity == right / len(rows)
 
 
@@ -67,11 +67,11 @@ def test_descriptions_select_their_clusters(seed):
 def test_the_order_of_rows_has_no_say():
     rng = np.random.default_rng(0)
     X = rng.integers(0, [300, 200, 30, 3, 2], (500, 5))
-    ours, theirs = (
-        rg.clustering_attribute(table_of(own, None, discretize="none"), METHODS)
-        for own in (X, rng.permutation(X))
+    original, shuffled = (
+        rg.clustering_attribute(table_of(values, None, discretize="none"), METHODS)
+        for values in (X, rng.permutation(X))
     )
-    assert ours == theirs
+    assert original == shuffled
 
 
 def test_sums_that_floats_cannot_order():

@@ -118,7 +118,7 @@ def test_a_record_that_cannot_be_used_costs_only_a_check(cupy, table, checks, ne
 
 def test_a_kernel_made_wrong(cupy, table, edit_kernels, checks, new_process):
     assert rg.reduce(table).backend == "cuda"  # a pass of the right kernels must not cover for it
-    edit_kernels("errors += size - largest", "errors += size - own")
+    edit_kernels("errors += size - largest", "errors += size - group_size")
     for _ in range(2):
         new_process()
         passes_over_the_gpu(table, "against numpy: pair counts on the skewed table")

@@ -71,8 +71,8 @@ def test_the_selftest_pairs_no_more_rows_as_its_tables_grow():
     tiles = []
 
     class Watched(NumpyBackend):
-        def discernibility_sets(self, ours, theirs, known):
-            tiles.append(len(ours) * len(theirs))
+        def discernibility_sets(self, earlier, later, known):
+            tiles.append(len(earlier) * len(later))
 
     for rows in 30_000, 60_000:
         list(primitive_answers(Watched(Shape("long", rows, (2, 3), 2).encoded(0)), 0))

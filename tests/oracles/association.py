@@ -6,31 +6,33 @@ from itertools import combinations
 
 
 def subsets(items):
-    return [frozenset(own) for k in range(len(items)) for own in combinations(items, k + 1)]
+    return [frozenset(itemset) for k in range(len(items)) for itemset in combinations(items, k + 1)]
 
 
-def itemsets(baskets, least, kind="all", max_length=None):
-    counts = Counter(own for basket in baskets for own in subsets(set(basket)))
-    frequent = {own: count for own, count in counts.items() if count >= least}
+def itemsets(baskets, min_count, kind="all", max_length=None):
+    counts = Counter(itemset for basket in baskets for itemset in subsets(set(basket)))
+    frequent = {itemset: count for itemset, count in counts.items() if count >= min_count}
     items = frozenset().union(*frequent)
 
-    def is_wanted(own):
-        longer = [frequent[own | {item}] for item in items - own if own | {item} in frequent]
-        return {"all": True, "closed": frequent[own] not in longer, "maximal": not longer}[kind]
+    def is_wanted(itemset):
+        longer = [
+            frequent[itemset | {item}] for item in items - itemset if itemset | {item} in frequent
+        ]
+        return {"all": True, "closed": frequent[itemset] not in longer, "maximal": not longer}[kind]
 
     return {
-        own: count
-        for own, count in frequent.items()
-        if is_wanted(own) and len(own) <= (max_length or len(own))
+        itemset: count
+        for itemset, count in frequent.items()
+        if is_wanted(itemset) and len(itemset) <= (max_length or len(itemset))
     }
 
 
-def rules(baskets, least, confidence, kind="all"):
+def rules(baskets, min_count, confidence, kind="all"):
     """For each antecedent and consequent: their rows, and the rows with both."""
-    counts = itemsets(baskets, least)
+    counts = itemsets(baskets, min_count)
     return {
-        (antecedent, own - antecedent): (counts[antecedent], counts[own - antecedent], both)
-        for own, both in itemsets(baskets, least, kind).items()
-        for antecedent in subsets(own)
-        if antecedent != own and Fraction(both, counts[antecedent]) >= confidence
+        (antecedent, itemset - antecedent): (counts[antecedent], counts[itemset - antecedent], both)
+        for itemset, both in itemsets(baskets, min_count, kind).items()
+        for antecedent in subsets(itemset)
+        if antecedent != itemset and Fraction(both, counts[antecedent]) >= confidence
     }

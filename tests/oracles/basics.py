@@ -40,7 +40,7 @@ def mean(values):
 
 
 def by_class(X, y):
-    return [[row for row, own in zip(X, y, strict=True) if own == q] for q in set(y)]
+    return [[row for row, label in zip(X, y, strict=True) if label == q] for q in set(y)]
 
 
 def intra(X, y, attributes):
@@ -56,8 +56,8 @@ def intra(X, y, attributes):
 
 def inter(X, y, attributes):
     return mean(
-        mean(all(r[a] == s[a] for a in attributes) for r in ours for s in theirs)
-        for ours, theirs in combinations(by_class(X, y), 2)
+        mean(all(r[a] == s[a] for a in attributes) for r in left for s in right)
+        for left, right in combinations(by_class(X, y), 2)
     )
 
 

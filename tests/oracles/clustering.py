@@ -47,14 +47,14 @@ def clusters(X, method, count):
     """Sets of rows, the largest first."""
     found = [set(range(len(X)))]
     while len(found) < count:
-        own = max((rows for rows in found if soft_sets(X, rows)), key=len)
-        sets = soft_sets(X, own)
+        largest = max((rows for rows in found if soft_sets(X, rows)), key=len)
+        sets = soft_sets(X, largest)
         a, _ = choose(method, sets)
         others = [sets[b] for b in sets if b != a]
         if method == "mar":
             part = max(sets[a], key=lambda x: relative(x, others))
         else:
             part = min(sets[a], key=lambda x: sum(1 - accuracy(x, ys) for ys in others))
-        own -= part
+        largest -= part
         found.append(part)
     return sorted(found, key=len, reverse=True)

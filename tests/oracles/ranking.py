@@ -10,7 +10,7 @@ def unlike(X, y, weights, row, q, k):
     by_distance = {}
     for j, other in enumerate(X):
         if y[j] == q and (copies := weights[j] - int(j == row)):
-            differs = [ours != theirs for ours, theirs in zip(X[row], other, strict=True)]
+            differs = [left != right for left, right in zip(X[row], other, strict=True)]
             by_distance.setdefault(sum(differs), []).append((copies, differs))
     totals, filled = [Fraction(0)] * len(X[row]), 0
     for _, tied in sorted(by_distance.items()):

@@ -23,7 +23,7 @@ CRITERIA = {
     "discernibility": conflicts,
     "positive": positive,
     "decision": lambda X, y, attributes: _by_row(X, y, attributes, set),
-    "entropy": lambda X, y, attributes: _by_row(X, y, attributes, _shares),
+    "entropy": lambda X, y, attributes: _by_row(X, y, attributes, _distribution),
 }
 
 
@@ -52,7 +52,9 @@ def clauses(X, y):
         for i, j in combinations(range(len(X)), 2)
         if y[i] != y[j] and X[i] != X[j]
     }
-    minimal = [tuple(sorted(own)) for own in sets if not any(other < own for other in sets)]
+    minimal = [
+        tuple(sorted(clause)) for clause in sets if not any(other < clause for other in sets)
+    ]
     return sorted(minimal, key=lambda clause: (len(clause), clause))
 
 

@@ -65,13 +65,13 @@ def rules(X, y, attributes, grower, kind, n_bins):
     for label in set(y):
         positive, boundary, _ = regions(X, {i for i, q in enumerate(y) if q == label}, attributes)
         targets = positive | boundary if kind == "possible" else positive
-        own = []
-        while uncovered := targets.difference(*own):
-            own.append(matched(X, grown(X, options, uncovered, targets, grower)))
-        for rows in list(own) if grower == "lem2" else sorted(own, key=len):
-            if rows <= set().union(*(other for other in own if other is not rows)):
-                own.remove(rows)
-        found += [(label, sorted(rows)) for rows in own]
+        covers = []
+        while uncovered := targets.difference(*covers):
+            covers.append(matched(X, grown(X, options, uncovered, targets, grower)))
+        for rows in list(covers) if grower == "lem2" else sorted(covers, key=len):
+            if rows <= set().union(*(other for other in covers if other is not rows)):
+                covers.remove(rows)
+        found += [(label, sorted(rows)) for rows in covers]
     return sorted(found)
 
 

@@ -74,19 +74,19 @@ def test_information_gain_is_that_of_scikit_learn():
 def test_relieff_is_the_same_in_any_order_and_on_any_backend():
     X, y = random_arrays(5, rows=5000, attributes=13)
     order = np.random.default_rng(0).permutation(len(y))
-    ours = rg.rank_attributes(table_of(X, y), "relieff", neighbours=3, backend="cpu")
-    theirs = rg.rank_attributes(
+    scores = rg.rank_attributes(table_of(X, y), "relieff", neighbours=3, backend="cpu")
+    expected_scores = rg.rank_attributes(
         table_of(X[order], y[order]), "relieff", neighbours=3, backend="numpy"
     )
-    assert ours.equals(theirs)
+    assert scores.equals(expected_scores)
 
 
 def test_relieff_past_255_attributes():
     X, y = np.random.default_rng(0).integers(0, 15, (30, 300)), np.arange(30) % 2
-    ours, theirs = (
+    scores, expected_scores = (
         rg.rank_attributes(table_of(X, y), "relieff", backend=b) for b in ("cpu", "numpy")
     )
-    assert ours.equals(theirs)
+    assert scores.equals(expected_scores)
 
 
 def test_relieff_finds_xor_from_a_seeded_sample():

@@ -32,17 +32,19 @@ def case(seed):
 def test_the_quick_algorithm_against_every_sample(backend, preserve, seed, threshold):
     X, y, samples = case(seed)
     found = rg.dynamic_reducts(table_of(X, y), threshold, samples=samples, preserve=preserve)
-    lists, bar = (X.tolist(), y.tolist()), Fraction(str(threshold))
+    lists, min_fraction = (X.tolist(), y.tolist()), Fraction(str(threshold))
     reducts, cores = naive.stabilities(*lists, samples, preserve)
 
-    stable = {reduct: float(share) for reduct, share in reducts.items() if share >= bar}
-    assert found.stability == {named(reduct): share for reduct, share in stable.items()}
+    stable = {
+        reduct: float(fraction) for reduct, fraction in reducts.items() if fraction >= min_fraction
+    }
+    assert found.stability == {named(reduct): fraction for reduct, fraction in stable.items()}
     whole = naive.reducts(*lists, preserve)
-    assert found.ordinary == {named(r): share for r, share in stable.items() if r in whole}
-    core = sorted(a for a, share in cores.items() if share >= bar)
+    assert found.ordinary == {named(r): fraction for r, fraction in stable.items() if r in whole}
+    core = sorted(a for a, fraction in cores.items() if fraction >= min_fraction)
     assert found.core == named(core)
     assert found.ordinary_core == named(a for a in core if a in naive.core(*lists, preserve))
-    assert found.core_stability == {f"x{a}": float(share) for a, share in cores.items()}
+    assert found.core_stability == {f"x{a}": float(fraction) for a, fraction in cores.items()}
 
     assert bool(found.closest) != bool(stable)
     assert found.closest.items() <= {named(r): float(s) for r, s in reducts.items()}.items()
@@ -97,8 +99,10 @@ def test_stability_sampling_stops_as_it_says(seed, alpha):
         return Fraction(measures.positive(X[[*rows]], y[[*rows]], range(X.shape[1])), len(rows))
 
     def is_stable(family):
-        bar = dependency(set().union(*family))
-        return len(family) >= 4 and sum(dependency(s) >= bar for s in family) > alpha * len(family)
+        min_fraction = dependency(set().union(*family))
+        return len(family) >= 4 and sum(
+            dependency(s) >= min_fraction for s in family
+        ) > alpha * len(family)
 
     assert len(set(samples)) == len(samples)
     assert not any(is_stable(samples[:n]) for n in range(1, len(samples)))

@@ -80,7 +80,7 @@ def test_clustering_attributes_and_itemset_counts(shared, backend, name):
         pytest.skip("too many rows for the software driver")
     chosen = expected.get("clustering_attribute", {})
     found = rg.clustering_attribute(table, list(chosen)) if chosen else {}
-    assert {method: own.attribute for method, own in found.items()} == chosen
+    assert {method: result.attribute for method, result in found.items()} == chosen
     for question, count in expected.items():
         if question.startswith("itemsets_support_"):
             assert len(rg.frequent_itemsets(table, float(question.split("_")[-1]))) == count
@@ -103,7 +103,7 @@ def test_the_counts_of_constrained_rules(shared, backend, name, on_missing, by_l
     lengths = rg.frequent_itemsets(table, 0.49).to_frame().itemsets.map(len)
     assert lengths.value_counts().sort_index().tolist() == by_length
     asked = {}, {"antecedent": ["Class"]}, {"antecedent": ["Class"], "max_consequent": 1}
-    assert [len(rg.association_rules(table, 0.49, 0.75, **own)) for own in asked] == counts
+    assert [len(rg.association_rules(table, 0.49, 0.75, **options)) for options in asked] == counts
     ranks = rg.rank_attributes(table, min_support=0.49, min_confidence=0.75)
     assert ranks.count() == counts[-1]
 
@@ -113,12 +113,12 @@ def test_counts_as_weights_equal_the_expanded_table(shared):
     counted = rg.read_table(folder / "bcsc-risk-factors-part1.csv.gz", weights="count")
     expanded = rg.read_table(folder / "bcsc-risk-factors-part1-expanded.csv.gz")
     assert (counted.n_rows, counted.total_weight) == (509_410, 2_033_697)
-    ours, theirs = (
+    by_weights, by_copies = (
         rg.reduce(table, tolerance=0.01, backend="cpu") for table in (counted, expanded)
     )
-    assert (ours.steps, ours.conflicts, ours.alone) == (
-        theirs.steps,
-        theirs.conflicts,
-        theirs.alone,
+    assert (by_weights.steps, by_weights.conflicts, by_weights.alone) == (
+        by_copies.steps,
+        by_copies.conflicts,
+        by_copies.alone,
     )
-    assert ours.positive_before == 2_033_697 - 1_243_589
+    assert by_weights.positive_before == 2_033_697 - 1_243_589

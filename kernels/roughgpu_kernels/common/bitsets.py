@@ -4,12 +4,15 @@ Throughout, ``sets`` is (n_sets, n_words) uint64, and ``members`` is (n_sets, n_
 """
 
 from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from roughgpu_kernels.table import HostArray
 
 WORD = np.dtype("<u8")
+Lists: TypeAlias = tuple[HostArray, HostArray]
+"""The uint32 attributes of some sets end to end, and the (n_sets + 1,) int64 offsets."""
 
 
 def n_words(n_attributes: int) -> int:
@@ -39,8 +42,7 @@ def members_of(subsets: Sequence[Iterable[int]], n_attributes: int) -> HostArray
     return members
 
 
-def listed(members: HostArray) -> tuple[HostArray, HostArray]:
-    """The uint32 attributes of all sets end to end, and the (n_sets + 1,) offsets of the sets."""
+def listed(members: HostArray) -> Lists:
     rows, attributes = np.nonzero(members)
     return attributes.astype(np.uint32), np.searchsorted(rows, np.arange(len(members) + 1))
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.common.bitsets import Lists
 from roughgpu_kernels.runtime.jit import kernel
 from roughgpu_kernels.runtime.threads import chunks, parallel_map
 from roughgpu_kernels.table import EncodedTable, HostArray
@@ -27,12 +28,12 @@ def discernibility_sets(
     unequal = np.zeros((len(keys), bitsets.n_words(len(right_rows))), bitsets.WORD)
     _mark_unequal(np.ascontiguousarray(right), keys >> 32, keys & 0xFFFFFFFF, unequal)
     firsts = np.searchsorted(right_rows, left_rows)
-    attributes, starts = bitsets.listed(bitsets.unpacked(known, len(table.sizes)))
+    clauses = bitsets.listed(bitsets.unpacked(known, len(table.sizes)))
 
     def compare(run: tuple[int, int]) -> HostArray:
         rows = slice(*run)
         listed = np.empty(((run[1] - run[0]) * len(right_rows), known.shape[1]), bitsets.WORD)
-        n = _list_differences(slots[rows], unequal, firsts[rows], attributes, starts, listed)
+        n = _list_differences(slots[rows], unequal, firsts[rows], clauses, listed)
         return listed[:n].copy()
 
     runs = chunks(len(left_rows), len(left_rows) // (4 * threads) + 1)
@@ -56,21 +57,17 @@ def _mark_unequal(later: HostArray, columns: HostArray, values: HostArray, bits:
 
 @kernel
 def _list_differences(
-    slots: HostArray,
-    unequal: HostArray,
-    firsts: HostArray,
-    known: HostArray,
-    starts: HostArray,
-    sets: HostArray,
+    slots: HostArray, unequal: HostArray, firsts: HostArray, clauses: Lists, sets: HostArray
 ) -> int:
     """List the sets on which rows differ, except supersets of a known one. Returns how many.
 
     slots : (n_earlier, n_attributes + 1) int64, the slot of each earlier row's values and class
     unequal : (n_slots, n_row_words) uint64, from ``_mark_unequal``
     firsts : (n_earlier,) int64, the first of the later rows that each earlier row meets
-    known, starts : the known sets, as ``bitsets.listed`` gives them
+    clauses : the known sets
     sets : (n_earlier * n_later, n_words) uint64, filled from the front
     """
+    known, starts = clauses
     n_attributes, n_sets = slots.shape[1] - 1, 0
     pending, absorbed = np.empty((2, unequal.shape[1]), np.uint64)
     for i in range(len(slots)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import starmap
+from typing import TypeAlias
 
 import numpy as np
 
@@ -14,6 +15,10 @@ from roughgpu_kernels.table import COUNT, EncodedTable, HostArray, code_type
 TILE = 2048  # rows whose codes stay in the cache while each query row is compared with them
 ROWS_TOGETHER = 16  # query rows that share one read of the table
 UNIT = np.uint64(1)
+
+ByClass: TypeAlias = tuple[HostArray, HostArray, HostArray]
+"""The present rows, sorted by class: their (n_attributes, n_present) codes, their (n_present,)
+uint32 weights, and the (n_classes + 1,) int64 edges of the classes."""
 
 
 def relieff_neighbours(table: EncodedTable, k: int, threads: int) -> Neighbours:
@@ -33,8 +38,8 @@ def relieff_neighbours(table: EncodedTable, k: int, threads: int) -> Neighbours:
         def work(taken: Iterable[tuple[int, int]]) -> None:
             distances = np.empty(room, distance)
             for batch in starmap(slice, taken):
-                outputs = distances, numerators[batch], denominators[batch]
-                _weigh_neighbours(codes, weights, edges, places[rows[batch]], k, *outputs)
+                diffs = NeighbourDiffs(numerators[batch], denominators[batch])
+                _weigh_neighbours((codes, weights, edges), places[rows[batch]], k, distances, diffs)
 
         run_workers(work, chunks(len(rows), ROWS_TOGETHER), threads)
         return NeighbourDiffs(numerators, denominators)
@@ -96,23 +101,15 @@ def _list_near(
 
 @kernel
 def _weigh_neighbours(
-    codes: HostArray,
-    weights: HostArray,
-    edges: HostArray,
-    rows: HostArray,
-    k: int,
-    distances: HostArray,
-    numerators: HostArray,
-    denominators: HostArray,
+    table: ByClass, rows: HostArray, k: int, distances: HostArray, diffs: NeighbourDiffs
 ) -> None:
     """Fill in ``NeighbourDiffs`` for a few query rows.
 
-    codes, weights : (n_attributes, n_present) unsigned and (n_present,) uint32, sorted by class
-    edges : (n_classes + 1,) int64, where each class starts
     rows : (n_queries,) int64, positions among the sorted rows
     distances : (n_queries or more, largest class + 64) unsigned, scratch space
-    numerators, denominators : as in ``NeighbourDiffs``, zero at first
+    diffs : zero at first
     """
+    (codes, weights, edges), (numerators, denominators) = table, diffs
     n_attributes = len(codes)
     queries = np.empty((len(rows), n_attributes), codes.dtype)
     for i in range(len(rows)):

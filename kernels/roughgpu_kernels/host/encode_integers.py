@@ -43,7 +43,7 @@ def narrow(
         (start, stop), summary = runs[i], summaries[i]
         summary[LOW], summary[HIGH] = FAR, -FAR
         if source.flags.c_contiguous and not by_column and 4 * len(columns) > source.shape[1]:
-            start = _low_bytes_by_row(source, positions, start, stop, codes, summary)
+            start = _low_bytes_by_row(source, positions, runs[i], codes, summary)
         _low_bytes(source.T, positions, start, stop, tile, codes, summary)
 
     parallel_map(encode, range(len(runs)), threads)
@@ -109,8 +109,7 @@ def _low_bytes(
 def _low_bytes_by_row(
     source: HostArray,
     columns: HostArray,
-    start: int,
-    stop: int,
+    run: tuple[int, int],
     codes: HostArray,
     summary: HostArray,
 ) -> int:
@@ -118,6 +117,7 @@ def _low_bytes_by_row(
 
     Several short rows count as one long one, so that the inner loop fills its vectors.
     """
+    start, stop = run
     flat, width, length = source.reshape(-1), source.shape[1], source.shape[1]
     while length < 256 and length < STRIP_ROWS * width:
         length *= 2

@@ -182,9 +182,8 @@ def _device_parts(number: int, names: Sequence[str]) -> list[Component]:
     def agreement() -> Component:
         if failures := check.failures():
             more = f", and {len(failures) - 1:,} more" if failures[1:] else ""
-            return Component(
-                CHECK, f"its kernels fail their check against numpy: {failures[0]}{more}", RECHECK
-            )
+            state = f"its kernels fail their check against numpy: {failures[0]}{more}"
+            return Component(CHECK, state, RECHECK)
         return Component(CHECK, "the kernels agree with numpy")
 
     def tried(step: Callable[[], Component]) -> Component:
