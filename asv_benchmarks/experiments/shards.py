@@ -57,7 +57,7 @@ def from_parquet(rows):
             kept = tuple(result["attributes"])
             print(
                 f"{rows:,} rows {label}: {'the 8 causes' if kept == tables.CAUSES else kept} in "
-                f"{seconds:.1f} s; {total / 1e9:.2f} GB, of which the command {client / 1e9:.2f} GB "
+                f"{seconds:.1f} s; {total / 1e9:.2f} GB, of which the client {client / 1e9:.2f} GB "
                 f"(bound: {(114 * rows + 256e6) / 1e9:.1f} GB)",
                 flush=True,
             )

@@ -229,7 +229,7 @@ def test_every_form_of_baskets():
     [
         (SMALL, {"min_support": 10}, r"Did you mean 0.1, or a count, min_count=10"),
         (SMALL, {"min_support": 500}, r"Did you mean a count"),
-        (SMALL, {"min_support": -0.1}, "a share from 0 to 1"),
+        (SMALL, {"min_support": -0.1}, "a fraction from 0 to 1"),
         (SMALL, {"min_support": 0.5, "min_count": 2}, "contradict"),
         (SMALL, {"min_confidence": 80}, "0.8 for 80%"),
         (SMALL, {"kind": "max"}, "Did you mean 'maximal'"),

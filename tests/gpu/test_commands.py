@@ -19,7 +19,7 @@ from tests.helpers.generate import random_arrays, table_of
 TELLING_ITS_DEVICE = """
 import runpy, roughgpu as rg
 from roughgpu.gpu import residence
-reduce, rg.backends.CUDA_WORK = rg.reduce, 0
+reduce, rg.backends.dispatch.CUDA_WORK = rg.reduce, 0
 def telling(table, method, **options):
     reduct = reduce(table, method, **options)
     open({log!r}, "a").write(f"{{residence.device_holding(table.encoded)}} ")

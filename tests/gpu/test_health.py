@@ -165,7 +165,7 @@ def test_an_install_with_a_wrong_kernel(cupy, tmp_path):
     kernels.write_text(
         kernels.read_text().replace("i < RUN; i++) {\n      if", "i < 15; i++) {\n      if")
     )
-    code = "import roughgpu.cli.app as app; app.rg.backends.CUDA_WORK = 0; app.main()"
+    code = "import roughgpu.cli.app as app; app.rg.backends.dispatch.CUDA_WORK = 0; app.main()"
     command = "reduce", "example:digits", "--json"
     result = subprocess.run(
         [sys.executable, "-c", code, *command], capture_output=True, text=True, cwd=tmp_path
@@ -201,7 +201,10 @@ def test_the_selftest_replaces_the_outcome(cupy, table, checks, new_process, mon
 
 
 def _partitions(name, shape, seed):
-    yield "partitions", rg.backends.load(name, shape.encoded(seed), rg.get_config()).first_rows([0])
+    yield (
+        "partitions",
+        rg.backends.dispatch.load(name, shape.encoded(seed), rg.get_config()).first_rows([0]),
+    )
 
 
 @pytest.fixture
@@ -278,7 +281,7 @@ def test_a_gpu_that_is_full_is_tried_again(driver, cupy, table, checks):
 
 FORKING = """
 import os, sys, roughgpu as rg
-rg.backends.CUDA_WORK = 0
+rg.backends.dispatch.CUDA_WORK = 0
 table = rg.read_table("example:digits")
 print(rg.reduce(table).backend, flush=True)
 if not (child := os.fork()):

@@ -15,7 +15,7 @@ def _by_row(X, y, attributes, summary):
     return {i: summary([y[j] for j in block]) for block in blocks(X, attributes) for i in block}
 
 
-def _shares(classes):
+def _distribution(classes):
     return {q: Fraction(n, len(classes)) for q, n in Counter(classes).items()}
 
 

@@ -58,8 +58,9 @@ def test_a_layer_imports_only_those_before_it(layer):
     assert {(layer, other) for other in later} <= UPWARDS
 
 
-@pytest.mark.xfail
-@pytest.mark.parametrize("package", FOLDERS)
+@pytest.mark.parametrize(
+    "package", [pytest.param("roughgpu", marks=pytest.mark.xfail), "roughgpu_kernels"]
+)
 def test_there_is_no_cycle_of_imports(package):
     graph = {user: used for user, used in GRAPH.items() if user.startswith(f"{package}.")}
     assert {*graphlib.TopologicalSorter(graph).static_order()} >= {*graph}

@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 
 from roughgpu_kernels.common.keys import HASH_FACTOR
-from roughgpu_kernels.host.rule_growth import Conditions, Quality, RowSets
+from roughgpu_kernels.host.rule_growth import Conditions, Quality
 from roughgpu_kernels.runtime.intrinsics import lowest_bit, popcount
 from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.table import COUNT, HostArray
@@ -17,6 +17,9 @@ MEMO_WORK = 4
 """Counts are remembered if making them reads so many times the words that remembering does."""
 LEM2 = 0, 0, 0
 """Stands in for a quality, since a kernel's argument has one type."""
+Arrays: TypeAlias = tuple[HostArray, ...]
+"""A plain tuple, which Numba takes faster than a named one. ``sets`` has the fields of ``RowSets``,
+and ``spans`` the other fields of ``Conditions``."""
 Ranking: TypeAlias = tuple[HostArray, tuple[int, int, int]]
 """The (n_conditions,) int64 rows of each condition, and the fields of a ``Quality``."""
 
@@ -27,7 +30,7 @@ class CompiledGrower:
     def __init__(self, conditions: Conditions, quality: Quality | None) -> None:
         (n_words, n_sets), self._conditions = conditions.sets.words.shape, conditions
         everything, totals = conditions.everything, np.zeros(n_sets, COUNT)
-        _add_rows(conditions.sets, everything, np.zeros_like(everything), 1, totals)
+        _add_rows(*conditions.sets, everything, np.zeros_like(everything), 1, totals)
         fields = (quality.bonus, quality.spread, quality.base) if quality else LEM2
         self._ranking = conditions.added_up(totals), fields
         n_slots = 2 + min(MEMO_BYTES // (16 * (n_words + n_sets)), 4 * n_words)
@@ -37,18 +40,26 @@ class CompiledGrower:
         )
 
     def __call__(self, goal: HostArray, others: HostArray) -> tuple[list[int], HostArray]:
-        conditions, matched = self._conditions, self._conditions.everything
-        chosen = np.empty(len(conditions.lows), np.int64)
-        n_chosen = _grow(conditions, self._ranking, self._memory, np.array([goal, others]), chosen)
-        return chosen[: _needed(conditions, chosen[:n_chosen], others, matched)].tolist(), matched
+        sets, spans = tuple(self._conditions.sets), self._conditions[1:]
+        chosen, matched = np.empty(len(spans[0]), np.int64), self._conditions.everything
+        n_chosen = _grow(sets, spans, self._ranking, self._memory, np.array([goal, others]), chosen)
+        return chosen[: _needed(spans, chosen[:n_chosen], others, matched)].tolist(), matched
 
 
 @kernel
 def _add_rows(
-    sets: RowSets, inside: HostArray, outside: HostArray, sign: int, counts: HostArray
+    words: HostArray,
+    weights: HostArray,
+    shared: HostArray,
+    inside: HostArray,
+    outside: HostArray,
+    sign: int,
+    counts: HostArray,
 ) -> None:
-    """Add ``sign`` times the rows of ``inside`` that ``outside`` lacks to the (n_sets,) counts."""
-    words, weights, shared = sets
+    """Add ``sign`` times the rows of ``inside`` that ``outside`` lacks to the (n_sets,) counts.
+
+    The first three are the fields of ``RowSets``. Unpacking one at each call would be slower.
+    """
     for first in range(0, len(inside), 64):
         places = np.uint64(0)
         for i in range(np.uint64(min(len(inside) - first, 64))):
@@ -95,13 +106,15 @@ def _copy(source: HostArray, target: HostArray) -> None:
 
 
 @kernel
-def _best(conditions: Conditions, ranking: Ranking, counts: HostArray, is_open: HostArray) -> int:
+def _best(
+    lows: HostArray, ends: HostArray, ranking: Ranking, counts: HostArray, is_open: HostArray
+) -> int:
     """The condition to add next.
 
     counts : (2, n_sets) int64, each set's rows of the goal and of the others that still match
     is_open : (n_conditions,) bool, whether each condition is still unused
     """
-    (_, lows, ends, _), (sizes, quality) = conditions, ranking
+    sizes, quality = ranking
     bonus, spread, base = quality
     below = np.zeros((counts.shape[1] + 1, 2), COUNT)
     for s in range(counts.shape[1]):
@@ -124,9 +137,10 @@ def _best(conditions: Conditions, ranking: Ranking, counts: HostArray, is_open: 
 
 @kernel
 def _grow(
-    conditions: Conditions,
+    sets: Arrays,
+    spans: Arrays,
     ranking: Ranking,
-    memory: tuple[HostArray, HostArray],
+    memory: Arrays,
     left: HostArray,
     chosen: HostArray,
 ) -> int:
@@ -140,16 +154,17 @@ def _grow(
     left : (2, n_words) uint64, the goal and the other rows; overwritten
     chosen : (n_conditions,) int64, filled from the front
     """
-    (sets, lows, ends, running), (memo, memo_counts) = conditions, memory
+    (words, weights, shared), (memo, memo_counts) = sets, memory
+    lows, ends, running = spans
     kept, nothing = np.empty_like(left), np.zeros_like(left[0])
     for side in range(2):
-        _add_rows(sets, left[side], memo[0, side], 1, memo_counts[0, side])
-        _add_rows(sets, memo[0, side], left[side], -1, memo_counts[0, side])
+        _add_rows(words, weights, shared, left[side], memo[0, side], 1, memo_counts[0, side])
+        _add_rows(words, weights, shared, memo[0, side], left[side], -1, memo_counts[0, side])
         _copy(left[side], memo[0, side])
     counts, is_open, hashed = memo_counts[0].copy(), np.ones(len(lows), np.bool_), np.uint64(0)
     n_chosen = 0
     while _n_unequal(left[OTHERS], nothing):
-        c = _best(conditions, ranking, counts, is_open)
+        c = _best(lows, ends, ranking, counts, is_open)
         chosen[n_chosen], is_open[c], n_chosen = c, False, n_chosen + 1
         mixed = np.uint64(c + 1) * np.uint64(HASH_FACTOR)
         hashed += (mixed ^ mixed >> np.uint64(29)) * np.uint64(HASH_FACTOR)
@@ -163,13 +178,13 @@ def _grow(
             is_costly = work * len(side_counts) > MEMO_WORK * len(rows)
             if is_costly and _n_unequal(rows, known) < work:
                 _copy(memo_counts[slot, side], side_counts)
-                _add_rows(sets, rows, known, 1, side_counts)
-                _add_rows(sets, known, rows, -1, side_counts)
+                _add_rows(words, weights, shared, rows, known, 1, side_counts)
+                _add_rows(words, weights, shared, known, rows, -1, side_counts)
             elif n_changed <= n_kept:
-                _add_rows(sets, before, rows, -1, side_counts)
+                _add_rows(words, weights, shared, before, rows, -1, side_counts)
             else:
                 side_counts[:] = 0
-                _add_rows(sets, rows, nothing, 1, side_counts)
+                _add_rows(words, weights, shared, rows, nothing, 1, side_counts)
             if is_costly:
                 _copy(rows, known)
                 _copy(side_counts, memo_counts[slot, side])
@@ -178,14 +193,12 @@ def _grow(
 
 
 @kernel
-def _needed(
-    conditions: Conditions, chosen: HostArray, others: HostArray, matched: HostArray
-) -> int:
+def _needed(spans: Arrays, chosen: HostArray, others: HostArray, matched: HostArray) -> int:
     """Move the conditions that the rest cannot do without to the front, and return how many.
 
     ``chosen`` is (n_chosen,) int64. ``matched`` starts as all rows, and is narrowed to the rule's.
     """
-    _, lows, ends, running = conditions
+    lows, ends, running = spans
     by_later, later = np.empty((len(chosen), len(others)), np.uint64), others
     for i in range(len(chosen) - 1, -1, -1):
         narrowed, low, end = by_later[i], running[lows[chosen[i]]], running[ends[chosen[i]]]
