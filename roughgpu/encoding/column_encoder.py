@@ -133,10 +133,11 @@ def _encode_numbers(
     by_value = weights
     if column.indices is not None and (weights is not None or may_be_cut or fill):
         by_value = occurrences(column.indices, len(column.values), weights)
-    distinct, counts, any_missing = _tally(column.values, missing, by_value)
+    has_cuts = binning is not None and binning.method == "given"
+    distinct, counts, any_missing = _tally(column.values, missing, by_value, fill or not has_cuts)
 
     values, cuts = column.values, None
-    if binning and (binning.method == "given" or len(distinct) > FEW_VALUES):
+    if binning and (has_cuts or len(distinct) > FEW_VALUES):
         cuts = _cuts(binning, column, weights, distinct, counts)
         edges = thresholds(cuts, distinct.dtype)
         values, edges = comparable(values, edges)
@@ -178,16 +179,19 @@ def _cuts(
 
 
 def _tally(
-    values: Array, missing: Array | None, weights: Array | None
+    values: Array, missing: Array | None, weights: Array | None, needs_counts: bool
 ) -> tuple[Array, Array, bool]:
-    """The sorted distinct values, their counts, and whether a missing one counts too."""
+    """The sorted distinct values, their counts, and whether a missing one counts too.
+
+    Unless it ``needs_counts``, the first two are empty, which saves a sort.
+    """
     xp = array_module(values)
     any_missing = False
     if missing is not None and missing.any().item():
         any_missing = weights is None or bool(weights[missing].any().item())
         values, weights = values[~missing], None if weights is None else weights[~missing]
-    if not len(values):
-        return values, xp.zeros(0, COUNT), any_missing
+    if not (needs_counts and len(values)):
+        return values[:0], xp.zeros(0, COUNT), any_missing
     if weights is None:
         distinct, counts = xp.unique(values, return_counts=True)
         return distinct, counts, any_missing

@@ -17,7 +17,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import roughgpu as rg
-from roughgpu.rules import results
 from roughgpu.rules.rule import Condition, Rule
 from tests.helpers.databases import Database, postgresql_programs, postgresql_server
 from tests.helpers.generate import table_of
@@ -552,4 +551,5 @@ def test_what_sql_cannot_say_is_refused(known, table, message):
 
 
 def test_the_example_of_to_sql():
-    assert doctest.testmod(results) == (0, 7)
+    example = doctest.DocTestParser().get_doctest(rg.RuleSet.to_sql.__doc__, {}, "to_sql", None, 0)
+    assert doctest.DocTestRunner().run(example) == (0, 7)
