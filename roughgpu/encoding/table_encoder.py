@@ -37,7 +37,7 @@ class TableEncoder:
         What the codes of each encoded column stand for: the attributes, and then any decision.
     columns : tuple of str
         The names of all the input's columns, by which rows without names are read.
-    habits : ParseSettings
+    parse_settings : ParseSettings
         The marks of missing cells, and whether letter case counts.
     decision : str or None
         The name of the decision.
@@ -46,7 +46,7 @@ class TableEncoder:
     attributes: tuple[str, ...]
     domains: Mapping[str, Domain]
     columns: tuple[str, ...]
-    habits: ParseSettings
+    parse_settings: ParseSettings
     decision: str | None
 
     @staticmethod
@@ -86,7 +86,7 @@ class TableEncoder:
             raise InputError("Give raw rows, not a DecisionTable: the frame, array or path.")
         domains = {name: self.domains[name] for name in self.attributes if name in self.domains}
         layout = new_rows.Layout(self.attributes, self.columns, self.decision)
-        with new_rows.opened(rows, options, layout, domains, self.habits) as opened:
+        with new_rows.opened(rows, options, layout, domains, self.parse_settings) as opened:
             source, by_domains = opened
             if not source.n_rows:
                 empty = np.zeros(0, np.intp)
@@ -95,8 +95,8 @@ class TableEncoder:
             with encoding_on(source.matrix):
                 codes, new_domains = SourceEncoder(source, by_domains, None).attributes(positions)
                 codes = to_host(codes)[:, : source.n_rows]
-        is_text = bool(source.missing or self.habits.format_missing)
-        folds_case = is_text and not self.habits.keeps_case
+        is_text = bool(source.missing or self.parse_settings.format_missing)
+        folds_case = is_text and not self.parse_settings.keeps_case
         columns = {}
         for (name, domain), indices in zip(new_domains.items(), codes, strict=True):
             code_of = coder(domains[name], is_text, folds_case)

@@ -17,7 +17,8 @@ from roughgpu.evaluation.folds import Fold, Folds
 from roughgpu.evaluation.results import Evaluation, Score, Selection
 from roughgpu.evaluation.selections import EVERYTHING, selectors
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.tables.validation import check_has_decision, check_rng, positions_of
+from roughgpu.tables.subtables import positions_of
+from roughgpu.tables.validation import check_has_decision, check_rng
 from roughgpu.utils import limits, progress
 from roughgpu_kernels.table import HostArray
 

@@ -16,7 +16,8 @@ from roughgpu.reducts.results import Reduct, Step
 from roughgpu.reducts.rrcb import rrcb, rrcb_room
 from roughgpu.reducts.search import Search, SearchResult
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.tables.validation import check_fraction, check_has_decision, check_table, positions_of
+from roughgpu.tables.subtables import positions_of
+from roughgpu.tables.validation import check_fraction, check_has_decision, check_table
 from roughgpu_kernels.interface import Counts
 
 METHODS = ("resemblance", *MEASURES, "discernibility", "rrcb")

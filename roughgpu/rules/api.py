@@ -84,7 +84,7 @@ def induce_rules(
         attributes=names_at(table, positions),
         domains={name: table.domains[name] for name in used},
         columns=tuple(column.name for column in table.columns),
-        habits=table.habits,
+        parse_settings=table.encoder.parse_settings,
         decision=decision,
         classes=table.classes,
         class_sizes=tuple(sizes),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from roughgpu.columns.domain import Interval, condition
 from roughgpu.encoding.table_encoder import TableEncoder
 from roughgpu.formatting import json_value
-from roughgpu.utils.pickles import public
+from roughgpu.utils.pickles import public, upgrade_encoder
 
 MEASURES = ("correct", "matched", "support", "confidence", "coverage", "lift", "laplace")
 
@@ -18,6 +18,9 @@ class Schema(TableEncoder):
     decision: str
     classes: tuple[Any, ...]
     class_sizes: tuple[int, ...]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(upgrade_encoder(state))
 
     @property
     def by_precedence(self) -> list[int]:

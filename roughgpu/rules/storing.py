@@ -34,10 +34,10 @@ def save(rules: RuleSet, path: str | os.PathLike[str]) -> None:
         "class_sizes": schema.class_sizes,
         "attributes": schema.attributes,
         "columns": schema.columns,
-        "missing": schema.habits.missing,
-        "typed_missing": schema.habits.format_missing,
-        "keeps_case": schema.habits.keeps_case,
-        "missing_by_column": schema.habits.missing_by_column,
+        "missing": schema.parse_settings.missing,
+        "typed_missing": schema.parse_settings.format_missing,
+        "keeps_case": schema.parse_settings.keeps_case,
+        "missing_by_column": schema.parse_settings.missing_by_column,
         "domains": {name: _stored_domain(domain) for name, domain in schema.domains.items()},
         "rules": [
             {"if": r.codes, "then": r.class_number, "matched": r.matched, "correct": r.correct}
@@ -107,7 +107,7 @@ def _rules(content: Any) -> RuleSet:
         attributes=tuple(_as(str, name) for name in _distinct(content["attributes"])),
         domains={name: _domain(domain) for name, domain in content["domains"].items()},
         columns=_texts(content["columns"]),
-        habits=ParseSettings(
+        parse_settings=ParseSettings(
             _texts(content["missing"]),
             _texts(content["typed_missing"]),
             _as(bool, content["keeps_case"]),

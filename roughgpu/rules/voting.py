@@ -7,7 +7,7 @@ import numpy as np
 
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
-from roughgpu.rules.recoding import NewRows
+from roughgpu.encoding.new_rows import NewRows
 from roughgpu.rules.rule import Rule, Schema
 from roughgpu.utils import progress
 from roughgpu_kernels.common import bitsets

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 from roughgpu.backends.gpu.residence import release_with
-from roughgpu.columns.domain import Domain, ParseSettings, condition
+from roughgpu.columns.domain import Domain, condition
 from roughgpu.columns.options import Names, Options, TableOptions, documents_table_options
 from roughgpu.columns.source import Source
 from roughgpu.distributed.table import ShardedTable
@@ -226,10 +226,6 @@ class DecisionTable(FittedTable):
         ('a', 'b')
         """
         return self.encoder.domains
-
-    @property
-    def habits(self) -> ParseSettings:
-        return self.encoder.habits
 
     @property
     def n_rows(self) -> int:

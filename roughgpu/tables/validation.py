@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from roughgpu.columns.options import Names, names
 from roughgpu.distributed.table import ShardedTable
-from roughgpu.errors import InputError, check_integer, unknown_name_error
+from roughgpu.errors import InputError, check_integer
 from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.subtables import positions_of
 from roughgpu.utils import limits
 
 
@@ -36,23 +36,6 @@ def check_has_decision(table: DecisionTable, function: str, allow_shards: bool =
     if table.decision is None:
         raise InputError(f"{function} needs a decision. Name one with decision= (--decision).")
     return table.decision
-
-
-def positions_of(table: DecisionTable, attributes: Names) -> set[int]:
-    """The positions of some attributes, from their names or from a result such as a reduct."""
-    positions = {name: a for a, name in enumerate(table.attributes)}
-    wanted = names(attributes)
-    for name in wanted:
-        if name == table.decision:
-            raise InputError(f"{name!r} is the decision. Name only attributes.")
-        if name not in positions:
-            if why := next((column.why for column in table.columns if column.name == name), None):
-                raise InputError(
-                    f"{name!r} is no attribute ({why}). To make an identifier one, name it in "
-                    "nominal= (--nominal)."
-                )
-            raise unknown_name_error("attribute", name, positions)
-    return {positions[name] for name in wanted}
 
 
 def chosen_attributes(table: DecisionTable, attributes: Any) -> list[int]:

@@ -36,10 +36,16 @@ def public(cls: T) -> T:
     return cls
 
 
+def upgrade_encoder(state: dict[str, Any]) -> dict[str, Any]:
+    """The state of the encoder of pickled rules, in which 0.3.0 named one field otherwise."""
+    return {"parse_settings" if name == "habits" else name: state[name] for name in state}
+
+
 def upgrade_table(state: dict[str, Any], encoder_class: type) -> dict[str, Any]:
     """The state of a pickled table. In 0.3.0, it held the fields of its encoder itself."""
     if "encoder" not in state:
         fields = {name: state.pop(name) for name in ("attributes", "domains", "habits", "decision")}
+        fields = upgrade_encoder(fields)
         state["encoder"] = encoder_class(columns=tuple(c.name for c in state["columns"]), **fields)
     return state
 

@@ -25,12 +25,12 @@ from roughgpu.reducts.proof import cited
 from roughgpu.reducts.search import Search
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.subtables import positions_of
 from roughgpu.tables.validation import (
     check_fraction,
     check_has_decision,
     check_max_length,
     names_at,
-    positions_of,
 )
 from roughgpu.utils import limits
 from roughgpu_kernels.common import bitsets, memory_bounds

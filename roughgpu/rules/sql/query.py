@@ -97,7 +97,7 @@ def _code(cell: Cell, schema: Schema) -> str:
 
 
 def _branches(cell: Cell, schema: Schema) -> Iterator[Branch]:
-    domain, settings = schema.domains[cell.name], schema.habits
+    domain, settings = schema.domains[cell.name], schema.parse_settings
     marks = settings.marks(cell.name)
     is_text = bool(settings.format_missing)
     folds = is_text and not settings.keeps_case
