@@ -3,14 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from roughgpu.approximations.api import Regions, regions
+from roughgpu.approximations.api import regions
 from roughgpu.approximations.representatives import merge_representatives
+from roughgpu.approximations.results import Regions
 from roughgpu.association.api import association_rules, frequent_itemsets
 from roughgpu.association.results import AssociationRule, AssociationRules, Itemset, Itemsets
-from roughgpu.backends.config import config_context, get_config, set_config
+from roughgpu.backends.config import Config, config_context, get_config, set_config
 from roughgpu.clustering.api import cluster, clustering_attribute
 from roughgpu.clustering.results import Cluster, Clustering, ClusteringAttribute
-from roughgpu.columns.domain import Domain, Interval
+from roughgpu.columns.domain import ColumnReading, Domain, Interval
 from roughgpu.errors import (
     BackendError,
     BackendWarning,
@@ -20,12 +21,12 @@ from roughgpu.errors import (
     SlowWarning,
 )
 from roughgpu.evaluation.api import evaluate
-from roughgpu.evaluation.fidelity import Fidelity, fidelity
-from roughgpu.evaluation.results import Evaluation
+from roughgpu.evaluation.fidelity import fidelity
+from roughgpu.evaluation.results import Evaluation, Fidelity, Normality, Score, Selection
 from roughgpu.ranking.api import rank_attributes
 from roughgpu.reducts.api import reduce
 from roughgpu.reducts.dynamic.api import dynamic_reducts
-from roughgpu.reducts.dynamic.results import DynamicReducts
+from roughgpu.reducts.dynamic.results import DynamicReducts, Rates
 from roughgpu.reducts.enumeration.api import (
     all_reducts,
     core,
@@ -41,9 +42,8 @@ from roughgpu.reducts.enumeration.results import (
 )
 from roughgpu.reducts.results import Reduct, Step, Witness
 from roughgpu.rules.api import induce_rules
-from roughgpu.rules.results import Explanation, RuleSet
+from roughgpu.rules.results import Explanation, RuleSet, load_rules
 from roughgpu.rules.rule import Rule
-from roughgpu.rules.storing import load_rules
 from roughgpu.tables.decision_table import DecisionTable, read_table
 
 if TYPE_CHECKING:
@@ -62,6 +62,8 @@ __all__ = [
     "Cluster",
     "Clustering",
     "ClusteringAttribute",
+    "ColumnReading",
+    "Config",
     "DecisionTable",
     "DiscernibilityFunction",
     "Discretizer",
@@ -75,7 +77,9 @@ __all__ = [
     "Itemset",
     "Itemsets",
     "MissingExtraError",
+    "Normality",
     "RankSelector",
+    "Rates",
     "Reduct",
     "ReductSelector",
     "Reducts",
@@ -84,6 +88,8 @@ __all__ = [
     "Rule",
     "RuleClassifier",
     "RuleSet",
+    "Score",
+    "Selection",
     "ShortestReduct",
     "SlowWarning",
     "Step",

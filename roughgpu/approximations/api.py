@@ -1,119 +1,66 @@
-"""The regions and approximations of a set of rows, and their representatives."""
+"""Finds the regions of a class or of any set of rows."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from roughgpu.approximations.representatives import REGIONS, Blocks, region_numbers
+from roughgpu.approximations.definition import REGIONS, approximations, region_numbers
+from roughgpu.approximations.representatives import Blocks
+from roughgpu.approximations.results import Regions
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
 from roughgpu.columns.options import Names
 from roughgpu.errors import InputError, unknown_name_error
-from roughgpu.formatting import escape, format_fraction, format_table, json_value, pluralize
-from roughgpu.results.base import Result
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import chosen_rows, row_weights
 from roughgpu.tables.validation import check_table, chosen_attributes, names_at
-from roughgpu.utils.pickles import public
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import COUNT, NO_ROW, HostArray
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-@public
-@dataclass(frozen=True, eq=False, repr=False)
-class Regions(Result):
-    """Rows are positions in the input. A row of weight 0 is in no region."""
-
-    concept: Any
-    """The class, or ``None`` for a set of rows."""
-    attributes: tuple[str, ...]
-    positive: HostArray
-    """Rows whose block lies inside the concept."""
-    boundary: HostArray
-    negative: HostArray
-    backend: str
-    _blocks: Blocks
-
-    @property
-    def lower(self) -> HostArray:
-        return self.positive
-
-    @property
-    def upper(self) -> HostArray:
-        return np.sort(np.concatenate([self.positive, self.boundary]))
-
-    @property
-    def accuracy(self) -> float:
-        """The lower approximation over the upper, by weight; 1 if both are empty."""
-        positive, boundary, _ = (rows for rows, _ in self.sizes().values())
-        return positive / (positive + boundary) if positive + boundary else 1.0
-
-    @cached_property
-    def representatives(self) -> "pd.DataFrame":
-        """A row for each block: its values, its rows inside, outside and in all, and its region."""
-        return self._blocks.frame()
-
-    def to_dict(self) -> dict[str, Any]:
-        blocks = self._blocks
-        values = [
-            [json_value(v[code]) for code in c.tolist()]
-            for v, c in zip(blocks.values, blocks.codes, strict=True)
-        ]
-        counts = zip(blocks.inside.tolist(), blocks.outside.tolist(), *values, strict=True)
-        return {
-            "class": json_value(self.concept),
-            "attributes": list(self.attributes),
-            "accuracy": self.accuracy,
-            **{name: getattr(self, name).tolist() for name in REGIONS},
-            "representatives": [{"values": v, "inside": i, "outside": o} for i, o, *v in counts],
-            "backend": self.backend,
-        }
-
-    @property
-    def title(self) -> str:
-        concept = "the given rows" if self.concept is None else f"the class {escape(self.concept)}"
-        return f"Regions of {concept} over {pluralize(len(self.attributes), 'attribute')}"
-
-    def remark(self) -> str:
-        return f"Accuracy of the approximation: {format_fraction(self.accuracy)}"
-
-    def __repr__(self) -> str:
-        return "\n".join([self.title, *format_table(self.cells(), "<>>"), self.remark()])
-
-    def cells(self) -> list[tuple[str, ...]]:
-        rows = [(name, f"{n:,}", f"{blocks:,}") for name, (n, blocks) in self.sizes().items()]
-        return [("region", "rows", "representatives"), *rows]
-
-    def sizes(self) -> dict[str, tuple[int, int]]:
-        """The rows, by weight, and the blocks of each region."""
-        inside, outside = self._blocks.inside, self._blocks.outside
-        within = (region_numbers(inside, outside) == n for n in range(len(REGIONS)))
-        sizes = ((int((inside + outside)[own].sum()), int(own.sum())) for own in within)
-        return dict(zip(REGIONS, sizes, strict=True))
 
 
 def regions(
     table: DecisionTable, concept: Any, attributes: Names = None, *, backend: str | None = None
 ) -> Regions:
-    """The positive, boundary and negative regions of a class or any set of rows.
+    """Find the positive, boundary and negative regions of a class or of any set of rows.
 
-    Args:
-        table: A table. For a set of rows, it needs no decision.
-        concept: A class; or row indices, or a truth value for each row.
-        attributes: Those by which rows are told apart; all by default.
-        backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
+    Parameters
+    ----------
+    table : DecisionTable
+        For a set of rows, it needs no decision.
+    concept : object or array-like
+        A class; or row indices, or a truth value for each row.
+    attributes : str, iterable of str or Reduct, optional
+        The attributes by which rows are told apart; all by default.
+    backend : {"auto", "numpy", "cpu", "cuda"}, optional
+        By default, as configured.
+
+    Returns
+    -------
+    Regions
+
+    References
+    ----------
+    Z. Pawlak, "Rough Sets: Theoretical Aspects of Reasoning about Data".
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+    >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+    >>> rg.regions(table, "yes")
+    Regions of the class yes over 2 attributes
+      region    rows  representatives
+      positive     1                1
+      boundary     2                1
+      negative     1                1
+    Accuracy of the approximation: 0.3333
     """
     positions = chosen_attributes(check_table(table, "regions"), attributes)
     label, is_inside = _concept(table, concept)
     config = get_config(backend=backend)
-    firsts, name = dispatch.run(lambda on: on.first_rows(positions), table.encoded, config)
+    firsts, name = dispatch.run(lambda loaded: loaded.first_rows(positions), table.encoded, config)
 
     rows = np.flatnonzero(firsts != NO_ROW)
     is_first = firsts == np.arange(table.n_rows)
@@ -139,31 +86,31 @@ def regions(
 
 
 def region_sizes(table: DecisionTable, attributes: Names) -> list[tuple[int, int, int]]:
-    """For each class, its rows, and those of its lower and its upper approximation."""
+    """For each class, the weighted rows in it, in its lower approximation and in its upper one."""
     positions = chosen_attributes(table, attributes)
 
-    def job(loaded: Backend) -> list[tuple[int, int, int]]:
-        cells = loaded.collapse(positions)
-        blocks = cells.first_rows(positions)
-        classes, weights = cells.host_classes(), cells.host_weights()
-        in_block = np.bincount(blocks, weights)[blocks]
-        parts = weights, weights * (weights == in_block), in_block
-        return list(
-            zip(*(np.bincount(classes, n).astype(COUNT).tolist() for n in parts), strict=True)
-        )
+    def job(backend: Backend) -> list[tuple[int, int, int]]:
+        groups = backend.collapse(positions)  # a row for each class of each block
+        blocks = groups.first_rows(positions)
+        classes, inside = groups.host_classes(), groups.host_weights()
+        in_block = np.bincount(blocks, inside)[blocks]
+        in_lower, in_upper = approximations(inside, in_block - inside)
+        parts = inside, in_block * in_lower, in_block * in_upper
+        sizes = (np.bincount(classes, part).astype(COUNT).tolist() for part in parts)
+        return list(zip(*sizes, strict=True))
 
-    held = memory_bounds.copy(table.encoded, memory_bounds.max_groups(table.encoded, positions))
-    return dispatch.run(job, table.encoded, get_config(), room=held)[0]
+    room = memory_bounds.copy(table.encoded, memory_bounds.max_groups(table.encoded, positions))
+    return dispatch.run(job, table.encoded, get_config(), room=room)[0]
 
 
-def class_number(classes: Sequence[Any], given: Any) -> int:
-    """The position of a class that is given as itself or as its text."""
-    if given in classes:
-        return classes.index(given)
+def _class_number(classes: Sequence[Any], label: Any) -> int:
+    """The position of a class that is named as itself or as its text."""
+    if label in classes:
+        return classes.index(label)
     texts = list(map(str, classes))
-    if str(given) not in texts:
-        raise unknown_name_error("class", given, texts)
-    return texts.index(str(given))
+    if str(label) not in texts:
+        raise unknown_name_error("class", label, texts)
+    return texts.index(str(label))
 
 
 def _concept(table: DecisionTable, concept: Any) -> tuple[Any, HostArray]:
@@ -172,5 +119,5 @@ def _concept(table: DecisionTable, concept: Any) -> tuple[Any, HostArray]:
         return None, chosen_rows(table, concept, "The set of rows")
     if table.decision is None:
         raise InputError(f"The table has no decision, so no class {concept!r}. Give row indices.")
-    number = class_number(table.classes, concept)
+    number = _class_number(table.classes, concept)
     return table.classes[number], table.encoded.host_classes() == number

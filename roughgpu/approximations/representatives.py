@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from roughgpu.approximations.definition import REGIONS, region_numbers
 from roughgpu.columns.domain import Interval
 from roughgpu.encoding.column_encoder import sorted_values
 from roughgpu.errors import InputError
@@ -16,16 +17,12 @@ from roughgpu_kernels.table import COUNT, HostArray
 if TYPE_CHECKING:
     import pandas as pd
 
-REGIONS = ("positive", "boundary", "negative")
 ADDED = ("inside", "outside", "count", "region")
-SAME_CUTS = "Make each table with the same cuts=, and discretize='none'."
-
-
-def region_numbers(inside: HostArray, outside: HostArray) -> HostArray:
-    return (outside > 0).astype(np.uint8) + (inside == 0)
 
 
 class Blocks(NamedTuple):
+    """Each block's code of each attribute, and its weighted rows inside and outside a concept."""
+
     names: Sequence[str]
     values: Sequence[Sequence[Any]]
     codes: Sequence[HostArray]
@@ -52,7 +49,32 @@ class Blocks(NamedTuple):
 
 
 def merge_representatives(first: "pd.DataFrame", *others: "pd.DataFrame") -> "pd.DataFrame":
-    """The representatives of the union of some sets of rows, from those of each."""
+    """Merge the representatives of some sets of rows into those of their union.
+
+    Parameters
+    ----------
+    first : pandas.DataFrame
+        A frame from ``Regions.representatives``.
+    *others : pandas.DataFrame
+        More such frames, for the same concept, attributes and cuts.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The same columns, with the counts added up and each block's region found anew.
+
+    References
+    ----------
+    P. Hońko, "Representatives of Rough Regions for Generating Classification Rules".
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+    >>> part = rg.regions(table, "yes").representatives
+    >>> rg.merge_representatives(part, part)["count"].tolist()
+    [2, 2]
+    """
     import pandas as pd
 
     frames = first, *others
@@ -60,9 +82,9 @@ def merge_representatives(first: "pd.DataFrame", *others: "pd.DataFrame") -> "pd
         ends = [str(name).rstrip("_") for name in getattr(frame, "columns", ())][-len(ADDED) :]
         if ends != list(ADDED):
             raise InputError("merge_representatives takes frames from regions(…).representatives.")
-        if odd := sorted({*frame.columns} ^ {*first.columns}):
+        if unshared := sorted({*frame.columns} ^ {*first.columns}):
             raise InputError(
-                f"Only some of the frames have {format_names(odd)}. Use the same attributes."
+                f"Only some of the frames have {format_names(unshared)}. Use the same attributes."
             )
     names = list(first.columns[: -len(ADDED)])
     values, codes, blocks = [], [], np.zeros(sum(map(len, frames)), COUNT)
@@ -104,5 +126,8 @@ def _ordered(name: str, values: set[Any]) -> list[Any]:
         for below, above in itertools.pairwise(bins)
     )
     if overlap:
-        raise InputError(f"{name!r} is not binned alike in all the frames. {SAME_CUTS}")
+        raise InputError(
+            f"{name!r} is not binned alike in all the frames. Make each table with the same "
+            "cuts=, and discretize='none'."
+        )
     return bins

@@ -5,21 +5,17 @@ import os
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from roughgpu.errors import InputError, unknown_name_error
-from roughgpu.formatting import escape, format_table, json_value, truncation_note
-from roughgpu.results.base import Result
+from roughgpu.formatting import escape, json_value
+from roughgpu.results.collection import MeasuredSequence
+from roughgpu.results.sections import Section
 from roughgpu.utils.files import atomic_write, check_output_path
 from roughgpu_kernels.table import HostArray
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 T = TypeVar("T")
-MAX_SHOWN = 10
 BATCH = 10_000
 
 
@@ -35,64 +31,64 @@ class Sets:
         self._edges = np.cumsum([0, *map(len, blocks)])
 
     def lengths(self, positions: HostArray) -> HostArray:
-        return np.array([block.shape[1] for block in self.blocks], int)[self._blocks(positions)]
+        return np.array([block.shape[1] for block in self.blocks], int)[
+            self._matrix_numbers(positions)
+        ]
 
     def at(self, positions: HostArray, make: Callable[[tuple[Any, ...]], Any]) -> HostArray:
         """An object for each of some sets, made from the tuple of its items."""
         made = np.empty(len(positions), object)
-        for block, own, rows in self.by_block(positions):
-            items = self._labels[np.sort(self._ranks[self.blocks[block][rows]], axis=1)]
-            made[own] = np.fromiter(
-                map(make, zip(*items.T.tolist(), strict=True)), object, len(own)
+        for matrix, places, rows in self.by_matrix(positions):
+            items = self._labels[np.sort(self._ranks[self.blocks[matrix][rows]], axis=1)]
+            made[places] = np.fromiter(
+                map(make, zip(*items.T.tolist(), strict=True)), object, len(places)
             )
         return made
 
-    def by_block(self, positions: HostArray) -> Iterator[tuple[int, HostArray, HostArray]]:
-        """Each block that has some of the positions: which they are, and their rows in it."""
-        blocks = self._blocks(positions)
+    def by_matrix(self, positions: HostArray) -> Iterator[tuple[int, HostArray, HostArray]]:
+        """Each matrix's number, the places in ``positions`` of its sets, and their rows in it."""
+        blocks = self._matrix_numbers(positions)
         order = np.argsort(blocks, kind="stable")
         numbers, firsts = np.unique(blocks[order], return_index=True)
-        for block, own in zip(numbers.tolist(), np.split(order, firsts)[1:], strict=True):
-            yield block, own, positions[own] - self._edges[block]
+        for matrix, places in zip(numbers.tolist(), np.split(order, firsts)[1:], strict=True):
+            yield matrix, places, positions[places] - self._edges[matrix]
 
-    def _blocks(self, positions: HostArray) -> HostArray:
+    def _matrix_numbers(self, positions: HostArray) -> HostArray:
         return self._edges.searchsorted(positions, "right") - 1
 
 
-class Collection(Sequence[T], Result):
-    """Itemsets or rules. Any part of it, or another order, is a collection too."""
+class Collection(MeasuredSequence[T]):
+    """Itemsets or association rules, as arrays that all their parts and orders share."""
 
-    NOUN: ClassVar[str]
-    MEASURES: ClassVar[tuple[str, ...]]
+    _KEY: ClassVar[str]
+    """The key of the members in ``to_dict``."""
 
     def __init__(
         self, sets: Mapping[str, Sets], counts: HostArray, n_rows: int, backend: str
     ) -> None:
         self._sets, self._counts, self._length = sets, counts, len(counts)
         self.n_rows = n_rows
-        """The rows that supports are shares of, by weight."""
         self.backend = backend
 
     @abstractmethod
     def _first_order(self) -> HostArray: ...
 
     @abstractmethod
-    def _measure(self, name: str, positions: HostArray) -> HostArray: ...
+    def _formula(self, name: str) -> HostArray: ...
 
     @abstractmethod
     def _objects(self) -> Iterable[T]: ...
 
     @abstractmethod
     def _summary(self) -> dict[str, Any]:
-        """What was asked for."""
-
-    @property
-    @abstractmethod
-    def title(self) -> str: ...
+        """The options of the search, for ``to_dict``."""
 
     @abstractmethod
-    def cells(self) -> list[tuple[str, ...]]:
-        """A header, and a row for each."""
+    def _title(self) -> str: ...
+
+    @abstractmethod
+    def _display_rows(self) -> list[tuple[str, ...]]:
+        """A header, and a row for each member."""
 
     @cached_property
     def _order(self) -> HostArray:
@@ -101,18 +97,7 @@ class Collection(Sequence[T], Result):
     def __len__(self) -> int:
         return self._length
 
-    @overload
-    def __getitem__(self, index: int) -> T: ...
-    @overload
-    def __getitem__(self, index: slice | Iterable[Any]) -> Self: ...
-    def __getitem__(self, index: Any) -> Any:
-        """One; or those of a slice, of some positions, or of a truth value for each."""
-        if isinstance(index, str):
-            raise InputError(f"For a column, use .to_frame()[{index!r}] or .measure({index!r}).")
-        if not isinstance(index, slice | Iterable):
-            return next(iter(self[[index]]))
-        if hasattr(index, "sort_index") and getattr(index, "dtype", None) == np.bool_:
-            index = index.sort_index()  # from a frame of them that has been sorted
+    def _take(self, index: Any) -> Self:
         part = copy.copy(self)
         part._order = self._order[
             index if isinstance(index, slice) or hasattr(index, "dtype") else list(index)
@@ -124,63 +109,63 @@ class Collection(Sequence[T], Result):
         for start in range(0, len(self), BATCH):
             yield from self[start : start + BATCH]._objects()
 
-    def measure(self, name: str) -> HostArray:
-        """A measure of each, or its ``length``, without the cost of a frame."""
-        self.check_order(name)
+    def _measure(self, name: str) -> HostArray:
         if name == "length":
             return np.add.reduce([sets.lengths(self._order) for sets in self._sets.values()])
-        return self._measure(name, self._order)
+        return self._formula(name)
 
-    def sort(self, by: str, descending: bool = True) -> Self:
-        """In the order of a measure, or of their ``length``."""
-        keys = self.measure(by)
-        return self[np.argsort(-keys if descending else keys, kind="stable")]
-
-    @classmethod
-    def check_order(cls, by: str) -> None:
-        if by not in (*cls.MEASURES, "length"):
-            raise unknown_name_error("measure", by, (*cls.MEASURES, "length"))
-
-    def to_frame(self) -> "pd.DataFrame":
-        """A line for each, with mlxtend's column names."""
-        import pandas as pd
-
-        return pd.DataFrame(self._columns(frozenset), copy=False)
+    def _frame_data(self) -> dict[str, HostArray]:
+        return self._columns(frozenset)
 
     def to_dict(self) -> dict[str, Any]:
         named = self._columns(lambda items: [*map(json_value, items)])
-        lines = zip(*(column.tolist() for column in named.values()), strict=True)
+        rows = zip(*(column.tolist() for column in named.values()), strict=True)
         records = [
-            {name: None if cell == np.inf else cell for name, cell in zip(named, line, strict=True)}
-            for line in lines
+            {
+                name: None if value == np.inf else value
+                for name, value in zip(named, row, strict=True)
+            }
+            for row in rows
         ]
         about = {"rows": self.n_rows, "backend": self.backend}
-        return {"count": len(self), f"{self.NOUN}s": records} | self._summary() | about
+        return {"count": len(self), self._KEY: records} | self._summary() | about
 
     def export(self, path: str | os.PathLike[str]) -> None:
-        """Write them all to a ``.csv`` file."""
+        """Write every member, with its measures, as CSV.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write, ending in ``.csv``.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> baskets = [["tea", "milk"], ["tea", "milk"], ["tea"], ["jam"]]
+        >>> import pathlib, tempfile
+        >>> folder = tempfile.TemporaryDirectory()
+        >>> path = pathlib.Path(folder.name, "itemsets.csv")
+        >>> rg.frequent_itemsets(baskets, 0.5).export(path)
+        >>> path.read_text().splitlines()[:2]
+        ['itemsets,support,count', 'tea,0.75,3']
+        >>> folder.cleanup()
+        """
         from roughgpu.writers.delimited import write_columns
 
         with atomic_write(check_output_path(os.fspath(path), [".csv"])) as file:
             for start in range(0, max(len(self), 1), BATCH):
-                named = self[start : start + BATCH]._columns(
-                    lambda own: " AND ".join(map(str, own))
-                )
-                cells = {name: (own.tolist(), None) for name, own in named.items()}
-                write_columns(file, cells, with_header=not start)
+                named = self[start : start + BATCH]._columns(lambda s: " AND ".join(map(str, s)))
+                columns = {name: (column.tolist(), None) for name, column in named.items()}
+                write_columns(file, columns, with_header=not start)
 
-    def to_text(self, most: int | None = None) -> str:
-        """The printout, with all of them or the first few."""
-        title, rows = self.title + truncation_note(len(self), most), self[:most].cells()
-        table = format_table(rows, ">" * (len(rows[0]) - 1) + "<") if len(rows) > 1 else []
-        return "\n".join([title, *table])
-
-    def __repr__(self) -> str:
-        return self.to_text(MAX_SHOWN)
+    def _sections(self, max_rows: int) -> Iterator[Section]:
+        rows = self[:max_rows]._display_rows()
+        alignments = ">" * (len(rows[0]) - 1) + "<"
+        yield Section(self._title(), rows, alignments, len(self), draw=self._draw)
 
     def _columns(self, make: Callable[[tuple[Any, ...]], Any]) -> dict[str, HostArray]:
         named = {name: sets.at(self._order, make) for name, sets in self._sets.items()}
-        return named | {name: self._measure(name, self._order) for name in self.MEASURES}
+        return named | {name: self._formula(name) for name in self._MEASURES}
 
 
 def spelled(items: Iterable[Any]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -11,11 +11,12 @@ from roughgpu.association.items import Items, Transactions
 from roughgpu.association.search import Level
 from roughgpu.association.splitting import Rules
 from roughgpu.formatting import format_fraction, pluralize
+from roughgpu.results import plots
 from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import COUNT, ROW, HostArray
 
-if TYPE_CHECKING:
-    import pandas as pd
+MAX_POINTS = 2000
+"""More rules than this are drawn as a density."""
 
 
 class Mined(NamedTuple):
@@ -33,6 +34,25 @@ class Mined(NamedTuple):
 
 @public
 class Itemset(NamedTuple):
+    """One frequent itemset.
+
+    Attributes
+    ----------
+    items : frozenset
+        The items.
+    rows : int
+        The number of rows that hold them all, by weight.
+    support : float
+        The fraction of all rows that hold them.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> baskets = [["tea", "milk"], ["tea", "milk"], ["tea"], ["jam"]]
+    >>> rg.frequent_itemsets(baskets, 0.5)[0]
+    Itemset(items=frozenset({'tea'}), rows=3, support=0.75)
+    """
+
     items: frozenset[Any]
     rows: int
     support: float
@@ -40,9 +60,32 @@ class Itemset(NamedTuple):
 
 @public
 class Itemsets(Collection[Itemset]):
-    """Frequent itemsets, at first by falling support, and then by length."""
+    """The itemsets that :func:`frequent_itemsets` found, by falling support and then by length.
 
-    NOUN, MEASURES = "itemset", ("support", "count")
+    It is a sequence of :class:`Itemset`, with the measures ``support`` and ``count``. A slice, some
+    positions or a mask gives a collection of the same class, as do ``filter`` and ``sort``.
+    ``to_frame`` has mlxtend's column names.
+
+    Attributes
+    ----------
+    n_rows : int
+        The number of rows *by weight*, of which a support is a fraction.
+    kind : {"all", "closed", "maximal"}
+        The kind of itemsets that were sought.
+    min_count : int
+        The fewest rows that an itemset needed, by weight.
+    backend : str
+        The backend that did the work.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> baskets = [["tea", "milk"], ["tea", "milk"], ["tea"], ["jam"]]
+    >>> rg.frequent_itemsets(baskets, 0.5).measure("count").tolist()
+    [3, 2, 2]
+    """
+
+    _KEY, _MEASURES = "itemsets", ("support", "count")
 
     def __init__(self, mined: Mined, levels: Sequence[Level], backend: str) -> None:
         sets = {"itemsets": mined.sets([level.sets for level in levels])}
@@ -59,21 +102,22 @@ class Itemsets(Collection[Itemset]):
         """A pickle holds the itemsets, and not the rows that they came from."""
         return vars(self) | {"_mined": None}
 
-    def to_frame(self) -> "pd.DataFrame":
-        return super().to_frame()[["support", "itemsets", "count"]]
+    def _frame_data(self) -> dict[str, HostArray]:
+        columns = super()._frame_data()
+        return {name: columns[name] for name in ("support", "itemsets", "count")}
 
     def _levels(self) -> list[Level]:
         sets, positions = self._sets["itemsets"], np.sort(self._order)
         return [
-            Level(sets.blocks[block][rows], self._counts[positions[own]])
-            for block, own, rows in sets.by_block(positions)
+            Level(sets.blocks[matrix][rows], self._counts[positions[places]])
+            for matrix, places, rows in sets.by_matrix(positions)
         ]
 
     def _first_order(self) -> HostArray:
         return np.argsort(-self._counts, kind="stable")
 
-    def _measure(self, name: str, positions: HostArray) -> HostArray:
-        counts = self._counts[positions].astype(COUNT)
+    def _formula(self, name: str) -> HostArray:
+        counts = self._counts[self._order].astype(COUNT)
         return counts if name == "count" else counts / self.n_rows
 
     def _objects(self) -> Iterable[Itemset]:
@@ -83,20 +127,56 @@ class Itemsets(Collection[Itemset]):
     def _summary(self) -> dict[str, Any]:
         return {"kind": self.kind, "min_count": self.min_count}
 
-    def cells(self) -> list[tuple[str, ...]]:
-        lines = zip(*self._columns(spelled).values(), strict=True)
-        rows = [(f"{count:,}", format_fraction(support), items) for items, support, count in lines]
+    def _display_rows(self) -> list[tuple[str, ...]]:
+        members = zip(*self._columns(spelled).values(), strict=True)
+        rows = [
+            (f"{count:,}", format_fraction(support), items) for items, support, count in members
+        ]
         return [("rows", "support", "items"), *rows]
 
-    @property
-    def title(self) -> str:
+    def _title(self) -> str:
         kind = "" if self.kind == "all" else f", {self.kind} ones only"
         where = f"in at least {self.min_count:,} of {pluralize(self.n_rows, 'row')}"
         return f"{pluralize(len(self), 'itemset')} {where}{kind}"
 
+    def _draw(self, ax: Any) -> None:
+        ax.bar(*np.unique(self.measure("length"), return_counts=True), color=plots.MAIN)
+        ax.set(xlabel="items", ylabel="itemsets")
+        ax.locator_params(integer=True)
+
 
 @public
 class AssociationRule(NamedTuple):
+    """One association rule: rows that hold the antecedent tend to hold the consequent.
+
+    Attributes
+    ----------
+    antecedent, consequent : frozenset
+        The items of each side.
+    rows : int
+        The number of rows that hold both sides, by weight.
+    support : float
+        The fraction of all rows that hold both sides.
+    confidence : float
+        The rows that hold both sides, divided by those that hold the antecedent.
+    coverage : float
+        The fraction of all rows that hold the antecedent.
+    lift : float
+        The confidence, divided by the support of the consequent.
+    leverage : float
+        The support, less the product of the supports of the sides.
+    conviction : float
+        (1 - the support of the consequent) / (1 - confidence), or infinity at confidence 1.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> baskets = [["tea", "milk"], ["tea", "milk"], ["tea"], ["jam"]]
+    >>> rule = rg.association_rules(baskets, 0.5)[0]
+    >>> rule.antecedent, rule.consequent, rule.confidence
+    (frozenset({'milk'}), frozenset({'tea'}), 1.0)
+    """
+
     antecedent: frozenset[Any]
     consequent: frozenset[Any]
     rows: int
@@ -136,9 +216,34 @@ FORMULAS: dict[str, Callable[[HostArray, HostArray, HostArray, int], HostArray]]
 
 @public
 class AssociationRules(Collection[AssociationRule]):
-    """Association rules, at first by falling confidence, and then by support."""
+    """The rules that :func:`association_rules` found, by falling confidence and then support.
 
-    NOUN, MEASURES = "rule", tuple(FORMULAS)
+    It is a sequence of :class:`AssociationRule`. A slice, some positions or a mask gives a
+    collection of the same class, as do ``filter`` and ``sort``. ``to_frame`` has a column for each
+    measure, with mlxtend's names.
+
+    Attributes
+    ----------
+    n_rows : int
+        The number of rows *by weight*, of which a support is a fraction.
+    kind : {"all", "closed", "maximal"}
+        The kind of itemsets that were sought.
+    min_count : int
+        The fewest rows that an itemset needed, by weight.
+    backend : str
+        The backend that did the work.
+    min_confidence : float
+        The confidence that a rule needed.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> baskets = [["tea", "milk"], ["tea", "milk"], ["tea"], ["jam"]]
+    >>> rg.association_rules(baskets, 0.5).measure("confidence").tolist()[0]
+    1.0
+    """
+
+    _KEY, _MEASURES = "rules", tuple(FORMULAS)
 
     def __init__(
         self, mined: Mined, blocks: Sequence[Rules], confidence: Fraction, backend: str
@@ -147,17 +252,17 @@ class AssociationRules(Collection[AssociationRule]):
             "antecedents": [block.antecedents for block in blocks],
             "consequents": [block.consequents for block in blocks],
         }
-        sets = {name: mined.sets([own.sets for own in side]) for name, side in sides.items()}
+        sets = {name: mined.sets([part.sets for part in side]) for name, side in sides.items()}
         counts = _joined(block.counts for block in blocks)
         super().__init__(sets, counts, mined.source.total_weight, backend)
-        self._side_counts = [_joined(own.counts for own in side) for side in sides.values()]
+        self._side_counts = [_joined(part.counts for part in side) for side in sides.values()]
         self.kind, self.min_count, self.min_confidence = mined.kind, mined.least, float(confidence)
 
     def _first_order(self) -> HostArray:
         return np.lexsort([-self._counts, -self._counts / self._side_counts[0]])
 
-    def _measure(self, name: str, positions: HostArray) -> HostArray:
-        a, c, both = (own[positions].astype(COUNT) for own in (*self._side_counts, self._counts))
+    def _formula(self, name: str) -> HostArray:
+        a, c, both = (n[self._order].astype(COUNT) for n in (*self._side_counts, self._counts))
         return FORMULAS[name](a, c, both, self.n_rows)
 
     def _objects(self) -> Iterable[AssociationRule]:
@@ -172,29 +277,30 @@ class AssociationRules(Collection[AssociationRule]):
             "min_confidence": self.min_confidence,
         }
 
-    def cells(self) -> list[tuple[str, ...]]:
+    def _display_rows(self) -> list[tuple[str, ...]]:
         named = self._columns(spelled)
         names = "count", "confidence", "lift", "antecedents", "consequents"
+        members = zip(*(named[name] for name in names), strict=True)
         rows = [
-            (
-                f"{count:,}",
-                format_fraction(confidence),
-                f"{lift:.3f}",
-                f"IF {antecedent} THEN {consequent}",
-            )
-            for count, confidence, lift, antecedent, consequent in zip(
-                *map(named.__getitem__, names), strict=True
-            )
+            (f"{count:,}", format_fraction(confidence), f"{lift:.3f}", f"IF {left} THEN {right}")
+            for count, confidence, lift, left, right in members
         ]
         return [("rows", "confidence", "lift", "rule"), *rows]
 
-    @property
-    def title(self) -> str:
+    def _title(self) -> str:
         kind = "" if self.kind == "all" else f", from {self.kind} itemsets"
         return (
             f"{pluralize(len(self), 'rule')} in at least {self.min_count:,} of "
             f"{pluralize(self.n_rows, 'row')}, with confidence from {self.min_confidence:g}{kind}"
         )
+
+    def _draw(self, ax: Any) -> None:
+        points = self.measure("support"), self.measure("confidence")
+        if len(self) <= MAX_POINTS:
+            ax.plot(*points, "o", color=plots.MAIN, alpha=0.5)
+        else:
+            ax.figure.colorbar(ax.hexbin(*points, gridsize=40, bins="log"), ax=ax, label="rules")
+        ax.set(xlabel="support", ylabel="confidence")
 
 
 def _joined(counts: Iterable[HostArray]) -> HostArray:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from roughgpu.errors import InputError, check_integer, unknown_name_error
+from roughgpu.utils.pickles import public
 
 BACKENDS = ("numpy", "cpu", "cuda")
 FILE = "roughgpu.toml"
@@ -16,10 +17,26 @@ PREFIX = "ROUGHGPU_"
 MAX_THREADS = 1024
 
 
+@public
 class Config(NamedTuple):
+    """The settings in force, from :func:`get_config`.
+
+    Attributes
+    ----------
+    backend : {"auto", "numpy", "cpu", "cuda"}
+        The backend that does the work.
+    threads : int or None
+        The threads of the ``cpu`` backend and of reading; ``None`` for one per core.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> rg.get_config(backend="numpy").backend
+    'numpy'
+    """
+
     backend: str = "auto"
     threads: int | None = None
-    """Threads of the ``cpu`` backend and of reading; ``None`` for one per core."""
 
 
 _for_process: dict[str, Any] = {}

@@ -6,22 +6,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from roughgpu.formatting import (
-    escape,
-    format_fraction,
-    format_table,
-    json_value,
-    pluralize,
-    truncation_note,
-)
-from roughgpu.results.base import Result
+from roughgpu.formatting import escape, format_fraction, json_value, pluralize
+from roughgpu.results import plots
+from roughgpu.results.base import PlottedResult
+from roughgpu.results.sections import Section
 from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import HostArray
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_SHOWN = 20
 MEANINGS = {
     "mar": "supports of 1, and the sum of the others; more is better",
     "mmr": "mean roughness by each other attribute; less is better",
@@ -32,10 +26,33 @@ MEANINGS = {
 
 @public
 @dataclass(frozen=True, repr=False)
-class ClusteringAttribute(Result):
+class ClusteringAttribute(PlottedResult):
+    """The attribute that best splits the rows, from :func:`clustering_attribute`.
+
+    ``to_frame`` gives each ``attribute`` with its ``score``, the best first.
+
+    Attributes
+    ----------
+    attribute : str
+        The best attribute.
+    scores : dict of str to float or tuple
+        The score of each attribute that varies, in column order. Tuples compare place by place.
+    method : str
+        The method that gave the scores.
+    backend : str
+        The backend that did the work.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+    >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+    >>> rg.clustering_attribute(table).attribute
+    'x0'
+    """
+
     attribute: str
     scores: Mapping[str, Any]
-    """For each attribute that varies, in column order. Tuples compare place by place."""
     method: str
     backend: str = field(compare=False)
 
@@ -44,49 +61,98 @@ class ClusteringAttribute(Result):
 
     @property
     def ranking(self) -> list[str]:
-        """The attributes, the best first."""
+        """The attributes that vary, the best first.
+
+        Returns
+        -------
+        list of str
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+        >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+        >>> rg.clustering_attribute(table).ranking
+        ['x0', 'x1']
+        """
         others = [name for name in self.scores if name != self.attribute]
         others.sort(key=self.scores.__getitem__, reverse=self.method != "mmr")
         return [self.attribute, *others]
 
-    @property
-    def title(self) -> str:
-        return f"Clustering attribute by {self.method}: {self.attribute!r}"
+    def _frame_data(self) -> list[dict[str, Any]]:
+        return [{"attribute": name, "score": self.scores[name]} for name in self.ranking]
 
-    def cells(self, most: int | None) -> list[tuple[str, ...]]:
-        rows = [(escape(name), _score_text(self.scores[name])) for name in self.ranking[:most]]
-        return [("attribute", MEANINGS[self.method]), *rows]
+    def _sections(self, max_rows: int) -> Iterator[Section]:
+        title = f"Clustering attribute by {self.method}: {self.attribute!r}"
+        rows = [("attribute", MEANINGS[self.method])]
+        rows += [(escape(name), _score_text(self.scores[name])) for name in self.ranking[:max_rows]]
+        yield Section(title, rows, "<<", len(self.scores), draw=self._draw)
 
-    def to_text(self, most: int | None = None) -> str:
-        return "\n".join(
-            [
-                self.title + truncation_note(len(self.scores), most),
-                *format_table(self.cells(most), "<<"),
-            ]
-        )
-
-    def __repr__(self) -> str:
-        return self.to_text(MAX_SHOWN)
+    def _draw(self, ax: Any) -> None:
+        firsts = {name: np.append(self.scores[name], 0)[0] for name in self.ranking}
+        plots.bars(ax, firsts, f"first of: {MEANINGS[self.method]}", "attribute")
 
 
 @public
 class Cluster(NamedTuple):
+    """One cluster of a :class:`Clustering`.
+
+    Attributes
+    ----------
+    size : int
+        The number of its rows, by weight.
+    description : str
+        Conditions that its rows meet, and no others do.
+    majority : object
+        Its commonest class, or the first of them; ``None`` without a decision.
+    in_majority : int or None
+        The number of its rows that have that class, by weight.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+    >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+    >>> rg.cluster(table, 2).clusters[0]
+    Cluster(size=3, description='x0 = 1', majority='yes', in_majority=2)
+    """
+
     size: int
-    """Its rows, by weight."""
     description: str
-    """Conditions that its rows meet, and no others do."""
     majority: Any
-    """Its commonest class, or the first of them; ``None`` without a decision."""
     in_majority: int | None
 
 
 @public
 @dataclass(frozen=True, eq=False, repr=False)
-class Clustering(Result):
-    """Clusters, the largest first. As an array or a sequence, it is its labels."""
+class Clustering(PlottedResult):
+    """The clusters that :func:`cluster` found, the largest first.
+
+    As an array or a sequence, it is its ``labels``. ``to_frame`` has a row for each cluster.
+
+    Attributes
+    ----------
+    labels : ndarray of int
+        For each row of the input, its cluster from 0, or -1 if it was dropped for a missing cell.
+    clusters : tuple of Cluster
+        The size and description of each cluster.
+    decision : str or None
+        The name of the decision, which took no part.
+    method : str
+        The method that chose the splits.
+    backend : str
+        The backend that did the work.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+    >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+    >>> list(rg.cluster(table, 2))
+    [1, 0, 0, 0]
+    """
 
     labels: HostArray
-    """For each row of the input its cluster from 0, or -1 if it was dropped for a missing cell."""
     clusters: tuple[Cluster, ...]
     decision: str | None
     method: str
@@ -94,11 +160,39 @@ class Clustering(Result):
 
     @property
     def descriptions(self) -> tuple[str, ...]:
+        """For each cluster, the conditions that its rows meet and no others do.
+
+        Returns
+        -------
+        tuple of str
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+        >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+        >>> rg.cluster(table, 2).descriptions
+        ('x0 = 1', 'x0 = 0')
+        """
         return tuple(cluster.description for cluster in self.clusters)
 
     @property
     def purity(self) -> float | None:
-        """The share of rows that have their cluster's commonest class, if there is a decision."""
+        """The fraction of rows that have their cluster's commonest class.
+
+        Returns
+        -------
+        float or None
+            ``None`` without a decision.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+        >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+        >>> rg.cluster(table, 2).purity
+        0.75
+        """
         return None if self.decision is None else self._in_majority / self._n_rows
 
     @property
@@ -121,11 +215,11 @@ class Clustering(Result):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> HostArray:
         return np.array(self.labels, dtype, copy=copy)
 
-    def to_frame(self) -> "pd.DataFrame":
-        """A line for each cluster."""
-        import pandas as pd
+    def _frame_data(self) -> tuple[Cluster, ...]:
+        return self.clusters
 
-        frame = pd.DataFrame(self.clusters).rename_axis("cluster")
+    def to_frame(self) -> "pd.DataFrame":
+        frame = super().to_frame().rename_axis("cluster")
         return frame[["size", "description"]] if self.decision is None else frame
 
     def to_dict(self) -> dict[str, Any]:
@@ -139,40 +233,34 @@ class Clustering(Result):
             "labels": self.labels.tolist(),
         }
 
-    @property
-    def title(self) -> str:
-        clusters = pluralize(len(self.clusters), "cluster")
-        return f"{clusters} of {pluralize(self._n_rows, 'row')}, by {self.method}"
-
-    def cells(self, most: int | None) -> tuple[list[tuple[str, ...]], str]:
-        """A header and rows, and their alignments."""
-        rows: list[tuple[str, ...]] = [
-            ("cluster", "rows", "commonest class", "share", "description")
-        ]
-        for number, (size, description, majority, right) in enumerate(self.clusters[:most]):
-            purity = format_fraction((right or 0) / size)
-            rows.append((str(number), f"{size:,}", escape(majority), purity, description))
-        if self.decision is None:
-            return [(*row[:2], row[-1]) for row in rows], ">><"
-        return rows, ">><><"
-
-    def remarks(self) -> list[str]:
+    def _sections(self, max_rows: int) -> Iterator[Section]:
+        n_clusters = len(self.clusters)
+        size = f"{pluralize(n_clusters, 'cluster')} of {pluralize(self._n_rows, 'row')}"
+        title = f"{size}, by {self.method}"
+        rows = [("cluster", "rows", "commonest class", "share", "description")]
+        for number, (n_rows, description, majority, count) in enumerate(self.clusters[:max_rows]):
+            purity = format_fraction((count or 0) / n_rows)
+            rows.append((str(number), f"{n_rows:,}", escape(majority), purity, description))
         if self.purity is None:
-            return []
-        return [
-            f"Purity {format_fraction(self.purity)}: {self._in_majority:,} rows have their "
-            f"cluster's commonest class in {self.decision!r}, which took no part."
-        ]
+            without_classes = [(*row[:2], row[-1]) for row in rows]
+            yield Section(title, without_classes, ">><", n_clusters, draw=self._draw)
+        else:
+            remark = (
+                f"Purity {format_fraction(self.purity)}: {self._in_majority:,} rows have their "
+                f"cluster's commonest class in {self.decision!r}, which took no part."
+            )
+            yield Section(title, rows, ">><><", n_clusters, paragraphs=[remark], draw=self._draw)
 
-    def to_text(self, most: int | None = None) -> str:
-        title = self.title + truncation_note(len(self.clusters), most)
-        return "\n".join([title, *format_table(*self.cells(most)), *self.remarks()])
-
-    def __repr__(self) -> str:
-        return self.to_text(MAX_SHOWN)
+    def _draw(self, ax: Any) -> None:
+        sizes = {str(number): cluster.size for number, cluster in enumerate(self.clusters)}
+        plots.bars(ax, sizes, "rows", "cluster", plots.MAIN if self.purity is None else plots.FAINT)
+        if self.purity is not None:
+            counts = [cluster.in_majority for cluster in self.clusters[: plots.MAX_NAMES]]
+            ax.barh(range(len(counts)), counts, color=plots.MAIN, label="of the commonest class")
+            ax.legend(frameon=False, loc="lower right")
 
 
 def _score_text(score: Any) -> str:
     parts = score if isinstance(score, tuple) else (score,)
     texts = [f"{part:,}" if isinstance(part, int) else f"{part:.4f}" for part in parts[:4]]
-    return ", ".join(texts + ["..."] * (len(parts) > 4)) or "no other attribute varies"
+    return ", ".join([*texts, "..."] if len(parts) > 4 else texts) or "no other attribute varies"

@@ -119,12 +119,29 @@ class Domain:
         return len(self.values) - 1 if self.has_missing else len(self.values)
 
 
+@public
 class ColumnReading(NamedTuple):
-    """How one column of the input was read."""
+    """How one column of the input was read, as ``DecisionTable.columns`` lists it.
+
+    Attributes
+    ----------
+    name : str
+        The name of the column.
+    role : {"attribute", "decision", "weights", "identifier", "unused"}
+        What the table does with it.
+    why : str
+        The reason for its role or its kind.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+    >>> table.columns[-1].role
+    'decision'
+    """
 
     name: str
     role: str
-    """``attribute``, ``decision``, ``weights``, ``identifier`` or ``unused``."""
     why: str
 
 

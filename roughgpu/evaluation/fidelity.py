@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
+from roughgpu.evaluation.results import Fidelity, Normality
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_has_decision, chosen_attributes
 from roughgpu.utils import limits
-from roughgpu.utils.pickles import public
 from roughgpu.utils.progress import Forecast
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.common.distances import N_SUMS, ValueDistances
@@ -25,34 +25,6 @@ NOISE = 1e-13
 """A series that varies less than this is constant."""
 FAR = 10
 """Powers about a centre so many deviations from the mean lose too many digits."""
-
-
-class Normality(NamedTuple):
-    """The Jarque-Bera test of one series. A small p-value says that it is not normal."""
-
-    statistic: float
-    p_value: float
-
-
-@public
-class Fidelity(NamedTuple):
-    """A figure is NaN if a series that it needs is constant."""
-
-    correlation: float
-    """Pearson's, over all pairs of rows, of the distances by all attributes and by the chosen."""
-    normality_before: Normality
-    normality_after: Normality
-    pairs: int
-
-    def to_dict(self) -> dict[str, Any]:
-        def known(number: float) -> float | None:
-            return None if math.isnan(number) else number
-
-        tests = {"before": self.normality_before, "after": self.normality_after}
-        return {"correlation": known(self.correlation), "pairs": self.pairs} | {
-            f"normality_{when}": dict(zip(test._fields, map(known, test), strict=True))
-            for when, test in tests.items()
-        }
 
 
 def fidelity(table: DecisionTable, attributes: Any, *, backend: str | None = None) -> Fidelity:

@@ -124,7 +124,7 @@ def reduce(
             Step(None if a is None else table.attributes[a], action, *map(float, rates))
             for a, action, *rates in outcome.moves
         ),
-        notes=tuple(notes(table, outcome, class_sizes, unneeded, method, varies)),
+        notes=tuple(notes(table, outcome, class_sizes, unneeded, varies)),
     )
 
 

@@ -111,6 +111,5 @@ def _pruned(
     before = search.criterion.totals
     deleted = search.within_tolerance(kept, needed, before, tolerance)
     moves += [Move(a, "deleted within tolerance", *rates[a], moves[-1].score) for a, _ in deleted]
-    return SearchResult(
-        kept, before, deleted[-1][1] if deleted else search.backend.counts(kept), moves, needed
-    )
+    after = deleted[-1][1] if deleted else search.backend.counts(kept)
+    return SearchResult(kept, before, after, moves, needed, len(deleted))

@@ -14,12 +14,10 @@ def notes(
     outcome: SearchResult,
     class_sizes: list[int],
     unneeded: list[str],
-    method: str,
     varies: bool,
 ) -> Iterator[str]:
     before, after = outcome.before, outcome.after
-    cause = "The tolerance" if method != "rrcb" else "This reduction"
-    is_tolerated = any(move.action == "deleted within tolerance" for move in outcome.moves)
+    is_tolerated, has_lam = outcome.n_tolerated > 0, outcome.lam is not None
     if len(table.classes) == 1:
         yield "Every row has the same class, so no attribute is needed to tell classes apart."
     elif not table.attributes:
@@ -28,7 +26,7 @@ def notes(
         yield "Every attribute is constant, so nothing tells the classes apart."
     elif not (outcome.attributes or is_tolerated):
         yield "No attribute improves the measure, even together with all the others."
-    elif not outcome.attributes and is_tolerated:
+    elif not outcome.attributes:
         yield (
             "The tolerance leaves no attribute: giving every row the largest class stays within "
             "it. Lower the tolerance."
@@ -40,13 +38,14 @@ def notes(
         for name, size, had_lost, lost in zip(table.classes, class_sizes, *outvoted, strict=True)
         if 2 * (lost - had_lost) > size - had_lost
     ]
-    if swallowed and (is_tolerated or method == "rrcb"):
+    if swallowed and (is_tolerated or has_lam):
+        cause = "This reduction" if has_lam else "The tolerance"
+        cure = "raise lam= (--lam)" if has_lam else "lower the tolerance"
         more = len(swallowed) - MAX_CLASSES_NAMED
         yield (
             f"{cause} swallows {pluralize(len(swallowed), 'class')}, whose rows are now mostly "
             f"outnumbered in their blocks: {', '.join(swallowed[:MAX_CLASSES_NAMED])}"
-            f"{f' and {more:,} more' if more > 0 else ''}. If that matters, "
-            f"{'lower the tolerance' if method != 'rrcb' else 'raise lam= (--lam)'}."
+            f"{f' and {more:,} more' if more > 0 else ''}. If that matters, {cure}."
         )
 
     if unneeded:

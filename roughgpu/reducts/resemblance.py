@@ -28,4 +28,6 @@ def resemblance(search: Search[Counts], tolerance: Fraction, keep: Collection[in
     exact = search.backend.counts(kept)
     deleted = search.within_tolerance(kept, needed, exact, tolerance)
     moves += [move(a, "deleted within tolerance") for a, _ in deleted]
-    return SearchResult(kept, exact, deleted[-1][1] if deleted else exact, moves, needed)
+    return SearchResult(
+        kept, exact, deleted[-1][1] if deleted else exact, moves, needed, len(deleted)
+    )

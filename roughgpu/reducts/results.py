@@ -1,11 +1,15 @@
-"""The result of a reduction. It holds host data only, so it pickles and loads without a GPU."""
+"""The result of a reduction, with its proof and the steps of its search."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from roughgpu.formatting import json_value
-from roughgpu.reducts.printout import printout
-from roughgpu.results.base import Result
+import numpy as np
+
+from roughgpu.formatting import escape, format_fraction, json_value, pluralize
+from roughgpu.results import plots
+from roughgpu.results.base import PlottedResult, Result
+from roughgpu.results.sections import Section, note_sections
 from roughgpu.utils.pickles import public
 
 
@@ -13,9 +17,25 @@ from roughgpu.utils.pickles import public
 class Step(NamedTuple):
     """One decision of a search. ``pandas.DataFrame(reduct.steps)`` makes a frame of them.
 
-    Under ``resemblance``, intra and inter are those of the attribute alone, and the score is its
-    κ. The classical searches differ in the score: their measure after the step, until the
-    tolerance. Under ``rrcb``, all three are those of the attributes that are left after the step.
+    Attributes
+    ----------
+    attribute : str or None
+        The attribute decided on, or ``None`` for the start.
+    action : str
+        What happened to it, such as ``"kept"`` or ``"deleted"``.
+    intra, inter : float
+        The resemblance of rows within classes, and between them, by this attribute alone. Under
+        ``rrcb`` they are by all attributes that are left after the step.
+    score : float
+        Under ``resemblance``, the attribute's κ. Under the other methods, their measure after the
+        step, which deletions within the tolerance do not change.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+    >>> rg.reduce(table).steps[-1][:2]
+    ('x0', 'kept')
     """
 
     attribute: str | None
@@ -27,77 +47,268 @@ class Step(NamedTuple):
 
 @public
 class Witness(NamedTuple):
-    """Two rows of different classes that differ on this attribute and on no other that is kept."""
+    """Two rows of different classes that differ on one kept attribute, and on no other.
+
+    Attributes
+    ----------
+    rows : tuple of int
+        The two positions in the input, from 0.
+    values : tuple
+        The two values of the attribute.
+    classes : tuple
+        The two classes.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+    >>> rg.reduce(table).proof["x0"]
+    Witness(rows=(0, 1), values=(0, 1), classes=('no', 'yes'))
+    """
 
     rows: tuple[int, int]
-    """Positions in the input, from 0."""
     values: tuple[Any, Any]
     classes: tuple[Any, Any]
 
 
-def witness_dict(witness: Witness) -> dict[str, Any]:
-    return {key: list(map(json_value, pair)) for key, pair in witness._asdict().items()}
+class KeptAttributes(Result):
+    """A result that stands for the names of its attributes."""
+
+    attributes: tuple[str, ...]
+    proof: dict[str, Witness]
+
+    def __len__(self) -> int:
+        return len(self.attributes)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.attributes)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.attributes
+
+    def __bool__(self) -> bool:
+        """True even if empty, so that ``reduct or None`` never turns no attribute into all."""
+        return True
+
+    def to_dict(self) -> dict[str, Any]:
+        proof = {
+            name: {key: list(map(json_value, pair)) for key, pair in witness._asdict().items()}
+            for name, witness in self.proof.items()
+        }
+        return vars(self) | {"attributes": list(self), "proof": proof}
+
+    def _frame_data(self) -> dict[str, list[Any]]:
+        return {"attribute": list(self)} | {
+            key: [getattr(self.proof.get(name), key, None) for name in self]
+            for key in Witness._fields
+        }
 
 
 @public
 @dataclass(frozen=True, repr=False)
-class Reduct(Result):
-    """The attributes that a reduction kept. "Before" is with all attributes."""
+class Reduct(KeptAttributes, PlottedResult):
+    """The attributes that :func:`reduce` kept, with their measures and their proof.
+
+    It has a length, iterates over its names, supports ``in``, and is taken wherever names are. It
+    is true even when it is empty. ``to_frame`` gives each kept ``attribute``, with the ``rows``,
+    ``values`` and ``classes`` of its witness, if there is one.
+
+    A field that ends in ``_before`` is for all the table's attributes. Counts of rows are by
+    weight, except for ``rows``.
+
+    Attributes
+    ----------
+    attributes : tuple of str
+        The kept attributes, in column order.
+    attributes_before : int
+        The *number* of the table's attributes, not their names.
+    cuts : dict of str to tuple
+        For each kept attribute that is binned, the values at which its bins meet.
+    decision : str
+        The name of the decision.
+    rows : int
+        The number of the table's rows, each counted once whatever its weight.
+    total_weight : int
+        The number of rows, each counted as often as its weight says.
+    method : str
+        The method of the search.
+    preserve : {"discernibility", "positive", "entropy"}
+        The criterion that the method keeps.
+    backend : str
+        The backend that did the work.
+    tolerance : float or None
+        The further fraction of rows that could be misclassified, if the method takes one.
+    lam : float or None
+        The λ of ``rrcb``, as given or as chosen.
+    case : int or None
+        Which of the four scores of ``rrcb`` the steps report.
+    exact : bool
+        Whether the criterion holds, and each attribute is needed or was kept on request.
+    positive, positive_before : int
+        The *number* of rows in the positive region, that is, in blocks with one class.
+    conflicts, conflicts_before : int
+        The number of pairs of rows that are in one block and differ in class.
+    errors, errors_before : int
+        The number of rows outside their block's largest class.
+    alone : float
+        The *fraction* of rows that are alone in their block, from 0 to 1.
+    proof : dict of str to Witness
+        For an exact reduct, why each attribute is needed. Otherwise it is empty.
+    steps : tuple of Step
+        The decisions of the search, in order.
+    notes : tuple of str
+        What to know before relying on the result.
+
+    References
+    ----------
+    Z. Pawlak, "Rough Sets: Theoretical Aspects of Reasoning about Data".
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+    >>> reduct = rg.reduce(table)
+    >>> len(reduct), list(reduct), "x1" in reduct
+    (1, ['x0'], False)
+    """
+
+    _MAX_SHOWN = 30
 
     attributes: tuple[str, ...]
-    """In column order."""
     attributes_before: int
     cuts: dict[str, tuple[Any, ...]]
-    """Where the bins of each binned attribute among them meet."""
     decision: str
     rows: int
     total_weight: int
     method: str
     preserve: str
-    """The criterion of the method: ``discernibility``, ``positive`` or ``entropy``."""
     backend: str
     tolerance: float | None
     lam: float | None
-    """The λ of ``rrcb``, as given or as chosen."""
     case: int | None
     exact: bool
-    """Whether the criterion holds, and each attribute is needed or was kept on request."""
     positive: int
-    """Rows in blocks with one class."""
     positive_before: int
     conflicts: int
-    """Pairs of rows that share a block and differ in class."""
     conflicts_before: int
     errors: int
-    """Rows outside their block's largest class."""
     errors_before: int
     alone: float
-    """The share of rows that are alone in their block."""
     proof: dict[str, Witness]
-    """For an exact reduct, why each attribute is needed. Otherwise empty."""
     steps: tuple[Step, ...]
     notes: tuple[str, ...]
 
     @property
     def dependency(self) -> float:
-        """The share of rows whose class the kept attributes decide."""
+        """The dependency degree γ: the fraction of rows whose class the kept attributes decide.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+        >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+        >>> rg.reduce(table).dependency
+        0.5
+        """
         return self.positive / self.total_weight
 
     @property
     def dependency_before(self) -> float:
+        """The dependency degree γ of all the table's attributes.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+        >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+        >>> rg.reduce(table).dependency_before
+        0.5
+        """
         return self.positive_before / self.total_weight
 
     def to_dict(self) -> dict[str, Any]:
-        """The result as ``roughgpu reduce --json`` prints it."""
-        return {field.name: getattr(self, field.name) for field in fields(self)} | {
-            "attributes": list(self.attributes),
+        return super().to_dict() | {
             "cuts": {name: list(map(json_value, cuts)) for name, cuts in self.cuts.items()},
             "dependency": self.dependency,
             "dependency_before": self.dependency_before,
-            "proof": {name: witness_dict(witness) for name, witness in self.proof.items()},
             "steps": [step._asdict() for step in self.steps],
             "notes": list(self.notes),
         }
 
-    def __repr__(self) -> str:
-        return printout(self)
+    def _sections(self, max_rows: int, is_html: bool = False) -> Iterator[Section]:
+        kind = "Exact" if self.exact else "Approximate"
+        size = f"{len(self):,} of {pluralize(self.attributes_before, 'attribute')}"
+        yield Section(f"{kind} reduct for {self.decision!r}: {size}", items=[*map(escape, self)])
+        yield Section(paragraphs=[self._settings()])
+        measures = [
+            ("", "before", "after"),
+            ("dependency", *map(format_fraction, (self.dependency_before, self.dependency))),
+            ("conflicting pairs of rows", f"{self.conflicts_before:,}", f"{self.conflicts:,}"),
+            ("misclassified rows", f"{self.errors_before:,}", f"{self.errors:,}"),
+            ("share of rows alone in their block", "", format_fraction(self.alone)),
+        ]
+        yield Section("", measures, "<>>")
+        if self.proof:
+            rows = [
+                (escape(name), *(" / ".join(map(escape, pair)) for pair in witness))
+                for name, witness in self.proof.items()
+            ]
+            title = "Proof: for each attribute, two rows that no other kept attribute tells apart"
+            yield Section(
+                title, [("attribute", "rows (from 0)", "values", "classes"), *rows], "<<<<"
+            )
+        if self.steps:
+            yield self._steps_section(max_rows, is_html)
+        yield from note_sections(self.notes)
+
+    def _html_sections(self, max_rows: int) -> Iterator[Section]:
+        return self._sections(max_rows, is_html=True)
+
+    def _settings(self) -> str:
+        rows, method = pluralize(self.rows, "row"), self.method
+        if self.total_weight != self.rows:
+            rows += f" that count as {self.total_weight:,}"
+        if self.tolerance:
+            method += f", tolerance {self.tolerance:g}"
+        if self.lam is not None:
+            method += f", case {self.case}, lambda {self.lam:g}"
+        return f"{rows}; method {method}; backend {self.backend}"
+
+    def _steps_section(self, max_rows: int, is_numbered: bool) -> Section:
+        title, start = "Steps", max(len(self.steps) - max_rows, 0)
+        if start:
+            title += f": the last {max_rows:,} of {len(self.steps):,} (.steps and --json have all)"
+        rows = [("step", *Step._fields)] + [
+            (str(n), "" if name is None else escape(name), action, *(f"{x:.4f}" for x in figures))
+            for n, (name, action, *figures) in enumerate(self.steps[start:], start + 1)
+        ]
+        if not is_numbered:
+            return Section(title, [row[1:] for row in rows], "<<>>>")
+        caption = (
+            "Intra is the resemblance of rows within classes, and inter that between classes. "
+            f"The score is the measure by which {self.method} adds or deletes attributes."
+        )
+        return Section(title, rows, "><<>>>", caption=caption, draw=self._draw)
+
+    def _draw(self, ax: Any) -> None:
+        names = [step.attribute for step in self.steps]
+        places, scores = np.arange(len(names)) + 1, np.array([step.score for step in self.steps])
+        is_kept = np.array([name in self for name in names], bool)
+        ax.plot(places, scores, color=plots.FAINT, marker=".", label="step")
+        if is_kept.any():
+            ax.plot(places[is_kept], scores[is_kept], "o", color=plots.MAIN, label="attribute kept")
+            ax.legend(frameon=False)
+        if len(names) <= plots.MAX_NAMES:
+            labels = plots.tick_labels("start" if name is None else name for name in names)
+            ax.set_xticks(
+                places, labels, rotation=45, ha="right", rotation_mode="anchor", **plots.PLAIN
+            )
+        ax.set(xlabel="step of the search", ylabel=f"score of {self.method}")

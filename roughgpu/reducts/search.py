@@ -32,6 +32,8 @@ class SearchResult:
     moves: list[Move] = field(default_factory=list)
     needed: dict[int, Pair] = field(default_factory=dict)
     """Attributes that are known to be needed, each with its two rows."""
+    n_tolerated: int = 0
+    """The number of attributes that only the tolerance deleted."""
     lam: Fraction | None = None
 
 

@@ -1,1 +1,1 @@
-"""Results as HTML and as plots. Users' names and values stay text in both."""
+"""Pages about results and batches, composed of the sections that describe them."""

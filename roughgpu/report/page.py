@@ -1,21 +1,19 @@
-"""Sections as HTML: a whole page that needs nothing else, or a fragment for a notebook."""
+"""A whole page of sections, which loads nothing else."""
 
 import base64
 import hashlib
-import io
 import os
-import warnings
 from collections.abc import Iterator, Sequence
-from functools import cache
-from importlib import resources
 from typing import Any
 
 import roughgpu
 from roughgpu.errors import InputError
 from roughgpu.formatting import escape
 from roughgpu.reducts.results import Reduct
-from roughgpu.report.sections import Section, regions_section, sections
-from roughgpu.results.base import require_report
+from roughgpu.report.sections import regions_section
+from roughgpu.results.base import html_sections, require_report
+from roughgpu.results.html import as_html, resource, template
+from roughgpu.results.sections import Section
 from roughgpu.rules.results import RuleSet
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_table
@@ -23,8 +21,8 @@ from roughgpu.utils.files import atomic_write, check_output_path
 
 ENDINGS = (".html", ".htm")
 MARK = b"<footer>Made by roughgpu "
-"""What every page of ours has."""
-PAGE_ROWS, NOTEBOOK_ROWS = 10_000, 20
+"""The bytes by which a page of ours is known."""
+PAGE_ROWS = 10_000
 
 
 def write_report(
@@ -33,20 +31,42 @@ def write_report(
     """Write one self-contained page about some results, and the table that they came from.
 
     It needs the ``report`` extra.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file to write, ending in ``.html`` or ``.htm``.
+    table : DecisionTable
+        The table that the results came from.
+    *results
+        Any results, in the order in which the page shows them.
+    title : str, optional
+        The heading of the page.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+    >>> import pathlib, tempfile
+    >>> folder = tempfile.TemporaryDirectory()
+    >>> path = pathlib.Path(folder.name, "report.html")
+    >>> rg.write_report(path, table, rg.reduce(table), title="Trial")
+    >>> "<h1>Trial</h1>" in path.read_text("utf-8")
+    True
+    >>> folder.cleanup()
     """
     require_report()
     check_table(table, "write_report")
     write_page(path, title or "roughgpu report", list(_all_sections(table, results)))
 
 
-def write_page(path: str | os.PathLike[str], title: str, parts: Sequence[Section]) -> None:
-    target, script = check_output_path(os.fspath(path), ENDINGS), _file("sort.js")
-    page = _template("page.html").render(
+def write_page(path: str | os.PathLike[str], title: str, sections: Sequence[Section]) -> None:
+    target, script = check_output_path(os.fspath(path), ENDINGS), resource(__package__, "sort.js")
+    page = template(__package__, "page.html").render(
         title=escape(title),
-        sections=parts,
-        most=PAGE_ROWS,
-        svg=_svg,
-        style=_file("style.css"),
+        sections=sections,
+        body=as_html(sections, PAGE_ROWS, is_report=True),
+        style=resource(__package__, "style.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         version=roughgpu.__version__,
@@ -55,51 +75,14 @@ def write_page(path: str | os.PathLike[str], title: str, parts: Sequence[Section
         file.write(page.encode(errors="backslashreplace"))
 
 
-def fragment(result: Any) -> str:
-    parts = list(sections(result, NOTEBOOK_ROWS))
-    return _template("fragment.html").render(sections=parts, most=NOTEBOOK_ROWS, svg=None)
-
-
 def _all_sections(table: DecisionTable, results: Sequence[Any]) -> Iterator[Section]:
     """The results, with the regions of the first that has attributes, and last the columns."""
     has_regions = False
     for result in results:
-        yield from sections(result, PAGE_ROWS)
+        yield from html_sections(result, PAGE_ROWS)
         if isinstance(result, Reduct | RuleSet) and not has_regions:
             has_regions = True
             if table.decision is None or not {*result.attributes} <= {*table.attributes}:
                 raise InputError("A result is not of this table. Pass the table that it came from.")
             yield regions_section(table, result.attributes)
-    yield from sections(table, PAGE_ROWS)
-
-
-def _svg(result: Any) -> str:
-    """The result's plot, whose text is text. matplotlib escapes it."""
-    import matplotlib
-    from matplotlib.figure import Figure
-
-    from roughgpu.report.plots import SIZE, plot
-
-    settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "roughgpu", "text.usetex": False}
-    with matplotlib.rc_context(settings), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has its own fonts
-        figure, text = Figure(SIZE, layout="constrained"), io.StringIO()
-        plot(result, figure.subplots())
-        figure.savefig(
-            text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        )
-    return "<svg" + text.getvalue().partition("<svg")[2]
-
-
-@cache
-def _template(name: str) -> Any:
-    import jinja2
-
-    loader = jinja2.FunctionLoader(_file)
-    return jinja2.Environment(
-        loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True
-    ).get_template(name)
-
-
-def _file(name: str) -> str:
-    return resources.files(__package__).joinpath(name).read_text("utf-8")
+    yield from html_sections(table, PAGE_ROWS)

@@ -1,27 +1,145 @@
-"""Lets a result show itself as HTML in a notebook, and as a plot."""
+"""The contract of every result: a dictionary, a frame, text and HTML, and for most a plot.
+
+A new result writes ``to_dict``, ``_frame_data`` and ``_sections``, and ``_draw`` if it has a plot.
+It holds host data only, so that it pickles, and loads without a GPU.
+"""
 
 import importlib.util
-from typing import Any
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from roughgpu.errors import require_extra
+from roughgpu.errors import InputError, require_extra
+from roughgpu.results import plots
+from roughgpu.results.html import as_html
+from roughgpu.results.sections import Section, as_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NOTEBOOK_ROWS = 20
 
 
 def require_report() -> None:
     require_extra("A report or plot", "report", ["jinja2", "matplotlib"])
 
 
-class Result:
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the result on matplotlib axes, by default those of a new figure. Returns them."""
-        require_report()
-        from roughgpu.report.plots import plot
+class Result(ABC):
+    _MAX_SHOWN: ClassVar[int] = 20
+    """The ``max_rows`` of ``repr``."""
 
-        return plot(self, ax)
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain data, which a command's ``--json`` prints.
+
+        Returns
+        -------
+        dict
+            Only what ``json.dumps`` takes. A value that JSON cannot hold is given as its text.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+        >>> rg.reduce(table).to_dict()["attributes"]
+        ['x0']
+        """
+
+    @abstractmethod
+    def _frame_data(self) -> Any:
+        """The columns by name, or the rows as dictionaries, from which pandas makes the frame."""
+
+    @abstractmethod
+    def _sections(self, max_rows: int) -> Iterable[Section]:
+        """The printout. A list that may be long needs no more than ``max_rows`` entries."""
+
+    def _html_sections(self, max_rows: int) -> Iterable[Section]:
+        """What HTML shows, which may be more than a terminal has room for."""
+        return self._sections(max_rows)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The result as a pandas frame. The help of its class says what a row is.
+
+        Returns
+        -------
+        pandas.DataFrame
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+        >>> rg.all_reducts(table).to_frame()
+          attributes  length
+        0      (x0,)       1
+        """
+        import pandas as pd
+
+        return pd.DataFrame(self._frame_data(), copy=False)
+
+    def to_text(self, max_rows: int | None = None) -> str:
+        """The printout, which unlike ``print(result)`` does not shorten long lists.
+
+        Parameters
+        ----------
+        max_rows : int, optional
+            The most entries to show of a long list, such as rules or steps; all by default.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+        >>> print(rg.induce_rules(table).to_text(1))
+        2 certain rules for 'y', by covering; the first is shown
+          rows  confidence  rule
+             1      1.0000  IF x0 = 0 THEN y = no
+        """
+        sections = self._sections(sys.maxsize if max_rows is None else max_rows)
+        return "\n\n".join(map(as_text, sections))
+
+    def __repr__(self) -> str:
+        return self.to_text(self._MAX_SHOWN)
 
     def _repr_html_(self) -> str | None:
-        """Without Jinja2 there is none, and a notebook shows the text."""
+        """The HTML for a notebook. Without Jinja2 there is none, and a notebook shows the text."""
         if not importlib.util.find_spec("jinja2"):
             return None
-        from roughgpu.report.page import fragment
+        return as_html(self._html_sections(NOTEBOOK_ROWS), NOTEBOOK_ROWS)
 
-        return fragment(self)
+
+class PlottedResult(Result):
+    @abstractmethod
+    def _draw(self, ax: Any) -> None: ...
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the result with matplotlib, which comes with the ``report`` extra.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on; by default, those of a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+        >>> from matplotlib.figure import Figure
+        >>> rg.reduce(table).plot(Figure().subplots()).get_xlabel()
+        'step of the search'
+        """
+        require_report()
+        return plots.plot(self._draw, ax)
+
+
+def html_sections(result: Any, max_rows: int) -> Iterable[Section]:
+    if not isinstance(result, Result):
+        raise InputError(f"A report cannot show a {type(result).__name__}.")
+    return result._html_sections(max_rows)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roughgpu.approximations.definition import approximations
 from roughgpu.columns.domain import Domain
 from roughgpu.errors import InputError
 from roughgpu.formatting import format_size
@@ -51,6 +52,7 @@ class RuleGroups:
         order = np.lexsort([*narrowest[::-1], classes, weights])
         rows, self.classes, self.weights = rows[order], classes[order], weights[order].astype(COUNT)
         self._blocks = blocks[rows]
+        self._block_sizes = np.bincount(self._blocks)
 
         words = np.zeros((bitsets.n_words(len(rows)), starts[-1] + 1), bitsets.WORD)
         places, bits = np.divmod(np.arange(len(rows), dtype=np.uint64), np.uint64(64))
@@ -69,11 +71,9 @@ class RuleGroups:
 
     def approximation(self, number: int, upper: bool) -> HostArray:
         """The groups of a class's lower or upper approximation."""
-        in_class = self.classes == number
-        is_marked = np.zeros(int(self._blocks.max()) + 1, bool)
-        is_marked[self._blocks[in_class if upper else ~in_class]] = True
-        inside = is_marked[self._blocks] if upper else ~is_marked[self._blocks]
-        return bitsets.packed(inside[None])[0]
+        inside = np.bincount(self._blocks[self.classes == number], minlength=len(self._block_sizes))
+        in_lower, in_upper = approximations(inside, self._block_sizes - inside)
+        return bitsets.packed((in_upper if upper else in_lower)[self._blocks][None])[0]
 
 
 def _spans(attribute: int, domain: Domain) -> list[Span]:

@@ -1,31 +1,29 @@
-"""A collection of rules, with their measures, that predicts. It holds host data only."""
+"""A collection of rules, with their measures, that predicts."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from roughgpu.columns.domain import condition
 from roughgpu.encoding.new_rows import NewRows
 from roughgpu.errors import InputError, check_integer, unknown_name_error
-from roughgpu.formatting import (
-    format_fraction,
-    format_table,
-    json_value,
-    pluralize,
-    truncation_note,
-)
+from roughgpu.formatting import escape, format_fraction, json_value, pluralize, truncation_note
+from roughgpu.results import plots
 from roughgpu.results.base import Result
+from roughgpu.results.collection import MeasuredSequence
+from roughgpu.results.sections import Section
+from roughgpu.rules import storing
 from roughgpu.rules.rule import MEASURES, Rule, Schema
+from roughgpu.utils.files import atomic_write
 from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import HostArray
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-MAX_SHOWN = 10
+ENDINGS = (".txt", ".csv", ".sql")
 WAYS = ("rules", "vote", "partial match", "largest class")
 """How a row may get its class, in the order of ``matching``."""
 
@@ -37,117 +35,240 @@ def class_array(classes: Sequence[Any]) -> HostArray:
     return plain if is_plain and (plain := np.array(classes)).tolist() == list(labels) else labels
 
 
-@public
-class Explanation(NamedTuple):
+class _ExplanationFields(NamedTuple):
     label: Any
     way: str
-    """``rules`` that agree, a ``vote`` if not, a ``partial match``, or the ``largest class``."""
     rules: "RuleSet"
-    """Those that voted."""
     failed: tuple[tuple[str, ...], ...]
-    """For each, the attributes whose conditions the row fails."""
+
+
+@public
+class Explanation(Result, _ExplanationFields):
+    """The rules behind one prediction, from :meth:`RuleSet.explain`.
+
+    It is a named tuple. ``to_frame`` gives each rule with its ``vote`` and what ``failed``.
+
+    Attributes
+    ----------
+    label : object
+        The predicted class.
+    way : {"rules", "vote", "partial match", "largest class"}
+        Whether the matching rules agreed or voted, or no rule matched wholly or at all.
+    rules : RuleSet
+        The rules that voted.
+    failed : tuple of tuple of str
+        For each of those rules, the attributes whose conditions the row fails.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+    >>> rules = rg.induce_rules(table)
+    >>> rules.explain([[1, "a"]])
+    y = yes, by rules
+      1 vote: IF x0 = 1 THEN y = yes
+    """
+
+    _MAX_SHOWN = sys.maxsize
 
     def to_dict(self) -> dict[str, Any]:
-        pairs = zip(self.rules, self.failed, strict=True)
         rules = [
-            rule.to_dict() | {"vote": 1 if failed else rule.vote, "failed": list(failed)}
-            for rule, failed in pairs
+            r.to_dict() | {"vote": n, "failed": list(failed)} for r, n, failed in self._votes()
         ]
         return {"prediction": json_value(self.label), "by": self.way, "rules": rules}
 
-    def __repr__(self) -> str:
-        lines = [f"{condition(self.rules.decision, self.label)}, by {self.way}"]
-        for rule, failed in zip(self.rules, self.failed, strict=True):
+    def _frame_data(self) -> dict[str, Sequence[Any]]:
+        votes = [vote for _, vote, _ in self._votes()]
+        return {**self.rules._frame_data(), "vote": votes, "failed": self.failed}
+
+    def _sections(self, max_rows: int) -> Iterator[Section]:
+        items = []
+        for rule, vote, failed in self._votes()[:max_rows]:
             but = f", but for {', '.join(map(repr, failed))}" if failed else ""
-            lines.append(f"  {pluralize(1 if failed else rule.vote, 'vote')}: {rule}{but}")
-        return "\n".join(lines)
+            items.append(f"{pluralize(vote, 'vote')}: {rule}{but}")
+        title = f"{condition(self.rules.decision, self.label)}, by {self.way}"
+        yield Section(title + truncation_note(len(self.rules), max_rows), items=items)
+
+    def _votes(self) -> list[tuple[Rule, int, tuple[str, ...]]]:
+        pairs = zip(self.rules, self.failed, strict=True)
+        return [(rule, 1 if failed else rule.vote, failed) for rule, failed in pairs]
 
 
 @public
 @dataclass(frozen=True, repr=False)
-class RuleSet(Sequence[Rule], Result):
-    """Rules, at first those that get most rows right. Any part of it is a ``RuleSet`` too.
+class RuleSet(MeasuredSequence[Rule]):
+    """Decision rules that predict, from :func:`induce_rules` or :func:`load_rules`.
 
-    New rows are a frame, an array or a path, for which there are the options of a file's layout,
-    ``date_order`` and ``missing``.
+    It is a sequence of :class:`Rule`, at first with those that get most rows right. A slice, some
+    positions or a mask gives a collection of the same class, as do ``filter`` and ``sort``.
+    ``to_frame`` gives each rule's ``conditions``, ``class``, ``length`` and measures. ``measure``
+    and ``sort`` take ``class_coverage`` too.
+
+    Attributes
+    ----------
+    schema : Schema
+        What the rules know about their table, by which new rows are read.
+    rules : tuple of Rule
+        The rules.
+    method : str
+        The method that induced them.
+    kind : {"certain", "possible"}
+        Whether they describe the lower or the upper approximations of the classes.
+    backend : str or None
+        The backend that induced them, or ``None`` if they were loaded.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+    >>> rules = rg.induce_rules(table)
+    >>> rules
+    2 certain rules for 'y', by covering
+      rows  confidence  rule
+         1      1.0000  IF x0 = 0 THEN y = no
+         1      1.0000  IF x0 = 1 THEN y = yes
     """
+
+    _MEASURES = (*MEASURES, "class_coverage")
 
     schema: Schema
     rules: tuple[Rule, ...]
     method: str
     kind: str
     backend: str | None = field(default=None, compare=False)
-    """What induced them, unless they were loaded."""
 
     @property
     def attributes(self) -> tuple[str, ...]:
+        """The attributes over which the rules were induced, whether or not a rule uses them.
+
+        Returns
+        -------
+        tuple of str
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+        >>> rules = rg.induce_rules(table)
+        >>> rules.attributes
+        ('x0', 'x1')
+        """
         return self.schema.attributes
 
     @property
     def decision(self) -> str:
+        """The name of the decision.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+        >>> rules = rg.induce_rules(table)
+        >>> rules.decision
+        'y'
+        """
         return self.schema.decision
 
     @property
     def classes(self) -> tuple[Any, ...]:
-        return self.schema.classes
+        """The classes, in the order of the columns of :meth:`predict_proba`.
 
-    @property
-    def title(self) -> str:
-        return (
-            f"{pluralize(len(self), f'{self.kind} rule')} for {self.decision!r}, by {self.method}"
-        )
+        Returns
+        -------
+        tuple
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+        >>> rules = rg.induce_rules(table)
+        >>> rules.classes
+        ('no', 'yes')
+        """
+        return self.schema.classes
 
     def __len__(self) -> int:
         return len(self.rules)
 
-    @overload
-    def __getitem__(self, index: int) -> Rule: ...
-    @overload
-    def __getitem__(self, index: slice | Iterable[Any]) -> "RuleSet": ...
-    def __getitem__(self, index: Any) -> Any:
-        """One rule; or those of a slice, of some positions, or of a truth value for each."""
+    def __iter__(self) -> Iterator[Rule]:
+        return iter(self.rules)
+
+    def _member(self, position: int) -> Rule:
+        return self.rules[position]
+
+    def _take(self, index: Any) -> Self:
         if isinstance(index, slice):
             return replace(self, rules=self.rules[index])
-        if not isinstance(index, Iterable):
-            return self.rules[index]
-        if hasattr(index, "sort_index") and getattr(index, "dtype", None) == np.bool_:
-            index = index.sort_index()  # from a frame of the rules that has been sorted
-        positions = np.arange(len(self))[list(index)]
-        return replace(self, rules=tuple(self.rules[position] for position in positions))
+        return replace(self, rules=tuple(self.rules[i] for i in np.arange(len(self))[list(index)]))
 
-    def filter(self, wanted: Callable[[Rule], Any]) -> "RuleSet":
-        return replace(self, rules=tuple(filter(wanted, self.rules)))
+    def _measure(self, name: str) -> HostArray:
+        return np.array([len(r.codes) if name == "length" else getattr(r, name) for r in self])
 
-    def sort(self, by: str, descending: bool = True) -> "RuleSet":
-        """The rules in the order of a measure, or of their ``length``."""
-        if by not in (*MEASURES, "length"):
-            raise unknown_name_error("measure", by, (*MEASURES, "length"))
-
-        def key(rule: Rule) -> float:
-            return len(rule.codes) if by == "length" else getattr(rule, by)
-
-        return replace(self, rules=tuple(sorted(self.rules, key=key, reverse=descending)))
-
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        rows = [
-            (rule.premise, rule.label, len(rule.codes), *(getattr(rule, m) for m in MEASURES))
-            for rule in self.rules
-        ]
-        return pd.DataFrame(rows, columns=["conditions", "class", "length", *MEASURES])
+    def _frame_data(self) -> dict[str, list[Any]]:
+        rules = {"conditions": [r.premise for r in self], "class": [r.label for r in self]}
+        return rules | {name: self._measure(name).tolist() for name in ("length", *MEASURES)}
 
     def predict(self, rows: Any, **options: Any) -> HostArray:
-        """The class of each row."""
+        """Predict the class of each new row, by the votes of the rules that match it.
+
+        If none matches, the nearest partial matches vote. Failing those, the largest class wins.
+
+        Parameters
+        ----------
+        rows : frame, array-like or path-like
+            New rows, with their raw values.
+        **options
+            For a file, the options of its layout, as in :func:`read_table`; and ``date_order`` and
+            ``missing``.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+        >>> rules = rg.induce_rules(table)
+        >>> rules.predict([[1, "a"], [0, "a"]]).tolist()
+        ['yes', 'no']
+        """
         return self._judged(self.schema.transform(rows, **options))[0]
 
     def predict_proba(self, rows: Any, **options: Any) -> HostArray:
-        """By row and class, the share of the votes; or of the table's rows, if no rule votes."""
+        """Give each class's fraction of the votes for each new row.
+
+        If no rule votes, the fractions are those of the classes in the table.
+
+        Parameters
+        ----------
+        rows : frame, array-like or path-like
+            New rows, with their raw values.
+        **options
+            For a file, the options of its layout, as in :func:`read_table`; and ``date_order`` and
+            ``missing``.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+        >>> rules = rg.induce_rules(table)
+        >>> rules.predict_proba([[1, "a"]]).tolist()
+        [[0.0, 1.0]]
+        """
         from roughgpu.rules.voting import votes
 
-        shares = votes(self.schema, self.rules, self.schema.transform(rows, **options), True).shares
-        assert shares is not None
-        return shares
+        tally = votes(self.schema, self.rules, self.schema.transform(rows, **options), True)
+        assert tally.shares is not None
+        return tally.shares
 
     def _judged(self, rows: NewRows) -> tuple[HostArray, HostArray]:
         """The class of each row, and the position in ``WAYS`` of how it came about."""
@@ -157,7 +278,30 @@ class RuleSet(Sequence[Rule], Result):
         return class_array(self.classes)[winners], ways
 
     def explain(self, rows: Any, row: int = 0, **options: Any) -> Explanation:
-        """The rules behind the prediction for one of some rows, by its position from 0."""
+        """Find the rules behind the prediction for one new row.
+
+        Parameters
+        ----------
+        rows : frame, array-like or path-like
+            New rows, with their raw values.
+        row : int, default 0
+            The position among them of the row to explain.
+        **options
+            For a file, the options of its layout, as in :func:`read_table`; and ``date_order`` and
+            ``missing``.
+
+        Returns
+        -------
+        Explanation
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+        >>> rules = rg.induce_rules(table)
+        >>> rules.explain([[0, "a"], [1, "a"]], 1).label
+        'yes'
+        """
         new = self.schema.transform(rows, **options)
         if not new.n_rows:
             raise InputError("There is no row to explain. Give at least one.")
@@ -165,28 +309,71 @@ class RuleSet(Sequence[Rule], Result):
         only = {
             name: (codes, indices[row : row + 1]) for name, (codes, indices) in new.columns.items()
         }
-        (label,), (way,) = (found.tolist() for found in self._judged(NewRows(1, only, ())))
-        own = {name: codes[indices[0]] for name, (codes, indices) in only.items()}
-        failed = [tuple(a for a, low, high in r.codes if not low <= own[a] <= high) for r in self]
-        near = [i for i, some in enumerate(failed) if len(some) < max(len(self.rules[i].codes), 1)]
-        fewest = min((len(failed[i]) for i in near), default=0)
-        voters = [i for i in near if len(failed[i]) == fewest]
+        (label,), (way,) = (array.tolist() for array in self._judged(NewRows(1, only, ())))
+        code = {name: codes[indices[0]] for name, (codes, indices) in only.items()}
+        failed = [tuple(a for a, low, high in r.codes if not low <= code[a] <= high) for r in self]
+        near = [i for i, rule in enumerate(self) if len(failed[i]) < max(len(rule.codes), 1)]
+        min_failed = min((len(failed[i]) for i in near), default=0)
+        voters = [i for i in near if len(failed[i]) == min_failed]
         return Explanation(label, WAYS[way], self[voters], tuple(failed[i] for i in voters))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the rules as JSON, for :func:`load_rules`."""
-        from roughgpu.rules.storing import save
+        """Write the rules as JSON, which :func:`load_rules` of any later release reads.
 
-        save(self, path)
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+        >>> rules = rg.induce_rules(table)
+        >>> import pathlib, tempfile
+        >>> folder = tempfile.TemporaryDirectory()
+        >>> path = pathlib.Path(folder.name, "rules.json")
+        >>> rules.save(path)
+        >>> path.exists()
+        True
+        >>> folder.cleanup()
+        """
+        storing.save(path, self.schema, self.rules, self.method, self.kind)
 
     def export(self, path: str | os.PathLike[str], table: str | Sequence[str] = "data") -> None:
-        """Write the rules as ``.txt``, ``.csv`` or ``.sql``, by the path's ending.
+        """Write the rules for people or for other programs.
 
-        ``table`` is the one that the SQL reads, as in :meth:`to_sql`.
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write. Its ending, ``.txt``, ``.csv`` or ``.sql``, chooses the format.
+        table : str or sequence of str, default "data"
+            The table that the SQL reads, as in :meth:`to_sql`.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+        >>> rules = rg.induce_rules(table)
+        >>> import pathlib, tempfile
+        >>> folder = tempfile.TemporaryDirectory()
+        >>> path = pathlib.Path(folder.name, "rules.txt")
+        >>> rules.export(path)
+        >>> path.read_text().splitlines()[0]
+        "2 certain rules for 'y', by covering"
+        >>> folder.cleanup()
         """
-        from roughgpu.rules.exporting import export
+        from roughgpu.writers.delimited import write_columns
 
-        export(self, path, table)
+        path = Path(os.path.expanduser(path))
+        if (ending := path.suffix.lower()) not in ENDINGS:
+            raise unknown_name_error("ending of the file", path.suffix, ENDINGS)
+        with atomic_write(path) as file:
+            if ending == ".csv":
+                write_columns(file, {name: (c, None) for name, c in self._frame_data().items()})
+            else:
+                text = self.to_sql(table) if ending == ".sql" else self.to_text() + "\n"
+                file.write(text.encode(errors="backslashreplace"))
 
     def to_sql(self, table: str | Sequence[str] = "data") -> str:
         """A query that gives each row of a table with its ``prediction``.
@@ -217,16 +404,6 @@ class RuleSet(Sequence[Rule], Result):
 
         return query(self.schema, self.rules, table)
 
-    def to_text(self, most: int | None = None) -> str:
-        """The printout, with every rule or the first few."""
-        title = self.title + truncation_note(len(self), most)
-        rows = [
-            (f"{r.correct:,}", format_fraction(r.confidence), str(r)) for r in self.rules[:most]
-        ]
-        return "\n".join(
-            [title, *(format_table([("rows", "confidence", "rule"), *rows], ">><") if rows else ())]
-        )
-
     def to_dict(self) -> dict[str, Any]:
         return {
             "count": len(self),
@@ -239,5 +416,57 @@ class RuleSet(Sequence[Rule], Result):
             "backend": self.backend,
         }
 
-    def __repr__(self) -> str:
-        return self.to_text(MAX_SHOWN)
+    def _title(self) -> str:
+        count = pluralize(len(self), f"{self.kind} rule")
+        return f"{count} for {self.decision!r}, by {self.method}"
+
+    def _sections(self, max_rows: int) -> Iterator[Section]:
+        rows = [(f"{r.correct:,}", format_fraction(r.confidence), str(r)) for r in self[:max_rows]]
+        yield Section(self._title(), [("rows", "confidence", "rule"), *rows], ">><", len(self))
+
+    def _html_sections(self, max_rows: int) -> Iterator[Section]:
+        rows: list[Sequence[str]] = [
+            ("if", "then", "length", "rows", "support", "confidence", "lift")
+        ]
+        for rule in self[:max_rows]:
+            counts = str(len(rule.codes)), f"{rule.correct:,}"
+            fractions = map(format_fraction, (rule.support, rule.confidence))
+            rows.append((rule.premise, escape(rule.label), *counts, *fractions, f"{rule.lift:.3f}"))
+        used = f"They use: {', '.join(map(escape, self.schema.domains)) or 'no attribute'}."
+        yield Section(self._title(), rows, "<<>>>>>", len(self), caption=used, draw=self._draw)
+
+    def _draw(self, ax: Any) -> None:
+        counts, marker = np.sort(self.measure("correct"))[::-1], "." if len(self) <= 100 else ""
+        ax.plot(range(1, len(self) + 1), counts, color=plots.MAIN, marker=marker)
+        ax.set(
+            xlabel="rules, the broadest first", ylabel="rows that a rule gets right", ylim=(0, None)
+        )
+        ax.locator_params(integer=True)
+
+
+def load_rules(path: str | os.PathLike[str]) -> RuleSet:
+    """Read the rules that :meth:`RuleSet.save` wrote, in this or any earlier release.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file to read.
+
+    Returns
+    -------
+    RuleSet
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+    >>> rules = rg.induce_rules(table)
+    >>> import pathlib, tempfile
+    >>> folder = tempfile.TemporaryDirectory()
+    >>> path = pathlib.Path(folder.name, "rules.json")
+    >>> rules.save(path)
+    >>> list(rg.load_rules(path))
+    [IF x0 = 0 THEN y = no, IF x0 = 1 THEN y = yes]
+    >>> folder.cleanup()
+    """
+    return RuleSet(*storing.load(path))

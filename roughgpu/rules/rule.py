@@ -39,58 +39,253 @@ class Condition(NamedTuple):
 @public
 @dataclass(frozen=True, repr=False)
 class Rule:
+    """One decision rule, with its measures on the table that it was induced from.
+
+    Attributes
+    ----------
+    schema : Schema
+        What the rules of one set know about their table.
+    codes : tuple of Condition
+        The conditions as ranges of codes. ``conditions`` gives them as values.
+    class_number : int
+        The position of the rule's class in ``RuleSet.classes``.
+    matched : int
+        The number of rows that meet the conditions, by weight.
+    correct : int
+        The number of matched rows that have the rule's class, by weight.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+    >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+    >>> rule = rg.induce_rules(table)[0]
+    >>> rule
+    IF x0 = 0 THEN y = no
+    """
+
     schema: Schema = field(compare=False)
     codes: tuple[Condition, ...]
     class_number: int
     matched: int
-    """The rows of the table that meet the conditions."""
     correct: int
-    """Those of them that have the rule's class."""
 
     @property
     def conditions(self) -> dict[str, Any]:
-        """For each attribute, its value, an ``Interval``, or ``None`` for a missing cell."""
-        found = {}
+        """For each attribute, its value, an ``Interval``, or ``None`` for a missing cell.
+
+        Returns
+        -------
+        dict
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+        >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+        >>> rule = rg.induce_rules(table)[0]
+        >>> rule.conditions
+        {'x0': 0}
+        """
+        values = {}
         for name, low, high in self.codes:
             first, last = (self.schema.domains[name].values[code] for code in (low, high))
-            found[name] = first if low == high else Interval(first.low, last.high)
-        return found
+            values[name] = first if low == high else Interval(first.low, last.high)
+        return values
 
     @property
     def label(self) -> Any:
+        """The class that the rule gives.
+
+        Returns
+        -------
+        object
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+        >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+        >>> rule = rg.induce_rules(table)[0]
+        >>> rule.label
+        'no'
+        """
         return self.schema.classes[self.class_number]
 
     @property
     def support(self) -> float:
+        """The correct rows, divided by all rows.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+        >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+        >>> rule = rg.induce_rules(table)[0]
+        >>> rule.support
+        0.25
+        """
         return self.correct / sum(self.schema.class_sizes)
 
     @property
     def confidence(self) -> float:
+        """The correct rows, divided by the matched rows: Pawlak's certainty factor.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+        >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+        >>> rule = rg.induce_rules(table)[0]
+        >>> rule.confidence
+        1.0
+        """
         return self.correct / self.matched
 
     @property
     def coverage(self) -> float:
+        """The matched rows, divided by all rows, as for an association rule.
+
+        For Pawlak's coverage factor, see :attr:`class_coverage`.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+        >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+        >>> rule = rg.induce_rules(table)[0]
+        >>> rule.coverage
+        0.25
+        """
         return self.matched / sum(self.schema.class_sizes)
 
     @property
+    def class_coverage(self) -> float:
+        """The correct rows, divided by the rows of the rule's class: Pawlak's coverage factor.
+
+        It says how much of its class a rule explains. :attr:`coverage` says how much of the whole
+        table the rule applies to, rightly or not.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+        >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+        >>> rule = rg.induce_rules(table)[0]
+        >>> rule.class_coverage
+        0.5
+        """
+        return self.correct / self.schema.class_sizes[self.class_number]
+
+    @property
     def lift(self) -> float:
+        """The confidence, divided by the fraction of all rows that have the rule's class.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+        >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+        >>> rule = rg.induce_rules(table)[0]
+        >>> rule.lift
+        2.0
+        """
         sizes = self.schema.class_sizes
         return self.correct * sum(sizes) / (self.matched * sizes[self.class_number])
 
     @property
     def laplace(self) -> float:
+        """Laplace's estimate of the confidence: (correct + 1) / (matched + classes).
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+        >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+        >>> rule = rg.induce_rules(table)[0]
+        >>> rule.laplace
+        0.6666666666666666
+        """
         return (self.correct + 1) / (self.matched + len(self.schema.classes))
 
     @property
     def vote(self) -> int:
-        """Where it matches: its correct rows times its confidence, rounded up to be exact."""
+        """The rule's vote on a row that it matches: correct rows times confidence, rounded up.
+
+        Returns
+        -------
+        int
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+        >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+        >>> rule = rg.induce_rules(table)[0]
+        >>> rule.vote
+        1
+        """
         return -(-(self.correct**2) // self.matched)
 
     @property
     def premise(self) -> str:
+        """The conditions as text, or ``"always"`` if there is none.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+        >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+        >>> rule = rg.induce_rules(table)[0]
+        >>> rule.premise
+        'x0 = 0'
+        """
         return " AND ".join(condition(*pair) for pair in self.conditions.items()) or "always"
 
     def to_dict(self) -> dict[str, Any]:
+        """The rule's text, conditions, class and measures as plain data for JSON.
+
+        Returns
+        -------
+        dict
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+        >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+        >>> rule = rg.induce_rules(table)[0]
+        >>> rule.to_dict()["rule"]
+        'IF x0 = 0 THEN y = no'
+        """
         conditions = {name: json_value(value) for name, value in self.conditions.items()}
         measures = {name: getattr(self, name) for name in MEASURES}
         return {

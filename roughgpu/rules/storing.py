@@ -4,31 +4,34 @@ import itertools
 import json
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 from roughgpu.columns import centuries
 from roughgpu.columns.domain import Domain, ParseSettings, intervals
 from roughgpu.errors import InputError
-from roughgpu.rules.results import RuleSet
 from roughgpu.rules.rule import Condition, Rule, Schema
 from roughgpu.rules.stored_values import restored, stored
 from roughgpu.utils.files import atomic_write
 
 T = TypeVar("T")
+Fields = tuple[Schema, tuple[Rule, ...], str, str]
+"""The schema, rules, method and kind of a ``RuleSet``."""
 
 FORMAT, VERSION = "roughgpu rules", 2
 """Version 2 adds ``missing_by_column`` and units, without which a reader would misread new rows."""
 DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
-def save(rules: RuleSet, path: str | os.PathLike[str]) -> None:
-    schema = rules.schema
+def save(
+    path: str | os.PathLike[str], schema: Schema, rules: Sequence[Rule], method: str, kind: str
+) -> None:
     content = {
         "format": FORMAT,
         "version": VERSION,
-        "method": rules.method,
-        "kind": rules.kind,
+        "method": method,
+        "kind": kind,
         "decision": schema.decision,
         "classes": list(map(stored, schema.classes)),
         "class_sizes": schema.class_sizes,
@@ -48,8 +51,8 @@ def save(rules: RuleSet, path: str | os.PathLike[str]) -> None:
         file.write(json.dumps(content, allow_nan=False).encode() + b"\n")
 
 
-def load_rules(path: str | os.PathLike[str]) -> RuleSet:
-    """The rules in a file that ``RuleSet.save`` wrote."""
+def load(path: str | os.PathLike[str]) -> Fields:
+    """Read a file that ``save`` wrote."""
     try:
         content = json.loads(Path(os.path.expanduser(path)).read_bytes())
         _check(content["format"] == FORMAT, "it holds something else")
@@ -101,7 +104,7 @@ def _domain(content: Any) -> Domain:
     return Domain(values, numeric, cuts, fill, spellings, content["style"], unit)
 
 
-def _rules(content: Any) -> RuleSet:
+def _rules(content: Any) -> Fields:
     by_column = content["missing_by_column"] if content["version"] > 1 else {}
     schema = Schema(
         attributes=tuple(_as(str, name) for name in _distinct(content["attributes"])),
@@ -123,7 +126,7 @@ def _rules(content: Any) -> RuleSet:
         min(schema.class_sizes) > 0 and sum(schema.class_sizes) < 2**31, "a class has a bad size"
     )
     rules = tuple(_rule(schema, rule) for rule in _as(list, content["rules"]))
-    return RuleSet(schema, rules, _as(str, content["method"]), _as(str, content["kind"]))
+    return (schema, rules, _as(str, content["method"]), _as(str, content["kind"]))
 
 
 def _rule(schema: Schema, content: Any) -> Rule:

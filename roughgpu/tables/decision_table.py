@@ -18,7 +18,10 @@ from roughgpu.formatting import pluralize
 from roughgpu.readers import options as file_options
 from roughgpu.readers.files import file_source, is_remote
 from roughgpu.readers.options import ReadOptions
+from roughgpu.results.base import Result
+from roughgpu.results.sections import Section, note_sections
 from roughgpu.tables import subtables
+from roughgpu.tables.description import columns_section, table_facts
 from roughgpu.tables.origin import Origin, Reopen, origin_of
 from roughgpu.utils.pickles import public, upgrade_table
 from roughgpu_kernels.table import to_host
@@ -29,7 +32,7 @@ if TYPE_CHECKING:
 
 @public
 @dataclass(frozen=True, eq=False, repr=False)
-class DecisionTable(FittedTable):
+class DecisionTable(FittedTable, Result):
     """An immutable table of condition attributes and a decision, held as integer codes.
 
     Make one with :func:`read_table`, :meth:`from_frame`, :meth:`from_arrays` or :meth:`from_dask`.
@@ -380,9 +383,32 @@ class DecisionTable(FittedTable):
         1  >= 30       1  yes
         2    NaN       4   no
         """
+        return self._frame_data()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The table's shape and how each column was read, as ``roughgpu info --json`` gives them.
+
+        Returns
+        -------
+        dict
+            Plain data for JSON, without the rows. For shards, missing cells are not counted.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+        >>> table.to_dict()["classes"]
+        ['no', 'yes']
+        """
+        return table_facts(self)
+
+    def _frame_data(self) -> "pd.DataFrame":
         from roughgpu.tables.decoding import to_frame
 
         return to_frame(self._in_one_piece("to_frame"))
+
+    def _sections(self, max_rows: int) -> list[Section]:
+        return [columns_section(self.to_dict(), max_rows), *note_sections(self.notes)]
 
     def _in_one_piece(self, method: str) -> "DecisionTable":
         if isinstance(self.encoded, ShardedTable):

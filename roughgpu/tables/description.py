@@ -1,46 +1,49 @@
-"""How each column of a table was read, as plain data."""
+"""How each column of a table was read, as plain data and as a section."""
 
 from typing import Any
 
 from roughgpu.columns.domain import ColumnReading, condition
-from roughgpu.formatting import escape, json_value
-from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.distributed.table import ShardedTable
+from roughgpu.encoding.table_encoder import FittedTable
+from roughgpu.formatting import escape, json_value, pluralize
+from roughgpu.results.sections import Section
 
 
-def table_facts(table: DecisionTable) -> dict[str, Any]:
-    positions = {name: a for a, name in enumerate(table.attributes)}
+def table_facts(table: FittedTable) -> dict[str, Any]:
+    encoder = table.encoder
+    positions = {name: a for a, name in enumerate(encoder.attributes)}
+    classes = () if encoder.decision is None else encoder.domains[encoder.decision].values
     return {
-        "rows": table.n_rows,
+        "rows": table.encoded.n_rows,
         "total_weight": table.total_weight,
-        "attributes": list(table.attributes),
-        "decision": table.decision,
-        "classes": list(map(json_value, table.classes)),
+        "attributes": list(encoder.attributes),
+        "decision": encoder.decision,
+        "classes": list(map(json_value, classes)),
         "bytes": table.encoded.nbytes,
         "columns": [_column_facts(table, column, positions) for column in table.columns],
     }
 
 
 def _column_facts(
-    table: DecisionTable, column: ColumnReading, positions: dict[str, int]
+    table: FittedTable, column: ColumnReading, positions: dict[str, int]
 ) -> dict[str, Any]:
     facts: dict[str, Any] = column._asdict()
-    if (domain := table.domains.get(column.name)) is None:
+    if (domain := table.encoder.domains.get(column.name)) is None:
         return facts
-    n_values = len(domain.values) - domain.has_missing
-    n_missing = 0
-    if domain.has_missing:
+    n_values, n_missing = domain.n_known, None if domain.has_missing else 0
+    if domain.has_missing and not isinstance(table.encoded, ShardedTable):
         n_missing = int((table.encoded.host_column(positions[column.name]) == n_values).sum())
     if domain.fill is not None:
         facts["why"] += f"; missing cells filled as {condition(column.name, domain.fill)}"
     facts |= {"values": n_values, "missing": domain.has_missing, "missing_cells": n_missing}
     if domain.cuts is None:
         return facts | {"kind": "numeric" if domain.numeric else "nominal"}
-    cuts, bins = list(map(json_value, domain.cuts)), table.conditions(column.name)[:n_values]
-    return facts | {"kind": "binned", "cuts": cuts, "bins": list(bins)}
+    bins = [condition(column.name, interval) for interval in domain.values[:n_values]]
+    return facts | {"kind": "binned", "cuts": list(map(json_value, domain.cuts)), "bins": bins}
 
 
 def column_cells(facts: dict[str, Any]) -> list[tuple[str, ...]]:
-    """A header, and a row for each column."""
+    """The rows to display: a header, and one for each column."""
     display_rows: list[tuple[str, ...]] = [("column", "role", "kind", "values", "missing", "why")]
     for column in facts["columns"]:
         counts = (
@@ -50,3 +53,13 @@ def column_cells(facts: dict[str, Any]) -> list[tuple[str, ...]]:
             (escape(column["name"]), column["role"], column.get("kind", ""), *counts, column["why"])
         )
     return display_rows
+
+
+def columns_section(facts: dict[str, Any], max_rows: int) -> Section:
+    cuts = ["cut at", *(", ".join(map(str, column.get("cuts", ()))) for column in facts["columns"])]
+    rows = [(*row, text) for row, text in zip(column_cells(facts), cuts, strict=True)]
+    size = (
+        f"{pluralize(facts['rows'], 'row')} and {pluralize(len(facts['attributes']), 'attribute')}."
+    )
+    title = "How the columns were read"
+    return Section(title, rows[: max_rows + 1], "<<<>><<", len(rows) - 1, paragraphs=[size])

@@ -13,7 +13,6 @@ LAYERS = """
     approximations reducts rules clustering association ranking evaluation estimators report batch
     cli
 """.split()  # noqa: SIM905
-UPWARDS = {("results", "report")}
 
 
 def imported(path):
@@ -54,13 +53,10 @@ def test_every_part_has_its_place():
 @pytest.mark.parametrize("layer", LAYERS)
 def test_a_layer_imports_only_those_before_it(layer):
     used = {m.split(".")[1] for m in used_by(f"roughgpu.{layer}") if m.startswith("roughgpu.")}
-    later = used & {*LAYERS[LAYERS.index(layer) + 1 :]}
-    assert {(layer, other) for other in later} <= UPWARDS
+    assert not used & {*LAYERS[LAYERS.index(layer) + 1 :]}
 
 
-@pytest.mark.parametrize(
-    "package", [pytest.param("roughgpu", marks=pytest.mark.xfail), "roughgpu_kernels"]
-)
+@pytest.mark.parametrize("package", FOLDERS)
 def test_there_is_no_cycle_of_imports(package):
     graph = {user: used for user, used in GRAPH.items() if user.startswith(f"{package}.")}
     assert {*graphlib.TopologicalSorter(graph).static_order()} >= {*graph}

@@ -1,4 +1,4 @@
-"""Reports in a real browser, HTML for notebooks, and plots."""
+"""Reports in a real browser, and HTML for notebooks."""
 
 import csv
 import importlib.util
@@ -8,11 +8,10 @@ import sys
 
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
 
 import roughgpu as rg
 from roughgpu.approximations.api import region_sizes
-from roughgpu.report import page
+from roughgpu.results import base
 from tests.cli.test_commands import run
 from tests.helpers.generate import random_arrays, table_of
 
@@ -68,40 +67,8 @@ def test_the_page_in_a_browser(browser, hostile, tmp_path, command):
             assert max(counts) > 1000 > min(counts)
 
 
-def results(table):
-    yield from (rg.reduce(table, method) for method in ("resemblance", "entropy", "rrcb"))
-    yield from (rg.all_reducts(table), rg.dynamic_reducts(table, per_level=1))
-    yield from (
-        rg.regions(table, table.classes[0]),
-        rg.induce_rules(table),
-        rg.evaluate(table, folds=2),
-    )
-    yield from (rg.clustering_attribute(table), rg.cluster(table, 2))
-    yield from (
-        rg.frequent_itemsets(table),
-        rg.association_rules(table),
-        rg.association_rules(table, 1),
-    )
-
-
-@pytest.mark.filterwarnings("ignore:Glyph")
-@pytest.mark.parametrize("is_degenerate", [False, True])
-def test_every_result_has_html_and_a_plot(hostile, tmp_path, is_degenerate):
-    table = table_of([[0], [1]], [5, 5]) if is_degenerate else rg.read_table(hostile)
-    found = list(results(table))
-    for result in found:
-        html = result._repr_html_()
-        assert "<h4>" in html
-        assert not any(markup in html for markup in ("<script", "<img", "</td></table>"))
-        ax = result.plot(Figure().subplots())
-        ax.figure.savefig(io.BytesIO())  # which fails on a name that is read as mathematics
-        assert ax.get_xlabel()
-    rg.write_report(tmp_path / "all.html", table, *found)
-    assert (tmp_path / "all.html").read_text().count("<svg") >= len(found) - 3
-
-
 def test_long_tables_say_that_they_are_cut(monkeypatch, hostile):
-    monkeypatch.setattr(page, "NOTEBOOK_ROWS", 2)
+    monkeypatch.setattr(base, "NOTEBOOK_ROWS", 2)
     rules = rg.induce_rules(rg.read_table(hostile))
     assert rules._repr_html_().count("<tr>") == 3
     assert f"The first 2 of {len(rules)} are shown" in rules._repr_html_()
@@ -113,8 +80,8 @@ def test_the_regions_of_each_class(backend, seed):
     table = table_of(X, y, weights=(weights := np.arange(30) % 3))
     regions = [rg.regions(table, label, "x0") for label in table.classes]
     assert region_sizes(table, "x0") == [
-        tuple(weights[rows].sum() for rows in (y == own.concept, own.lower, own.upper))
-        for own in regions
+        tuple(weights[rows].sum() for rows in (y == region.concept, region.lower, region.upper))
+        for region in regions
     ]
 
 

@@ -11,7 +11,7 @@ from roughgpu.backends import dispatch
 from roughgpu.backends.config import Config, get_config
 from roughgpu.errors import InputError, check_integer, unknown_name_error
 from roughgpu.reducts import criteria
-from roughgpu.reducts.dynamic.results import DynamicReducts, Rates
+from roughgpu.reducts.dynamic.results import DynamicReducts, sampling_rates
 from roughgpu.reducts.dynamic.sampling import Sample, Sampler, bound_size, given_samples
 from roughgpu.reducts.enumeration.api import SEARCH_PASSES
 from roughgpu.tables.decision_table import DecisionTable
@@ -119,7 +119,7 @@ def dynamic_reducts(
         sampling=sampling,
         n_samples=len(family),
         stopped=stopped,
-        rates=Rates.of(family, table.total_weight),
+        rates=sampling_rates(family, table.total_weight),
         max_length=max_length,
         decision=decision,
         preserve=preserve,

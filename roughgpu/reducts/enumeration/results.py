@@ -1,4 +1,4 @@
-"""What the searches of this package hand back. They hold host data only."""
+"""All reducts, a shortest one, the discernibility function, and a verdict on attributes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,23 +10,22 @@ import numpy as np
 from roughgpu.formatting import (
     escape,
     format_names,
-    format_table,
     json_value,
     pluralize,
-    wrap,
 )
-from roughgpu.reducts.results import Witness, witness_dict
-from roughgpu.results.base import Result
+from roughgpu.reducts.results import KeptAttributes, Witness
+from roughgpu.results import plots
+from roughgpu.results.base import PlottedResult, Result
+from roughgpu.results.sections import Section, wrapped
 from roughgpu.utils.pickles import public
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.table import HostArray
 
-MAX_SHOWN = 20
 SETS_A_STEP = 1024
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AttributeSets(Sequence[tuple[str, ...]]):
+class AttributeSets(Sequence[tuple[str, ...]], Result):
     """Sets of attributes as tuples of names: the shortest first, and then in column order."""
 
     names: tuple[str, ...]
@@ -45,7 +44,7 @@ class AttributeSets(Sequence[tuple[str, ...]]):
     def __getitem__(self, index: slice) -> list[tuple[str, ...]]: ...
     def __getitem__(self, index: int | slice) -> Any:
         members = bitsets.unpacked(np.atleast_2d(self.sets[index]), len(self.names))
-        tuples = [tuple(compress(self.names, line)) for line in members.tolist()]
+        tuples = [tuple(compress(self.names, row)) for row in members.tolist()]
         return tuples if isinstance(index, slice) else tuples[0]
 
     def __iter__(self) -> Iterator[tuple[str, ...]]:
@@ -53,8 +52,8 @@ class AttributeSets(Sequence[tuple[str, ...]]):
             yield from self[start : start + SETS_A_STEP]
 
     def __contains__(self, attributes: Any) -> bool:
-        """In any order."""
-        if not isinstance(attributes, tuple | list | set | frozenset):
+        """Whether some names, in any order, are one of the sets."""
+        if not isinstance(attributes, tuple | list | set | frozenset | KeptAttributes):
             return False
         wanted = set(map(str, attributes))
         members = np.array([[name in wanted for name in self.names]], bool)
@@ -65,19 +64,31 @@ class AttributeSets(Sequence[tuple[str, ...]]):
 
     @property
     def occurrences(self) -> dict[str, int]:
-        """In how many of the sets each attribute is, the commonest first."""
+        """The number of sets that hold each attribute, the commonest first.
+
+        Returns
+        -------
+        dict of str to int
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+        >>> rg.all_reducts(table).occurrences
+        {'x0': 1, 'x1': 0}
+        """
         counts = bitsets.counts(self.sets, len(self.names))
         return {self.names[a]: int(counts[a]) for a in np.argsort(-counts, kind="stable")}
 
-    def _listing(self, separator: str) -> list[str]:
-        lines = [
-            line
-            for names in self[:MAX_SHOWN]
-            for line in wrap(separator.join(map(escape, names)) or "(no attribute)", "  ", "      ")
-        ]
-        if len(self) > MAX_SHOWN:
-            lines.append(f"  and {len(self) - MAX_SHOWN:,} more, which --json or a loop gives")
-        return lines
+    def _frame_data(self) -> dict[str, Any]:
+        return {"attributes": list(self), "length": bitsets.sizes(self.sets).astype(int)}
+
+    def _listing(self, separator: str, max_rows: int) -> list[str]:
+        texts = (separator.join(map(escape, names)) for names in self[:max_rows])
+        items = [wrapped(text or "(no attribute)", "      ") for text in texts]
+        if len(self) > max_rows:
+            items.append(f"and {len(self) - max_rows:,} more, which --json or a loop gives")
+        return items
 
     def _about(self) -> dict[str, Any]:
         return {"decision": self.decision, "preserve": self.preserve, "backend": self.backend}
@@ -85,10 +96,40 @@ class AttributeSets(Sequence[tuple[str, ...]]):
 
 @public
 @dataclass(frozen=True, eq=False, repr=False)
-class Reducts(AttributeSets, Result):
+class Reducts(AttributeSets, PlottedResult):
+    """The reducts that :func:`all_reducts` found.
+
+    It is a sequence of tuples of names, the shortest first and then in column order. ``to_frame``
+    gives the ``attributes`` and the ``length`` of each.
+
+    Attributes
+    ----------
+    names : tuple of str
+        All attributes of the table.
+    sets : ndarray of shape (n_sets, n_words)
+        The sets, with a bit for each of ``names``.
+    decision : str
+        The name of the decision.
+    preserve : str
+        The criterion that a reduct keeps, as in :func:`all_reducts`.
+    backend : str
+        The backend that did the work.
+    max_length : int or None
+        The most attributes that a reduct could have.
+    complete : bool
+        False if ``limit`` cut the list off, and more reducts exist.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+    >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+    >>> list(rg.all_reducts(table))
+    [('x0', 'x1')]
+    """
+
     max_length: int | None
     complete: bool
-    """False if ``limit`` cut the list off, and more reducts exist."""
 
     def to_dict(self) -> dict[str, Any]:
         facts = {"count": len(self), "complete": self.complete, "max_length": self.max_length}
@@ -98,55 +139,114 @@ class Reducts(AttributeSets, Result):
             "occurrences": self.occurrences,
         } | self._about()
 
-    @property
-    def title(self) -> str:
+    def _sections(self, max_rows: int) -> Iterator[Section]:
         title = f"{pluralize(len(self), 'reduct')} for {self.decision!r}"
         if self.max_length is not None:
             title += f" with at most {pluralize(self.max_length, 'attribute')}"
         title += f", preserving {self.preserve}"
-        return title if self.complete else f"{title}; cut off by the limit"
+        if not self.complete:
+            title += "; cut off by the limit"
+        yield Section(title, items=self._listing(", ", max_rows), draw=self._draw)
+        if rows := [(escape(name), f"{n:,}") for name, n in self.occurrences.items() if n]:
+            n_more = len(rows) - 3 * max_rows
+            more = [f"  and {n_more:,} more"] if n_more > 0 else []
+            shown = [("attribute", "in reducts"), *rows[: 3 * max_rows]]
+            yield Section("", shown, "<>", paragraphs=more)
 
-    def __repr__(self) -> str:
-        used = [(escape(name), f"{n:,}") for name, n in self.occurrences.items() if n]
-        table = format_table([("attribute", "in reducts"), *used[: 3 * MAX_SHOWN]], "<>")
-        more = [f"  and {len(used) - 3 * MAX_SHOWN:,} more"] if len(used) > 3 * MAX_SHOWN else []
-        return "\n".join([self.title, *self._listing(", "), *(["", *table, *more] if used else [])])
+    def _draw(self, ax: Any) -> None:
+        plots.bars(ax, self.occurrences, "reducts that have it", "attribute")
 
 
 @public
 @dataclass(frozen=True, eq=False, repr=False)
 class DiscernibilityFunction(AttributeSets):
-    """Its minimal clauses. A set preserves the criterion if it has an attribute of each."""
+    """The minimal clauses of the discernibility function.
+
+    A set of attributes preserves the criterion if it has an attribute of each clause. It is a
+    sequence of tuples of names, the shortest first and then in column order. ``to_frame`` gives the
+    ``attributes`` and the ``length`` of each.
+
+    Attributes
+    ----------
+    names : tuple of str
+        All attributes of the table.
+    sets : ndarray of shape (n_sets, n_words)
+        The sets, with a bit for each of ``names``.
+    decision : str
+        The name of the decision.
+    preserve : str
+        The criterion that a reduct keeps, as in :func:`all_reducts`.
+    backend : str
+        The backend that did the work.
+
+    References
+    ----------
+    A. Skowron and C. Rauszer, "The Discernibility Matrices and Functions in Information Systems".
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> rows = [[0, "a"], [1, "a"], [1, "b"], [1, "b"]]
+    >>> table = rg.DecisionTable.from_arrays(rows, ["no", "yes", "yes", "no"])
+    >>> list(rg.discernibility_function(table))
+    [('x0',), ('x1',)]
+    """
 
     def to_dict(self) -> dict[str, Any]:
         return {"clauses": list(map(list, self)), "count": len(self)} | self._about()
 
-    def __repr__(self) -> str:
+    def _sections(self, max_rows: int) -> Iterator[Section]:
+        size = pluralize(len(self), "clause")
         title = (
-            f"The discernibility function for {self.decision!r} has "
-            f"{pluralize(len(self), 'clause')}"
+            f"The discernibility function for {self.decision!r} has {size}. A reduct meets each."
         )
-        return "\n".join([f"{title}. A reduct meets each.", *self._listing(" or ")])
+        yield Section(title, items=self._listing(" or ", max_rows))
 
 
 @public
 @dataclass(frozen=True, repr=False)
-class ShortestReduct:
+class ShortestReduct(KeptAttributes):
+    """A reduct with the fewest attributes, from :func:`shortest_reduct`.
+
+    It has a length, iterates over its names, supports ``in``, and is taken wherever names are. It
+    is true even when it is empty. ``to_frame`` gives each kept ``attribute``, with the ``rows``,
+    ``values`` and ``classes`` of its witness, if there is one.
+
+    Attributes
+    ----------
+    attributes : tuple of str
+        The kept attributes, in column order.
+    proven : bool
+        Whether no reduct is shorter. It is false only if time ran out.
+    lower_bound : int
+        No reduct has fewer attributes than this.
+    proof : dict of str to Witness
+        Why each attribute is needed.
+    decision : str
+        The name of the decision.
+    preserve : str
+        The criterion that a reduct keeps, as in :func:`all_reducts`.
+    backend : str
+        The backend that did the work.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+    >>> rg.shortest_reduct(table)
+    A shortest reduct for 'y', proven: 1 attribute
+      x0
+    """
+
     attributes: tuple[str, ...]
     proven: bool
-    """Whether no reduct is shorter. False only if time ran out."""
     lower_bound: int
-    """No reduct has fewer attributes than this."""
     proof: dict[str, Witness]
     decision: str
     preserve: str
     backend: str
 
-    def to_dict(self) -> dict[str, Any]:
-        proof = {name: witness_dict(witness) for name, witness in self.proof.items()}
-        return vars(self) | {"attributes": list(self.attributes), "proof": proof}
-
-    def __repr__(self) -> str:
+    def _sections(self, max_rows: int) -> Iterator[Section]:
         size = pluralize(len(self.attributes), "attribute")
         title = f"A shortest reduct for {self.decision!r}, proven: {size}"
         if not self.proven:
@@ -154,22 +254,43 @@ class ShortestReduct:
                 f"The shortest reduct for {self.decision!r} found in time, unproven: {size}. "
                 f"None has fewer than {self.lower_bound:,}."
             )
-        return "\n".join([title, *(f"  {escape(name)}" for name in self.attributes)])
+        yield Section(title, items=[*map(escape, self)])
 
 
 @public
 @dataclass(frozen=True, repr=False)
-class Verdict:
-    """Whether some attributes are a reduct. It is true or false, and says why."""
+class Verdict(Result):
+    """Whether some attributes are a reduct, from :func:`is_reduct`.
+
+    It is true or false, and says why. ``to_frame`` gives one row, with ``is_reduct`` and the
+    fields.
+
+    Attributes
+    ----------
+    attributes : tuple of str
+        The attributes that were checked.
+    rows : tuple of int or None
+        If they are not enough, the positions of two rows that they should tell apart.
+    classes : tuple or None
+        The classes of those two rows.
+    differing : tuple of str
+        The other attributes, any of which would tell those rows apart.
+    redundant : str or None
+        If the attributes are enough, the last of them that the others can do without.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+    >>> rg.is_reduct(table, ["x0", "x1"])
+    Not a reduct: it is enough without 'x1'.
+    """
 
     attributes: tuple[str, ...]
     rows: tuple[int, int] | None = None
-    """If they are not enough, two rows of different classes that they should tell apart."""
     classes: tuple[Any, Any] | None = None
     differing: tuple[str, ...] = ()
-    """The other attributes, any of which would tell those rows apart."""
     redundant: str | None = None
-    """If they are enough, the last of them that the others can do without."""
 
     def __bool__(self) -> bool:
         return self.rows is None and self.redundant is None
@@ -178,7 +299,13 @@ class Verdict:
         classes = self.classes and list(map(json_value, self.classes))
         return {"is_reduct": bool(self), **vars(self), "classes": classes}
 
-    def __repr__(self) -> str:
+    def _frame_data(self) -> list[dict[str, Any]]:
+        return [{"is_reduct": bool(self), **vars(self)}]
+
+    def _sections(self, max_rows: int) -> Iterator[Section]:
+        yield Section(self._reason())
+
+    def _reason(self) -> str:
         if self.rows and self.classes:
             return (
                 f"Not a reduct: rows {self.rows[0]} and {self.rows[1]} (from 0) agree on these "
