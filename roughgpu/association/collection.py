@@ -60,8 +60,8 @@ class Sets:
 class Collection(MeasuredSequence[T]):
     """Itemsets or association rules, as arrays that all their parts and orders share."""
 
-    _KEY: ClassVar[str]
-    """The key of the members in ``to_dict``."""
+    NOUN: ClassVar[str]
+    """What one member is called."""
 
     def __init__(
         self, sets: Mapping[str, Sets], counts: HostArray, n_rows: int, backend: str
@@ -128,7 +128,7 @@ class Collection(MeasuredSequence[T]):
             for row in rows
         ]
         about = {"rows": self.n_rows, "backend": self.backend}
-        return {"count": len(self), self._KEY: records} | self._summary() | about
+        return {"count": len(self), f"{self.NOUN}s": records} | self._summary() | about
 
     def export(self, path: str | os.PathLike[str]) -> None:
         """Write every member, with its measures, as CSV.

@@ -85,7 +85,7 @@ class Itemsets(Collection[Itemset]):
     [3, 2, 2]
     """
 
-    _KEY, _MEASURES = "itemsets", ("support", "count")
+    NOUN, _MEASURES = "itemset", ("support", "count")
 
     def __init__(self, mined: Mined, levels: Sequence[Level], backend: str) -> None:
         sets = {"itemsets": mined.sets([level.sets for level in levels])}
@@ -243,7 +243,7 @@ class AssociationRules(Collection[AssociationRule]):
     1.0
     """
 
-    _KEY, _MEASURES = "rules", tuple(FORMULAS)
+    NOUN, _MEASURES = "rule", tuple(FORMULAS)
 
     def __init__(
         self, mined: Mined, blocks: Sequence[Rules], confidence: Fraction, backend: str

@@ -200,7 +200,7 @@ class Reduct(KeptAttributes, PlottedResult):
 
     @property
     def dependency(self) -> float:
-        """The dependency degree γ: the fraction of rows whose class the kept attributes decide.
+        """The dependency degree: the fraction of rows whose class the kept attributes decide.
 
         Returns
         -------
@@ -218,7 +218,7 @@ class Reduct(KeptAttributes, PlottedResult):
 
     @property
     def dependency_before(self) -> float:
-        """The dependency degree γ of all the table's attributes.
+        """The dependency degree of all the table's attributes.
 
         Returns
         -------

@@ -75,7 +75,10 @@ class Result(ABC):
         """
         import pandas as pd
 
-        return pd.DataFrame(self._frame_data(), copy=False)
+        frame = pd.DataFrame(data := self._frame_data(), copy=False)
+        if frame.empty:  # pandas takes an empty list for floats
+            return frame.astype({name: object for name in frame if isinstance(data[name], list)})
+        return frame
 
     def to_text(self, max_rows: int | None = None) -> str:
         """The printout, which unlike ``print(result)`` does not shorten long lists.

@@ -1,4 +1,4 @@
-"""What every exported result does. A new exported class must be made here, or named as no result."""
+"""What every exported result does. Each exported class is made here, or listed as no result."""
 
 import io
 import json
