@@ -1,4 +1,4 @@
-"""What all plots share. No text of a user's is read as mathematics or TeX."""
+"""Helpers for all plots. No text of a user's is read as mathematics or TeX."""
 
 import io
 import warnings

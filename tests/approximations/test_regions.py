@@ -22,8 +22,8 @@ FLU = pd.DataFrame(
 
 @pytest.mark.parametrize("concept", ["yes", [0, 3, 5, 7], {7, 5, 3, 0}, FLU.flu == "yes"])
 def test_example_1_of_the_paper(backend, concept):
-    found = rg.regions(rg.DecisionTable.from_frame(FLU), concept, ["headache", "weakness"])
-    rows = found.positive, found.boundary, found.negative, found.lower, found.upper
+    regions = rg.regions(rg.DecisionTable.from_frame(FLU), concept, ["headache", "weakness"])
+    rows = regions.positive, regions.boundary, regions.negative, regions.lower, regions.upper
     assert [(region + 1).tolist() for region in rows] == [
         [1, 6, 8],
         [4, 5],
@@ -31,8 +31,8 @@ def test_example_1_of_the_paper(backend, concept):
         [1, 6, 8],
         [1, 4, 5, 6, 8],
     ]
-    assert found.accuracy == 3 / 5
-    assert found.representatives.to_numpy().tolist() == [
+    assert regions.accuracy == 3 / 5
+    assert regions.representatives.to_numpy().tolist() == [
         ["no", "no", 0, 3, 3, "negative"],
         ["no", "yes", 1, 1, 2, "boundary"],
         ["yes", "no", 1, 0, 1, "positive"],
@@ -44,16 +44,16 @@ def test_example_1_of_the_paper(backend, concept):
 def test_against_the_definition(backend, seed, picks):
     X, y = random_arrays(seed)
     attributes, weights = [a for a in picks if a < X.shape[1]], np.arange(1, len(X) + 1) % 3
-    found = rg.regions(table_of(X, y, weights=weights), y[0], named(attributes))
+    regions = rg.regions(table_of(X, y, weights=weights), y[0], named(attributes))
     present = np.flatnonzero(weights)
     expected = naive.regions(X[present].tolist(), {*np.flatnonzero(y[present] == y[0])}, attributes)
     expected = [present[sorted(rows)] for rows in expected]
-    assert [found.positive.tolist(), found.boundary.tolist(), found.negative.tolist()] == [
+    assert [regions.positive.tolist(), regions.boundary.tolist(), regions.negative.tolist()] == [
         rows.tolist() for rows in expected
     ]
     lower, boundary, _ = (weights[rows].sum() for rows in expected)
-    assert found.accuracy == lower / (lower + boundary)
-    assert found.representatives["count"].sum() == weights.sum()
+    assert regions.accuracy == lower / (lower + boundary)
+    assert regions.representatives["count"].sum() == weights.sum()
 
 
 @given(seed=st.integers(0, 10**6), n_attributes=st.integers(0, 3))

@@ -68,10 +68,10 @@ def test_result_is_host_data(backend):
 
 def test_any_value_goes_into_json():
     frame = pd.DataFrame({"a": [np.inf, np.nan], "when": pd.to_datetime(["2020", "2021"])})
-    found = json.loads(
+    printed = json.loads(
         json.dumps(rg.reduce(rg.DecisionTable.from_frame(frame)).to_dict(), allow_nan=False)
     )
-    assert found["proof"]["a"]["values"] == ["inf", None]
+    assert printed["proof"]["a"]["values"] == ["inf", None]
 
 
 def test_names_cannot_drive_the_terminal():
