@@ -46,12 +46,11 @@ def column_cells(facts: dict[str, Any]) -> list[tuple[str, ...]]:
     """The rows to display: a header, and one for each column."""
     display_rows: list[tuple[str, ...]] = [("column", "role", "kind", "values", "missing", "why")]
     for column in facts["columns"]:
-        counts = (
-            f"{column[key]:,}" if column.get(key) else "" for key in ("values", "missing_cells")
-        )
-        display_rows.append(
-            (escape(column["name"]), column["role"], column.get("kind", ""), *counts, column["why"])
-        )
+        n_values = f"{column['values']:,}" if column.get("values") else ""
+        n_missing = column.get("missing_cells", 0)
+        missing = "some" if n_missing is None else f"{n_missing:,}" if n_missing else ""
+        name, kind = escape(column["name"]), column.get("kind", "")
+        display_rows.append((name, column["role"], kind, n_values, missing, column["why"]))
     return display_rows
 
 
