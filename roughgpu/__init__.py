@@ -24,16 +24,10 @@ from roughgpu.evaluation.api import evaluate
 from roughgpu.evaluation.fidelity import fidelity
 from roughgpu.evaluation.results import Evaluation, Fidelity, Normality, Score, Selection
 from roughgpu.ranking.api import rank_attributes
-from roughgpu.reducts.api import reduce
+from roughgpu.reducts.api import core, discernibility_function, is_reduct, reduce
 from roughgpu.reducts.dynamic.api import dynamic_reducts
 from roughgpu.reducts.dynamic.results import DynamicReducts, Rates
-from roughgpu.reducts.enumeration.api import (
-    all_reducts,
-    core,
-    discernibility_function,
-    is_reduct,
-    shortest_reduct,
-)
+from roughgpu.reducts.enumeration.api import all_reducts, shortest_reduct
 from roughgpu.reducts.enumeration.results import (
     DiscernibilityFunction,
     Reducts,

@@ -138,6 +138,13 @@ def unknown_name_error(kind: str, name: object, known: Collection[str]) -> Input
     return InputError(f"Unknown {kind} {name!r}. Choose from {format_names(list(known))}.")
 
 
+def check_choice(kind: str, name: object, known: Collection[str]) -> str:
+    """The value of an option that takes one of some words."""
+    if not isinstance(name, str) or name not in known:
+        raise unknown_name_error(kind, name, known)
+    return name
+
+
 def check_integer(name: str, value: object, minimum: int, maximum: int) -> int:
     """The value of an option that takes a whole number in a range."""
     number = int(value) if isinstance(value, Integral) and not isinstance(value, bool) else None

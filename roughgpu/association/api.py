@@ -1,7 +1,7 @@
 """``frequent_itemsets`` and ``association_rules``."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar, get_args
 
 import numpy as np
 
@@ -15,8 +15,8 @@ from roughgpu.association.results import AssociationRules, Itemsets, Mined
 from roughgpu.association.search import Level
 from roughgpu.association.splitting import Rules, Splitter
 from roughgpu.backends import dispatch
-from roughgpu.backends.config import get_config
-from roughgpu.errors import InputError, check_integer, unknown_name_error
+from roughgpu.backends.config import BackendName, get_config
+from roughgpu.errors import InputError, check_choice, check_integer
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.thresholds import check_min_confidence, check_min_count
 from roughgpu.tables.validation import check_table
@@ -26,7 +26,7 @@ from roughgpu_kernels.interface import Backend
 
 R = TypeVar("R")
 
-KINDS = ("all", "closed", "maximal")
+ItemsetKind: TypeAlias = Literal["all", "closed", "maximal"]
 DEFAULT_SUPPORT = 0.1
 
 
@@ -35,34 +35,55 @@ def frequent_itemsets(
     min_support: float | None = None,
     *,
     min_count: int | None = None,
-    kind: str = "all",
+    kind: ItemsetKind = "all",
     max_length: int | None = None,
     weights: Any = None,
-    backend: str | None = None,
+    backend: BackendName | None = None,
 ) -> Itemsets:
-    """The sets of items that occur together in many rows.
+    """Find the sets of items that occur together in many rows.
 
-    Args:
-        table: A ``DecisionTable``, whose items are as ``odor=none``; or baskets, as lists of items
-            or as a one-hot frame.
-        min_support: The least share of the rows; 0.1 by default.
-        min_count: The least number of rows, in its place.
-        kind: ``"all"``; ``"closed"`` for those that lose a row with any further item; or
-            ``"maximal"`` for those that no further item leaves frequent.
-        max_length: The most items.
-        weights: For baskets, how many times each counts.
-        backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
+    Parameters
+    ----------
+    table : DecisionTable, list of lists, or frame
+        A table, whose items are like ``odor=none``; or baskets, as lists of items or as a one-hot
+        frame.
+    min_support : float, optional
+        The minimum fraction of the rows that have an itemset; 0.1 by default. 1 means all rows.
+    min_count : int, optional
+        The minimum number of rows, in place of ``min_support``.
+    kind : {"all", "closed", "maximal"}, default "all"
+        An itemset is closed if any further item would lose it a row, and maximal if any further
+        item would make it infrequent.
+    max_length : int, optional
+        The maximum number of items in a set.
+    weights : array-like of int, optional
+        For baskets, how many times each counts. A table has its weights already.
+    backend : {"auto", "numpy", "cpu", "cuda"}, optional
+        Where to compute. By default, as configured.
+
+    Returns
+    -------
+    Itemsets
+        The itemsets, each with its count and support.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> baskets = [["tea", "milk"], ["tea", "milk"], ["tea"], ["bread"]]
+    >>> sorted(sorted(itemset.items) for itemset in rg.frequent_itemsets(baskets, 0.5))
+    [['milk'], ['milk', 'tea'], ['tea']]
     """
-    kind, longest = _checked_kind(kind), _most("max_length", max_length)
+    check_choice("kind of itemsets", kind, get_args(ItemsetKind))
+    max_items = _maximum("max_length", max_length)
     source = _transactions(table, weights)
-    least = _least(min_support, min_count, source)
+    min_rows = _min_rows(min_support, min_count, source)
 
     def job(loaded: Backend) -> tuple[Mined, list[Level]]:
-        mined = Mined(source, _rarest_first(source.frequent(loaded, least)), kind, least)
-        return mined, _search(source.supports(loaded, mined.items), mined, longest)
+        mined = Mined(source, _rarest_first(source.frequent(loaded, min_rows)), kind, min_rows)
+        return mined, _search(source.supports(loaded, mined.items), mined, max_items)
 
-    found, used = _run(job, source, least, backend)
-    return Itemsets(*found, used)
+    findings, backend_used = _run(job, source, min_rows, backend)
+    return Itemsets(*findings, backend_used)
 
 
 def association_rules(
@@ -76,81 +97,115 @@ def association_rules(
     max_antecedent: int | None = None,
     max_consequent: int | None = None,
     max_length: int | None = None,
-    kind: str = "all",
+    kind: ItemsetKind = "all",
     weights: Any = None,
-    backend: str | None = None,
+    backend: BackendName | None = None,
 ) -> AssociationRules:
-    """Rules that rows with some items often have some others. Constraints narrow the search.
+    """Find rules that say that rows with some items often have some others.
 
-    Args:
-        table: As for :func:`frequent_itemsets`; or its result, to split just those itemsets.
-        min_support: The least share of the rows that have both sides; 0.1 by default.
-        min_confidence: The least share of the antecedent's rows that have the consequent.
-        min_count: The least number of rows, in place of ``min_support``.
-        antecedent: The columns or items that may stand before the arrow; by default all.
-        consequent: Those that may stand after it.
-        max_antecedent: The most items before the arrow.
-        max_consequent: The most items after it.
-        max_length: The most items on both sides together.
-        kind: The itemsets to split: ``"all"``, ``"closed"`` or ``"maximal"``.
-        weights: For baskets, how many times each counts.
-        backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
+    The constraints narrow the search itself, so they save time as well as output.
+
+    Parameters
+    ----------
+    table : DecisionTable, list of lists, frame or Itemsets
+        The rows, as for :func:`frequent_itemsets`; or its result, to split just those itemsets.
+    min_support : float, optional
+        The minimum fraction of the rows that have both sides; 0.1 by default. 1 means all rows.
+    min_confidence : float, default 0.8
+        The minimum fraction of the rows with the antecedent that have the consequent too.
+    min_count : int, optional
+        The minimum number of rows, in place of ``min_support``.
+    antecedent : str or list of str, optional
+        The columns or items that may stand after IF; by default all.
+    consequent : str or list of str, optional
+        The columns or items that may stand after THEN; by default all.
+    max_antecedent : int, optional
+        The maximum number of items after IF.
+    max_consequent : int, optional
+        The maximum number of items after THEN.
+    max_length : int, optional
+        The maximum number of items on both sides together.
+    kind : {"all", "closed", "maximal"}, default "all"
+        Which itemsets to split into rules, as in :func:`frequent_itemsets`.
+    weights : array-like of int, optional
+        For baskets, how many times each counts. A table has its weights already.
+    backend : {"auto", "numpy", "cpu", "cuda"}, optional
+        Where to compute. By default, as configured.
+
+    Returns
+    -------
+    AssociationRules
+        The rules, with their support, confidence, lift and other measures.
+
+    References
+    ----------
+    Rakesh Agrawal and Ramakrishnan Srikant, "Fast algorithms for mining association rules".
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> baskets = [["tea", "milk"], ["tea", "milk"], ["tea"], ["bread"]]
+    >>> (rule,) = rg.association_rules(baskets, min_support=0.5, min_confidence=0.9)
+    >>> list(rule.antecedent), list(rule.consequent), rule.confidence
+    (['milk'], ['tea'], 1.0)
     """
-    kind, confidence = _checked_kind(kind), check_min_confidence(min_confidence)
-    longest = _most("max_length", max_length)
+    check_choice("kind of itemsets", kind, get_args(ItemsetKind))
+    confidence = check_min_confidence(min_confidence)
+    max_items = _maximum("max_length", max_length)
     sides = [
-        ("antecedent", antecedent, _most("max_antecedent", max_antecedent)),
-        ("consequent", consequent, _most("max_consequent", max_consequent)),
+        ("antecedent", antecedent, _maximum("max_antecedent", max_antecedent)),
+        ("consequent", consequent, _maximum("max_consequent", max_consequent)),
     ]
     if isinstance(table, Itemsets):
-        mined, given = _given_itemsets(table, min_support, min_count, kind, weights)
-        source, least = mined.source, mined.least
+        mined, mined_levels = _given_itemsets(table, min_support, min_count, kind, weights)
+        source, min_rows = mined.source, mined.least
     else:
         source = _transactions(table, weights)
-        least = _least(min_support, min_count, source)
+        min_rows = _min_rows(min_support, min_count, source)
 
     def constrained(items: Items) -> Constraints:
-        return Constraints(*(Side.of(name, source, items, *own) for name, *own in sides))
+        return Constraints(*(Side.of(name, source, items, *side) for name, *side in sides))
 
     def split(count: Supports, levels: list[Level], constraints: Constraints) -> list[Rules]:
         splitter = Splitter(KnownCounts(levels, count), constraints, confidence)
-        fitting = (level for level in levels if 2 <= level.sets.shape[1] <= longest)
+        fitting = (level for level in levels if 2 <= level.sets.shape[1] <= max_items)
         return [rules for level in fitting for rules in splitter.rules(level)]
 
     def from_itemsets(loaded: Backend) -> tuple[Mined, list[Rules]]:
-        return mined, split(source.supports(loaded, mined.items), given, constrained(mined.items))
+        return mined, split(
+            source.supports(loaded, mined.items), mined_levels, constrained(mined.items)
+        )
 
     def from_rows(loaded: Backend) -> tuple[Mined, list[Rules]]:
-        items = _rarest_first(source.frequent(loaded, least))
+        items = _rarest_first(source.frequent(loaded, min_rows))
         constraints, pruning = constrained(items), None
         if kind == "all" and not constraints.is_free():  # any item may show a set not to be closed
             order = constraints.search_order()
             items, constraints = items.at(order), constraints.at(order)
             pruning = constraints
-        count, asked = source.supports(loaded, items), Mined(source, items, kind, least)
-        levels = _search(count, asked, min(longest, constraints.max_length), pruning)
+        count, asked = source.supports(loaded, items), Mined(source, items, kind, min_rows)
+        levels = _search(count, asked, min(max_items, constraints.max_length), pruning)
         return asked, split(count, levels, constraints)
 
     if isinstance(table, Itemsets):  # whose items were chosen for their own support
-        found, used = _run(
-            from_itemsets, source, int(mined.items.counts.min(initial=least)), backend
-        )
+        rarest = int(mined.items.counts.min(initial=min_rows))
+        findings, backend_used = _run(from_itemsets, source, rarest, backend)
     else:
-        found, used = _run(from_rows, source, least, backend)
-    return AssociationRules(*found, confidence, used)
+        findings, backend_used = _run(from_rows, source, min_rows, backend)
+    return AssociationRules(*findings, confidence, backend_used)
 
 
 def _run(
-    job: Callable[[Backend], R], source: Transactions, least: int, backend: str | None
+    job: Callable[[Backend], R], source: Transactions, min_rows: int, backend: str | None
 ) -> tuple[R, str]:
     config = get_config(backend=backend)
-    return dispatch.run(job, source.encoded, config, source.passes, room=source.room(least))
+    return dispatch.run(job, source.encoded, config, source.passes, room=source.room(min_rows))
 
 
 def _search(
-    count: Supports, mined: Mined, longest: int, constraints: Constraints | None = None
+    count: Supports, mined: Mined, max_items: int, constraints: Constraints | None = None
 ) -> list[Level]:
-    question = count, mined.items.counts, mined.source.total_weight, mined.least, longest
+    question = count, mined.items.counts, mined.source.total_weight, mined.least, max_items
     if mined.kind == "all":
         return list(search.frequent(*question, constraints.first_allowed if constraints else None))
     return closed(*question, maximal=mined.kind == "maximal")
@@ -160,50 +215,45 @@ def _rarest_first(items: Items) -> Items:
     return items.at(np.argsort(items.counts, kind="stable"))
 
 
-def _transactions(given: Any, weights: Any) -> Transactions:
-    if isinstance(given, DecisionTable):
+def _transactions(rows: Any, weights: Any) -> Transactions:
+    if isinstance(rows, DecisionTable):
         if weights is not None:
             raise InputError("A table has its own weights. Pass weights= when you make it.")
-        return TableItems(check_table(given, "Mining itemsets"))
-    if isinstance(given, Itemsets | AssociationRules):
+        return TableItems(check_table(rows, "Mining itemsets"))
+    if isinstance(rows, Itemsets | AssociationRules):
         raise InputError("Itemsets come from rows, not from a result. Pass the table or baskets.")
     from roughgpu.association.forms import baskets_of
 
-    return given if isinstance(given, Baskets) else baskets_of(given, weights)
+    return rows if isinstance(rows, Baskets) else baskets_of(rows, weights)
 
 
 def _given_itemsets(
-    given: Itemsets, min_support: Any, min_count: Any, kind: str, weights: Any
+    itemsets: Itemsets, min_support: Any, min_count: Any, kind: str, weights: Any
 ) -> tuple[Mined, list[Level]]:
-    """Those of them that are frequent enough."""
-    if (mined := given._mined) is None:
+    """The itemsets of an earlier result that reach the minimum support, by their length."""
+    if (mined := itemsets._mined) is None:
         raise InputError(
             "Itemsets from a pickle have no rows to count the sides of rules in. Pass the table."
         )
     if weights is not None or kind not in ("all", mined.kind):
         raise InputError("The itemsets have their own kind and weights. Leave those out.")
-    least = mined.least
+    min_rows = mined.least
     if min_support is not None or min_count is not None:
-        least = _least(min_support, min_count, mined.source)
-    if least < mined.least or (least > mined.least and mined.kind == "maximal"):
+        min_rows = _min_rows(min_support, min_count, mined.source)
+    if min_rows < mined.least or (min_rows > mined.least and mined.kind == "maximal"):
         raise InputError(
-            f"The itemsets were found for {mined.least:,} rows, so rules for {least:,} would be "
+            f"The itemsets were found for {mined.least:,} rows, so rules for {min_rows:,} would be "
             "missed. Pass the table, or leave out the support."
         )
-    return mined._replace(least=least), [own.at(own.counts >= least) for own in given._levels()]
+    levels = [level.at(level.counts >= min_rows) for level in itemsets._levels()]
+    return mined._replace(least=min_rows), levels
 
 
-def _least(min_support: Any, min_count: Any, source: Transactions) -> int:
+def _min_rows(min_support: Any, min_count: Any, source: Transactions) -> int:
     if min_support is None and min_count is None:
         min_support = DEFAULT_SUPPORT
     return check_min_count(min_support, min_count, source.total_weight)
 
 
-def _most(name: str, given: Any) -> int:
-    return limits.MAX_ROWS if given is None else check_integer(name, given, 1, limits.MAX_ROWS)
-
-
-def _checked_kind(kind: str) -> str:
-    if kind not in KINDS:
-        raise unknown_name_error("kind of itemsets", kind, KINDS)
-    return kind
+def _maximum(name: str, raw: Any) -> int:
+    return limits.MAX_ROWS if raw is None else check_integer(name, raw, 1, limits.MAX_ROWS)

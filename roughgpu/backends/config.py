@@ -6,12 +6,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
-from roughgpu.errors import InputError, check_integer, unknown_name_error
+from roughgpu.errors import InputError, check_choice, check_integer
+from roughgpu.utils.choices import without_none
 from roughgpu.utils.pickles import public
 
-BACKENDS = ("numpy", "cpu", "cuda")
+BackendName: TypeAlias = Literal["auto", "numpy", "cpu", "cuda"]
+BACKENDS: tuple[str, ...] = get_args(BackendName)[1:]
 FILE = "roughgpu.toml"
 PREFIX = "ROUGHGPU_"
 MAX_THREADS = 1024
@@ -43,21 +45,52 @@ _for_process: dict[str, Any] = {}
 _for_context: ContextVar[Mapping[str, Any]] = ContextVar("roughgpu_config")
 
 
-def get_config(**arguments: Any) -> Config:
-    """The settings in force, with any given here on top."""
-    return Config(
-        **{
-            **_from_file(),
-            **_from_environment(),
-            **_for_process,
-            **_for_context.get({}),
-            **_checked(arguments),
-        }
-    )
+def get_config(**settings: Any) -> Config:
+    """Get the settings in force.
+
+    Each of these overrules those before it: ``roughgpu.toml`` in the working folder, the variables
+    ``ROUGHGPU_BACKEND`` and ``ROUGHGPU_THREADS``, :func:`set_config`, and :func:`config_context`.
+
+    Parameters
+    ----------
+    **settings
+        A ``backend`` or ``threads`` to put in place of those in force, for this call alone.
+
+    Returns
+    -------
+    Config
+        A named tuple of ``backend`` and ``threads``.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> rg.get_config(backend="numpy").backend
+    'numpy'
+    """
+    standing = {**_from_file(), **_from_environment(), **_for_process, **_for_context.get({})}
+    return Config(**standing | _checked(settings))
 
 
 def set_config(**settings: Any) -> None:
-    """Set ``backend`` or ``threads`` for the whole process. ``None`` takes a setting back."""
+    """Change settings for the whole process.
+
+    No setting changes a result, but for the ``backend`` that the result names.
+
+    Parameters
+    ----------
+    **settings
+        ``backend`` is ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``. ``threads`` is how many
+        threads reading and the ``cpu`` backend use; by default, one for each core. ``None`` takes
+        an earlier setting back.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> rg.set_config(threads=1)
+    >>> rg.get_config().threads
+    1
+    >>> rg.set_config(threads=None)
+    """
     checked = _checked(settings)
     for name in settings.keys() - checked.keys():
         _for_process.pop(name, None)
@@ -66,7 +99,24 @@ def set_config(**settings: Any) -> None:
 
 @contextmanager
 def config_context(**settings: Any) -> Iterator[None]:
-    """Set ``backend`` or ``threads`` within a ``with`` block, for this thread or task alone."""
+    """Change settings within a ``with`` block, for this thread or asyncio task alone.
+
+    Parameters
+    ----------
+    **settings
+        ``backend`` and ``threads``, as for :func:`set_config`. ``None`` leaves a setting as it is.
+
+    Yields
+    ------
+    None
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> with rg.config_context(backend="numpy"):
+    ...     rg.get_config().backend
+    'numpy'
+    """
     token = _for_context.set({**_for_context.get({}), **_checked(settings)})
     try:
         yield
@@ -77,18 +127,13 @@ def config_context(**settings: Any) -> Iterator[None]:
 def _checked(settings: Mapping[str, Any], origin: str = "") -> dict[str, Any]:
     """The settings that are not ``None``, or an error that says where the bad one is from."""
     try:
-        return {
-            name: checked
-            for name, value in settings.items()
-            if (checked := _checked_value(name, value)) is not None
-        }
+        return without_none({name: _checked_value(name, raw) for name, raw in settings.items()})
     except InputError as error:
         raise InputError(f"{origin}{error}") from None
 
 
 def _checked_value(name: str, value: Any) -> Any:
-    if name not in Config._fields:
-        raise unknown_name_error("setting", name, Config._fields)
+    check_choice("setting", name, Config._fields)
     if value is None:
         return None
     if name == "threads":

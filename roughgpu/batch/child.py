@@ -12,12 +12,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from time import perf_counter
+from typing import cast
 
 import roughgpu as rg
 from roughgpu.backends.gpu.sharing import as_worker
 from roughgpu.batch.results import checksum, is_unchanged, stamped
 from roughgpu.batch.tasks import READY, JobOutcome, StepError, Task
 from roughgpu.errors import GpuError
+from roughgpu.reducts.methods import MethodName
 
 
 def _serve(connection: Connection) -> None:
@@ -37,7 +39,7 @@ def _serve(connection: Connection) -> None:
 
 
 def _steps(task: Task) -> Iterator[JobOutcome | str]:
-    """The outcomes of the unchanged methods, ``READY`` once the table is read, and the others."""
+    """An outcome for each unchanged method, then ``READY``, then one for each other method."""
     entry, current = task.entry, checksum(task.entry)
     changed = [m for m, stored in task.checksums.items() if not is_unchanged(stored, current)]
     yield from (JobOutcome(task.number, m, "unchanged") for m in task.checksums if m not in changed)
@@ -49,7 +51,7 @@ def _steps(task: Task) -> Iterator[JobOutcome | str]:
     yield READY
     for method in changed:
         start = perf_counter()
-        reduct = rg.reduce(table, method, **entry.methods[method])
+        reduct = rg.reduce(table, cast(MethodName, method), **entry.methods[method])
         seconds = {"read": read_seconds, "reduce": perf_counter() - start}
         result = stamped(reduct, entry, current, table.notes, seconds)
         yield JobOutcome(task.number, method, "done", result)

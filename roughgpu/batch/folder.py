@@ -13,7 +13,7 @@ from typing import Any
 
 from roughgpu.batch.inputs import LOCK, Entry
 from roughgpu.batch.naming import moved_inputs, named, result_files
-from roughgpu.batch.results import Result, is_unchanged, options_of, stored, summary_row
+from roughgpu.batch.results import StoredResult, is_unchanged, options_of, stored, summary_row
 from roughgpu.batch.tasks import JobOutcome
 from roughgpu.errors import InputError, RoughGPUError
 from roughgpu.utils.files import DRAFTS, InputGuard, atomic_write
@@ -50,7 +50,7 @@ class Job:
     entry: Entry
     method: str
     file: str
-    result: Result | None
+    result: StoredResult | None
     """Until the job is finished, the latest stored result with the same options, if any."""
     status: str = "pending"
     error: str = ""
@@ -123,7 +123,7 @@ class Folder:
             rows.append(summary_row(result, "done" if is_current else "outdated", file))
         return rows
 
-    def _make_latest(self, file: str, result: Result) -> None:
+    def _make_latest(self, file: str, result: StoredResult) -> None:
         """Put a result in its file. Each step copies before it replaces, so a kill loses none."""
         if file in self._damaged:  # it may be no result of ours at all
             _set_aside(self.path / file)
@@ -152,19 +152,19 @@ class Folder:
             if not (os.path.lexists(self.path / name) or name.casefold() in self._claimed)
         )
 
-    def _write(self, file: str, result: Result) -> None:
+    def _write(self, file: str, result: StoredResult) -> None:
         with atomic_write(self.path / file) as opened:
             opened.write(json.dumps(result, indent=2).encode() + b"\n")
         self._results[file] = result
         self._files_of[result["table"]].add(file)
 
 
-def _request(result: Result) -> tuple[str, str, dict[str, Any]]:
+def _request(result: StoredResult) -> tuple[str, str, dict[str, Any]]:
     """The table, input and options. A result is replaced only by one of the same request."""
     return result["table"], result["input"], result["options"]
 
 
-def _source(result: Result) -> tuple[str, str]:
+def _source(result: StoredResult) -> tuple[str, str]:
     """The input and the ``.names`` file, which a result's checksum covers."""
     return result["input"], str(result["options"].get("names"))
 

@@ -4,20 +4,21 @@ import glob
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from roughgpu.errors import InputError, unknown_name_error
+from roughgpu.errors import InputError, check_choice
 from roughgpu.readers import options as file_options
 from roughgpu.readers.files import is_remote
 from roughgpu.readers.streams import NO_TABLE
-from roughgpu.reducts.api import METHODS
+from roughgpu.reducts.methods import DEFAULT_METHOD, METHODS, options_by_method
 from roughgpu.utils.files import InputGuard
 
-METHOD_OPTIONS = {"tolerance": False, "keep": False, "lam": True, "case": True}
-"""The options of ``reduce``, and whether each belongs to ``rrcb`` or to the other methods."""
 TABLE_OPTIONS = ("decision", *file_options.ReadOptions.__annotations__)
+ENTRY_OPTIONS = ("name", "method", "path", *TABLE_OPTIONS)
+"""The keys of a manifest's entry that are no method's options."""
 SUMMARY, INDEX, LOCK = "summary.csv", "index.html", ".lock"
 """What a batch keeps beside its results."""
 MAX_NAME_BYTES = 180
@@ -28,10 +29,11 @@ class Entry(NamedTuple):
     """One table, and what to do with it."""
 
     input: str
-    """An absolute path, or as ``uci:73``."""
+    """An absolute path, or the name of a remote table such as ``uci:73``."""
     name: str
     """What its results are called, if no other table has that name."""
     reading: dict[str, Any]
+    """The arguments of ``read_table``."""
     methods: dict[str, dict[str, Any]]
     """The options of each method."""
 
@@ -78,8 +80,9 @@ def _listed(argument: str) -> Iterable[tuple[str, Path, dict[str, Any], dict[str
 
 
 def _check_used(options: Iterable[str], among: Iterable[Entry], whose: str) -> None:
+    """Refuse a method's option that none of the methods of some entries takes."""
     used = {key for entry in among for taken in entry.methods.values() for key in taken}
-    if unused := sorted(METHOD_OPTIONS.keys() & {*options} - used):
+    if unused := sorted({*options} - {*ENTRY_OPTIONS} - used):
         raise InputError(f"{unused[0]} is an option of no method {whose}.")
 
 
@@ -132,9 +135,9 @@ def _may_be_table(path: Path) -> bool:
 
 
 def _entry(path: str, options: dict[str, Any]) -> Entry:
+    keys_of = options_by_method()
     for key in options:
-        if key not in (known := ("name", "method", *METHOD_OPTIONS, *TABLE_OPTIONS)):
-            raise unknown_name_error("option", key, known)
+        check_choice("option", key, dict.fromkeys(chain(ENTRY_OPTIONS, *keys_of.values())))
     reading = {key: options[key] for key in TABLE_OPTIONS if key in options}
     file_options.checked({key: value for key, value in reading.items() if key != "decision"})
     if reading.get("names"):
@@ -143,21 +146,10 @@ def _entry(path: str, options: dict[str, Any]) -> Entry:
     name = str(options.get("name", re.sub(ENDINGS, "", Path(path).name, count=1)))
     name = re.sub(r'[\x00-\x1f/\\:*?"<>|]|^\.', "_", name)
     name = name.encode(errors="replace")[:MAX_NAME_BYTES].decode(errors="ignore")
-    methods = options.get("method", METHODS[0])
+    methods = options.get("method", DEFAULT_METHOD)
     methods = methods if isinstance(methods, list) and methods else [methods]
-    return Entry(path, name or "table", reading, _methods(methods, options))
-
-
-def _methods(methods: Sequence[Any], options: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    """For each method, the options that it takes."""
+    by_method = {}
     for method in methods:
-        if method not in METHODS:
-            raise unknown_name_error("method", method, METHODS)
-    return {
-        method: {
-            key: options[key]
-            for key, is_of_rrcb in METHOD_OPTIONS.items()
-            if key in options and is_of_rrcb == (method == "rrcb")
-        }
-        for method in methods
-    }
+        keys = keys_of[check_choice("method", method, METHODS)]
+        by_method[method] = {key: options[key] for key in keys if key in options}
+    return Entry(path, name or "table", reading, by_method)

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from roughgpu.batch.inputs import Entry
-from roughgpu.batch.results import Result, checksum, is_unchanged, options_of, stored_checksum
+from roughgpu.batch.results import StoredResult, checksum, is_unchanged, options_of, stored_checksum
 from roughgpu.errors import InputError
 from roughgpu.readers.files import is_remote
 
@@ -20,7 +20,7 @@ def result_files(entry: Entry) -> dict[str, str]:
     return {method: f"{entry.name}.{method}.json" for method in entry.methods}
 
 
-def moved_inputs(entries: Sequence[Entry], results: Sequence[Result]) -> dict[str, str]:
+def moved_inputs(entries: Sequence[Entry], results: Sequence[StoredResult]) -> dict[str, str]:
     """For each input that is gone, the new input with the same file name and checksum, if any."""
     known = {result["input"] for result in results}
     gone = defaultdict(list)
@@ -42,7 +42,7 @@ def moved_inputs(entries: Sequence[Entry], results: Sequence[Result]) -> dict[st
     return moves
 
 
-def named(entries: Sequence[Entry], on_disk: Mapping[str, Result]) -> list[Entry]:
+def named(entries: Sequence[Entry], on_disk: Mapping[str, StoredResult]) -> list[Entry]:
     """The entries, with names that differ in any letter case and overwrite no other's result.
 
     A table keeps the name that it has in the folder, so a rerun finds it whatever else has changed.

@@ -31,12 +31,13 @@ FIELDS = {
 PATHS = ";paths:"
 """In the checksum of a folder, what stands before the digest of its files' paths."""
 
-Result: TypeAlias = dict[str, Any]
+StoredResult: TypeAlias = dict[str, Any]
 
 
 def stamped(
     reduct: Reduct, entry: Entry, checksum: str, notes: Sequence[str], seconds: Mapping[str, float]
-) -> Result:
+) -> StoredResult:
+    """The reduct as JSON, with where it came from and how long it took."""
     return reduct.to_dict() | {
         "format": FORMAT,
         "format_version": VERSION,
@@ -57,7 +58,7 @@ def options_of(entry: Entry, method: str) -> dict[str, Any]:
     return json.loads(json.dumps(options, default=str), parse_constant=str)
 
 
-def stored(path: Path) -> Result | None:
+def stored(path: Path) -> StoredResult | None:
     """A result, or ``None`` if the file is damaged. JSON that is no result gives ``{}``."""
     try:
         result = json.loads(path.read_bytes())
@@ -78,7 +79,9 @@ def stored(path: Path) -> Result | None:
     return result if is_whole else None
 
 
-def summary_row(result: Result, status: str, file: str | None, error: str = "") -> dict[str, Any]:
+def summary_row(
+    result: StoredResult, status: str, file: str | None, error: str = ""
+) -> dict[str, Any]:
     """A row of the summary. Without a file, ``result`` has only what was asked for."""
     seconds, kept = result.get("seconds", {}), result.get("attributes")
     return {
@@ -122,7 +125,7 @@ def checksum(entry: Entry) -> str:
     return f"sha256:{digest.hexdigest()}{PATHS}{hashlib.sha256(parts.encode()).hexdigest()}"
 
 
-def stored_checksum(result: Result, entry: Entry) -> str | None:
+def stored_checksum(result: StoredResult, entry: Entry) -> str | None:
     """The checksum by which a result may be reused.
 
     Release 0.3.0 left a folder's paths out. Such a checksum holds only while no file has been

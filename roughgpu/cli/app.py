@@ -1,4 +1,4 @@
-"""The ``roughgpu`` program, and its commands about the machine."""
+"""The ``roughgpu`` program: its list of commands, ``--version`` and ``selftest``."""
 
 from typing import Annotated, Any
 
@@ -6,14 +6,12 @@ import typer
 
 import roughgpu as rg
 from roughgpu.backends.config import BACKENDS
-from roughgpu.cli import batch, evaluation, options, patterns, reducts, rules
-from roughgpu.cli import info as facts
+from roughgpu.cli import associate, batch, cluster, evaluation, info, rank, reduce, reducts, rules
+from roughgpu.cli.options import Json, option, with_groups_spread
 from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import guarded_streams
-from roughgpu.tables.description import table_facts
 
 app = typer.Typer(
-    help="Exact rough-set analysis of large tables, on a GPU or without one.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -26,55 +24,35 @@ def main() -> None:
         app(prog_name="roughgpu")
 
 
-for command in (
-    reducts.reduce,
-    reducts.reducts,
-    reducts.dynamic,
-    rules.regions,
-    rules.rules,
-    rules.predict,
-    patterns.cluster,
-    patterns.associate,
-    patterns.rank,
-    evaluation.evaluate,
-    batch.batch,
-):
-    # A class may be named -1, which is no option.
-    app.command(context_settings={"ignore_unknown_options": command is rules.regions})(command)
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"roughgpu {rg.__version__}")
+        raise typer.Exit
 
 
-@app.command()
-@options.with_table_options
-def info(
-    reading: options.TableArguments,
-    table: Annotated[str | None, typer.Argument(help=options.TABLE_HELP)] = None,
-    backend: options.Backend = None,
-    as_json: options.Json = False,
-) -> None:
-    """Show the backends and devices, and how each column of a table is read, and why."""
-    with working(backend):
-        about = {} if table is None else {"table": table_facts(reading.read(table))}
-        found = facts.machine_facts(rg.get_config()) | about
-    print_result(found if as_json else facts.printout(found))
+VERSION = typer.Option(
+    "--version", help="Print the version.", callback=_print_version, is_eager=True
+)
 
 
-@app.command()
+@app.callback()
+def _program(version: Annotated[bool, VERSION] = False) -> None:
+    """Exact rough-set analysis of large tables, on a GPU or without one."""
+
+
 def selftest(
     rows: Annotated[
-        int, typer.Option(help="The rows of the largest tables.", min=1, max=10**8)
+        int, option("N", "The rows of the largest tables.", min=1, max=10**8)
     ] = 300_000,
-    backend: Annotated[
-        str | None,
-        typer.Option(help="Test this one alone, and fail if it cannot run.", metavar="NAME"),
-    ] = None,
-    as_json: options.Json = False,
+    backend: Annotated[str | None, option("NAME", "Test only this one, which must run.")] = None,
+    as_json: Json = False,
 ) -> None:
     """Check every available backend against numpy on generated tables."""
     from roughgpu.cli.selftest import selftest, why_untestable
 
     results: dict[str, Any] = {}
     lines = []
-    with working(backend):
+    with working(backend, is_local=False):
         only = rg.get_config().backend if backend else "auto"
         for name in BACKENDS[1:] if only == "auto" else [only]:
             if only == "auto" and (problem := why_untestable(name)):
@@ -88,3 +66,24 @@ def selftest(
     passed = not any(result.get("failures") for result in results.values())
     print_result({"passed": passed, "backends": results} if as_json else "\n".join(lines))
     raise typer.Exit(0 if passed else 1)
+
+
+COMMANDS: list[Any] = [
+    reduce.reduce,
+    reducts.reducts,
+    reducts.dynamic,
+    rules.regions,
+    rules.rules,
+    rules.predict,
+    cluster.cluster,
+    associate.associate,
+    rank.rank,
+    evaluation.evaluate,
+    batch.batch,
+    info.info,
+    selftest,
+]
+for command in COMMANDS:
+    # A class may be named -1, which is no option.
+    settings = {"ignore_unknown_options": command is rules.regions}
+    app.command(context_settings=settings)(with_groups_spread(command))

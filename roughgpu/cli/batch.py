@@ -8,58 +8,51 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from roughgpu.cli import options
+from roughgpu.cli.options import TableArguments, flag, given, option
 from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import print_notes
 from roughgpu.distributed import dask_cluster
 from roughgpu.errors import InputError
 from roughgpu.formatting import escape, pluralize
+from roughgpu.reducts.methods import DEFAULT_METHOD
 from roughgpu.results.base import require_report
 
 if TYPE_CHECKING:
     from roughgpu.batch.folder import Job
 
 
-def _option(help: str, metavar: str) -> Any:
-    return typer.Option(help=help, metavar=metavar, show_default=False)
-
-
-@options.with_table_options
 def batch(
-    reading: options.TableArguments,
+    reading: TableArguments,
     inputs: Annotated[
         list[str], typer.Argument(help="Files, folders, patterns, uci:NAME, or .toml manifests.")
     ],
-    out: Annotated[str, _option("The folder of the results.", "DIR")],
+    out: Annotated[str, option("DIR", "The folder of the results.")],
     method: Annotated[
-        list[str] | None, _option("A method of reduce; resemblance by default. Repeatable.", "NAME")
+        list[str] | None,
+        option("NAME", f"A method of reduce; {DEFAULT_METHOD} by default. Repeatable."),
     ] = None,
-    tolerance: options.Tolerance = None,
-    keep: options.Keep = None,
-    lam: options.Lam = None,
     timeout: Annotated[
-        float | None, _option("The time limit for reading a table, and for each method.", "SECONDS")
+        float | None, option("SECONDS", "The time limit for reading a table, and for each method.")
     ] = None,
-    report: Annotated[bool, typer.Option("--report", help="Also write index.html.")] = False,
+    report: Annotated[bool, flag("--report", "Also write index.html.")] = False,
     workers: options.Workers = None,
     gpus: options.Gpus = False,
     scheduler: options.Scheduler = None,
     backend: options.Backend = None,
     as_json: options.Json = False,
+    **method_options: Any,
 ) -> None:
     """Reduce many tables into a folder. A rerun does only what is missing, failed or changed."""
     from roughgpu.batch.inputs import SUMMARY, check_apart, entries
     from roughgpu.batch.run import run_batch
     from roughgpu.batch.summary import read_summary
 
-    with working(backend, gpus):
+    with working(backend, gpus, is_local=False):
         if timeout is not None and not 0 < timeout < 1e9:
             raise InputError(f"--timeout is a number of seconds above 0, not {timeout:g}.")
         if report:
             require_report()
-        method_options = {"method": method, "tolerance": tolerance, "keep": keep, "lam": lam}
-        defaults = reading.given() | {
-            name: value for name, value in method_options.items() if value not in (None, [])
-        }
+        defaults = reading.for_read_table() | given({"method": method, **method_options})
         folder = Path(os.path.expanduser(out))
         read_summary(folder / SUMMARY)  # which refuses a file of the user's
         check_apart(folder, inputs)

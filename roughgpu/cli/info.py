@@ -1,20 +1,38 @@
-"""What ``roughgpu info`` finds out, and how it prints it."""
+"""The ``info`` command: the facts of the machine and of a table."""
 
 import platform
-from typing import Any
+from typing import Annotated, Any
 
 from roughgpu import __version__
 from roughgpu.backends import dispatch
-from roughgpu.backends.config import Config
+from roughgpu.backends.config import Config, get_config
 from roughgpu.backends.gpu import health
+from roughgpu.cli.analysis import Analysis
+from roughgpu.cli.options import TABLE, Backend, Json, TableArguments
+from roughgpu.cli.running import print_result, working
 from roughgpu.formatting import escape, format_size, format_table, pluralize, wrap
-from roughgpu.tables.description import column_cells
+from roughgpu.tables.description import column_cells, table_facts
 
 MAX_CLASSES_SHOWN = 10
 MAX_BINS_SHOWN = 12
 
 
-def machine_facts(config: Config) -> dict[str, Any]:
+def info(
+    reading: TableArguments,
+    path: Annotated[str | None, TABLE] = None,
+    backend: Backend = None,
+    as_json: Json = False,
+) -> None:
+    """Show the backends and devices, and how each column of a table is read, and why."""
+    with working(backend, is_local=False):
+        table = None if path is None else Analysis(**vars(reading), path=path).read()
+        about = {} if table is None else {"table": table_facts(table)}
+        facts = _machine_facts(get_config()) | about
+    lines = _machine_lines(facts) + (["", *_table_lines(facts["table"])] if about else [])
+    print_result(facts if as_json else "\n".join(lines))
+
+
+def _machine_facts(config: Config) -> dict[str, Any]:
     parts, devices = {part.name: part for part in health.survey()}, []
     problems = {name: dispatch.why_unavailable(name) for name in ("numpy", "cpu")}
     problems["cuda"] = next((part.reason for part in parts.values() if part.cure), None)
@@ -42,13 +60,6 @@ def _part_facts(part: health.Component | None) -> dict[str, Any]:
     return {"works": part.cure is None, "state": part.state}
 
 
-def printout(facts: dict[str, Any]) -> str:
-    lines = _machine_lines(facts)
-    if "table" in facts:
-        lines += ["", *_table_lines(facts["table"])]
-    return "\n".join(lines)
-
-
 def _machine_lines(facts: dict[str, Any]) -> list[str]:
     rows = []
     for name, backend in facts["backends"].items():
@@ -59,13 +70,9 @@ def _machine_lines(facts: dict[str, Any]) -> list[str]:
             rows.append((name, f"available, with {pluralize(facts['threads'], 'thread')}"))
         else:
             rows.append((name, "available"))
-    rows += [
-        (
-            "",
-            f"{gpu['name']}, compute capability {gpu['capability']}, {format_size(gpu['memory'])}",
-        )
-        for gpu in facts["devices"]
-    ]
+    for gpu in facts["devices"]:
+        memory = format_size(gpu["memory"])
+        rows.append(("", f"{gpu['name']}, compute capability {gpu['capability']}, {memory}"))
     return [
         f"roughgpu {facts['version']} on Python {facts['python']}",
         f"Backends (set to {facts['backend']})",
@@ -103,8 +110,7 @@ def _table_lines(facts: dict[str, Any]) -> list[str]:
     lines += format_table(column_cells(facts), "<<<>><")
     for column in facts["columns"]:
         if bins := column.get("bins"):
-            more = (
-                f"; and {len(bins) - MAX_BINS_SHOWN:,} more" if len(bins) > MAX_BINS_SHOWN else ""
-            )
+            n_more = len(bins) - MAX_BINS_SHOWN
+            more = f"; and {n_more:,} more" if n_more > 0 else ""
             lines += ["", *wrap("; ".join(bins[:MAX_BINS_SHOWN]) + more, "  ")]
     return lines

@@ -1,56 +1,58 @@
-"""The options that commands share, and the table that they describe."""
+"""The options that commands share, and how Typer learns of groups of them."""
 
 import functools
-import inspect
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Annotated, Any
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from inspect import Parameter, Signature, signature
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from roughgpu.cli.streams import print_notes
 from roughgpu.columns.missing_marks import CommandMark
-from roughgpu.columns.options import Options
-from roughgpu.columns.source import Source
 from roughgpu.errors import InputError
-from roughgpu.readers.options import ReadOptions, checked
-from roughgpu.tables.decision_table import DecisionTable, open_table
+from roughgpu.readers.options import ReadOptions
+from roughgpu.reducts.criteria import PRESERVED
+from roughgpu.reducts.methods import all_options
 
-TABLE_HELP = (
-    "Delimited text, Parquet, Feather, Excel, ARFF, KEEL, Orange, Rseslib or UCI data, packed or "
-    "not; - for standard input; uci:73 or uci:mushroom; or example:digits."
+if TYPE_CHECKING:
+    Word = Any
+else:
+    Word = str
+"""One of some words. The function that receives it checks it, and suggests the nearest."""
+
+
+def option(metavar: str, help: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, **more)
+
+
+def flag(name: str, help: str) -> Any:
+    return typer.Option(name, help=help)
+
+
+def _in_panel(title: str) -> Callable[..., Any]:
+    return functools.partial(option, rich_help_panel=title, show_default=False)
+
+
+PRESERVE = option("WHAT", f"What a reduct preserves: {', '.join(PRESERVED)}.")
+TABLE = typer.Argument(
+    metavar="TABLE",
+    help="Delimited text, Parquet, Feather, Excel, ARFF, KEEL, Orange, Rseslib or UCI data, packed "
+    "or not; - for standard input; uci:73 or uci:mushroom; or example:digits.",
 )
+Table = Annotated[str, TABLE]
+Backend = Annotated[str | None, option("NAME", "auto, numpy, cpu or cuda.")]
+Json = Annotated[bool, flag("--json", "Print one JSON object and nothing else.")]
+Show = Annotated[int, option("N", "How many to print.", min=0)]
+Seed = Annotated[int, option("N", "The seed of whatever is drawn at random.")]
+MinSupport = Annotated[float | None, option("FRACTION", "The minimum fraction of the rows.")]
+MinCount = Annotated[int | None, option("N", "The minimum number of rows, in its place.")]
+Workers = Annotated[int | None, option("N", "Start this many Dask workers here.", min=1, max=1024)]
+Gpus = Annotated[bool, flag("--gpus", "Start a Dask worker for each GPU, on the cuda backend.")]
+Scheduler = Annotated[str | None, option("ADDRESS", "Use the workers of this Dask scheduler.")]
 
-Backend = Annotated[
-    str | None, typer.Option(help="auto, numpy, cpu or cuda.", metavar="NAME", show_default=False)
-]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
-Tolerance = Annotated[float | None, typer.Option(help="As for reduce.", metavar="FRACTION")]
-Keep = Annotated[list[str] | None, typer.Option(help="As for reduce. Repeatable.", metavar="NAME")]
-Lam = Annotated[float | None, typer.Option(help="The lambda of rrcb.", metavar="NUMBER")]
-Workers = Annotated[
-    int | None, typer.Option(help="Start so many Dask workers here.", metavar="N", min=1, max=1024)
-]
-Gpus = Annotated[
-    bool, typer.Option("--gpus", help="Start a Dask worker for each GPU, on the cuda backend.")
-]
-Scheduler = Annotated[
-    str | None, typer.Option(help="Use the workers of this Dask scheduler.", metavar="ADDRESS")
-]
-
-
-def _option(panel: str, metavar: str, help: str, *names: str, **more: Any) -> Any:
-    return typer.Option(
-        *names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False, **more
-    )
-
-
-_role = functools.partial(
-    _option, "Roles of columns (by name, or first, last or a position from 0)"
-)
-_value = functools.partial(_option, "Values")
-_file = functools.partial(_option, "Layout of the file, where it cannot be told")
+_role = _in_panel("Roles of columns (by name, or first, last or a position from 0)")
+_value = _in_panel("Values")
+_file = _in_panel("Layout of the file, where it cannot be told")
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class FileArguments:
 
 @dataclass(frozen=True)
 class TableArguments(FileArguments):
-    """The options of the commands that make a table of it."""
+    """The options of every command that makes a table of a file."""
 
     decision: Annotated[
         str,
@@ -124,7 +126,7 @@ class TableArguments(FileArguments):
         list[str] | None, _value("COLUMN=CUTS", "Where its bins meet, as age=30,45. Repeatable.")
     ] = None
 
-    def given(self) -> dict[str, Any]:
+    def for_read_table(self) -> dict[str, Any]:
         """The arguments of ``read_table`` that are not the defaults."""
         if self.no_decision and self.decision != "auto":
             raise InputError("--decision and --no-decision contradict each other. Give one.")
@@ -135,48 +137,47 @@ class TableArguments(FileArguments):
             options["cuts"] = dict(map(_cuts, self.cuts))
         return options | {"decision": None} if self.no_decision else options
 
-    @contextmanager
-    def open(
-        self, path: str, guess: bool = True
-    ) -> Iterator[tuple[DecisionTable, Source, Options]]:
-        """The table in a file, whose notes are printed, and the source that it came from.
 
-        Without ``guess``, a column is not the decision just for being the last.
-        """
-        options = self.given()
-        with open_table(path, options.pop("decision", "auto"), options, guess) as opened:
-            print_notes(opened[0].notes)
-            yield opened
-
-    def read(self, path: str, guess: bool = True) -> DecisionTable:
-        with self.open(path, guess) as (table, _, _):
-            return table
-
-    def read_shards(self, path: str) -> DecisionTable:
-        """A Parquet file or folder, on the workers of the current Dask client."""
-        from roughgpu.distributed.build import from_parquet
-
-        options = self.given()
-        fitted = from_parquet(path, options.pop("decision", "auto"), checked(options)[1])
-        table = DecisionTable(**vars(fitted))
-        print_notes(table.notes)
-        return table
+def given(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that the user gave. Typer leaves the others ``None`` or empty."""
+    return {name: value for name, value in options.items() if value not in (None, [])}
 
 
-def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows Typer the fields of the parameter ``reading`` in its place."""
-    declared = inspect.signature(command).parameters
-    arguments = declared["reading"].annotation
-    shared = inspect.signature(arguments).parameters
-    parameters = [*(p for name, p in declared.items() if name != "reading"), *shared.values()]
+def with_groups_spread(command: Callable[..., None]) -> Callable[..., None]:
+    """A command as Typer needs it, with one parameter for each option.
+
+    A parameter whose type is a dataclass stands for the fields of that class, and receives an
+    instance. ``**method_options`` stands for the options of all the methods of ``reduce``.
+    """
+    groups: dict[str, Any] = {}
+    parameters: list[Parameter] = []
+    for name, parameter in signature(command).parameters.items():
+        if is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            parameters += signature(groups[name]).parameters.values()
+        else:
+            parameters += _method_options() if name == "method_options" else [parameter]
+    parameters.sort(key=lambda parameter: parameter.name in ("report", "backend", "as_json"))
 
     @functools.wraps(command)
     def spread(**options: Any) -> None:
-        command(reading=arguments(**{name: options.pop(name) for name in shared}), **options)
+        for name, group in groups.items():
+            options[name] = group(
+                **{field.name: options.pop(field.name) for field in fields(group)}
+            )
+        command(**options)
 
-    spread.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    spread.__annotations__ = {p.name: p.annotation for p in parameters}
+    keywords = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in parameters]
+    spread.__signature__ = Signature(keywords)  # type: ignore[attr-defined]
+    spread.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return spread
+
+
+def _method_options() -> Iterator[Parameter]:
+    declared = {name: (o.type, typer.Option(help=o.help)) for name, o in all_options().items()}
+    for name, (kind, about) in (declared | {"preserve": (str, PRESERVE)}).items():
+        annotation = Annotated[kind | None, about]  # type: ignore[valid-type]
+        yield Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
 def _cuts(text: str) -> tuple[str, list[str]]:

@@ -11,15 +11,15 @@ from roughgpu.utils.files import check_output_path, is_foreign
 
 
 def output_path(
-    given: str | None, endings: Collection[str], *inputs: str | None, mark: bytes = b""
+    requested: str | None, endings: Collection[str], *inputs: str | None, mark: bytes = b""
 ) -> Path | None:
     """The path to write to, if one was given.
 
     With ``mark``, a file is replaced only if it has those bytes, which show that we wrote it.
     """
-    if given is None:
+    if requested is None:
         return None
-    path = check_output_path(given, endings, *filter(None, inputs))
+    path = check_output_path(requested, endings, *filter(None, inputs))
     if not path.exists():
         return path
     if "-" in inputs and _starts_as_standard_input(path):

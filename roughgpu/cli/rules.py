@@ -9,131 +9,100 @@ import numpy as np
 import typer
 
 import roughgpu as rg
-from roughgpu.backends import dispatch
-from roughgpu.cli import options
+from roughgpu.cli.analysis import Analysis
+from roughgpu.cli.options import FileArguments, Json, MinCount, Show, Table, Word, flag, option
 from roughgpu.cli.outputs import output_path
-from roughgpu.cli.reducts import Table
-from roughgpu.cli.reporting import Report, reporter
 from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import is_printing_to_file, print_notes
 from roughgpu.encoding.new_rows import OPTIONS
 from roughgpu.errors import InputError
 from roughgpu.formatting import escape_controls, json_value, pluralize
+from roughgpu.rules import api
 from roughgpu.rules.results import WAYS
 from roughgpu.rules.storing import FORMAT
 from roughgpu.utils.files import atomic_write
 
 Attributes = Annotated[
-    list[str] | None,
-    typer.Option("--attribute", help="Use only these attributes. Repeatable.", metavar="NAME"),
+    list[str] | None, option("NAME", "Use only these attributes. Repeatable.", "--attribute")
 ]
-OverReduct = Annotated[
-    bool, typer.Option("--reduct", help="Use only the default reduct's attributes.")
-]
+OverReduct = Annotated[bool, flag("--reduct", "Use only the default reduct's attributes.")]
 
 
-def _file(help: str) -> Any:
-    return typer.Option(help=help, metavar="FILE")
-
-
-@options.with_table_options
 def regions(
-    reading: options.TableArguments,
-    table: Table,
+    analysis: Analysis,
     label: Annotated[str, typer.Argument(help="The class.", metavar="CLASS")],
     attributes: Attributes = None,
     reduct: OverReduct = False,
-    backend: options.Backend = None,
-    as_json: options.Json = False,
 ) -> None:
     """Show the positive, boundary and negative regions of a class."""
-    with working(backend):
-        dispatch.require(rg.get_config().backend)
-        read = reading.read(table)
-        result = rg.regions(read, label, _chosen(read, attributes, reduct))
-    print_result(result.to_dict() if as_json else str(result))
+    with analysis.running() as present:
+        table = analysis.read()
+        present(table, rg.regions(table, label, _chosen(table, attributes, reduct)))
 
 
-@options.with_table_options
 def rules(
-    reading: options.TableArguments,
-    table: Table,
-    method: Annotated[str, typer.Option(help="covering or lem2.", metavar="NAME")] = "covering",
-    kind: Annotated[str, typer.Option(help="certain or possible.", metavar="NAME")] = "certain",
+    analysis: Analysis,
+    method: Annotated[Word, option("NAME", f"One of {', '.join(api.OPTIONS)}.")] = "covering",
+    kind: Annotated[Word, option("NAME", "certain or possible.")] = "certain",
     quality: Annotated[
-        str | None,
-        typer.Option(
-            help="For covering: coverage (default), precision or laplace.", metavar="NAME"
-        ),
+        Word | None, option("NAME", "For covering: coverage (default), precision or laplace.")
     ] = None,
     attributes: Attributes = None,
     reduct: OverReduct = False,
     min_support: Annotated[
-        float, typer.Option(help="The rows that a rule must get right, or a fraction below 1.")
+        float, option("NUMBER", "What a rule must get right: a fraction below 1, or else rows.")
     ] = 0,
-    max_length: Annotated[
-        int | None, typer.Option(help="The most conditions.", metavar="N")
-    ] = None,
-    sort: Annotated[str, typer.Option(help="The measure to sort by.", metavar="NAME")] = "correct",
-    show: Annotated[int, typer.Option(help="How many rules to print.", metavar="N", min=0)] = 20,
-    save: Annotated[str | None, _file("Save the rules as .json, for roughgpu predict.")] = None,
-    export: Annotated[str | None, _file("Write the rules as .txt, .csv or .sql.")] = None,
-    sql_table: Annotated[
-        str, typer.Option(help="The table that exported SQL reads, as shop.orders.", metavar="NAME")
-    ] = "data",
-    report: Report = None,
-    backend: options.Backend = None,
-    as_json: options.Json = False,
+    min_count: MinCount = None,
+    max_length: Annotated[int | None, option("N", "The most conditions.")] = None,
+    sort: Annotated[str, option("NAME", "The measure to sort by.")] = "correct",
+    show: Show = 20,
+    save: Annotated[str | None, option("FILE", "Save them as .json, for roughgpu predict.")] = None,
+    export: Annotated[str | None, option("FILE", "Write the rules as .txt, .csv or .sql.")] = None,
+    sql_table: Annotated[str, option("NAME", "The table that exported SQL reads.")] = "data",
 ) -> None:
     """Induce rules that give the class of a row."""
-    with working(backend):
-        dispatch.require(rg.get_config().backend)
-        saved = output_path(save, [".json"], table, reading.names, mark=f'"{FORMAT}"'.encode())
-        exported = output_path(export, [".txt", ".csv", ".sql"], table, reading.names)
-        write_report = reporter(report, table)
-        read = reading.read(table)
-        chosen = _chosen(read, attributes, reduct)
+    with analysis.running() as present:
+        saved = analysis.output(save, [".json"], mark=f'"{FORMAT}"'.encode())
+        exported = analysis.output(export, [".txt", ".csv", ".sql"])
+        table = analysis.read()
+        chosen = _chosen(table, attributes, reduct)
         result = rg.induce_rules(
-            read,
+            table,
             method,
             kind=kind,
             attributes=chosen,
             quality=quality,
             min_support=int(min_support) if float(min_support).is_integer() else min_support,
+            min_count=min_count,
             max_length=max_length,
         ).sort(sort)
-        write_text = partial(result.export, table=sql_table)
-        for path, write in (saved, result.save), (exported, write_text):
+        for path, write in (
+            (saved, result.save),
+            (exported, partial(result.export, table=sql_table)),
+        ):
             if path:
                 write(path)
                 print_notes([f"Wrote {pluralize(len(result), 'rule')} to {path}."])
-        write_report(read, result, *([chosen] if reduct else []))
-    print_result(result.to_dict() if as_json else result.to_text(show))
+        present(table, result, *([chosen] if reduct else []), show=show)
 
 
-@options.with_table_options
 def predict(
-    reading: options.FileArguments,
+    reading: FileArguments,
     rules: Annotated[str, typer.Argument(help="A file from roughgpu rules --save.")],
     table: Table,
-    explain: Annotated[
-        int | None, typer.Option(help="Only show the rules behind this row, from 0.", metavar="ROW")
-    ] = None,
-    output: Annotated[str | None, _file("Write the predictions to a .csv file instead.")] = None,
-    as_json: options.Json = False,
+    explain: Annotated[int | None, option("ROW", "Show only this row's rules; from 0.")] = None,
+    output: Annotated[str | None, option("FILE", "Write the predictions as .csv instead.")] = None,
+    as_json: Json = False,
 ) -> None:
     """Give each row its class by saved rules, and say how, as CSV."""
     from roughgpu.rules.voting import votes
     from roughgpu.writers.delimited import write_columns
 
-    with working(None):
+    with working(None, is_local=False):
         if explain is not None and output:
             raise InputError("--explain and --output contradict each other. Give one.")
         path = output_path(output, [".csv"], table, rules, reading.names)
-        loaded, layout = (
-            rg.load_rules(rules),
-            {name: getattr(reading, name) for name in OPTIONS},
-        )
+        loaded, layout = rg.load_rules(rules), {name: getattr(reading, name) for name in OPTIONS}
         if explain is not None:
             result = loaded.explain(table, explain, **layout)
             return print_result(result.to_dict() if as_json else str(result))
@@ -156,7 +125,7 @@ def predict(
 
 
 def _print_predictions(columns: Mapping[str, Any]) -> None:
-    """A file may be opened in a spreadsheet. A pipe leads to a program, and often to a terminal."""
+    """Print CSV: safe for a spreadsheet if it goes to a file, and otherwise for a terminal."""
     from roughgpu.writers.delimited import write_columns
 
     if is_printing_to_file():

@@ -1,4 +1,4 @@
-"""What every command does round its work. Results go to standard output, the rest to error."""
+"""What every command does around its work. Results go to standard output, the rest to error."""
 
 import json
 import warnings
@@ -9,6 +9,7 @@ from typing import Any
 import typer
 
 import roughgpu as rg
+from roughgpu.backends import dispatch
 from roughgpu.cli.streams import print_notes
 from roughgpu.cli.terminal import showing_progress
 from roughgpu.distributed.dask_cluster import backend_for
@@ -16,13 +17,18 @@ from roughgpu.formatting import escape_controls
 
 
 @contextmanager
-def working(backend: str | None, gpus: bool = False) -> Iterator[None]:
-    """Do a command's work under its backend, with progress, and errors as short messages."""
+def working(backend: str | None, gpus: bool = False, is_local: bool = True) -> Iterator[None]:
+    """Do a command's work under its backend, with progress, and errors as short messages.
+
+    If the work ``is_local``, a backend that cannot run on this machine is refused at once.
+    """
     try:
         backend = backend_for(gpus, backend)
         with rg.config_context(backend=backend), showing_progress(), warnings.catch_warnings():
             warnings.simplefilter("default", rg.SlowWarning)
             warnings.showwarning = lambda message, *_, **__: print_notes([str(message)])
+            if is_local:
+                dispatch.require(rg.get_config().backend)
             yield
     except (rg.RoughGPUError, OSError) as error:
         print_notes([f"Error: {error}"])

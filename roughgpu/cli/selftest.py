@@ -64,7 +64,7 @@ def _shapes(max_rows: int) -> list[Shape]:
     return [shape._replace(rows=min(shape.rows, max_rows)) for shape in shapes]
 
 
-def _answers(name: str, shape: Shape, seed: int) -> Iterator[tuple[str, Any]]:
+def _answers(name: Any, shape: Shape, seed: int) -> Iterator[tuple[str, Any]]:
     """What a backend says of a table that it has built itself."""
     X, y, weights = shape.arrays(seed)
     if name == "cuda":

@@ -20,7 +20,7 @@ def showing_progress() -> Iterator[None]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-    bar = Progress(
+    display = Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         TimeElapsedColumn(),
@@ -28,13 +28,13 @@ def showing_progress() -> Iterator[None]:
         transient=True,
         redirect_stdout=False,
     )
-    bar.add_task("Starting", total=None)
-    (task,) = bar.tasks
+    display.add_task("Starting", total=None)
+    (task,) = display.tasks
 
     def listen(doing: str, done: int, total: int | None) -> None:
         task.description, task.completed, task.total = escape_controls(doing), done, total
 
-    timer = threading.Timer(QUIET_SECONDS, bar.start)
+    timer = threading.Timer(QUIET_SECONDS, display.start)
     timer.start()
     try:
         with progress.listening(listen):
@@ -42,4 +42,4 @@ def showing_progress() -> Iterator[None]:
     finally:
         timer.cancel()
         timer.join()
-        bar.stop()
+        display.stop()

@@ -1,18 +1,18 @@
 """``clustering_attribute`` and ``cluster``."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, overload
+from collections.abc import Iterable
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 
 from roughgpu.backends import dispatch
-from roughgpu.backends.config import get_config
+from roughgpu.backends.config import BackendName, get_config
 from roughgpu.clustering.overlaps import SoftSets, soft_sets_room
 from roughgpu.clustering.results import Cluster, Clustering, ClusteringAttribute
 from roughgpu.clustering.scores import METHODS, BestAttribute
 from roughgpu.clustering.splitting import Split, copies_room, members, splits
 from roughgpu.columns.domain import condition
-from roughgpu.errors import InputError, check_integer, unknown_name_error
+from roughgpu.errors import InputError, check_choice, check_integer
 from roughgpu.formatting import escape
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import row_weights
@@ -21,73 +21,124 @@ from roughgpu.utils import limits, progress
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import ROW, HostArray
 
+Scorer: TypeAlias = Literal["mar", "mmr", "tr", "mda"]
 FEW_CLUSTERS = 8
-"""For more, the different rows are counted first, so that a refusal is quick."""
+"""For more clusters than this, the different rows are counted first, so that a refusal is quick."""
 
 
 @overload
 def clustering_attribute(
-    table: DecisionTable, method: str = "mar", *, backend: str | None = None
+    table: DecisionTable, method: Scorer = "mar", *, backend: BackendName | None = None
 ) -> ClusteringAttribute: ...
 @overload
 def clustering_attribute(
-    table: DecisionTable, method: list[str] | tuple[str, ...], *, backend: str | None = None
+    table: DecisionTable,
+    method: list[Scorer] | tuple[Scorer, ...],
+    *,
+    backend: BackendName | None = None,
 ) -> dict[str, ClusteringAttribute]: ...
 def clustering_attribute(
-    table: DecisionTable, method: Any = "mar", *, backend: str | None = None
+    table: DecisionTable, method: Any = "mar", *, backend: BackendName | None = None
 ) -> Any:
-    """The attribute whose values best divide the rows into clusters. The decision takes no part.
+    """Find the attribute whose values best divide the rows into clusters.
 
-    Args:
-        table: Any table.
-        method: ``"mar"``, ``"mmr"``, ``"tr"`` or ``"mda"``. A list of them gives a result for
-            each by its name, from one pass over the table.
-        backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
+    Parameters
+    ----------
+    table : DecisionTable
+        Any table. Its decision takes no part.
+    method : {"mar", "mmr", "tr", "mda"} or list of them, default "mar"
+        ``"mar"`` is the maximum attribute relative of soft sets, ``"mmr"`` min-min roughness,
+        ``"tr"`` total roughness, and ``"mda"`` maximum dependency of attributes.
+    backend : {"auto", "numpy", "cpu", "cuda"}, optional
+        Where to compute. By default, as configured.
+
+    Returns
+    -------
+    ClusteringAttribute or dict
+        The best attribute, and the score of each. A list of methods gives a dict with a result
+        for each, from one pass over the table.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> X = [[0, 0], [0, 0], [0, 1], [1, 2], [1, 2]]
+    >>> table = rg.DecisionTable.from_arrays(X, None)
+    >>> rg.clustering_attribute(table, "mmr").attribute
+    'x0'
     """
     names = check_table(table, "clustering_attribute").attributes
     is_several = isinstance(method, list | tuple)
-    methods = _checked(method if is_several else [method])
+    methods = list(method) if is_several else [method]
+    for name in methods or [None]:
+        check_choice("method", name, METHODS)
 
     def job(loaded: Backend) -> list[BestAttribute]:
-        sets, contests = SoftSets(loaded.without_classes()), list(map(BestAttribute, methods))
+        sets, choices = SoftSets(loaded.without_classes()), list(map(BestAttribute, methods))
         if not sets.attributes:
             raise InputError("No attribute has two values, so none divides the rows.")
         for done, overlaps in enumerate(sets.overlaps()):
             progress.report("Scoring attributes", done, len(sets.attributes))
-            for contest in contests:
-                contest.update(overlaps)
-        return contests
+            for choice in choices:
+                choice.update(overlaps)
+        return choices
 
     config, room = get_config(backend=backend), soft_sets_room(table.encoded, table.total_weight)
-    contests, used = dispatch.run(job, table.encoded, config, len(names), room=room)
+    choices, used = dispatch.run(job, table.encoded, config, len(names), room=room)
     results = {
-        contest.method: ClusteringAttribute(
-            names[contest.best[0].attribute],
-            {names[a]: _plain(score) for a, score in contest.scores.items()},
-            contest.method,
+        choice.method: ClusteringAttribute(
+            names[choice.best[0].attribute],
+            {names[a]: _plain(score) for a, score in choice.scores.items()},
+            choice.method,
             used,
         )
-        for contest in contests
-        if contest.best
+        for choice in choices
+        if choice.best
     }
     return results if is_several else results[method]
 
 
 def cluster(
-    table: DecisionTable, n_clusters: int, method: str = "mmr", *, backend: str | None = None
+    table: DecisionTable,
+    n_clusters: int,
+    method: Scorer = "mmr",
+    *,
+    backend: BackendName | None = None,
 ) -> Clustering:
-    """Divide the rows into clusters that conditions describe.
+    """Divide the rows into clusters, each described by conditions on attributes.
 
-    Args:
-        table: Any table. Its decision takes no part, and is used to report purity. To cluster by
-            every column, make the table with ``decision=None``.
-        n_clusters: At most as many as there are different rows.
-        method: What chooses each attribute: ``"mmr"``, ``"mar"``, ``"tr"`` or ``"mda"``.
-        backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
+    Parameters
+    ----------
+    table : DecisionTable
+        Any table. Its decision takes no part, and is used to report purity. To cluster by every
+        column, make the table with ``decision=None``.
+    n_clusters : int
+        The number of clusters, at most that of the different rows.
+    method : {"mmr", "mar", "tr", "mda"}, default "mmr"
+        What chooses the attribute of each split, as in :func:`clustering_attribute`.
+    backend : {"auto", "numpy", "cpu", "cuda"}, optional
+        Where to compute. By default, as configured.
+
+    Returns
+    -------
+    Clustering
+        The clusters, the largest first, and each row's cluster in ``labels``.
+
+    References
+    ----------
+    Darshit Parmar, Teresa Wu and Jennifer Blackhurst, "MMR: an algorithm for clustering
+    categorical data using rough set theory".
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> X = [[0, 0], [0, 0], [0, 1], [1, 2], [1, 2]]
+    >>> table = rg.DecisionTable.from_arrays(X, None)
+    >>> rg.cluster(table, 2).labels.tolist()
+    [0, 0, 0, 1, 1]
     """
     n_attributes = len(check_table(table, "cluster").attributes)
     n_clusters = check_integer("n_clusters", n_clusters, 1, limits.MAX_ROWS)
-    _checked([method])
+    check_choice("method", method, METHODS)
 
     def job(loaded: Backend) -> list[Split]:
         loaded, made = loaded.without_classes(), list[Split]()
@@ -100,32 +151,24 @@ def cluster(
         return made
 
     passes = n_attributes * n_clusters.bit_length()
-    room = soft_sets_room(table.encoded, table.total_weight) + copies_room(
-        table.encoded, n_clusters
-    )
+    room = soft_sets_room(table.encoded, table.total_weight)
+    room += copies_room(table.encoded, n_clusters)
     made, used = dispatch.run(job, table.encoded, get_config(backend=backend), passes, room=room)
-    groups = members(table.encoded, made)
-    clusters = _summaries(table, groups, _descriptions(table, made))
+    cluster_rows = members(table.encoded, made)
+    clusters = _summaries(table, cluster_rows, _descriptions(table, made))
     order = sorted(range(n_clusters), key=lambda number: -clusters[number].size)
     labels = np.full(table.n_input_rows, -1, ROW)
     for label, number in enumerate(order):
-        rows = groups[number]
+        rows = cluster_rows[number]
         labels[rows if table.input_rows is None else table.input_rows[rows]] = label
     return Clustering(labels, tuple(clusters[n] for n in order), table.decision, method, used)
 
 
-def _checked(methods: Sequence[Any]) -> Sequence[str]:
-    for method in methods or [None]:
-        if not isinstance(method, str) or method not in METHODS:
-            raise unknown_name_error("method", method, METHODS)
-    return methods
-
-
-def _check_count(n_clusters: int, most: int) -> None:
-    if n_clusters > most:
+def _check_count(n_clusters: int, n_distinct: int) -> None:
+    if n_clusters > n_distinct:
         raise InputError(
             f"There cannot be {n_clusters:,} clusters, since equal rows stay together. "
-            f"The most possible is {most:,}, the number of different rows."
+            f"The most possible is {n_distinct:,}, the number of different rows."
         )
 
 
@@ -151,14 +194,14 @@ def _descriptions(table: DecisionTable, made: Iterable[Split]) -> list[str]:
             return condition(name, values[codes])
         return f"{escape(name)} is not {' or '.join(escape(values[c]) for c in sorted(codes))}"
 
-    return [" AND ".join(text(*own) for own in path.items()) or "every row" for path in paths]
+    return [" AND ".join(text(*step) for step in path.items()) or "every row" for path in paths]
 
 
 def _summaries(
-    table: DecisionTable, groups: Iterable[HostArray], descriptions: Iterable[str]
+    table: DecisionTable, cluster_rows: Iterable[HostArray], descriptions: Iterable[str]
 ) -> list[Cluster]:
     classes, weights, clusters = table.encoded.host_classes(), row_weights(table), []
-    for rows, description in zip(groups, descriptions, strict=True):
+    for rows, description in zip(cluster_rows, descriptions, strict=True):
         counts = np.bincount(classes[rows], None if weights is None else weights[rows])
         majority = (table.classes[counts.argmax()], int(counts.max())) if table.classes else None
         clusters.append(Cluster(int(counts.sum()), description, *(majority or (None, None))))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, get_args
 
-from roughgpu.errors import InputError, check_integer, unknown_name_error
+from roughgpu.errors import InputError, check_choice, check_integer
 from roughgpu.utils import limits
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -103,13 +103,11 @@ class Options:
     def checked(cls, options: Mapping[str, Any]) -> "Options":
         choices: dict[str, Any] = {}
         for name, value in options.items():
-            if name not in TableOptions.__annotations__:
-                raise unknown_name_error("table option", name, TableOptions.__annotations__)
+            check_choice("table option", name, TableOptions.__annotations__)
             kind: Any = TableOptions.__annotations__[name]
             if getattr(kind, "__origin__", None) is Literal:
                 choices[name] = value
-                if not isinstance(value, str) or value not in get_args(kind):
-                    raise unknown_name_error(f"choice of {name}", value, get_args(kind))
+                check_choice(f"choice of {name}", value, get_args(kind))
         cuts = {} if options.get("cuts") is None else options["cuts"]
         if not isinstance(cuts, Mapping):
             raise InputError("cuts takes each column's cuts by its name, as {'age': [30, 45]}.")

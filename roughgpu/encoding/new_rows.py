@@ -17,7 +17,7 @@ from roughgpu.columns.missing_marks import check_source_marks
 from roughgpu.columns.options import Options, by_column
 from roughgpu.columns.source import Categories, Column, Declaration, Numbers, Source, Text
 from roughgpu.encoding import roles
-from roughgpu.errors import InputError, unknown_name_error
+from roughgpu.errors import InputError, check_choice
 from roughgpu.formatting import format_names, pluralize
 from roughgpu.readers import options as file_options
 from roughgpu.readers.arrays import array_source
@@ -66,8 +66,7 @@ def opened(
 ) -> Iterator[tuple[Source, Options]]:
     """The source of a frame, an array or a file, and the options that give it the table's bins."""
     for name in user_options:
-        if name not in OPTIONS:
-            raise unknown_name_error("option", name, OPTIONS)
+        check_choice("option", name, OPTIONS)
     of_file, options = file_options.checked(user_options)
     expected = file_options.ExpectedColumns(
         layout.attributes or layout.columns[:1],  # rules that need no column still need rows

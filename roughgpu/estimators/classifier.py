@@ -2,16 +2,16 @@
 
 import math
 from numbers import Integral
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from sklearn.base import ClassifierMixin
 
-from roughgpu.backends.config import config_context
+from roughgpu.backends.config import BackendName, config_context
 from roughgpu.columns.options import Discretize, Identifiers
 from roughgpu.errors import InputError
 from roughgpu.estimators.base import TableEstimator, whole_weights
 from roughgpu.reducts.api import reduce
-from roughgpu.rules.api import induce_rules
+from roughgpu.rules.api import QualityName, RuleKind, RuleMethod, induce_rules
 from roughgpu.rules.results import class_array
 from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import HostArray
@@ -30,7 +30,8 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
     quality : {"coverage", "precision", "laplace"}, optional
         For ``"covering"``, what makes a condition the best.
     min_support : int or float, default 0
-        The rows that a rule must get right: a whole number, or a fraction of all.
+        The rows that a rule must get right. An ``int`` is a number of rows and a ``float`` a
+        fraction of them, so ``1`` means one row and ``1.0`` means all rows.
     max_length : int, optional
         The most conditions that a rule may have.
     reduct : bool, default False
@@ -65,10 +66,10 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        method: str = "covering",
+        method: RuleMethod = "covering",
         *,
-        kind: Literal["certain", "possible"] = "certain",
-        quality: str | None = None,
+        kind: RuleKind = "certain",
+        quality: QualityName | None = None,
         min_support: float = 0,
         max_length: int | None = None,
         reduct: bool = False,
@@ -76,7 +77,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         bins: int = 10,
         nominal: Any = None,
         identifiers: Identifiers = "drop",
-        backend: str | None = None,
+        backend: BackendName | None = None,
     ) -> None:
         self.method, self.kind, self.quality = method, kind, quality
         self.min_support, self.max_length, self.reduct = min_support, max_length, reduct
@@ -120,7 +121,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
                 table,
                 self.method,
                 kind=self.kind,
-                attributes=reduce(table) if self.reduct else None,
+                attributes=reduce(table).attributes if self.reduct else None,
                 quality=self.quality,
                 min_support=min_support,
                 max_length=self.max_length,

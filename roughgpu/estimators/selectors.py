@@ -6,14 +6,15 @@ import numpy as np
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from roughgpu.backends.config import config_context
+from roughgpu.backends.config import BackendName, config_context
 from roughgpu.columns.options import Discretize, Identifiers
 from roughgpu.errors import InputError
 from roughgpu.estimators.base import TableEstimator, whole_weights
 from roughgpu.evaluation.selections import how_many
-from roughgpu.ranking.api import rank_attributes
+from roughgpu.ranking.api import RankerName, rank_attributes
 from roughgpu.reducts.api import reduce
-from roughgpu.utils.pickles import public
+from roughgpu.reducts.methods import DEFAULT_METHOD, MethodName
+from roughgpu.utils.pickles import public, upgrade_selector
 from roughgpu_kernels.table import HostArray, device_of
 
 
@@ -74,6 +75,8 @@ class ReductSelector(_Selector):
         Attributes that are never deleted.
     lam : float, optional
         For ``"rrcb"``, the weight λ of resemblance between classes.
+    options : dict, optional
+        Any further keywords of :func:`reduce`, as ``{"preserve": "positive"}``.
     discretize : {"quantile", "width", "mdl", "none"}, default "quantile"
         How to bin columns of over 20 numbers or dates, as in :func:`read_table`.
     bins : int, default 10
@@ -104,20 +107,24 @@ class ReductSelector(_Selector):
 
     def __init__(
         self,
-        method: str = "resemblance",
+        method: MethodName = DEFAULT_METHOD,
         *,
         tolerance: float = 0,
         keep: Any = None,
         lam: float | None = None,
+        options: dict[str, Any] | None = None,
         discretize: Discretize = "quantile",
         bins: int = 10,
         nominal: Any = None,
         identifiers: Identifiers = "drop",
-        backend: str | None = None,
+        backend: BackendName | None = None,
     ) -> None:
         self.method, self.tolerance, self.keep, self.lam = method, tolerance, keep, lam
         self.discretize, self.bins, self.nominal = discretize, bins, nominal
-        self.identifiers, self.backend = identifiers, backend
+        self.options, self.identifiers, self.backend = options, identifiers, backend
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(upgrade_selector(state))
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Find a reduct.
@@ -144,9 +151,8 @@ class ReductSelector(_Selector):
         """
         with config_context(backend=self.backend):
             table = self._table(X, y, whole_weights(sample_weight), self.identifiers)
-            self.reduct_ = reduce(
-                table, self.method, tolerance=self.tolerance, keep=self.keep, lam=self.lam
-            )
+            named = {"tolerance": self.tolerance, "keep": self.keep, "lam": self.lam}
+            self.reduct_ = reduce(table, self.method, **named | (self.options or {}))
         return self._keep({*self.reduct_.attributes})
 
 
@@ -198,7 +204,7 @@ class RankSelector(_Selector):
 
     def __init__(
         self,
-        method: str = "association",
+        method: RankerName = "association",
         n_attributes: int | None = None,
         *,
         neighbours: int | None = None,
@@ -208,7 +214,7 @@ class RankSelector(_Selector):
         bins: int = 10,
         nominal: Any = None,
         identifiers: Identifiers = "drop",
-        backend: str | None = None,
+        backend: BackendName | None = None,
     ) -> None:
         self.method, self.n_attributes = method, n_attributes
         self.neighbours, self.sample, self.random_state = neighbours, sample, random_state

@@ -8,14 +8,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from roughgpu.backends.config import config_context
+from roughgpu.backends.config import BackendName, config_context
 from roughgpu.columns.options import names
-from roughgpu.errors import check_integer, unknown_name_error
+from roughgpu.errors import check_choice, check_integer
 from roughgpu.evaluation.fidelity import fidelity as measure_fidelity
 from roughgpu.evaluation.fidelity import work_of
 from roughgpu.evaluation.folds import Fold, Folds
 from roughgpu.evaluation.results import Evaluation, Score, Selection
 from roughgpu.evaluation.selections import EVERYTHING, selectors
+from roughgpu.reducts.methods import DEFAULT_METHOD
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.subtables import positions_of
 from roughgpu.tables.validation import check_has_decision, check_rng
@@ -26,44 +27,71 @@ R = TypeVar("R")
 CLASSIFIERS = ("naive_bayes", "tree", "forest", "svm", "rules")
 DEFAULT_CLASSIFIERS = CLASSIFIERS[:2]
 QUICK_FIDELITY = 500_000_000
-"""Up to so much work, fidelity is measured unasked."""
+"""By default, fidelity is measured if it takes at most this much work."""
 
 
 def evaluate(
     table: DecisionTable,
-    method: Any = "resemblance",
+    method: Any = DEFAULT_METHOD,
     *,
     classifiers: str | Iterable[str] = DEFAULT_CLASSIFIERS,
     folds: int = 5,
     split_weights: bool = False,
     rng: Any = 0,
     fidelity: bool | None = None,
-    backend: str | None = None,
+    backend: BackendName | None = None,
     **options: Any,
 ) -> Evaluation:
-    """Cross-validated accuracy with all attributes, and after each of some selections.
+    """Cross-validate classifiers with all attributes, and with those that each method keeps.
 
-    Args:
-        table: A table with a decision. Its bins are cut again in each training fold.
-        method: A method of :func:`reduce` or :func:`rank_attributes`; a list of them; or options by
-            label, as ``{"few": {"method": "entropy", "tolerance": 0.05}}``.
-        classifiers: Any of ``"naive_bayes"``, ``"tree"``, ``"forest"``, ``"svm"`` and ``"rules"``.
-        folds: How many, stratified by class.
-        split_weights: Whether to deal a row of weight 3 among the folds as three rows. That is
-            right only for a table of counts. By default, one fold tests a row with all its weight.
-        rng: A seed or a NumPy ``Generator``, for the folds and the trees.
-        fidelity: Whether to measure :func:`fidelity`; by default, if that is quick.
-        backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
-        options: For the methods that take them, as ``tolerance`` or ``lam``. ``n_attributes`` is
-            how many to take from a ranking; by default, as many as the default reduct has.
+    Bins are cut and attributes are chosen anew on each fold's training rows, so the test rows have
+    no say in either.
+
+    Parameters
+    ----------
+    table : DecisionTable
+        A table with a decision.
+    method : str, list of str or dict, default "resemblance"
+        A method of :func:`reduce` or :func:`rank_attributes`, or a list of them. A dict gives
+        options by label, as ``{"few": {"method": "entropy", "tolerance": 0.05}}``.
+    classifiers : str or list of str, default ("naive_bayes", "tree")
+        Any of ``"naive_bayes"``, ``"tree"``, ``"forest"``, ``"svm"`` and ``"rules"``.
+    folds : int, default 5
+        The number of folds, which are stratified by class.
+    split_weights : bool, default False
+        Whether to spread a row of weight 3 over the folds as three rows. That is right only for a
+        table of counts. By default, one fold tests a row with all its weight.
+    rng : int or numpy.random.Generator, default 0
+        The seed of the folds and the trees.
+    fidelity : bool, optional
+        Whether to measure :func:`fidelity`. By default, it is measured if that is quick.
+    backend : {"auto", "numpy", "cpu", "cuda"}, optional
+        Where to compute. By default, as configured.
+    **options
+        Options such as ``tolerance`` or ``neighbours``, each for the methods that take it.
+        ``n_attributes`` is how many attributes to take from a ranking; by default, as many as the
+        default reduct has.
+
+    Returns
+    -------
+    Evaluation
+        For all attributes and for each method, what was kept and each classifier's accuracy.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]] * 5
+    >>> table = rg.DecisionTable.from_arrays(X, ["no", "yes"] * 10)
+    >>> selection = rg.evaluate(table, classifiers="tree").selections["resemblance"]
+    >>> selection.attributes, selection.scores["tree"].accuracy
+    (('x1',), 1.0)
     """
     from roughgpu.evaluation.classifiers import predictions
 
     decision, chosen = check_has_decision(table, "evaluate"), selectors(method, options)
     classifiers, rng = list(dict.fromkeys(names(classifiers))), check_rng(rng)
     for name in classifiers:
-        if name not in CLASSIFIERS:
-            raise unknown_name_error("classifier", name, CLASSIFIERS)
+        check_choice("classifier", name, CLASSIFIERS)
     n_folds = check_integer("folds", folds, 2, limits.MAX_FOLDS)
 
     with config_context(backend=backend):
@@ -80,9 +108,8 @@ def evaluate(
                     for name in classifiers:
                         progress.report(f"{name} on {label}")
                         labels, seconds = _timed(partial(predictions, name, fold, attributes, seed))
-                        tallies[label, name].append(
-                            (_tally(fold, labels, len(table.classes)), seconds)
-                        )
+                        tally = _tally(fold, labels, len(table.classes))
+                        tallies[label, name].append((tally, seconds))
 
         notes = parts.notes
         is_measured = work_of(table) <= QUICK_FIDELITY if fidelity is None else fidelity
@@ -113,7 +140,7 @@ def _timed(work: Callable[[], R]) -> tuple[R, float]:
 
 
 def _tally(fold: Fold, predicted: HostArray, n_classes: int) -> HostArray:
-    """By class, the test rows that are right, and all of them."""
+    """The test rows of each class that were predicted rightly, and in all, as (2, n_classes)."""
     weights = fold.test_weights * (predicted == fold.test_classes), fold.test_weights
     return np.array([np.bincount(fold.test_classes, counts, n_classes) for counts in weights])
 

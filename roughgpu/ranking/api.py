@@ -1,25 +1,27 @@
-"""``rank_attributes``."""
+"""``rank_attributes``: checks its arguments, scores each attribute, and sorts the scores."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from roughgpu.association.items import item_label
 from roughgpu.backends import dispatch
-from roughgpu.backends.config import get_config
-from roughgpu.errors import InputError, check_integer, unknown_name_error
+from roughgpu.backends.config import BackendName, get_config
+from roughgpu.errors import check_integer
 from roughgpu.ranking import measures
 from roughgpu.ranking.relieff import relieff, relieff_room
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.thresholds import check_min_confidence, check_min_count
 from roughgpu.tables.validation import check_has_decision, check_rng
 from roughgpu.utils import limits
+from roughgpu.utils.choices import check_options, without_none
 from roughgpu_kernels.interface import Backend
 
 if TYPE_CHECKING:
     import pandas as pd
 
+RankerName: TypeAlias = Literal["association", "info_gain", "gain_ratio", "gini", "relieff"]
 MEASURES = {
     "info_gain": measures.info_gain,
     "gain_ratio": measures.gain_ratio,
@@ -30,19 +32,20 @@ OPTIONS = {
     **dict.fromkeys(MEASURES, ()),
     "relieff": ("neighbours", "sample"),
 }
+"""Each method, with the options that it takes."""
 RULE_COLUMNS = ("antecedent", "consequent", "count", "support", "confidence", "lift")
 
 
 class Rank(NamedTuple):
     key: tuple[Any, ...]
-    """Larger is better."""
+    """What the attributes are sorted by. Larger is better."""
     score: float
     rule: tuple[Any, ...] = ()
 
 
 def rank_attributes(
     table: DecisionTable,
-    method: str = "association",
+    method: RankerName = "association",
     *,
     min_support: float | None = None,
     min_count: int | None = None,
@@ -51,34 +54,59 @@ def rank_attributes(
     sample: int | None = None,
     rng: Any = 0,
     details: bool = False,
-    backend: str | None = None,
+    backend: BackendName | None = None,
 ) -> "pd.Series | pd.DataFrame":
-    """The score of each attribute by its name, the best first. Ties go to the earlier column.
+    """Rank the attributes by what each says of the decision.
 
-    Args:
-        table: A table with a decision.
-        method: ``"association"``, ``"info_gain"``, ``"gain_ratio"``, ``"gini"`` or ``"relieff"``.
-        min_support: For ``association``, the least support of a rule; by default none. An
-            attribute without a rule ranks last, and its score is NaN.
-        min_count: That as a number of rows.
-        min_confidence: Likewise, the least confidence.
-        neighbours: For ``relieff``, how many in each class; 10 by default.
-        sample: For ``relieff``, how many rows to draw and seek the neighbours of; by default all.
-        rng: A seed or a NumPy ``Generator``, for that sample.
-        details: Give a frame, with the ``score`` and, for ``association``, the rule behind it.
-        backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
+    Parameters
+    ----------
+    table : DecisionTable
+        A table with a decision.
+    method : {"association", "info_gain", "gain_ratio", "gini", "relieff"}, default "association"
+        The score. Under ``"association"`` it is the leverage of the attribute's best rule from a
+        class to one of its values. ``"relieff"`` [1]_ alone sees attributes that only matter
+        together, and takes time that grows with the square of the rows.
+    min_support : float, optional
+        For ``"association"``, the minimum fraction of the rows that a rule holds in. An attribute
+        without a rule ranks last, and its score is NaN.
+    min_count : int, optional
+        The minimum number of rows, in place of ``min_support``.
+    min_confidence : float, optional
+        For ``"association"``, the minimum confidence of a rule.
+    neighbours : int, optional
+        For ``"relieff"``, how many neighbours to take in each class; 10 by default.
+    sample : int, optional
+        For ``"relieff"``, how many rows to draw and seek the neighbours of; by default all.
+    rng : int or numpy.random.Generator, default 0
+        The seed of that sample.
+    details : bool, default False
+        Whether to return a frame, with the ``score`` and, for ``"association"``, the rule.
+    backend : {"auto", "numpy", "cpu", "cuda"}, optional
+        Where to compute. By default, as configured.
+
+    Returns
+    -------
+    pandas.Series or pandas.DataFrame
+        The scores by attribute, the best first. Ties go to the earlier column.
+
+    References
+    ----------
+    .. [1] Igor Kononenko, "Estimating attributes: analysis and extensions of RELIEF".
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> table = rg.DecisionTable.from_arrays(X, ["no", "yes", "no", "yes"])
+    >>> rg.rank_attributes(table, "info_gain").to_dict()
+    {'x1': 1.0, 'x0': 0.0}
     """
     import pandas as pd
 
     check_has_decision(table, "rank_attributes")
-    _check_options(
-        method,
-        min_support=min_support,
-        min_count=min_count,
-        min_confidence=min_confidence,
-        neighbours=neighbours,
-        sample=sample,
-    )
+    floors = {"min_support": min_support, "min_count": min_count, "min_confidence": min_confidence}
+    options = without_none({**floors, "neighbours": neighbours, "sample": sample})
+    check_options("method", method, options, OPTIONS)
     passes, room = 1, measures.contingencies_room(table.encoded)
     if method == "association":
         job = _by_association(table, min_support, min_count, min_confidence)
@@ -91,34 +119,27 @@ def rank_attributes(
 
     order = sorted(range(len(ranks)), key=lambda a: ranks[a].key, reverse=True)
     index = pd.Index([table.attributes[a] for a in order], name="attribute")
-    found = pd.Series([ranks[a].score for a in order], index, float, method)
+    ranking = pd.Series([ranks[a].score for a in order], index, float, method)
     if details:
         names = RULE_COLUMNS if method == "association" else ()
         rules = [ranks[a].rule or (None,) * len(names) for a in order]
-        found = found.to_frame("score").join(pd.DataFrame(rules, index, names))
-    found.attrs["backend"] = used
-    return found
-
-
-def _check_options(method: str, **given: Any) -> None:
-    if method not in tuple(OPTIONS):
-        raise unknown_name_error("method", method, OPTIONS)
-    for name, value in given.items():
-        if value is not None and name not in OPTIONS[method]:
-            owner = next(own for own, names in OPTIONS.items() if name in names)
-            raise InputError(f"{name} is an option of method {owner!r}, not of {method!r}.")
+        ranking = ranking.to_frame("score").join(pd.DataFrame(rules, index, names))
+    ranking.attrs["backend"] = used
+    return ranking
 
 
 def _by_association(
     table: DecisionTable, min_support: Any, min_count: Any, min_confidence: Any
 ) -> Callable[[Backend], Sequence[Rank]]:
     has_floor = min_support is not None or min_count is not None
-    least = check_min_count(min_support, min_count, table.total_weight) if has_floor else 1
+    min_rows = check_min_count(min_support, min_count, table.total_weight) if has_floor else 1
     confidence = check_min_confidence(0 if min_confidence is None else min_confidence)
 
-    def rank(name: str, cells: measures.Contingency) -> Rank:
+    def rank(name: str, contingency: measures.Contingency) -> Rank:
         domain = table.domains[name]
-        best = measures.best_rule(cells, len(domain.values) - domain.has_missing, least, confidence)
+        best = measures.best_rule(
+            contingency, len(domain.values) - domain.has_missing, min_rows, confidence
+        )
         if best is None:
             return Rank((), np.nan)
         rule = (
@@ -140,7 +161,9 @@ def _by_measure(
     def job(loaded: Backend) -> list[Rank]:
         tied: dict[Any, float] = {}  # scores that are equal but for rounding get one value
         scores = map(measure, measures.contingencies(loaded))
-        return [Rank((own,), own) for own in (tied.setdefault(s.exact, s.value) for s in scores)]
+        return [
+            Rank((score,), score) for score in (tied.setdefault(s.exact, s.value) for s in scores)
+        ]
 
     return job
 
@@ -148,11 +171,10 @@ def _by_measure(
 def _by_relieff(
     table: DecisionTable, neighbours: Any, sample: Any, rng: Any
 ) -> Callable[[Backend], Sequence[Rank]]:
-    k = check_integer(
-        "neighbours", 10 if neighbours is None else neighbours, 1, limits.MAX_NEIGHBOURS
-    )
+    neighbours = 10 if neighbours is None else neighbours
+    k = check_integer("neighbours", neighbours, 1, limits.MAX_NEIGHBOURS)
     sample = sample if sample is None else check_integer("sample", sample, 1, limits.MAX_ROWS)
     rng, drawn = check_rng(rng), None
     if sample is not None and sample < table.total_weight:
         drawn = rng.choice(table.total_weight, sample, replace=False, shuffle=False)
-    return lambda loaded: [Rank((own,), own) for own in relieff(loaded, k, drawn).tolist()]
+    return lambda loaded: [Rank((score,), score) for score in relieff(loaded, k, drawn).tolist()]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from roughgpu.columns.source import Source
-from roughgpu.errors import InputError, unknown_name_error
+from roughgpu.errors import InputError, check_choice
 from roughgpu.readers.options import FileOptions
 
 EXAMPLES = ("example:digits",)
@@ -64,8 +64,7 @@ def _read(path: str, options: FileOptions, stack: ExitStack) -> Source:
 
 
 def _example(name: str) -> Source:
-    if name not in EXAMPLES:
-        raise unknown_name_error("example", name, EXAMPLES)
+    check_choice("example", name, EXAMPLES)
     from sklearn.datasets import load_digits
 
     from roughgpu.readers.frames import frame_source

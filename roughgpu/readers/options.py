@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 from roughgpu.columns.options import Options, TableOptions
-from roughgpu.errors import InputError, unknown_name_error
+from roughgpu.errors import InputError, check_choice, unknown_name_error
 
 SEPARATOR_NAMES = {
     "comma": ",",
@@ -58,8 +58,7 @@ class FileOptions:
 def checked(options: Mapping[str, Any]) -> tuple[FileOptions, Options]:
     """``ReadOptions``, checked and split into the file's options and the table's."""
     for name in options:
-        if name not in ReadOptions.__annotations__:
-            raise unknown_name_error("table option", name, ReadOptions.__annotations__)
+        check_choice("table option", name, ReadOptions.__annotations__)
     names = [field.name for field in fields(FileOptions)]
     file = FileOptions(**{name: options[name] for name in names if options.get(name) is not None})
     if not isinstance(file.header, bool | None):

@@ -1,100 +1,128 @@
-"""``reduce``: checks its arguments, runs a search on a backend, and puts the result in words."""
+"""One reduct, the core, the test of a set of attributes, and the discernibility function.
+
+Each function checks its arguments, runs on a backend, and names what it found. The searches for
+all reducts and for the shortest are in ``enumeration``, and those over samples in ``dynamic``.
+"""
 
 from collections.abc import Callable
-from functools import partial
+from typing import Any, TypeVar
 
-from roughgpu.backends.config import get_config
+import numpy as np
+
+from roughgpu.backends import dispatch
+from roughgpu.backends.config import BackendName, get_config
 from roughgpu.columns.options import Names
 from roughgpu.distributed.run import run_on_counts
-from roughgpu.errors import InputError, check_integer, unknown_name_error
-from roughgpu.reducts.criteria import Criterion, Pair
-from roughgpu.reducts.greedy import MEASURES, by_clauses, by_measure, greedy_room
+from roughgpu.errors import InputError
+from roughgpu.reducts.core import core_of
+from roughgpu.reducts.criteria import Criterion, Pair, Preserve, check_preserve
+from roughgpu.reducts.discernibility import clauses_passes, clauses_room, minimal_clauses
+from roughgpu.reducts.enumeration.results import DiscernibilityFunction, Verdict
+from roughgpu.reducts.methods import (
+    DEFAULT_METHOD,
+    METHODS,
+    MethodName,
+    all_options,
+    options_by_method,
+)
 from roughgpu.reducts.notes import notes
 from roughgpu.reducts.proof import cited, prove
-from roughgpu.reducts.resemblance import resemblance
 from roughgpu.reducts.results import Reduct, Step
-from roughgpu.reducts.rrcb import rrcb, rrcb_room
 from roughgpu.reducts.search import Search, SearchResult
+from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.tables.subtables import positions_of
-from roughgpu.tables.validation import check_fraction, check_has_decision, check_table
-from roughgpu_kernels.interface import Counts
+from roughgpu.tables.validation import check_has_decision, check_table, chosen_attributes, names_at
+from roughgpu.utils.choices import check_options, without_none
+from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.interface import Backend, Counts
 
-METHODS = ("resemblance", *MEASURES, "discernibility", "rrcb")
-MAX_LAM = 10**300  # scores are reported as floats
+R = TypeVar("R")
 
 
 def reduce(
     table: DecisionTable,
-    method: str = "resemblance",
+    method: MethodName = DEFAULT_METHOD,
     *,
     tolerance: float = 0,
     keep: Names = None,
-    lam: float | None = None,
-    case: int | None = None,
-    backend: str | None = None,
+    preserve: Preserve | None = None,
+    backend: BackendName | None = None,
+    **options: Any,
 ) -> Reduct:
-    """Find a small set of attributes that tells the table's classes apart.
+    """Find a small set of attributes that tells the table's decision classes apart.
 
-    Args:
-        table: A table with a decision.
-        method: ``"resemblance"`` deletes attributes, and ``"positive"``, ``"entropy"``,
-            ``"granularity"`` and ``"discernibility"`` add them. Each gives a true reduct with its
-            proof. ``"rrcb"`` trades resemblance within classes against that between them, and may
-            add conflicts.
-        tolerance: The further share of rows that may be misclassified. Not for ``rrcb``.
-        keep: Attributes that are never deleted. Not for ``rrcb``.
-        lam: For ``rrcb``, the weight λ of resemblance between classes. By default, the first of
-            ¼, 1, 4, 16, … that misclassifies few more rows than all attributes do.
-        case: For ``rrcb``, which of the paper's four scores the steps report; 1 by default.
-        backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
+    Parameters
+    ----------
+    table : DecisionTable
+        A table with a decision. To search among some attributes, pass ``table.select(names)``.
+    method : str, default "resemblance"
+        How to search. All but the last give a true reduct, with its proof.
+
+        - ``"resemblance"`` deletes attributes, the least telling first. It is the quickest.
+        - ``"positive"``, ``"entropy"`` and ``"granularity"`` start from the core, and add the
+          attribute that most improves the positive region, the conditional entropy of the
+          decision, or the number of conflicting pairs of rows.
+        - ``"discernibility"`` adds the attribute that is in the most unmet clauses of the
+          discernibility function. It compares every pair of rows, and does not run on shards.
+        - ``"rrcb"`` trades resemblance within classes against that between them [1]_, and may
+          add conflicts. It takes neither ``tolerance`` nor ``keep``.
+    tolerance : float, default 0
+        The further fraction of the rows that may be misclassified, for a shorter result.
+    keep : str, list of str or Reduct, optional
+        The names of attributes that are never deleted.
+    preserve : {"discernibility", "entropy", "decision", "positive"}, optional
+        What the reduct preserves, as in :func:`core`. ``"resemblance"`` and ``"discernibility"``
+        take any criterion. The methods ``"positive"`` and ``"entropy"`` preserve the criterion of
+        their name, and otherwise the default is ``"discernibility"``.
+    backend : {"auto", "numpy", "cpu", "cuda"}, optional
+        Where to compute. By default, as configured.
+    **options
+        The options that only one method takes. For ``"rrcb"``:
+
+        - ``lam`` (float) is the weight λ of resemblance between classes. By default, it is the
+          first of ¼, 1, 4, 16, … that misclassifies few more rows than all attributes do.
+        - ``case`` (1 to 4, default 1) is which of its paper's four scores the steps report.
+
+    Returns
+    -------
+    Reduct
+        The attributes, their measures, and for each two rows that show why it is needed.
+
+    See Also
+    --------
+    shortest_reduct, all_reducts, core, is_reduct
+
+    References
+    ----------
+    .. [1] "Attribute reduction algorithm based on combined distance in clustering".
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> X = [[0, 0, 0], [0, 1, 1], [1, 0, 0], [1, 1, 1]]
+    >>> table = rg.DecisionTable.from_arrays(X, ["yes", "no", "no", "no"])
+    >>> reduct = rg.reduce(table)
+    >>> reduct.attributes, reduct.dependency
+    (('x0', 'x1'), 1.0)
+    >>> rg.reduce(table, "entropy", keep="x2").attributes
+    ('x0', 'x2')
     """
-    config, decision = (
-        get_config(backend=backend),
-        check_has_decision(table, "reduce", allow_shards=True),
-    )
-    kept = positions_of(table, keep)
-    share = check_fraction(
-        "tolerance", tolerance, "a share of the rows from 0 to 1, such as 0.01", 1
-    )
-    if method not in METHODS:
-        raise unknown_name_error("method", method, METHODS)
+    config = get_config(backend=backend)
+    decision = check_has_decision(table, "reduce", allow_shards=True)
+    values = _option_values(table, method, {"tolerance": tolerance, "keep": keep, **options})
+    entry, criterion = METHODS[method], _criterion(method, preserve)
+    check_table(table, f"The {method} method", allow_shards=entry.interface is Counts)
+    kept = values.get("keep", set())
 
-    find: Callable[..., SearchResult]
-    preserve = MEASURES[method].preserve if method in MEASURES else "discernibility"
-    if method == "rrcb":
-        _refuse(method, "resemblance", tolerance=bool(share), keep=bool(kept))
-        case = check_integer("case", 1 if case is None else case, 1, 4)
-        given = (
-            None if lam is None else check_fraction("lam", lam, "a finite number from 0", MAX_LAM)
-        )
-        find, passes, room = partial(rrcb, lam=given, case=case), 30, rrcb_room(table.encoded)
-    else:
-        _refuse(method, "rrcb", lam=lam is not None, case=case is not None)
-        find, passes, room = resemblance, 3 if share else 1, 0
-        if method in MEASURES:
-            find, passes = partial(by_measure, measure=MEASURES[method]), 100
-            room = greedy_room(table.encoded)
-        elif method == "discernibility":
-            from roughgpu.reducts.discernibility import clauses_room  # which imports Numba
+    def job(loaded: Counts) -> tuple[SearchResult, dict[int, Pair] | None, list[int], bool]:
+        search = Search(Criterion(loaded, criterion))
+        outcome = entry.search(search, **values)
+        proof = prove(search, outcome, kept)
+        return outcome, proof, search.class_sizes, bool(search.attribute_rates)
 
-            check_table(table, "The discernibility method")
-            find, passes, room = by_clauses, table.n_rows // 20, clauses_room(table.encoded)
-        find = partial(find, tolerance=share, keep=kept)
-
-    def job(backend: Counts) -> tuple[SearchResult, dict[int, Pair] | None, list[int], bool]:
-        search = Search(Criterion(backend, preserve))
-        outcome = find(search)
-        return (
-            outcome,
-            prove(search, outcome, kept),
-            search.class_sizes,
-            bool(search.attribute_rates),
-        )
-
-    (outcome, proof, class_sizes, varies), backend = run_on_counts(
-        job, table.encoded, config, passes, room=room
-    )
+    passes, room = entry.passes(table.encoded, values), entry.room(table.encoded)
+    findings, backend_used = run_on_counts(job, table.encoded, config, passes, room=room)
+    outcome, proof, class_sizes, varies = findings
     unneeded = [] if proof is None else [table.attributes[a] for a in sorted(kept - proof.keys())]
     before, after = outcome.before, outcome.after
     attributes = tuple(table.attributes[a] for a in outcome.attributes)
@@ -106,11 +134,11 @@ def reduce(
         rows=table.n_rows,
         total_weight=table.total_weight,
         method=method,
-        preserve=preserve,
-        backend=backend,
-        tolerance=float(share) if method != "rrcb" else None,
+        preserve=criterion,
+        backend=backend_used,
+        tolerance=float(values["tolerance"]) if "tolerance" in values else None,
         lam=None if outcome.lam is None else float(outcome.lam),
-        case=case,
+        case=values.get("case"),
         exact=proof is not None,
         positive=after.positive,
         positive_before=before.positive,
@@ -128,9 +156,186 @@ def reduce(
     )
 
 
-def _refuse(method: str, other_method: str, **given: bool) -> None:
-    for option, is_given in given.items():
-        if is_given:
-            raise InputError(
-                f"{option} is an option of method {other_method!r}, not of {method!r}."
-            )
+def _option_values(table: DecisionTable, method: str, options: dict[str, Any]) -> dict[str, Any]:
+    """The checked value of each option of a method. Other methods' must be at their defaults."""
+    known, options = all_options(), without_none(options)
+    values = {name: option.value(table, options.get(name)) for name, option in known.items()}
+    defaults = {name: option.value(table, None) for name, option in known.items()}
+    changed = [name for name in options if name not in known or values[name] != defaults[name]]
+    check_options("method", method, changed, options_by_method())
+    return {option.name: values[option.name] for option in METHODS[method].options}
+
+
+def _criterion(method: str, preserve: str | None) -> str:
+    criteria = METHODS[method].criteria
+    if preserve is not None and check_preserve(preserve) not in criteria:
+        raise InputError(
+            f"Method {method!r} preserves {criteria[0]!r}, not {preserve!r}. Leave out preserve= "
+            "(--preserve), or use the default method."
+        )
+    return preserve or criteria[0]
+
+
+def core(
+    table: DecisionTable,
+    *,
+    preserve: Preserve = "discernibility",
+    backend: BackendName | None = None,
+) -> tuple[str, ...]:
+    """Find the core: the attributes that are in every reduct.
+
+    Parameters
+    ----------
+    table : DecisionTable
+        A table with a decision. To search among some attributes, pass ``table.select(names)``.
+    preserve : {"discernibility", "entropy", "decision", "positive"}, default "discernibility"
+        What a reduct preserves: every pair of rows of different classes that all attributes tell
+        apart; the distribution of classes in each row's block; the set of those classes, which is
+        the generalized decision; or the positive region. The criteria differ only where equal
+        rows have different classes.
+    backend : {"auto", "numpy", "cpu", "cuda"}, optional
+        Where to compute. By default, as configured.
+
+    Returns
+    -------
+    tuple of str
+        The names, in column order.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> X = [[0, 0, 0], [0, 1, 1], [1, 0, 0], [1, 1, 1]]
+    >>> table = rg.DecisionTable.from_arrays(X, ["yes", "no", "no", "no"])
+    >>> rg.core(table)
+    ('x0',)
+    """
+    return core_and_backend(table, preserve, backend)[0]
+
+
+def core_and_backend(
+    table: DecisionTable, preserve: str, backend: str | None = None
+) -> tuple[tuple[str, ...], str]:
+    check_has_decision(table, "core", allow_shards=True)
+    check_preserve(preserve)
+
+    def job(loaded: Counts) -> tuple[str, ...]:
+        criterion = Criterion(loaded, preserve)
+        return names_at(table, core_of(criterion, WitnessSearch(criterion)))
+
+    return run_on_counts(job, table.encoded, get_config(backend=backend), passes=3)
+
+
+def is_reduct(
+    table: DecisionTable,
+    attributes: Names,
+    *,
+    preserve: Preserve = "discernibility",
+    backend: BackendName | None = None,
+) -> Verdict:
+    """Test whether a set of attributes is a reduct.
+
+    Parameters
+    ----------
+    table : DecisionTable
+        A table with a decision.
+    attributes : str, list of str, Reduct or None
+        The names to test. ``None`` means all attributes, and ``[]`` the empty set.
+    preserve : {"discernibility", "entropy", "decision", "positive"}, default "discernibility"
+        What a reduct preserves, as in :func:`core`.
+    backend : {"auto", "numpy", "cpu", "cuda"}, optional
+        Where to compute. By default, as configured.
+
+    Returns
+    -------
+    Verdict
+        It is true for a reduct. Otherwise it has two rows that the set fails to tell apart, or an
+        attribute that the set can do without.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> X = [[0, 0, 0], [0, 1, 1], [1, 0, 0], [1, 1, 1]]
+    >>> table = rg.DecisionTable.from_arrays(X, ["yes", "no", "no", "no"])
+    >>> bool(rg.is_reduct(table, ["x0", "x2"]))
+    True
+    >>> rg.is_reduct(table, None).redundant
+    'x2'
+    """
+    check_has_decision(table, "is_reduct")
+    chosen = chosen_attributes(table, attributes)
+    names = names_at(table, chosen)
+
+    def job(criterion: Criterion[Counts]) -> Verdict:
+        rows, differences = criterion.witnesses(chosen, table.n_rows, 1)
+        if len(rows):
+            pair = criterion.with_unlike_classes(tuple(rows[0].tolist()))
+            differing = np.flatnonzero(differences[:, 0]).tolist()
+            witness = cited(table, differing[0], pair)
+            return Verdict(names, witness.rows, witness.classes, names_at(table, differing))
+        needed = WitnessSearch(criterion).needed(chosen[::-1])
+        spare = [a for a in chosen if a not in needed]
+        return Verdict(names, redundant=table.attributes[spare[-1]] if spare else None)
+
+    return run_on_criterion(job, table, preserve, backend, passes=2)[0]
+
+
+def discernibility_function(
+    table: DecisionTable,
+    *,
+    preserve: Preserve = "discernibility",
+    backend: BackendName | None = None,
+) -> DiscernibilityFunction:
+    """Find the minimal entries of the discernibility matrix.
+
+    Each entry, or clause, is the set of attributes on which two rows differ that must be told
+    apart. A reduct is a minimal set with an attribute of every clause [1]_. Every pair of different
+    rows is compared, so the time grows with the square of their number.
+
+    Parameters
+    ----------
+    table : DecisionTable
+        A table with a decision. To search among some attributes, pass ``table.select(names)``.
+    preserve : {"discernibility", "entropy", "decision", "positive"}, default "discernibility"
+        What a reduct preserves, as in :func:`core`.
+    backend : {"auto", "numpy", "cpu", "cuda"}, optional
+        Where to compute. By default, as configured.
+
+    Returns
+    -------
+    DiscernibilityFunction
+        A sequence of the clauses, each a tuple of names, the shortest first.
+
+    References
+    ----------
+    .. [1] Andrzej Skowron and Cecylia Rauszer, "The discernibility matrices and functions in
+       information systems".
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> X = [[0, 0, 0], [0, 1, 1], [1, 0, 0], [1, 1, 1]]
+    >>> table = rg.DecisionTable.from_arrays(X, ["yes", "no", "no", "no"])
+    >>> list(rg.discernibility_function(table))
+    [('x0',), ('x1', 'x2')]
+    """
+    decision = check_has_decision(table, "discernibility_function")
+    passes, room = clauses_passes(table.encoded), clauses_room(table.encoded)
+    sets, backend_used = run_on_criterion(minimal_clauses, table, preserve, backend, passes, room)
+    ordered = sets[bitsets.reading_order(sets)]
+    return DiscernibilityFunction(table.attributes, ordered, decision, preserve, backend_used)
+
+
+def run_on_criterion(
+    job: Callable[[Criterion[Backend]], R],
+    table: DecisionTable,
+    preserve: str,
+    backend: str | None,
+    passes: int,
+    room: int = 0,
+) -> tuple[R, str]:
+    """As ``dispatch.run``, for a job that takes the table under a criterion."""
+    check_preserve(preserve)
+    config = get_config(backend=backend)
+    return dispatch.run(
+        lambda loaded: job(Criterion(loaded, preserve)), table.encoded, config, passes, room=room
+    )

@@ -6,11 +6,11 @@ when none of its own blocks mixes labels, so one set of primitives serves them a
 
 from collections.abc import Iterable
 from functools import cached_property, partial
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Generic, Literal, TypeAlias, TypeVar, get_args
 
 import numpy as np
 
-from roughgpu.errors import unknown_name_error
+from roughgpu.errors import check_choice
 from roughgpu.reducts.labels import label_blocks
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.common.labels import FindTwin
@@ -23,13 +23,12 @@ Pair: TypeAlias = tuple[int, int]
 B_co = TypeVar("B_co", bound=Counts, covariant=True)
 """The interface that a search needs: ``Counts``, or the whole ``Backend``."""
 
-PRESERVED = ("discernibility", "entropy", "decision", "positive")
+Preserve: TypeAlias = Literal["discernibility", "entropy", "decision", "positive"]
+PRESERVED: tuple[str, ...] = get_args(Preserve)
 
 
-def checked(preserve: Any) -> str:
-    if not isinstance(preserve, str) or preserve not in PRESERVED:
-        raise unknown_name_error("criterion to preserve", preserve, PRESERVED)
-    return preserve
+def check_preserve(preserve: object) -> str:
+    return check_choice("criterion to preserve", preserve, PRESERVED)
 
 
 class Criterion(Generic[B_co]):

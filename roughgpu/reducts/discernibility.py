@@ -7,7 +7,6 @@ import numpy as np
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
 from roughgpu.errors import InputError
-from roughgpu.reducts.clauses import Clauses
 from roughgpu.reducts.criteria import Criterion
 from roughgpu.utils import limits, progress
 from roughgpu_kernels.common import bitsets, memory_bounds
@@ -24,6 +23,8 @@ INSTEAD = "The other methods and all_reducts do without it."
 
 def minimal_clauses(criterion: Criterion[Backend]) -> HostArray:
     """The minimal sets on which two rows differ that the criterion must tell apart."""
+    from roughgpu.reducts.clauses import Clauses  # which imports Numba
+
     everything = range(criterion.n_attributes)
     clauses = Clauses(criterion.n_attributes, dispatch.cpu_threads(get_config()))
     for view in criterion.views:
@@ -41,21 +42,27 @@ def minimal_clauses(criterion: Criterion[Backend]) -> HostArray:
                 backend.discernibility_sets(earlier, later, clauses.sets[:FILTER_CLAUSES])
             )
             if 4 * sum(map(len, waiting)) >= len(clauses) or earlier == runs[-1]:
-                _add(clauses, np.concatenate(waiting))
+                clauses.add(np.concatenate(waiting))
+                _check_count(len(clauses))
                 waiting = []
         del backend  # before the next view is collapsed
     return clauses.sets
 
 
+def clauses_passes(table: EncodedTable) -> int:
+    """About how many passes over a table take as long as comparing every pair of its rows."""
+    return table.n_rows // 20
+
+
 def clauses_room(table: EncodedTable) -> int:
+    """The bytes of a collapsed copy of the table, and of the clauses of one tile."""
     n_pairs = min(table.n_rows**2, TILE_WORDS // bitsets.n_words(len(table.sizes)) + 1)
     tile = memory_bounds.discernibility_sets(table, n_pairs, FILTER_CLAUSES)
     return memory_bounds.copy(table, table.n_rows) + tile
 
 
-def _add(clauses: Clauses, sets: HostArray) -> None:
-    clauses.add(sets)
-    if len(clauses) > limits.MAX_CLAUSES:
+def _check_count(n_clauses: int) -> None:
+    if n_clauses > limits.MAX_CLAUSES:
         raise InputError(
             f"The discernibility function has more than {limits.MAX_CLAUSES:,} clauses, which is "
             f"the limit. {INSTEAD}"

@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from roughgpu.reducts.core import core_of
+from roughgpu.reducts.discernibility import minimal_clauses
 from roughgpu.reducts.search import Move, Search, SearchResult
 from roughgpu.utils import progress
 from roughgpu_kernels.common import bitsets, entropy, memory_bounds
@@ -42,8 +43,6 @@ def by_measure(
 
 def by_clauses(search: Search[Backend], tolerance: Fraction, keep: Collection[int]) -> SearchResult:
     """Add the attribute that is in the most clauses of the discernibility function not yet met."""
-    from roughgpu.reducts.discernibility import minimal_clauses
-
     clauses, n_attributes = minimal_clauses(search.criterion), search.criterion.n_attributes
     additions: list[Addition] = []
     requested = sorted(keep, reverse=True)
@@ -57,7 +56,7 @@ def by_clauses(search: Search[Backend], tolerance: Fraction, keep: Collection[in
 
 
 def greedy_room(table: EncodedTable) -> int:
-    """The room of ``best_first``, which collapses a table only if that halves it."""
+    """The bytes of the copy that ``best_first`` makes, if collapsing halves the table."""
     return memory_bounds.copy(table, table.n_rows / 2)
 
 

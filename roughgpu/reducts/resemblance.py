@@ -8,7 +8,7 @@ from roughgpu_kernels.interface import Counts
 
 
 def resemblance(search: Search[Counts], tolerance: Fraction, keep: Collection[int]) -> SearchResult:
-    """Visit attributes by rising κ, and delete each that adds no conflict by going.
+    """Visit attributes by rising κ, and delete each that the criterion can do without.
 
     With a tolerance, visit the rest again, and delete each that leaves few enough errors.
     """
@@ -26,8 +26,9 @@ def resemblance(search: Search[Counts], tolerance: Fraction, keep: Collection[in
         for a in order
     ]
     exact = search.backend.counts(kept)
-    deleted = search.within_tolerance(kept, needed, exact, tolerance)
+    # A reduct has the conflicts of all attributes, unless the criterion has relabelled the rows.
+    before = exact if search.criterion.find_twin is None else search.criterion.totals
+    deleted = search.within_tolerance(kept, needed, before, tolerance)
     moves += [move(a, "deleted within tolerance") for a, _ in deleted]
-    return SearchResult(
-        kept, exact, deleted[-1][1] if deleted else exact, moves, needed, len(deleted)
-    )
+    after = deleted[-1][1] if deleted else exact
+    return SearchResult(kept, before, after, moves, needed, len(deleted))

@@ -10,7 +10,10 @@ from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
+from roughgpu.errors import check_integer
+from roughgpu.reducts.options import Option
 from roughgpu.reducts.search import Move, Search, SearchResult
+from roughgpu.tables.validation import check_fraction
 from roughgpu.utils import progress
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.interface import Counts
@@ -23,6 +26,22 @@ CASES: dict[int, Callable[[Fraction, Fraction, Fraction], Fraction]] = {
     4: lambda intra, inter, lam: (1 - intra) + lam * inter,
 }
 """The paper's scores. They differ by sign and a constant, so the search of case 1 serves all."""
+MAX_LAM = 10**300  # scores are reported as floats
+LAM = Option(
+    "lam",
+    float,
+    "For rrcb: the weight of resemblance between classes; chosen from the table by default.",
+    lambda _, raw: (
+        None if raw is None else check_fraction("lam", raw, "a finite number from 0", MAX_LAM)
+    ),
+)
+CASE = Option(
+    "case",
+    int,
+    "For rrcb: the score that the steps report, 1 to 4.",
+    lambda _, raw: check_integer("case", raw, 1, len(CASES)),
+    default=1,
+)
 
 COPY_BYTES = 1 << 25
 COPY_BYTES_PER_ROW = 4
@@ -57,7 +76,7 @@ def rrcb(search: Search[Counts], lam: Fraction | None, case: int) -> SearchResul
 
 
 def rrcb_room(table: EncodedTable) -> int:
-    """The room for three collapsed copies, each small and at most half of the one before."""
+    """The bytes of three collapsed copies, each small and at most half of the one before."""
     small_bytes = COPY_BYTES + COPY_BYTES_PER_ROW * table.n_rows
     small_rows = small_bytes * padded(table.n_rows) / table.nbytes
     lengths = (min(table.n_rows / part, small_rows) for part in (2, 4, 8))

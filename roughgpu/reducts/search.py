@@ -16,6 +16,8 @@ from roughgpu_kernels.interface import PairCounts
 
 
 class Move(NamedTuple):
+    """A ``Step`` as a search records it: with the position of the attribute, and exact rates."""
+
     attribute: int | None
     action: str
     intra: Fraction
@@ -25,9 +27,11 @@ class Move(NamedTuple):
 
 @dataclass
 class SearchResult:
+    """The positions of the attributes that a search kept, and how it came to them."""
+
     attributes: list[int]
     before: PairCounts
-    """The counts of all attributes, or of a subset with the same conflicts; not for ``alone``."""
+    """The counts of all attributes, or of a subset that differs from them only in ``alone``."""
     after: PairCounts
     moves: list[Move] = field(default_factory=list)
     needed: dict[int, Pair] = field(default_factory=dict)

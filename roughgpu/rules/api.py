@@ -1,20 +1,23 @@
 """``induce_rules``: checks its arguments, covers each class, and names the rules."""
 
+import warnings
 from fractions import Fraction
 from numbers import Integral
-from typing import Any
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
 from roughgpu.backends import dispatch
-from roughgpu.backends.config import get_config
-from roughgpu.errors import InputError, unknown_name_error
+from roughgpu.backends.config import BackendName, get_config
+from roughgpu.columns.options import Names
+from roughgpu.errors import check_choice
 from roughgpu.rules import covering
 from roughgpu.rules.covering import CodedRule
 from roughgpu.rules.groups import RuleGroups
 from roughgpu.rules.results import RuleSet
 from roughgpu.rules.rule import Condition, Rule, Schema
 from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.thresholds import check_min_count
 from roughgpu.tables.validation import (
     check_fraction,
     check_has_decision,
@@ -22,51 +25,86 @@ from roughgpu.tables.validation import (
     chosen_attributes,
     names_at,
 )
+from roughgpu.utils.choices import check_options, without_none
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.host.rule_growth import Conditions, Grow, Grower, Quality
 from roughgpu_kernels.interface import Backend
 
-METHODS = ("covering", "lem2")
-KINDS = ("certain", "possible")
+RuleMethod: TypeAlias = Literal["covering", "lem2"]
+RuleKind: TypeAlias = Literal["certain", "possible"]
+QualityName: TypeAlias = Literal["coverage", "precision", "laplace"]
+OPTIONS = {"covering": ("quality",), "lem2": ()}
+"""Each method, with the options that not every method takes."""
 PASSES = 300
+"""A guess at the passes over the table that an induction is worth, for choosing a backend."""
 
 
 def induce_rules(
     table: DecisionTable,
-    method: str = "covering",
+    method: RuleMethod = "covering",
     *,
-    kind: str = "certain",
-    attributes: Any = None,
-    quality: str | None = None,
+    kind: RuleKind = "certain",
+    attributes: Names = None,
+    quality: QualityName | None = None,
     min_support: float = 0,
+    min_count: int | None = None,
     max_length: int | None = None,
-    backend: str | None = None,
+    backend: BackendName | None = None,
 ) -> RuleSet:
-    """Rules that give the class of a row from its attributes.
+    """Induce decision rules, which give the class of a row from its attributes.
 
-    Args:
-        table: A table with a decision.
-        method: ``"covering"`` or ``"lem2"``.
-        kind: ``"certain"`` rules cover each class's lower approximation, and are never wrong on
-            the table. ``"possible"`` ones cover the upper.
-        attributes: Names, or a reduct; all attributes by default.
-        quality: For ``covering``, what makes a condition best: ``"coverage"`` (default),
-            ``"precision"`` or ``"laplace"``.
-        min_support: The least that a rule must get right: a whole number of rows, or a share.
-        max_length: The most conditions of a rule.
-        backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
+    Parameters
+    ----------
+    table : DecisionTable
+        A table with a decision.
+    method : {"covering", "lem2"}, default "covering"
+        How a rule grows: by the condition of the best ``quality``, or as in LEM2 [1]_.
+    kind : {"certain", "possible"}, default "certain"
+        Certain rules cover each decision class's lower approximation, and are never wrong on the
+        table. Possible rules cover its upper approximation.
+    attributes : str, list of str or Reduct, optional
+        The names of the attributes that conditions may use; by default all.
+    quality : {"coverage", "precision", "laplace"}, optional
+        For ``"covering"``, what makes a condition the best; by default ``"coverage"``, which is
+        the number of uncovered rows of the approximation that it matches.
+    min_support : float or int, default 0
+        Leave out rules that get less than this fraction of the rows right. An ``int`` is a number
+        of rows, so ``1`` means one row and ``1.0`` means all rows. For a count, prefer
+        ``min_count``.
+    min_count : int, optional
+        Leave out rules that get fewer than this many rows right, in place of ``min_support``.
+    max_length : int, optional
+        Leave out rules with more than this many conditions.
+    backend : {"auto", "numpy", "cpu", "cuda"}, optional
+        Where to compute. By default, as configured.
+
+    Returns
+    -------
+    RuleSet
+        The rules, which can predict. Those that get the most rows right come first.
+
+    References
+    ----------
+    .. [1] Jerzy Grzymala-Busse, "LERS: a system for learning from examples based on rough sets".
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> table = rg.DecisionTable.from_arrays(X, ["no", "yes", "no", "yes"])
+    >>> rules = rg.induce_rules(table, min_count=2)
+    >>> rules[0]
+    IF x1 = 0 THEN y = no
+    >>> rules.predict([[0, 1]]).tolist()
+    ['yes']
     """
     decision = check_has_decision(table, "induce_rules")
     positions = chosen_attributes(table, attributes)
-    for what, given, known in ("method", method, METHODS), ("kind of rules", kind, KINDS):
-        if given not in known:
-            raise unknown_name_error(what, given, known)
-    if quality is not None and method != "covering":
-        raise InputError(f"quality is an option of method 'covering', not of {method!r}.")
-    if quality is not None and quality not in tuple(covering.QUALITIES):
-        raise unknown_name_error("quality", quality, covering.QUALITIES)
-    grower = "lem2" if method == "lem2" else quality or next(iter(covering.QUALITIES))
-    limits = _min_correct(min_support, table.total_weight), check_max_length(max_length)
+    check_options("method", method, without_none({"quality": quality}), OPTIONS)
+    check_choice("kind of rules", kind, get_args(RuleKind))
+    default = "lem2" if method == "lem2" else "coverage"
+    grower = default if quality is None else check_choice("quality", quality, covering.QUALITIES)
+    limits = _min_correct(min_support, min_count, table.total_weight), check_max_length(max_length)
 
     config = get_config(backend=backend)
     compiled = dispatch.prefers_cpu(table.n_rows * max(len(table.attributes), 1) * PASSES, config)
@@ -75,11 +113,11 @@ def induce_rules(
         collapsed = loaded.collapse(positions)
         return find_rules(collapsed, table, positions, grower, kind, *limits, compiled)
 
-    held = memory_bounds.copy(table.encoded, memory_bounds.max_groups(table.encoded, positions))
-    (found, sizes), name = dispatch.run(
-        job, table.encoded, config, PASSES, is_serial=True, room=held
+    room = memory_bounds.copy(table.encoded, memory_bounds.max_groups(table.encoded, positions))
+    (coded_rules, sizes), backend_used = dispatch.run(
+        job, table.encoded, config, PASSES, is_serial=True, room=room
     )
-    used = names_at(table, {span.attribute for rule in found for span in rule.conditions})
+    used = names_at(table, {span.attribute for rule in coded_rules for span in rule.conditions})
     schema = Schema(
         attributes=names_at(table, positions),
         domains={name: table.domains[name] for name in used},
@@ -89,12 +127,12 @@ def induce_rules(
         classes=table.classes,
         class_sizes=tuple(sizes),
     )
-    found.sort(key=lambda rule: (-rule.correct, rule.class_number, rule.conditions))
+    coded_rules.sort(key=lambda rule: (-rule.correct, rule.class_number, rule.conditions))
     rules = (
         Rule(schema, tuple(Condition(table.attributes[a], *codes) for a, *codes in spans), *rest)
-        for spans, *rest in found
+        for spans, *rest in coded_rules
     )
-    return RuleSet(schema, tuple(rules), method, kind, name)
+    return RuleSet(schema, tuple(rules), method, kind, backend_used)
 
 
 def find_rules(
@@ -113,17 +151,15 @@ def find_rules(
         is_short = max_length is None or len(rule.conditions) <= max_length
         return is_short and rule.correct >= min_correct
 
-    groups = RuleGroups(
-        backend, positions, [table.domains[name] for name in names_at(table, positions)]
-    )
+    domains = [table.domains[name] for name in names_at(table, positions)]
+    groups = RuleGroups(backend, positions, domains)
     grow = _grower(groups.conditions, covering.QUALITIES.get(grower), compiled)
     rules: list[CodedRule] = []
     for number in range(len(table.classes)):
         targets = groups.approximation(number, upper=kind == "possible")
         rules += covering.cover(groups, number, targets, grow, is_wanted, grower != "lem2")
-    return rules, np.bincount(groups.classes, groups.weights, len(table.classes)).astype(
-        int
-    ).tolist()
+    class_sizes = np.bincount(groups.classes, groups.weights, len(table.classes))
+    return rules, class_sizes.astype(int).tolist()
 
 
 def _grower(conditions: Conditions, quality: Quality | None, compiled: bool) -> Grow:
@@ -134,8 +170,13 @@ def _grower(conditions: Conditions, quality: Quality | None, compiled: bool) -> 
     return CompiledGrower(conditions, quality)
 
 
-def _min_correct(min_support: Any, n_rows: int) -> Fraction:
-    meaning = "a whole number of rows, or a share from 0 to 1"
+def _min_correct(min_support: Any, min_count: Any, n_rows: int) -> Fraction | int:
+    """The fewest rows that a rule must get right."""
+    if min_count is not None:
+        return check_min_count(min_support or None, min_count, n_rows)
+    meaning = "a fraction from 0 to 1, or a whole number of rows"
     if isinstance(min_support, Integral):
         return check_fraction("min_support", min_support, meaning, float("inf"))
-    return check_fraction("min_support", min_support, meaning, 1) * n_rows
+    if (fraction := check_fraction("min_support", min_support, meaning, 1)) == 1:
+        warnings.warn("min_support=1.0 means all rows. For one row, use min_count=1.", stacklevel=3)
+    return fraction * n_rows

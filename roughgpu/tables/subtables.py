@@ -30,6 +30,11 @@ def positions_of(table: FittedTable, attributes: Names) -> set[int]:
                     f"{name!r} is no attribute ({why}). To make an identifier one, name it in "
                     "nominal= (--nominal)."
                 )
+            if name.lstrip("-").isdecimal():
+                raise InputError(
+                    f"No attribute is named {name!r}. Attributes are chosen by name; only the "
+                    "options of reading, such as ignore=, take positions."
+                )
             raise unknown_name_error("attribute", name, positions)
     return {positions[name] for name in wanted}
 

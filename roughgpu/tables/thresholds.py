@@ -12,7 +12,7 @@ from roughgpu_kernels.table import COUNT, HostArray
 
 
 def check_min_count(min_support: Any, min_count: Any, n_rows: int) -> int:
-    """The fewest rows of a frequent itemset, which is never 0."""
+    """The minimum number of rows, from a fraction of them or from a count. It is never 0."""
     if min_count is not None:
         if min_support is not None:
             raise InputError("min_support and min_count contradict each other. Give one.")
@@ -35,7 +35,8 @@ def check_min_confidence(min_confidence: Any) -> Fraction:
 def reaches_fraction(parts: HostArray, wholes: HostArray, threshold: Fraction) -> HostArray:
     """Whether each part is at least a fraction of its whole, exactly and within 64 bits.
 
-    No ratio of counts lies between the fraction and the nearest one with so small a denominator.
+    The threshold is replaced by the nearest fraction whose denominator is at most the number of
+    rows that a table may have. No ratio of two counts lies strictly between the two.
     """
     nearest = threshold.limit_denominator(limits.MAX_ROWS)
     left = parts.astype(COUNT) * nearest.denominator

@@ -17,6 +17,7 @@ from roughgpu.utils import limits
 
 
 def check_table(table: Any, function: str, allow_shards: bool = False) -> DecisionTable:
+    """Refuse anything but a table that the named function can work on."""
     if not isinstance(table, DecisionTable):
         raise InputError(
             f"{function} takes a DecisionTable, not a {type(table).__name__}. Make one with "
@@ -67,7 +68,10 @@ def check_rng(rng: Any) -> np.random.Generator:
 def check_fraction(
     name: str, number: Any, meaning: str, max_value: float, above: float | None = None
 ) -> Fraction:
-    """A number from 0, as its decimal text says, so that 0.28 of 25 rows is 7 rows."""
+    """The exact value of a number's decimal text, so that 0.28 of 25 rows is 7 rows.
+
+    It must lie between 0 and ``max_value``, and exceed ``above``. ``meaning`` says so in the error.
+    """
     if isinstance(number, Real | Decimal) and not isinstance(number, bool):
         with suppress(ValueError):  # NaN and infinity
             value = Fraction(str(number))

@@ -50,6 +50,11 @@ def upgrade_table(state: dict[str, Any], encoder_class: type) -> dict[str, Any]:
     return state
 
 
+def upgrade_selector(state: dict[str, Any]) -> dict[str, Any]:
+    """The state of a pickled ``ReductSelector``, which had no ``options`` in 0.3.0."""
+    return {"options": None} | state
+
+
 class _MovedModules:
     """Finds and loads the modules in ``MOVED``, and the packages that held them."""
 

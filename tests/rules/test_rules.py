@@ -159,3 +159,13 @@ def test_bad_arguments(monkeypatch, options, message):
     monkeypatch.setattr(limits, "MAX_BITSET_BYTES", 8)
     with pytest.raises(rg.InputError, match=message):
         rg.induce_rules(table_of([[0], [1]], [0, 1]), **options)
+
+
+def test_a_count_and_a_fraction_of_rows_are_told_apart():
+    table = rg.DecisionTable.from_arrays([[0], [0], [1]], ["p", "p", "q"])
+    assert len(rg.induce_rules(table, min_support=1)) == 2
+    assert len(rg.induce_rules(table, min_count=2)) == 1
+    with pytest.warns(UserWarning, match="means all rows"):
+        assert not len(rg.induce_rules(table, min_support=1.0))
+    with pytest.raises(rg.InputError, match="contradict"):
+        rg.induce_rules(table, min_support=0.5, min_count=2)

@@ -1,0 +1,65 @@
+"""The ``reduce`` command."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any
+
+import roughgpu as rg
+from roughgpu.cli.analysis import Analysis
+from roughgpu.cli.options import Gpus, Scheduler, Word, Workers, given, option
+from roughgpu.cli.streams import print_notes
+from roughgpu.distributed import dask_cluster
+from roughgpu.errors import InputError
+from roughgpu.reducts.methods import DEFAULT_METHOD, METHODS
+
+QUICK_RULES = 30_000
+"""A report has the rules over the reduct, if that has at most this many blocks."""
+
+
+def reduce(
+    analysis: Analysis,
+    method: Annotated[Word, option("NAME", f"One of {', '.join(METHODS)}.")] = DEFAULT_METHOD,
+    output: Annotated[
+        str | None,
+        option(
+            "FILE", "Write the kept columns and the decision as .csv, .parquet, .arff or .xlsx."
+        ),
+    ] = None,
+    workers: Workers = None,
+    gpus: Gpus = False,
+    scheduler: Scheduler = None,
+    **method_options: Any,
+) -> None:
+    """Find a minimal set of columns that decides the class, and prove it."""
+    find: Callable[..., rg.Reduct] = partial(rg.reduce, method=method, **given(method_options))
+    with analysis.running(gpus, is_local=scheduler is None) as present:
+        if cluster := dask_cluster.asked_for(workers, gpus, scheduler):
+            if (output, analysis.report) != (None, None):
+                raise InputError(
+                    "--output and --report need the table in one piece, on no workers."
+                )
+            with cluster:
+                reduct = find(table := analysis.read_shards())
+        elif output is None:
+            reduct = find(table := analysis.read())
+        else:
+            from roughgpu.writers.output import WRITERS, write_kept
+
+            path = analysis.output(output, WRITERS)
+            assert path
+            with analysis.open() as (table, source, options):
+                reduct = find(table)
+                print_notes(write_kept(path, source, table, options, reduct.attributes))
+        present(table, reduct, *(_quick_rules(table, reduct) if analysis.report else ()))
+
+
+def _quick_rules(table: rg.DecisionTable, reduct: rg.Reduct) -> list[rg.RuleSet]:
+    """The rules over a reduct, for its report, unless they may take long."""
+    blocks = math.prod(len(table.domains[name].values) for name in reduct.attributes)
+    if min(blocks, table.n_rows) <= QUICK_RULES:
+        return [rg.induce_rules(table, attributes=reduct.attributes)]
+    print_notes(
+        ["The rules of so many rows may take long. For them, run roughgpu rules --reduct --report."]
+    )
+    return []

@@ -1,0 +1,95 @@
+"""The registry of the methods of ``reduce``.
+
+To add a method, write its search in a file of its own, with any ``Option`` that only it takes, and
+enter it here. ``reduce``, the commands, batches, ``evaluate`` and ``ReductSelector`` then offer it.
+"""
+
+# An entry names the abstract class that its search needs, and never makes an instance of it.
+# mypy: disable-error-code="type-abstract"
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Concatenate, Generic, Literal, TypeAlias
+
+from roughgpu.reducts import discernibility, greedy, resemblance, rrcb
+from roughgpu.reducts.criteria import PRESERVED, B_co
+from roughgpu.reducts.options import KEEP, TOLERANCE, Option
+from roughgpu.reducts.search import Search, SearchResult
+from roughgpu_kernels.interface import Backend, Counts
+from roughgpu_kernels.table import EncodedTable
+
+
+@dataclass(frozen=True)
+class Method(Generic[B_co]):
+    """A way to find one reduct."""
+
+    interface: type[B_co]
+    """What the search needs. With ``Counts`` it runs on shards too, and with ``Backend`` not."""
+    search: Callable[Concatenate[Search[B_co], ...], SearchResult]
+    """It receives the checked value of each option as a keyword."""
+    description: str
+    """How the search proceeds, for a report."""
+    passes: Callable[[EncodedTable, Mapping[str, Any]], int]
+    """A guess at its passes over a table under those values, for choosing a backend."""
+    room: Callable[[EncodedTable], int] = lambda _: 0
+    """The most bytes of a GPU's memory that it needs beside the table and one pass's scratch."""
+    options: tuple[Option, ...] = (TOLERANCE, KEEP)
+    criteria: tuple[str, ...] = PRESERVED
+    """The criteria that it can preserve, the default first."""
+
+
+def _greedy(measure: greedy.Measure) -> Method[Counts]:
+    return Method(
+        Counts,
+        partial(greedy.by_measure, measure=measure),
+        "The attribute that improves the score most is added, until it is that of all attributes.",
+        passes=lambda table, values: 100,
+        room=greedy.greedy_room,
+        criteria=(measure.preserve,),
+    )
+
+
+DEFAULT_METHOD: "MethodName" = "resemblance"
+MethodName: TypeAlias = Literal[
+    "resemblance", "positive", "entropy", "granularity", "discernibility", "rrcb"
+]
+"""The keys of ``METHODS``, for type checkers. A test keeps the two in step."""
+METHODS: dict[str, Method[Any]] = {
+    "resemblance": Method[Counts](
+        Counts,
+        resemblance.resemblance,
+        "Attributes are visited from the least telling to the most, by their score κ. Each is "
+        "deleted if the others still tell the same rows apart, within any tolerance.",
+        passes=lambda table, values: 3 if values["tolerance"] else 1,
+    ),
+    **{name: _greedy(measure) for name, measure in greedy.MEASURES.items()},
+    "discernibility": Method[Backend](
+        Backend,
+        greedy.by_clauses,
+        "The attribute that tells most of the remaining pairs apart is added.",
+        passes=lambda table, values: discernibility.clauses_passes(table),
+        room=discernibility.clauses_room,
+    ),
+    "rrcb": Method[Counts](
+        Counts,
+        rrcb.rrcb,
+        "The attribute whose loss gives the best score is deleted, while the score improves.",
+        passes=lambda table, values: 30,
+        room=rrcb.rrcb_room,
+        options=(rrcb.LAM, rrcb.CASE),
+        criteria=("discernibility",),
+    ),
+}
+
+
+def all_options() -> dict[str, Option]:
+    return {option.name: option for method in METHODS.values() for option in method.options}
+
+
+def options_by_method() -> dict[str, tuple[str, ...]]:
+    """The names of the keywords of ``reduce`` that each method takes."""
+    return {
+        name: (*(option.name for option in method.options), "preserve")
+        for name, method in METHODS.items()
+    }
