@@ -40,18 +40,18 @@ def sample(seed):
 
 
 def counts(itemsets):
-    found = {itemset.items: itemset.rows for itemset in itemsets}
-    assert len(found) == len(itemsets)
-    return found
+    counts = {itemset.items: itemset.rows for itemset in itemsets}
+    assert len(counts) == len(itemsets)
+    return counts
 
 
 def rows(rules):
     frame = rules.to_frame()
     sizes = frame[["antecedent support", "consequent support", "support"]] * rules.n_rows
     sides = zip(frame.antecedents, frame.consequents, strict=True)
-    found = dict(zip(sides, map(tuple, sizes.round().to_numpy(int).tolist()), strict=True))
-    assert len(found) == len(rules)
-    return found
+    counts = dict(zip(sides, map(tuple, sizes.round().to_numpy(int).tolist()), strict=True))
+    assert len(counts) == len(rules)
+    return counts
 
 
 @pytest.fixture
@@ -65,13 +65,13 @@ def small_batches(seed, backend, monkeypatch):
 @pytest.mark.parametrize("seed", range(18))
 def test_itemsets(backend, seed, small_batches):
     source, options, baskets = sample(seed)
-    least, longest = seed % 5 + 1, [None, None, None, 1, 2, 3, 4][seed % 7]
+    min_rows, longest = seed % 5 + 1, [None, None, None, 1, 2, 3, 4][seed % 7]
     for kind in KINDS:
-        found = rg.frequent_itemsets(
-            source, min_count=least, kind=kind, max_length=longest, **options
+        mined = rg.frequent_itemsets(
+            source, min_count=min_rows, kind=kind, max_length=longest, **options
         )
-        assert counts(found) == naive.itemsets(baskets, least, kind, longest)
-        assert found.to_frame()["count"].is_monotonic_decreasing
+        assert counts(mined) == naive.itemsets(baskets, min_rows, kind, longest)
+        assert mined.to_frame()["count"].is_monotonic_decreasing
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -81,7 +81,7 @@ def test_constrained_rules_equal_all_rules_filtered(backend, seed, small_batches
     allowed = [
         [i for i in everything if rng.random() < p] or None for p in rng.choice([0, 0.3, 0.7], 2)
     ]
-    most = [[None, None, 1, 2, 3][i] for i in rng.integers(0, 5, 2)] + [[None, 3][seed % 5 == 0]]
+    maxima = [[None, None, 1, 2, 3][i] for i in rng.integers(0, 5, 2)] + [[None, 3][seed % 5 == 0]]
     kind, confidence = (
         [*KINDS, "all", "all"][rng.integers(5)],
         rng.choice(["0", "0.5", "0.75", "1"]),
@@ -90,10 +90,10 @@ def test_constrained_rules_equal_all_rules_filtered(backend, seed, small_batches
         (a, c): sizes
         for (a, c), sizes in naive.rules(baskets, 2, Fraction(confidence), kind).items()
         if all(side <= set(names or side) for side, names in zip((a, c), allowed, strict=True))
-        and all(len(side) <= (n or 99) for side, n in zip((a, c, a | c), most, strict=True))
+        and all(len(side) <= (n or 99) for side, n in zip((a, c, a | c), maxima, strict=True))
     }
     names = "antecedent", "consequent", "max_antecedent", "max_consequent", "max_length"
-    asked = dict(zip(names, allowed + most, strict=True), min_confidence=float(confidence))
+    asked = dict(zip(names, allowed + maxima, strict=True), min_confidence=float(confidence))
     assert (
         rows(rg.association_rules(source, min_count=2, kind=kind, **asked, **options)) == expected
     )
@@ -127,9 +127,9 @@ def test_sparse_baskets(backend, kind):
         (rng.random((400, 3)) ** 4 * 900).astype(int).tolist(),
         rng.integers(0, 3, 400),
     )
-    found = rg.frequent_itemsets(baskets, min_count=2, kind=kind, weights=weights)
+    mined = rg.frequent_itemsets(baskets, min_count=2, kind=kind, weights=weights)
     plain = [basket for basket, times in zip(baskets, weights, strict=True) for _ in range(times)]
-    assert counts(found) == naive.itemsets(plain, 2, kind)
+    assert counts(mined) == naive.itemsets(plain, 2, kind)
 
 
 def test_constraints_prune_the_search():
@@ -149,15 +149,15 @@ def test_seven_rows_of_25_reach_028(backend):
     assert [rule.confidence for rule in rules] == [0.28]
 
 
-@pytest.mark.parametrize("share", ["0.6666666666666666", "0.6666666666666667", "0.28", "1e-30"])
-def test_confidence_is_compared_exactly(share):
+@pytest.mark.parametrize("fraction", ["0.6666666666666666", "0.6666666666666667", "0.28", "1e-30"])
+def test_confidence_is_compared_exactly(fraction):
     parts, wholes = np.array(
         [(2, 3), (7, 25), (0, 5), (1431655764, 2**31 - 2), (1431655765, 2**31 - 1)]
     ).T
     expected = [
-        Fraction(int(p), int(w)) >= Fraction(share) for p, w in zip(parts, wholes, strict=True)
+        Fraction(int(p), int(w)) >= Fraction(fraction) for p, w in zip(parts, wholes, strict=True)
     ]
-    assert reaches_fraction(parts, wholes, Fraction(share)).tolist() == expected
+    assert reaches_fraction(parts, wholes, Fraction(fraction)).tolist() == expected
 
 
 @pytest.mark.parametrize("others", [[], [[0, 1], [50]]])
@@ -277,10 +277,10 @@ def test_the_collections(tmp_path, monkeypatch):
     assert rules.to_dict()["rules"][0]["conviction"] is None
     rules.export(tmp_path / "rules.csv")
     assert pd.read_csv(tmp_path / "rules.csv").antecedents.tolist() == ["b", "'=1+1"]
-    for found in itemsets, rules, rules[:0], rg.association_rules(baskets, 1):
-        assert b"secret" not in (stored := pickle.dumps(found))
-        assert list(pickle.loads(stored)) == list(found)
-        assert len(found.to_frame()) == len(found) == int(repr(found)[0])
+    for mined in itemsets, rules, rules[:0], rg.association_rules(baskets, 1):
+        assert b"secret" not in (stored := pickle.dumps(mined))
+        assert list(pickle.loads(stored)) == list(mined)
+        assert len(mined.to_frame()) == len(mined) == int(repr(mined)[0])
 
 
 def test_pairs_with_a_nan_are_one_item():

@@ -432,8 +432,8 @@ def test_parts_without_endings_and_folders_of_manifests_are_guarded(tables, tmp_
     (manifest := tmp_path / "all.toml").write_text(f'[[table]]\npath = "{tables.name}"')
     assert "part of the input" in batch(tables, manifest)[2]
     pd.read_csv(tables / "t0.csv").to_parquet(tables / "000000_0")
-    for given in tables, manifest:
-        assert "part of the input" in batch(tables / "out", given)[2]
+    for argument in tables, manifest:
+        assert "part of the input" in batch(tables / "out", argument)[2]
     assert not (tables / "out").exists()
 
 

@@ -45,8 +45,8 @@ def test_stored_text_and_bytes_are_written_as_they_were_read(write, tmp_path, en
 
 
 def test_a_weight_that_equals_a_mark_is_written(write, tmp_path):
-    given = "--weights", "n", "--missing", "9", "--output", tmp_path / "out.parquet"
-    run("reduce", write("a,n,y\n9,9,p\n1,2,q\n"), *given)
+    arguments = "--weights", "n", "--missing", "9", "--output", tmp_path / "out.parquet"
+    run("reduce", write("a,n,y\n9,9,p\n1,2,q\n"), *arguments)
     assert pd.read_parquet(tmp_path / "out.parquet").n.tolist() == [9, 2]
 
 
@@ -54,8 +54,8 @@ def test_a_batch_takes_them_from_a_manifest_or_the_command(write, tmp_path):
     path = write("debt,gain,note,y\n-99,-99,n=0,p\n?,-99,?,q\n1,?,a,p\n1,-99,a,q\n1,2,a,?\n")
     table = '[[table]]\npath = "table.csv"\nmissing-class = "drop"\n'
     manifest = write(table + 'missing = ["n=0", { debt = -99 }]\n', "tables.toml")
-    for out, given in ("one", [manifest]), ("other", [path, *OPTIONS]):
-        run("batch", *given, "--out", tmp_path / out)
+    for out, arguments in ("one", [manifest]), ("other", [path, *OPTIONS]):
+        run("batch", *arguments, "--out", tmp_path / out)
         result = json.loads((tmp_path / out / "table.json").read_text())
         assert (result["rows"], result["positive_before"]) == (4, 2)
 

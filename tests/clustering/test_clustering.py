@@ -31,12 +31,12 @@ def test_scores_and_choices(backend, seed, monkeypatch):
     monkeypatch.setattr(overlaps, "MATRIX_ENTRIES", [1 << 22, 8][seed // 12])
     X, y, weights, table = sample(seed)
     rows, _ = repeated(X, y, weights)
-    for method, found in rg.clustering_attribute(table, METHODS).items():
+    for method, choice in rg.clustering_attribute(table, METHODS).items():
         best, scores = naive.choose(method, naive.soft_sets(rows, range(len(rows))))
-        assert (found.attribute, found.backend) == (f"x{best}", backend)
-        assert list(found.scores) == [f"x{a}" for a in scores]
+        assert (choice.attribute, choice.backend) == (f"x{best}", backend)
+        assert list(choice.scores) == [f"x{a}" for a in scores]
         for a, score in scores.items():
-            assert found.scores[f"x{a}"] == pytest.approx(np.array(score, float), abs=1e-12)
+            assert choice.scores[f"x{a}"] == pytest.approx(np.array(score, float), abs=1e-12)
 
 
 @pytest.mark.parametrize("seed", range(16))
@@ -44,24 +44,24 @@ def test_clusters(backend, seed):
     X, y, weights, table = sample(seed)
     rows, classes = repeated(X, y, weights)
     method, count = METHODS[seed // 2 % 4], min(len({*map(tuple, rows)}), seed + 2)
-    found, expected = rg.cluster(table, count, method), naive.clusters(rows, method, count)
-    labels = found.labels.repeat(weights)
+    clustering, expected = rg.cluster(table, count, method), naive.clusters(rows, method, count)
+    labels = clustering.labels.repeat(weights)
     assert [set(np.flatnonzero(labels == k)) for k in range(count)] == expected
-    assert [cluster.size for cluster in found.clusters] == list(map(len, expected))
+    assert [cluster.size for cluster in clustering.clusters] == list(map(len, expected))
     right = sum(np.bincount([classes[i] for i in rows]).max() for rows in expected)
-    assert found.purity == right / len(rows)
+    assert clustering.purity == right / len(rows)
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_descriptions_select_their_clusters(seed):
     X, y = random_arrays(seed, rows=60, attributes=4)
-    found = rg.cluster(table_of(X, y), min(6, len(np.unique(X, axis=0))), METHODS[seed % 4])
-    for label, description in enumerate(found.descriptions):
+    clustering = rg.cluster(table_of(X, y), min(6, len(np.unique(X, axis=0))), METHODS[seed % 4])
+    for label, description in enumerate(clustering.descriptions):
         meets = np.ones(len(X), bool)
         for part in description.split(" AND ") * (description != "every row"):
             name, link, *values = part.replace("is not", "!=").replace(" or", "").split()
             meets &= np.isin(X[:, int(name[1:])], [*map(int, values)], invert=link == "!=")
-        assert meets.tolist() == (found.labels == label).tolist()
+        assert meets.tolist() == (clustering.labels == label).tolist()
 
 
 def test_the_order_of_rows_has_no_say():
@@ -115,8 +115,8 @@ def test_degenerate_tables(monkeypatch):
 
 def test_the_result_is_its_labels_for_the_rows_of_the_input():
     frame = pd.DataFrame({"a": ["p", None, "q", "p"], "b": [1, 1, 2, 1]})
-    found = rg.cluster(rg.DecisionTable.from_frame(frame, None, on_missing="drop"), 2)
-    found = pickle.loads(pickle.dumps(found))
-    assert frame.assign(cluster=found).cluster.tolist() == list(found) == [0, -1, 1, 0]
-    assert found.to_frame().to_numpy().tolist() == [[2, "a = p"], [1, "a = q"]]
-    assert found.purity is None
+    clustering = rg.cluster(rg.DecisionTable.from_frame(frame, None, on_missing="drop"), 2)
+    clustering = pickle.loads(pickle.dumps(clustering))
+    assert frame.assign(cluster=clustering).cluster.tolist() == list(clustering) == [0, -1, 1, 0]
+    assert clustering.to_frame().to_numpy().tolist() == [[2, "a = p"], [1, "a = q"]]
+    assert clustering.purity is None

@@ -100,13 +100,13 @@ def test_fits_equal_the_functions(people, backend):
 def test_the_discretizer(people):
     X, _ = people
     fitted = rg.Discretizer(bins=4, nominal="id").fit(X)
-    found = fitted.transform(X)
+    transformed = fitted.transform(X)
     for name in "age", "day":
         numbers = sum(X[name] >= cut for cut in fitted.cuts_[name]).where(X[name].notna())
-        assert found[name].equals(numbers.astype(float))
-    assert found[["id", "town", "plan"]].equals(X[["id", "town", "plan"]])
+        assert transformed[name].equals(numbers.astype(float))
+    assert transformed[["id", "town", "plan"]].equals(X[["id", "town", "plan"]])
     arrow = fitted.transform(pa.table(X.reset_index(drop=True)))
-    assert arrow["age"].to_pandas().equals(found.age.reset_index(drop=True))
+    assert arrow["age"].to_pandas().equals(transformed.age.reset_index(drop=True))
     rows = [[n / 2, "word"] for n in range(40)]
     assert rg.Discretizer(bins=2).fit_transform(rows)[[0, -1]].tolist() == [
         [0, "word"],

@@ -44,11 +44,11 @@ def test_fidelity_is_that_of_scipy(backend, seed, monkeypatch):
     X, y = rng.integers(0, [2, 3, 5, 9], (30, 4)), rng.integers(0, 3, 30)
     weights = rng.integers(0, 4, 30) if seed % 2 else None
     before, after = (distances(*repeated(X, y, weights), kept) for kept in (range(4), [1, 3]))
-    found = rg.fidelity(table_of(X, y, weights=weights), ["x1", "x3"])
-    assert found.pairs == len(before)
-    assert found.correlation == pytest.approx(stats.pearsonr(before, after).statistic, abs=1e-11)
-    assert found.normality_before == pytest.approx(tuple(stats.jarque_bera(before)), rel=1e-9)
-    assert found.normality_after == pytest.approx(tuple(stats.jarque_bera(after)), rel=1e-9)
+    fidelity = rg.fidelity(table_of(X, y, weights=weights), ["x1", "x3"])
+    assert fidelity.pairs == len(before)
+    assert fidelity.correlation == pytest.approx(stats.pearsonr(before, after).statistic, abs=1e-11)
+    assert fidelity.normality_before == pytest.approx(tuple(stats.jarque_bera(before)), rel=1e-9)
+    assert fidelity.normality_after == pytest.approx(tuple(stats.jarque_bera(after)), rel=1e-9)
 
 
 def test_fidelity_over_several_tiles_and_from_a_poor_centre():
@@ -60,8 +60,8 @@ def test_fidelity_over_several_tiles_and_from_a_poor_centre():
 
 @pytest.mark.parametrize("X", [[[0]], [[0], [1]], [[0], [1], [2]], [[0], [0], [0]]])
 def test_constant_series_have_no_figures(backend, X):
-    found = rg.fidelity(table_of(X, range(len(X))), "x0").to_dict()
-    assert found["correlation"] is found["normality_after"]["statistic"] is None
+    fidelity = rg.fidelity(table_of(X, range(len(X))), "x0").to_dict()
+    assert fidelity["correlation"] is fidelity["normality_after"]["statistic"] is None
 
 
 def noise(rows, columns, seed=0):
@@ -89,8 +89,8 @@ def test_random_labels_stay_unpredictable(origin, write):
             table = rg.DecisionTable.from_frame(frame, cuts=table.cuts)
         return rg.evaluate(table).to_dict()
 
-    found = [evaluation(noise(40, 200, seed))["selections"].values() for seed in range(6)]
-    mean = np.mean([row["scores"]["naive_bayes"]["accuracy"] for run in found for row in run])
+    runs = [evaluation(noise(40, 200, seed))["selections"].values() for seed in range(6)]
+    mean = np.mean([row["scores"]["naive_bayes"]["accuracy"] for run in runs for row in run])
     assert mean > 0.75 if origin == "bins of all rows" else mean < 0.6
 
 
@@ -109,8 +109,8 @@ def test_random_labels_stay_at_chance_at_any_weight(weights):
     rng = np.random.default_rng(0)
     X, y = rng.integers(0, 4, (400, 10)), rng.integers(0, 2, 400)
     weights = rng.integers(1, 30, 400) if weights == "uneven" else np.full(400, weights)
-    found = rg.evaluate(table_of(X, y, weights=weights), classifiers=CLASSIFIERS, fidelity=False)
-    assert found.to_frame().accuracy.between(0.4, 0.6).all()
+    result = rg.evaluate(table_of(X, y, weights=weights), classifiers=CLASSIFIERS, fidelity=False)
+    assert result.to_frame().accuracy.between(0.4, 0.6).all()
 
 
 def test_instance_weights_in_the_command(write):
@@ -217,41 +217,41 @@ def test_scores_are_those_of_the_predictions(backend, seed):
         codes = table.encoded.codes[[int(name[1:]) for name in kept[-1]], :60].T
         model = CategoricalNB(min_categories=codes.max(axis=0).astype(int) + 1)
         predicted.append(model.fit(codes, y, weights - test).predict(codes))
-    found = rg.evaluate(table, folds=3, split_weights=seed > 1, rng=seed)["resemblance"]
-    score = found.scores["naive_bayes"]
-    assert found.by_fold == tuple(kept)
+    result = rg.evaluate(table, folds=3, split_weights=seed > 1, rng=seed)["resemblance"]
+    score = result.scores["naive_bayes"]
+    assert result.by_fold == tuple(kept)
     y, predicted, weights = np.tile(y, 3), np.hstack(predicted), np.hstack(tested)
     assert score.accuracy == pytest.approx(np.average(predicted == y, weights=weights))
     assert score.balanced_accuracy == pytest.approx(
         balanced_accuracy_score(y, predicted, sample_weight=weights)
     )
     overlaps = [len({*a} & {*b}) / len({*a, *b}) for a, b in itertools.combinations(kept, 2)]
-    assert found.stability == pytest.approx(np.mean(overlaps))
+    assert result.stability == pytest.approx(np.mean(overlaps))
 
 
 @pytest.mark.parametrize("scale", [1, 10**7])
 def test_a_table_of_counts_scores_as_its_rows(scale):
     X, y, counts = [[0], [0], [1], [1]], [0, 1, 0, 1], np.array([90, 10, 20, 80]) * scale
-    found = rg.evaluate(table_of(X, y, weights=counts), keep=iter(["x0"]), split_weights=True)
-    assert found["resemblance"].scores["tree"].accuracy == pytest.approx(0.85)
+    result = rg.evaluate(table_of(X, y, weights=counts), keep=iter(["x0"]), split_weights=True)
+    assert result["resemblance"].scores["tree"].accuracy == pytest.approx(0.85)
 
 
 def test_every_classifier_with_a_class_of_one_row():
     X = np.random.default_rng(0).integers(0, 3, (100, 4))
     y = np.where(np.arange(100) == 0, "lone", np.where(X[:, 2] > 0, "up", "down"))
     methods = {"few": {"tolerance": 0.02}, "none": {"tolerance": 1}, "rrcb": {"method": "rrcb"}}
-    found = pickle.loads(
+    result = pickle.loads(
         pickle.dumps(rg.evaluate(table_of(X, y), methods, classifiers=CLASSIFIERS, lam=1))
     )
-    assert "'lone'" in found.notes[0]
-    assert (found["few"].attributes, found["few"].stability, found["few"].frequency) == (
+    assert "'lone'" in result.notes[0]
+    assert (result["few"].attributes, result["few"].stability, result["few"].frequency) == (
         ("x2",),
         1,
         {"x2": 5},
     )
-    assert {score[:2] for score in found["few"].scores.values()} == {(0.99, 2 / 3)}
-    assert {score.accuracy for score in found["none"].scores.values()} == {np.mean(y == "up")}
-    assert json.loads(json.dumps(found.to_dict(), allow_nan=False))["folds"] == 5
+    assert {score[:2] for score in result["few"].scores.values()} == {(0.99, 2 / 3)}
+    assert {score.accuracy for score in result["none"].scores.values()} == {np.mean(y == "up")}
+    assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["folds"] == 5
 
 
 def test_tables_whose_raw_rows_are_gone():

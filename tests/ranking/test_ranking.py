@@ -35,10 +35,10 @@ def test_scores_and_order(backend, method, seed, monkeypatch):
     table, X, y = sample(seed)
     scores = [round(float(score), 11) for score in getattr(naive, method)(X, y)]
     order = sorted(range(len(scores)), key=lambda a: -scores[a])
-    found = rg.rank_attributes(table, method)
-    assert list(found.index) == [f"x{a}" for a in order]
-    assert found.tolist() == pytest.approx([scores[a] for a in order], abs=1e-10)
-    assert found.is_monotonic_decreasing
+    ranks = rg.rank_attributes(table, method)
+    assert list(ranks.index) == [f"x{a}" for a in order]
+    assert ranks.tolist() == pytest.approx([scores[a] for a in order], abs=1e-10)
+    assert ranks.is_monotonic_decreasing
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -47,11 +47,11 @@ def test_association(backend, seed):
     support, confidence = ["0", "0.2", "0.3"][seed % 3], ["0", "0.6"][seed // 6]
     best = naive.association(X, y, Fraction(support), Fraction(confidence))
     order = sorted(range(len(best)), key=lambda a: best[a] or (), reverse=True)
-    found = rg.rank_attributes(
+    ranks = rg.rank_attributes(
         table, min_support=float(support), min_confidence=float(confidence), details=True
     )
-    assert list(found.index) == [f"x{a}" for a in order]
-    for a, rule in zip(order, found.itertuples(), strict=True):
+    assert list(ranks.index) == [f"x{a}" for a in order]
+    for a, rule in zip(order, ranks.itertuples(), strict=True):
         if best[a] is None:
             assert math.isnan(rule.score)
             continue
@@ -64,9 +64,9 @@ def test_association(backend, seed):
 
 def test_information_gain_is_that_of_scikit_learn():
     X, y = random_arrays(3, rows=50_000, attributes=6)
-    found = rg.rank_attributes(table_of(X, y), "info_gain")
+    ranks = rg.rank_attributes(table_of(X, y), "info_gain")
     for a, column in enumerate(X.T):
-        assert found[f"x{a}"] == pytest.approx(
+        assert ranks[f"x{a}"] == pytest.approx(
             mutual_info_score(column, y) / math.log(2), abs=1e-12
         )
 

@@ -31,36 +31,36 @@ def case(seed):
 @given(seed=seeds, threshold=thresholds)
 def test_the_quick_algorithm_against_every_sample(backend, preserve, seed, threshold):
     X, y, samples = case(seed)
-    found = rg.dynamic_reducts(table_of(X, y), threshold, samples=samples, preserve=preserve)
+    dynamic = rg.dynamic_reducts(table_of(X, y), threshold, samples=samples, preserve=preserve)
     lists, min_fraction = (X.tolist(), y.tolist()), Fraction(str(threshold))
     reducts, cores = naive.stabilities(*lists, samples, preserve)
 
     stable = {
         reduct: float(fraction) for reduct, fraction in reducts.items() if fraction >= min_fraction
     }
-    assert found.stability == {named(reduct): fraction for reduct, fraction in stable.items()}
+    assert dynamic.stability == {named(reduct): fraction for reduct, fraction in stable.items()}
     whole = naive.reducts(*lists, preserve)
-    assert found.ordinary == {named(r): fraction for r, fraction in stable.items() if r in whole}
+    assert dynamic.ordinary == {named(r): fraction for r, fraction in stable.items() if r in whole}
     core = sorted(a for a, fraction in cores.items() if fraction >= min_fraction)
-    assert found.core == named(core)
-    assert found.ordinary_core == named(a for a in core if a in naive.core(*lists, preserve))
-    assert found.core_stability == {f"x{a}": float(fraction) for a, fraction in cores.items()}
+    assert dynamic.core == named(core)
+    assert dynamic.ordinary_core == named(a for a in core if a in naive.core(*lists, preserve))
+    assert dynamic.core_stability == {f"x{a}": float(fraction) for a, fraction in cores.items()}
 
-    assert bool(found.closest) != bool(stable)
-    assert found.closest.items() <= {named(r): float(s) for r, s in reducts.items()}.items()
-    assert bool(stable) or "The most stable found" in str(found)
+    assert bool(dynamic.closest) != bool(stable)
+    assert dynamic.closest.items() <= {named(r): float(s) for r, s in reducts.items()}.items()
+    assert bool(stable) or "The most stable found" in str(dynamic)
 
 
 @given(seed=seeds, threshold=thresholds, preserve=st.sampled_from(PRESERVED))
 def test_the_theorems(seed, threshold, preserve):
     X, y, samples = case(seed)
     table = table_of(X, y)
-    found = rg.dynamic_reducts(table, threshold, samples=samples, preserve=preserve)
-    assert all(set(found.core) <= set(reduct) for reduct in found.stability)
-    assert all(set(found.ordinary_core) <= set(reduct) for reduct in found.ordinary)
+    dynamic = rg.dynamic_reducts(table, threshold, samples=samples, preserve=preserve)
+    assert all(set(dynamic.core) <= set(reduct) for reduct in dynamic.stability)
+    assert all(set(dynamic.ordinary_core) <= set(reduct) for reduct in dynamic.ordinary)
     strict = rg.dynamic_reducts(table, 1, samples=samples, preserve=preserve)
-    assert set(strict.core) <= set(found.core)
-    assert strict.stability.keys() <= found.stability.keys()
+    assert set(strict.core) <= set(dynamic.core)
+    assert strict.stability.keys() <= dynamic.stability.keys()
     alone = rg.dynamic_reducts(table, threshold, samples=[range(len(X))], preserve=preserve)
     assert alone.core == alone.ordinary_core == rg.core(table, preserve=preserve)
     assert list(alone.stability) == list(rg.all_reducts(table, preserve=preserve))
@@ -71,12 +71,14 @@ X, Y = random_arrays(5, rows=30, attributes=5)
 
 def test_levels_are_seeded_and_can_be_given_again(backend):
     table = table_of(X, Y)
-    found = rg.dynamic_reducts(table, per_level=2, rng=3)
-    assert sorted(map(len, found.samples())) == [15, 15, 18, 18, 21, 21, 24, 24, 27, 27]
+    dynamic = rg.dynamic_reducts(table, per_level=2, rng=3)
+    assert sorted(map(len, dynamic.samples())) == [15, 15, 18, 18, 21, 21, 24, 24, 27, 27]
     same = rg.dynamic_reducts(table, per_level=2, rng=np.random.default_rng(3), backend="numpy")
-    assert pickle.loads(pickle.dumps(replace(found, backend="numpy"))) == same
-    assert replace(rg.dynamic_reducts(table, samples=found.samples()), sampling="levels") == found
-    assert rg.dynamic_reducts(table, per_level=2, rng=4, backend=backend) != found
+    assert pickle.loads(pickle.dumps(replace(dynamic, backend="numpy"))) == same
+    assert (
+        replace(rg.dynamic_reducts(table, samples=dynamic.samples()), sampling="levels") == dynamic
+    )
+    assert rg.dynamic_reducts(table, per_level=2, rng=4, backend=backend) != dynamic
 
 
 def test_the_bound_and_the_default_size():
@@ -92,8 +94,8 @@ def test_the_bound_and_the_default_size():
 def test_stability_sampling_stops_as_it_says(seed, alpha):
     X, y = random_arrays(seed)
     options = {"sampling": "stability", "alpha": alpha, "min_samples": 4, "max_samples": 9}
-    found = rg.dynamic_reducts(table_of(X, y), rng=seed, **options)
-    samples = [tuple(rows) for rows in found.samples()]
+    dynamic = rg.dynamic_reducts(table_of(X, y), rng=seed, **options)
+    samples = [tuple(rows) for rows in dynamic.samples()]
 
     def dependency(rows):
         return Fraction(measures.positive(X[[*rows]], y[[*rows]], range(X.shape[1])), len(rows))
@@ -107,7 +109,7 @@ def test_stability_sampling_stops_as_it_says(seed, alpha):
     assert len(set(samples)) == len(samples)
     assert not any(is_stable(samples[:n]) for n in range(1, len(samples)))
     otherwise = "greatest size" if len(samples) == 9 else "no other sample"
-    assert found.stopped == ("stable" if is_stable(samples) else otherwise)
+    assert dynamic.stopped == ("stable" if is_stable(samples) else otherwise)
 
 
 def test_the_four_rates():
@@ -118,16 +120,16 @@ def test_the_four_rates():
 
 def test_a_row_with_a_weight_is_that_many_rows():
     table = table_of([[0], [1], [2]], [0, 1, 1], weights=[1000, 1000, 0])
-    found = rg.dynamic_reducts(table, levels=[0.5])
-    assert (found.stability, [*next(found.samples())]) == ({("x0",): 1}, [0, 1])
+    dynamic = rg.dynamic_reducts(table, levels=[0.5])
+    assert (dynamic.stability, [*next(dynamic.samples())]) == ({("x0",): 1}, [0, 1])
     with pytest.raises(rg.InputError, match="Sample 0 is empty"):
         rg.dynamic_reducts(table, samples=[[2]])
 
 
 def test_indices_are_those_of_the_input():
     table = table_of([[None], [0], [1]], [0, 0, 1], on_missing="drop")
-    found = rg.dynamic_reducts(table, samples=[[0, 1, 2]])
-    assert (found.stability, [*next(found.samples())]) == ({("x0",): 1}, [1, 2])
+    dynamic = rg.dynamic_reducts(table, samples=[[0, 1, 2]])
+    assert (dynamic.stability, [*next(dynamic.samples())]) == ({("x0",): 1}, [1, 2])
 
 
 @pytest.mark.parametrize(

@@ -57,9 +57,9 @@ def test_with_few_witnesses_tiny_steps_and_labels_of_two_digits(
     assert list(rg.all_reducts(table, preserve=preserve)) == expected
     short = rg.all_reducts(table, preserve=preserve, max_length=max_length)
     assert list(short) == [reduct for reduct in expected if len(reduct) <= max_length]
-    some = rg.all_reducts(table, preserve=preserve, limit=limit)
-    assert (len(some), some.complete) == (min(limit, len(expected)), limit >= len(expected))
-    assert set(some) <= set(expected)
+    limited = rg.all_reducts(table, preserve=preserve, limit=limit)
+    assert (len(limited), limited.complete) == (min(limit, len(expected)), limit >= len(expected))
+    assert set(limited) <= set(expected)
     for time_limit in None, 600:
         shortest = rg.shortest_reduct(table, preserve=preserve, time_limit=time_limit)
         assert (shortest.attributes, shortest.lower_bound) == (expected[0], len(expected[0]))
@@ -103,13 +103,13 @@ def test_a_set_meets_the_clauses_exactly_if_it_preserves_the_criterion(preserve,
             assert meets == naive.preserves(X, y, subset, preserve)
 
 
-@pytest.mark.parametrize(("n_attributes", "share"), [(16, 0.5), (70, 0.85), (200, 0.02)])
-def test_many_clauses_are_kept_minimal(n_attributes, share):
-    members = np.random.default_rng(0).random((3000, n_attributes)) < share
+@pytest.mark.parametrize(("n_attributes", "density"), [(16, 0.5), (70, 0.85), (200, 0.02)])
+def test_many_clauses_are_kept_minimal(n_attributes, density):
+    members = np.random.default_rng(0).random((3000, n_attributes)) < density
     members = members[members.sum(axis=1) > 2]
     clauses = Clauses(n_attributes, threads=2)
-    for some in np.array_split(members, 3):
-        clauses.add(bitsets.packed(some))
+    for part in np.array_split(members, 3):
+        clauses.add(bitsets.packed(part))
     members = np.unique(members, axis=0)
     n_within = (members.astype(float) @ ~members.T == 0).sum(axis=0)
     assert sorted(bitsets.keys(clauses.sets)) == sorted(
@@ -134,10 +134,10 @@ def test_too_many_reducts_stop_the_search_unless_it_has_a_limit(monkeypatch):
     monkeypatch.setattr(limits, "MAX_REDUCTS", 500)
     with pytest.raises(rg.InputError, match=r"(?s)more than 500 reducts.*max_length=.*limit="):
         rg.all_reducts(copies(40, 2))
-    some = rg.all_reducts(copies(40, 2), limit=600)
-    assert (len(set(some)), some.complete) == (600, False)
-    assert "cut off by the limit" in str(some)
-    assert "and 580 more" in str(some)
+    limited = rg.all_reducts(copies(40, 2), limit=600)
+    assert (len(set(limited)), limited.complete) == (600, False)
+    assert "cut off by the limit" in str(limited)
+    assert "and 580 more" in str(limited)
     assert rg.shortest_reduct(copies(40, 2)).attributes == named(range(0, 80, 2))
 
 
@@ -146,9 +146,9 @@ def test_a_limit_is_reached_soon_where_most_hitting_sets_fail():
     table = table_of(rng.integers(0, 2, (3000, 150)), rng.integers(0, 2, 3000))
     batches = []
     with progress.listening(lambda doing, *_: batches.extend([doing] * doing.startswith("Found"))):
-        some = rg.all_reducts(table, limit=3, backend="cpu")
-    assert (len(set(some)), some.complete) == (3, False)
-    assert all(rg.is_reduct(table, reduct) for reduct in some)
+        limited = rg.all_reducts(table, limit=3, backend="cpu")
+    assert (len(set(limited)), limited.complete) == (3, False)
+    assert all(rg.is_reduct(table, reduct) for reduct in limited)
     assert len(batches) < 20
 
 

@@ -79,8 +79,8 @@ def test_clustering_attributes_and_itemset_counts(shared, backend, name):
     if backend == "cuda" and table.n_rows > 500 and library.is_in_use():
         pytest.skip("too many rows for the software driver")
     chosen = expected.get("clustering_attribute", {})
-    found = rg.clustering_attribute(table, list(chosen)) if chosen else {}
-    assert {method: result.attribute for method, result in found.items()} == chosen
+    by_method = rg.clustering_attribute(table, list(chosen)) if chosen else {}
+    assert {method: result.attribute for method, result in by_method.items()} == chosen
     for question, count in expected.items():
         if question.startswith("itemsets_support_"):
             assert len(rg.frequent_itemsets(table, float(question.split("_")[-1]))) == count

@@ -35,11 +35,14 @@ def check_result(reduct, X, y, keep=()):
     assert (reduct.errors, reduct.errors_before) == tuple(
         naive.errors(X, y, B) for B in (kept, everything)
     )
-    least = naive.conflicts(X, y, everything)
-    assert (reduct.conflicts, reduct.conflicts_before) == (naive.conflicts(X, y, kept), least)
+    min_conflicts = naive.conflicts(X, y, everything)
+    assert (reduct.conflicts, reduct.conflicts_before) == (
+        naive.conflicts(X, y, kept),
+        min_conflicts,
+    )
 
-    needed = [a for a in kept if naive.conflicts(X, y, set(kept) - {a}) > least]
-    assert reduct.exact == (reduct.conflicts == least and set(kept) <= {*needed, *keep})
+    needed = [a for a in kept if naive.conflicts(X, y, set(kept) - {a}) > min_conflicts]
+    assert reduct.exact == (reduct.conflicts == min_conflicts and set(kept) <= {*needed, *keep})
     assert tuple(reduct.proof) == (named(needed) if reduct.exact else ())
     for name, ((i, j), values, classes) in reduct.proof.items():
         a = int(name[1:])

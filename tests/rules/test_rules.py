@@ -48,9 +48,9 @@ def test_against_the_definition(backend, monkeypatch, grower, seed, kind):
     table, X, y, n_bins = case(seed)
     attributes = range(len(X[0]) - (seed % 5 == 0))
     rules = rg.induce_rules(table, kind=kind, attributes=named(attributes), **GROWERS[grower])
-    found = [(rule.label, sorted(naive.matched(X, spans(rule)))) for rule in rules]
-    assert sorted(found) == naive.rules(X, y, attributes, grower, kind, n_bins)
-    for rule, (label, rows) in zip(rules, found, strict=True):
+    induced = [(rule.label, sorted(naive.matched(X, spans(rule)))) for rule in rules]
+    assert sorted(induced) == naive.rules(X, y, attributes, grower, kind, n_bins)
+    for rule, (label, rows) in zip(rules, induced, strict=True):
         assert (rule.matched, rule.correct) == (len(rows), sum(y[i] == label for i in rows))
 
 
@@ -81,14 +81,16 @@ def test_certain_rules_reproduce_a_consistent_table_with_nothing_to_spare(grower
             assert {y[i] for i in wider} != {rule.label}
 
 
-@given(seed=seeds, least=st.sampled_from([2, 0.1]), longest=st.integers(0, 3))
-def test_least_support_and_greatest_length(seed, least, longest):
+@given(seed=seeds, min_support=st.sampled_from([2, 0.1]), longest=st.integers(0, 3))
+def test_least_support_and_greatest_length(seed, min_support, longest):
     table, X, *_ = case(seed)
 
     def is_wanted(rule):
-        return len(rule.codes) <= longest and rule.correct * 10 >= (20 if least == 2 else len(X))
+        return len(rule.codes) <= longest and rule.correct * 10 >= (
+            20 if min_support == 2 else len(X)
+        )
 
-    rules = rg.induce_rules(table, min_support=least, max_length=longest)
+    rules = rg.induce_rules(table, min_support=min_support, max_length=longest)
     assert all(map(is_wanted, rules))
     assert set(rg.induce_rules(table).filter(is_wanted)) <= set(rules)
 
