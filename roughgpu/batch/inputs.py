@@ -5,7 +5,6 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,8 +16,6 @@ from roughgpu.reducts.methods import DEFAULT_METHOD, METHODS, options_by_method
 from roughgpu.utils.files import InputGuard
 
 TABLE_OPTIONS = ("decision", *file_options.ReadOptions.__annotations__)
-ENTRY_OPTIONS = ("name", "method", "path", *TABLE_OPTIONS)
-"""The keys of a manifest's entry that are no method's options."""
 SUMMARY, INDEX, LOCK = "summary.csv", "index.html", ".lock"
 """What a batch keeps beside its results."""
 MAX_NAME_BYTES = 180
@@ -79,10 +76,14 @@ def _listed(argument: str) -> Iterable[tuple[str, Path, dict[str, Any], dict[str
     return _manifest(argument) if is_manifest else [(argument, Path(), {}, {})]
 
 
+def _method_options() -> set[str]:
+    return {key for keys in options_by_method().values() for key in keys}
+
+
 def _check_used(options: Iterable[str], among: Iterable[Entry], whose: str) -> None:
     """Refuse a method's option that none of the methods of some entries takes."""
     used = {key for entry in among for taken in entry.methods.values() for key in taken}
-    if unused := sorted({*options} - {*ENTRY_OPTIONS} - used):
+    if unused := sorted(_method_options() & {key.replace("-", "_") for key in options} - used):
         raise InputError(f"{unused[0]} is an option of no method {whose}.")
 
 
@@ -135,9 +136,8 @@ def _may_be_table(path: Path) -> bool:
 
 
 def _entry(path: str, options: dict[str, Any]) -> Entry:
-    keys_of = options_by_method()
     for key in options:
-        check_choice("option", key, dict.fromkeys(chain(ENTRY_OPTIONS, *keys_of.values())))
+        check_choice("option", key, ("name", "method", *sorted(_method_options()), *TABLE_OPTIONS))
     reading = {key: options[key] for key in TABLE_OPTIONS if key in options}
     file_options.checked({key: value for key, value in reading.items() if key != "decision"})
     if reading.get("names"):
@@ -150,6 +150,6 @@ def _entry(path: str, options: dict[str, Any]) -> Entry:
     methods = methods if isinstance(methods, list) and methods else [methods]
     by_method = {}
     for method in methods:
-        keys = keys_of[check_choice("method", method, METHODS)]
+        keys = options_by_method()[check_choice("method", method, METHODS)]
         by_method[method] = {key: options[key] for key in keys if key in options}
     return Entry(path, name or "table", reading, by_method)

@@ -58,7 +58,7 @@ def _quick_rules(table: rg.DecisionTable, reduct: rg.Reduct) -> list[rg.RuleSet]
     """The rules over a reduct, for its report, unless they may take long."""
     blocks = math.prod(len(table.domains[name].values) for name in reduct.attributes)
     if min(blocks, table.n_rows) <= QUICK_RULES:
-        return [rg.induce_rules(table, attributes=reduct.attributes)]
+        return [rg.induce_rules(table, attributes=reduct)]
     print_notes(
         ["The rules of so many rows may take long. For them, run roughgpu rules --reduct --report."]
     )

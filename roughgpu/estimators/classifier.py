@@ -121,7 +121,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
                 table,
                 self.method,
                 kind=self.kind,
-                attributes=reduce(table).attributes if self.reduct else None,
+                attributes=reduce(table) if self.reduct else None,
                 quality=self.quality,
                 min_support=min_support,
                 max_length=self.max_length,

@@ -69,7 +69,7 @@ def test_rank(write, monkeypatch):
         *(("size", 0.24, 3), ("colour", None, None))
     ]
     assert "none reaches the floors" in run("rank", path, "--min-count", 3).stdout
-    monkeypatch.setattr(relieff, "BATCH_CELLS", 1)
+    monkeypatch.setattr(relieff, "BATCH_ENTRIES", 1)
     monkeypatch.setattr(progress, "SLOW_SECONDS", 0)
     result = run("rank", path, "--method", "relieff", "--json")
     assert json.loads(result.stdout)["attributes"] == ["size", "colour"]

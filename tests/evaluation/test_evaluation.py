@@ -44,11 +44,11 @@ def test_fidelity_is_that_of_scipy(backend, seed, monkeypatch):
     X, y = rng.integers(0, [2, 3, 5, 9], (30, 4)), rng.integers(0, 3, 30)
     weights = rng.integers(0, 4, 30) if seed % 2 else None
     before, after = (distances(*repeated(X, y, weights), kept) for kept in (range(4), [1, 3]))
-    fidelity = rg.fidelity(table_of(X, y, weights=weights), ["x1", "x3"])
-    assert fidelity.pairs == len(before)
-    assert fidelity.correlation == pytest.approx(stats.pearsonr(before, after).statistic, abs=1e-11)
-    assert fidelity.normality_before == pytest.approx(tuple(stats.jarque_bera(before)), rel=1e-9)
-    assert fidelity.normality_after == pytest.approx(tuple(stats.jarque_bera(after)), rel=1e-9)
+    measured = rg.fidelity(table_of(X, y, weights=weights), ["x1", "x3"])
+    assert measured.pairs == len(before)
+    assert measured.correlation == pytest.approx(stats.pearsonr(before, after).statistic, abs=1e-11)
+    assert measured.normality_before == pytest.approx(tuple(stats.jarque_bera(before)), rel=1e-9)
+    assert measured.normality_after == pytest.approx(tuple(stats.jarque_bera(after)), rel=1e-9)
 
 
 def test_fidelity_over_several_tiles_and_from_a_poor_centre():
@@ -60,8 +60,8 @@ def test_fidelity_over_several_tiles_and_from_a_poor_centre():
 
 @pytest.mark.parametrize("X", [[[0]], [[0], [1]], [[0], [1], [2]], [[0], [0], [0]]])
 def test_constant_series_have_no_figures(backend, X):
-    fidelity = rg.fidelity(table_of(X, range(len(X))), "x0").to_dict()
-    assert fidelity["correlation"] is fidelity["normality_after"]["statistic"] is None
+    measured = rg.fidelity(table_of(X, range(len(X))), "x0").to_dict()
+    assert measured["correlation"] is measured["normality_after"]["statistic"] is None
 
 
 def noise(rows, columns, seed=0):
