@@ -158,7 +158,7 @@ def association_rules(
     ]
     if isinstance(table, Itemsets):
         mined, mined_levels = _given_itemsets(table, min_support, min_count, kind, weights)
-        source, min_rows = mined.source, mined.least
+        source, min_rows = mined.source, mined.min_count
     else:
         source = _transactions(table, weights)
         min_rows = _min_rows(min_support, min_count, source)
@@ -205,7 +205,7 @@ def _run(
 def _search(
     count: Supports, mined: Mined, max_items: int, constraints: Constraints | None = None
 ) -> list[Level]:
-    question = count, mined.items.counts, mined.source.total_weight, mined.least, max_items
+    question = count, mined.items.counts, mined.source.total_weight, mined.min_count, max_items
     if mined.kind == "all":
         return list(search.frequent(*question, constraints.first_allowed if constraints else None))
     return closed(*question, maximal=mined.kind == "maximal")
@@ -237,16 +237,16 @@ def _given_itemsets(
         )
     if weights is not None or kind not in ("all", mined.kind):
         raise InputError("The itemsets have their own kind and weights. Leave those out.")
-    min_rows = mined.least
+    min_rows = mined.min_count
     if min_support is not None or min_count is not None:
         min_rows = _min_rows(min_support, min_count, mined.source)
-    if min_rows < mined.least or (min_rows > mined.least and mined.kind == "maximal"):
+    if min_rows < mined.min_count or (min_rows > mined.min_count and mined.kind == "maximal"):
         raise InputError(
-            f"The itemsets were found for {mined.least:,} rows, so rules for {min_rows:,} would be "
-            "missed. Pass the table, or leave out the support."
+            f"The itemsets were found for {mined.min_count:,} rows, so rules for {min_rows:,} "
+            "would be missed. Pass the table, or leave out the support."
         )
     levels = [level.at(level.counts >= min_rows) for level in itemsets._levels()]
-    return mined._replace(least=min_rows), levels
+    return mined._replace(min_count=min_rows), levels
 
 
 def _min_rows(min_support: Any, min_count: Any, source: Transactions) -> int:

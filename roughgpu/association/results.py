@@ -25,7 +25,7 @@ class Mined(NamedTuple):
     source: Transactions
     items: Items
     kind: str
-    least: int
+    min_count: int
 
     def sets(self, blocks: Sequence[HostArray]) -> Sets:
         ranks = np.argsort(np.lexsort([self.items.codes, self.items.columns]))
@@ -91,7 +91,7 @@ class Itemsets(Collection[Itemset]):
         sets = {"itemsets": mined.sets([level.sets for level in levels])}
         counts = _joined(level.counts for level in levels)
         super().__init__(sets, counts, mined.source.total_weight, backend)
-        self.kind, self.min_count = mined.kind, mined.least
+        self.kind, self.min_count = mined.kind, mined.min_count
         self._mined: Mined | None = mined
 
     def __copy__(self) -> Self:
@@ -256,7 +256,11 @@ class AssociationRules(Collection[AssociationRule]):
         counts = _joined(block.counts for block in blocks)
         super().__init__(sets, counts, mined.source.total_weight, backend)
         self._side_counts = [_joined(part.counts for part in side) for side in sides.values()]
-        self.kind, self.min_count, self.min_confidence = mined.kind, mined.least, float(confidence)
+        self.kind, self.min_count, self.min_confidence = (
+            mined.kind,
+            mined.min_count,
+            float(confidence),
+        )
 
     def _first_order(self) -> HostArray:
         return np.lexsort([-self._counts, -self._counts / self._side_counts[0]])

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughgpu.formatting import escape, format_fraction, json_value, pluralize
+from roughgpu.reducts.methods import METHODS
 from roughgpu.results import plots
 from roughgpu.results.base import PlottedResult, Result
 from roughgpu.results.sections import Section, note_sections
@@ -132,7 +133,7 @@ class Reduct(KeptAttributes, PlottedResult):
         The number of rows, each counted as often as its weight says.
     method : str
         The method of the search.
-    preserve : {"discernibility", "positive", "entropy"}
+    preserve : {"discernibility", "entropy", "decision", "positive"}
         The criterion that the method keeps.
     backend : str
         The backend that did the work.
@@ -292,10 +293,7 @@ class Reduct(KeptAttributes, PlottedResult):
         ]
         if not is_numbered:
             return Section(title, [row[1:] for row in rows], "<<>>>")
-        caption = (
-            "Intra is the resemblance of rows within classes, and inter that between classes. "
-            f"The score is the measure by which {self.method} adds or deletes attributes."
-        )
+        caption = METHODS[self.method].description
         return Section(title, rows, "><<>>>", caption=caption, draw=self._draw)
 
     def _draw(self, ax: Any) -> None:

@@ -11,6 +11,7 @@ import pytest
 
 import roughgpu as rg
 from roughgpu.approximations.api import region_sizes
+from roughgpu.reducts.methods import METHODS
 from roughgpu.results import base
 from tests.cli.test_commands import run
 from tests.helpers.generate import random_arrays, table_of
@@ -65,6 +66,12 @@ def test_the_page_in_a_browser(browser, hostile, tmp_path, command):
             counts = [int(text.replace(",", "")) for text in texts]
             assert counts == sorted(counts, reverse=is_falling)
             assert max(counts) > 1000 > min(counts)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_steps_are_explained_by_their_method(method):
+    reduct = rg.reduce(table_of([[0, 0], [1, 0], [1, 1]], [0, 1, 0]), method)
+    assert METHODS[method].description in reduct._repr_html_()
 
 
 def test_long_tables_say_that_they_are_cut(monkeypatch, hostile):
