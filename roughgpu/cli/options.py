@@ -174,9 +174,12 @@ def with_groups_spread(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _method_options() -> Iterator[Parameter]:
-    declared = {name: (o.type, typer.Option(help=o.help)) for name, o in all_options().items()}
-    for name, (kind, about) in (declared | {"preserve": (str, PRESERVE)}).items():
-        annotation = Annotated[kind | None, about]  # type: ignore[valid-type]
+    metavars = {int: "N", float: "NUMBER"}
+    annotations: dict[str, Any] = {
+        name: Annotated[entry.type | None, option(metavars.get(entry.type, "NAME"), entry.help)]
+        for name, entry in all_options().items()
+    }
+    for name, annotation in {**annotations, "preserve": Annotated[str | None, PRESERVE]}.items():
         yield Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from roughgpu.backends import dispatch
-from roughgpu.backends.config import get_config
+from roughgpu.backends.config import BackendName, get_config
+from roughgpu.columns.options import Names
 from roughgpu.evaluation.results import Fidelity, Normality
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_has_decision, chosen_attributes
@@ -27,13 +27,40 @@ FAR = 10
 """Powers about a centre so many deviations from the mean lose too many digits."""
 
 
-def fidelity(table: DecisionTable, attributes: Any, *, backend: str | None = None) -> Fidelity:
-    """Compare the distances between all pairs of rows, by all attributes and by some.
+def fidelity(
+    table: DecisionTable, attributes: Names, *, backend: BackendName | None = None
+) -> Fidelity:
+    """Measure how well some attributes keep the distances between rows.
 
-    Args:
-        table: A table with a decision.
-        attributes: Names, or a reduct.
-        backend: ``"auto"``, ``"numpy"``, ``"cpu"`` or ``"cuda"``; by default, as configured.
+    The distance is by the value difference metric [1]_. Every pair of different rows is compared,
+    so the time grows with the square of their number.
+
+    Parameters
+    ----------
+    table : DecisionTable
+        A table with a decision.
+    attributes : str, list of str, Reduct or None
+        The names of the attributes. ``None`` means all.
+    backend : {"auto", "numpy", "cpu", "cuda"}, optional
+        Where to compute. By default, as configured.
+
+    Returns
+    -------
+    Fidelity
+        The correlation between the distances by all attributes and by the chosen ones, and a test
+        of the normality of each series.
+
+    References
+    ----------
+    .. [1] Craig Stanfill and David Waltz, "Toward memory-based reasoning".
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> X = [[0, 0, 0], [0, 1, 1], [1, 0, 0], [1, 1, 1]]
+    >>> table = rg.DecisionTable.from_arrays(X, ["yes", "no", "no", "no"])
+    >>> round(rg.fidelity(table, ["x0", "x1"]).correlation, 2)
+    0.81
     """
     check_has_decision(table, "fidelity")
     chosen, n_pairs = chosen_attributes(table, attributes), math.comb(table.total_weight, 2)

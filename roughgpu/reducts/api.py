@@ -157,12 +157,12 @@ def reduce(
 
 
 def _option_values(table: DecisionTable, method: str, options: dict[str, Any]) -> dict[str, Any]:
-    """The checked value of each option of a method. Other methods' must be at their defaults."""
-    known, options = all_options(), without_none(options)
-    values = {name: option.value(table, options.get(name)) for name, option in known.items()}
-    defaults = {name: option.value(table, None) for name, option in known.items()}
-    changed = [name for name in options if name not in known or values[name] != defaults[name]]
-    check_options("method", method, changed, options_by_method())
+    """The checked value of each option of a method. An option of another method is an error."""
+    values = {key: option.value(table, options.get(key)) for key, option in all_options().items()}
+    # No tolerance, and no names to keep, suit every method.
+    unset = {name for name in ("tolerance", "keep") if not values[name]}
+    asked = [name for name in without_none(options) if name not in unset]
+    check_options("method", method, asked, options_by_method())
     return {option.name: values[option.name] for option in METHODS[method].options}
 
 

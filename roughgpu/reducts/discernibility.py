@@ -1,6 +1,7 @@
 """The discernibility function, from a pass over every pair of rows."""
 
 import itertools
+from importlib import import_module
 
 import numpy as np
 
@@ -51,6 +52,8 @@ def minimal_clauses(criterion: Criterion[Backend]) -> HostArray:
 
 def clauses_passes(table: EncodedTable) -> int:
     """About how many passes over a table take as long as comparing every pair of its rows."""
+    # The clauses need Numba under every backend. Once it is loaded, auto counts no start for cpu.
+    import_module("roughgpu.reducts.clauses")
     return table.n_rows // 20
 
 

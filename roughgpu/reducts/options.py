@@ -28,7 +28,7 @@ TOLERANCE = Option(
     "tolerance",
     float,
     "The further fraction of the rows that may be misclassified.",
-    lambda _, raw: check_fraction("tolerance", raw, "a share of the rows from 0 to 1, as 0.01", 1),
+    lambda _, raw: check_fraction("tolerance", raw, "a fraction from 0 to 1, such as 0.01", 1),
     default=0,
 )
 KEEP = Option("keep", list[str], "An attribute never to delete. Repeatable.", positions_of)

@@ -49,6 +49,7 @@ def test_reduce_takes_a_new_method_and_checks_its_option(toy):
     assert "method toy" in str(reduct)
     for options, message in [
         ({"width": 2}, "width is an option of method 'toy', not of 'resemblance'"),
+        ({"width": 1}, "not of 'resemblance'"),
         ({"method": "toy", "tolerance": 0.1}, "not of 'toy'"),
         ({"method": "toy", "width": 9}, "from 1 to 3"),
         ({"method": "toy", "widht": 2}, "Did you mean 'width'"),

@@ -96,7 +96,7 @@ def test_a_dependency_short_of_1_never_prints_as_1():
     ("options", "message"),
     [
         ({"method": "rcrb"}, "Did you mean 'rrcb'"),
-        ({"tolerance": 5}, "share of the rows from 0 to 1"),
+        ({"tolerance": 5}, "a fraction from 0 to 1"),
         ({"tolerance": -0.1}, "not -0.1"),
         ({"tolerance": float("nan")}, "not nan"),
         ({"tolerance": "0.1"}, "not '0.1'"),
