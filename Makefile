@@ -28,7 +28,7 @@ DRIVER_PYTHON := $(DRIVER_VENV)/bin/python
 ON_DRIVER := $(DRIVER_PYTHON) -m tests.software_driver --devices 2
 SMALL := --rows 2000 --seconds 0 --selftest-rows 2000 --minutes 30
 
-.PHONY: demo test test-host coverage test-driver driver-check driver-races driver-workers lint gpu-check gpu-table test-gpu race chart targets bench-read bench-reducts bench-rules bench-patterns bench-evaluation bench-batch bench-shards papers bench bench-gpu
+.PHONY: demo api test test-host coverage test-driver driver-check driver-races driver-workers lint gpu-check gpu-table test-gpu race chart targets bench-read bench-reducts bench-rules bench-patterns bench-evaluation bench-batch bench-shards papers bench bench-gpu
 
 demo: $(BASE)
 	$(RUN) roughgpu reduce example:digits
@@ -53,6 +53,9 @@ driver-races: $(DRIVER_VENV)/.ready
 
 driver-workers: $(DRIVER_VENV)/.ready
 	PYTHONPATH=$(abspath $(DRIVER_VENV))/dask $(ON_DRIVER) $(DRIVER_PYTHON) -m pytest --gpu -q -k "dask or sharded"
+
+api: $(FULL)
+	$(RUN) docs.reference
 
 lint: $(FULL)
 	$(RUN) ruff check .

@@ -5,7 +5,6 @@ import re
 import zipfile
 
 import pytest
-import xlsxwriter
 
 import roughgpu as rg
 from tests.helpers.format_files import SHEET, SHEET_READ, far_cell, workbook
@@ -65,7 +64,7 @@ def test_formulas_without_results_in_a_header_or_a_whole_row(write, rows, where)
 
 
 def with_results(results):
-    with xlsxwriter.Workbook(data := io.BytesIO()) as book:
+    with pytest.importorskip("xlsxwriter").Workbook(data := io.BytesIO()) as book:
         sheet = book.add_worksheet()
         sheet.write_row(0, 0, ["a", "class"])
         for row, result in enumerate(results, 1):
