@@ -25,16 +25,16 @@ def branches(
     domain: Domain,
     marks: Sequence[str],
     code_of: Coder,
-    is_typed: bool,
+    is_text: bool,
     folds: bool,
 ) -> Iterator[Branch]:
-    """``is_typed`` and ``folds`` are those that ``code_of`` was made with."""
+    """``is_text`` and ``folds`` are those that ``code_of`` was made with."""
     words = [value for value in domain.values if isinstance(value, str)]
     spellings = [*words, *(spelling for spelling, _ in domain.spellings)]
     yield from among(text, {spelling: code_of(spelling) for spelling in spellings})
 
     numerals = {word: _shortest(word) for word in words if NUMERAL.fullmatch(word)}
-    if numerals and is_typed:
+    if numerals and is_text:
         codes = {s: code_of(float(s) if s in numerals else s) for s in numerals.values()}
         yield from _seen(cell.step(without_end_zeros(text)), codes)
     elif numerals:  # as a typed column shows them
