@@ -13,7 +13,7 @@ PAGE = Path(__file__).with_name("api.md")
 OPENING = """\
 # API reference
 
-This page is made from the docstrings by `make api`. `help(rg.reduce)` shows the same text, with an example.
+This page is made from the docstrings by `make api`. `help()` shows the same, with examples.
 """
 PROPERTIES = (property, functools.cached_property)
 
