@@ -70,12 +70,6 @@ def check_apart(out: Path, inputs: Iterable[str]) -> None:
                     raise
 
 
-def _listed(argument: str) -> Iterable[tuple[str, Path, dict[str, Any], dict[str, Any]]]:
-    """The tables of a manifest, or any other input as the one table of a manifest."""
-    is_manifest = argument.lower().endswith(".toml")
-    return _manifest(argument) if is_manifest else [(argument, Path(), {}, {})]
-
-
 def _method_options() -> set[str]:
     return {key for keys in options_by_method().values() for key in keys}
 
@@ -87,8 +81,14 @@ def _check_used(options: Iterable[str], among: Iterable[Entry], whose: str) -> N
         raise InputError(f"{unused[0]} is an option of no method {whose}.")
 
 
-def _manifest(argument: str) -> Iterator[tuple[str, Path, dict[str, Any], dict[str, Any]]]:
-    """For each table: its pattern and folder, all its options, and the options in its entry."""
+def _listed(argument: str) -> Iterator[tuple[str, Path, dict[str, Any], dict[str, Any]]]:
+    """For each table of a manifest: its pattern and folder, all its options, and its entry's.
+
+    Any other input is like a manifest of one table without options.
+    """
+    if not argument.lower().endswith(".toml"):
+        yield argument, Path(), {}, {}
+        return
     path = Path(os.path.expanduser(argument))
     try:
         common = tomllib.loads(path.read_text("utf-8-sig"))

@@ -12,16 +12,16 @@ from typing import Any
 
 from roughgpu.batch.supervisor import Supervisor
 from roughgpu.batch.tasks import JobOutcome, Task, failed
-from roughgpu.distributed.dask_cluster import PATIENCE, Shares
+from roughgpu.distributed.dask_cluster import PATIENCE, Allocation
 
 _thread_state = threading.local()
 _child_numbers = itertools.count()
 
 
 def on_cluster(client: Any, tasks: Sequence[Task], timeout: float | None) -> Iterator[JobOutcome]:
-    shares, ended = Shares.of(client), queue.SimpleQueue[Any]()
+    allocation, ended = Allocation.of(client), queue.SimpleQueue[Any]()
     pending = {
-        client.submit(partial(_do, task, timeout, shares), pure=False): task for task in tasks
+        client.submit(partial(_do, task, timeout, allocation), pure=False): task for task in tasks
     }
     for future in pending:
         future.add_done_callback(ended.put)
@@ -41,8 +41,10 @@ def on_cluster(client: Any, tasks: Sequence[Task], timeout: float | None) -> Ite
             yield from failed(task, f"{type(error).__name__}: {error}")
 
 
-def _do(task: Task, timeout: float | None, shares: Shares) -> list[JobOutcome]:
+def _do(task: Task, timeout: float | None, allocation: Allocation) -> list[JobOutcome]:
     if not hasattr(_thread_state, "supervisor"):
         _thread_state.supervisor, _thread_state.child = Supervisor(), next(_child_numbers)
-    task = task._replace(config=shares.config(task.config), rank=shares.rank(_thread_state.child))
+    task = task._replace(
+        config=allocation.config(task.config), rank=allocation.rank(_thread_state.child)
+    )
     return list(_thread_state.supervisor.run(task, timeout))

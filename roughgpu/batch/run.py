@@ -9,6 +9,7 @@ from typing import Any
 from roughgpu.backends.config import get_config
 from roughgpu.batch.folder import Folder, Job, locked
 from roughgpu.batch.inputs import INDEX, SUMMARY, Entry
+from roughgpu.batch.on_cluster import on_cluster
 from roughgpu.batch.results import stored_checksum
 from roughgpu.batch.summary import write_summary
 from roughgpu.batch.supervisor import Supervisor
@@ -47,8 +48,14 @@ def run_batch(
         if with_index:
             stack.callback(_write_index, folder)
         stack.callback(summarize)
-        jobs, written = list(folder.jobs.values()), monotonic()
-        for done, outcome in enumerate(_outcomes(folder, cluster, timeout, stack), 1):
+        jobs, written, tasks = list(folder.jobs.values()), monotonic(), _tasks(folder)
+        outcomes: Iterator[JobOutcome]
+        if cluster is None:
+            stack.callback((supervisor := Supervisor()).end)
+            outcomes = (outcome for task in tasks for outcome in supervisor.run(task, timeout))
+        else:
+            outcomes = on_cluster(stack.enter_context(cluster), tasks, timeout)
+        for done, outcome in enumerate(outcomes, 1):
             on_finished(folder.record(outcome))
             progress.report("Reducing tables", done, len(jobs))
             if monotonic() > written + SUMMARY_SECONDS:
@@ -58,12 +65,7 @@ def run_batch(
     return jobs
 
 
-def _outcomes(
-    folder: Folder,
-    cluster: AbstractContextManager[Any] | None,
-    timeout: float | None,
-    stack: ExitStack,
-) -> Iterator[JobOutcome]:
+def _tasks(folder: Folder) -> list[Task]:
     tasks, config = [], get_config()
     for number, entry in enumerate(folder.entries):
         results = {method: folder.jobs[number, method].result for method in entry.methods}
@@ -72,12 +74,7 @@ def _outcomes(
             for method, result in results.items()
         }
         tasks.append(Task(number, entry, checksums, config))
-    if cluster is None:
-        stack.callback((supervisor := Supervisor()).end)
-        return (outcome for task in tasks for outcome in supervisor.run(task, timeout))
-    from roughgpu.batch.on_cluster import on_cluster
-
-    return on_cluster(stack.enter_context(cluster), tasks, timeout)
+    return tasks
 
 
 def _has_index(path: Path, is_asked_for: bool) -> bool:

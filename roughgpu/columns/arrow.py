@@ -64,10 +64,8 @@ def layout(texts: Any) -> tuple[HostArray, HostArray]:
     _, offsets, data = texts.buffers()
     kind = np.int64 if texts.type == pa.large_string() else np.int32
     bounds = np.frombuffer(offsets, kind)[texts.offset :][: len(texts) + 1]
-    start = bounds[0]
-    return np.frombuffer(data or b"", np.uint8)[start : bounds[-1]], (
-        bounds - start if start else bounds
-    )
+    start, stop = bounds[0], bounds[-1]
+    return np.frombuffer(data or b"", np.uint8)[start:stop], bounds - start if start else bounds
 
 
 def starts_with(texts: Any, initials: bytes) -> HostArray:

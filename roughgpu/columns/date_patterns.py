@@ -4,11 +4,15 @@
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
+from typing import Any
+
+import numpy as np
 
 from roughgpu.columns import centuries, time_zones
+from roughgpu.columns.parse_numbers import Parsed
 
 MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
@@ -36,18 +40,6 @@ def unknown_field(pattern: str) -> str | None:
     return next((p for p in _parts(pattern) if _letter(p) and _letter(p) not in known), None)
 
 
-def has_time(pattern: str) -> bool:
-    return any(_letter(part) in (*HOURS, *"msSaz") for part in _parts(pattern))
-
-
-def has_zone(pattern: str) -> bool:
-    return "z" in map(_letter, _parts(pattern))
-
-
-def has_short_year(pattern: str) -> bool:
-    return any(part in ("y", "yy") for part in _parts(pattern))
-
-
 def epoch(pattern: str) -> str:
     """The start of 1970, written in a pattern."""
 
@@ -59,9 +51,16 @@ def epoch(pattern: str) -> str:
     return "".join(map(written, _parts(pattern)))
 
 
-def moments(texts: Iterable[str], pattern: str, first_year: int | None) -> list[datetime | None]:
-    """Each text's moment, in UTC if it has a zone, or ``None`` if it does not fit the pattern."""
+def parse(texts: Any, pattern: str, first_year: int | None) -> Parsed:
+    """The dates among Arrow strings that fit a pattern, in UTC if they have a zone.
+
+    Two-digit years lie in the hundred from ``first_year``, or else in Weka's.
+    """
     parts = _parts(pattern)
+    if "y" in parts or "yy" in parts:
+        first_year = first_year or centuries.this_year() - centuries.WEKA_YEARS_BACK
+    else:
+        first_year = None
     letters = [*filter(None, map(_letter, parts))]
     spelling = re.compile("".join(map(_spelling, parts, [*parts[1:], " "])), re.I | re.A)
 
@@ -71,7 +70,10 @@ def moments(texts: Iterable[str], pattern: str, first_year: int | None) -> list[
                 return _moment(dict(zip(letters, match.groups(), strict=True)), first_year)
         return None
 
-    return list(map(moment, texts))
+    has_time = any(letter in (*HOURS, *"msSaz") for letter in letters)
+    values = np.array(list(map(moment, texts.to_pylist())), "M8[us]" if has_time else "M8[D]")
+    read, style = ~np.isnat(values), centuries.style("auto", first_year) if first_year else None
+    return Parsed(read, values[read], "dates", utc="z" in letters, style=style)
 
 
 def _moment(fields: Mapping[str, str], first_year: int | None) -> datetime:
@@ -125,7 +127,7 @@ def _parts(pattern: str) -> list[str]:
 
 
 def _letter(part: str) -> str:
-    """That of a field, or nothing for text that stands for itself."""
+    """The letter of a field, or the empty string for text that stands for itself."""
     return part[0].translate(SYNONYMS) if part.isascii() and part.isalpha() else ""
 
 

@@ -18,12 +18,9 @@ def if_moments(column: Categories, min_values: int) -> Numbers | Categories:
     known = [value for value in column.values if value is not None]
     for kind, types in ("M", date), ("m", time | timedelta):
         if len(known) >= min_values and all(isinstance(value, types) for value in known):
-            values = np.array(
-                [None if v is None else as_scalar(v, kind) for v in column.values], f"{kind}8"
-            )
-            return Numbers(
-                values, column.indices, utc=any(getattr(v, "tzinfo", None) for v in known)
-            )
+            scalars = [None if value is None else as_scalar(value, kind) for value in column.values]
+            is_zoned = any(getattr(value, "tzinfo", None) for value in known)
+            return Numbers(np.array(scalars, f"{kind}8"), column.indices, utc=is_zoned)
     return column
 
 
@@ -53,13 +50,12 @@ def as_scalar(moment: Any, kind: str) -> Any:
 
 
 def nanoseconds(scalar: Any) -> int:
-    """Since 1970, or in a duration, without the overflow of NumPy's own conversion."""
+    """The nanoseconds since 1970, or in a duration. NumPy's conversion would overflow."""
     unit, step = np.datetime_data(scalar.dtype)
     if unit in "YM":
         return nanoseconds(scalar.astype(f"{scalar.dtype.kind}8[D]"))
-    return int(scalar.view(np.int64)) * int(
-        np.array(step, f"m8[{unit}]") // np.timedelta64(1, "ns")
-    )
+    tick = np.array(step, f"m8[{unit}]") // np.timedelta64(1, "ns")
+    return int(scalar.view(np.int64)) * int(tick)
 
 
 def as_objects(values: HostArray, utc: bool) -> list[Any]:

@@ -40,7 +40,7 @@ class Tally(NamedTuple):
     """All that tells whether a column of text or of whole numbers is an identifier."""
 
     n_rows: int
-    """By weight."""
+    """The number of rows, by weight."""
     n_known: int
     """The rows whose cell is not missing, by weight."""
     n_values: int
@@ -98,12 +98,9 @@ def verdict(name: str, tally: Tally, is_numbered: bool = False) -> str | None:
 def known_values(column: Column, weights: HostArray | None) -> tuple[Any, int]:
     """The values of the known cells that count, some perhaps twice, and those cells' weight."""
     values: Any = column.values
-    missing: HostArray | None
     if isinstance(column, Categories):
         values = np.fromiter(values, object, len(values))
-        missing = np.array([value is None for value in column.values])
-    else:
-        missing = missing_values(column) if isinstance(column, Numbers) else column.missing
+    missing = missing_values(column)
     known = np.ones(len(values), bool) if missing is None else ~missing
     counts = weights
     if column.indices is not None:
@@ -140,7 +137,7 @@ def ends_of(column: Column, values: Any) -> tuple[int, int] | None:
 
 
 def count_distinct(values: HostArray) -> int:
-    """It may sort the values."""
+    """The number of different values. It may sort them in place."""
     if values.dtype == object:
         return len(set(values))
     values.sort()
@@ -158,9 +155,8 @@ def _min_fraction(sign: str | None, n_values: int) -> float:
 def _sign(name: str) -> str | None:
     """The pattern that a name matches, if any: ``ID``, ``LABEL`` or ``COUNTER``."""
     words = re.findall(r"[^\W_]+|[#№]", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    return next(
-        (sign for sign in (ID, LABEL, COUNTER) if re.fullmatch(sign, " ".join(words))), None
-    )
+    text = " ".join(words)
+    return next((sign for sign in (ID, LABEL, COUNTER) if re.fullmatch(sign, text)), None)
 
 
 def _are_numbered(texts: Any) -> bool:

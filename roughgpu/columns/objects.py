@@ -1,11 +1,17 @@
-"""Finds the text in a column of bytes, and the numbers that a mark has turned into text."""
+"""Finds what a column of Python objects holds: text in bytes, numbers, or numbers among marks."""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Real
 from typing import Any
 
-from roughgpu.columns.source import FEW_VALUES, MISSING_NUMBERS, Categories
+import numpy as np
+
+from roughgpu.columns.source import FEW_VALUES, MISSING_NUMBERS, Categories, Numbers, missing_values
+from roughgpu_kernels.table import HostArray
 
 QUESTION_MARK = "?"
 NUMBER = re.compile(r"(?ai)[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)")
@@ -55,3 +61,26 @@ def stray_word(values: Sequence[Any]) -> str | None:
         return None
     words = [v for v in values if isinstance(v, str) and not NUMBER.fullmatch(v.strip())]
     return words[0] if 0 < len(words) < len(values) / 10 else None
+
+
+def exact_array(numbers: Sequence[Any]) -> HostArray:
+    """Integers and floats in an array whose type loses none of them."""
+    array = np.array(numbers)
+    return array if array.tolist() == list(numbers) else np.array(numbers, object)
+
+
+def if_all_numbers(column: Categories) -> Numbers | Categories:
+    """A column of objects as numbers, if every known one is a number."""
+    known = [value for value in column.values if value is not None]
+    if not known or any(isinstance(v, bool) or not isinstance(v, Real | Decimal) for v in known):
+        return column
+    numbers = [_plain(value or 0, float) for value in column.values]
+    if len(set(numbers)) < len({value or 0 for value in column.values}):  # too fine for floats
+        numbers = [_plain(value or 0, Fraction) for value in column.values]
+    return Numbers(exact_array(numbers), column.indices, missing_values(column))
+
+
+def _plain(number: Any, kind: type) -> Any:
+    if abs(number) == float("inf"):
+        return float(number)
+    return int(number) if number == int(number) else kind(number)

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, get_args
 
 from roughgpu.errors import InputError, check_choice, check_integer
@@ -98,6 +99,12 @@ class Options:
     def marks(self, name: str) -> tuple[Any, ...]:
         """The values that the user has said mark a missing cell in a column."""
         return (*self.missing, *self.missing_by_column.get(name, ()))
+
+    @cached_property
+    def asked_kinds(self) -> dict[str, str]:
+        """For each column whose kind the user has given, ``numeric`` or ``nominal``."""
+        numeric = dict.fromkeys((*self.numeric, *self.cuts), "numeric")
+        return numeric | dict.fromkeys(self.nominal, "nominal")
 
     @classmethod
     def checked(cls, options: Mapping[str, Any]) -> "Options":

@@ -43,15 +43,11 @@ class UnknownOrderError(Exception):
     """This text is one date in one order of day, month and year, and another in another."""
 
 
-def parse(
-    texts: Any, order: str, pattern: str | None = None, first_year: int | None = None
-) -> Parsed | None:
+def parse(texts: Any, order: str, first_year: int | None) -> Parsed | None:
     """The dates among the texts, or their times of day; ``None`` if the first hold neither.
 
     Two-digit years lie in the hundred from ``first_year``, if it is given.
     """
-    if pattern:
-        return _declared(texts, pattern, first_year)
     firsts = [text for text in texts[: arrow.FEW].to_pylist() if text]
     n_strict, n_loose = (sum(bool(re.match(p, t)) for t in firsts) for p in (MOMENT, LOOSE_MOMENT))
     is_loose = n_loose > n_strict and len(texts.unique()) > FEW_VALUES
@@ -92,18 +88,6 @@ def _iso(texts: Any) -> Parsed | None:
             is_utc = getattr(kind, "tz", None) is not None
             return Parsed(np.ones(len(texts), bool), values, "dates, year first", is_utc)
     return None
-
-
-def _declared(texts: Any, pattern: str, first_year: int | None) -> Parsed:
-    if date_patterns.has_short_year(pattern):
-        first_year = first_year or centuries.this_year() - centuries.WEKA_YEARS_BACK
-    else:
-        first_year = None
-    moments = date_patterns.moments(texts.to_pylist(), pattern, first_year)
-    values = np.array(moments, "M8[us]" if date_patterns.has_time(pattern) else "M8[D]")
-    read = ~np.isnat(values)
-    style = centuries.style("auto", first_year) if first_year else None
-    return Parsed(read, values[read], "dates", date_patterns.has_zone(pattern), style=style)
 
 
 def _days(
@@ -175,7 +159,7 @@ def _times(parts: dict[str, Any]) -> tuple[HostArray, HostArray]:
 
 
 def _named_offsets(parts: dict[str, Any], has_offsets: bool) -> HostArray | None:
-    """Those of named zones, if the times are not all of one clock. NaT for an unknown zone."""
+    """The offsets of named zones, unless all times are of one clock. An unknown one has NaT."""
     texts, positions = arrow.distinct(parts["name"])
     names = [name.upper() for name in texts.to_pylist()]
     clocks = {re.sub("[SD]T$", "T", name) for name in names if name}  # EST and EDT are one

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roughgpu.columns import arrow
-from roughgpu.columns.numbers import exact_array
+from roughgpu.columns.objects import exact_array
 from roughgpu.columns.source import FEW_VALUES
 from roughgpu_kernels.table import HostArray
 
@@ -24,6 +24,8 @@ LEADING_ZERO = r"^[+-]?0\d+$"
 SPACERS = " \u00a0\u202f\u2009'\u2019"
 CURRENCY = r"[A-Z]{0,2}[$€£¥₹]\s?|(?:[A-Z]{3}|kr\.?|Rs\.?|Fr\.)\s"
 UNIT = re.compile(rf"-?({CURRENCY})?-?\d(?:[\d.,\s']*\d)?(\s?[^\d\s.,'][^\d]{{0,7}}[23]?)?")
+UNIT_STARTS = (" ", "%", "°", "€", "$")
+"""After a number, these start a unit. Other endings may make a code, as 5th or 1A."""
 BRACKETED = r"^\((.*\d.*)\)$"  # as accountants write what is negative
 FEW_WITH_UNIT = 5
 COMPARED_CELLS = 10_000
@@ -104,10 +106,8 @@ def parse(texts: Any, decimal: str | None) -> Parsed:
     groups = f"[{SPACERS}{',' if mark == '.' else '.'}]"
     how = "numbers"
     if arrow.matches(numbers, groups).any():
-        numbers, how = (
-            pc.replace_substring_regex(numbers, groups, ""),
-            "numbers in groups of digits",
-        )
+        numbers = pc.replace_substring_regex(numbers, groups, "")
+        how = "numbers in groups of digits"
     if mark == "," and arrow.matches(numbers, ",").any():
         numbers, how = pc.replace_substring(numbers, ",", "."), f"{how} with decimal commas"
     values = _plain(numbers)
@@ -129,19 +129,13 @@ def parse_with_unit(texts: Any, decimal: str | None) -> Parsed | None:
     pattern = rf"^(-?)\Q{before}\E(.*\d)\Q{after}\E$"
     has_unit = arrow.matches(texts, pattern)
     bare = pc.replace_substring_regex(arrow.where(texts, has_unit), pattern, r"\1\2")
-    is_measure = before or after.startswith((" ", "%", "°", "€", "$"))  # 5th or 1A may be a code
-    few = FEW_WITH_UNIT if is_measure else FEW_VALUES
+    few = FEW_WITH_UNIT if before or after.startswith(UNIT_STARTS) else FEW_VALUES
     if has_unit.mean() < 0.9 or has_leading_zeros(bare) or len(bare.unique()) <= few:
         return None
     numbers, unit = parse(bare, decimal), (before + after).strip()
     has_unit[has_unit] = numbers.read
-    return Parsed(
-        has_unit,
-        numbers.values,
-        f"numbers in {unit!r}",
-        unit=unit,
-        style=numbers.style,
-        ambiguous=numbers.ambiguous,
+    return numbers._replace(
+        read=has_unit, how=f"numbers in {unit!r}", is_respelled=False, unit=unit
     )
 
 

@@ -5,8 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+import numpy as np
+
 from roughgpu_kernels.table import Array, HostArray, array_module
 
+MISSING = ("", "?")
+"""The marks of a missing cell in a text file, unless its format has others."""
 MISSING_NUMBERS = frozenset(
     "".join(letters)
     for word in ("na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null")
@@ -28,14 +32,6 @@ class Numbers(NamedTuple):
     """Which of ``values`` stand for a missing cell."""
     utc: bool = False
     """Whether the values are instants, and not readings of a local clock."""
-
-
-def missing_values(column: Numbers) -> Array | None:
-    """Which of ``column.values`` are missing, or ``None`` if none can be."""
-    if column.values.dtype.kind not in "fmM":
-        return column.missing
-    not_numbers = array_module(column.values).isnan(column.values)
-    return not_numbers if column.missing is None else not_numbers | column.missing
 
 
 class Categories(NamedTuple):
@@ -63,6 +59,16 @@ class Text(NamedTuple):
 
 
 Column: TypeAlias = Numbers | Categories | Text
+
+
+def missing_values(column: Column) -> Array | None:
+    """Which of ``column.values`` are missing, or ``None`` if none can be."""
+    if isinstance(column, Categories):
+        return np.array([value is None for value in column.values])
+    if isinstance(column, Text) or column.values.dtype.kind not in "fmM":
+        return column.missing
+    not_numbers = array_module(column.values).isnan(column.values)
+    return not_numbers if column.missing is None else not_numbers | column.missing
 
 
 class Finding(NamedTuple):
@@ -103,6 +109,8 @@ def _row(row: int) -> str:
 
 @dataclass(frozen=True)
 class Source:
+    """An input as named raw columns, which are fetched one at a time."""
+
     names: Sequence[str]
     n_rows: int
     column: Callable[[int], Column]
@@ -121,7 +129,7 @@ class Source:
     notes: Sequence[str] = ()
     """Choices that the reader made."""
     doubts: Sequence[str] = ()
-    """Those of the notes that may explain a later error, and so are added to its message."""
+    """The notes that may explain a later error, and so are added to its message."""
 
     @classmethod
     def of_column(cls, name: str, column: Column) -> "Source":

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from roughgpu.columns import arrow, parse_dates, parse_numbers
+from roughgpu.columns import arrow, date_patterns, parse_dates, parse_numbers
 from roughgpu.columns.indices import first_row
 from roughgpu.columns.parse_numbers import Parsed
 from roughgpu.columns.source import (
     FEW_VALUES,
+    MISSING,
     MISSING_NUMBERS,
     Categories,
     Declaration,
@@ -23,8 +24,6 @@ from roughgpu.columns.source import (
 from roughgpu.errors import InputError
 from roughgpu.formatting import excerpt
 from roughgpu_kernels.table import HostArray
-
-MISSING = ("", "?")
 
 
 def from_categories(column: Categories) -> Text:
@@ -58,9 +57,8 @@ def as_words(column: Text) -> Categories:
     values, indices, missing, _ = indexed(column)
     assert indices is not None
     pairs = zip(values.to_pylist(), missing.tolist(), strict=True)
-    return Categories(
-        [None if gap else unicodedata.normalize("NFC", v) for v, gap in pairs], indices
-    )
+    words = [None if gap else unicodedata.normalize("NFC", text) for text, gap in pairs]
+    return Categories(words, indices)
 
 
 def without_unit(column: Text, unit: str, name: str) -> Text:
@@ -80,11 +78,9 @@ def without_unit(column: Text, unit: str, name: str) -> Text:
 def numbers_or_words(column: Text, name: str) -> Categories:
     """Each cell as a number if it is one, whatever the others are."""
     column = indexed(column)
-    values = list(
-        as_words(
-            column._replace(missing=column.missing | arrow.among(column.values, MISSING_NUMBERS))
-        ).values
-    )
+    gaps = column.missing | arrow.among(column.values, MISSING_NUMBERS)
+    words = as_words(column._replace(missing=gaps))
+    values = list(words.values)
     known = np.array([value is not None for value in values])
     if known.any():
         texts = arrow.where(column.values, known)
@@ -95,8 +91,7 @@ def numbers_or_words(column: Text, name: str) -> Categories:
         positions = np.flatnonzero(known)[parsed.read][fits]
         for position, number in zip(positions, parsed.values[fits].tolist(), strict=True):
             values[position] = number
-    assert column.indices is not None
-    return Categories(values, column.indices)
+    return words._replace(values=values)
 
 
 @dataclass(frozen=True)
@@ -107,7 +102,6 @@ class Reader:
     name: str
     place: Callable[[int], str]
     declared: Declaration
-    date_order: str
 
     def quantities(self, insist: bool) -> tuple[Numbers | None, Finding]:
         """The column as numbers or dates, or ``None`` if it holds words; and why."""
@@ -121,12 +115,8 @@ class Reader:
         try:
             parsed = self._parse(texts, insist)
         except parse_dates.UnknownOrderError as error:
-            raise _ambiguous(
-                self.name,
-                str(error),
-                "date in more than one order",
-                "date_order='dmy' or 'mdy' (--date-order)",
-            ) from None
+            what, option = "date in more than one order", "date_order='dmy' or 'mdy' (--date-order)"
+            raise _ambiguous(self.name, str(error), what, option) from None
 
         if parsed is None or not (insist or parsed.read.any()):
             return None, Finding("words")
@@ -168,15 +158,15 @@ class Reader:
         """The reading that fits the most texts."""
         decimal, best, first_year = self.column.decimal, None, self.declared.first_year
         if self.declared.pattern:
-            return parse_dates.parse(texts, self.date_order, self.declared.pattern, first_year)
+            return date_patterns.parse(texts, self.declared.pattern, first_year)
         readings: list[Callable[[], Parsed | None]] = [
-            lambda: parse_dates.parse(texts, self.date_order, None, first_year),
+            lambda: parse_dates.parse(texts, self.declared.order, first_year),
             lambda: parse_numbers.parse_with_unit(texts, decimal),
         ]
         samples = texts[: arrow.FEW], texts
         if insist or any(arrow.starts_with(part, parse_numbers.INITIALS).any() for part in samples):
-            is_date = self.declared.kind == "date"
-            readings.insert(is_date, lambda: parse_numbers.parse(texts, decimal))
+            position = 1 if self.declared.kind == "date" else 0
+            readings.insert(position, lambda: parse_numbers.parse(texts, decimal))
         for reading in readings:
             parsed = reading()
             if parsed and parsed.read.all():
@@ -189,11 +179,10 @@ class Reader:
         """What a user should know of a column that was taken for numbers unasked."""
         said = [f"{self.name!r} was read as {parsed.how}."] if parsed.unit else []
         n_cells = parse_numbers.COMPARED_CELLS if self.column.indices is None else len(texts)
-        is_dated = parsed.values.dtype.kind in "mM"
-        if not is_dated and (
-            pair := parse_numbers.two_spellings(texts[:n_cells], parsed.values[:n_cells])
-        ):
-            said.append(f"In {self.name!r}, {' and '.join(map(excerpt, pair))} are one number.")
+        if parsed.values.dtype.kind not in "mM":
+            pair = parse_numbers.two_spellings(texts[:n_cells], parsed.values[:n_cells])
+            if pair:
+                said.append(f"In {self.name!r}, {' and '.join(map(excerpt, pair))} are one number.")
         return " ".join([*said, "Use nominal= (--nominal) for text."]) if said else None
 
     def _first(self, wanted: HostArray) -> tuple[str, str]:

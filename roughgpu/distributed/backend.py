@@ -56,15 +56,22 @@ class ShardedCounts(Counts):
         parts = self.table.shards[:1]
         if n_rows >= self.n_rows:  # which does not count the dropped rows in the shards
             parts, n_rows = self.table.shards, limits.MAX_ROWS
-        witnesses, _ = self._witnesses(parts, attributes, n_rows, n_windows)
+
+        def search(parts: Sequence[Remote], count: bool = False) -> tuple[Witnesses, bool]:
+            """The witnesses within some parts and, if ``count``, whether any block is mixed."""
+            scope = attributes, n_rows, -(-n_windows // len(parts))
+            answers = self._answers(parts, partial(shards.witnesses, *scope, count))
+            by_part, mixed = zip(*answers, strict=True)
+            rows = np.concatenate([part.rows for part in by_part]).astype(ROW)
+            return Witnesses(rows, np.hstack([part.differences for part in by_part])), any(mixed)
+
+        witnesses, _ = search(parts)
         if len(witnesses.rows) or len(parts) == 1 or len(attributes) == len(self.all_attributes):
             return witnesses
-        firsts = self._buckets(attributes, attributes, True)
-        witnesses, is_mixed = self._witnesses(firsts, attributes, n_rows, n_windows, count=True)
+        witnesses, is_mixed = search(self._buckets(attributes, attributes, True), count=True)
         if len(witnesses.rows) or not is_mixed:
             return witnesses
-        every_row = self._buckets(self.all_attributes, attributes, True)
-        return self._witnesses(every_row, attributes, n_rows, n_windows)[0]
+        return search(self._buckets(self.all_attributes, attributes, True))[0]
 
     def collapse(self, attributes: Attributes) -> "ShardedCounts":
         """The shards of the result are buckets, so its rows are in no order."""
@@ -79,9 +86,8 @@ class ShardedCounts(Counts):
         executor, buckets = self._executor, self.collapse(self.all_attributes).table.shards
         labels = persist(executor.each(shards.label, buckets, labeller=labeller))
         signatures = compute(executor.each(Labels.signatures, labels))
-        numbers = dict(
-            zip(dict.fromkeys(itertools.chain(*signatures)), itertools.count(self.n_classes))
-        )
+        distinct = dict.fromkeys(itertools.chain(*signatures))
+        numbers = {signature: n for n, signature in enumerate(distinct, self.n_classes)}
         lookups = [np.array([*range(self.n_classes), *map(numbers.get, s)]) for s in signatures]
         pairs, views = list(zip(buckets, labels, strict=True)), []
         for digit in digits(np.arange(self.n_classes + len(numbers))):
@@ -105,23 +111,6 @@ class ShardedCounts(Counts):
     def _answers(self, parts: Sequence[Remote], question: Callable[[Backend], Any]) -> list[Any]:
         answers = compute(self._executor.each(shards.ask, parts, question=question))
         return [answer for answer in answers if answer is not None]
-
-    def _witnesses(
-        self,
-        parts: Sequence[Remote],
-        attributes: Attributes,
-        n_rows: int,
-        n_windows: int,
-        count: bool = False,
-    ) -> tuple[Witnesses, bool]:
-        """The witnesses within some parts and, if ``count``, whether any block is mixed."""
-        windows = -(-n_windows // len(parts))
-        question = partial(
-            _look, attributes=attributes, n_rows=n_rows, n_windows=windows, count=count
-        )
-        by_part, mixed = zip(*self._answers(parts, question), strict=True)
-        rows = np.concatenate([part.rows for part in by_part]).astype(ROW)
-        return Witnesses(rows, np.hstack([part.differences for part in by_part])), any(mixed)
 
     def _buckets(self, merged: Attributes, key: Attributes, is_whole: bool) -> list[Remote]:
         """The groups of ``merged``, shuffled as ``shards.hash_partition`` says."""
@@ -156,12 +145,3 @@ def _added_up(by_part: Iterable[Sequence[Any]]) -> list[Any]:
 
 def _all_pairs(backend: Backend) -> PairCounts:
     return backend.counts(backend.all_attributes)
-
-
-def _look(
-    backend: Backend, attributes: Attributes, n_rows: int, n_windows: int, count: bool
-) -> tuple[Witnesses, bool]:
-    witnesses = shards.witnesses(backend, attributes, n_rows, n_windows)
-    if len(witnesses.rows) or not count:
-        return witnesses, False
-    return witnesses, backend.counts(attributes).conflicts > 0

@@ -1,23 +1,23 @@
 """Fits and encodes a table on Dask's workers, from a Dask frame, or from Parquet files."""
 
+import itertools
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 from roughgpu.backends.config import get_config
 from roughgpu.columns.domain import ColumnReading
 from roughgpu.columns.missing_marks import check_marks
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Source
-from roughgpu.distributed import unify_domains
 from roughgpu.distributed.identifiers import why_by_summary, why_on_workers
 from roughgpu.distributed.parts import Part, Profile
 from roughgpu.distributed.ranges import by_ranges
 from roughgpu.distributed.table import ShardedTable
 from roughgpu.distributed.tasks import Executor, Remote, compute, persist
-from roughgpu.distributed.unify_domains import Agreed
+from roughgpu.distributed.unify_domains import Agreed, by_classes, by_summary, summaries
 from roughgpu.encoding import roles
 from roughgpu.encoding.dropping import GAPS, NO_CLASS, DropReason
 from roughgpu.encoding.notes import identifier_notes
@@ -25,8 +25,6 @@ from roughgpu.encoding.table_encoder import FittedTable, fitted_encoder
 from roughgpu.errors import InputError
 from roughgpu.readers.frames import frame_source
 from roughgpu.utils import limits, progress
-
-Profiles: TypeAlias = Sequence[dict[str, Profile]]
 
 SENT_VALUES = 1_000_000
 """Up to so many in all parts, a column's values are sent to the client."""
@@ -48,6 +46,11 @@ def from_parquet(path: str, decision: str | int | None, options: Options) -> Fit
 
 
 class _Builder:
+    """Takes the parts of one table through the steps of fitting, as if it were in one piece."""
+
+    _parts: list[Remote]
+    _profiles: list[dict[str, Profile]]
+
     def __init__(self, names: Sequence[str], decision: str | int | None, options: Options) -> None:
         self._executor, self._names = Executor.current(get_config()), names
         self._source = source = Source(names, 0, [].__getitem__)
@@ -67,31 +70,26 @@ class _Builder:
         executor, options, decision = self._executor, self._options, self._decision
         progress.report("Reading the shards")
         read = partial(Part.read, source_of=source_of, names=self._in_use, options=options)
-        parts = persist(
-            [executor.call(partial(read, label=label), rows) for label, rows in raw.items()]
-        )
-        sizes = compute(executor.each(Part.sizes, parts))
-        parts = [part for part, (length, _) in zip(parts, sizes, strict=True) if length]
-        lengths = [length for length, _ in sizes if length]
-        n_rows, weight = self._checked(sizes)
-        check_marks(
-            options.missing,
-            self._names,
-            lambda mark: any(compute(executor.each(Part.holds, parts, text=mark))),
-        )
-        profiles = compute(executor.each(Part.profiles, parts))
-
+        tasks = [executor.call(partial(read, label=label), rows) for label, rows in raw.items()]
+        self._parts = persist(tasks)
+        sizes = self._ask(Part.sizes)
+        lengths = [length for length, _ in sizes]
+        self._parts = list(itertools.compress(self._parts, lengths))
+        first_rows = list(itertools.accumulate(filter(None, lengths), initial=0))
+        n_rows, weight = _totals(sizes)
+        check_marks(options.missing, self._names, lambda m: any(self._ask(Part.holds, text=m)))
+        self._profiles = self._ask(Part.profiles)
         dropped, n_left = list[str](), n_rows
         if options.missing_class == "drop" and decision is not None:
-            parts, dropped = self._without_gaps(parts, profiles, [decision], NO_CLASS)
-        self._set_identifiers_aside(parts, profiles)
+            dropped += self._drop_gaps([decision], NO_CLASS)
+        self._set_identifiers_aside()
         if options.on_missing == "drop":
-            parts, gap_notes = self._without_gaps(parts, profiles, self._in_use, GAPS)
-            dropped += gap_notes
+            dropped += self._drop_gaps(self._in_use, GAPS)
         if dropped:
-            _, weight = self._checked(compute(executor.each(Part.sizes, parts)))
-            n_left = self._n_counting(parts)
-        columns = self._agreed(parts, profiles, self._in_use, decision, options)
+            _, weight = _totals(self._ask(Part.sizes))
+            n_left = sum(self._ask(Part.n_counting))
+
+        columns = self._agreed(self._in_use, decision, options)
         domains = {
             name: columns[name].domain for name in (*self._attributes, decision) if name is not None
         }
@@ -100,103 +98,86 @@ class _Builder:
 
         def shard(n: int, part: Remote) -> Remote:
             coders = [(name, columns[name].coders[n]) for name in domains]
-            layout: Any = {"sizes": widths, "n_classes": n_classes, "first_row": sum(lengths[:n])}
+            layout: Any = {"sizes": widths, "n_classes": n_classes, "first_row": first_rows[n]}
             return executor.call(partial(Part.encoded, coders=coders, **layout), part)
 
         # With no other reference left, each part is freed as soon as it has become a shard.
-        parts = persist([shard(n, part) for n, part in enumerate(parts)])
+        self._parts = persist([shard(n, part) for n, part in enumerate(self._parts)])
         by_name = self._readings | {name: column.reading for name, column in columns.items()}
         readings = tuple(by_name[name] for name in self._names)
         notes = [note for column in columns.values() for note in column.notes]
         notes = [*self._roles.notes, *notes, *dropped, *identifier_notes(readings)]
         encoder = fitted_encoder(self._source, options, domains, self._roles.decision)
-        encoded = replace(ShardedTable.of(executor, parts, widths, n_classes), n_rows=n_left)
+        encoded = replace(ShardedTable.of(executor, self._parts, widths, n_classes), n_rows=n_left)
         return FittedTable(encoder, encoded, weight, readings, tuple(notes), n_rows)
 
-    def _checked(self, sizes: Sequence[tuple[int, int]]) -> tuple[int, int]:
-        n_rows, weight = map(sum, zip((0, 0), *sizes, strict=True))
-        if not weight:
-            raise InputError("The table has no rows that count. Give it at least one.")
-        limits.check(
-            "rows", max(n_rows, weight), limits.MAX_ROWS, "Split the table, or scale its weights."
-        )
-        return n_rows, weight
+    def _ask(self, question: Callable[..., Any], **arguments: Any) -> list[Any]:
+        """What a method of ``Part`` gives for each part."""
+        return compute(self._executor.each(question, self._parts, **arguments))
 
-    def _set_identifiers_aside(self, parts: Sequence[Remote], profiles: Profiles) -> None:
+    def _is_long(self, name: str) -> bool:
+        """Whether a column has too many values to send to the client."""
+        return sum(profile[name].n_values for profile in self._profiles) > SENT_VALUES
+
+    def _set_identifiers_aside(self) -> None:
         executor, options = self._executor, self._options
-        asked = {*options.nominal, *options.numeric, *options.cuts}
-        suspects = [a for a in self._attributes if a not in asked and options.identifiers == "drop"]
-        small = [name for name in suspects if _n_values(profiles, name) <= SENT_VALUES]
-        summaries = unify_domains.summaries(executor, parts, small)
+        if options.identifiers == "keep":
+            return
+        suspects = [name for name in self._attributes if name not in options.asked_kinds]
+        short = [name for name in suspects if not self._is_long(name)]
+        by_name = summaries(executor, self._parts, short)
         for name in suspects:
-            if name in summaries:
-                why = why_by_summary(name, summaries[name], options)
+            if name in by_name:
+                why = why_by_summary(name, by_name[name], options)
             else:
-                why = why_on_workers(executor, parts, name, options)
+                why = why_on_workers(executor, self._parts, name, options)
             if why:
                 self._readings[name] = ColumnReading(name, "identifier", why)
         self._attributes = [name for name in self._attributes if name not in self._readings]
 
-    def _without_gaps(
-        self, parts: Sequence[Remote], profiles: Profiles, names: Sequence[str], reason: DropReason
-    ) -> tuple[list[Remote], list[str]]:
-        """The parts, with weight 0 for rows that have a gap in the named columns, and a note."""
-        options = replace(self._options, on_missing="keep")
-        columns = self._agreed(parts, profiles, names, None, options)
+    def _drop_gaps(self, names: Sequence[str], reason: DropReason) -> list[str]:
+        """Give weight 0 to the rows that have a gap in the named columns, and return a note."""
+        columns = self._agreed(names, None, replace(self._options, on_missing="keep"))
         gapped = {name: column for name, column in columns.items() if column.domain.has_missing}
-        complete = []
-        for n, part in enumerate(parts):
-            coders = {
-                name: (column.coders[n], column.domain.n_known) for name, column in gapped.items()
-            }
+        n_before, complete = sum(self._ask(Part.n_counting)), []
+        for n, part in enumerate(self._parts):
+            coders = {name: (c.coders[n], c.domain.n_known) for name, c in gapped.items()}
             complete.append(self._executor.call(partial(Part.complete, coders=coders), part))
-        complete = persist(complete if gapped else parts)
-        return complete, reason.notes(self._n_counting(parts), self._n_counting(complete))
-
-    def _n_counting(self, parts: Sequence[Remote]) -> int:
-        return sum(compute(self._executor.each(Part.n_counting, parts)))
+        if gapped:
+            self._parts = persist(complete)
+        return reason.notes(n_before, sum(self._ask(Part.n_counting)))
 
     def _agreed(
-        self,
-        parts: Sequence[Remote],
-        profiles: Profiles,
-        names: Sequence[str],
-        decision: str | None,
-        options: Options,
+        self, names: Sequence[str], decision: str | None, options: Options
     ) -> dict[str, Agreed]:
-        """The named columns. The decision comes first, and is an attribute unless ``decision``."""
-        executor = self._executor
+        """The domain and the coders of each named column. Any decision must come first."""
+        executor, parts = self._executor, self._parts
         is_ranked = options.on_missing != "fill" and options.discretize != "mdl"
         columns: dict[str, Agreed] = {}
         for done, name in enumerate(names):
             progress.report("Agreeing on bins", done, len(names))
-            is_cut = name in options.cuts or (
-                options.discretize != "none" and name not in options.nominal
-            )
-            is_long = _n_values(profiles, name) > SENT_VALUES and name != decision
-            is_numbers = all(profile[name].is_numbers for profile in profiles)
-            if (
-                is_ranked
-                and is_cut
-                and is_long
-                and is_numbers
-                and (column := by_ranges(executor, parts, name, options))
-            ):
+            may_be_cut = options.discretize != "none" and name not in options.nominal
+            is_cut = name != decision and (may_be_cut or name in options.cuts)
+            is_numbers = all(profile[name].is_numbers for profile in self._profiles)
+            suits_ranges = is_ranked and is_cut and is_numbers and self._is_long(name)
+            if suits_ranges and (column := by_ranges(executor, parts, name, options)):
                 columns[name] = column
-        for name, summary in unify_domains.summaries(
-            executor, parts, [n for n in names if n not in columns]
-        ).items():
-            if options.discretize == "mdl" and decision not in (None, name):
-                assert decision is not None
-                columns[name] = unify_domains.by_classes(
-                    executor, parts, name, summary, (decision, columns[decision]), options
-                )
+        others = [name for name in names if name not in columns]
+        for name, summary in summaries(executor, parts, others).items():
+            if options.discretize == "mdl" and decision is not None and name != decision:
+                classes = decision, columns[decision]
+                columns[name] = by_classes(executor, parts, name, summary, classes, options)
             else:
-                columns[name] = unify_domains.by_summary(
-                    name, summary, options, name == decision, self._roles.guessed
-                )
+                is_decision, guessed = name == decision, self._roles.guessed
+                columns[name] = by_summary(name, summary, options, is_decision, guessed)
         return columns
 
 
-def _n_values(profiles: Profiles, name: str) -> int:
-    return sum(profile[name].n_values for profile in profiles)
+def _totals(sizes: Sequence[tuple[int, int]]) -> tuple[int, int]:
+    """The rows and the weight of all parts, which must be above 0 and within the limit."""
+    n_rows, weight = sum(length for length, _ in sizes), sum(weight for _, weight in sizes)
+    if not weight:
+        raise InputError("The table has no rows that count. Give it at least one.")
+    cure = "Split the table, or scale its weights."
+    limits.check("rows", max(n_rows, weight), limits.MAX_ROWS, cure)
+    return n_rows, weight

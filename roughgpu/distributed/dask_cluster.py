@@ -137,16 +137,16 @@ def _gpu_cluster(**options: Any) -> Any:
         ) from None
 
 
-class Shares(NamedTuple):
+class Allocation(NamedTuple):
     """How the workers of a cluster divide the cores and the GPUs of their machines."""
 
     slots: int
     """The largest number of tasks that one machine runs at once."""
     rivals: Mapping[str, list[str]]
-    """For each worker's address, those of the workers on its machine that see the same GPUs."""
+    """For each worker's address, the addresses on its machine that see the same GPUs."""
 
     @classmethod
-    def of(cls, client: Any) -> "Shares":
+    def of(cls, client: Any) -> "Allocation":
         slots, groups = Counter[str](), defaultdict[Any, list[str]](list)
         threads, visible = client.nthreads(), _visible_gpus.setdefault(client, {})
         if new := [address for address in threads if address not in visible]:

@@ -28,7 +28,7 @@ BUCKET_VALUES = 1 << 22
 
 
 def why_by_summary(name: str, summary: Summary, options: Options) -> str | None:
-    """For a column whose values the client holds."""
+    """Why a column whose values the client holds is an identifier, or ``None``."""
     reading = _read(summary.values, name, summary.weights, options, identify=True)
     return reading.finding.why if reading.column is None else None
 
@@ -36,7 +36,10 @@ def why_by_summary(name: str, summary: Summary, options: Options) -> str | None:
 def why_on_workers(
     executor: Executor, parts: Sequence[Remote], name: str, options: Options
 ) -> str | None:
-    """For a column with too many values to send. They are shuffled only if it may be one."""
+    """Why a column is an identifier, or ``None``, if it has too many values to send.
+
+    The values are shuffled only if it may be one.
+    """
     tallies = compute(executor.each(_tally, parts, name=name, options=options))
     held = [(tally, is_labels) for tally, is_labels in tallies if tally.n_known]
     if len({tally.ends is None for tally, _ in held}) > 1:  # only the whole tells which it holds
@@ -58,7 +61,7 @@ def _read(
     column: Column, name: str, weights: HostArray | None, options: Options, identify: bool = False
 ) -> Reading:
     source = Source.of_column(name, column)
-    return Interpreter(source, options).interpret(column, 0, weights, identify)
+    return Interpreter(source, 0, options, weights).interpret(column, identify)
 
 
 def _known(part: Part, name: str, options: Options) -> tuple[Column, HostArray, int]:

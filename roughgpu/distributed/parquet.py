@@ -22,8 +22,7 @@ def pieces(path: str) -> tuple[list[str], dict[str, Piece]]:
     """The names of the columns, and runs of row groups: small files join, and large ones part."""
     if not os.path.exists(path):
         raise InputError(f"Cannot read {path}: No such file or directory.")
-    is_folder = os.path.isdir(path)
-    whole = columnar.parquet_dataset(columnar.parquet_files(path) if is_folder else [path], path)
+    whole = columnar.parquet_dataset(path)
     shards: list[Piece] = []
     n_rows = SHARD_ROWS
     with columnar.reading(path, "Parquet"):

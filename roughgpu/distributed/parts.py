@@ -1,4 +1,4 @@
-"""A partition of the input on its worker: each column as its values, and an index a row."""
+"""A partition of the input on its worker: each column as its values, and an index per row."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +13,7 @@ from roughgpu.columns.inference import marked
 from roughgpu.columns.missing_marks import holds
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Categories, Numbers, Source, missing_values
-from roughgpu.encoding.weights import row_counts
+from roughgpu.encoding.weights import read_weights
 from roughgpu.errors import InputError
 from roughgpu_kernels.table import CLASS, WEIGHT, EncodedTable, HostArray, code_type, pad, padded
 
@@ -41,15 +41,14 @@ class Coder(NamedTuple):
             missing = missing_values(column)
             codes = codes[places if missing is None else np.where(missing, -1, places)]
         assert column.indices is not None
-        return (
-            column.indices
-            if np.array_equal(codes, np.arange(len(codes)))
-            else take(codes, column.indices)
-        )
+        is_unchanged = np.array_equal(codes, np.arange(len(codes)))
+        return column.indices if is_unchanged else take(codes, column.indices)
 
 
 @dataclass(frozen=True)
 class Part:
+    """Some rows of the input, read but not yet encoded. Once encoded, they are a shard."""
+
     n_rows: int
     columns: Mapping[str, Numbers | Categories]
     """Numbers are sorted, and in both kinds the indices are given."""
@@ -71,7 +70,7 @@ class Part:
         places = {name: j for j, name in enumerate(source.names)}
         is_long = dispatch.prefers_cpu(source.n_rows * len(names), get_config())
         try:
-            weights = row_counts(source, options, places.get(options.weights))
+            weights = read_weights(source, options, places.get(options.weights))
             columns = {
                 name: _indexed(source.column(places[name]), options.marks(name), is_long)
                 for name in names
@@ -93,10 +92,8 @@ class Part:
 
     def profiles(self) -> dict[str, Profile]:
         return {
-            name: Profile(
-                len(column.values), isinstance(column, Numbers) and column.values.dtype.kind != "b"
-            )
-            for name, column in self.columns.items()
+            name: Profile(len(c.values), isinstance(c, Numbers) and c.values.dtype.kind != "b")
+            for name, c in self.columns.items()
         }
 
     def counts(self, name: str) -> HostArray:
@@ -114,7 +111,7 @@ class Part:
         return self.n_rows if self.weights is None else int(np.count_nonzero(self.weights))
 
     def complete(self, coders: Mapping[str, tuple[Coder, int]]) -> "Part":
-        """With weight 0 for each row that has the given code in some column."""
+        """The part, with weight 0 for each row that has the given code in some column."""
         weights = np.ones(self.n_rows, WEIGHT) if self.weights is None else self.weights.copy()
         for name, (coder, missing) in coders.items():
             weights[coder.of(self.columns[name]) == missing] = 0

@@ -35,7 +35,7 @@ class _Held(NamedTuple):
 def by_ranges(
     executor: Executor, parts: Sequence[Remote], name: str, options: Options
 ) -> Agreed | None:
-    """``None`` if no row that counts has a value."""
+    """The column's domain and coders, or ``None`` if no row that counts has a value."""
     lows, open_ranges, options = None, None, replace(options, missing=(), missing_by_column={})
     while True:
         new = compute(executor.each(_splits, parts, name=name, ranges=open_ranges))
@@ -49,12 +49,8 @@ def by_ranges(
             weights[part.places] += part.weights
 
         is_wide, n = highs > lows, len(lows)
-        ends = Numbers(
-            np.concatenate([lows, highs, lows[:1]]),
-            None,
-            np.arange(2 * n + 1) == 2 * n,
-            held[0].utc,
-        )
+        gaps = np.arange(2 * n + 1) == 2 * n  # the last entry stands for the missing cells
+        ends = Numbers(np.concatenate([lows, highs, lows[:1]]), None, gaps, held[0].utc)
         counts = np.concatenate([weights - is_wide, is_wide, [sum(part.missing for part in held)]])
         encoder = summary_encoder(name, ends, counts, options)
         domain, codes = fit_attribute(encoder)
@@ -79,17 +75,12 @@ def _known(part: Part, name: str) -> tuple[HostArray, HostArray, int]:
 def _splits(part: Part, name: str, ranges: tuple[HostArray, HostArray] | None) -> HostArray:
     """Evenly spaced values of the part's in each range, its least and greatest among them."""
     values, _, _ = _known(part, name)
-    if ranges is None or not len(values):
-        bounds = [(0, len(values))]
-    else:
-        bounds = [
-            *zip(
-                values.searchsorted(ranges[0]), values.searchsorted(ranges[1], "right"), strict=True
-            )
-        ]
-    places = [
-        np.linspace(low, high - 1, min(high - low, PIECES), dtype=int) for low, high in bounds
-    ]
+    starts, stops = [0], [len(values)]
+    if ranges is not None and len(values):
+        starts = values.searchsorted(ranges[0]).tolist()
+        stops = values.searchsorted(ranges[1], "right").tolist()
+    bounds = zip(starts, stops, strict=True)
+    places = [np.linspace(i, j - 1, min(j - i, PIECES), dtype=int) for i, j in bounds]
     return values[np.concatenate(places)]
 
 

@@ -30,11 +30,17 @@ def ask(shard: EncodedTable | None, question: Callable[[Backend], R], room: int 
     return dispatch.run(question, shard, get_config(), PASSES, room=room)[0]
 
 
-def witnesses(backend: Backend, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
-    """The witnesses within a shard, with the numbers that their rows have in the whole table."""
+def witnesses(
+    attributes: Attributes, n_rows: int, n_windows: int, count: bool, backend: Backend
+) -> tuple[Witnesses, bool]:
+    """The witnesses within a shard, with the numbers that their rows have in the whole table.
+
+    If there are none and ``count`` is set, it also tells whether any block is mixed.
+    """
     rows, differences = backend.witnesses(attributes, min(n_rows, backend.n_rows), n_windows)
-    numbers = backend.table.numbers
-    return Witnesses(np.sort(to_host(numbers)[rows]).astype(rows.dtype), differences)
+    numbers = np.sort(to_host(backend.table.numbers)[rows]).astype(rows.dtype)
+    is_mixed = count and not len(rows) and backend.counts(attributes).conflicts > 0
+    return Witnesses(numbers, differences), is_mixed
 
 
 def hash_partition(

@@ -9,7 +9,7 @@ import dask
 
 from roughgpu.backends.config import Config, config_context
 from roughgpu.backends.gpu.sharing import as_worker
-from roughgpu.distributed.dask_cluster import Shares
+from roughgpu.distributed.dask_cluster import Allocation
 
 Remote: TypeAlias = Any
 """A ``dask.delayed`` value."""
@@ -20,7 +20,7 @@ class Executor(NamedTuple):
 
     config: Config
     size: int
-    shares: Shares
+    allocation: Allocation
 
     @classmethod
     def current(cls, config: Config) -> "Executor":
@@ -28,12 +28,12 @@ class Executor(NamedTuple):
 
         with suppress(ValueError):
             client = get_client()
-            return cls(config, max(sum(client.nthreads().values()), 1), Shares.of(client))
-        return cls(config, 1, Shares(1, {}))
+            return cls(config, max(sum(client.nthreads().values()), 1), Allocation.of(client))
+        return cls(config, 1, Allocation(1, {}))
 
     def call(self, function: Callable[..., Any], *arguments: Remote) -> Remote:
         """Bind other arguments with ``partial``, so that Dask does not look into them."""
-        work = _Work(function, self.config, self.shares)
+        work = _Work(function, self.config, self.allocation)
         return dask.delayed(work, name=None, pure=False, traverse=False)(*arguments)
 
     def each(
@@ -43,13 +43,15 @@ class Executor(NamedTuple):
 
 
 class _Work:
-    def __init__(self, function: Callable[..., Any], config: Config, shares: Shares) -> None:
-        self._function, self._config, self._shares = function, config, shares
+    def __init__(
+        self, function: Callable[..., Any], config: Config, allocation: Allocation
+    ) -> None:
+        self._function, self._config, self._allocation = function, config, allocation
         self.__name__ = getattr(function, "func", function).__name__.strip("_<>")
 
     def __call__(self, *arguments: Any) -> Any:
-        config = self._shares.config(self._config)
-        with config_context(**config._asdict()), as_worker(self._shares.rank()):
+        config = self._allocation.config(self._config)
+        with config_context(**config._asdict()), as_worker(self._allocation.rank()):
             return self._function(*arguments)
 
 

@@ -111,15 +111,9 @@ def merged(columns: Sequence[Numbers | Categories]) -> Numbers | Categories:
     numbers = [column for column in columns if isinstance(column, Numbers)]
     known = [part for part in numbers if part.missing is None or not part.missing.all()] or numbers
     if len(numbers) == len(columns) and len({column.values.dtype.kind for column in known}) == 1:
-        gaps = [
-            np.zeros(len(column.values), bool) if column.missing is None else column.missing
-            for column in numbers
-        ]
-        blank = known[0].values[:1]
-        values = [
-            blank.repeat(len(gap)) if gap.all() else column.values
-            for column, gap in zip(numbers, gaps, strict=True)
-        ]
+        gaps = [np.zeros(len(c.values), bool) if c.missing is None else c.missing for c in numbers]
+        blank, pairs = known[0].values[:1], zip(numbers, gaps, strict=True)
+        values = [blank.repeat(len(gap)) if gap.all() else column.values for column, gap in pairs]
         return Numbers(np.concatenate(values), None, np.concatenate(gaps), known[0].utc)
     cells = [value for column in columns for value in _objects(column)]
     untyped = any(isinstance(column, Numbers) or column.untyped for column in columns)
@@ -137,10 +131,8 @@ def _objects(column: Numbers | Categories) -> list[Any]:
 
 
 def _summarised(part: Part, names: Sequence[str]) -> list[tuple[Any, HostArray]]:
-    return [
-        (part.columns[name]._replace(indices=np.empty(0, np.uint8)), part.counts(name))
-        for name in names
-    ]
+    no_rows = np.empty(0, np.uint8)
+    return [(part.columns[name]._replace(indices=no_rows), part.counts(name)) for name in names]
 
 
 def _by_class(part: Part, name: str, decision: str, coder: Coder) -> tuple[HostArray, ...]:

@@ -16,14 +16,8 @@ from roughgpu.columns.domain import Domain, intervals
 from roughgpu.columns.indices import occurrences, take
 from roughgpu.columns.source import FEW_VALUES, Categories, Numbers, missing_values
 from roughgpu.columns.subnormals import comparable
-from roughgpu.encoding.discretize import (
-    Binning,
-    cuts_before,
-    quantile_starts,
-    thresholds,
-    width_cuts,
-)
-from roughgpu.encoding.given_cuts import checked_cuts, fitted_to_cuts
+from roughgpu.encoding import discretize
+from roughgpu.encoding.discretize import Binning
 from roughgpu.encoding.mdl import mdl_starts
 from roughgpu.errors import InputError
 from roughgpu_kernels.table import COUNT, Array, array_module, code_type, to_device_of, to_host
@@ -69,8 +63,9 @@ def encode_in_bins(
     """Encode a column in the bins between cuts that are known already."""
     if not isinstance(column, Numbers):
         raise InputError(f"{name!r} has cuts, so it must hold numbers or dates.")
-    column = fitted_to_cuts(column, cuts)
-    return encode(column, weights, Binning("given", cuts=checked_cuts(name, cuts, column)), fill)
+    column = discretize.fitted_to_cuts(column, cuts)
+    binning = Binning("given", cuts=discretize.checked_cuts(name, cuts, column))
+    return encode(column, weights, binning, fill)
 
 
 def _encode_categories(column: Categories, weights: Array | None, fill: bool) -> Encoded:
@@ -139,7 +134,7 @@ def _encode_numbers(
     values, cuts = column.values, None
     if binning and (has_cuts or len(distinct) > FEW_VALUES):
         cuts = _cuts(binning, column, weights, distinct, counts)
-        edges = thresholds(cuts, distinct.dtype)
+        edges = discretize.thresholds(cuts, distinct.dtype)
         values, edges = comparable(values, edges)
         labels = intervals(cuts)
     else:
@@ -166,16 +161,16 @@ def _cuts(
     if binning.method == "given":
         return tuple(binning.cuts)
     if binning.method == "width":
-        return width_cuts(to_host(distinct), binning.bins)
+        return discretize.width_cuts(to_host(distinct), binning.bins)
     if binning.method == "quantile":
-        return cuts_before(distinct, quantile_starts(counts, binning.bins))
+        return discretize.cuts_before(distinct, discretize.quantile_starts(counts, binning.bins))
 
     missing = missing_values(column)
     ranks = take(to_host(distinct).searchsorted(to_host(column.values)), column.indices)
     rows = slice(None) if missing is None else ~take(to_host(missing), column.indices)
     known_weights = None if weights is None else to_host(weights)[rows]
     starts = mdl_starts(ranks[rows], to_host(binning.classes)[rows], known_weights)
-    return cuts_before(distinct, starts)
+    return discretize.cuts_before(distinct, starts)
 
 
 def _tally(

@@ -1,25 +1,34 @@
-"""Where to cut a numeric column. Works where the values are, on the host or a device."""
+"""Where to cut a numeric column, on the host or a device: by its values, or as a user says."""
 
+import itertools
 import math
 from collections.abc import Sequence
+from datetime import date, timedelta
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from roughgpu.columns import datetimes
+from roughgpu.columns.source import Numbers, missing_values
+from roughgpu.errors import InputError
+from roughgpu.utils import limits
 from roughgpu_kernels.table import COUNT, Array, HostArray, array_module, to_device_of, to_host
 
 ROUNDING_ULPS = 4
 
 
 class Binning(NamedTuple):
+    """How a numeric column is to be cut."""
+
     method: str
     """``quantile``, ``width``, ``mdl``, ``given`` or ``none``."""
     bins: int = 0
     cuts: Sequence[Any] = ()
-    """For ``given``."""
+    """The cuts, if they are ``given``."""
     classes: Array | None = None
-    """For ``mdl``."""
+    """The class of each row, for ``mdl``."""
 
 
 def quantile_starts(counts: Array, bins: int) -> HostArray:
@@ -84,3 +93,37 @@ def _midway(below: float, above: float) -> float:
         return (below + above + 1) // 2 if type(below) is type(above) is int else above
     mean = below / 2 + above / 2
     return mean if below < mean <= above else above
+
+
+def checked_cuts(name: str, points: Sequence[Any], column: Numbers) -> list[Any]:
+    """The cuts as numbers, or as NumPy's dates or durations for such a column. Text will do."""
+    kind = column.values.dtype.kind
+    try:
+        cuts = [datetimes.as_scalar(cut, kind) if kind in "mM" else _number(cut) for cut in points]
+    except (ArithmeticError, TypeError, ValueError):
+        wanted = {"M": "dates, as 2024-01-31", "m": "times, as 10:30"}.get(kind, "numbers")
+        raise InputError(
+            f"The cuts of {name!r} must be {wanted}, not {list(points)[:5]}."
+        ) from None
+    positions = map(datetimes.nanoseconds, cuts) if kind in "mM" else cuts
+    if not all(low < high for low, high in itertools.pairwise(positions)):
+        raise InputError(f"The cuts of {name!r} must rise, with none repeated. Sort them.")
+    limits.check(f"bins in {name!r}", len(cuts) + 1, limits.MAX_BINS, "Give fewer cuts.")
+    return cuts
+
+
+def fitted_to_cuts(column: Numbers, points: Sequence[Any]) -> Numbers:
+    """A column with no known cell has no type of its own, so it takes that of its cuts."""
+    has_dates, missing = points and isinstance(points[0], date | timedelta), missing_values(column)
+    if not has_dates or missing is None or not missing.all():
+        return column
+    dtype = "M8[us]" if isinstance(points[0], date) else "m8[us]"
+    return column._replace(values=np.zeros(len(column.values), dtype), missing=missing)
+
+
+def _number(cut: Any) -> float:
+    exact = Decimal(str(cut.item() if hasattr(cut, "item") else cut))
+    if math.isnan(exact) or (math.isinf(exact) and exact.is_finite()):
+        raise ValueError
+    is_whole = not isinstance(cut, float) and exact.is_finite() and exact == int(exact)
+    return int(exact) if is_whole else float(exact)

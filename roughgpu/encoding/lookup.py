@@ -23,7 +23,8 @@ def coder(domain: Domain, is_text: bool, folds_case: bool) -> Callable[[Any], in
     exact = {_key(value): code for code, value in enumerate(known)}
     # New rows may have lost a ? that is a value here: in a file, among numbers, or as bytes.
     is_plain = not is_text and all(isinstance(value, str) for value in known)
-    missing = len(known) if domain.has_missing else UNSEEN if is_plain else exact.get("?", UNSEEN)
+    question_mark = UNSEEN if is_plain else exact.get("?", UNSEEN)
+    missing = len(known) if domain.has_missing else question_mark
     exact[None] = missing if domain.fill is None else exact[_key(domain.fill)]
     exact |= {spelling: exact[value] for spelling, value in domain.spellings}
     by_meaning: dict[Any, list[int]] = {}
@@ -47,9 +48,8 @@ def coder(domain: Domain, is_text: bool, folds_case: bool) -> Callable[[Any], in
             value = _without_unit(value, domain.style)
         if _key(value) in exact:
             return exact[_key(value)]
-        codes = [
-            code for code in by_meaning.get(_meaning(value), ()) if is_same(value, known[code])
-        ]
+        alike = by_meaning.get(_meaning(value), ())
+        codes = [code for code in alike if is_same(value, known[code])]
         return codes[0] if len(codes) == 1 else UNSEEN
 
     return code_of
@@ -72,7 +72,7 @@ def _without_unit(text: str, decimal: str | None) -> Any:
 
     match = parse_numbers.UNIT.fullmatch(signed := re.sub(parse_numbers.BRACKETED, r"-\1", text))
     before, after = match.groups("") if match else ("", "")
-    if not (before or after.startswith((" ", "%", "°", "€", "$"))):
+    if not (before or after.startswith(parse_numbers.UNIT_STARTS)):
         return text
     bare = signed.replace(before, "", 1).removesuffix(after)
     parsed = parse_numbers.parse(arrow.strings([bare]), "," if decimal == "," else ".")

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date, time, timedelta
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from roughgpu.columns import centuries
 from roughgpu.columns.domain import Domain, ParseSettings
 from roughgpu.columns.missing_marks import check_source_marks
 from roughgpu.columns.options import Options, by_column
-from roughgpu.columns.source import Categories, Column, Declaration, Numbers, Source, Text
+from roughgpu.columns.source import MISSING, Categories, Column, Declaration, Numbers, Source, Text
 from roughgpu.encoding import roles
 from roughgpu.errors import InputError, check_choice
 from roughgpu.formatting import format_names, pluralize
@@ -30,7 +30,8 @@ OPTIONS = (
 )
 
 
-class NewRows(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class NewRows:
     """Rows that a fitted encoder has transformed."""
 
     n_rows: int
@@ -40,11 +41,11 @@ class NewRows(NamedTuple):
 
     def codes(self, name: str) -> HostArray:
         """The table's code for each row of an attribute, as (n_rows,) int64."""
-        lookup, indices = self.columns[name]
+        lookup, indices = self.columns[check_choice("attribute", name, self.columns)]
         return lookup[indices]
 
 
-class Layout(NamedTuple):
+class FittedNames(NamedTuple):
     """The names of a fitted table's columns, as in ``TableEncoder``."""
 
     attributes: tuple[str, ...]
@@ -60,7 +61,7 @@ class Layout(NamedTuple):
 def opened(
     rows: Any,
     user_options: Mapping[str, Any],
-    layout: Layout,
+    fitted: FittedNames,
     domains: Mapping[str, Domain],
     settings: ParseSettings,
 ) -> Iterator[tuple[Source, Options]]:
@@ -69,15 +70,15 @@ def opened(
         check_choice("option", name, OPTIONS)
     of_file, options = file_options.checked(user_options)
     expected = file_options.ExpectedColumns(
-        layout.attributes or layout.columns[:1],  # rules that need no column still need rows
-        None if layout.had_names else len(layout.columns),
+        fitted.attributes or fitted.columns[:1],  # rules that need no column still need rows
+        None if fitted.had_names else len(fitted.columns),
     )
     marks = [(name, settings.marks(name)) for name in domains]
     options = Options(
         missing=options.missing,
         missing_by_column=by_column([*marks, *options.missing_by_column.items()]),
         date_order=options.date_order,
-        nominal=tuple(name for name, domain in domains.items() if _is_text(domain)),
+        nominal=tuple(name for name, domain in domains.items() if _is_text(domain.values)),
         numeric=tuple(name for name, domain in domains.items() if _is_dated(domain)),
         cuts={name: domain.cuts for name, domain in domains.items() if domain.cuts is not None},
         letter_case="keep",
@@ -89,7 +90,7 @@ def opened(
         else:
             is_named = hasattr(rows, "columns") or hasattr(rows, "schema")
             source = replace(array_source(rows, None), named=is_named)
-        source = replace(source, names=_names(source, layout))
+        source = replace(source, names=_names(source, fitted))
         source = _read_like(source, domains, settings, of_file.decimal)
         if source.n_rows:
             options = roles.resolved(source, options)
@@ -97,13 +98,13 @@ def opened(
         yield source, options
 
 
-def _names(source: Source, layout: Layout) -> Sequence[str]:
+def _names(source: Source, fitted: FittedNames) -> Sequence[str]:
     """The names of the new columns, among which every attribute must be."""
-    names = source.names if source.named else _names_by_position(layout, len(source.names))
+    names = source.names if source.named else _names_by_position(fitted, len(source.names))
     present = set(names)
-    if absent := [name for name in layout.attributes if name not in present]:
+    if absent := [name for name in fitted.attributes if name not in present]:
         hint = "" if source.named else " If a file's first line names the columns, pass --header."
-        if source.named and not layout.had_names:
+        if source.named and not fitted.had_names:
             hint = " If a file's first line is a row, pass --no-header."
         folded = {name.casefold() for name in absent}
         if near := [name for name in names if name.casefold() in folded]:
@@ -127,12 +128,8 @@ def _read_like(
         from roughgpu.columns import text
 
         was_text = domain.numeric and domain.style  # as are a frame's numbers beside a ?
-        marks = settings.format_missing or (text.MISSING if was_text else ())
-        if (
-            marks
-            and isinstance(raw, Categories)
-            and all(isinstance(v, str | None) for v in raw.values)
-        ):
+        marks = settings.format_missing or (MISSING if was_text else ())
+        if marks and isinstance(raw, Categories) and _is_text(raw.values):
             raw = text.marked(text.from_categories(raw), marks)
         if not (isinstance(raw, Text) and domain.numeric):
             return raw
@@ -162,9 +159,8 @@ def _decimal_mark(column: Text, domain: Domain) -> str | None:
     """
     from roughgpu.columns import arrow
 
-    known: list[Any] = [
-        n for n in domain.cuts or domain.values if isinstance(n, int | float | Fraction)
-    ]
+    values = domain.cuts or domain.values
+    known: list[Any] = [value for value in values if isinstance(value, int | float | Fraction)]
     largest = max(map(abs, known), default=0)
     are_whole = not any(2 * n % 1 for n in known)  # a cut may lie halfway between two
     has_thousands = largest >= (100 if are_whole else 1000)
@@ -176,21 +172,21 @@ def _decimal_mark(column: Text, domain: Domain) -> str | None:
     return None if makes_fractions == has_thousands else mark
 
 
-def _names_by_position(layout: Layout, width: int) -> Sequence[str]:
+def _names_by_position(fitted: FittedNames, width: int) -> Sequence[str]:
     """Rows without names have the columns of a table that had none, perhaps but its decision."""
-    others = [name for name in layout.columns if name != layout.decision]
-    if layout.had_names:
+    others = [name for name in fitted.columns if name != fitted.decision]
+    if fitted.had_names:
         return [f"x{j}" for j in range(width)]
-    if width not in (len(others), len(layout.columns)):
+    if width not in (len(others), len(fitted.columns)):
         raise InputError(
             f"The rows have {pluralize(width, 'column')} and no names, and the training table "
             f"had {len(others):,} and a decision. Give the same columns."
         )
-    return others if width == len(others) else layout.columns
+    return others if width == len(others) else fitted.columns
 
 
-def _is_text(domain: Domain) -> bool:
-    return all(isinstance(value, str | None) for value in domain.values)
+def _is_text(values: Sequence[Any]) -> bool:
+    return all(isinstance(value, str | None) for value in values)
 
 
 def _is_dated(domain: Domain) -> bool:

@@ -66,7 +66,7 @@ def assign(source: Source, decision: str | int | None, options: Options) -> Role
     if not isinstance(decision, str | Integral | None):
         raise InputError("decision takes a column's name. To pass its values, use from_arrays.")
     names = source.names
-    ignored, wanted = {*options.ignore}, {*options.nominal, *options.numeric, *options.cuts}
+    ignored, wanted = {*options.ignore}, options.asked_kinds
     unused = {j: "ignored on request" for j, name in enumerate(names) if name in ignored}
     roles = {j: d.role for j, d in source.declared.items() if d.role and j not in unused}
     weights, notes = _weights(source, options, roles)

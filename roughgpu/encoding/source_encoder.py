@@ -49,7 +49,6 @@ class SourceEncoder:
         self.weights = weights
         self.readings: dict[int, ColumnReading] = {}
         self.notes: list[str] = []
-        self._interpreter = Interpreter(source, options)
         self._config = get_config()
         n_cells = source.n_rows * len(source.names)
         self._compiled = self.xp is np and dispatch.prefers_cpu(n_cells, self._config)
@@ -96,11 +95,9 @@ class SourceEncoder:
         n_threads = encoding_threads(source.n_rows) if source.matrix is None else 1
 
         def encode_attribute(a: int) -> _EncodedColumn | InputError:
-            j = positions[a]
             try:  # with no name for the raw column, its text is freed once it is read
-                return self._encode(
-                    j, self._interpret(j, column(a), identify), binning, "attribute"
-                )
+                reading = self._interpret(positions[a], column(a), identify)
+                return self._encode(positions[a], reading, binning, "attribute")
             except InputError as error:  # so that the first bad column is reported, on any thread
                 return error
 
@@ -124,18 +121,18 @@ class SourceEncoder:
         """A getter of each attribute's column. A matrix's small integers are indexed in place."""
         source, lock = self.source, threading.Lock()
 
-        def one_at_a_time(a: int) -> Column:
-            with lock:
-                return self._indexed(source.column(positions[a]))
+        if source.matrix is not None:
+            narrowed = self._narrowed(source.matrix, positions, codes)
 
-        if source.matrix is None:
-            return one_at_a_time
-        narrowed = self._narrowed(source.matrix, positions, codes)
-        return lambda a: (
-            source.column(positions[a])
-            if narrowed[a] is None
-            else Numbers(narrowed[a], codes[a, : source.n_rows])
-        )
+        def column(a: int) -> Column:
+            if source.matrix is None:
+                with lock:  # readers give one column at a time
+                    return self._indexed(source.column(positions[a]))
+            if narrowed[a] is None:
+                return source.column(positions[a])
+            return Numbers(narrowed[a], codes[a, : source.n_rows])
+
+        return column
 
     def _indexed(self, column: Column) -> Column:
         """A column of small integers as its distinct values and an index per row, if quick."""
@@ -163,7 +160,8 @@ class SourceEncoder:
         return to_host(self.weights)
 
     def _interpret(self, position: int, column: Column, identify: bool) -> Reading:
-        return self._interpreter.interpret(column, position, self._weights_beside(column), identify)
+        weights = self._weights_beside(column)
+        return Interpreter(self.source, position, self.options, weights).interpret(column, identify)
 
     def _encode(
         self, position: int, reading: Reading, binning: Binning, role: str

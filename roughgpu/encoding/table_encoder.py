@@ -85,8 +85,8 @@ class TableEncoder:
         if isinstance(rows, FittedTable):
             raise InputError("Give raw rows, not a DecisionTable: the frame, array or path.")
         domains = {name: self.domains[name] for name in self.attributes if name in self.domains}
-        layout = new_rows.Layout(self.attributes, self.columns, self.decision)
-        with new_rows.opened(rows, options, layout, domains, self.parse_settings) as opened:
+        fitted_names = new_rows.FittedNames(self.attributes, self.columns, self.decision)
+        with new_rows.opened(rows, options, fitted_names, domains, self.parse_settings) as opened:
             source, by_domains = opened
             if not source.n_rows:
                 empty = np.zeros(0, np.intp)
@@ -138,6 +138,8 @@ def _fit(source: Source, decision: str | int | None, options: Options) -> Fitted
     in_use = [j for j in (assigned.decision, *attributes) if j is not None]
     check_source_marks(source, options.missing, in_use)
     weights, readings = read_weights(source, options, assigned.weights), dict(assigned.unencoded)
+    if weights is not None:
+        checked_total(weights)
 
     # A first encoding finds the rows to drop. They then have weight 0, and no say in bins.
     fit_weights, dropped = weights, list[str]()

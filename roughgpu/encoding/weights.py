@@ -15,13 +15,6 @@ from roughgpu.utils import limits
 from roughgpu_kernels.table import COUNT, WEIGHT, Array, array_module
 
 
-def read_weights(source: Source, options: Options, position: int | None) -> Array | None:
-    """One weight per row, from the column at a position or else from the options."""
-    if (weights := row_counts(source, options, position)) is not None:
-        checked_total(weights)
-    return weights
-
-
 def checked_total(weights: Array) -> int:
     """The sum of a table's weights, which must be above 0 and within the limit."""
     total = weights.sum(dtype=COUNT).item()
@@ -31,8 +24,8 @@ def checked_total(weights: Array) -> int:
     return total
 
 
-def row_counts(source: Source, options: Options, position: int | None) -> Array | None:
-    """The weights, whatever their total."""
+def read_weights(source: Source, options: Options, position: int | None) -> Array | None:
+    """One weight per row, from the column at a position or else from the options."""
     if position is not None:
         column = source.column(position)
     elif options.weights is not None:
@@ -43,7 +36,7 @@ def row_counts(source: Source, options: Options, position: int | None) -> Array 
     # A weight is a count, so the marks of missing values mean nothing in it.
     name = source.names[position]
     as_numbers = Options(numeric=(name,), date_order=options.date_order)
-    numbers = Interpreter(source, as_numbers).interpret(column, position, None).column
+    numbers = Interpreter(source, position, as_numbers).interpret(column).column
     assert isinstance(numbers, Numbers)
     if numbers.values.dtype.kind in "mM":
         raise InputError(f"{name!r} holds dates. Weights are whole numbers from 0.")

@@ -17,9 +17,8 @@ def array_column(array: Array, name: str) -> Column:
     if isinstance(array, np.ma.MaskedArray):
         array, mask = array.data, np.ma.getmaskarray(array)
     if array.dtype.kind in "biufmM":
-        return Numbers(
-            array.get() if is_on_device(array) and has_subnormals(array) else array, missing=mask
-        )
+        needs_host = is_on_device(array) and has_subnormals(array)
+        return Numbers(array.get() if needs_host else array, missing=mask)
     if array.dtype.kind in "cV":
         raise InputError(f"Column {name!r} has type {array.dtype}. Use real numbers or text.")
 

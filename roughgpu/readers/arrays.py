@@ -73,22 +73,17 @@ def _matrix_source(X: Any) -> Source:
 
 def _as_array(data: Any, name: str) -> Array:
     """A NumPy or CuPy array, without a copy if ``data`` is an array of any kind."""
-    try:
-        return _converted(data, name)
-    except RoughGPUError:
-        raise
-    except (TypeError, ValueError, BufferError) as error:
-        raise InputError(f"{name} cannot be read as an array: {error}") from None
-
-
-def _converted(data: Any, name: str) -> Array:
     if isinstance(data, np.ndarray):
         return data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
     if hasattr(data, "toarray"):
         raise InputError(f"{name} is a sparse matrix. Pass {name}.toarray().")
-    if hasattr(data, "__dlpack__") or hasattr(data, "__dlpack_device__"):
-        if data.__dlpack_device__()[0] not in DLPACK_CUDA:
-            return np.from_dlpack(data)
-        return adopted(data)
-    # As objects, since NumPy would turn the numbers among words into words.
-    return np.asarray(data) if hasattr(data, "__array__") else np.array(data, object)
+    try:
+        if hasattr(data, "__dlpack__") or hasattr(data, "__dlpack_device__"):
+            is_cuda = data.__dlpack_device__()[0] in DLPACK_CUDA
+            return adopted(data) if is_cuda else np.from_dlpack(data)
+        # As objects, since NumPy would turn the numbers among words into words.
+        return np.asarray(data) if hasattr(data, "__array__") else np.array(data, object)
+    except RoughGPUError:
+        raise
+    except (TypeError, ValueError, BufferError) as error:
+        raise InputError(f"{name} cannot be read as an array: {error}") from None

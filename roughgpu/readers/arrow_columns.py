@@ -90,9 +90,8 @@ def _plain_column(column: pa.ChunkedArray, name: str) -> Column:
             known += chunk.dictionary.to_pylist()
         positions = chunk.indices.cast(pa.int32()).fill_null(-1).to_numpy()
         indices.append(np.where(positions < 0, -1, positions + offset))
-    categories = in_use(
-        [None if value != value else value for value in known], np.concatenate(indices)
-    )
+    known = [None if value != value else value for value in known]  # NaN is missing
+    categories = in_use(known, np.concatenate(indices))
     return categories._replace(untyped=pa.types.is_decimal(kind) or pa.types.is_time(kind))
 
 

@@ -1,5 +1,6 @@
 """Reads Parquet and Feather files, a column at a time."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache, partial
@@ -54,7 +55,7 @@ def parquet_source(file: File) -> Source:
     return _source(file.label, "Parquet", schema, n_rows, read)
 
 
-def parquet_files(folder: str) -> list[str]:
+def _parquet_files(folder: str) -> list[str]:
     """The Parquet files in a folder and below it, in the order of the numbers in their names."""
     try:
         files = parquet_folders.parts(folder)
@@ -67,9 +68,11 @@ def parquet_files(folder: str) -> list[str]:
     return files
 
 
-def parquet_dataset(files: list[str], folder: str) -> Any:
-    """Parquet files as one table. Folders named as ``year=2024`` add a column."""
+def parquet_dataset(folder: str) -> Any:
+    """A Parquet file or a folder of them as one table. Folders like ``year=2024`` add columns."""
     from pyarrow import dataset
+
+    files = _parquet_files(folder) if os.path.isdir(folder) else [folder]
 
     parquet = dataset.ParquetFileFormat(coerce_int96_timestamp_unit=INT96_UNIT)
     with reading(folder, "Parquet"):
@@ -83,10 +86,6 @@ def parquet_dataset(files: list[str], folder: str) -> Any:
             partitioning=dataset.partitioning(keys, flavor="hive"),
             partition_base_dir=folder,
         )
-
-
-def parquet_folder_source(folder: str) -> Source:
-    return dataset_source(parquet_dataset(parquet_files(folder), folder), folder)
 
 
 def dataset_source(parts: Any, label: str) -> Source:
@@ -111,17 +110,14 @@ def feather_source(file: File) -> Source:
 
     with reading(file.label, "Feather"):
         n_rows = group(0).num_rows
-    return _source(
-        file.label, "Feather", schema, n_rows, lambda j: group(j // step).column(j % step)
-    )
+    return _source(file.label, "Feather", schema, n_rows, lambda j: group(j // step)[j % step])
 
 
 def _source(label: str, kind: str, schema: Any, n_rows: int, read: Callable[[int], Any]) -> Source:
     with reading(label, kind):
         schema, positions = with_pandas_types(schema), data_columns(schema)
-        names = (
-            [schema.names[j] for j in positions] if len(positions) < len(schema) else schema.names
-        )
+        every_name = schema.names  # which Arrow lists anew each time
+        names = [every_name[j] for j in positions]
     limits.check_memory(n_rows * len(names))
 
     def typed(j: int) -> Any:

@@ -45,9 +45,9 @@ def _read(path: str, options: FileOptions, stack: ExitStack) -> Source:
     from roughgpu.readers.streams import File
 
     if os.path.isdir(path):
-        from roughgpu.readers.columnar import parquet_folder_source
+        from roughgpu.readers.columnar import dataset_source, parquet_dataset
 
-        return parquet_folder_source(path)
+        return dataset_source(parquet_dataset(path), path)
     file = File(path, stack)
     magic = file.start(8)
     if magic.startswith((OLD_EXCEL, ZIP)):

@@ -44,6 +44,8 @@ class ExpectedColumns(NamedTuple):
 
 @dataclass(frozen=True)
 class FileOptions:
+    """The options of ``ReadOptions`` that concern the file, with their defaults."""
+
     header: bool | None = None
     separator: str | None = None
     decimal: str | None = None

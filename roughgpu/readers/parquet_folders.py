@@ -27,12 +27,8 @@ def parts(folder: str) -> list[str]:
     part_paths = {path for path in files if path.suffix.lower() in ENDINGS or _is_parquet(path)}
     # A file that is named like the parts is a damaged one, and must not be passed over.
     names = {_without_numbers(path) for path in part_paths}
-    part_paths |= {
-        path for path in files if _without_numbers(path) in names and path.stat().st_size
-    }
-    return sorted(
-        map(str, part_paths), key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name)
-    )
+    namesakes = {path for path in files if _without_numbers(path) in names and path.stat().st_size}
+    return sorted(map(str, part_paths | namesakes), key=_with_padded_numbers)
 
 
 def partition_keys(files: Sequence[str], folder: str, schemas: Sequence[Any]) -> pa.Schema:
@@ -70,6 +66,10 @@ def _is_parquet(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return file.read(len(MAGIC)) == MAGIC
+
+
+def _with_padded_numbers(name: str) -> str:
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name)
 
 
 def _without_numbers(path: Path) -> str:

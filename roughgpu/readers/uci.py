@@ -9,6 +9,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -34,9 +35,8 @@ SAMPLE_ROWS = 100
 
 def cached(argument: str) -> Path:
     """The file of a table, which is fetched if the cache lacks it or has only a lossy copy."""
-    if not (key := argument[len(PREFIX) :].strip().casefold()) or (
-        key.isdecimal() and not int(key)
-    ):
+    key = argument[len(PREFIX) :].strip().casefold()
+    if not key or (key.isdecimal() and not int(key)):
         raise InputError("Name a UCI table by its number or its name, as uci:73 or uci:mushroom.")
     known = {path: _about(path) for path in sorted(cache_folder("uci").glob("*.zip"))}
     path = next((path for path, about in known.items() if key in about.get("keys", ())), None)
@@ -76,15 +76,8 @@ def uci_source(argument: str, stack: ExitStack) -> Source:
             "It could not be fetched again, so this is a copy from an earlier roughgpu, which "
             "may have lost words like None, leading zeros or a first column."
         )
-    return Source(
-        header.names,
-        rows.n_rows,
-        column,
-        declared,
-        place=rows.place,
-        missing=MISSING,
-        notes=[*lines.notes, *notes],
-    )
+    header = replace(header, declared=declared, missing=MISSING, notes=[*lines.notes, *notes])
+    return header.source(rows.n_rows, column, rows.place)
 
 
 def _header(lines: Lines, declared: Sequence[str]) -> Header:

@@ -121,10 +121,9 @@ def _rules(content: Any) -> Fields:
         class_sizes=tuple(_as(int, size) for size in content["class_sizes"]),
     )
     _check(schema.domains.keys() <= {*schema.attributes}, "a domain is of no attribute")
-    _check(0 < len(schema.classes) == len(schema.class_sizes) <= 2**16, "the classes do not add up")
-    _check(
-        min(schema.class_sizes) > 0 and sum(schema.class_sizes) < 2**31, "a class has a bad size"
-    )
+    sizes = schema.class_sizes
+    _check(0 < len(schema.classes) == len(sizes) <= 2**16, "the classes do not add up")
+    _check(min(sizes) > 0 and sum(sizes) < 2**31, "a class has a bad size")
     rules = tuple(_rule(schema, rule) for rule in _as(list, content["rules"]))
     return (schema, rules, _as(str, content["method"]), _as(str, content["kind"]))
 
@@ -135,10 +134,8 @@ def _rule(schema: Schema, content: Any) -> Rule:
     for name, low, high in codes:
         domain = schema.domains[name]
         is_range = _index(low, domain.values) < _index(high, domain.values)
-        _check(
-            low == high or (is_range and high <= len(domain.cuts or ()) > 0),
-            "a range is not of bins",
-        )
+        is_of_bins = is_range and high <= len(domain.cuts or ())
+        _check(low == high or is_of_bins, "a range is not of bins")
     number = _index(content["then"], schema.classes)
     matched, correct = _as(int, content["matched"]), _as(int, content["correct"])
     _check(0 < correct <= matched <= sum(schema.class_sizes), "a rule's counts cannot be")

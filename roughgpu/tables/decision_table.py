@@ -358,9 +358,8 @@ class DecisionTable(FittedTable, Result):
         ('b', 'c')
         """
         taken, positions = subtables.take(self._in_one_piece("take"), rows)
-        return _table(
-            taken, self.origin and self.origin.take(positions, self.encoded.host_weights())
-        )
+        origin = self.origin and self.origin.take(positions, self.encoded.host_weights())
+        return _table(taken, origin)
 
     def to_frame(self) -> "pd.DataFrame":
         """Give the table's values as a pandas frame.
@@ -523,10 +522,8 @@ def _permanent_location(path: str) -> str | None:
     if is_remote(path):
         return path
     location = os.path.abspath(os.path.expanduser(path))
-    is_stream = os.path.exists(location) and not (
-        os.path.isfile(location) or os.path.isdir(location)
-    )
-    return None if path == "-" or is_stream else location
+    is_stored = os.path.isfile(location) or os.path.isdir(location)
+    return None if path == "-" or (os.path.exists(location) and not is_stored) else location
 
 
 def weights_alone(n_rows: int, weights: Any) -> DecisionTable:

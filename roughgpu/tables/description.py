@@ -57,8 +57,7 @@ def column_cells(facts: dict[str, Any]) -> list[tuple[str, ...]]:
 def columns_section(facts: dict[str, Any], max_rows: int) -> Section:
     cuts = ["cut at", *(", ".join(map(str, column.get("cuts", ()))) for column in facts["columns"])]
     rows = [(*row, text) for row, text in zip(column_cells(facts), cuts, strict=True)]
-    size = (
-        f"{pluralize(facts['rows'], 'row')} and {pluralize(len(facts['attributes']), 'attribute')}."
-    )
+    n_rows, n_attributes = facts["rows"], len(facts["attributes"])
+    size = f"{pluralize(n_rows, 'row')} and {pluralize(n_attributes, 'attribute')}."
     title = "How the columns were read"
     return Section(title, rows[: max_rows + 1], "<<<>><<", len(rows) - 1, paragraphs=[size])

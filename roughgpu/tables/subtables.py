@@ -16,6 +16,8 @@ from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.utils import limits
 from roughgpu_kernels.table import ROW, HostArray, array_module, is_on_device, to_device_of, to_host
 
+KEEP_IDENTIFIER = "To make an identifier one, name it in nominal= (--nominal)."
+
 
 def positions_of(table: FittedTable, attributes: Names) -> set[int]:
     """The positions of attributes, from their names or from a result such as a reduct."""
@@ -25,11 +27,9 @@ def positions_of(table: FittedTable, attributes: Names) -> set[int]:
         if name == table.encoder.decision:
             raise InputError(f"{name!r} is the decision. Name only attributes.")
         if name not in positions:
-            if why := next((column.why for column in table.columns if column.name == name), None):
-                raise InputError(
-                    f"{name!r} is no attribute ({why}). To make an identifier one, name it in "
-                    "nominal= (--nominal)."
-                )
+            if column := next((column for column in table.columns if column.name == name), None):
+                cure = KEEP_IDENTIFIER if column.role == "identifier" else "Name only attributes."
+                raise InputError(f"{name!r} is no attribute ({column.why}). {cure}")
             if name.lstrip("-").isdecimal():
                 raise InputError(
                     f"No attribute is named {name!r}. Attributes are chosen by name; only the "

@@ -52,9 +52,9 @@ def check_columns(count: int) -> None:
 
 def check_memory(n_cells: int) -> None:
     """Refuse a file that declares more cells than the machine has bytes, if that is known."""
-    if hasattr(os, "sysconf") and n_cells > (
-        memory := os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    ):
+    if not hasattr(os, "sysconf"):
+        return
+    if n_cells > (memory := os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")):
         raise InputError(
             f"The table has {n_cells:,} cells, which take a byte each, and this machine has "
             f"{format_size(memory)} of memory. Save fewer rows or columns."

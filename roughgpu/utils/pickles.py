@@ -61,9 +61,8 @@ class _MovedModules:
     def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
         is_package = any(old.startswith(f"{name}.") for old in MOVED)
         loader: Any = self
-        return (
-            ModuleSpec(name, loader, is_package=is_package) if is_package or name in MOVED else None
-        )
+        is_moved = is_package or name in MOVED
+        return ModuleSpec(name, loader, is_package=is_package) if is_moved else None
 
     def create_module(self, spec: ModuleSpec) -> None:
         """Python then makes an empty module."""

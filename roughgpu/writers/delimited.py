@@ -13,7 +13,7 @@ from roughgpu.writers.originals import Original, as_text, batches
 from roughgpu_kernels.table import HostArray
 
 FORMULA = r"(?s)^'*\s*(=|[-+@].)|^'*[\t\r]"
-"""With any apostrophes before it, so that adding one never makes two values equal."""
+"""A formula, after any apostrophes, so that adding one never makes two values equal."""
 SIGNED_NUMBER = r"(?i)^[-+]([$€£¥]?[\d.,]+(e[-+]?\d+)? ?[%°€\pL]{0,8}|inf|infinity)$"
 
 
@@ -27,8 +27,9 @@ def write_csv(
     texts = [as_text(c.values if c.written is None else c.written) for c in columns]
     inert_names, *cells = map(inert, [names, *texts]) if for_spreadsheet else [names, *texts]
 
-    csv.writer(header := io.StringIO()).writerow(inert_names.to_pylist())
-    file.write((header.getvalue().removesuffix("\r\n").encode() + b"\n") * with_header)
+    if with_header:
+        csv.writer(header := io.StringIO()).writerow(inert_names.to_pylist())
+        file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
     needs_quotes = any(pc.any(pc.match_substring_regex(c, r'[,"\r\n]')).as_py() for c in cells)
     style = pyarrow.csv.WriteOptions(
         include_header=False, quoting_style="needed" if needs_quotes else "none"
@@ -47,16 +48,10 @@ def write_columns(
     for_spreadsheet: bool = True,
 ) -> list[str]:
     """CSV from each column's values, and each row's position among them, if that differs."""
-    originals = [
-        Original(
-            name,
-            pa.array(list(map(str, values)), pa.large_string()),
-            None if rows is None else pa.array(rows),
-            True,
-            False,
-        )
-        for name, (values, rows) in columns.items()
-    ]
+    originals = []
+    for name, (values, rows) in columns.items():
+        texts = pa.array(list(map(str, values)), pa.large_string())
+        originals.append(Original(name, texts, None if rows is None else pa.array(rows)))
     return write_csv(file, originals, with_header, for_spreadsheet)
 
 

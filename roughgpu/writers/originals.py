@@ -12,15 +12,7 @@ from roughgpu.columns.domain import Domain
 from roughgpu.columns.indices import take
 from roughgpu.columns.inference import Interpreter
 from roughgpu.columns.options import Options
-from roughgpu.columns.source import (
-    Categories,
-    Column,
-    Finding,
-    Numbers,
-    Source,
-    Text,
-    missing_values,
-)
+from roughgpu.columns.source import Categories, Numbers, Source, Text, missing_values
 from roughgpu.encoding import roles
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu_kernels.table import HostArray
@@ -29,13 +21,15 @@ BATCH_CELLS = 1 << 22
 
 
 class Original(NamedTuple):
+    """A column to write, with the values that it had in the input."""
+
     name: str
     values: Any
     """Null where a cell is missing."""
     indices: Any | None
     """Each row's position in ``values``; ``None`` if they are the rows."""
-    is_nominal: bool
-    is_weight: bool
+    is_nominal: bool = True
+    is_weight: bool = False
     written: Any | None = None
     """``values`` as they were written, if they were, and other programs read them so."""
 
@@ -52,32 +46,28 @@ def originals(
     options = roles.resolved(source, options)
     marks = {name: options.marks(name) for name in table.domains}  # and none among weights
     options = replace(options, missing=(), missing_by_column=marks, letter_case="keep")
-    interpreter = Interpreter(source, options)
     positions = {name: position for position, name in enumerate(source.names)}
 
-    def interpreted(raw: Column, name: str) -> tuple[Numbers | Categories, Finding]:
-        read, _, finding, _ = interpreter.interpret(raw, positions[name], present)
-        assert read is not None
-        return read, finding
-
     def original(name: str) -> Original:
-        domain, written, indices = table.domains.get(name), None, None
-        values = source.stored and _stored(source.stored(positions[name]))
+        j, domain, written, indices = positions[name], table.domains.get(name), None, None
+        interpreter = Interpreter(source, j, options, present)
+        values = source.stored and _stored(source.stored(j))
         if values is None or _was_read_anew(values.type, domain):
-            read, finding = interpreted(raw := source.column(positions[name]), name)
+            read, _, finding, _ = interpreter.interpret(raw := source.column(j))
+            assert read is not None
             values, indices = _array(read), read.indices
             if isinstance(raw, Text) and raw.indices is indices and not finding.is_respelled:
                 unusual = raw.missing & (pc.binary_length(raw.values).to_numpy() > 0)
                 written = pc.if_else(unusual, "?", raw.values)
         elif options.marks(name):
-            gaps = _gaps(interpreted(source.column(positions[name]), name)[0])
-            values = values.take(pa.array(np.arange(len(values)), mask=gaps))
+            read = interpreter.interpret(source.column(j)).column
+            if read and (missing := missing_values(read)) is not None:
+                gaps = take(missing, read.indices)
+                values = values.take(pa.array(np.arange(len(values)), mask=gaps))
         if present is not None:
             indices = np.flatnonzero(present) if indices is None else indices[present]
-        is_nominal = (
-            domain is not None
-            and not domain.cuts
-            and (name == table.decision or not domain.numeric)
+        is_nominal = bool(
+            domain and not domain.cuts and (name == table.decision or not domain.numeric)
         )
         positions_of_rows = None if indices is None else pa.array(indices)
         return Original(name, values, positions_of_rows, is_nominal, domain is None, written)
@@ -115,14 +105,6 @@ def _was_read_anew(kind: Any, domain: Domain | None) -> bool:
         return domain is not None and domain.numeric
     is_binary = kind in (pa.binary(), pa.large_binary(), pa.binary_view())
     return is_binary and domain is not None and not any(type(v) is bytes for v in domain.values)
-
-
-def _gaps(column: Numbers | Categories) -> HostArray | None:
-    """Which rows have a missing cell."""
-    if isinstance(column, Categories):
-        return take(np.array([value is None for value in column.values]), column.indices)
-    missing = missing_values(column)
-    return None if missing is None else take(missing, column.indices)
 
 
 def _stored(column: Any) -> Any:

@@ -60,3 +60,9 @@ def test_the_examples_run(name):
             runner.run(parser.get_doctest(text, {}, name, None, 0))
     assert runner.tries
     assert not runner.failures
+
+
+def test_new_rows_name_an_unknown_attribute():
+    rows = rg.DecisionTable.from_arrays([[1], [2]]).encoder.transform([[2]])
+    with pytest.raises(rg.InputError, match=r"Unknown attribute 'x00'.* Did you mean 'x0'"):
+        rows.codes("x00")

@@ -129,10 +129,11 @@ def test_three_dask_workers_share_two_gpus(driver, two_devices, write, tmp_path)
 
     dispatch.require("cuda")
     with dask_cluster.asked_for(3, False, None) as client:
-        crew, addresses, taken = Executor.current(rg.get_config()), sorted(client.nthreads()), []
+        executor = Executor.current(rg.get_config())
+        addresses, taken = sorted(client.nthreads()), []
         for address in addresses:
             with dask.annotate(workers=address):
-                task = crew.call(_device_taken, "auto")
+                task = executor.call(_device_taken, "auto")
             taken += compute([task])
         assert taken == [0, 1, None]
 
@@ -142,7 +143,7 @@ def test_three_dask_workers_share_two_gpus(driver, two_devices, write, tmp_path)
         task = Task(0, entry, {"resemblance": None}, rg.get_config())
         for address in addresses:
             client.submit(
-                on_cluster._do, task, None, crew.shares, workers=address, pure=False
+                on_cluster._do, task, None, executor.allocation, workers=address, pure=False
             ).result()
         assert log.read_text().split() == ["0", "1", "None"]
 
@@ -152,6 +153,7 @@ def test_workers_that_see_different_gpus_do_not_take_turns():
     client = mock.Mock(
         **{"run.return_value": visible, "nthreads.return_value": dict.fromkeys(visible, 2)}
     )
-    shares = dask_cluster.Shares.of(client)
-    assert (dask_cluster.Shares.of(client), client.run.call_count) == (shares, 1)
-    assert (shares.slots, [len(shares.rivals[address]) for address in visible]) == (4, [2, 2, 1, 1])
+    allocation = dask_cluster.Allocation.of(client)
+    assert (dask_cluster.Allocation.of(client), client.run.call_count) == (allocation, 1)
+    assert allocation.slots == 4
+    assert [len(allocation.rivals[address]) for address in visible] == [2, 2, 1, 1]

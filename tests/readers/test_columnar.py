@@ -73,7 +73,8 @@ def test_a_column_reads_alike_everywhere(tmp_path, scheduler, kind):
         read = rg.read_table(path)
         assert decoded(read, "a") == expected
         with distributed.Client(scheduler):
-            assert from_parquet(str(path), "auto", checked({})[1]).domains == read.domains
+            sharded = from_parquet(str(path), "auto", checked({})[1])
+            assert sharded.encoder.domains == read.domains
 
 
 def test_periods_in_a_process_that_has_not_met_them(tmp_path):

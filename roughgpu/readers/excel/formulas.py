@@ -27,6 +27,10 @@ IS_TEXT = re.compile(rb"""\bt=["'](str|inlineStr)""")
 IS_STALE = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
 
 
+Formulas = dict[int, list[int]]
+"""For each row, the positions of its uncalculated formulas."""
+
+
 def uncalculated(parts: XmlParts, name: str) -> list[tuple[int, int]]:
     """The row and column of each uncalculated formula, from 0; or -1, -1 if the file has none.
 
@@ -54,10 +58,10 @@ def uncalculated(parts: XmlParts, name: str) -> list[tuple[int, int]]:
     return [(int(at[2]) - 1, column_number(at[1]) - 1) if at else (-1, -1) for at in places]
 
 
-def by_row(formulas: list[tuple[int, int]], sheet: Any, label: str) -> dict[int, list[int]]:
+def by_row(formulas: list[tuple[int, int]], sheet: Any, label: str) -> Formulas:
     """The positions of the formulas in each of the rows that calamine gives."""
     (top, left), (bottom, right) = sheet.start or (0, 0), sheet.end or (-1, -1)
-    positions: dict[int, list[int]] = {}
+    positions: Formulas = {}
     for row, column in formulas:
         if not (top <= row <= bottom and left <= column <= right):
             raise _error(label, f"in row {row + 1:,}" if row >= 0 else "in its cells")
@@ -72,10 +76,8 @@ def guarded(source: Source, label: str) -> Source:
 
     def column(j: int) -> Column:
         text = source.column(j)
-        if (
-            isinstance(text, Text)
-            and (is_formula := arrow.among(text.values, {UNCALCULATED})).any()
-        ):
+        assert isinstance(text, Text)  # as is every column of a sheet
+        if (is_formula := arrow.among(text.values, {UNCALCULATED})).any():
             place = source.place(first_row(is_formula, text.indices))
             raise _error(label, f"in column {source.names[j]!r}, first in {place}")
         return text

@@ -32,9 +32,8 @@ def check_size(parts: XmlParts, label: str) -> None:
                     f"than {max_cells:,} cells. Delete the rows and columns beyond the table."
                 )
         uses = _matches(parts, member, rb't="s"[^>]*>\s*<%bv>(\d+)<' % PREFIX) if long_texts else ()
-        if limits.is_overgrown(
-            sum(long_texts.get(n, 0) for numbers in uses for n in numbers), packed
-        ):
+        n_bytes = sum(long_texts.get(n, 0) for numbers in uses for n in numbers)
+        if limits.is_overgrown(n_bytes, packed):
             raise InputError(f"{label} repeats long text too often to be read. Save it as CSV.")
 
 

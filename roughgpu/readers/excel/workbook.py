@@ -1,5 +1,6 @@
 """Reads a sheet of a workbook. Its cells count as text, since any may hold anything."""
 
+import itertools
 import re
 import zipfile
 from collections.abc import Iterator
@@ -10,16 +11,20 @@ from typing import Any
 
 import python_calamine as calamine
 
+from roughgpu.columns.parse_numbers import suggests_groups
 from roughgpu.columns.source import Source
 from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.formatting import format_names
-from roughgpu.readers.excel.formulas import UNCALCULATED, by_row, guarded, uncalculated
+from roughgpu.readers.excel.formulas import UNCALCULATED, Formulas, by_row, guarded, uncalculated
 from roughgpu.readers.excel.parts import XmlParts
-from roughgpu.readers.excel.sheets import sheet_source
 from roughgpu.readers.excel.size_check import check_size
 from roughgpu.readers.options import FileOptions
 from roughgpu.readers.streams import File
 from roughgpu.readers.text.header import Record
+from roughgpu.readers.text.known_header import header_of
+from roughgpu.readers.text.rows import Rows
+from roughgpu.readers.text.sniff_header import SAMPLE_RECORDS
+from roughgpu.readers.text.source import rows_source, shown_decimal
 
 ENCRYPTED = re.compile(
     "EncryptedPackage".encode("utf-16-le")  # the stream that holds a locked .xlsx
@@ -48,10 +53,37 @@ def excel_source(file: File, options: FileOptions, stack: ExitStack) -> Source:
         raise InputError(f"Cannot read {file.label} as a workbook: {error}.") from None
 
     label = f"Sheet {sheet.name!r} of {file.label}"
-    fractional: set[int] = set()
-    records = _records(sheet, by_row(formulas, sheet, label), fractional)
-    source = sheet_source(records, fractional, label, file.name, options, stack)
+    source = _sheet_source(sheet, by_row(formulas, sheet, label), label, file.name, options, stack)
     return replace(guarded(source, label) if formulas else source, notes=[*notes, *source.notes])
+
+
+def _sheet_source(
+    sheet: Any, formulas: Formulas, label: str, name: str, options: FileOptions, stack: ExitStack
+) -> Source:
+    """The table in a sheet.
+
+    Columns that hold true fractions say nothing of the decimal mark of numbers that other columns
+    hold as text. ``fractional`` has those columns once the records are read.
+    """
+    fractional: set[int] = set()
+    records, opening = itertools.tee(_records(sheet, formulas, fractional))
+    sample = list(itertools.islice((r for r in opening if any(r.cells)), SAMPLE_RECORDS))
+    del opening  # which would keep every later record in memory
+    header = header_of(sample, label, name, options, None)
+    rows = Rows(header, stack, "row")
+    rows.add_records(record for record in records if record.line >= header.first_line)
+    texts = [
+        Record(record.line, [cell for j, cell in enumerate(record.cells) if j not in fractional])
+        for record in (sample if options.guess else ())
+    ]
+    mark = options.decimal or shown_decimal(texts)
+
+    def decimal(position: int, values: Any) -> str | None:
+        if position in fractional:
+            return "."
+        return options.decimal or (None if mark and suggests_groups(values, mark) else mark)
+
+    return rows_source(rows, label, decimal)
 
 
 def _sheet(workbook: Any, wanted: str | None, label: str) -> tuple[Any, list[str]]:
@@ -80,7 +112,7 @@ def _sheet(workbook: Any, wanted: str | None, label: str) -> tuple[Any, list[str
     return first, [note] if len(every) > 1 else []
 
 
-def _records(sheet: Any, formulas: dict[int, list[int]], fractional: set[int]) -> Iterator[Record]:
+def _records(sheet: Any, formulas: Formulas, fractional: set[int]) -> Iterator[Record]:
     """The rows. A cell that is merged down a column holds for all its rows.
 
     Adds to ``fractional`` the columns that hold a true number with a fraction.

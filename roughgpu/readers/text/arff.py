@@ -10,14 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from roughgpu.columns import date_patterns
 from roughgpu.columns.source import Declaration
 from roughgpu.formatting import excerpt
-from roughgpu.readers.text.arff_syntax import (
-    QUOTED,
-    as_in_weka,
-    by_commas,
-    listed_values,
-    uncommented,
-    unquoted,
-)
+from roughgpu.readers.text import arff_syntax as syntax
 from roughgpu.readers.text.header import DamagedError, Header
 from roughgpu.readers.text.lines import Lines
 
@@ -28,7 +21,7 @@ COMMENT_MARKS = ("%", "#")
 MAX_STRAY_LINES, MAX_LIST_LINES = 200, 10_000
 
 STATEMENT = re.compile(r"(?i)@(relation|attribute|input|output|data)s?(?:[\s,]+|(?=['\"%])|$)(.*)")
-ATTRIBUTE = re.compile(rf"({QUOTED}|[^\s{{]+?(?=,?[\s{{]|$))[\s,]*(.*)")
+ATTRIBUTE = re.compile(rf"({syntax.QUOTED}|[^\s{{]+?(?=,?[\s{{]|$))[\s,]*(.*)")
 KEEL_LIST = re.compile(r"(?i)@(in|out)put")
 OPENING = re.compile(r"""(?i)@(relation|attribute)([\s'"]|$)""")
 
@@ -47,14 +40,14 @@ def read_header(lines: Lines) -> Header:
     for number, text in _statements(lines):
         statement = STATEMENT.fullmatch(text)
         keyword, rest = (statement[1].lower(), statement[2]) if statement else ("", "")
-        if keyword == "data" and not uncommented(rest):
+        if keyword == "data" and not syntax.uncommented(rest):
             break
         if keyword == "data":
             raise DamagedError(number, f"has {excerpt(rest)} after @data, which must stand alone")
         if keyword == "attribute" and (match := ATTRIBUTE.fullmatch(rest)):
             untyped = untyped or (None if match[2] else number)
             declared[len(names)] = _declaration(match[2] or "string", number)
-            names.append(unquoted(match[1]))
+            names.append(syntax.unquoted(match[1]))
         elif keyword in ("input", "output"):
             lists[keyword] = number, rest
         elif keyword != "relation":
@@ -75,7 +68,7 @@ def _statements(lines: Lines) -> Iterator[tuple[int, str]]:
     unfinished: list[str] = []
     first, is_open = 0, False
     for number, line in lines.numbered():
-        text = uncommented(line)
+        text = syntax.uncommented(line)
         if not text.strip(",") or (text[0] in COMMENT_MARKS and not is_open):
             continue
         if unfinished and (STATEMENT.match(text) or len(unfinished) >= MAX_LIST_LINES):
@@ -83,7 +76,7 @@ def _statements(lines: Lines) -> Iterator[tuple[int, str]]:
             unfinished, is_open = [], False
         first = first if unfinished else number
         unfinished.append(text)
-        opens = "{" in text and "{" in re.sub(QUOTED, "", text)
+        opens = "{" in text and "{" in re.sub(syntax.QUOTED, "", text)
         is_open = (is_open or opens) and not text.rstrip(", \t").endswith("}")
         if not (is_open or (text.endswith(",") and KEEL_LIST.match(unfinished[0]))):
             yield first, " ".join(unfinished)
@@ -93,8 +86,8 @@ def _statements(lines: Lines) -> Iterator[tuple[int, str]]:
 def _named(text: str, names: Sequence[str], line: int) -> set[str]:
     """The attributes in one of KEEL's lists."""
     unknown = []
-    for cells in by_commas(text), as_in_weka(text):
-        listed = {*map(unquoted, filter(None, [text] if cells is None else cells))}
+    for cells in syntax.by_commas(text), syntax.as_in_weka(text):
+        listed = {*map(syntax.unquoted, filter(None, [text] if cells is None else cells))}
         if listed.issubset(names):
             return listed
         unknown += sorted(listed.difference(names))
@@ -112,7 +105,7 @@ def _with_role(declared: Declaration, name: str, lists: Mapping[str, set[str]]) 
 def _declaration(text: str, line: int) -> Declaration:
     text = text.rstrip(", \t")
     if text.startswith("{") and text.endswith("}"):
-        return Declaration("nominal", values=listed_values(text[1:-1], line) or [""])
+        return Declaration("nominal", values=syntax.listed_values(text[1:-1], line) or [""])
     match = re.match(r"""(['"]?)([a-zA-Z]+)\1[\s,]*(.*)""", text)
     kind, rest = (match[2].lower(), match[3]) if match else ("", "")
     if kind in ("numeric", "real", "integer"):
@@ -123,7 +116,7 @@ def _declaration(text: str, line: int) -> Declaration:
         raise DamagedError(
             line, f"has the type {excerpt(text)}, not numeric, string, date or {{…}}"
         )
-    pattern = unquoted(rest) if re.fullmatch(QUOTED, rest) else rest.partition("%")[0]
+    pattern = syntax.unquoted(rest) if re.fullmatch(syntax.QUOTED, rest) else rest.partition("%")[0]
     if field := date_patterns.unknown_field(pattern):
         raise DamagedError(line, f"has {field!r} in its date format, which cannot be read")
     return Declaration("date", pattern=pattern or None)

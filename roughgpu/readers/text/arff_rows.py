@@ -15,14 +15,7 @@ from roughgpu.columns.source import Declaration, Source, Text
 from roughgpu.errors import InputError
 from roughgpu.formatting import excerpt, pluralize
 from roughgpu.readers.text import arff
-from roughgpu.readers.text.arff_syntax import (
-    QUOTED,
-    as_in_weka,
-    by_commas,
-    uncommented,
-    unpaired,
-    unquoted,
-)
+from roughgpu.readers.text import arff_syntax as syntax
 from roughgpu.readers.text.header import DamagedError, Header, Record
 from roughgpu.readers.text.lines import Lines
 from roughgpu.readers.text.rows import read_rows, wrong_width
@@ -32,7 +25,7 @@ from roughgpu_kernels.table import HostArray, code_type
 WEIGHT = re.compile(r"""\{\s*(['"]?)([^\s{}',"]+)\1\s*\}[\s,]*$""")
 IN_COMMENT = re.compile(r"""%[^,'"%]*$""")
 INDICES = re.compile(r"(?:[0-9]{1,9}+(?: |$))*+")
-ENTRY = re.compile(rf"""\s*+(\d{{1,9}})\s++({QUOTED}|[^,'"][^,]*+)\s*+(?:,|\Z)""")
+ENTRY = re.compile(rf"""\s*+(\d{{1,9}})\s++({syntax.QUOTED}|[^,'"][^,]*+)\s*+(?:,|\Z)""")
 WHOLE_CELL = r"""^\s*('([^'\\]|\\.)*'|"([^"\\]|\\.)*"|[^\s'"%](\s*[^\s'"%]|['"])*|)\s*$"""
 SPACED_QUOTE = re.compile(r"""[ \t](?<![\s,][ \t])[ \t]*+['"]""")
 """May open a value with a comma in it, after another value."""
@@ -48,7 +41,7 @@ class Dense:
 
     def records(self, lines: Sequence[str], first: int) -> Iterator[Record]:
         for number, line in enumerate(lines, first):
-            if self.is_row(text := uncommented(line)):
+            if self.is_row(text := syntax.uncommented(line)):
                 yield Record(number, self.cells(text, number))
 
     def is_row(self, text: str) -> bool:
@@ -57,20 +50,20 @@ class Dense:
 
     def cells(self, text: str, line: int) -> list[str]:
         """A row's cells: split at commas if that fits the header, and else as Weka splits them."""
-        cells = by_commas(text)
+        cells = syntax.by_commas(text)
         if cells and len(cells) == self._width + 1 and not cells[-1]:
             cells.pop()
         if cells is None or len(cells) != self._width:
-            tokens = as_in_weka(text)
+            tokens = syntax.as_in_weka(text)
             if tokens is not None and len(tokens) == self._width:
                 return tokens
             if (miscounted := tokens if cells is None or len(cells) == 1 else cells) is None:
-                raise unpaired(line)
+                raise syntax.unpaired(line)
             raise wrong_width(line, len(miscounted), self._header)
         is_sure = "" not in cells and "%" not in text and not SPACED_QUOTE.search(text)
         if is_sure or all(map(self._may_hold, range(self._width), cells)):
             return cells
-        tokens = as_in_weka(text)
+        tokens = syntax.as_in_weka(text)
         return tokens if tokens is not None and len(tokens) == self._width else cells
 
     def for_arrow(self, data: bytes) -> tuple[bytes, Any] | None:
@@ -107,20 +100,13 @@ def arff_source(lines: Lines, stack: ExitStack) -> Source:
     if any(b"{" in block.data for block in lines.blocks(header.first_line)):
         return _Entries(lines, header).source()
     cells = read_rows(lines, header, Dense(header), stack)
-    return Source(
-        header.names,
-        cells.n_rows,
-        lambda j: _text(*cells.column(j)),
-        header.declared,
-        place=cells.place,
-        missing=header.missing,
-    )
+    return header.source(cells.n_rows, lambda j: _text(*cells.column(j)), cells.place)
 
 
 def _text(written: Any, indices: HostArray | None) -> Text:
     missing = arrow.among(written, arff.MISSING)
     if arrow.starts_with(written, b"'\"").any():
-        written = arrow.strings(list(map(unquoted, written.to_pylist())))
+        written = arrow.strings(list(map(syntax.unquoted, written.to_pylist())))
     return Text(written, indices, missing)
 
 
@@ -135,7 +121,7 @@ class _Entries:
         self._known: dict[str, int] = {}
         packed = lines.file.size()
         for number, line in lines.numbered(header.first_line):
-            if self._dense.is_row(text := uncommented(line)):
+            if self._dense.is_row(text := syntax.uncommented(line)):
                 self._add(text, number)
             if limits.is_overgrown(len(self._lines) * self._width, packed):
                 raise InputError(
@@ -166,12 +152,7 @@ class _Entries:
             omitted = [_omitted(header.declared[j])] if len(positions) < n_rows else []
             return _text(arrow.strings([known[i] for i in used] + omitted), indices)
 
-        return Source(
-            header.names, n_rows, column, header.declared, place=self._place, missing=header.missing
-        )
-
-    def _place(self, row: int) -> str:
-        return f"line {self._lines[row]:,}"
+        return header.source(n_rows, column, lambda row: f"line {self._lines[row]:,}")
 
     def _add(self, text: str, line: int) -> None:
         weight = WEIGHT.search(text, 1) if "}" in text else None
@@ -204,7 +185,9 @@ class _Entries:
 
 def _pairs(text: str, line: int) -> Iterable[tuple[str, str]]:
     """The indices and values of a sparse row: as Weka splits it, or else between its commas."""
-    tokens = None if "%" in text and "%" in re.sub(QUOTED, "", text) else as_in_weka(text)
+    tokens = (
+        None if "%" in text and "%" in re.sub(syntax.QUOTED, "", text) else syntax.as_in_weka(text)
+    )
     if tokens is not None and not len(tokens) % 2 and INDICES.fullmatch(" ".join(tokens[::2])):
         return zip(tokens[::2], tokens[1::2], strict=True)
     pairs, position = [], 0

@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
-from roughgpu.columns.source import Declaration
-from roughgpu.columns.text import MISSING
+from roughgpu.columns.source import MISSING, Declaration
 from roughgpu.errors import InputError
 from roughgpu.formatting import excerpt, format_names
 from roughgpu.readers.streams import File
@@ -31,13 +30,6 @@ CHOICE = re.compile("[Aa]ttributes (in|ex)cluded")
 
 class NotC45Error(Exception):
     """A ``.names`` file does not describe the table. Many of UCI's are prose."""
-
-
-class _Attributes(NamedTuple):
-    names: list[str]
-    declared: dict[int, Declaration]
-    defined: list[str]
-    """The names of the attributes that C5.0 computes by a formula, and that the rows lack."""
 
 
 def has_commented_rows(lines: Sequence[str]) -> bool:
@@ -102,8 +94,9 @@ def described(header: Header, sample: Sequence[Record], path: str) -> Header:
     )
 
 
-def _attributes(entries: Sequence[str]) -> _Attributes:
-    names, declared, defined = attributes = _Attributes([], {}, [])
+def _attributes(entries: Sequence[str]) -> tuple[list[str], dict[int, Declaration], list[str]]:
+    """The columns' names and declarations, and the attributes that C5.0 computes by a formula."""
+    names, declared, defined = list[str](), dict[int, Declaration](), list[str]()
     for entry in entries:
         name, *description = _split(entry, ":")
         is_defined = bool(description) and description[0].startswith("=")
@@ -124,7 +117,7 @@ def _attributes(entries: Sequence[str]) -> _Attributes:
                 declaration = declaration._replace(role="weights")
             declared[len(names)] = declaration
             names.append(_plain(name))
-    return attributes
+    return names, declared, defined
 
 
 def _declaration(description: str) -> Declaration:

@@ -76,11 +76,11 @@ class ColumnStore:
 
     def add(self, chunks: Sequence[ColumnChunk], lines: HostArray | range) -> None:
         """Add a batch of rows, which are on these lines."""
-        jumps = (
-            [] if isinstance(lines, range) else (np.flatnonzero(np.diff(lines) != 1) + 1).tolist()
-        )
-        self._run_rows += [self.n_rows + row for row in (0, *jumps)]
-        self._run_lines += [int(lines[row]) for row in (0, *jumps)]
+        starts = [0]  # of the runs of rows on consecutive lines
+        if not isinstance(lines, range):
+            starts += (np.flatnonzero(np.diff(lines) != 1) + 1).tolist()
+        self._run_rows += [self.n_rows + row for row in starts]
+        self._run_lines += [int(lines[row]) for row in starts]
         self.n_rows += len(lines)
         limits.check("rows or more", self.n_rows, limits.MAX_ROWS, "Split the file.")
         for column, chunk in zip(self._chunks, chunks, strict=True):

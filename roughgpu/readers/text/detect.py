@@ -1,7 +1,8 @@
 """Tells the text formats apart by their first lines, and reads each."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache, partial
@@ -23,7 +24,6 @@ from roughgpu.readers.text.lines import Lines
 from roughgpu.readers.text.rows import read_rows
 from roughgpu.readers.text.sniff_header import MAX_TITLES, SAMPLE_RECORDS, UCI_ENDING
 from roughgpu.readers.text.source import rows_source, shown_decimal
-from roughgpu.readers.text.unsupported import refuse_unsupported
 
 SAMPLE_CELLS = 500_000
 MIN_RECORDS = 5
@@ -32,9 +32,24 @@ UNSETTLED_MARKS = {(",", ","): b".", (" ", "."): b","}
 
 Between commas, cells like "1,2" may be lists. Between spaces, a point is only the custom.
 """
+SAMPLE_LINES, SAMPLE_CHARACTERS = 1000, 1 << 16
+AS_CSV = "Open it in a spreadsheet program, and save it as .xlsx or CSV."
+UNSUPPORTED = {
+    r"(?is)<(!doctype html|html)[\s>]|(<[a-z!]|mime-version:).*<table[\s>]": ("HTML", AS_CSV),
+    r"<\?xml\s": ("XML", AS_CSV),
+    r'\[?\s*\{\s*"[^"\n]+"\s*:': (
+        "JSON",
+        "Read it with pandas and use from_frame, or save it as CSV.",
+    ),
+    r"(%.*+\s++)*+TABLE[ \t].*+\s++(%.*+\s++)*+ATTRIBUTES[ \t]+\d": (
+        "in the RSES format",
+        "Replace its header by a line of column names, and pass missing='MISSING' (--missing).",
+    ),
+}
+"""The formats that would be misread as delimited text, each with its name and a cure."""
 
 
-class _Layout(NamedTuple):
+class _TextLayout(NamedTuple):
     header: Header
     dialect: Delimited
     sample: list[Record]
@@ -56,7 +71,7 @@ def _source(lines: Lines, options: FileOptions, stack: ExitStack, unused: list[s
     """The table in a text file. Why any ``.names`` file does not fit is added to ``unused``."""
     opening = _opening(lines)
     statement = next((s for line in opening if (s := line.strip()) and s[0] not in "%#"), "")
-    refuse_unsupported(opening, lines.label)
+    _refuse_unsupported(opening, lines.label)
     if arff.is_arff(opening):
         return arff_source(lines, stack)
     if statement.startswith(rseslib.OPENING):
@@ -97,7 +112,9 @@ def _opening(lines: Lines) -> list[str]:
     return opening
 
 
-def _layout(lines: Lines, opening: list[str], options: FileOptions, unused: list[str]) -> _Layout:
+def _layout(
+    lines: Lines, opening: list[str], options: FileOptions, unused: list[str]
+) -> _TextLayout:
     """A ``.names`` file is tried first if the table is likely to have no header, and else last."""
     is_bare = options.header is False or (
         options.header is None and bool(UCI_ENDING.search(lines.file.name))
@@ -108,13 +125,13 @@ def _layout(lines: Lines, opening: list[str], options: FileOptions, unused: list
     return plain if plain.header.named else _described(lines, opening, options, unused) or plain
 
 
-def _plain(lines: Lines, opening: list[str], options: FileOptions) -> _Layout:
+def _plain(lines: Lines, opening: list[str], options: FileOptions) -> _TextLayout:
     """The layout that the file itself shows."""
     if options.guess and options.expected and options.header is not False:
         for separator in _separators(opening, options.separator, options.expected.names):
             sample = _sample(dialect := Delimited(separator), opening)
             if header := header_by_names(sample, lines.file.name, options.expected, separator):
-                return _Layout(header, dialect, sample)
+                return _TextLayout(header, dialect, sample)
     if options.guess and options.separator in (None, ",") and c45.has_commented_rows(opening):
         return _laid_out(Delimited(",", is_c45=True), lines, opening, options)
     return _laid_out(Delimited(_separator(lines, opening, options)), lines, opening, options)
@@ -122,7 +139,7 @@ def _plain(lines: Lines, opening: list[str], options: FileOptions) -> _Layout:
 
 def _described(
     lines: Lines, opening: list[str], options: FileOptions, unused: list[str]
-) -> _Layout | None:
+) -> _TextLayout | None:
     """The layout by the given ``.names`` file, or else by one beside the table that fits it."""
     if options.names is not None:
         paths = [os.path.expanduser(options.names)]
@@ -149,10 +166,10 @@ def _described(
 
 def _laid_out(
     dialect: Delimited, lines: Lines, opening: list[str], options: FileOptions
-) -> _Layout:
+) -> _TextLayout:
     sample = _sample(dialect, opening)
     header = header_of(sample, lines.label, lines.file.name, options, dialect.separator)
-    return _Layout(header, dialect, sample)
+    return _TextLayout(header, dialect, sample)
 
 
 def _separator(lines: Lines, opening: list[str], options: FileOptions) -> str:
@@ -191,3 +208,11 @@ def _sample(dialect: Delimited, opening: list[str]) -> list[Record]:
         if len(sample) < 2:
             raise
     return sample
+
+
+def _refuse_unsupported(opening: Sequence[str], label: str) -> None:
+    """Raise if a file that opens with these lines is in an unsupported format."""
+    text = "".join(opening[:SAMPLE_LINES])[:SAMPLE_CHARACTERS].lstrip()
+    for pattern, (what, cure) in UNSUPPORTED.items():
+        if re.match(pattern, text):
+            raise InputError(f"{label} is {what}, which roughgpu does not read. {cure}")

@@ -1,14 +1,15 @@
 """What the text formats have in common: records, a header that describes them, and a dialect."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
-from roughgpu.columns.source import Declaration
-from roughgpu.columns.text import MISSING
+from roughgpu.columns.source import MISSING, Declaration, Source, Text
 
 
 class Record(NamedTuple):
+    """The cells of one row, title or header, and the line on which they start."""
+
     line: int
     cells: list[str]
     n_lines: int = 1
@@ -21,6 +22,8 @@ class Record(NamedTuple):
 
 @dataclass(frozen=True)
 class Header:
+    """What the opening of a file tells about the rows below it."""
+
     names: Sequence[str]
     """A name for each cell of a row, and empty where the file gives none."""
     first_line: int
@@ -49,6 +52,22 @@ class Header:
     notes: Sequence[str] = ()
     doubts: Sequence[str] = ()
     """Further notes, which may explain a later error."""
+
+    def source(
+        self, n_rows: int, column: Callable[[int], Text], place: Callable[[int], str]
+    ) -> Source:
+        """The source of the rows below the header."""
+        return Source(
+            self.names,
+            n_rows,
+            column,
+            self.declared,
+            self.named,
+            place=place,
+            missing=self.missing,
+            notes=[*self.notes, *self.doubts],
+            doubts=self.doubts,
+        )
 
 
 class DamagedError(Exception):

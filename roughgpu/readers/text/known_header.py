@@ -6,6 +6,7 @@ Either way, every record below the header that is as wide as the table is a row.
 from collections.abc import Sequence
 from dataclasses import replace
 
+from roughgpu.errors import InputError
 from roughgpu.readers.options import ExpectedColumns, FileOptions
 from roughgpu.readers.text import orange, sniff_header
 from roughgpu.readers.text.header import Header, Record
@@ -18,7 +19,7 @@ def header_of(
     """The header under any options. The other arguments are those of ``find_header``."""
     has_names, expected = options.header, options.expected
     if not sample:
-        raise sniff_header.empty_file(label)
+        raise InputError(f"{label} is empty. Give it a line of column names, then rows.")
     if not options.guess:
         return _literal(sample, name, has_names is not False, separator)
     if expected is None:
@@ -26,9 +27,8 @@ def header_of(
 
     if has_names is not False and (header := header_by_names(sample, name, expected, separator)):
         return header
-    bare = sniff_header.without_names(
-        sample, sniff_header.unit_of(separator), has_wide_titles=False
-    )
+    unit = sniff_header.unit_of(separator)
+    bare = sniff_header.without_names(sample, unit, has_wide_titles=False)
     if has_names is None and expected.width:  # other names are an error, so they must be certain
         first, *rows = (record for record in sample if record.line >= bare.first_line)
         has_a_name = not {*expected.names}.isdisjoint(map(str.lower, first.cells))

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from roughgpu.columns.source import DECISION_NAMES, MISSING_NUMBERS
-from roughgpu.columns.text import MISSING
+from roughgpu.columns.source import DECISION_NAMES, MISSING, MISSING_NUMBERS
 from roughgpu.readers.text.header import Record
 
 FIGURE = re.compile(r"[-+$€£]?[.,]?\d[\d.,:/ +-]*([eE][-+]?\d+|T[\d:.+Z-]+|%)?")
@@ -100,21 +99,12 @@ def contrast(cells: list[str], records: Sequence[Record]) -> Contrast:
     above_figures = {c.cell for c in words if c.is_numeric}
     # Among words alone, Target or label may be a rare value, unless it is in the last column.
     class_columns = words if above_figures else columns[-1:]
-    return Contrast(
-        above_figures,
-        sum(
-            c.others.total() >= max(ENOUGH_ROWS, 2 * len(c.others))
-            for c in words
-            if not c.is_numeric
-        ),
-        {
-            c.cell
-            for c in words
-            if LABEL.fullmatch(c.cell) and not any(map(LABEL.fullmatch, c.others))
-        },
-        any(c.cell.casefold() in DECISION_NAMES for c in class_columns),
-        {c.cell for c in words},
-    )
+    names_class = any(c.cell.casefold() in DECISION_NAMES for c in class_columns)
+    nominal = [c.others for c in words if not c.is_numeric]
+    n_new = sum(others.total() >= max(ENOUGH_ROWS, 2 * len(others)) for others in nominal)
+    labelled = [c for c in words if LABEL.fullmatch(c.cell)]
+    labels = {c.cell for c in labelled if not any(map(LABEL.fullmatch, c.others))}
+    return Contrast(above_figures, n_new, labels, names_class, {c.cell for c in words})
 
 
 def vote(cells: list[str], records: Sequence[Record]) -> int:

@@ -104,9 +104,8 @@ def read_rows(lines: Lines, header: Header, dialect: Dialect, stack: ExitStack) 
                 rest = rest.followed_by(part)
             else:
                 part, stopped = rest.followed_by(part) if rest else part, []
-                rows.add_records(
-                    _finished(dialect.records(lines.decoded(part), part.line), stopped)
-                )
+                records = dialect.records(lines.decoded(part), part.line)
+                rows.add_records(_finished(records, stopped))
                 rest = part.from_line(stopped[0].line) if stopped else None
             if rest is not None and len(rest.data) > limits.MAX_ROW_BYTES:
                 raise stopped[0]

@@ -3,8 +3,7 @@ r"""Rseslib's header: a line for each attribute, between ``\beginheader`` and ``
 import re
 from typing import Any
 
-from roughgpu.columns.source import Declaration
-from roughgpu.columns.text import MISSING
+from roughgpu.columns.source import MISSING, Declaration
 from roughgpu.formatting import excerpt
 from roughgpu.readers.text.delimited import Delimited
 from roughgpu.readers.text.header import DamagedError, Header

@@ -38,8 +38,6 @@ def find_header(
     ``separator`` is ``None`` for a sheet.
     """
     unit = unit_of(separator)
-    if not sample:
-        raise empty_file(label)
     if has_names is False:
         return without_names(sample, unit)
     width = table_width(sample)
@@ -90,10 +88,6 @@ def find_header(
 def unit_of(separator: str | None) -> str:
     """What messages call a record."""
     return "row" if separator is None else "line"
-
-
-def empty_file(label: str) -> InputError:
-    return InputError(f"{label} is empty. Give it a line of column names, then rows.")
 
 
 def without_names(sample: Sequence[Record], unit: str, has_wide_titles: bool = True) -> Header:

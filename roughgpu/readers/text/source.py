@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import pyarrow.compute as pc
@@ -51,7 +52,7 @@ def rows_source(rows: Rows, label: str, decimal: DecimalMark) -> Source:
     if rows.n_comments:
         notes.append(f"Left out {pluralize(rows.n_comments, 'comment')} among the rows.")
     footer_notes, doubts = drop_footers(rows) if header.has_footers else ([], [])
-    doubts = [*header.doubts, *doubts]
+    notes, doubts = [*notes, *footer_notes], [*header.doubts, *doubts]
 
     positions = _in_use(rows)
     names = [header.names[j] if header.named else f"x{k}" for k, j in enumerate(positions)]
@@ -76,24 +77,11 @@ def rows_source(rows: Rows, label: str, decimal: DecimalMark) -> Source:
         values, indices = rows.column(positions[position])
         if position == len(positions) - 1:
             values = _without_full_stops(values, header)
-        return Text(
-            values,
-            indices,
-            arrow.among(values, header.missing),
-            decimal(positions[position], values),
-        )
+        missing = arrow.among(values, header.missing)
+        return Text(values, indices, missing, decimal(positions[position], values))
 
-    return Source(
-        names,
-        rows.n_rows,
-        column,
-        declared,
-        header.named,
-        place=rows.place,
-        missing=header.missing,
-        notes=[*notes, *footer_notes, *doubts],
-        doubts=doubts,
-    )
+    in_use = replace(header, names=names, declared=declared, notes=notes, doubts=doubts)
+    return in_use.source(rows.n_rows, column, rows.place)
 
 
 def _without_full_stops(values: Any, header: Header) -> Any:

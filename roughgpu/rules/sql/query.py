@@ -10,8 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, time, timedelta
 from typing import Any
 
-from roughgpu.columns.source import MISSING_NUMBERS
-from roughgpu.columns.text import MISSING
+from roughgpu.columns.source import MISSING, MISSING_NUMBERS
 from roughgpu.encoding.lookup import UNSEEN, coder
 from roughgpu.errors import InputError
 from roughgpu.formatting import escape
@@ -100,8 +99,7 @@ def _branches(cell: Cell, schema: Schema) -> Iterator[Branch]:
     domain, settings = schema.domains[cell.name], schema.parse_settings
     marks = settings.marks(cell.name)
     is_text = bool(settings.format_missing)
-    folds = is_text and not settings.keeps_case
-    code_of = coder(domain, is_text, folds)
+    code_of = coder(domain, is_text, folds_case=is_text and not settings.keeps_case)
     values = [v for v in (domain.values if domain.cuts is None else domain.cuts) if v is not None]
     words = [value for value in values if isinstance(value, str)]
 
@@ -122,7 +120,7 @@ def _branches(cell: Cell, schema: Schema) -> Iterator[Branch]:
         others = [v for v in values if not (isinstance(v, str | bool) or read_numbers.is_number(v))]
         yield from among(text, {_text(value): code_of(value) for value in others})
         if any(isinstance(value, str | bool) for value in values):
-            yield from read_words.branches(cell, text, domain, marks, code_of, is_text, folds)
+            yield from read_words.branches(cell, text, domain, settings, code_of)
         if domain.cuts is not None or any(map(read_numbers.is_number, values)):
             if unit := domain.unit:
                 text = read_numbers.without_unit(cell, text, unit)
@@ -169,7 +167,8 @@ def _labels(classes: Sequence[Any]) -> list[str]:
         return [str(label).upper() for label in classes]
     if kinds == {int} and max(map(abs, classes)) < 2**63:
         return list(map(str, classes))
-    if kinds <= {int, float} and all(abs(q) < (math.inf, 2**53)[type(q) is int] for q in classes):
+    bounds = {int: 2**53, float: math.inf}  # within which a label is a finite float exactly
+    if kinds <= {int, float} and all(abs(label) < bounds[type(label)] for label in classes):
         return [f"CAST('{label!r}' AS DOUBLE PRECISION)" for label in classes]
     return [string(_text(label)) for label in classes]
 

@@ -23,9 +23,10 @@ DAYS_TO_1970 = 719_469
 def branches(
     cell: Cell, text: str, domain: Domain, marks: Sequence[str], code_of: Callable[[Any], int]
 ) -> Iterator[Branch]:
-    """For a cell whose ``text`` is no mark of a missing one."""
+    """The branches for a cell whose ``text`` is no mark of a missing one."""
     values = [value for value in domain.cuts or domain.values if value is not None]
-    if is_date := isinstance(values[0], date):
+    kind = "M" if isinstance(values[0], date) else "m"
+    if kind == "M":
         days, clock = _date(cell, text, *centuries.read_like(domain))
         sign = "1"
     else:
@@ -34,7 +35,7 @@ def branches(
     count = cell.step(f"CAST({days} AS BIGINT) * 86400000000 + {sign} * {time}")
 
     def compared(operator: str, value: Any) -> str:
-        whole, rest = divmod(datetimes.nanoseconds(datetimes.as_scalar(value, "mM"[is_date])), 1000)
+        whole, rest = divmod(datetimes.nanoseconds(datetimes.as_scalar(value, kind)), 1000)
         if operator == "<" and not rest:
             return f"{count} < {whole}"
         return f"({count}, {nanoseconds}) {operator} ({whole}, {rest})"

@@ -19,14 +19,14 @@ RESPELLINGS = {"-$": "-", "−": "-", **dict.fromkeys(" \u00a0\u202f'\u2019", ",
 INFINITIES = {
     sign + word: float(sign + word) for sign in ("", "+", "-") for word in ("inf", "infinity")
 }
-MOST_EXACT = 2**53
+MAX_EXACT = 2**53
 """From here, a float does not tell neighbouring integers apart."""
 
 
 def branches(
     cell: Cell, text: str, domain: Domain, marks: Sequence[str], code_of: Callable[[Any], int]
 ) -> Iterator[Branch]:
-    """For a cell whose ``text`` is no mark of a missing one."""
+    """The branches for a cell whose ``text`` is no mark of a missing one."""
     cuts = domain.cuts
     values = [v for v in (domain.values if cuts is None else cuts) if is_number(v)]
     _check_apart(cell.name, values)
@@ -116,7 +116,7 @@ def _number(cell: Cell, text: str, from_text: bool) -> str:
 
 
 def _digits(text: str) -> str:
-    """Those of a whole number without an exponent, and else the empty text."""
+    """The digits of a whole number without an exponent, and else the empty text."""
     bare = f"LTRIM({without_end_zeros(text)}, '+-0')"
     return f"CASE WHEN LTRIM({bare}, {DIGITS}) = '' THEN {bare} ELSE '' END"
 
@@ -171,7 +171,7 @@ def _is_below(number: str, digits: str, cut: Any) -> str:
 
 def _is_long(value: Any) -> bool:
     """Whether it must be compared digit by digit with a cell that is an integer."""
-    return MOST_EXACT <= abs(value) < math.inf
+    return MAX_EXACT <= abs(value) < math.inf
 
 
 def _single(number: float) -> float:

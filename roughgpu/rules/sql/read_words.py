@@ -5,13 +5,13 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from roughgpu.columns.domain import Domain
+from roughgpu.columns.domain import Domain, ParseSettings
 from roughgpu.columns.letter_case import WIDE_FORMS, folded
 from roughgpu.encoding.lookup import NUMERAL, UNSEEN
 from roughgpu.rules.sql.read_numbers import without_end_zeros
 from roughgpu.rules.sql.syntax import Branch, Cell, among, string, strings
 
-Coder = Callable[[Any], int]
+CodeOf = Callable[[Any], int]
 
 TRUTHS = {"true": True, "false": False, "1": True, "0": False, "1.0": True, "0.0": False}
 ANSWERS = {"yes", "no", "t", "f"}
@@ -20,15 +20,10 @@ WIDE = {chr(point): chr(point - 0xFEE0) for point in range(0xFF01, 0xFF5F)}
 
 
 def branches(
-    cell: Cell,
-    text: str,
-    domain: Domain,
-    marks: Sequence[str],
-    code_of: Coder,
-    is_text: bool,
-    folds: bool,
+    cell: Cell, text: str, domain: Domain, settings: ParseSettings, code_of: CodeOf
 ) -> Iterator[Branch]:
-    """``is_text`` and ``folds`` are those that ``code_of`` was made with."""
+    """The branches for a cell whose ``text`` is no mark of a missing one."""
+    marks, is_text = settings.marks(cell.name), bool(settings.format_missing)
     words = [value for value in domain.values if isinstance(value, str)]
     spellings = [*words, *(spelling for spelling, _ in domain.spellings)]
     yield from among(text, {spelling: code_of(spelling) for spelling in spellings})
@@ -52,11 +47,11 @@ def branches(
             is_same = f"{cell.column} = {string(word)}"
             test = f"CASE WHEN {text} IN ('true', 'false') THEN {is_same} END"
             yield Branch(test, code_of(word))
-    if folds:
+    if is_text and not settings.keeps_case:
         yield from _respelled(cell, text, [w for w in words if w not in numerals], code_of)
 
 
-def _respelled(cell: Cell, text: str, words: Sequence[str], code_of: Coder) -> Iterator[Branch]:
+def _respelled(cell: Cell, text: str, words: Sequence[str], code_of: CodeOf) -> Iterator[Branch]:
     """The words in other letter cases, with a closing full stop, or with other forms of letters."""
     in_any_case: dict[str, int] = {}
     in_some_cases: dict[str, int] = {}
@@ -88,7 +83,7 @@ def _respelled(cell: Cell, text: str, words: Sequence[str], code_of: Coder) -> I
 
 
 def _cases(word: str) -> list[str]:
-    """The usual ones, and the odd ones that tell whether a word is a code whose case counts."""
+    """A word in the usual letter cases, and in the odd ones that tell whether it is a code."""
     usual = [word, word.lower(), word.upper(), word.title(), word.capitalize()]
     return list(dict.fromkeys([*usual, *map(str.swapcase, usual)]))
 

@@ -16,12 +16,12 @@ from roughgpu.formatting import excerpt
 
 DIGITS = "'0123456789'"
 BLANKS = " \t\n\u00a0\u3000"
-MOST_NESTED = 12
+MAX_NESTED = 12
 """Calls within calls. SQLite's parser takes about twice as many in the query's subqueries."""
 
 
 class Branch(NamedTuple):
-    """Of a ``CASE`` that gives the code of a cell."""
+    """A branch of the ``CASE`` that gives the code of a cell."""
 
     test: str
     code: int | str
@@ -53,7 +53,7 @@ class Cell:
     def replaced(self, expression: str, replacements: Mapping[str, str]) -> str:
         for count, (old, new) in enumerate(replacements.items(), 1):
             expression = f"REPLACE({expression}, {string(old)}, {string(new)})"
-            if count % MOST_NESTED == 0:
+            if count % MAX_NESTED == 0:
                 expression = self.step(expression)
         return expression
 
