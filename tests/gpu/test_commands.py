@@ -18,7 +18,7 @@ from tests.helpers.generate import random_arrays, table_of
 
 TELLING_ITS_DEVICE = """
 import runpy, roughgpu as rg
-from roughgpu.gpu import residence
+from roughgpu.backends.gpu import residence
 reduce, rg.backends.dispatch.CUDA_WORK = rg.reduce, 0
 def telling(table, method, **options):
     reduct = reduce(table, method, **options)
@@ -104,8 +104,9 @@ def test_workers_take_the_gpus_in_turn(driver, two_devices, eager_auto):
 
 SECOND_WORKER = """
 import roughgpu as rg
+from roughgpu.backends.gpu.sharing import as_worker
 from tests.software_driver import library
-with rg.gpu.sharing.as_worker(1):
+with as_worker(1):
     table = rg.read_table("example:digits")
     rg.reduce(table, backend="cuda"), rg.rank_attributes(table, "relieff", sample=1, backend="cuda")
 del table
