@@ -50,7 +50,7 @@ def inconsistent(rows):
 
 
 def with_noise(y, rng, share):
-    """The classes, with random ones for a share of the rows."""
+    """The classes, with random ones for a fraction of the rows."""
     y, noisy = y.copy(), rng.random(len(y)) < share
     y[noisy] = rng.integers(0, 4, noisy.sum(), np.uint8)
     return y

@@ -1,6 +1,6 @@
 """Checks and measures a GPU in one run, the most valuable steps first, and writes one JSON file.
 
-The steps go in rounds. Those of a round run side by side, and are stopped when its share of the
+The steps go in rounds. Those of a round run side by side, and are stopped when its part of the
 time is up, so that nothing which fails or hangs keeps the later ones from running.
 """
 
@@ -24,7 +24,7 @@ ROOT = Path(__file__).parents[2]
 VERSION = 1
 PYTHON = [sys.executable, "-m"]
 ROUNDS = {"info": 0.2, "selftest": 0.3, "tests": 0.5, "benchmarks": 1.0}
-"""The share of the time by which each must have ended."""
+"""The fraction of the time by which each must have ended."""
 SANITIZED = "tests/kernels/test_primitives.py", "-k", "not collide and not growing"
 """These reach every kernel. The sanitizer is too slow for the rest."""
 LIBRARIES = ("cupy", "cuda", "nvidia", "numba", "llvmlite", "numpy", "pandas", "pyarrow", "scikit")

@@ -76,17 +76,13 @@ def primitive_answers(backend: Backend, seed: int) -> Iterator[tuple[str, Any]]:
 
     columns = np.arange(len(everything) + 1)
     count = backend.supports(backend.item_bits(columns, np.zeros_like(columns)))
-    yield (
-        "supports",
-        count(CandidateItemsets.of(np.column_stack([columns, columns[::-1], columns // 2]))),
-    )
+    triples = np.column_stack([columns, columns[::-1], columns // 2])
+    yield "supports", count(CandidateItemsets.of(triples))
 
     n_paired = min(n_rows // 50 + 1, MAX_PAIRED_ROWS)
     tile = range(n_paired), range(min(n_rows, 8 * n_paired))
-    yield (
-        "discernibility sets",
-        backend.discernibility_sets(*tile, bitsets.packed(np.eye(1, len(sizes)) > 0)),
-    )
+    known = bitsets.packed(np.eye(1, len(sizes), dtype=bool))
+    yield "discernibility sets", backend.discernibility_sets(*tile, known)
     yield "neighbours", backend.relieff_neighbours(10)(np.arange(min(n_rows, 3)))
     gaps = rng.random((min(n_rows, 2), sum(sizes)))
     layout = columns[:-1], np.cumsum([0, *sizes[:-1]]), 1, (0.0, 0.0)
@@ -103,10 +99,8 @@ def disagreements(answers: Answers, expected: Answers, shape: Shape) -> Iterator
 def _equal(answer: Any, reference: Any) -> bool:
     if isinstance(answer, list | tuple):
         return len(answer) == len(reference) and all(map(_equal, answer, reference))
-    if isinstance(answer, np.ndarray) and answer.dtype.kind == "f":
+    if not isinstance(answer, np.ndarray):
+        return bool(answer == reference)
+    if answer.dtype.kind == "f":
         return np.allclose(answer, reference, rtol=1e-9, atol=0)
-    return (
-        np.array_equal(answer, reference)
-        if isinstance(answer, np.ndarray)
-        else bool(answer == reference)
-    )
+    return np.array_equal(answer, reference)

@@ -9,7 +9,7 @@ import numpy as np
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.common.distances import N_SUMS, ValueDistances
 from roughgpu_kernels.common.entropy import n_log_n
-from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits, Layout, Supports
+from roughgpu_kernels.common.item_bits import BitLayout, CandidateItemsets, ItemBits, Supports
 from roughgpu_kernels.common.keys import MAX_SPAN, stages
 from roughgpu_kernels.common.neighbours import NeighbourDiffs, Neighbours, tie_weights
 from roughgpu_kernels.common.pairing import Witnesses, pair_up, window_rows
@@ -32,13 +32,9 @@ class NumpyBackend(Backend):
         super().__init__(table.moved(to_host))
 
     def class_counts(self, attributes: Attributes) -> list[HostArray]:
-        table = self.table
-        rows = self.table.present_rows(0, table.n_rows)
-        classes, weights = (
-            table.classes[rows],
-            None if table.weights is None else table.weights[rows],
-        )
-        counts = []
+        table, rows = self.table, self.table.present_rows(0, self.n_rows)
+        weights = None if table.weights is None else table.weights[rows]
+        classes, counts = table.classes[rows], []
         for a in attributes:
             bins = table.codes[a][rows].astype(KEY) * table.n_classes + classes
             total = _sum_by(bins, weights, table.sizes[a] * table.n_classes)
@@ -67,13 +63,12 @@ class NumpyBackend(Backend):
 
     def item_bits(self, columns: HostArray, codes: HostArray) -> ItemBits:
         table = self.table
-        rows, shifts = Layout.of(table.n_rows, table.weights)
+        rows, shifts = BitLayout.of(table.n_rows, table.weights)
         words = np.empty((len(columns), len(shifts)), bitsets.WORD)
         for item_words, column, code in zip(words, columns.tolist(), codes.tolist(), strict=True):
             has = table.host_column(column) == code
-            item_words[:] = bitsets.packed(
-                (has if rows is None else has[rows] & (rows != NO_ROW))[None]
-            )
+            bits = has if rows is None else has[rows] & (rows != NO_ROW)
+            item_words[:] = bitsets.packed(bits[None])
         return ItemBits(words, shifts)
 
     def supports(self, bits: ItemBits) -> Supports:
@@ -120,12 +115,8 @@ class NumpyBackend(Backend):
         for row, gaps in enumerate(distances.gaps, distances.first_row):
             later = slice(row + 1, table.n_rows)
             parts = gaps.take(table.codes[distances.attributes, later] + distances.starts[:, None])
-            x, y = (
-                1 / (1 + np.exp(-np.sqrt(series.sum(axis=0)))) - centre
-                for series, centre in zip(
-                    (parts, parts[: distances.n_chosen]), distances.centres, strict=True
-                )
-            )
+            totals = np.array([parts.sum(axis=0), parts[: distances.n_chosen].sum(axis=0)])
+            x, y = 1 / (1 + np.exp(-np.sqrt(totals))) - np.array(distances.centres)[:, None]
             powers = x, x * x, x * x * x, x * x * x * x, y, y * y, y * y * y, y * y * y * y, x * y
             sums += weights[row] * (np.array(powers) * weights[later]).sum(axis=1)
         return sums
@@ -150,9 +141,8 @@ class NumpyBackend(Backend):
         chosen = np.full(2 * n_windows, len(members), ROW)
         np.minimum.at(chosen, places[differs], np.flatnonzero(differs).astype(ROW))
         by_window = [np.append(array, ROW(NO_ROW))[chosen] for array in (members, partners, first)]
-        return pair_up(
-            np.column_stack(by_window).reshape(-1, 2, 3), partial(self.table.codes.take, axis=1)
-        )
+        take = partial(self.table.codes.take, axis=1)
+        return pair_up(np.column_stack(by_window).reshape(-1, 2, 3), take)
 
     def collapse(self, attributes: Attributes) -> "NumpyBackend":
         rows, _, weights = self._groups(attributes)

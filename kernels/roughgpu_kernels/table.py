@@ -145,16 +145,16 @@ class EncodedTable:
     def taken(
         self, rows: HostArray, weights: HostArray, run_map: Callable[..., Iterable[Any]] = map
     ) -> "EncodedTable":
-        """Some rows of a table on the host, in order, with new weights. ``run_map`` acts as
-        ``map``.
-        """
+        """Some rows of a host table, in order, with new weights. ``run_map`` acts as ``map``."""
         if len(rows) == self.n_rows:
             return replace(self, weights=pad(weights, WEIGHT))
         codes = np.zeros((len(self.sizes), padded(len(rows))), self.codes.dtype)
         columns = codes[:, : len(rows)]
-        list(
-            run_map(lambda a: self.codes[a].take(rows, None, columns[a], "clip"), range(len(codes)))
-        )
+
+        def take(a: int) -> None:
+            self.codes[a].take(rows, out=columns[a], mode="clip")
+
+        list(run_map(take, range(len(codes))))
         classes, weights = pad(self.classes[rows], CLASS), pad(weights, WEIGHT)
         numbers = None if self.numbers is None else pad(self.numbers[rows], np.uint32)
         return EncodedTable(len(rows), codes, self.sizes, classes, self.n_classes, weights, numbers)

@@ -8,12 +8,12 @@ import numpy as np
 from roughgpu.association import search
 from roughgpu.association.baskets import Baskets
 from roughgpu.association.closed import closed
+from roughgpu.association.collection import MiningTask
 from roughgpu.association.constraints import Constraints, Side
 from roughgpu.association.items import Items, TableItems, Transactions
-from roughgpu.association.known import KnownCounts
-from roughgpu.association.results import AssociationRules, Itemsets, Mined
+from roughgpu.association.results import AssociationRules, Itemsets
 from roughgpu.association.search import Level
-from roughgpu.association.splitting import Rules, Splitter
+from roughgpu.association.splitting import KnownCounts, RuleBatch, Splitter
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import BackendName, get_config
 from roughgpu.errors import InputError, check_choice, check_integer
@@ -78,9 +78,9 @@ def frequent_itemsets(
     source = _transactions(table, weights)
     min_rows = _min_rows(min_support, min_count, source)
 
-    def job(loaded: Backend) -> tuple[Mined, list[Level]]:
-        mined = Mined(source, _rarest_first(source.frequent(loaded, min_rows)), kind, min_rows)
-        return mined, _search(source.supports(loaded, mined.items), mined, max_items)
+    def job(loaded: Backend) -> tuple[MiningTask, list[Level]]:
+        task = MiningTask(source, _rarest_first(source.frequent(loaded, min_rows)), kind, min_rows)
+        return task, _search(source.supports(loaded, task.items), task, max_items)
 
     findings, backend_used = _run(job, source, min_rows, backend)
     return Itemsets(*findings, backend_used)
@@ -157,8 +157,8 @@ def association_rules(
         ("consequent", consequent, _maximum("max_consequent", max_consequent)),
     ]
     if isinstance(table, Itemsets):
-        mined, mined_levels = _given_itemsets(table, min_support, min_count, kind, weights)
-        source, min_rows = mined.source, mined.min_count
+        task, mined_levels = _given_itemsets(table, min_support, min_count, kind, weights)
+        source, min_rows = task.source, task.min_count
     else:
         source = _transactions(table, weights)
         min_rows = _min_rows(min_support, min_count, source)
@@ -166,29 +166,28 @@ def association_rules(
     def constrained(items: Items) -> Constraints:
         return Constraints(*(Side.of(name, source, items, *side) for name, *side in sides))
 
-    def split(count: Supports, levels: list[Level], constraints: Constraints) -> list[Rules]:
+    def split(count: Supports, levels: list[Level], constraints: Constraints) -> list[RuleBatch]:
         splitter = Splitter(KnownCounts(levels, count), constraints, confidence)
         fitting = (level for level in levels if 2 <= level.sets.shape[1] <= max_items)
         return [rules for level in fitting for rules in splitter.rules(level)]
 
-    def from_itemsets(loaded: Backend) -> tuple[Mined, list[Rules]]:
-        return mined, split(
-            source.supports(loaded, mined.items), mined_levels, constrained(mined.items)
-        )
+    def from_itemsets(loaded: Backend) -> tuple[MiningTask, list[RuleBatch]]:
+        count = source.supports(loaded, task.items)
+        return task, split(count, mined_levels, constrained(task.items))
 
-    def from_rows(loaded: Backend) -> tuple[Mined, list[Rules]]:
+    def from_rows(loaded: Backend) -> tuple[MiningTask, list[RuleBatch]]:
         items = _rarest_first(source.frequent(loaded, min_rows))
         constraints, pruning = constrained(items), None
         if kind == "all" and not constraints.is_free():  # any item may show a set not to be closed
             order = constraints.search_order()
             items, constraints = items.at(order), constraints.at(order)
             pruning = constraints
-        count, asked = source.supports(loaded, items), Mined(source, items, kind, min_rows)
+        count, asked = source.supports(loaded, items), MiningTask(source, items, kind, min_rows)
         levels = _search(count, asked, min(max_items, constraints.max_length), pruning)
         return asked, split(count, levels, constraints)
 
     if isinstance(table, Itemsets):  # whose items were chosen for their own support
-        rarest = int(mined.items.counts.min(initial=min_rows))
+        rarest = int(task.items.counts.min(initial=min_rows))
         findings, backend_used = _run(from_itemsets, source, rarest, backend)
     else:
         findings, backend_used = _run(from_rows, source, min_rows, backend)
@@ -198,17 +197,17 @@ def association_rules(
 def _run(
     job: Callable[[Backend], R], source: Transactions, min_rows: int, backend: str | None
 ) -> tuple[R, str]:
-    config = get_config(backend=backend)
-    return dispatch.run(job, source.encoded, config, source.passes, room=source.room(min_rows))
+    config, room = get_config(backend=backend), source.room(min_rows)
+    return dispatch.run(job, source.table.encoded, config, source.passes, room=room)
 
 
 def _search(
-    count: Supports, mined: Mined, max_items: int, constraints: Constraints | None = None
+    count: Supports, task: MiningTask, max_items: int, constraints: Constraints | None = None
 ) -> list[Level]:
-    question = count, mined.items.counts, mined.source.total_weight, mined.min_count, max_items
-    if mined.kind == "all":
+    question = count, task.items.counts, task.n_rows, task.min_count, max_items
+    if task.kind == "all":
         return list(search.frequent(*question, constraints.first_allowed if constraints else None))
-    return closed(*question, maximal=mined.kind == "maximal")
+    return closed(*question, maximal=task.kind == "maximal")
 
 
 def _rarest_first(items: Items) -> Items:
@@ -229,30 +228,30 @@ def _transactions(rows: Any, weights: Any) -> Transactions:
 
 def _given_itemsets(
     itemsets: Itemsets, min_support: Any, min_count: Any, kind: str, weights: Any
-) -> tuple[Mined, list[Level]]:
+) -> tuple[MiningTask, list[Level]]:
     """The itemsets of an earlier result that reach the minimum support, by their length."""
-    if (mined := itemsets._mined) is None:
+    if (task := itemsets._mined) is None:
         raise InputError(
             "Itemsets from a pickle have no rows to count the sides of rules in. Pass the table."
         )
-    if weights is not None or kind not in ("all", mined.kind):
+    if weights is not None or kind not in ("all", task.kind):
         raise InputError("The itemsets have their own kind and weights. Leave those out.")
-    min_rows = mined.min_count
+    min_rows = task.min_count
     if min_support is not None or min_count is not None:
-        min_rows = _min_rows(min_support, min_count, mined.source)
-    if min_rows < mined.min_count or (min_rows > mined.min_count and mined.kind == "maximal"):
+        min_rows = _min_rows(min_support, min_count, task.source)
+    if min_rows < task.min_count or (min_rows > task.min_count and task.kind == "maximal"):
         raise InputError(
-            f"The itemsets were found for {mined.min_count:,} rows, so rules for {min_rows:,} "
+            f"The itemsets were found for {task.min_count:,} rows, so rules for {min_rows:,} "
             "would be missed. Pass the table, or leave out the support."
         )
     levels = [level.at(level.counts >= min_rows) for level in itemsets._levels()]
-    return mined._replace(min_count=min_rows), levels
+    return task._replace(min_count=min_rows), levels
 
 
 def _min_rows(min_support: Any, min_count: Any, source: Transactions) -> int:
     if min_support is None and min_count is None:
         min_support = DEFAULT_SUPPORT
-    return check_min_count(min_support, min_count, source.total_weight)
+    return check_min_count(min_support, min_count, source.table.total_weight)
 
 
 def _maximum(name: str, raw: Any) -> int:

@@ -12,9 +12,9 @@ from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import row_weights
 from roughgpu_kernels.common import bitsets, memory_bounds
-from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits, Layout, Supports
+from roughgpu_kernels.common.item_bits import BitLayout, CandidateItemsets, ItemBits, Supports
 from roughgpu_kernels.interface import Backend
-from roughgpu_kernels.table import COUNT, NO_ROW, ROW, EncodedTable, HostArray
+from roughgpu_kernels.table import COUNT, NO_ROW, ROW, HostArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,16 +22,8 @@ class Baskets:
     names: Sequence[Any]
     holders: Sequence[HostArray]
     """For each item, the baskets that have it, each once."""
-    rows: DecisionTable
+    table: DecisionTable
     """The baskets' weights, as a table without columns."""
-
-    @property
-    def encoded(self) -> EncodedTable:
-        return self.rows.encoded
-
-    @property
-    def total_weight(self) -> int:
-        return self.rows.total_weight
 
     @property
     def passes(self) -> int:
@@ -39,23 +31,23 @@ class Baskets:
 
     @cached_property
     def _counts(self) -> HostArray:
-        weights = row_weights(self.rows)
+        weights = row_weights(self.table)
         sizes = (len(rows) if weights is None else weights[rows].sum() for rows in self.holders)
         return np.fromiter(sizes, COUNT)
 
     def room(self, min_count: int) -> int:
         n_items = int((self._counts >= min_count).sum())
-        return memory_bounds.item_bits(self.encoded, self.total_weight, n_items)
+        return memory_bounds.item_bits(self.table.encoded, self.table.total_weight, n_items)
 
     def frequent(self, backend: Backend, min_count: int) -> Items:
         frequent = np.flatnonzero(self._counts >= min_count)
         return Items(frequent, np.zeros_like(frequent), self._counts[frequent])
 
     def supports(self, backend: Backend, items: Items) -> Supports:
-        rows, shifts = Layout.of(self.rows.n_rows, self.encoded.weights)
+        rows, shifts = BitLayout.of(self.table.n_rows, self.table.encoded.weights)
         check_bits(len(items.columns), 64 * len(shifts))
         words = np.zeros((len(items.columns), len(shifts)), bitsets.WORD)
-        has = np.zeros(max(64 * len(shifts), self.rows.n_rows + 1), bool)
+        has = np.zeros(max(64 * len(shifts), self.table.n_rows + 1), bool)
         for item_words, item in zip(words, items.columns.tolist(), strict=True):
             has[self.holders[item]] = True
             bits = has[: 64 * len(shifts)] if rows is None else has[rows] & (rows != NO_ROW)
@@ -65,7 +57,7 @@ class Baskets:
         holders = [self.holders[i] for i in items.columns]
         if sum(map(len, holders)) >= words.size:
             return count
-        pairs = _pair_counter(holders, self.rows)  # most words are 0, and most pairs never occur
+        pairs = _pair_counter(holders, self.table)  # most words are 0, and most pairs never occur
         return lambda itemsets: (pairs if itemsets.prefixes.shape[1] == 1 else count)(itemsets)
 
     def labels(self, items: Items) -> list[Any]:

@@ -70,11 +70,8 @@ def closed(
             chosen = np.flatnonzero(wanted & (nodes.lengths == length))
             sets = nodes.members[starts[chosen, None] + np.arange(length)]
             by_length[length].append(Level(np.sort(sets, axis=1), nodes.counts[chosen]))
-        pending.append(
-            _children(
-                count, nodes, _openings(count, nodes, min_count, max_length, maximal), min_count
-            )
-        )
+        openings = _openings(count, nodes, min_count, max_length, maximal)
+        pending.append(_children(count, nodes, openings, min_count))
     levels = [Level(*map(joined, zip(*by_length[n], strict=True))) for n in sorted(by_length)]
     return [level.at(np.lexsort(level.sets.T[::-1])) for level in levels]
 
@@ -119,10 +116,8 @@ def _children(
         new, owners = child[0] + np.flatnonzero(is_new), (is_new.cumsum() - 1)[in_batch]
         inside, outside = is_new[in_batch] & comes_along, is_new[in_batch] & ~comes_along
 
-        stops = ends[parents[new]]
-        spans = CandidateItemsets(
-            paths[new], stops - nodes.lengths[parents[new]], stops, nodes.members
-        )
+        stops, lengths = ends[parents[new]], nodes.lengths[parents[new]]
+        spans = CandidateItemsets(paths[new], stops - lengths, stops, nodes.members)
         heirs, inherited = spans.listed()
         holders = np.concatenate([heirs, owners[inside]])
         members = np.concatenate([nodes.members[inherited], items[inside]])

@@ -5,10 +5,11 @@ import os
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 
+from roughgpu.association.items import Items, Transactions
 from roughgpu.formatting import escape, json_value
 from roughgpu.results.collection import MeasuredSequence
 from roughgpu.results.sections import Section
@@ -23,33 +24,31 @@ class Sets:
     """Sets of items, as matrices of item numbers that each hold sets of one length."""
 
     def __init__(
-        self, blocks: Sequence[HostArray], labels: Sequence[Any], ranks: HostArray
+        self, matrices: Sequence[HostArray], labels: Sequence[Any], ranks: HostArray
     ) -> None:
         """``ranks`` gives the order in which items are written."""
-        self.blocks, self._ranks = blocks, ranks
+        self.blocks, self._ranks = matrices, ranks  # pickles know the matrices by this name
         self._labels = np.fromiter(labels, object)[np.argsort(ranks)]
-        self._edges = np.cumsum([0, *map(len, blocks)])
+        self._edges = np.cumsum([0, *map(len, matrices)])
 
     def lengths(self, positions: HostArray) -> HostArray:
-        return np.array([block.shape[1] for block in self.blocks], int)[
-            self._matrix_numbers(positions)
-        ]
+        by_matrix = np.array([matrix.shape[1] for matrix in self.blocks], int)
+        return by_matrix[self._matrix_numbers(positions)]
 
     def at(self, positions: HostArray, make: Callable[[tuple[Any, ...]], Any]) -> HostArray:
         """An object for each of some sets, made from the tuple of its items."""
         made = np.empty(len(positions), object)
         for matrix, places, rows in self.by_matrix(positions):
             items = self._labels[np.sort(self._ranks[self.blocks[matrix][rows]], axis=1)]
-            made[places] = np.fromiter(
-                map(make, zip(*items.T.tolist(), strict=True)), object, len(places)
-            )
+            tuples = zip(*items.T.tolist(), strict=True)
+            made[places] = np.fromiter(map(make, tuples), object, len(places))
         return made
 
     def by_matrix(self, positions: HostArray) -> Iterator[tuple[int, HostArray, HostArray]]:
         """Each matrix's number, the places in ``positions`` of its sets, and their rows in it."""
-        blocks = self._matrix_numbers(positions)
-        order = np.argsort(blocks, kind="stable")
-        numbers, firsts = np.unique(blocks[order], return_index=True)
+        matrices = self._matrix_numbers(positions)
+        order = np.argsort(matrices, kind="stable")
+        numbers, firsts = np.unique(matrices[order], return_index=True)
         for matrix, places in zip(numbers.tolist(), np.split(order, firsts)[1:], strict=True):
             yield matrix, places, positions[places] - self._edges[matrix]
 
@@ -57,18 +56,37 @@ class Sets:
         return self._edges.searchsorted(positions, "right") - 1
 
 
+class MiningTask(NamedTuple):
+    """What a search for itemsets was asked, and the frequent items that it numbers."""
+
+    source: Transactions
+    items: Items
+    kind: str
+    min_count: int
+
+    @property
+    def n_rows(self) -> int:
+        return self.source.table.total_weight
+
+    def sets(self, matrices: Sequence[HostArray]) -> Sets:
+        ranks = np.argsort(np.lexsort([self.items.codes, self.items.columns]))
+        return Sets(matrices, self.source.labels(self.items), ranks)
+
+
 class Collection(MeasuredSequence[T]):
     """Itemsets or association rules, as arrays that all their parts and orders share."""
 
     NOUN: ClassVar[str]
     """What one member is called."""
+    _OPTIONS: ClassVar[tuple[str, ...]] = ("kind", "min_count")
+    """The attributes that hold the options of the search, for ``to_dict``."""
 
     def __init__(
-        self, sets: Mapping[str, Sets], counts: HostArray, n_rows: int, backend: str
+        self, task: MiningTask, sets: Mapping[str, Sets], counts: HostArray, backend: str
     ) -> None:
         self._sets, self._counts, self._length = sets, counts, len(counts)
-        self.n_rows = n_rows
-        self.backend = backend
+        self.n_rows, self.backend = task.n_rows, backend
+        self.kind, self.min_count = task.kind, task.min_count
 
     @abstractmethod
     def _first_order(self) -> HostArray: ...
@@ -80,10 +98,6 @@ class Collection(MeasuredSequence[T]):
     def _objects(self) -> Iterable[T]: ...
 
     @abstractmethod
-    def _summary(self) -> dict[str, Any]:
-        """The options of the search, for ``to_dict``."""
-
-    @abstractmethod
     def _title(self) -> str: ...
 
     @abstractmethod
@@ -92,6 +106,7 @@ class Collection(MeasuredSequence[T]):
 
     @cached_property
     def _order(self) -> HostArray:
+        """The positions of the members in the shared arrays. They are sorted at first use."""
         return self._first_order()
 
     def __len__(self) -> int:
@@ -99,9 +114,8 @@ class Collection(MeasuredSequence[T]):
 
     def _take(self, index: Any) -> Self:
         part = copy.copy(self)
-        part._order = self._order[
-            index if isinstance(index, slice) or hasattr(index, "dtype") else list(index)
-        ]
+        is_numpy_index = isinstance(index, slice) or hasattr(index, "dtype")
+        part._order = self._order[index if is_numpy_index else list(index)]
         part._length = len(part._order)
         return part
 
@@ -119,16 +133,11 @@ class Collection(MeasuredSequence[T]):
 
     def to_dict(self) -> dict[str, Any]:
         named = self._columns(lambda items: [*map(json_value, items)])
-        rows = zip(*(column.tolist() for column in named.values()), strict=True)
-        records = [
-            {
-                name: None if value == np.inf else value
-                for name, value in zip(named, row, strict=True)
-            }
-            for row in rows
-        ]
+        columns = ([None if v == np.inf else v for v in named[name].tolist()] for name in named)
+        records = [dict(zip(named, row, strict=True)) for row in zip(*columns, strict=True)]
+        options = {name: getattr(self, name) for name in self._OPTIONS}
         about = {"rows": self.n_rows, "backend": self.backend}
-        return {"count": len(self), f"{self.NOUN}s": records} | self._summary() | about
+        return {"count": len(self), f"{self.NOUN}s": records} | options | about
 
     def export(self, path: str | os.PathLike[str]) -> None:
         """Write every member, with its measures, as CSV.

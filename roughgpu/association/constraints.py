@@ -50,9 +50,8 @@ class Constraints(NamedTuple):
         Every rule has an item of the narrower side, so only itemsets that start with one matter.
         """
         narrow, wide = (side.allows for side in self._by_width())
-        return np.concatenate(
-            [*map(np.flatnonzero, (narrow & ~wide, narrow & wide, wide & ~narrow))]
-        )
+        parts = narrow & ~wide, narrow & wide, wide & ~narrow
+        return np.concatenate([np.flatnonzero(part) for part in parts])
 
     def at(self, positions: HostArray) -> "Constraints":
         return Constraints(*(Side(side.allows[positions], side.max_items) for side in self))
@@ -65,9 +64,8 @@ class Constraints(NamedTuple):
         """For itemsets in ``search_order``, the first item that may be added to each."""
         narrow, wide = self._by_width()
         n_items, n_narrow_only = len(narrow.allows), np.count_nonzero(~wide.allows)
-        is_done = ~narrow.allows[sets[:, 0]] | (
-            (~narrow.allows[sets]).sum(axis=1) >= wide.max_items
-        )
+        n_wide_only = (~narrow.allows[sets]).sum(axis=1)
+        is_done = ~narrow.allows[sets[:, 0]] | (n_wide_only >= wide.max_items)
         is_full = (sets < n_narrow_only).sum(axis=1) >= narrow.max_items
         return np.where(is_done, n_items, np.where(is_full, n_narrow_only, 0))
 

@@ -17,9 +17,8 @@ from roughgpu.tables.decision_table import DecisionTable, weights_alone
 from roughgpu.tables.row_selection import row_weights
 from roughgpu_kernels.table import ROW, HostArray, code_type
 
-TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(
-    ["false", "f", "no", "n", "0"], False
-)
+TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1"], True)
+TRUTHS |= dict.fromkeys(["false", "f", "no", "n", "0"], False)
 
 
 def baskets_of(data: Any, weights: Any) -> Baskets:

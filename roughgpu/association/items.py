@@ -16,7 +16,7 @@ from roughgpu.utils import limits
 from roughgpu_kernels.common import bitsets, memory_bounds
 from roughgpu_kernels.common.item_bits import CandidateItemsets, Supports
 from roughgpu_kernels.interface import Backend
-from roughgpu_kernels.table import COUNT, EncodedTable, HostArray
+from roughgpu_kernels.table import COUNT, HostArray
 
 MERGING_PAYS = 20_000
 """The itemsets after which equal rows are merged, since that costs about as much as they do."""
@@ -38,11 +38,8 @@ class Transactions(Protocol):
     """Rows as sets of items."""
 
     @property
-    def encoded(self) -> EncodedTable:
-        """What a backend is to hold."""
-
-    @property
-    def total_weight(self) -> int: ...
+    def table(self) -> DecisionTable:
+        """The table that a backend is to hold, which has the weights of the rows."""
 
     @property
     def passes(self) -> int:
@@ -85,14 +82,6 @@ class TableItems:
     table: DecisionTable
     passes = 100
 
-    @property
-    def encoded(self) -> EncodedTable:
-        return self.table.encoded
-
-    @property
-    def total_weight(self) -> int:
-        return self.table.total_weight
-
     @cached_property
     def _names(self) -> tuple[str, ...]:
         """The name of each ``EncodedTable.column``."""
@@ -100,7 +89,7 @@ class TableItems:
         return table.attributes if table.decision is None else (*table.attributes, table.decision)
 
     def room(self, min_count: int) -> int:
-        table, total = self.encoded, self.total_weight
+        table, total = self.table.encoded, self.table.total_weight
         n_items = sum(min(n, total // max(min_count, 1)) for n in (*table.sizes, table.n_classes))
         bits = memory_bounds.item_bits(table, total, n_items)
         return memory_bounds.copy(table, table.n_rows) + bits
@@ -111,7 +100,7 @@ class TableItems:
         pieces = [np.empty((3, 0), COUNT)]
         for position, (name, counts) in enumerate(zip(self._names, by_column, strict=False)):
             domain = self.table.domains[name]
-            codes = np.flatnonzero(counts[: len(domain.values) - domain.has_missing] >= min_count)
+            codes = np.flatnonzero(counts[: domain.n_known] >= min_count)
             pieces.append(np.array([np.full_like(codes, position), codes, counts[codes]]))
         return Items(*np.concatenate(pieces, axis=1))
 

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from roughgpu.association.collection import Collection, Sets, spelled
-from roughgpu.association.items import Items, Transactions
+from roughgpu.association.collection import Collection, MiningTask, spelled
 from roughgpu.association.search import Level
-from roughgpu.association.splitting import Rules
+from roughgpu.association.splitting import RuleBatch
 from roughgpu.formatting import format_fraction, pluralize
 from roughgpu.results import plots
 from roughgpu.utils.pickles import public
@@ -17,19 +16,6 @@ from roughgpu_kernels.table import COUNT, ROW, HostArray
 
 MAX_POINTS = 2000
 """More rules than this are drawn as a density."""
-
-
-class Mined(NamedTuple):
-    """What a search was asked, and its items."""
-
-    source: Transactions
-    items: Items
-    kind: str
-    min_count: int
-
-    def sets(self, blocks: Sequence[HostArray]) -> Sets:
-        ranks = np.argsort(np.lexsort([self.items.codes, self.items.columns]))
-        return Sets(blocks, self.source.labels(self.items), ranks)
 
 
 @public
@@ -87,12 +73,10 @@ class Itemsets(Collection[Itemset]):
 
     NOUN, _MEASURES = "itemset", ("support", "count")
 
-    def __init__(self, mined: Mined, levels: Sequence[Level], backend: str) -> None:
-        sets = {"itemsets": mined.sets([level.sets for level in levels])}
-        counts = _joined(level.counts for level in levels)
-        super().__init__(sets, counts, mined.source.total_weight, backend)
-        self.kind, self.min_count = mined.kind, mined.min_count
-        self._mined: Mined | None = mined
+    def __init__(self, task: MiningTask, levels: Sequence[Level], backend: str) -> None:
+        sets = {"itemsets": task.sets([level.sets for level in levels])}
+        super().__init__(task, sets, _joined(level.counts for level in levels), backend)
+        self._mined: MiningTask | None = task
 
     def __copy__(self) -> Self:
         vars(twin := object.__new__(type(self))).update(vars(self))
@@ -124,14 +108,9 @@ class Itemsets(Collection[Itemset]):
         named = self._columns(frozenset)
         return map(Itemset, *(named[name].tolist() for name in ("itemsets", "count", "support")))
 
-    def _summary(self) -> dict[str, Any]:
-        return {"kind": self.kind, "min_count": self.min_count}
-
     def _display_rows(self) -> list[tuple[str, ...]]:
         members = zip(*self._columns(spelled).values(), strict=True)
-        rows = [
-            (f"{count:,}", format_fraction(support), items) for items, support, count in members
-        ]
+        rows = [(f"{n:,}", format_fraction(support), items) for items, support, n in members]
         return [("rows", "support", "items"), *rows]
 
     def _title(self) -> str:
@@ -244,23 +223,19 @@ class AssociationRules(Collection[AssociationRule]):
     """
 
     NOUN, _MEASURES = "rule", tuple(FORMULAS)
+    _OPTIONS = (*Collection._OPTIONS, "min_confidence")
 
     def __init__(
-        self, mined: Mined, blocks: Sequence[Rules], confidence: Fraction, backend: str
+        self, task: MiningTask, batches: Sequence[RuleBatch], confidence: Fraction, backend: str
     ) -> None:
         sides = {
-            "antecedents": [block.antecedents for block in blocks],
-            "consequents": [block.consequents for block in blocks],
+            "antecedents": [batch.antecedents for batch in batches],
+            "consequents": [batch.consequents for batch in batches],
         }
-        sets = {name: mined.sets([part.sets for part in side]) for name, side in sides.items()}
-        counts = _joined(block.counts for block in blocks)
-        super().__init__(sets, counts, mined.source.total_weight, backend)
+        sets = {name: task.sets([part.sets for part in side]) for name, side in sides.items()}
+        super().__init__(task, sets, _joined(batch.counts for batch in batches), backend)
         self._side_counts = [_joined(part.counts for part in side) for side in sides.values()]
-        self.kind, self.min_count, self.min_confidence = (
-            mined.kind,
-            mined.min_count,
-            float(confidence),
-        )
+        self.min_confidence = float(confidence)
 
     def _first_order(self) -> HostArray:
         return np.lexsort([-self._counts, -self._counts / self._side_counts[0]])
@@ -273,13 +248,6 @@ class AssociationRules(Collection[AssociationRule]):
         named = self._columns(frozenset)
         names = "antecedents", "consequents", "count", *AssociationRule._fields[3:]
         return map(AssociationRule, *(named[name].tolist() for name in names))
-
-    def _summary(self) -> dict[str, Any]:
-        return {
-            "kind": self.kind,
-            "min_count": self.min_count,
-            "min_confidence": self.min_confidence,
-        }
 
     def _display_rows(self) -> list[tuple[str, ...]]:
         named = self._columns(spelled)

@@ -63,13 +63,10 @@ def frequent(
         starts, stops = np.arange(1, len(last) + 1), np.bincount(parents).cumsum()[parents]
         if first_allowed is not None:
             families = parents.astype(np.int64) << 32
-            starts = starts.clip(
-                (families + last).searchsorted(families + first_allowed(level.sets))
-            )
-        batches = []
-        for owners, places, supports in frequent_joins(
-            count, CandidateItemsets(level.sets, starts, stops, last), min_count
-        ):
+            allowed = (families + last).searchsorted(families + first_allowed(level.sets))
+            starts = starts.clip(allowed)
+        batches, candidates = [], CandidateItemsets(level.sets, starts, stops, last)
+        for owners, places, supports in frequent_joins(count, candidates, min_count):
             check_count(n_frequent := n_frequent + len(owners))
             batches.append((owners, extended(level.sets, owners, last[places]), supports))
         before = level.counts

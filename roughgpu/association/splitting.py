@@ -1,30 +1,58 @@
 """Splits itemsets into rules, by moving one item at a time to one side."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
 from roughgpu.association.constraints import Constraints
-from roughgpu.association.known import KnownCounts
 from roughgpu.association.search import Level
 from roughgpu.errors import InputError
 from roughgpu.tables.thresholds import reaches_fraction
 from roughgpu.utils import limits, progress
-from roughgpu_kernels.table import HostArray
+from roughgpu_kernels.common.item_bits import CandidateItemsets, Supports
+from roughgpu_kernels.table import ROW, HostArray
 
 BATCH_ENTRIES = 1 << 20
 TRIES_A_RULE = 4
 """So many rules that fail count towards the limit as one that is kept."""
+MAX_REMEMBERED = 1 << 20
+"""Itemsets of one length, past which no more are added, since each addition copies them."""
 
 
-class Rules(NamedTuple):
-    """Rules of one shape."""
+class RuleBatch(NamedTuple):
+    """Rules whose antecedents have one length, and whose consequents have one length."""
 
     antecedents: Level
     consequents: Level
     counts: HostArray
+
+
+class KnownCounts:
+    """The count of any itemset: looked up if it is known, and otherwise asked of the backend."""
+
+    def __init__(self, levels: Iterable[Level], count: Supports) -> None:
+        self._known = {level.sets.shape[1]: (_keys(level.sets), level.counts) for level in levels}
+        self._count = count
+
+    def __call__(self, sets: HostArray) -> HostArray:
+        asked = _keys(sets)
+        keys, counts = self._known.get(sets.shape[1], (asked[:0], np.empty(0, ROW)))
+        places = keys.searchsorted(asked)
+        is_known = places < len(keys)
+        is_known[is_known] = keys[places[is_known]] == asked[is_known]
+        supports = np.empty(len(sets), ROW)
+        supports[is_known] = counts[places[is_known]]
+        if len(lacking := np.flatnonzero(~is_known)):
+            new, firsts, numbers = np.unique(asked[lacking], return_index=True, return_inverse=True)
+            firsts = lacking[firsts]
+            supports[lacking] = self._count(CandidateItemsets.of(sets[firsts]))[numbers]
+            if len(keys) < MAX_REMEMBERED:
+                at = places[firsts]
+                keys, counts = np.insert(keys, at, new), np.insert(counts, at, supports[firsts])
+                self._known[sets.shape[1]] = keys, counts
+        return supports
 
 
 class Splitter:
@@ -37,7 +65,7 @@ class Splitter:
         self._known, self._constraints, self._confidence = known, constraints, confidence
         self._n_rules = self._n_items = 0
 
-    def rules(self, level: Level) -> Iterator[Rules]:
+    def rules(self, level: Level) -> Iterator[RuleBatch]:
         length, (antecedent, consequent) = level.sets.shape[1], self._constraints
         max_before, max_after = antecedent.max_items, consequent.max_items
         is_downward = 2 * max_before >= length or max_after <= max_before
@@ -48,7 +76,7 @@ class Splitter:
 
         def visit(
             rows: HostArray, moved: HostArray, after: HostArray, size: int
-        ) -> Iterator[Rules]:
+        ) -> Iterator[RuleBatch]:
             """Each row's rule has ``size`` items moved, and may move those after a place."""
             fits = length - size <= rest.max_items
             if size and (fits or is_downward):
@@ -59,7 +87,7 @@ class Splitter:
                 self._count(len(rows), len(strong) if fits else 0, length)
                 if fits and len(strong):
                     consequents = self._side(tried.at(strong), ~in_antecedent[strong])
-                    yield Rules(antecedents.at(strong), consequents, tried.counts[strong])
+                    yield RuleBatch(antecedents.at(strong), consequents, tried.counts[strong])
                 if is_downward:
                     rows, moved, after = rows[strong], moved[strong], after[strong]
             if size == max_moved or not len(rows):
@@ -98,3 +126,9 @@ def _check_count(n_rules: int, n_items: int = 0) -> None:
             "min_confidence, set max_length or max_consequent=1 (--max-consequent), or name the "
             "antecedent or consequent."
         )
+
+
+def _keys(sets: HostArray) -> HostArray:
+    """One value for each itemset, which sorts as they do."""
+    big_endian = np.ascontiguousarray(sets, sets.dtype.newbyteorder(">"))
+    return big_endian.view(f"S{sets.itemsize * sets.shape[1]}")[:, 0]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import roughgpu as rg
-from roughgpu.cli.options import Backend, Json, Table, TableArguments, option
+from roughgpu.cli.options import BackendOption, Json, Table, TableArguments, option
 from roughgpu.cli.outputs import output_path
 from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import print_notes
@@ -22,7 +22,7 @@ from roughgpu.tables.decision_table import open_table
 class Analysis(TableArguments):
     path: Table
     report: Annotated[str | None, option("FILE", "Also write a page about it, as .html.")] = None
-    backend: Backend = None
+    backend: BackendOption = None
     as_json: Json = False
 
     @contextmanager

@@ -1,14 +1,13 @@
-"""The ``roughgpu`` program: its list of commands, ``--version`` and ``selftest``."""
+"""The ``roughgpu`` program: its list of commands, and ``--version``."""
 
 from typing import Annotated, Any
 
 import typer
 
 import roughgpu as rg
-from roughgpu.backends.config import BACKENDS
 from roughgpu.cli import associate, batch, cluster, evaluation, info, rank, reduce, reducts, rules
-from roughgpu.cli.options import Json, option, with_groups_spread
-from roughgpu.cli.running import print_result, working
+from roughgpu.cli.options import with_groups_spread
+from roughgpu.cli.selftest import selftest
 from roughgpu.cli.streams import guarded_streams
 
 app = typer.Typer(
@@ -38,34 +37,6 @@ VERSION = typer.Option(
 @app.callback()
 def _program(version: Annotated[bool, VERSION] = False) -> None:
     """Exact rough-set analysis of large tables, on a GPU or without one."""
-
-
-def selftest(
-    rows: Annotated[
-        int, option("N", "The rows of the largest tables.", min=1, max=10**8)
-    ] = 300_000,
-    backend: Annotated[str | None, option("NAME", "Test only this one, which must run.")] = None,
-    as_json: Json = False,
-) -> None:
-    """Check every available backend against numpy on generated tables."""
-    from roughgpu.cli.selftest import selftest, why_untestable
-
-    results: dict[str, Any] = {}
-    lines = []
-    with working(backend, is_local=False):
-        only = rg.get_config().backend if backend else "auto"
-        for name in BACKENDS[1:] if only == "auto" else [only]:
-            if only == "auto" and (problem := why_untestable(name)):
-                results[name] = {"available": False, "reason": problem}
-                lines.append(f"{name}: not tested, because it cannot run: {problem}")
-                continue
-            checks, failures = selftest(name, rows)
-            results[name] = {"available": True, "checks": checks, "failures": failures}
-            lines.append(f"{name}: {checks - len(failures)} of {checks} checks agree with numpy")
-            lines += [f"  differs: {failure}" for failure in failures]
-    passed = not any(result.get("failures") for result in results.values())
-    print_result({"passed": passed, "backends": results} if as_json else "\n".join(lines))
-    raise typer.Exit(0 if passed else 1)
 
 
 COMMANDS: list[Any] = [

@@ -38,7 +38,7 @@ def batch(
     workers: options.Workers = None,
     gpus: options.Gpus = False,
     scheduler: options.Scheduler = None,
-    backend: options.Backend = None,
+    backend: options.BackendOption = None,
     as_json: options.Json = False,
     **method_options: Any,
 ) -> None:

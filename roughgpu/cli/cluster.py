@@ -25,7 +25,7 @@ def cluster(
     show: Show = 20,
     output: Annotated[str | None, option("FILE", "Write each row's cluster as .csv.")] = None,
 ) -> None:
-    """Divide the rows into described clusters. The last column is no decision unless named so."""
+    """Divide the rows into described clusters. By default, the last column is an attribute."""
     with analysis.running() as present:
         if output is not None and clusters is None:
             raise InputError("--output writes clusters. Say how many with --clusters.")

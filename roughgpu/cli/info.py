@@ -8,7 +8,7 @@ from roughgpu.backends import dispatch
 from roughgpu.backends.config import Config, get_config
 from roughgpu.backends.gpu import health
 from roughgpu.cli.analysis import Analysis
-from roughgpu.cli.options import TABLE, Backend, Json, TableArguments
+from roughgpu.cli.options import TABLE, BackendOption, Json, TableArguments
 from roughgpu.cli.running import print_result, working
 from roughgpu.formatting import escape, format_size, format_table, pluralize, wrap
 from roughgpu.tables.description import column_cells, table_facts
@@ -20,7 +20,7 @@ MAX_BINS_SHOWN = 12
 def info(
     reading: TableArguments,
     path: Annotated[str | None, TABLE] = None,
-    backend: Backend = None,
+    backend: BackendOption = None,
     as_json: Json = False,
 ) -> None:
     """Show the backends and devices, and how each column of a table is read, and why."""
@@ -95,18 +95,16 @@ def _table_lines(facts: dict[str, Any]) -> list[str]:
     rows = pluralize(facts["rows"], "row")
     if facts["total_weight"] != facts["rows"]:
         rows += f" that count as {facts['total_weight']:,}"
-    lines = [
-        f"{rows}, {pluralize(len(facts['attributes']), 'attribute')}, {format_size(facts['bytes'])}"
-    ]
+    attributes = pluralize(len(facts["attributes"]), "attribute")
+    lines = [f"{rows}, {attributes}, {format_size(facts['bytes'])}"]
     if facts["decision"] is None:
         lines.append("No decision")
     else:
         classes = facts["classes"]
         listed = ", ".join(map(escape, classes[:MAX_CLASSES_SHOWN]))
         more = ", ..." if len(classes) > MAX_CLASSES_SHOWN else ""
-        lines.append(
-            f"Decision {facts['decision']!r}, {pluralize(len(classes), 'class')}: {listed}{more}"
-        )
+        count = pluralize(len(classes), "class")
+        lines.append(f"Decision {facts['decision']!r}, {count}: {listed}{more}")
     lines += format_table(column_cells(facts), "<<<>><")
     for column in facts["columns"]:
         if bins := column.get("bins"):

@@ -40,7 +40,7 @@ TABLE = typer.Argument(
     "or not; - for standard input; uci:73 or uci:mushroom; or example:digits.",
 )
 Table = Annotated[str, TABLE]
-Backend = Annotated[str | None, option("NAME", "auto, numpy, cpu or cuda.")]
+BackendOption = Annotated[str | None, option("NAME", "auto, numpy, cpu or cuda.")]
 Json = Annotated[bool, flag("--json", "Print one JSON object and nothing else.")]
 Show = Annotated[int, option("N", "How many to print.", min=0)]
 Seed = Annotated[int, option("N", "The seed of whatever is drawn at random.")]
@@ -162,9 +162,8 @@ def with_groups_spread(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def spread(**options: Any) -> None:
         for name, group in groups.items():
-            options[name] = group(
-                **{field.name: options.pop(field.name) for field in fields(group)}
-            )
+            values = {field.name: options.pop(field.name) for field in fields(group)}
+            options[name] = group(**values)
         command(**options)
 
     keywords = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in parameters]

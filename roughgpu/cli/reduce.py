@@ -15,17 +15,13 @@ from roughgpu.reducts.methods import DEFAULT_METHOD, METHODS
 
 QUICK_RULES = 30_000
 """A report has the rules over the reduct, if that has at most this many blocks."""
+OUTPUT_HELP = "Write the kept columns and the decision as .csv, .parquet, .arff or .xlsx."
 
 
 def reduce(
     analysis: Analysis,
     method: Annotated[Word, option("NAME", f"One of {', '.join(METHODS)}.")] = DEFAULT_METHOD,
-    output: Annotated[
-        str | None,
-        option(
-            "FILE", "Write the kept columns and the decision as .csv, .parquet, .arff or .xlsx."
-        ),
-    ] = None,
+    output: Annotated[str | None, option("FILE", OUTPUT_HELP)] = None,
     workers: Workers = None,
     gpus: Gpus = False,
     scheduler: Scheduler = None,

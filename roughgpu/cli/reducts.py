@@ -66,9 +66,8 @@ def reducts(
             raise InputError("--time-limit is for --shortest. Give both, or use --limit.")
         table = analysis.read()
         if core:
-            result: Result = CoreResult(
-                *core_and_backend(table, preserve), table.decision, preserve
-            )
+            names, backend = core_and_backend(table, preserve)
+            result: Result = CoreResult(names, backend, table.decision, preserve)
         elif shortest:
             result = rg.shortest_reduct(table, preserve=preserve, time_limit=time_limit)
         elif function:

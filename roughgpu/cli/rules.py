@@ -76,10 +76,8 @@ def rules(
             min_count=min_count,
             max_length=max_length,
         ).sort(sort)
-        for path, write in (
-            (saved, result.save),
-            (exported, partial(result.export, table=sql_table)),
-        ):
+        export_to = partial(result.export, table=sql_table)
+        for path, write in (saved, result.save), (exported, export_to):
             if path:
                 write(path)
                 print_notes([f"Wrote {pluralize(len(result), 'rule')} to {path}."])
@@ -105,9 +103,10 @@ def predict(
         loaded, layout = rg.load_rules(rules), {name: getattr(reading, name) for name in OPTIONS}
         if explain is not None:
             result = loaded.explain(table, explain, **layout)
-            return print_result(result.to_dict() if as_json else str(result))
+            print_result(result.to_dict() if as_json else str(result))
+            return
         rows = loaded.schema.transform(table, **layout)
-        winners, ways, _ = votes(loaded.schema, loaded.rules, rows, with_shares=False)
+        winners, ways, _ = votes(loaded.schema, loaded.rules, rows)
         counts = dict(zip(WAYS, np.bincount(ways, minlength=len(WAYS)).tolist(), strict=True))
         summary = ", ".join(f"{count:,} by {way}" for way, count in counts.items() if count)
         print_notes([*rows.notes, f"Predicted {pluralize(rows.n_rows, 'row')}: {summary}."])
@@ -121,7 +120,6 @@ def predict(
         print_result({"predictions": predictions, "by": by, "counts": counts})
     elif not path:
         _print_predictions(columns)
-    return None
 
 
 def _print_predictions(columns: Mapping[str, Any]) -> None:
@@ -129,14 +127,14 @@ def _print_predictions(columns: Mapping[str, Any]) -> None:
     from roughgpu.writers.delimited import write_columns
 
     if is_printing_to_file():
-        return print_notes(write_columns(sys.stdout.buffer, columns))
+        print_notes(write_columns(sys.stdout.buffer, columns))
+        return
     classes, winners = columns["prediction"]
     labels = [escape_controls(str(label)) for label in classes]
     if labels != list(map(str, classes)):
         print_notes(["Control characters are spelled out. --json and --output keep them."])
     printable = {**columns, "prediction": (labels, winners)}
     write_columns(sys.stdout.buffer, printable, for_spreadsheet=False)
-    return None
 
 
 def _chosen(table: rg.DecisionTable, attributes: list[str] | None, reduct: bool) -> Any:

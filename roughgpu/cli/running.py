@@ -1,6 +1,8 @@
 """What every command does around its work. Results go to standard output, the rest to error."""
 
 import json
+import sys
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,9 +13,12 @@ import typer
 import roughgpu as rg
 from roughgpu.backends import dispatch
 from roughgpu.cli.streams import print_notes
-from roughgpu.cli.terminal import showing_progress
 from roughgpu.distributed.dask_cluster import backend_for
 from roughgpu.formatting import escape_controls
+from roughgpu.utils import progress
+
+QUIET_SECONDS = 0.3
+"""Work that ends sooner shows no progress bar."""
 
 
 @contextmanager
@@ -24,7 +29,7 @@ def working(backend: str | None, gpus: bool = False, is_local: bool = True) -> I
     """
     try:
         backend = backend_for(gpus, backend)
-        with rg.config_context(backend=backend), showing_progress(), warnings.catch_warnings():
+        with rg.config_context(backend=backend), _showing_progress(), warnings.catch_warnings():
             warnings.simplefilter("default", rg.SlowWarning)
             warnings.showwarning = lambda message, *_, **__: print_notes([str(message)])
             if is_local:
@@ -43,3 +48,37 @@ def print_result(result: str | dict[str, Any]) -> None:
         print(escape_controls(result))
     else:
         print(json.dumps(result, indent=2, allow_nan=False))
+
+
+@contextmanager
+def _showing_progress() -> Iterator[None]:
+    """Show what the work reports, if standard error is a terminal and the work takes a while."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    display = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+    display.add_task("Starting", total=None)
+    (task,) = display.tasks
+
+    def listen(doing: str, done: int, total: int | None) -> None:
+        task.description, task.completed, task.total = escape_controls(doing), done, total
+
+    timer = threading.Timer(QUIET_SECONDS, display.start)
+    timer.start()
+    try:
+        with progress.listening(listen):
+            yield
+    finally:
+        timer.cancel()
+        timer.join()
+        display.stop()

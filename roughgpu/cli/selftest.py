@@ -1,13 +1,17 @@
-"""Checks a backend against ``numpy`` on generated tables."""
+"""The ``selftest`` command, which checks each backend against ``numpy`` on generated tables."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Annotated, Any
+
+import typer
 
 from roughgpu.backends import dispatch
-from roughgpu.backends.config import config_context, get_config
+from roughgpu.backends.config import BACKENDS, config_context, get_config
 from roughgpu.backends.gpu import health
+from roughgpu.cli.options import Json, option
+from roughgpu.cli.running import print_result, working
 from roughgpu.reducts.api import reduce
 from roughgpu.reducts.enumeration.api import all_reducts
 from roughgpu.rules.api import induce_rules
@@ -17,18 +21,39 @@ from roughgpu_kernels.comparing import Shape, disagreements, primitive_answers
 from roughgpu_kernels.table import to_host
 
 
-class SelftestResult(NamedTuple):
-    checks: int
-    failures: list[str]
+def selftest(
+    rows: Annotated[
+        int, option("N", "The rows of the largest tables.", min=1, max=10**8)
+    ] = 300_000,
+    backend: Annotated[str | None, option("NAME", "Test only this one, which must run.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Check every available backend against numpy on generated tables."""
+    results: dict[str, Any] = {}
+    lines = []
+    with working(backend, is_local=False):
+        only = get_config().backend if backend else "auto"
+        for name in BACKENDS[1:] if only == "auto" else [only]:
+            if only == "auto" and (problem := _why_untestable(name)):
+                results[name] = {"available": False, "reason": problem}
+                lines.append(f"{name}: not tested, because it cannot run: {problem}")
+                continue
+            checks, failures = _compare(name, rows)
+            results[name] = {"available": True, "checks": checks, "failures": failures}
+            lines.append(f"{name}: {checks - len(failures)} of {checks} checks agree with numpy")
+            lines += [f"  differs: {failure}" for failure in failures]
+    passed = not any(result.get("failures") for result in results.values())
+    print_result({"passed": passed, "backends": results} if as_json else "\n".join(lines))
+    raise typer.Exit(0 if passed else 1)
 
 
-def selftest(backend: str, max_rows: int) -> SelftestResult:
-    """Compare every primitive and method, on tables of up to ``max_rows`` rows.
+def _compare(backend: str, max_rows: int) -> tuple[int, list[str]]:
+    """The number of checks on tables of up to ``max_rows`` rows, and those that fail.
 
     For ``cuda`` it begins with the check of first use, and its outcome replaces that check's.
     """
     if backend == "cuda" and (failures := health.recheck()):
-        return SelftestResult(len(failures), failures)
+        return len(failures), failures
     dispatch.require(backend)
     checks, failures = 0, []
     shapes = _shapes(max_rows)
@@ -39,10 +64,10 @@ def selftest(backend: str, max_rows: int) -> SelftestResult:
         failures += disagreements(answers, expected, shape)
     if backend == "cuda" and failures:
         health.distrust(failures)
-    return SelftestResult(checks, failures)
+    return checks, failures
 
 
-def why_untestable(backend: str) -> str | None:
+def _why_untestable(backend: str) -> str | None:
     """What keeps a backend from being tested. Having failed an earlier check does not."""
     if backend != "cuda":
         return dispatch.why_unavailable(backend)

@@ -203,6 +203,7 @@ def _summaries(
     classes, weights, clusters = table.encoded.host_classes(), row_weights(table), []
     for rows, description in zip(cluster_rows, descriptions, strict=True):
         counts = np.bincount(classes[rows], None if weights is None else weights[rows])
-        majority = (table.classes[counts.argmax()], int(counts.max())) if table.classes else None
-        clusters.append(Cluster(int(counts.sum()), description, *(majority or (None, None))))
+        majority = table.classes[counts.argmax()] if table.classes else None
+        in_majority = int(counts.max()) if table.classes else None
+        clusters.append(Cluster(int(counts.sum()), description, majority, in_majority))
     return clusters

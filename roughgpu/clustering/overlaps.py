@@ -57,12 +57,16 @@ class SoftSets:
         for a, codes in self._codes.items():
             is_few = len(codes) <= FEW_VALUES
             pieces = [next(by_bits) if is_few else NO_INTERSECTIONS]
-            n_intersections = 0
-            for intersections in self._by_codes(
-                a, many if is_few else [b for b in self._codes if b != a]
-            ):
+            others, n_intersections = many if is_few else [b for b in self._codes if b != a], 0
+            for intersections in self._by_codes(a, others):
                 pieces.append(intersections)
-                _check_count(n_intersections := n_intersections + len(intersections[0]))
+                n_intersections += len(intersections[0])
+                if n_intersections > limits.MAX_OVERLAPS:
+                    raise InputError(
+                        "The values of one attribute overlap those of the others in over "
+                        f"{limits.MAX_OVERLAPS:,} ways, which is the limit. Bin or ignore the "
+                        "attributes with most values, which roughgpu info shows."
+                    )
             x, b, shared, sizes = map(np.concatenate, zip(*pieces, strict=True))
             other = attributes.searchsorted(b) - (b > a)
             yield Overlaps(a, codes, len(attributes) - 1, x, other, shared, sizes)
@@ -81,9 +85,8 @@ class SoftSets:
             in_band = np.arange(band[0], band[-1], dtype=np.uint32)
             items = np.arange(len(columns) + band[0], dtype=np.uint32) % len(columns)
             starts = band[1:].repeat(np.diff(band))
-            itemsets = CandidateItemsets(
-                in_band[:, None], starts, np.full(len(in_band), len(items)), items
-            )
+            stops = np.full(len(in_band), len(items))
+            itemsets = CandidateItemsets(in_band[:, None], starts, stops, items)
             owners, places = itemsets.listed()
             matrix = np.zeros((len(in_band), len(columns)), COUNT)
             matrix[owners, items[places]] = count(itemsets)
@@ -127,12 +130,3 @@ def soft_sets_room(table: EncodedTable, total_weight: int) -> int:
     """The room for the bits of values. Within a cluster, any attribute may have few values."""
     n_items = sum(min(n, FEW_VALUES) for n in table.sizes)
     return memory_bounds.item_bits(table, total_weight, n_items)
-
-
-def _check_count(count: int) -> None:
-    if count > limits.MAX_OVERLAPS:
-        raise InputError(
-            f"The values of one attribute overlap those of the others in over "
-            f"{limits.MAX_OVERLAPS:,} ways, which is the limit. Bin or ignore the attributes with "
-            "most values, which roughgpu info shows."
-        )

@@ -5,7 +5,7 @@ is the Ys inside X, and the upper one is those that meet it. X's *accuracy* is l
 its *roughness* is 1 − accuracy.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,12 +32,11 @@ class AttributeScore(NamedTuple):
 def mar(overlaps: Overlaps) -> AttributeScore:
     """Maximum attribute relative: the best value's supports of 1, and the sum of its others."""
     _, codes, _, x, _, shared, sizes = overlaps
-    maxsup = np.bincount(x[shared == sizes], minlength=len(codes))
-    counts = (shared < sizes) & (maxsup[x] == maxsup.max())
-    minsup = Sums(x[counts], shared[counts], sizes[counts], len(codes))
-    return AttributeScore(
-        int(maxsup.max()), minsup, 1, (int(maxsup.max()), float(minsup.falling[0]))
-    )
+    n_inside = np.bincount(x[shared == sizes], minlength=len(codes))
+    maxsup = int(n_inside.max())
+    is_counted = (shared < sizes) & (n_inside[x] == maxsup)
+    minsup = Sums(x[is_counted], shared[is_counted], sizes[is_counted], len(codes))
+    return AttributeScore(maxsup, minsup, 1, (maxsup, float(minsup.falling[0])))
 
 
 def mmr(overlaps: Overlaps) -> AttributeScore:
@@ -62,12 +61,7 @@ def mda(overlaps: Overlaps) -> AttributeScore:
     return AttributeScore(0, dependency, overlaps.n_others, dependency.falling)
 
 
-METHODS: dict[str, Callable[[Overlaps], AttributeScore]] = {
-    "mar": mar,
-    "mmr": mmr,
-    "tr": tr,
-    "mda": mda,
-}
+METHODS = {"mar": mar, "mmr": mmr, "tr": tr, "mda": mda}
 
 
 class BestAttribute:
@@ -110,8 +104,5 @@ def _approximations(overlaps: Overlaps) -> tuple[HostArray, HostArray, HostArray
     pairs = x * n_others + other
     lower, upper = (np.bincount(pairs, terms) for terms in (sizes * (shared == sizes), sizes))
     nonempty = np.flatnonzero(lower)
-    return (
-        *np.divmod(nonempty, n_others),
-        lower[nonempty].astype(COUNT),
-        upper[nonempty].astype(COUNT),
-    )
+    x, other = np.divmod(nonempty, n_others)
+    return x, other, lower[nonempty].astype(COUNT), upper[nonempty].astype(COUNT)

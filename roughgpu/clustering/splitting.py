@@ -14,7 +14,7 @@ from roughgpu_kernels.interface import Backend, RowOverrides
 from roughgpu_kernels.table import COUNT, ROW, WEIGHT, EncodedTable, HostArray
 
 THINNEST = 4
-"""A cluster with less than one row in this many gets a table of its own."""
+"""A cluster with less than one row in this many is collapsed into a separate table."""
 
 
 class Split(NamedTuple):

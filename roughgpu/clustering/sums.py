@@ -17,8 +17,8 @@ class Sums:
     def __init__(
         self, groups: HostArray, numerators: HostArray, denominators: HostArray, n_groups: int
     ) -> None:
-        counts = numerators > 0
-        self._terms = groups[counts], numerators[counts], denominators[counts]
+        nonzero = numerators > 0
+        self._terms = groups[nonzero], numerators[nonzero], denominators[nonzero]
         self.values = np.bincount(self._terms[0], np.divide(*self._terms[1:]), n_groups) * 1.0
         self.falling = np.sort(self.values)[::-1]
 
@@ -49,9 +49,8 @@ class Sums:
     def _exact(self, threshold: float) -> dict[int, Fraction]:
         wanted = self._may_reach(threshold)[self._terms[0]]
         numerators: Counter[tuple[int, int]] = Counter()
-        for group, part, whole in zip(
-            *(terms[wanted].tolist() for terms in self._terms), strict=True
-        ):
+        terms = (array[wanted].tolist() for array in self._terms)
+        for group, part, whole in zip(*terms, strict=True):
             numerators[group, whole] += part
         sums: dict[int, Fraction] = defaultdict(Fraction)
         for (group, whole), part in numerators.items():

@@ -68,11 +68,8 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         """New rows, whose columns have the names that they had in ``fit``."""
         if tuple(array_source(X, None).names) == self._names:
             return X
-        frame = (
-            pd.DataFrame.from_arrow(X)
-            if is_frame(X) and not hasattr(X, "iloc")
-            else pd.DataFrame(X)
-        )
+        is_arrow = is_frame(X) and not hasattr(X, "iloc")
+        frame = pd.DataFrame.from_arrow(X) if is_arrow else pd.DataFrame(X)
         return frame.set_axis(self._names, axis=1)
 
 

@@ -250,12 +250,7 @@ class RankSelector(_Selector):
         with config_context(backend=self.backend):
             table = self._table(X, y, weights, self.identifiers)
             count = how_many(table, self.n_attributes)
-            self.ranking_ = rank_attributes(
-                table,
-                self.method,
-                neighbours=self.neighbours,
-                sample=self.sample,
-                rng=self.random_state,
-            )
+            options: Any = {"neighbours": self.neighbours, "sample": self.sample}
+            self.ranking_ = rank_attributes(table, self.method, rng=self.random_state, **options)
         self.scores_ = self.ranking_.reindex(self._names).to_numpy()
         return self._keep({*self.ranking_.index[:count]})

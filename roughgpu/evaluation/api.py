@@ -117,18 +117,13 @@ def evaluate(
             notes.append(
                 "Fidelity compares every two rows. To measure it, pass fidelity=True (--fidelity)."
             )
-        selections = {
-            label: Selection(
-                attributes,
-                tuple(selected for selected, _ in kept[label]),
-                sum(seconds for _, seconds in kept[label]) / n_folds,
-                {name: _score(tallies[label, name]) for name in classifiers},
-                measure_fidelity(table, attributes)
-                if is_measured and label != EVERYTHING
-                else None,
-            )
-            for label, attributes in of_all_rows.items()
-        }
+        selections = {}
+        for label, in_table in of_all_rows.items():
+            by_fold, times = zip(*kept[label], strict=True)
+            scores = {name: _score(tallies[label, name]) for name in classifiers}
+            is_compared = is_measured and label != EVERYTHING
+            figures = measure_fidelity(table, in_table) if is_compared else None
+            selections[label] = Selection(in_table, by_fold, sum(times) / n_folds, scores, figures)
     return Evaluation(
         selections, decision, table.total_weight, n_folds, tuple(notes), parts.splits_rows
     )

@@ -31,10 +31,8 @@ def predictions(classifier: str, fold: Fold, attributes: Sequence[int], seed: in
     if classifier == "rules":
         return fold.classes[_by_rules(fold, attributes)]
     sizes = [table.encoded.sizes[a] for a in attributes]
-    training, test = (
-        table.encoded.codes[attributes, : table.n_rows].T,
-        fold.test_codes[attributes].T,
-    )
+    training = table.encoded.codes[attributes, : table.n_rows].T
+    test = fold.test_codes[attributes].T
     if classifier == "forest":  # each of up to two nodes a row holds a count for every class
         size = TREES * 2 * table.n_rows * len(fold.classes)
         limits.check("nodes times classes in a forest", size, limits.MAX_FOREST, "Use the tree.")
@@ -63,4 +61,4 @@ def _by_rules(fold: Fold, attributes: list[int]) -> HostArray:
         if name in rules.schema.domains
     }
     rows = NewRows(len(fold.test_classes), columns, ())
-    return votes(rules.schema, rules.rules, rows, with_shares=False).winners
+    return votes(rules.schema, rules.rules, rows).winners

@@ -14,11 +14,7 @@ from roughgpu.evaluation.rebinning import Rebinner
 from roughgpu.formatting import format_names, pluralize
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import row_weights
-from roughgpu_kernels.table import (
-    COUNT,
-    HostArray,
-    to_host,
-)
+from roughgpu_kernels.table import COUNT, HostArray, to_host
 
 WHOLE = "Each row was tested with its whole weight, by a fold that had not seen it."
 COUNTS = "If the weights count separate observations, pass split_weights=True (--split-weights)."
@@ -88,10 +84,8 @@ class Folds:
     def _fold(self, weights: HostArray, tested: HostArray, columns: Mapping[str, Encoded]) -> Fold:
         """The attributes keep all their codes, so that those of the test rows have a meaning."""
         table, training, test = self._table, np.flatnonzero(weights), np.flatnonzero(tested)
-        row_counts = None if table.encoded.weights is None else weights
-        encoded, domains = take_rows(
-            columns, table.decision, row_counts, training, [table.decision]
-        )
+        decision, row_counts = table.decision, None if table.encoded.weights is None else weights
+        encoded, domains = take_rows(columns, decision, row_counts, training, [decision])
         encoder = replace(table.encoder, domains=domains)
         part = DecisionTable(encoder, encoded, int(weights.sum()), table.columns, (), len(training))
         test_codes = take_rows(columns, table.decision, None, test)[0].codes[:, : len(test)]

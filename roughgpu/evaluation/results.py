@@ -367,8 +367,7 @@ class Evaluation(PlottedResult):
         pairs = zip(plots.tick_labels(self.selections), selections, strict=True)
         labels = [f"{label} ({selection.n_attributes:.1f})" for label, selection in pairs]
         ax.set_yticks(places, labels, **plots.PLAIN)
-        ax.set(
-            xlabel="accuracy, %", ylabel="selection (attributes)", ylim=(len(places) - 0.5, -0.5)
-        )
+        ax.set(xlabel="accuracy, %", ylabel="selection (attributes)")
+        ax.set_ylim(len(places) - 0.5, -0.5)
         if classifiers:
             ax.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))

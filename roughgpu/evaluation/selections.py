@@ -17,7 +17,7 @@ EVERYTHING = "all attributes"
 
 
 @dataclass(frozen=True)
-class Selector:
+class SelectionMethod:
     method: Any
     """A method of ``reduce`` or of ``rank_attributes``, or ``EVERYTHING``."""
     options: Mapping[str, Any]
@@ -41,14 +41,14 @@ def how_many(table: DecisionTable, n_attributes: Any) -> int:
     return check_integer("n_attributes", n_attributes, 1, limits.MAX_ATTRIBUTES)
 
 
-def selectors(methods: Any, options: Mapping[str, Any]) -> dict[str, Selector]:
+def selectors(methods: Any, options: Mapping[str, Any]) -> dict[str, SelectionMethod]:
     """The selectors by their labels. Each of ``options`` goes to the methods that take it."""
     rankers = {name: ("n_attributes", *keys) for name, keys in ranking.OPTIONS.items()}
     keys_of, options = options_by_method() | rankers, _reusable(options)
     if not isinstance(methods, Mapping):
         methods = methods if isinstance(methods, list | tuple) else [methods]
         methods = {str(method): {"method": method} for method in methods}
-    by_label, unused = {EVERYTHING: Selector(EVERYTHING, {})}, set(options)
+    by_label, unused = {EVERYTHING: SelectionMethod(EVERYTHING, {})}, set(options)
     for label, entry in methods.items():
         if not isinstance(entry, Mapping) or label == EVERYTHING:
             raise InputError(
@@ -67,7 +67,7 @@ def selectors(methods: Any, options: Mapping[str, Any]) -> dict[str, Selector]:
                 "A reduct in keep has seen the test rows. If it was found on other rows, pass "
                 "keep=reduct.attributes."
             )
-        by_label[str(label)] = Selector(method, shared | entry)
+        by_label[str(label)] = SelectionMethod(method, shared | entry)
         unused -= shared.keys()
     if unused:
         owner = owner_of(min(unused), keys_of)

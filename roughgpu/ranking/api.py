@@ -1,6 +1,7 @@
 """``rank_attributes``: checks its arguments, scores each attribute, and sorts the scores."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -114,7 +115,7 @@ def rank_attributes(
         job, room = _by_relieff(table, neighbours, sample, rng), relieff_room(table.encoded)
         passes = min(sample or table.n_rows, table.n_rows) // 5 + 1
     else:
-        job = _by_measure(MEASURES[method])
+        job = partial(_by_measure, method)
     ranks, used = dispatch.run(job, table.encoded, get_config(backend=backend), passes, room=room)
 
     order = sorted(range(len(ranks)), key=lambda a: ranks[a].key, reverse=True)
@@ -137,9 +138,7 @@ def _by_association(
 
     def rank(name: str, contingency: measures.Contingency) -> Rank:
         domain = table.domains[name]
-        best = measures.best_rule(
-            contingency, len(domain.values) - domain.has_missing, min_rows, confidence
-        )
+        best = measures.best_rule(contingency, domain.n_known, min_rows, confidence)
         if best is None:
             return Rank((), np.nan)
         rule = (
@@ -155,17 +154,11 @@ def _by_association(
     return lambda loaded: list(map(rank, table.attributes, measures.contingencies(loaded)))
 
 
-def _by_measure(
-    measure: Callable[[measures.Contingency], measures.MeasureScore],
-) -> Callable[[Backend], Sequence[Rank]]:
-    def job(loaded: Backend) -> list[Rank]:
-        tied: dict[Any, float] = {}  # scores that are equal but for rounding get one value
-        scores = map(measure, measures.contingencies(loaded))
-        return [
-            Rank((score,), score) for score in (tied.setdefault(s.exact, s.value) for s in scores)
-        ]
-
-    return job
+def _by_measure(method: str, loaded: Backend) -> Sequence[Rank]:
+    tied: dict[Any, float] = {}  # scores that are equal but for rounding get one value
+    scores = map(MEASURES[method], measures.contingencies(loaded))
+    values = (tied.setdefault(score.exact, score.value) for score in scores)
+    return [Rank((value,), value) for value in values]
 
 
 def _by_relieff(

@@ -116,11 +116,8 @@ def best_rule(
     """The rule of most leverage, and then confidence, whose value's code is below ``n_items``."""
     n, both = table.n_rows, table.counts
     of_class, of_value = table.by_class[table.classes], table.by_value[table.values]
-    rules = np.flatnonzero(
-        (table.values < n_items)
-        & (both >= min_count)
-        & reaches_fraction(both, of_class, confidence)
-    )
+    is_strong = (both >= min_count) & reaches_fraction(both, of_class, confidence)
+    rules = np.flatnonzero(is_strong & (table.values < n_items))
     if not len(rules):
         return None
     leverage = both * n - of_class * of_value

@@ -29,10 +29,8 @@ def relieff(backend: Backend, k: int, drawn: HostArray | None) -> HostArray:
 
     offered = min(OFFERED_ROWS, len(rows) // 10 + 1)
     advice = f"For an estimate from a seeded sample, pass sample={offered} (--sample {offered})."
-    sums, forecast = (
-        np.zeros((2, len(backend.sizes)), COUNT),
-        Forecast("ReliefF", len(rows), advice),
-    )
+    sums = np.zeros((2, len(backend.sizes)), COUNT)
+    forecast = Forecast("ReliefF", len(rows), advice)
     step = min(_max_queries(backend), max(BATCH_PAIRS // backend.n_rows, 32))
     for start in range(0, len(rows), step):
         forecast.report(start)

@@ -18,21 +18,13 @@ from roughgpu.reducts.core import core_of
 from roughgpu.reducts.criteria import Criterion, Pair, Preserve, check_preserve
 from roughgpu.reducts.discernibility import clauses_passes, clauses_room, minimal_clauses
 from roughgpu.reducts.enumeration.results import DiscernibilityFunction, Verdict
-from roughgpu.reducts.methods import (
-    DEFAULT_METHOD,
-    METHODS,
-    MethodName,
-    all_options,
-    options_by_method,
-)
+from roughgpu.reducts.methods import DEFAULT_METHOD, METHODS, MethodName, checked_options
 from roughgpu.reducts.notes import notes
-from roughgpu.reducts.proof import cited, prove
-from roughgpu.reducts.results import Reduct, Step
+from roughgpu.reducts.results import Reduct, Step, named_witness
 from roughgpu.reducts.search import Search, SearchResult
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_has_decision, check_table, chosen_attributes, names_at
-from roughgpu.utils.choices import check_options, without_none
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.interface import Backend, Counts
 
@@ -109,22 +101,21 @@ def reduce(
     """
     config = get_config(backend=backend)
     decision = check_has_decision(table, "reduce", allow_shards=True)
-    values = _option_values(table, method, {"tolerance": tolerance, "keep": keep, **options})
+    values = checked_options(table, method, {"tolerance": tolerance, "keep": keep, **options})
     entry, criterion = METHODS[method], _criterion(method, preserve)
     check_table(table, f"The {method} method", allow_shards=entry.interface is Counts)
     kept = values.get("keep", set())
 
-    def job(loaded: Counts) -> tuple[SearchResult, dict[int, Pair] | None, list[int], bool]:
+    def job(loaded: Counts) -> tuple[SearchResult, dict[int, Pair] | None, tuple[str, ...]]:
         search = Search(Criterion(loaded, criterion))
         outcome = entry.search(search, **values)
-        proof = prove(search, outcome, kept)
-        return outcome, proof, search.class_sizes, bool(search.attribute_rates)
+        proof = search.prove(outcome, kept)
+        unneeded = [] if proof is None else list(names_at(table, kept - proof.keys()))
+        return outcome, proof, tuple(notes(table, search, outcome, unneeded))
 
     passes, room = entry.passes(table.encoded, values), entry.room(table.encoded)
-    findings, backend_used = run_on_counts(job, table.encoded, config, passes, room=room)
-    outcome, proof, class_sizes, varies = findings
-    unneeded = [] if proof is None else [table.attributes[a] for a in sorted(kept - proof.keys())]
-    before, after = outcome.before, outcome.after
+    (outcome, proof, remarks), used = run_on_counts(job, table.encoded, config, passes, room=room)
+    before, after, pairs = outcome.before, outcome.after, (proof or {}).items()
     attributes = tuple(table.attributes[a] for a in outcome.attributes)
     return Reduct(
         attributes=attributes,
@@ -135,7 +126,7 @@ def reduce(
         total_weight=table.total_weight,
         method=method,
         preserve=criterion,
-        backend=backend_used,
+        backend=used,
         tolerance=float(values["tolerance"]) if "tolerance" in values else None,
         lam=None if outcome.lam is None else float(outcome.lam),
         case=values.get("case"),
@@ -147,23 +138,13 @@ def reduce(
         errors=after.errors,
         errors_before=before.errors,
         alone=after.alone / table.total_weight,
-        proof={table.attributes[a]: cited(table, a, rows) for a, rows in (proof or {}).items()},
+        proof={table.attributes[a]: named_witness(table, a, rows) for a, rows in pairs},
         steps=tuple(
             Step(None if a is None else table.attributes[a], action, *map(float, rates))
             for a, action, *rates in outcome.moves
         ),
-        notes=tuple(notes(table, outcome, class_sizes, unneeded, varies)),
+        notes=remarks,
     )
-
-
-def _option_values(table: DecisionTable, method: str, options: dict[str, Any]) -> dict[str, Any]:
-    """The checked value of each option of a method. An option of another method is an error."""
-    values = {key: option.value(table, options.get(key)) for key, option in all_options().items()}
-    # No tolerance, and no names to keep, suit every method.
-    unset = {name for name in ("tolerance", "keep") if not values[name]}
-    asked = [name for name in without_none(options) if name not in unset]
-    check_options("method", method, asked, options_by_method())
-    return {option.name: values[option.name] for option in METHODS[method].options}
 
 
 def _criterion(method: str, preserve: str | None) -> str:
@@ -270,7 +251,7 @@ def is_reduct(
         if len(rows):
             pair = criterion.with_unlike_classes(tuple(rows[0].tolist()))
             differing = np.flatnonzero(differences[:, 0]).tolist()
-            witness = cited(table, differing[0], pair)
+            witness = named_witness(table, differing[0], pair)
             return Verdict(names, witness.rows, witness.classes, names_at(table, differing))
         needed = WitnessSearch(criterion).needed(chosen[::-1])
         spare = [a for a in chosen if a not in needed]

@@ -57,7 +57,7 @@ class Clauses:
 def _levels(sets: HostArray) -> Iterator[HostArray]:
     """The sets, what their groups have in common, and so on, as ``mark_supersets`` takes them."""
     for _ in range(3):
-        level = np.full((sets.shape[1], len(sets) + hitting_sets.GROUP), ~hitting_sets.ZERO)
+        level = np.full((sets.shape[1], len(sets) + hitting_sets.GROUP), ~np.uint64(0))
         level[:, : len(sets)] = sets.T
         yield level
         sets = np.bitwise_and.reduceat(sets, np.arange(0, len(sets), hitting_sets.GROUP))

@@ -44,7 +44,11 @@ def minimal_clauses(criterion: Criterion[Backend]) -> HostArray:
             )
             if 4 * sum(map(len, waiting)) >= len(clauses) or earlier == runs[-1]:
                 clauses.add(np.concatenate(waiting))
-                _check_count(len(clauses))
+                if len(clauses) > limits.MAX_CLAUSES:
+                    raise InputError(
+                        f"The discernibility function has more than {limits.MAX_CLAUSES:,} "
+                        f"clauses, which is the limit. {INSTEAD}"
+                    )
                 waiting = []
         del backend  # before the next view is collapsed
     return clauses.sets
@@ -62,11 +66,3 @@ def clauses_room(table: EncodedTable) -> int:
     n_pairs = min(table.n_rows**2, TILE_WORDS // bitsets.n_words(len(table.sizes)) + 1)
     tile = memory_bounds.discernibility_sets(table, n_pairs, FILTER_CLAUSES)
     return memory_bounds.copy(table, table.n_rows) + tile
-
-
-def _check_count(n_clauses: int) -> None:
-    if n_clauses > limits.MAX_CLAUSES:
-        raise InputError(
-            f"The discernibility function has more than {limits.MAX_CLAUSES:,} clauses, which is "
-            f"the limit. {INSTEAD}"
-        )

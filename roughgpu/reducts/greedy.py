@@ -106,9 +106,8 @@ def _pruned(
     needed = search.witnesses.needed(order, fixed=keep)
     moves += [Move(a, "deleted", *rates[a], moves[-1].score) for a in order if a not in needed]
 
-    kept = sorted({*needed, *keep})
-    before = search.criterion.totals
-    deleted = search.within_tolerance(kept, needed, before, tolerance)
-    moves += [Move(a, "deleted within tolerance", *rates[a], moves[-1].score) for a, _ in deleted]
-    after = deleted[-1][1] if deleted else search.backend.counts(kept)
-    return SearchResult(kept, before, after, moves, needed, len(deleted))
+    kept, before = sorted({*needed, *keep}), search.criterion.totals
+    outcome = SearchResult(kept, before, search.backend.counts(kept), moves, needed)
+    for a in search.apply_tolerance(outcome, tolerance):
+        moves.append(Move(a, "deleted within tolerance", *rates[a], moves[-1].score))
+    return outcome

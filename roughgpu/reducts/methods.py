@@ -16,6 +16,8 @@ from roughgpu.reducts import discernibility, greedy, resemblance, rrcb
 from roughgpu.reducts.criteria import PRESERVED, B_co
 from roughgpu.reducts.options import KEEP, TOLERANCE, Option
 from roughgpu.reducts.search import Search, SearchResult
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.utils.choices import check_options, without_none
 from roughgpu_kernels.interface import Backend, Counts
 from roughgpu_kernels.table import EncodedTable
 
@@ -93,3 +95,13 @@ def options_by_method() -> dict[str, tuple[str, ...]]:
         name: (*(option.name for option in method.options), "preserve")
         for name, method in METHODS.items()
     }
+
+
+def checked_options(table: DecisionTable, method: str, options: dict[str, Any]) -> dict[str, Any]:
+    """The checked value of each option of a method. An option of another method is an error."""
+    values = {key: option.value(table, options.get(key)) for key, option in all_options().items()}
+    # No tolerance, and no names to keep, suit every method.
+    unset = {name for name in ("tolerance", "keep") if not values[name]}
+    asked = [name for name in without_none(options) if name not in unset]
+    check_options("method", method, asked, options_by_method())
+    return {option.name: values[option.name] for option in METHODS[method].options}

@@ -3,26 +3,24 @@
 from collections.abc import Iterator
 
 from roughgpu.formatting import pluralize
-from roughgpu.reducts.search import SearchResult
+from roughgpu.reducts.search import Search, SearchResult
 from roughgpu.tables.decision_table import DecisionTable
+from roughgpu_kernels.interface import Counts
 
 MAX_CLASSES_NAMED = 5
 
 
 def notes(
-    table: DecisionTable,
-    outcome: SearchResult,
-    class_sizes: list[int],
-    unneeded: list[str],
-    varies: bool,
+    table: DecisionTable, search: Search[Counts], outcome: SearchResult, unneeded: list[str]
 ) -> Iterator[str]:
+    """The notes on a reduct. ``unneeded`` names the attributes that were kept only on request."""
     before, after = outcome.before, outcome.after
-    is_tolerated, has_lam = outcome.n_tolerated > 0, outcome.lam is not None
+    is_tolerated, has_lam = outcome.is_tolerated, outcome.lam is not None
     if len(table.classes) == 1:
         yield "Every row has the same class, so no attribute is needed to tell classes apart."
     elif not table.attributes:
         yield "The table has no condition attributes, so nothing tells its classes apart."
-    elif not (outcome.moves or varies):
+    elif not (outcome.moves or search.attribute_rates):
         yield "Every attribute is constant, so nothing tells the classes apart."
     elif not (outcome.attributes or is_tolerated):
         yield "No attribute improves the measure, even together with all the others."
@@ -32,10 +30,10 @@ def notes(
             "it. Lower the tolerance."
         )
 
-    outvoted = before.outvoted.tolist(), after.outvoted.tolist()
+    counts = search.class_sizes, before.outvoted.tolist(), after.outvoted.tolist()
     swallowed = [
         f"{name!r} ({lost:,} of {pluralize(size, 'row')})"
-        for name, size, had_lost, lost in zip(table.classes, class_sizes, *outvoted, strict=True)
+        for name, size, had_lost, lost in zip(table.classes, *counts, strict=True)
         if 2 * (lost - had_lost) > size - had_lost
     ]
     if swallowed and (is_tolerated or has_lam):

@@ -28,7 +28,7 @@ def resemblance(search: Search[Counts], tolerance: Fraction, keep: Collection[in
     exact = search.backend.counts(kept)
     # A reduct has the conflicts of all attributes, unless the criterion has relabelled the rows.
     before = exact if search.criterion.find_twin is None else search.criterion.totals
-    deleted = search.within_tolerance(kept, needed, before, tolerance)
-    moves += [move(a, "deleted within tolerance") for a, _ in deleted]
-    after = deleted[-1][1] if deleted else exact
-    return SearchResult(kept, before, after, moves, needed, len(deleted))
+    outcome = SearchResult(kept, before, exact, moves, needed)
+    for a in search.apply_tolerance(outcome, tolerance):
+        moves.append(move(a, "deleted within tolerance"))
+    return outcome

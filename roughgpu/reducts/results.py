@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughgpu.formatting import escape, format_fraction, json_value, pluralize
+from roughgpu.reducts.criteria import Pair
 from roughgpu.reducts.methods import METHODS
 from roughgpu.results import plots
 from roughgpu.results.base import PlottedResult, Result
 from roughgpu.results.sections import Section, note_sections
+from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.utils.pickles import public
 
 
@@ -70,6 +72,18 @@ class Witness(NamedTuple):
     rows: tuple[int, int]
     values: tuple[Any, Any]
     classes: tuple[Any, Any]
+
+
+def named_witness(table: DecisionTable, attribute: int, rows: Pair) -> Witness:
+    """The witness of an attribute, with the user's row numbers, values and classes."""
+    values = table.domains[table.attributes[attribute]].values
+    entry, decision = table.encoded.entry, len(table.attributes)
+    first, second = rows
+    return Witness(
+        rows if table.input_rows is None else tuple(table.input_rows[list(rows)].tolist()),
+        (values[entry(first, attribute)], values[entry(second, attribute)]),
+        (table.classes[entry(first, decision)], table.classes[entry(second, decision)]),
+    )
 
 
 class KeptAttributes(Result):
@@ -254,7 +268,7 @@ class Reduct(KeptAttributes, PlottedResult):
             ("dependency", *map(format_fraction, (self.dependency_before, self.dependency))),
             ("conflicting pairs of rows", f"{self.conflicts_before:,}", f"{self.conflicts:,}"),
             ("misclassified rows", f"{self.errors_before:,}", f"{self.errors:,}"),
-            ("share of rows alone in their block", "", format_fraction(self.alone)),
+            ("fraction of rows alone in their block", "", format_fraction(self.alone)),
         ]
         yield Section("", measures, "<>>")
         if self.proof:
@@ -263,9 +277,8 @@ class Reduct(KeptAttributes, PlottedResult):
                 for name, witness in self.proof.items()
             ]
             title = "Proof: for each attribute, two rows that no other kept attribute tells apart"
-            yield Section(
-                title, [("attribute", "rows (from 0)", "values", "classes"), *rows], "<<<<"
-            )
+            header = "attribute", "rows (from 0)", "values", "classes"
+            yield Section(title, [header, *rows], "<<<<")
         if self.steps:
             yield self._steps_section(max_rows, is_html)
         yield from note_sections(self.notes)

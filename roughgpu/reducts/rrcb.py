@@ -104,10 +104,7 @@ class _Measures:
         self._reduct = _mask(search.witnesses.needed(order))
         self._known: dict[int, tuple[Fraction, int]] = {}
         self._copy_bytes = COPY_BYTES + COPY_BYTES_PER_ROW * search.backend.n_rows
-        self._whole = self.backend = self._collapsed(search.backend, sorted(order), n_groups)
-
-    def restart(self) -> None:
-        self.backend = self._whole
+        self.whole = self.backend = self._collapsed(search.backend, sorted(order), n_groups)
 
     def known_inter(self, subset: int) -> Fraction | None:
         if subset & self._reduct == self._reduct:
@@ -135,7 +132,7 @@ def _descend(measures: _Measures, order: list[int], lam: Fraction) -> Iterator[_
     left, subset = list(order), _mask(order)
     intra_sum, inter = sum(measures.intra.values(), Fraction(0)), measures.min_inter
     floors: dict[int, Fraction] = {}  # for each attribute, the last known inter without it
-    measures.restart()
+    measures.backend = measures.whole
     yield _State(None, intra_sum / len(left), inter)
 
     while len(left) > 1:

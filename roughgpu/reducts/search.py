@@ -1,6 +1,6 @@
 """What the searches of one table share, and what each hands back."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -36,8 +36,8 @@ class SearchResult:
     moves: list[Move] = field(default_factory=list)
     needed: dict[int, Pair] = field(default_factory=dict)
     """Attributes that are known to be needed, each with its two rows."""
-    n_tolerated: int = 0
-    """The number of attributes that only the tolerance deleted."""
+    is_tolerated: bool = False
+    """Whether the tolerance deleted an attribute."""
     lam: Fraction | None = None
 
 
@@ -50,21 +50,34 @@ class Search(Generic[B_co]):
         self.class_sizes = self.backend.class_sizes
         self.n_rows = sum(self.class_sizes)
 
-    def within_tolerance(
-        self, kept: list[int], order: Collection[int], exact: PairCounts, tolerance: Fraction
-    ) -> list[tuple[int, PairCounts]]:
-        """Visit some of the kept attributes, and take out each that leaves few enough errors.
+    def apply_tolerance(self, outcome: SearchResult, tolerance: Fraction) -> Iterator[int]:
+        """Delete from an outcome each needed attribute whose loss leaves few enough errors.
 
-        Returns the deleted attributes, each with the counts after its deletion.
+        Yields each attribute as it is deleted, so that the search can record the move.
         """
-        deleted = []
-        for done, a in enumerate(order if tolerance else ()):
-            progress.report("Applying the tolerance", done, len(order))
-            without = self.backend.counts([b for b in kept if b != a])
-            if without.errors <= exact.errors + tolerance * self.n_rows:
-                kept.remove(a)
-                deleted.append((a, without))
-        return deleted
+        for done, a in enumerate(outcome.needed if tolerance else ()):
+            progress.report("Applying the tolerance", done, len(outcome.needed))
+            without = self.backend.counts([b for b in outcome.attributes if b != a])
+            if without.errors <= outcome.before.errors + tolerance * self.n_rows:
+                outcome.attributes.remove(a)
+                outcome.after, outcome.is_tolerated = without, True
+                yield a
+
+    def prove(self, outcome: SearchResult, keep: Collection[int]) -> dict[int, Pair] | None:
+        """Two rows for each attribute that is needed, or ``None`` if the outcome is no reduct."""
+        criterion, kept, proof = self.criterion, outcome.attributes, {}
+        adds_conflicts = outcome.after.conflicts != outcome.before.conflicts
+        if adds_conflicts and (criterion.find_twin is None or not criterion.holds(kept)):
+            return None
+        for a in kept:
+            needed = outcome.needed
+            if a not in needed:
+                needed = self.witnesses.needed([a], fixed=set(kept) - {a})
+            if a in needed:
+                proof[a] = criterion.with_unlike_classes(needed[a])
+            elif a not in keep:
+                return None
+        return proof
 
     @cached_property
     def rates(self) -> ResemblanceRates:

@@ -11,7 +11,7 @@ from roughgpu.errors import InputError
 from roughgpu.formatting import escape
 from roughgpu.reducts.results import Reduct
 from roughgpu.report.sections import regions_section
-from roughgpu.results.base import html_sections, require_report
+from roughgpu.results.base import Result, require_report
 from roughgpu.results.html import as_html, resource, template
 from roughgpu.results.sections import Section
 from roughgpu.rules.results import RuleSet
@@ -79,10 +79,12 @@ def _all_sections(table: DecisionTable, results: Sequence[Any]) -> Iterator[Sect
     """The results, with the regions of the first that has attributes, and last the columns."""
     has_regions = False
     for result in results:
-        yield from html_sections(result, PAGE_ROWS)
+        if not isinstance(result, Result):
+            raise InputError(f"A report cannot show a {type(result).__name__}.")
+        yield from result._html_sections(PAGE_ROWS)
         if isinstance(result, Reduct | RuleSet) and not has_regions:
             has_regions = True
             if table.decision is None or not {*result.attributes} <= {*table.attributes}:
                 raise InputError("A result is not of this table. Pass the table that it came from.")
             yield regions_section(table, result.attributes)
-    yield from html_sections(table, PAGE_ROWS)
+    yield from table._html_sections(PAGE_ROWS)

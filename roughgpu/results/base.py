@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from roughgpu.errors import InputError, require_extra
+from roughgpu.errors import require_extra
 from roughgpu.results import plots
 from roughgpu.results.html import as_html
 from roughgpu.results.sections import Section, as_text
@@ -140,9 +140,3 @@ class PlottedResult(Result):
         """
         require_report()
         return plots.plot(self._draw, ax)
-
-
-def html_sections(result: Any, max_rows: int) -> Iterable[Section]:
-    if not isinstance(result, Result):
-        raise InputError(f"A report cannot show a {type(result).__name__}.")
-    return result._html_sections(max_rows)

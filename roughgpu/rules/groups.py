@@ -81,7 +81,7 @@ def _spans(attribute: int, domain: Domain) -> list[Span]:
     n_values = len(domain.values)
     spans = [Span(attribute, code, code) for code in range(n_values if n_values > 1 else 0)]
     if domain.cuts is not None:
-        last = n_values - 1 - domain.has_missing
+        last = domain.n_known - 1
         spans += [Span(attribute, 0, high) for high in range(1, last)]
         spans += [Span(attribute, low, last) for low in range(1, last)]
     return spans

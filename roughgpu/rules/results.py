@@ -25,7 +25,7 @@ from roughgpu_kernels.table import HostArray
 
 ENDINGS = (".txt", ".csv", ".sql")
 WAYS = ("rules", "vote", "partial match", "largest class")
-"""How a row may get its class, in the order of ``matching``."""
+"""How a row may get its class, in the order in which ``rule_voting`` numbers the ways."""
 
 
 def class_array(classes: Sequence[Any]) -> HostArray:
@@ -72,9 +72,8 @@ class Explanation(Result, _ExplanationFields):
     _MAX_SHOWN = sys.maxsize
 
     def to_dict(self) -> dict[str, Any]:
-        rules = [
-            r.to_dict() | {"vote": n, "failed": list(failed)} for r, n, failed in self._votes()
-        ]
+        votes = self._votes()
+        rules = [rule.to_dict() | {"vote": n, "failed": list(failed)} for rule, n, failed in votes]
         return {"prediction": json_value(self.label), "by": self.way, "rules": rules}
 
     def _frame_data(self) -> dict[str, Sequence[Any]]:
@@ -237,7 +236,8 @@ class RuleSet(MeasuredSequence[Rule]):
         >>> rules.predict([[1, "a"], [0, "a"]]).tolist()
         ['yes', 'no']
         """
-        return self._judged(self.schema.transform(rows, **options))[0]
+        winners = self._votes(self.schema.transform(rows, **options)).winners
+        return class_array(self.classes)[winners]
 
     def predict_proba(self, rows: Any, **options: Any) -> HostArray:
         """Give each class's fraction of the votes for each new row.
@@ -264,18 +264,12 @@ class RuleSet(MeasuredSequence[Rule]):
         >>> rules.predict_proba([[1, "a"]]).tolist()
         [[0.0, 1.0]]
         """
-        from roughgpu.rules.voting import votes
+        return self._votes(self.schema.transform(rows, **options), with_fractions=True).fractions
 
-        tally = votes(self.schema, self.rules, self.schema.transform(rows, **options), True)
-        assert tally.shares is not None
-        return tally.shares
+    def _votes(self, rows: NewRows, with_fractions: bool = False) -> Any:
+        from roughgpu.rules.voting import votes  # which imports Numba
 
-    def _judged(self, rows: NewRows) -> tuple[HostArray, HostArray]:
-        """The class of each row, and the position in ``WAYS`` of how it came about."""
-        from roughgpu.rules.voting import votes
-
-        winners, ways, _ = votes(self.schema, self.rules, rows, False)
-        return class_array(self.classes)[winners], ways
+        return votes(self.schema, self.rules, rows, with_fractions)
 
     def explain(self, rows: Any, row: int = 0, **options: Any) -> Explanation:
         """Find the rules behind the prediction for one new row.
@@ -309,7 +303,8 @@ class RuleSet(MeasuredSequence[Rule]):
         only = {
             name: (codes, indices[row : row + 1]) for name, (codes, indices) in new.columns.items()
         }
-        (label,), (way,) = (array.tolist() for array in self._judged(NewRows(1, only, ())))
+        winners, (way,), _ = self._votes(NewRows(1, only, ()))
+        (label,) = class_array(self.classes)[winners].tolist()
         code = {name: codes[indices[0]] for name, (codes, indices) in only.items()}
         failed = [tuple(a for a, low, high in r.codes if not low <= code[a] <= high) for r in self]
         near = [i for i, rule in enumerate(self) if len(failed[i]) < max(len(rule.codes), 1)]
@@ -425,9 +420,8 @@ class RuleSet(MeasuredSequence[Rule]):
         yield Section(self._title(), [("rows", "confidence", "rule"), *rows], ">><", len(self))
 
     def _html_sections(self, max_rows: int) -> Iterator[Section]:
-        rows: list[Sequence[str]] = [
-            ("if", "then", "length", "rows", "support", "confidence", "lift")
-        ]
+        header = "if", "then", "length", "rows", "support", "confidence", "lift"
+        rows: list[Sequence[str]] = [header]
         for rule in self[:max_rows]:
             counts = str(len(rule.codes)), f"{rule.correct:,}"
             fractions = map(format_fraction, (rule.support, rule.confidence))
@@ -438,9 +432,8 @@ class RuleSet(MeasuredSequence[Rule]):
     def _draw(self, ax: Any) -> None:
         counts, marker = np.sort(self.measure("correct"))[::-1], "." if len(self) <= 100 else ""
         ax.plot(range(1, len(self) + 1), counts, color=plots.MAIN, marker=marker)
-        ax.set(
-            xlabel="rules, the broadest first", ylabel="rows that a rule gets right", ylim=(0, None)
-        )
+        ax.set(xlabel="rules, the broadest first", ylabel="rows that a rule gets right")
+        ax.set_ylim(0, None)
         ax.locator_params(integer=True)
 
 

@@ -288,12 +288,8 @@ class Rule:
         """
         conditions = {name: json_value(value) for name, value in self.conditions.items()}
         measures = {name: getattr(self, name) for name in MEASURES}
-        return {
-            "rule": str(self),
-            "conditions": conditions,
-            "class": json_value(self.label),
-            **measures,
-        }
+        label = json_value(self.label)
+        return {"rule": str(self), "conditions": conditions, "class": label, **measures}
 
     def __repr__(self) -> str:
         return f"IF {self.premise} THEN {condition(self.schema.decision, self.label)}"

@@ -22,17 +22,20 @@ class Votes(NamedTuple):
     winners: HostArray
     ways: HostArray
     """How each row got its class, as ``rule_voting`` numbers the ways."""
-    shares: HostArray | None
+    fractions: HostArray | None
 
 
-def votes(schema: Schema, rules: Sequence[Rule], rows: NewRows, with_shares: bool) -> Votes:
+def votes(
+    schema: Schema, rules: Sequence[Rule], rows: NewRows, with_fractions: bool = False
+) -> Votes:
+    """Each row's class and how it came about; on request, each class's fraction of the votes."""
     fits, tests, rows_of_values = _bits(rules, rows)
     precedence = np.array(schema.by_precedence)
     ranks = np.argsort(precedence)[[rule.class_number for rule in rules]]
     weights = np.array([rule.vote for rule in rules], COUNT)
     n_digits = max((len(rule.codes) for rule in rules), default=0).bit_length()
     winners, ways = np.empty(rows.n_rows, np.uint16), np.empty(rows.n_rows, np.uint8)
-    shares = np.empty((rows.n_rows, len(precedence))) if with_shares else None
+    fractions = np.empty((rows.n_rows, len(precedence))) if with_fractions else None
 
     def count(run: tuple[int, int]) -> None:
         batch = slice(*run)
@@ -42,15 +45,15 @@ def votes(schema: Schema, rules: Sequence[Rule], rows: NewRows, with_shares: boo
         scores = np.zeros((len(fit_rows), len(precedence)), COUNT)
         rule_voting.vote(fit_rows, fits, tests, ranks, weights, n_digits, scores, ways[batch])
         winners[batch] = precedence[scores.argmax(axis=1)]
-        if shares is not None:
+        if fractions is not None:
             scores[ways[batch] == rule_voting.UNMATCHED] = np.array(schema.class_sizes)[precedence]
-            shares[batch, precedence] = scores / scores.sum(axis=1, keepdims=True)
+            fractions[batch, precedence] = scores / scores.sum(axis=1, keepdims=True)
 
     progress.report("Applying the rules")
     if rows.n_rows:
         length = ENTRIES_A_TASK // (len(tests) + len(precedence)) + 1
         parallel_map(count, chunks(rows.n_rows, length), dispatch.cpu_threads(get_config()))
-    return Votes(winners, ways, shares)
+    return Votes(winners, ways, fractions)
 
 
 def _bits(rules: Sequence[Rule], rows: NewRows) -> tuple[HostArray, HostArray, list[HostArray]]:

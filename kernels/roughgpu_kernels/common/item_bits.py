@@ -13,7 +13,7 @@ from roughgpu_kernels.common.bitsets import n_words
 from roughgpu_kernels.table import COUNT, NO_ROW, ROW, Array, HostArray, to_host
 
 
-class Layout(NamedTuple):
+class BitLayout(NamedTuple):
     """Which row each bit stands for."""
 
     rows: HostArray | None
@@ -22,7 +22,7 @@ class Layout(NamedTuple):
     """(n_words,) uint8, never falling: each bit of word w weighs 2 ** shifts[w]."""
 
     @classmethod
-    def of(cls, n_rows: int, weights: Array | None) -> "Layout":
+    def of(cls, n_rows: int, weights: Array | None) -> "BitLayout":
         if weights is None:
             return cls(None, np.zeros(n_words(n_rows), np.uint8))
         weights = to_host(weights)[:n_rows]
@@ -36,7 +36,7 @@ class ItemBits(NamedTuple):
     words: Array
     """(n_items, n_words) uint64."""
     shifts: HostArray
-    """(n_words,) uint8, as in ``Layout``."""
+    """(n_words,) uint8, as in ``BitLayout``."""
 
 
 class CandidateItemsets(NamedTuple):

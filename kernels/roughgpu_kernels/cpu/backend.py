@@ -136,8 +136,9 @@ class CpuBackend(Backend):
         return partners
 
     def _pair_counts(self, attributes: Attributes) -> PairCounts:
-        passes, total = self._passes, BlockTally.empty(self.n_classes)
+        passes, classes = self._passes, self.table.classes
         if passes.suits_histogram(attributes, self.n_rows):
+            total = BlockTally.empty(self.n_classes)
             blocks.tally_histogram(passes.histogram(attributes, self.n_rows, self._threads), total)
         else:
             parts = passes.parts(attributes, self.n_rows)
@@ -145,13 +146,10 @@ class CpuBackend(Backend):
             def work(taken: Iterable[int]) -> BlockTally:
                 tally = BlockTally.empty(self.n_classes)
                 for part in taken:
-                    blocks.tally_chains(
-                        parts.chains(part), self.table.classes, passes.weights, tally
-                    )
+                    blocks.tally_chains(parts.chains(part), classes, passes.weights, tally)
                 return tally
 
             threads = passes.affordable(self._threads, 8 * self.n_classes**2)
-            total = BlockTally(
-                *map(add_up, zip(*run_workers(work, parts.numbers, threads), strict=True))
-            )
+            tallies = run_workers(work, parts.numbers, threads)
+            total = BlockTally(*map(add_up, zip(*tallies, strict=True)))
         return PairCounts(total.pairs, total.outvoted, *total.totals.tolist())

@@ -14,15 +14,13 @@ ZERO, UNIT = np.uint64(0), np.uint64(1)
 def discernibility_sets(
     table: EncodedTable, earlier: range, later: range, known: HostArray, threads: int
 ) -> HostArray:
-    left_rows, right_rows = (
-        table.present_rows(run.start, run.stop, np.uint32) for run in (earlier, later)
-    )
+    left_rows = table.present_rows(earlier.start, earlier.stop, np.uint32)
+    right_rows = table.present_rows(later.start, later.stop, np.uint32)
     if not (len(left_rows) and len(right_rows)):
         return known[:0]
     # The class is one more column. Each value that an earlier row has in a column gets a slot.
-    left, right = (
-        np.vstack([table.codes[:, r], table.classes[r]]) for r in (left_rows, right_rows)
-    )
+    left = np.vstack([table.codes[:, left_rows], table.classes[left_rows]])
+    right = np.vstack([table.codes[:, right_rows], table.classes[right_rows]])
     keys, slots = np.unique(left.T + (np.arange(len(left)) << 32), return_inverse=True)
     slots = np.ascontiguousarray(slots.reshape(len(left_rows), -1))
     unequal = np.zeros((len(keys), bitsets.n_words(len(right_rows))), bitsets.WORD)

@@ -6,21 +6,20 @@ from collections.abc import Iterable
 import numpy as np
 
 from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits, Layout
+from roughgpu_kernels.common.item_bits import BitLayout, CandidateItemsets, ItemBits
 from roughgpu_kernels.cpu.passes import Passes, add_up
-from roughgpu_kernels.runtime.intrinsics import equal, popcount
+from roughgpu_kernels.runtime.intrinsics import ZERO, equal, popcount
 from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.runtime.threads import chunks, parallel_map, run_workers
 from roughgpu_kernels.table import COUNT, NO_ROW, ROW, HostArray
 
-ZERO = np.uint64(0)
 TILE = 256  # words of each prefix that stay in the first-level cache
 SPARSE = 12  # below one word in this many, visiting only those that have bits beats vectors
 
 
 def item_bits(passes: Passes, columns: HostArray, codes: HostArray) -> ItemBits:
     table = passes.table
-    rows, shifts = Layout.of(table.n_rows, table.weights)
+    rows, shifts = BitLayout.of(table.n_rows, table.weights)
     words = np.empty((len(columns), len(shifts)), bitsets.WORD)
     order = np.argsort(columns, kind="stable")
     distinct, firsts = np.unique(columns[order], return_index=True)
@@ -46,11 +45,8 @@ def item_bits(passes: Passes, columns: HostArray, codes: HostArray) -> ItemBits:
 
 def supports(passes: Passes, bits: ItemBits, itemsets: CandidateItemsets) -> HostArray:
     """A task is a run of words for a run of prefixes, so that its words stay in the cache."""
-    threads, run_words, task_words = (
-        passes.threads,
-        passes.tuning.run_words,
-        passes.tuning.task_words,
-    )
+    tuning = passes.tuning
+    threads, run_words, task_words = passes.threads, tuning.run_words, tuning.task_words
     offsets, n_words = itemsets.offsets(), len(bits.shifts)
     size = min(max(offsets[-1] * n_words // (8 * threads), task_words), 32 * task_words)
     step = max(size // max(min(n_words, run_words), 16), 1)

@@ -87,9 +87,8 @@ class Passes:
         n_parts = min(-(-n_rows // self.tuning.part_rows), self.tuning.max_parts)
         edges = np.empty((len(runs), n_parts + 1), ROW)
         parts = HashParts(np.empty(n_rows, KEY), np.empty(n_rows, ROW), edges, factor)
-        scatter = partial(
-            grouping.scatter, self._digits(attributes, KEY), leading_digits, self.weights
-        )
+        digits = self._digits(attributes, KEY)
+        scatter = partial(grouping.scatter, digits, leading_digits, self.weights)
         parallel_map(lambda i: scatter(runs[i], parts, edges[i]), range(len(runs)), self.threads)
         return parts
 

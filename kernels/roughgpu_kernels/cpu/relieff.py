@@ -7,14 +7,13 @@ from typing import TypeAlias
 import numpy as np
 
 from roughgpu_kernels.common.neighbours import NeighbourDiffs, Neighbours
-from roughgpu_kernels.runtime.intrinsics import at_most, lowest_bit
+from roughgpu_kernels.runtime.intrinsics import UNIT, at_most, lowest_bit
 from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.runtime.threads import chunks, run_workers
 from roughgpu_kernels.table import COUNT, EncodedTable, HostArray, code_type
 
 TILE = 2048  # rows whose codes stay in the cache while each query row is compared with them
 ROWS_TOGETHER = 16  # query rows that share one read of the table
-UNIT = np.uint64(1)
 
 ByClass: TypeAlias = tuple[HostArray, HostArray, HostArray]
 """The present rows, sorted by class: their (n_attributes, n_present) codes, their (n_present,)

@@ -237,10 +237,8 @@ def vdm_moments(table: EncodedTable, distances: ValueDistances) -> HostArray:
     n_right = table.n_rows - distances.first_row
     n_blocks = min(_blocks(len(distances.gaps) * n_right), memory_bounds.SUMMING_THREADS // THREADS)
     sums = cp.zeros((N_SUMS, n_blocks * THREADS), np.float64)
-    shape, centres = (
-        (distances.first_row, n_right, distances.n_chosen),
-        tuple(map(float, distances.centres)),
-    )
+    shape = distances.first_row, n_right, distances.n_chosen
+    centres = tuple(map(float, distances.centres))
     arrays = map(to_device, (distances.gaps, distances.attributes, distances.starts))
     launch(_sum_powers, n_blocks, (*_arrays(table), shape, centres, *arrays, sums))
     return sums.get().sum(axis=1)

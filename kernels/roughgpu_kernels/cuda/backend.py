@@ -11,7 +11,7 @@ import numpy as np
 
 from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.entropy import logarithms
-from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits, Supports
+from roughgpu_kernels.common.item_bits import ItemBits, Supports
 from roughgpu_kernels.common.neighbours import NeighbourDiffs, Neighbours
 from roughgpu_kernels.common.pairing import Witnesses, pair_up
 from roughgpu_kernels.cuda import items
@@ -105,13 +105,7 @@ class CudaBackend(Backend):
 
     def supports(self, bits: ItemBits) -> Supports:
         with self._device:
-            counter = items.SupportCounter(self._launcher, bits)
-
-        def count(itemsets: CandidateItemsets) -> HostArray:
-            with self._device:
-                return counter(itemsets)
-
-        return count
+            return items.SupportCounter(self._launcher, bits)
 
     def relieff_neighbours(self, k: int) -> Neighbours:
         def compare(rows: HostArray) -> NeighbourDiffs:

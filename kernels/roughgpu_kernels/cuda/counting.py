@@ -19,7 +19,7 @@ N_TOTALS = 6
 BATCH_SUBSETS = 1024
 
 
-class _Items(NamedTuple):
+class _Groups(NamedTuple):
     """What ``tally_groups`` reads. The counters of histograms need just the first two."""
 
     weights: Array
@@ -79,7 +79,7 @@ class Counting:
     def _tally_histograms(
         self, subsets: Sequence[Attributes], tallies: Array, leading: Array = None, span: int = 1
     ) -> None:
-        self._tally(_Items(*self._histograms(subsets, leading, span)), tallies)
+        self._tally(_Groups(*self._histograms(subsets, leading, span)), tallies)
 
     def _tally_blocks(self, attributes: Attributes, tally: Array) -> None:
         n_rows = self._table.n_rows
@@ -88,9 +88,9 @@ class Counting:
         heads, following = cp.full(n_rows, NO_ROW, np.uint32), cp.empty(n_rows, np.uint32)
         self._launcher.run("link_groups", n_rows, blocks, weights, n_rows, heads, following)
         offsets = upload([0, n_rows], COUNT)
-        self._tally(_Items(weights, offsets, blocks, self._table.classes, heads, following), tally)
+        self._tally(_Groups(weights, offsets, blocks, self._table.classes, heads, following), tally)
 
-    def _tally(self, items: _Items, tallies: Array) -> None:
+    def _tally(self, items: _Groups, tallies: Array) -> None:
         """Each item meets up to one group of every class, so many classes make many launches."""
         n_items, n_classes = len(items.weights), self._table.n_classes
         shared = self._launcher.shared_size(self._width, 8)
@@ -110,9 +110,8 @@ class Counting:
         ``leading`` is a further (n_rows,) uint32 digit of the keys, which is below ``span``.
         """
         table, sizes = self._table, [span * self._n_bins(subset) for subset in subsets]
-        starts, offsets = (
-            [0, *itertools.accumulate(lengths)] for lengths in (map(len, subsets), sizes)
-        )
+        starts = [0, *itertools.accumulate(map(len, subsets))]
+        offsets = [0, *itertools.accumulate(sizes)]
         plan = upload_together([*itertools.chain(*subsets)], starts, offsets)
         counts = cp.zeros(offsets[-1], np.uint32)
         shared = self._launcher.shared_size(max(sizes, default=0), 4)

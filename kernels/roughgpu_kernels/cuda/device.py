@@ -54,12 +54,8 @@ def settle() -> None:
 def described(number: int) -> Device:
     properties = cp.cuda.runtime.getDeviceProperties(number)
     capability = f"{properties['major']}.{properties['minor']}"
-    return Device(
-        properties["name"].decode(),
-        capability,
-        properties["totalGlobalMem"],
-        properties["uuid"].hex(),
-    )
+    name, uuid = properties["name"].decode(), properties["uuid"].hex()
+    return Device(name, capability, properties["totalGlobalMem"], uuid)
 
 
 def driver_version() -> str:

@@ -59,10 +59,8 @@ class Grouping:
         blocks = self.blocks(attributes, n_rows)
         partners = blocks, self._dissenters(blocks), self.table.classes
         others = upload(np.delete(np.arange(len(self.table.sizes)), list(attributes)))
-        source, length = (
-            (*self.codes, n_rows, others, len(others)),
-            window_rows(n_rows, len(by_window)),
-        )
+        source = *self.codes, n_rows, others, len(others)
+        length = window_rows(n_rows, len(by_window))
         self._run("find_witnesses", n_rows, *source, *partners, length, by_window)
         return partners
 

@@ -7,7 +7,7 @@ import cupy as cp
 import numpy as np
 
 from roughgpu_kernels.common import memory_bounds
-from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits, Layout
+from roughgpu_kernels.common.item_bits import BitLayout, CandidateItemsets, ItemBits
 from roughgpu_kernels.cuda.launch import WARP, Launcher, upload
 from roughgpu_kernels.cuda.memory import to_device
 from roughgpu_kernels.table import COUNT, EncodedTable, HostArray, padded
@@ -18,7 +18,7 @@ WORDS_A_LANE = 8
 def item_bits(
     launcher: Launcher, table: EncodedTable, columns: HostArray, codes: HostArray
 ) -> ItemBits:
-    rows, shifts = Layout.of(table.n_rows, table.weights)
+    rows, shifts = BitLayout.of(table.n_rows, table.weights)
     words = cp.empty((len(columns), len(shifts)), np.uint64)
     source = table.codes, padded(table.n_rows), table.n_rows, len(table.sizes), table.classes
     wanted = None if rows is None else upload(rows.view(np.uint32)), upload(columns), upload(codes)
@@ -27,14 +27,15 @@ def item_bits(
 
 
 class SupportCounter:
-    """Holds the bits of some items on the device, and counts the rows of itemsets."""
+    """Holds the bits of some items on the current device, and counts itemsets there."""
 
     def __init__(self, launcher: Launcher, bits: ItemBits) -> None:
-        self._launcher, self._n_words = launcher, len(bits.shifts)
+        self._launcher, self._n_words, self._device = launcher, len(bits.shifts), cp.cuda.Device()
         self._words, self._shifts = map(to_device, bits)
 
     def __call__(self, itemsets: CandidateItemsets) -> HostArray:
-        counts = [np.empty(0, COUNT), *map(self._count, self._parts(itemsets))]
+        with self._device:
+            counts = [np.empty(0, COUNT), *map(self._count, self._parts(itemsets))]
         return np.concatenate(counts, dtype=COUNT)
 
     def _parts(self, itemsets: CandidateItemsets) -> Iterator[CandidateItemsets]:

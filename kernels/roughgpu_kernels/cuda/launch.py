@@ -48,9 +48,8 @@ class Launcher:
     def __init__(self, device: int, tuning: Tuning) -> None:
         self.tuning, runtime = tuning, cp.cuda.runtime
         multiprocessors = runtime.deviceGetAttribute(runtime.cudaDevAttrMultiProcessorCount, device)
-        self._max_blocks = min(
-            multiprocessors * tuning.blocks_per_multiprocessor, tuning.max_blocks
-        )
+        one_wave = multiprocessors * tuning.blocks_per_multiprocessor
+        self._max_blocks = min(one_wave, tuning.max_blocks)
 
     def run(self, kernel: str, n_items: int, *arguments: Array) -> None:
         """Launch a kernel whose threads stride over ``n_items``."""

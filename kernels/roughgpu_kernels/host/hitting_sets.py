@@ -11,13 +11,12 @@ missed, once : (n_clauses // 64 + 1,), the clauses that a set does not hit, and 
 
 import numpy as np
 
-from roughgpu_kernels.runtime.intrinsics import lowest_bit, popcount
+from roughgpu_kernels.runtime.intrinsics import UNIT, ZERO, lowest_bit, popcount
 from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.table import HostArray
 
 GROUP = 32
 CHOSEN, ALLOWED = range(2)
-ZERO, UNIT = np.uint64(0), np.uint64(1)
 
 
 @inlined
@@ -217,10 +216,8 @@ def search(
         c = _tightest(missed, clauses, allowed, max_length - size, scratch)
         if c == -1:
             for w in range(len(chosen)):
-                solutions[n_solutions, CHOSEN, w], solutions[n_solutions, ALLOWED, w] = (
-                    chosen[w],
-                    allowed[w],
-                )
+                solutions[n_solutions, CHOSEN, w] = chosen[w]
+                solutions[n_solutions, ALLOWED, w] = allowed[w]
             n_solutions += 1
         elif c >= 0:  # one node goes on without the attribute, and the one above it with it
             a = _busiest(clauses[c], allowed, incidence, missed)

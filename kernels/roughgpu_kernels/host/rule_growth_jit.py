@@ -6,11 +6,10 @@ import numpy as np
 
 from roughgpu_kernels.common.keys import HASH_FACTOR
 from roughgpu_kernels.host.rule_growth import Conditions, Quality
-from roughgpu_kernels.runtime.intrinsics import lowest_bit, popcount
+from roughgpu_kernels.runtime.intrinsics import UNIT, lowest_bit, popcount
 from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.table import COUNT, HostArray
 
-UNIT = np.uint64(1)
 GOAL, OTHERS = range(2)
 MEMO_BYTES = 1 << 26
 MEMO_WORK = 4
@@ -34,10 +33,8 @@ class CompiledGrower:
         fields = (quality.bonus, quality.spread, quality.base) if quality else LEM2
         self._ranking = conditions.added_up(totals), fields
         n_slots = 2 + min(MEMO_BYTES // (16 * (n_words + n_sets)), 4 * n_words)
-        self._memory = (
-            np.zeros((n_slots, 2, n_words), np.uint64),
-            np.zeros((n_slots, 2, n_sets), COUNT),
-        )
+        rows = np.zeros((n_slots, 2, n_words), np.uint64)
+        self._memory = rows, np.zeros((n_slots, 2, n_sets), COUNT)
 
     def __call__(self, goal: HostArray, others: HostArray) -> tuple[list[int], HostArray]:
         sets, spans = tuple(self._conditions.sets), self._conditions[1:]

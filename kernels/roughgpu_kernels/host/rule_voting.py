@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from roughgpu_kernels.runtime.intrinsics import lowest_bit
+from roughgpu_kernels.runtime.intrinsics import UNIT, ZERO, lowest_bit
 from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.table import HostArray
 
-ZERO, UNIT = np.uint64(0), np.uint64(1)
 AGREED, VOTED, PARTIAL, UNMATCHED = range(4)
 
 

@@ -10,6 +10,8 @@ from numba.extending import intrinsic
 
 from roughgpu_kernels.runtime.jit import inlined
 
+ZERO, UNIT = np.uint64(0), np.uint64(1)
+
 
 @intrinsic  # type: ignore[untyped-decorator]
 def popcount(context: Any, word: Any) -> Any:
@@ -54,9 +56,8 @@ def transpose(context: Any, source: Any, start: Any, pitch: Any, target: Any, pl
         halves = [order([half + i // 2 + 16 * (i % 2) for i in range(16)]) for half in (0, 8)]
         for _ in range(4):  # interleaving vector i with vector i + 8, four times over, transposes
             vectors = [builder.shuffle_vector(*vectors[i::8], h) for i in range(8) for h in halves]
-        places = runs(
-            target_array.data, arguments[4], builder.extract_value(target_array.strides, 0)
-        )
+        target_pitch = builder.extract_value(target_array.strides, 0)
+        places = runs(target_array.data, arguments[4], target_pitch)
         for vector, run in zip(vectors, places, strict=True):
             builder.store(vector, run, align=1)
         return context.get_dummy_value()
@@ -67,4 +68,4 @@ def transpose(context: Any, source: Any, start: Any, pitch: Any, target: Any, pl
 @inlined
 def lowest_bit(word: Any) -> Any:
     """The position of the lowest set bit of a uint64, as a uint64."""
-    return popcount((word - np.uint64(1)) & ~word)
+    return popcount((word - UNIT) & ~word)

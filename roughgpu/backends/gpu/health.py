@@ -21,15 +21,9 @@ from roughgpu_kernels.cuda.faults import (
     first_line,
 )
 
-DRIVER, CUPY, GPU, KERNELS, NUMBA, CHECK = PARTS = (
-    "driver",
-    "CuPy",
-    "GPU",
-    "CUDA C++",
-    "Numba CUDA",
-    "check",
-)
-"""Each needs those before it."""
+PARTS = "driver", "CuPy", "GPU", "CUDA C++", "Numba CUDA", "check"
+"""Each part needs those before it."""
+DRIVER, CUPY, GPU, KERNELS, NUMBA, CHECK = PARTS
 
 INSTALL = 'pip install ".[cuda13]" in a clone of roughgpu, or ".[cuda12]" for a CUDA 12 driver'
 NEEDS = f"It needs an NVIDIA GPU with its driver, and {INSTALL}."

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
 
@@ -24,10 +24,6 @@ from roughgpu.tables.validation import (
 from roughgpu.utils import limits
 from roughgpu.utils.choices import check_options
 from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.interface import Backend
-
-if TYPE_CHECKING:
-    from roughgpu.reducts.dynamic.quick import StableSets
 
 LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9)
 SCHEMES: dict[str, dict[str, Any]] = {
@@ -123,10 +119,9 @@ def dynamic_reducts(
     else:
         family, stopped = given_samples(table, samples), None
 
-    from roughgpu.reducts.dynamic.quick import quick
+    from roughgpu.reducts.dynamic.quick import stable_sets  # which imports Numba
 
-    def job(loaded: Backend) -> "StableSets":
-        return quick(loaded, family, fraction, criterion, max_length)
+    job = partial(stable_sets, family, fraction, criterion, max_length)
 
     stable, backend_used = dispatch.run(job, table.encoded, config, SEARCH_PASSES * len(family))
     members = bitsets.unpacked(stable.sets, len(table.attributes))
@@ -177,7 +172,7 @@ def _drawn(
         draw = partial(
             sampler.until_stable, alpha=alpha, min_samples=min_samples, max_samples=max_samples
         )
-        return dispatch.run(sampler.restarting(draw), table.encoded, config, 2 * min_samples)[0]
+        return dispatch.run(draw, table.encoded, config, 2 * min_samples)[0]
     levels = _levels(scheme["levels"])
     if sampling == "bound":
         n_samples = bound_size(probability("confidence"), probability("error"))

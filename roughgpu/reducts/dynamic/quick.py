@@ -44,13 +44,14 @@ class StableSets(NamedTuple):
     """The core of the whole table."""
 
 
-def quick(
-    backend: Backend,
+def stable_sets(
     samples: Sequence[Sample],
     threshold: Fraction,
     preserve: str,
     max_length: int | None,
+    backend: Backend,
 ) -> StableSets:
+    """The sets that are reducts of at least a fraction ``threshold`` of the samples."""
     family = _Family(backend, preserve)
     n_needed = math.ceil(threshold * len(samples))
     by_size = sorted(samples, key=lambda sample: -sample.size)

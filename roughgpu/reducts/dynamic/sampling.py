@@ -1,11 +1,11 @@
 """Families of samples. A sample is how many times it holds each row of the one table."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from statistics import NormalDist
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from roughgpu.tables.validation import check_rng
 from roughgpu.utils import limits, progress
 from roughgpu_kernels.interface import Backend, RowOverrides
 from roughgpu_kernels.table import COUNT, HostArray
-
-R = TypeVar("R")
 
 MAX_DRAWN_WEIGHT = 10**9 - 1  # NumPy's limit
 ATTEMPTS = 100
@@ -34,9 +32,8 @@ class Sample:
 
     @classmethod
     def of(cls, weights: HostArray) -> "Sample":
-        dtype = (
-            np.dtype(bool) if (max_weight := weights.max()) <= 1 else np.min_scalar_type(max_weight)
-        )
+        max_weight = weights.max()
+        dtype = np.dtype(bool) if max_weight <= 1 else np.min_scalar_type(max_weight)
         packed = np.packbits(weights) if dtype == np.bool_ else weights.astype(dtype)
         return cls(int(weights.sum(dtype=COUNT)), len(weights), packed.tobytes(), dtype)
 
@@ -53,6 +50,7 @@ class Sampler:
     def __init__(self, table: DecisionTable, rng: Any) -> None:
         self._table, self._weights = table, row_weights(table)
         self._rng = check_rng(rng)
+        self._first_state = self._rng.bit_generator.state
         if self._weights is not None:
             cure = "Scale the weights down, or pass samples=."
             limits.check("rows by weight to sample", table.total_weight, MAX_DRAWN_WEIGHT, cure)
@@ -69,20 +67,14 @@ class Sampler:
         sizes = [math.ceil(level * self._table.total_weight) for level in levels]
         return [self.draw(sizes[i % len(sizes)]) for i in _reported(count)]
 
-    def restarting(self, job: Callable[[Backend], R]) -> Callable[[Backend], R]:
-        """A job that draws the same samples if it is begun again on another backend."""
-        state = self._rng.bit_generator.state
-
-        def from_the_start(backend: Backend) -> R:
-            self._rng.bit_generator.state = state
-            return job(backend)
-
-        return from_the_start
-
     def until_stable(
         self, backend: Backend, alpha: Fraction, min_samples: int, max_samples: int
     ) -> tuple[list[Sample], str]:
-        """The paper's Algorithm 1: samples of any size, and which condition stopped it."""
+        """The paper's Algorithm 1: samples of any size, and which condition stopped it.
+
+        It draws the same samples if it is begun again on another backend.
+        """
+        self._rng.bit_generator.state = self._first_state
         family: dict[Sample, Fraction] = {}
         union = np.zeros(self._table.n_rows, np.uint32)
         for _ in _reported(max_samples):
@@ -94,9 +86,8 @@ class Sampler:
             np.maximum(union, sample.weights, out=union)
             if len(family) >= min_samples:
                 threshold = _dependency(backend, union)
-                if sum(dependency >= threshold for dependency in family.values()) > alpha * len(
-                    family
-                ):
+                n_reaching = sum(dependency >= threshold for dependency in family.values())
+                if n_reaching > alpha * len(family):
                     return list(family), "stable"
         return list(family), "greatest size"
 

@@ -10,7 +10,7 @@ from roughgpu.reducts.api import run_on_criterion
 from roughgpu.reducts.core import indispensable
 from roughgpu.reducts.criteria import Criterion, Pair, Preserve, check_preserve
 from roughgpu.reducts.enumeration.results import Reducts, ShortestReduct
-from roughgpu.reducts.proof import cited
+from roughgpu.reducts.results import named_witness
 from roughgpu.reducts.search import Search
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_fraction, check_has_decision, check_max_length
@@ -149,6 +149,6 @@ def shortest_reduct(
         return lower, {a: criterion.with_unlike_classes(pair) for a, pair in needed.items()}
 
     (lower, pairs), backend_used = run_on_criterion(job, table, preserve, backend, SEARCH_PASSES)
-    proof = {table.attributes[a]: cited(table, a, pair) for a, pair in pairs.items()}
+    proof = {table.attributes[a]: named_witness(table, a, pair) for a, pair in pairs.items()}
     is_proven = lower == len(proof)
     return ShortestReduct(tuple(proof), is_proven, lower, proof, decision, preserve, backend_used)

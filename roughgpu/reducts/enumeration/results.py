@@ -7,12 +7,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from roughgpu.formatting import (
-    escape,
-    format_names,
-    json_value,
-    pluralize,
-)
+from roughgpu.formatting import escape, format_names, json_value, pluralize
 from roughgpu.reducts.results import KeptAttributes, Witness
 from roughgpu.results import plots
 from roughgpu.results.base import PlottedResult, Result
@@ -133,11 +128,8 @@ class Reducts(AttributeSets, PlottedResult):
 
     def to_dict(self) -> dict[str, Any]:
         facts = {"count": len(self), "complete": self.complete, "max_length": self.max_length}
-        return {
-            "reducts": list(map(list, self)),
-            **facts,
-            "occurrences": self.occurrences,
-        } | self._about()
+        reducts = list(map(list, self))
+        return {"reducts": reducts, **facts, "occurrences": self.occurrences, **self._about()}
 
     def _sections(self, max_rows: int) -> Iterator[Section]:
         title = f"{pluralize(len(self), 'reduct')} for {self.decision!r}"
@@ -197,10 +189,8 @@ class DiscernibilityFunction(AttributeSets):
 
     def _sections(self, max_rows: int) -> Iterator[Section]:
         size = pluralize(len(self), "clause")
-        title = (
-            f"The discernibility function for {self.decision!r} has {size}. A reduct meets each."
-        )
-        yield Section(title, items=self._listing(" or ", max_rows))
+        title = f"The discernibility function for {self.decision!r} has {size}."
+        yield Section(f"{title} A reduct meets each.", items=self._listing(" or ", max_rows))
 
 
 @public
@@ -303,15 +293,13 @@ class Verdict(Result):
         return [{"is_reduct": bool(self), **vars(self)}]
 
     def _sections(self, max_rows: int) -> Iterator[Section]:
-        yield Section(self._reason())
-
-    def _reason(self) -> str:
+        reason = "A reduct: these attributes are enough, and each is needed."
         if self.rows and self.classes:
-            return (
+            reason = (
                 f"Not a reduct: rows {self.rows[0]} and {self.rows[1]} (from 0) agree on these "
                 f"attributes, but are {escape(self.classes[0])} and {escape(self.classes[1])}. "
                 f"They differ on {format_names(self.differing)}."
             )
-        if self.redundant is not None:
-            return f"Not a reduct: it is enough without {self.redundant!r}."
-        return "A reduct: these attributes are enough, and each is needed."
+        elif self.redundant is not None:
+            reason = f"Not a reduct: it is enough without {self.redundant!r}."
+        yield Section(reason)

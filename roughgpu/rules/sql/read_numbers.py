@@ -12,7 +12,7 @@ from roughgpu.columns.domain import Domain
 from roughgpu.columns.inference import numeric_marks
 from roughgpu.encoding.lookup import UNSEEN
 from roughgpu.errors import InputError
-from roughgpu.rules.sql.syntax import DIGITS, Branch, Cell, among, double, least_double, string
+from roughgpu.rules.sql.syntax import DIGITS, Branch, Cell, among, ceil_double, double, string
 
 SYMBOLS = "$€£¥₹%° \u00a0"
 RESPELLINGS = {"-$": "-", "−": "-", **dict.fromkeys(" \u00a0\u202f'\u2019", ",")}
@@ -153,13 +153,13 @@ def _equals(number: str, digits: str, value: Any) -> str:
     if not _is_long(value):
         return f"{number} = {double(value)}"
     test = f"{digits} = '{abs(int(value))}' AND {number} {'>' if value > 0 else '<'} 0"
-    if least_double(value) == value:
+    if ceil_double(value) == value:
         return f"{test} OR {digits} = '' AND {number} = {double(value)}"
     return test
 
 
 def _is_below(number: str, digits: str, cut: Any) -> str:
-    bound = least_double(cut)
+    bound = ceil_double(cut)
     test = str(bound > 0).upper() if math.isinf(bound) else f"{number} < {double(bound)}"
     if not _is_long(cut):
         return test

@@ -90,8 +90,8 @@ def double(number: float) -> str:
     return text.removesuffix(".0") if "e" in text or text.endswith(".0") else f"{text}e0"
 
 
-def least_double(number: float | Fraction) -> float:
-    """The least float that is not below a number, which may be infinite."""
+def ceil_double(number: float | Fraction) -> float:
+    """The smallest float that is not below a number, which may be infinite."""
     try:
         nearest = float(number)
     except OverflowError:
