@@ -11,7 +11,7 @@ from roughgpu.cli.analysis import Analysis
 from roughgpu.cli.options import TABLE, BackendOption, Json, TableArguments
 from roughgpu.cli.running import print_result, working
 from roughgpu.formatting import escape, format_size, format_table, pluralize, wrap
-from roughgpu.tables.description import column_cells, table_facts
+from roughgpu.tables.description import column_display_rows, table_facts
 
 MAX_CLASSES_SHOWN = 10
 MAX_BINS_SHOWN = 12
@@ -105,7 +105,7 @@ def _table_lines(facts: dict[str, Any]) -> list[str]:
         more = ", ..." if len(classes) > MAX_CLASSES_SHOWN else ""
         count = pluralize(len(classes), "class")
         lines.append(f"Decision {facts['decision']!r}, {count}: {listed}{more}")
-    lines += format_table(column_cells(facts), "<<<>><")
+    lines += format_table(column_display_rows(facts), "<<<>><")
     for column in facts["columns"]:
         if bins := column.get("bins"):
             n_more = len(bins) - MAX_BINS_SHOWN

@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from roughgpu.errors import require_extra
+from roughgpu.errors import check_integer, require_extra
 from roughgpu.results import plots
 from roughgpu.results.html import as_html
 from roughgpu.results.sections import Section, as_text
@@ -101,7 +101,8 @@ class Result(ABC):
           rows  confidence  rule
              1      1.0000  IF x0 = 0 THEN y = no
         """
-        sections = self._sections(sys.maxsize if max_rows is None else max_rows)
+        max_rows = sys.maxsize if max_rows is None else max_rows
+        sections = self._sections(check_integer("max_rows", max_rows, 0, sys.maxsize))
         return "\n\n".join(map(as_text, sections))
 
     def __repr__(self) -> str:

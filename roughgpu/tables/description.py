@@ -42,7 +42,7 @@ def _column_facts(
     return facts | {"kind": "binned", "cuts": list(map(json_value, domain.cuts)), "bins": bins}
 
 
-def column_cells(facts: dict[str, Any]) -> list[tuple[str, ...]]:
+def column_display_rows(facts: dict[str, Any]) -> list[tuple[str, ...]]:
     """The rows to display: a header, and one for each column."""
     display_rows: list[tuple[str, ...]] = [("column", "role", "kind", "values", "missing", "why")]
     for column in facts["columns"]:
@@ -56,7 +56,7 @@ def column_cells(facts: dict[str, Any]) -> list[tuple[str, ...]]:
 
 def columns_section(facts: dict[str, Any], max_rows: int) -> Section:
     cuts = ["cut at", *(", ".join(map(str, column.get("cuts", ()))) for column in facts["columns"])]
-    rows = [(*row, text) for row, text in zip(column_cells(facts), cuts, strict=True)]
+    rows = [(*row, text) for row, text in zip(column_display_rows(facts), cuts, strict=True)]
     n_rows, n_attributes = facts["rows"], len(facts["attributes"])
     size = f"{pluralize(n_rows, 'row')} and {pluralize(n_attributes, 'attribute')}."
     title = "How the columns were read"

@@ -170,3 +170,9 @@ def test_class_coverage_is_a_fraction_of_the_class():
     rules = rg.induce_rules(table)
     assert [(rule.class_coverage, rule.coverage) for rule in rules] == [(6 / 7, 6 / 8)]
     assert rules.measure("class_coverage").tolist() == [6 / 7]
+
+
+def test_a_negative_number_of_rows_to_show_is_refused():
+    rules = rg.induce_rules(rg.DecisionTable.from_arrays([[0], [1]], ["a", "b"]))
+    with pytest.raises(rg.InputError, match="max_rows"):
+        rules.to_text(-1)

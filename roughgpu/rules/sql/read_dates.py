@@ -28,9 +28,9 @@ def branches(
     kind = "M" if isinstance(values[0], date) else "m"
     if kind == "M":
         days, clock = _date(cell, text, *centuries.read_like(domain))
-        sign, kind = "1", "M"
+        sign = "1"
     else:
-        (days, sign, clock), kind = _duration(cell, text), "m"
+        days, sign, clock = _duration(cell, text)
     time, nanoseconds = _time(cell, clock)
     count = cell.step(f"CAST({days} AS BIGINT) * 86400000000 + {sign} * {time}")
 
