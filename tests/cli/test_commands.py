@@ -161,7 +161,7 @@ def test_selftest_passes_and_catches_a_wrong_backend(cupy, monkeypatch):
         ["cpu", "cuda"],
     )
 
-    monkeypatch.setattr(CpuBackend, "partition", lambda self, _: np.zeros(self.table.n_rows, int))
+    monkeypatch.setattr(CpuBackend, "first_rows", lambda self, _: np.zeros(self.table.n_rows, int))
     result = run("selftest", "--rows", 100, "--backend", "cpu")
     assert result.exit_code == 1
     assert "differs: partitions on the wide table" in result.stdout
