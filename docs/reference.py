@@ -42,7 +42,8 @@ def public_objects():
 
 def parameters(value):
     """Those that a user passes. Users make no instance of a class, unless it is an estimator."""
-    if isinstance(value, PROPERTIES) or (inspect.isclass(value) and not hasattr(value, "fit")):
+    is_estimator = hasattr(value, "get_params")
+    if isinstance(value, PROPERTIES) or (inspect.isclass(value) and not is_estimator):
         return []
     every = inspect.signature(value).parameters.values()
     return [p.replace(annotation=p.empty) for p in every if p.name != "self"]

@@ -12,6 +12,8 @@ from roughgpu.backends.config import Config, config_context, get_config, set_con
 from roughgpu.clustering.api import cluster, clustering_attribute
 from roughgpu.clustering.results import Cluster, Clustering, ClusteringAttribute
 from roughgpu.columns.domain import ColumnReading, Domain, Interval
+from roughgpu.encoding.new_rows import NewRows
+from roughgpu.encoding.table_encoder import TableEncoder
 from roughgpu.errors import (
     BackendError,
     BackendWarning,
@@ -71,6 +73,7 @@ __all__ = [
     "Itemset",
     "Itemsets",
     "MissingExtraError",
+    "NewRows",
     "Normality",
     "RankSelector",
     "Rates",
@@ -87,6 +90,7 @@ __all__ = [
     "ShortestReduct",
     "SlowWarning",
     "Step",
+    "TableEncoder",
     "Verdict",
     "Witness",
     "all_reducts",

@@ -22,6 +22,7 @@ from roughgpu.formatting import format_names, pluralize
 from roughgpu.readers import options as file_options
 from roughgpu.readers.arrays import array_source
 from roughgpu.readers.files import file_source
+from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import HostArray
 
 OPTIONS = (
@@ -30,17 +31,52 @@ OPTIONS = (
 )
 
 
+@public
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    """Rows that a fitted encoder has transformed."""
+    """Rows that a fitted encoder has transformed.
+
+    Attributes
+    ----------
+    n_rows : int
+        The number of rows.
+    columns : dict of str to (ndarray, ndarray)
+        By attribute, the table's code of each distinct new value, and which value each row has.
+    notes : tuple of str
+        Choices made in reading the rows.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> table = rg.DecisionTable.from_arrays([["a"], ["b"]], ["no", "yes"])
+    >>> table.encoder.transform([["b"], ["z"]]).n_rows
+    2
+    """
 
     n_rows: int
     columns: dict[str, tuple[HostArray, HostArray]]
-    """By attribute, the table's code of each new value, or ``UNSEEN``, and each row's value."""
     notes: tuple[str, ...]
 
     def codes(self, name: str) -> HostArray:
-        """The table's code for each row of an attribute, as (n_rows,) int64."""
+        """Give each row the table's code for its value of an attribute.
+
+        Parameters
+        ----------
+        name : str
+            The attribute.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Positions in the attribute's domain, or -1 for a value that the table never had.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([["a"], ["b"]], ["no", "yes"])
+        >>> table.encoder.transform([["b"], ["z"]]).codes("x0").tolist()
+        [1, -1]
+        """
         lookup, indices = self.columns[check_choice("attribute", name, self.columns)]
         return lookup[indices]
 

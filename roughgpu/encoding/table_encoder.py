@@ -20,9 +20,11 @@ from roughgpu.encoding.subsets import assemble, split_columns, take_rows
 from roughgpu.encoding.weights import checked_total, read_weights
 from roughgpu.errors import InputError
 from roughgpu.utils import limits
+from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import CLASS, ROW, EncodedTable, HostArray, to_device_of, to_host
 
 
+@public
 @dataclass(frozen=True)
 class TableEncoder:
     """All that was learnt from a table's rows about how to turn cells into codes.
@@ -41,6 +43,13 @@ class TableEncoder:
         The marks of missing cells, and whether letter case counts.
     decision : str or None
         The name of the decision.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> table = rg.DecisionTable.from_arrays([["a"], ["b"]], ["no", "yes"])
+    >>> table.encoder.domains["x0"].values
+    ('a', 'b')
     """
 
     attributes: tuple[str, ...]
@@ -51,7 +60,30 @@ class TableEncoder:
 
     @staticmethod
     def fit(source: Source, decision: str | int | None, options: Options) -> "FittedTable":
-        """Learn an encoder from a source. The source's codes are found on the way."""
+        """Learn an encoder from raw columns, and find their codes on the way.
+
+        Every way of making a :class:`DecisionTable` calls this, so use one of those.
+
+        Parameters
+        ----------
+        source : Source
+            The raw columns, as a reader gives them.
+        decision : str, int or None
+            The column that holds the classes, as in :func:`read_table`.
+        options : Options
+            The checked options of the table.
+
+        Returns
+        -------
+        FittedTable
+            The encoder, with the codes of the rows.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> rg.DecisionTable.from_arrays([["a"], ["b"]]).encoder.attributes
+        ('x0',)
+        """
         if not source.n_rows:
             raise InputError("The table has no rows. Give it at least one.")
         cure = "Merge equal rows, or split the table."

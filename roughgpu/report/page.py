@@ -80,7 +80,7 @@ def _all_sections(table: DecisionTable, results: Sequence[Any]) -> Iterator[Sect
     has_regions = False
     for result in results:
         if not isinstance(result, Result):
-            raise InputError(f"A report cannot show a {type(result).__name__}.")
+            raise InputError(f"A report shows results, and {type(result).__name__} is not one.")
         yield from result._html_sections(PAGE_ROWS)
         if isinstance(result, Reduct | RuleSet) and not has_regions:
             has_regions = True

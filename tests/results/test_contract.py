@@ -67,7 +67,7 @@ def results(request, table):
 def test_no_exported_class_is_forgotten():
     classes = {name for name in rg.__all__ if isinstance(getattr(rg, name), type)}
     others = {name for name in classes if issubclass(getattr(rg, name), Exception | BaseEstimator)}
-    assert classes - others == {*MAKERS, *PARTS_OF_RESULTS}
+    assert classes - others == {*MAKERS, *PARTS_OF_RESULTS, "TableEncoder", "NewRows"}
     assert {name for name in classes if issubclass(getattr(rg, name), Result)} == {*MAKERS}
 
 
