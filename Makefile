@@ -52,7 +52,7 @@ driver-races: $(DRIVER_VENV)/.ready
 	$(ON_DRIVER) --sanitize $(DRIVER_PYTHON) -m pytest --gpu --no-pool -q tests/kernels/test_primitives.py
 
 driver-workers: $(DRIVER_VENV)/.ready
-	PYTHONPATH=$(abspath $(DRIVER_VENV))/dask $(ON_DRIVER) $(DRIVER_PYTHON) -m pytest --gpu -q -k "dask or sharded"
+	PYTHONPATH=$(abspath $(DRIVER_VENV))/dask $(ON_DRIVER) $(DRIVER_PYTHON) -m pytest --gpu -q -k "dask or shards"
 
 api: $(FULL)
 	$(RUN) docs.reference
