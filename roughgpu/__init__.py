@@ -40,7 +40,8 @@ from roughgpu.reducts.results import Reduct, Step, Witness
 from roughgpu.rules.api import induce_rules
 from roughgpu.rules.results import Explanation, RuleSet, load_rules
 from roughgpu.rules.rule import Rule
-from roughgpu.tables.decision_table import DecisionTable, read_table
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.from_file import read_table
 
 if TYPE_CHECKING:
     from roughgpu.estimators.classifier import RuleClassifier

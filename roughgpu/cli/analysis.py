@@ -15,7 +15,7 @@ from roughgpu.columns.options import Options
 from roughgpu.columns.source import Source
 from roughgpu.readers.options import checked
 from roughgpu.results.base import require_report
-from roughgpu.tables.decision_table import open_table
+from roughgpu.tables.from_file import open_table
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,6 @@
 """Runs a batch, and reads its results."""
 
+import csv
 import json
 
 from tests.helpers.commands import run
@@ -19,3 +20,12 @@ def results(out):
 
 def plain(result):
     return {name: value for name, value in result.items() if name not in STAMPS}
+
+
+def summary(out):
+    with (out / "summary.csv").open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def written(out):
+    return {path.name: path.stat().st_mtime_ns for path in out.glob("*.json")}
