@@ -237,7 +237,7 @@ class Clustering(PlottedResult):
         n_clusters = len(self.clusters)
         size = f"{pluralize(n_clusters, 'cluster')} of {pluralize(self._n_rows, 'row')}"
         title = f"{size}, by {self.method}"
-        rows = [("cluster", "rows", "commonest class", "purity", "description")]
+        rows = [("cluster", "rows", "commonest class", "share", "description")]
         for number, (n_rows, description, majority, count) in enumerate(self.clusters[:max_rows]):
             purity = format_fraction((count or 0) / n_rows)
             rows.append((str(number), f"{n_rows:,}", escape(majority), purity, description))

@@ -268,7 +268,7 @@ class Reduct(KeptAttributes, PlottedResult):
             ("dependency", *map(format_fraction, (self.dependency_before, self.dependency))),
             ("conflicting pairs of rows", f"{self.conflicts_before:,}", f"{self.conflicts:,}"),
             ("misclassified rows", f"{self.errors_before:,}", f"{self.errors:,}"),
-            ("fraction of rows alone in their block", "", format_fraction(self.alone)),
+            ("share of rows alone in their block", "", format_fraction(self.alone)),
         ]
         yield Section("", measures, "<>>")
         if self.proof:
