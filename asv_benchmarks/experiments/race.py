@@ -33,7 +33,7 @@ TARGETS = {"default": "100, and no table under 20", "rrcb, lam=1": "3", "entropy
 
 def tables(data):
     for name in FILES:
-        table = rg.read_table(data / f"{name}.csv.gz").encoded
+        table = rg.read_table(data / f"{name}.csv.gz", discretize="quantile").encoded
         yield name, table.codes[:, : table.n_rows].T, table.classes[: table.n_rows]
     yield "planted", *planted(1_000_000)
     yield "planted, noisy", *planted(1_000_000, noise=0.01)

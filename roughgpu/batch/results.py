@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 import roughgpu
 from roughgpu.batch.inputs import Entry
+from roughgpu.columns.options import Options
 from roughgpu.errors import InputError
 from roughgpu.readers import uci
 from roughgpu.readers.files import EXAMPLES, is_remote
@@ -53,8 +54,9 @@ def stamped(
 
 
 def options_of(entry: Entry, method: str) -> dict[str, Any]:
-    """The options that were given for a table and method, as JSON holds them."""
+    """The options that were given for a table and method, and its bins, as JSON holds them."""
     options = {"method": method, **entry.methods[method], **entry.reading}
+    options.setdefault("discretize", Options.discretize)
     return json.loads(json.dumps(options, default=str), parse_constant=str)
 
 
@@ -76,7 +78,10 @@ def stored(path: Path) -> StoredResult | None:
     is_whole = all(isinstance(result.get(name), kind) for name, kind in FIELDS.items()) and all(
         isinstance(result["seconds"].get(step), float | int) for step in ("read", "reduce")
     )
-    return result if is_whole else None
+    if not is_whole:
+        return None
+    result["options"].setdefault("discretize", "quantile")  # which 0.3.0 left unsaid
+    return result
 
 
 def summary_row(

@@ -119,8 +119,9 @@ class TableArguments(FileArguments):
         _value("HOW", "Merge words that differ only in case: auto (default), fold or keep."),
     ] = None
     discretize: Annotated[
-        str, _value("HOW", "Bins for over 20 numbers: quantile (default), width, mdl or none.")
-    ] = "quantile"
+        str,
+        _value("HOW", "Bins for over 20 numbers: auto (default), quantile, width, mdl or none."),
+    ] = "auto"
     bins: Annotated[int, _value("N", "How many bins to aim for; 10 by default.")] = 10
     cuts: Annotated[
         list[str] | None, _value("COLUMN=CUTS", "Where its bins meet, as age=30,45. Repeatable.")

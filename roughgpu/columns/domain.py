@@ -1,7 +1,7 @@
 """What the codes of a column stand for, and how the column was read."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from roughgpu.formatting import escape
@@ -69,6 +69,8 @@ class Domain:
         For a column of text, the decimal mark of its numbers or the order of its dates, as ``dmy``.
     unit : str or None
         The unit or currency with which its numbers were written.
+    further_cuts : tuple
+        Those of the cuts that ``discretize="auto"`` added, so that no bin hides a rare class.
 
     Examples
     --------
@@ -85,6 +87,7 @@ class Domain:
     spellings: tuple[tuple[str, str | None], ...] = ()
     style: str | None = None
     unit: str | None = None
+    further_cuts: tuple[Any, ...] = field(default=(), compare=False)
 
     @property
     def has_missing(self) -> bool:

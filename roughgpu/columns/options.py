@@ -12,7 +12,7 @@ from roughgpu.utils import limits
 
 F = TypeVar("F", bound=Callable[..., Any])
 Names: TypeAlias = str | int | Iterable[str | int] | None
-Discretize: TypeAlias = Literal["quantile", "width", "mdl", "none"]
+Discretize: TypeAlias = Literal["auto", "quantile", "width", "mdl", "none"]
 Identifiers: TypeAlias = Literal["drop", "keep"]
 
 
@@ -42,9 +42,10 @@ class TableOptions(TypedDict, total=False):
         Whether words in a file that differ only in case are one value.
     date_order : {"auto", "dmy", "mdy", "ymd"}, default "auto"
         The order of day, month and year in written dates that do not show it.
-    discretize : {"quantile", "width", "mdl", "none"}, default "quantile"
-        How to bin attributes of over 20 numbers or dates: into equal counts, into equal widths,
-        by the classes with Fayyad and Irani's MDL method, or not at all.
+    discretize : {"auto", "quantile", "width", "mdl", "none"}, default "auto"
+        How to bin attributes of over 20 numbers or dates: into equal counts with further cuts
+        where those hide a rare class, into equal counts alone, into equal widths, by the classes
+        with Fayyad and Irani's MDL method, or not at all.
     bins : int, default 10
         How many bins to aim for.
     cuts : mapping of column to list, optional
@@ -88,7 +89,7 @@ class Options:
     identifiers: str = "drop"
     letter_case: str = "auto"
     date_order: str = "auto"
-    discretize: str = "quantile"
+    discretize: str = "auto"
     bins: int = 10
     cuts: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     missing_by_column: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)

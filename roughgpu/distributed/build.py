@@ -17,7 +17,13 @@ from roughgpu.distributed.parts import Part, Profile
 from roughgpu.distributed.ranges import by_ranges
 from roughgpu.distributed.table import ShardedTable
 from roughgpu.distributed.tasks import Executor, Remote, compute, persist
-from roughgpu.distributed.unify_domains import Agreed, by_classes, by_summary, summaries
+from roughgpu.distributed.unify_domains import (
+    Agreed,
+    by_classes,
+    by_summary,
+    has_rare_class,
+    summaries,
+)
 from roughgpu.encoding import roles
 from roughgpu.encoding.dropping import GAPS, NO_CLASS, DropReason
 from roughgpu.encoding.notes import identifier_notes
@@ -150,26 +156,30 @@ class _Builder:
     def _agreed(
         self, names: Sequence[str], decision: str | None, options: Options
     ) -> dict[str, Agreed]:
-        """The domain and the coders of each named column. Any decision must come first."""
+        """The domain and the coders of each named column, with those of any decision first."""
         executor, parts = self._executor, self._parts
+        columns, classes = dict[str, Agreed](), None
+        if decision is not None:
+            summary = summaries(executor, parts, [decision])[decision]
+            columns[decision] = by_summary(decision, summary, options, True, self._roles.guessed)
+            may_hide = options.discretize == "auto" and has_rare_class(columns[decision], summary)
+            if may_hide or options.discretize == "mdl":
+                classes = decision, columns[decision]
+
         is_ranked = options.on_missing != "fill" and options.discretize != "mdl"
-        columns: dict[str, Agreed] = {}
         for done, name in enumerate(names):
             progress.report("Agreeing on bins", done, len(names))
             may_be_cut = options.discretize != "none" and name not in options.nominal
             is_cut = name != decision and (may_be_cut or name in options.cuts)
             is_numbers = all(profile[name].is_numbers for profile in self._profiles)
             suits_ranges = is_ranked and is_cut and is_numbers and self._is_long(name)
-            if suits_ranges and (column := by_ranges(executor, parts, name, options)):
+            if suits_ranges and (column := by_ranges(executor, parts, name, options, classes)):
                 columns[name] = column
         others = [name for name in names if name not in columns]
         for name, summary in summaries(executor, parts, others).items():
-            if options.discretize == "mdl" and decision is not None and name != decision:
-                classes = decision, columns[decision]
+            columns[name] = by_summary(name, summary, options, False, False)
+            if classes and columns[name].domain.cuts is not None and name not in options.cuts:
                 columns[name] = by_classes(executor, parts, name, summary, classes, options)
-            else:
-                is_decision, guessed = name == decision, self._roles.guessed
-                columns[name] = by_summary(name, summary, options, is_decision, guessed)
         return columns
 
 

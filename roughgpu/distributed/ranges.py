@@ -2,7 +2,8 @@
 
 The summary has *ranges* of values, each as its least, which carries its weight, and its greatest.
 Every range that lies at a cut or at an end is split, until those are single values. The cuts are
-then those of the whole column, since no rule for them looks at the values between.
+then those of the whole column, since no rule for them looks at the values between. Further cuts
+for rare classes are settled likewise, from the weight of each class in each range.
 """
 
 from collections.abc import Sequence
@@ -11,11 +12,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roughgpu.columns.domain import Domain
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Numbers, missing_values
 from roughgpu.distributed.parts import Coder, Part
 from roughgpu.distributed.tasks import Executor, Remote, compute
-from roughgpu.distributed.unify_domains import Agreed, agreed, fit_attribute, summary_encoder
+from roughgpu.distributed.unify_domains import (
+    Agreed,
+    agreed,
+    class_cells,
+    fit_attribute,
+    summary_encoder,
+)
+from roughgpu.encoding.hidden_classes import Search, rare_rows
+from roughgpu.encoding.source_encoder import SourceEncoder
 from roughgpu_kernels.table import HostArray
 
 PIECES = 128
@@ -32,10 +42,25 @@ class _Held(NamedTuple):
     utc: bool
 
 
+class _Cells(NamedTuple):
+    """The weight of pairs of a range and a class. The place after the last is for missing cells."""
+
+    places: HostArray
+    classes: HostArray
+    weights: HostArray
+
+
 def by_ranges(
-    executor: Executor, parts: Sequence[Remote], name: str, options: Options
+    executor: Executor,
+    parts: Sequence[Remote],
+    name: str,
+    options: Options,
+    decision: tuple[str, Agreed] | None,
 ) -> Agreed | None:
-    """The column's domain and coders, or ``None`` if no row that counts has a value."""
+    """The column's domain and coders, or ``None`` if no row that counts has a value.
+
+    The ``decision`` is given if it has a rare class, for which further cuts may be made.
+    """
     lows, open_ranges, options = None, None, replace(options, missing=(), missing_by_column={})
     while True:
         new = compute(executor.each(_splits, parts, name=name, ranges=open_ranges))
@@ -57,10 +82,50 @@ def by_ranges(
         of_lows, of_highs, of_missing = np.split(codes, [n, 2 * n])
         is_edge = (of_lows != of_highs) | np.append(of_highs[:-1] != of_lows[1:], True)
         is_edge[[0, min(1, n - 1), n - 2]] = True  # beside the ends, which may be infinite
-        if not (is_open := is_wide & is_edge).any():
+        is_open, is_learnt = is_wide & is_edge, domain.cuts is not None and name not in options.cuts
+        if decision and is_learnt and not is_open.any():
+            by_part = class_cells(executor, parts, name, decision, Coder(np.arange(n + 1), lows))
+            cells = _Cells(*map(np.concatenate, zip(*by_part, strict=True)))
+            is_open = is_wide & _visited(lows, weights, of_lows, cells, options.bins)
+            if not is_open.any():
+                encoder, domain, codes = _with_further_cuts(name, ends, is_wide, cells, options)
+                of_lows, _, of_missing = np.split(codes, [n, 2 * n])
+        if not is_open.any():
             coder = Coder(np.append(of_lows, of_missing), lows)
             return agreed(encoder, domain, [coder] * len(parts))
         open_ranges = lows[is_open], highs[is_open]
+
+
+def _visited(
+    lows: HostArray, weights: HostArray, bins: HostArray, cells: _Cells, n_bins: int
+) -> HostArray:
+    """Which ranges the search for further cuts depends on, given the quantile bin of each."""
+    rare = rare_rows(cells.classes, cells.weights, True)
+    assert rare is not None
+    values = lows.view(np.int64) if lows.dtype.kind in "mM" else lows
+    search = Search(values, weights, np.flatnonzero(np.diff(bins)) + 1, rare)
+    row_bins = np.append(bins, int(bins[-1]) + 1)[cells.places[rare.rows]]
+    search.further_starts(row_bins, lambda rows: values[cells.places[rows]], n_bins)
+    return np.isin(np.arange(len(lows)), search.visited)
+
+
+def _with_further_cuts(
+    name: str, ends: Numbers, is_wide: HostArray, cells: _Cells, options: Options
+) -> tuple[SourceEncoder, Domain, HostArray]:
+    """Encode the summary by classes, and give the code of each of its ``ends``.
+
+    A wide range again gives one row's weight to its greatest value, so the quantiles stay.
+    """
+    n, (places, classes, weights) = len(is_wide), (array[cells.weights > 0] for array in cells)
+    givers = np.unique(places, return_index=True)[1][:n][is_wide]
+    weights[givers] -= 1
+    every_end = np.arange(2 * n + 1)  # with no weight, they only receive their codes
+    indices = np.concatenate([every_end, np.where(places < n, places, 2 * n), n + places[givers]])
+    weights = np.concatenate([0 * every_end, weights, np.ones_like(givers)])
+    classes = np.concatenate([0 * every_end, classes, classes[givers]])
+    encoder = summary_encoder(name, ends._replace(indices=indices), weights, options)
+    domain, codes = fit_attribute(encoder, classes)
+    return encoder, domain, codes[every_end]
 
 
 def _known(part: Part, name: str) -> tuple[HostArray, HostArray, int]:

@@ -18,6 +18,7 @@ from roughgpu.columns.source import Categories, Column, Numbers, Source, missing
 from roughgpu.distributed.parts import Coder, Part
 from roughgpu.distributed.tasks import Executor, Remote, compute
 from roughgpu.encoding.column_encoder import Encoded
+from roughgpu.encoding.hidden_classes import rare_rows
 from roughgpu.encoding.notes import domain_notes
 from roughgpu.encoding.source_encoder import SourceEncoder
 from roughgpu_kernels.table import COUNT, HostArray
@@ -69,11 +70,7 @@ def by_classes(
     options: Options,
 ) -> Agreed:
     """For cuts that depend on the classes: the summary has each value with each of its classes."""
-    tasks = [
-        executor.call(partial(_by_class, name=name, decision=decision[0], coder=coder), part)
-        for part, coder in zip(parts, decision[1].coders, strict=True)
-    ]
-    positions, classes, weights = zip(*compute(tasks), strict=True)
+    positions, classes, weights = zip(*class_cells(executor, parts, name, decision), strict=True)
     starts = np.cumsum([0, *summary.lengths])
     rows = np.concatenate([local + start for local, start in zip(positions, starts, strict=False)])
     column = summary.values._replace(indices=rows)
@@ -82,6 +79,27 @@ def by_classes(
     codes = np.zeros(starts[-1], row_codes.dtype)
     codes[rows] = row_codes
     return agreed(encoder, domain, _coders(codes, summary))
+
+
+def class_cells(
+    executor: Executor,
+    parts: Sequence[Remote],
+    name: str,
+    decision: tuple[str, Agreed],
+    places: Coder | None = None,
+) -> list[tuple[HostArray, ...]]:
+    """For each part, the positions, classes and weights of its pairs of a value and a class.
+
+    Positions are among the part's values, unless ``places`` gives each value another.
+    """
+    cells = partial(_by_class, name=name, decision=decision[0], places=places)
+    pairs = zip(parts, decision[1].coders, strict=True)
+    return compute([executor.call(partial(cells, coder=coder), part) for part, coder in pairs])
+
+
+def has_rare_class(decision: Agreed, summary: Summary) -> bool:
+    classes = np.concatenate([coder.codes for coder in decision.coders])
+    return rare_rows(classes, summary.weights, True) is not None
 
 
 def summary_encoder(
@@ -135,10 +153,15 @@ def _summarised(part: Part, names: Sequence[str]) -> list[tuple[Any, HostArray]]
     return [(part.columns[name]._replace(indices=no_rows), part.counts(name)) for name in names]
 
 
-def _by_class(part: Part, name: str, decision: str, coder: Coder) -> tuple[HostArray, ...]:
+def _by_class(
+    part: Part, name: str, decision: str, coder: Coder, places: Coder | None
+) -> tuple[HostArray, ...]:
     """Each value's position with each of its classes, and their weight."""
-    indices: Any = part.columns[name].indices
-    keys, groups = np.unique(
-        indices.astype(COUNT) << 16 | coder.of(part.columns[decision]), return_inverse=True
-    )
-    return keys >> 16, keys & 0xFFFF, np.bincount(groups, part.weights).astype(COUNT)
+    indices: Any = part.columns[name].indices if places is None else places.of(part.columns[name])
+    keys = indices.astype(COUNT) << 16 | coder.of(part.columns[decision])
+    if part.weights is None:
+        keys, weights = np.unique(keys, return_counts=True)
+    else:
+        keys, groups = np.unique(keys, return_inverse=True)
+        weights = np.bincount(groups, part.weights).astype(COUNT)
+    return keys >> 16, keys & 0xFFFF, weights

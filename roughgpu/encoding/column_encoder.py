@@ -7,6 +7,7 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,9 +19,18 @@ from roughgpu.columns.source import FEW_VALUES, Categories, Numbers, missing_val
 from roughgpu.columns.subnormals import comparable
 from roughgpu.encoding import discretize
 from roughgpu.encoding.discretize import Binning
+from roughgpu.encoding.hidden_classes import Search
 from roughgpu.encoding.mdl import mdl_starts
 from roughgpu.errors import InputError
-from roughgpu_kernels.table import COUNT, Array, array_module, code_type, to_device_of, to_host
+from roughgpu_kernels.table import (
+    COUNT,
+    Array,
+    HostArray,
+    array_module,
+    code_type,
+    to_device_of,
+    to_host,
+)
 
 FEW_EDGES = 32
 """Up to here, comparing all cells with each edge is quicker than a binary search for each."""
@@ -116,7 +126,8 @@ def _encode_dates(
     known = domain.values[: domain.n_known]
     labels = objects(known) if cuts is None else intervals(cuts)
     filled = None if domain.fill is None else labels[known.index(domain.fill)]
-    return Encoded(Domain((*labels, *domain.values[len(known) :]), False, cuts, filled), codes)
+    labels, further = (*labels, *domain.values[len(known) :]), objects(domain.further_cuts)
+    return Encoded(Domain(labels, False, cuts, filled, further_cuts=further), codes)
 
 
 def _encode_numbers(
@@ -131,18 +142,20 @@ def _encode_numbers(
     has_cuts = binning is not None and binning.method == "given"
     distinct, counts, any_missing = _tally(column.values, missing, by_value, fill or not has_cuts)
 
-    values, cuts = column.values, None
+    cuts, further = None, tuple[Any, ...]()
     if binning and (has_cuts or len(distinct) > FEW_VALUES):
         cuts = _cuts(binning, column, weights, distinct, counts)
-        edges = discretize.thresholds(cuts, distinct.dtype)
-        values, edges = comparable(values, edges)
+        edges, codes = _binned(column.values, cuts, any_missing)
+        if further := _further_cuts(binning, column, distinct, counts, edges, codes, missing):
+            cuts = tuple(sorted(cuts + further))
+            edges, codes = _binned(column.values, cuts, any_missing)
         labels = intervals(cuts)
     else:
         edges = distinct[1:]
         labels = tuple((distinct + 0 if distinct.dtype.kind == "f" else distinct).tolist())  # no -0
+        codes = _edges_reached(column.values, edges, code_type(len(labels) + any_missing))
 
-    domain = Domain(labels, numeric=column.values.dtype != bool, cuts=cuts)
-    codes = _edges_reached(values, edges, code_type(len(labels) + any_missing))
+    domain = Domain(labels, column.values.dtype != bool, cuts, further_cuts=further)
     if any_missing and fill and len(distinct):
         tied = to_host(distinct)[to_host(counts) == to_host(counts).max()]
         # Of a measurement whose values all tie, the middle one is more typical than the least.
@@ -162,7 +175,7 @@ def _cuts(
         return tuple(binning.cuts)
     if binning.method == "width":
         return discretize.width_cuts(to_host(distinct), binning.bins)
-    if binning.method == "quantile":
+    if binning.method in ("auto", "quantile"):
         return discretize.cuts_before(distinct, discretize.quantile_starts(counts, binning.bins))
 
     missing = missing_values(column)
@@ -171,6 +184,39 @@ def _cuts(
     known_weights = None if weights is None else to_host(weights)[rows]
     starts = mdl_starts(ranks[rows], to_host(binning.classes)[rows], known_weights)
     return discretize.cuts_before(distinct, starts)
+
+
+def _binned(values: Array, cuts: Sequence[Any], any_missing: bool) -> tuple[HostArray, Array]:
+    """The least value that reaches each cut, and the bin of each value."""
+    values, edges = comparable(values, discretize.thresholds(cuts, values.dtype))
+    return edges, _edges_reached(values, edges, code_type(len(cuts) + 1 + any_missing))
+
+
+def _further_cuts(
+    binning: Binning,
+    column: Numbers,
+    distinct: Array,
+    counts: Array,
+    edges: HostArray,
+    codes: Array,
+    missing: Array | None,
+) -> tuple[Any, ...]:
+    """The cuts that ``auto`` adds to the quantiles, which gave the ``edges`` and the ``codes``."""
+    if (rare := binning.rare) is None:
+        return ()
+
+    def cells(array: Array, rows: HostArray) -> HostArray:
+        rows = rows if column.indices is None else take(column.indices, rows)
+        if isinstance(array, np.ndarray) and array.flags.c_contiguous:
+            return take(array, rows)
+        return to_host(array[to_device_of(array, rows)])
+
+    distinct, row_bins = to_host(distinct), cells(codes, rare.rows)
+    if missing is not None and missing.any().item():
+        row_bins = np.where(cells(missing, rare.rows), np.int32(len(edges) + 1), row_bins)
+    search = Search(distinct, to_host(counts), distinct.searchsorted(edges), rare)
+    starts = search.further_starts(row_bins, partial(cells, column.values), binning.bins)
+    return discretize.cuts_before(distinct, np.array(starts)) if starts else ()
 
 
 def _tally(

@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughgpu.columns import datetimes
+from roughgpu.columns.options import Options
 from roughgpu.columns.source import Numbers, missing_values
+from roughgpu.encoding.hidden_classes import RareRows, rare_rows
 from roughgpu.errors import InputError
 from roughgpu.utils import limits
 from roughgpu_kernels.table import COUNT, Array, HostArray, array_module, to_device_of, to_host
@@ -23,12 +25,25 @@ class Binning(NamedTuple):
     """How a numeric column is to be cut."""
 
     method: str
-    """``quantile``, ``width``, ``mdl``, ``given`` or ``none``."""
+    """``auto``, ``quantile``, ``width``, ``mdl``, ``given`` or ``none``."""
     bins: int = 0
     cuts: Sequence[Any] = ()
     """The cuts, if they are ``given``."""
     classes: Array | None = None
     """The class of each row, for ``mdl``."""
+    rare: RareRows | None = None
+    """The rows of the rare classes, for ``auto``."""
+
+    @classmethod
+    def of(cls, options: Options, classes: Array | None, weights: Array | None) -> "Binning":
+        """The binning of a table's attributes. Without classes, mdl and auto are quantile."""
+        method, rare = options.discretize, None
+        if method == "auto" and classes is not None:
+            host_weights = None if weights is None else to_host(weights)
+            rare = rare_rows(to_host(classes), host_weights, options.weights_are_counts)
+        if (method == "auto" and rare is None) or (method == "mdl" and classes is None):
+            method = "quantile"
+        return cls(method, options.bins, classes=classes, rare=rare)
 
 
 def quantile_starts(counts: Array, bins: int) -> HostArray:

@@ -23,9 +23,14 @@ def identifier_notes(columns: Sequence[ColumnReading]) -> Iterator[str]:
 
 
 def domain_notes(source: Source, domains: Mapping[str, Domain], options: Options) -> Iterator[str]:
-    """Notes on filled cells, on columns left with one bin, and on values that may mark gaps."""
+    """Notes on filled cells, on bins, and on values that may mark gaps."""
     if filled := [name for name, domain in domains.items() if domain.fill is not None]:
         yield f"Missing cells were filled with the commonest value in {format_names(filled)}."
+    if further := [name for name, domain in domains.items() if domain.further_cuts]:
+        yield (
+            f"Further cuts were made in {format_names(further)}, where bins of equal counts would "
+            "hide a rare class. To do without, pass discretize='quantile' (--discretize)."
+        )
     uncut = [name for name, domain in domains.items() if domain.cuts == ()]
     if uncut and options.discretize == "mdl":
         yield f"mdl found no cut worth making in {format_names(uncut)}, which leaves one bin."

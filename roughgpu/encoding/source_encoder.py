@@ -83,12 +83,10 @@ class SourceEncoder:
     ) -> tuple[Array, dict[str, Domain]]:
         """The codes as (n_attributes, padded(n_rows)) unsigned integers, and the domains.
 
-        With ``identify``, identifiers are left out of both. Without ``classes``, mdl cannot cut,
-        and quantiles take its place.
+        With ``identify``, identifiers are left out of both. Without ``classes``, quantiles take
+        the place of the bins that depend on them.
         """
-        source, method = self.source, self.options.discretize
-        method = "quantile" if method == "mdl" and classes is None else method
-        binning = Binning(method, self.options.bins, classes=classes)
+        source, binning = self.source, Binning.of(self.options, classes, self.weights)
         codes = self.xp.zeros((len(positions), padded(source.n_rows)), np.uint8)
         domains: dict[str, Domain] = {}
         column = self._columns(positions, codes)

@@ -189,7 +189,7 @@ def _fit(source: Source, decision: str | int | None, options: Options) -> Fitted
     classes = columns.xp.zeros(source.n_rows, CLASS)
     if (j := assigned.decision) is not None:
         decision_domain[source.names[j]], classes = columns.checked_decision(j, assigned.guessed)
-    codes, domains = columns.attributes(attributes, classes, identify)
+    codes, domains = columns.attributes(attributes, None if j is None else classes, identify)
     encoder = fitted_encoder(source, options, domains | decision_domain, assigned.decision)
     table, rows = assemble(source.n_rows, codes, classes, weights, encoder.domains), None
     if dropped:

@@ -36,7 +36,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         The most conditions that a rule may have.
     reduct : bool, default False
         Whether the rules use only the attributes of the default reduct.
-    discretize : {"quantile", "width", "mdl", "none"}, default "quantile"
+    discretize : {"auto", "quantile", "width", "mdl", "none"}, default "auto"
         How to bin columns of over 20 numbers or dates, as in :func:`read_table`.
     bins : int, default 10
         How many bins to aim for.
@@ -73,7 +73,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         min_support: float = 0,
         max_length: int | None = None,
         reduct: bool = False,
-        discretize: Discretize = "quantile",
+        discretize: Discretize = "auto",
         bins: int = 10,
         nominal: Any = None,
         identifiers: Identifiers = "drop",

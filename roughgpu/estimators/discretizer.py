@@ -24,7 +24,7 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
 
     Parameters
     ----------
-    discretize : {"quantile", "width", "mdl", "none"}, default "quantile"
+    discretize : {"auto", "quantile", "width", "mdl", "none"}, default "auto"
         How to bin columns of over 20 numbers or dates, as in :func:`read_table`.
     bins : int, default 10
         How many bins to aim for.
@@ -52,7 +52,7 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
     """
 
     def __init__(
-        self, discretize: Discretize = "quantile", bins: int = 10, *, nominal: Any = None
+        self, discretize: Discretize = "auto", bins: int = 10, *, nominal: Any = None
     ) -> None:
         self.discretize, self.bins, self.nominal = discretize, bins, nominal
 

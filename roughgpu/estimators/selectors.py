@@ -77,7 +77,7 @@ class ReductSelector(_Selector):
         For ``"rrcb"``, the weight λ of resemblance between classes.
     options : dict, optional
         Any further keywords of :func:`reduce`, as ``{"preserve": "positive"}``.
-    discretize : {"quantile", "width", "mdl", "none"}, default "quantile"
+    discretize : {"auto", "quantile", "width", "mdl", "none"}, default "auto"
         How to bin columns of over 20 numbers or dates, as in :func:`read_table`.
     bins : int, default 10
         How many bins to aim for.
@@ -113,7 +113,7 @@ class ReductSelector(_Selector):
         keep: Any = None,
         lam: float | None = None,
         options: dict[str, Any] | None = None,
-        discretize: Discretize = "quantile",
+        discretize: Discretize = "auto",
         bins: int = 10,
         nominal: Any = None,
         identifiers: Identifiers = "drop",
@@ -172,7 +172,7 @@ class RankSelector(_Selector):
         For ``"relieff"``, how many rows to draw and seek the neighbours of; by default all.
     random_state : int or numpy.random.Generator, default 0
         The seed for that sample.
-    discretize : {"quantile", "width", "mdl", "none"}, default "quantile"
+    discretize : {"auto", "quantile", "width", "mdl", "none"}, default "auto"
         How to bin columns of over 20 numbers or dates, as in :func:`read_table`.
     bins : int, default 10
         How many bins to aim for.
@@ -210,7 +210,7 @@ class RankSelector(_Selector):
         neighbours: int | None = None,
         sample: int | None = None,
         random_state: Any = 0,
-        discretize: Discretize = "quantile",
+        discretize: Discretize = "auto",
         bins: int = 10,
         nominal: Any = None,
         identifiers: Identifiers = "drop",

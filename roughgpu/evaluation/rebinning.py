@@ -1,17 +1,19 @@
 """Cuts a table's bins and fills its missing cells anew, from the training rows alone."""
 
+import itertools
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from roughgpu.columns.domain import Domain
+from roughgpu.columns.domain import Domain, intervals
 from roughgpu.columns.inference import Reading
 from roughgpu.encoding.column_encoder import Encoded, encode, encode_in_bins
 from roughgpu.encoding.discretize import Binning
 from roughgpu.encoding.source_encoder import encoding_threads
 from roughgpu.encoding.subsets import split_columns
 from roughgpu.errors import InputError
+from roughgpu.formatting import format_names
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu_kernels.runtime.threads import parallel_map
 from roughgpu_kernels.table import HostArray, to_host
@@ -40,24 +42,29 @@ class Rebinner:
                 f"{GONE}. Make the table again."
             )
         self._raw = {}
-        self.notes.append(
-            f"Bins and fill values are the whole table's, since {GONE}. No class had a say."
-        )
+        note = f"Bins and fill values are the whole table's, since {GONE}. No class had a say."
+        if further := [name for name in names if table.domains[name].further_cuts]:
+            self.columns |= {name: _without_further_cuts(self.columns[name]) for name in further}
+            note += f" The further cuts in {format_names(further)} were left out for that."
+        self.notes.append(note)
 
     def refitted(self, training: HostArray) -> dict[str, Encoded]:
         """All rows of all columns, with the cuts and fill values that these row weights give."""
-        names, n_threads = list(self._raw), encoding_threads(len(training))
-        columns = parallel_map(lambda name: self._refit(name, training), names, n_threads)
+        if not (names := list(self._raw)):
+            return self.columns
+        classes = self.columns[str(self._table.decision)].codes
+        n_threads = encoding_threads(len(training))
+        binning = Binning.of(self._options, classes, training)
+        columns = parallel_map(lambda name: self._refit(name, training, binning), names, n_threads)
         return self.columns | dict(zip(names, columns, strict=True))
 
-    def _refit(self, name: str, training: HostArray) -> Encoded:
+    def _refit(self, name: str, training: HostArray, binning: Binning) -> Encoded:
         (column, nominal, *_), options = self._raw[name], self._options
         assert column is not None
-        fill, classes = options.on_missing == "fill", self.columns[str(self._table.decision)].codes
+        fill = options.on_missing == "fill"
         if name in options.cuts:
             fitted = encode_in_bins(name, column, training, options.cuts[name], fill).domain
         else:
-            binning = Binning(options.discretize, options.bins, classes=classes)
             fitted = encode(column, training, None if nominal else binning, fill).domain
         domain, codes = self._transform(name, fitted)
         if fitted.fill is not None:
@@ -80,3 +87,16 @@ class Rebinner:
         ranks = {value: code for code, value in enumerate(fitted.values)}
         lookup = np.array([ranks.get(fitted.fill if v is None else v, -1) for v in domain.values])
         return bool((lookup[codes] == table_codes)[self._weights > 0].all())
+
+
+def _without_further_cuts(column: Encoded) -> Encoded:
+    """A column in its quantile bins alone, which have seen no class."""
+    domain, codes = column
+    assert domain.cuts is not None
+    is_kept = [cut not in domain.further_cuts for cut in domain.cuts]
+    cuts = tuple(itertools.compress(domain.cuts, is_kept))
+    values = (*intervals(cuts), *domain.values[domain.n_known :])
+    merged = np.cumsum([0, *is_kept, 1]).astype(codes.dtype)  # the last is for missing cells
+    fill = None if domain.fill is None else values[merged[domain.values.index(domain.fill)]]
+    domain = replace(domain, values=values, cuts=cuts, fill=fill, further_cuts=())
+    return Encoded(domain, merged[codes])

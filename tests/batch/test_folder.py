@@ -19,11 +19,13 @@ from tests.helpers.commands import WEATHER
 def test_a_result_of_version_1_is_kept(tmp_path):
     stored = json.loads((ROOT / "tests/stored/batch-1.json").read_text())
     shutil.copy(ROOT / "tests/stored/batch-1.json", tmp_path / "example_digits.json")
-    _, counts, _ = batch(tmp_path, "example:digits", "--tolerance", 0.01)
+    asked = "example:digits", "--method", "resemblance", "--tolerance", 0.01
+    _, counts, _ = batch(tmp_path, *asked, "--discretize", "quantile")
     assert (counts["unchanged"], summary(tmp_path)[0]["attributes"]) == (
         1,
         "; ".join(stored["attributes"]),
     )
+    assert batch(tmp_path, *asked)[1]["unchanged"] == 0  # it is no result of the default bins
     (tmp_path / "example_digits.json").write_text(json.dumps(stored | {"format_version": 2}))
     assert "Upgrade it" in batch(tmp_path, "example:digits")[2]
 
@@ -95,7 +97,11 @@ def test_the_summary_and_the_page_cover_every_result(tables, tmp_path):
     batch(out, tables / "t1.csv", "--tolerance", 0.25)
     files = ["t1.json", "t0.json", "t1.earlier-1.json", "t2.json"]
     assert [(row["result"], row["status"]) for row in summary(out)] == [(f, "done") for f in files]
-    assert json.loads(summary(out)[0]["options"]) == {"method": "resemblance", "tolerance": 0.25}
+    assert json.loads(summary(out)[0]["options"]) == {
+        "method": "resemblance",
+        "tolerance": 0.25,
+        "discretize": "auto",
+    }
     assert all(file in (out / "index.html").read_text() for file in files)
 
 

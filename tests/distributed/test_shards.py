@@ -12,6 +12,7 @@ import pytest
 import roughgpu as rg
 from tests.cli.test_commands import run
 from tests.helpers.generate import decoded, random_arrays
+from tests.helpers.rare_classes import with_rare_classes
 
 dask, distributed = pytest.importorskip("dask"), pytest.importorskip("distributed")
 
@@ -299,15 +300,36 @@ def test_codes_and_cuts_are_agreed_exactly(here, options, sent, monkeypatch):
         np.testing.assert_array_equal(shard.classes[present], encoded.classes[rows])
 
 
+@pytest.mark.parametrize("sent", [10**6, 50])
+@pytest.mark.parametrize("seed", range(12))
+def test_further_cuts_are_agreed_exactly(here, seed, sent, monkeypatch):
+    monkeypatch.setattr(build, "SENT_VALUES", sent)
+    monkeypatch.setattr(ranges, "PIECES", 21)
+    frame = with_rare_classes(seed, 6000).assign(n=np.random.default_rng(seed).integers(0, 3, 6000))
+    frame = frame.assign(day=pd.to_datetime((frame.x * 1e9).round(), unit="us"))
+    options = {"decision": "y", "bins": [10, 4][seed % 2], "ignore": "n"}
+    options |= {} if seed % 3 else {"weights": "n", "ignore": None}
+    sharded = rg.DecisionTable.from_dask(split(frame, 3), **options)
+    whole = rg.DecisionTable.from_frame(frame, **options)
+    assert whole.domains["x"].further_cuts
+    assert sharded.domains == whole.domains
+    assert sharded.domains["day"].further_cuts == whole.domains["day"].further_cuts
+    for shard in dask.compute(*sharded.encoded.shards):
+        present = np.arange(shard.n_rows) if seed % 3 else np.flatnonzero(shard.weights)
+        expected = whole.encoded.codes[:, shard.numbers[present]]
+        np.testing.assert_array_equal(shard.codes[:, present], expected)
+
+
 def test_the_client_gets_few_of_a_long_columns_values(here, monkeypatch):
     monkeypatch.setattr(build, "SENT_VALUES", 1000)
     sizes, make = [], ranges.summary_encoder
     monkeypatch.setattr(ranges, "summary_encoder", lambda *a: sizes.append(len(a[2])) or make(*a))
     frame = pd.DataFrame({"a": np.random.default_rng(0).random(300_000), "y": 0})
+    frame.loc[frame.a.between(0.42, 0.43), "y"] = 1
     assert (
         rg.DecisionTable.from_dask(split(frame, 3)).cuts == rg.DecisionTable.from_frame(frame).cuts
     )
-    assert max(sizes) < 20_000
+    assert max(sizes) < 60_000
 
 
 def test_a_parquet_folder_from_the_command(cluster, tmp_path, monkeypatch):

@@ -1,0 +1,234 @@
+"""Further cuts round a rare class that is crowded into a small part of a quantile bin.
+
+docs/tables.md has the definition. Here a *position* is a rank among a column's distinct values,
+and a *window* is a run of positions inside one bin.
+"""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from roughgpu.columns.indices import occurrences
+from roughgpu_kernels.table import COUNT, ROW, HostArray
+
+RARE = 4
+"""A class is rare if it has under 1/RARE of the rows."""
+MIN_ROWS = 3
+"""A window must hold so many rows of its class."""
+PORTION = 5
+"""A window must hold 1/PORTION of its class."""
+STEPS = 32
+"""A window's ends are among the values that divide its class's rows into so many equal steps."""
+PENALTY = 3
+"""A window's score is its fraction of the class, less PENALTY times that of the other rows."""
+SCORE = 4
+"""The score must reach 1/SCORE."""
+ROWS_PER_HIT = 10
+"""Where values are evenly spaced, ties are natural, and so many rows are one piece of evidence."""
+LEVEL = 1e-6
+"""A bound on the chance that a column which is independent of the classes gets a further cut."""
+CUTS_PER_BIN = 2
+"""A column gets at most so many further cuts for each bin that was asked for."""
+
+
+class RareRows(NamedTuple):
+    """The rows of a table's rare classes, sorted by class."""
+
+    rows: HostArray
+    labels: HostArray
+    """The class of each of those rows, as uint16."""
+    weights: HostArray | None
+    n_classes: int
+    """The number of all classes that have a row."""
+    are_counts: bool
+    """Whether the weights say how often a row recurs."""
+
+
+def rare_rows(classes: HostArray, weights: HostArray | None, are_counts: bool) -> RareRows | None:
+    """The rows that bins may hide, or ``None`` if no class is rare."""
+    sizes = occurrences(classes, int(classes.max()) + 1, weights)
+    if not (is_rare := (sizes >= MIN_ROWS) & (RARE * sizes < sizes.sum())).any():
+        return None
+    is_wanted = is_rare[classes] if weights is None else is_rare[classes] & (weights > 0)
+    labels, rows = classes[is_wanted].astype(np.uint16), np.flatnonzero(is_wanted).astype(ROW)
+    order = labels.argsort(kind="stable")
+    rows, n_classes = rows[order], int(np.count_nonzero(sizes))
+    rare_weights = None if weights is None else weights[rows]
+    return RareRows(rows, labels[order], rare_weights, n_classes, are_counts)
+
+
+class _Suspect(NamedTuple):
+    """The rows of one class in the bin of the positions from ``start`` up to ``stop``."""
+
+    start: int
+    stop: int
+    positions: HostArray
+    """The position of each row, in order."""
+    below: HostArray
+    """The weight before each of those rows, and last that of all."""
+    class_size: int
+    """The weight of the class's known cells in the whole column."""
+
+    def piece(self, start: int, stop: int) -> "_Suspect":
+        i, j = self.positions.searchsorted([start, stop])
+        below = self.below[i : j + 1] - self.below[i]
+        return _Suspect(start, stop, self.positions[i:j], below, self.class_size)
+
+
+class Search:
+    """Finds the further cuts of a column, from its sorted values, their weights and its bins.
+
+    ``visited`` collects the positions on which the cuts depend. Any run of other positions can be
+    merged into one without changing them, which lets shards work with ranges of values.
+    """
+
+    def __init__(
+        self, distinct: HostArray, counts: HostArray, starts: HostArray, rare: RareRows
+    ) -> None:
+        self._distinct, self._counts, self._starts, self._rare = distinct, counts, starts, rare
+        self.visited: list[int] = []
+
+    def further_starts(
+        self, row_bins: HostArray, values_of: Callable[[HostArray], HostArray], bins: int
+    ) -> list[int]:
+        """The positions where further bins start.
+
+        ``row_bins`` has the bin of each rare row, or the number of bins if its cell is missing.
+        ``values_of`` gives the cells of some rows. ``bins`` is the number that was asked for.
+        """
+        suspects, starts = list(self._suspects(row_bins, values_of)), set[int]()
+        while suspects:
+            windows = [self._window(suspect, is_first_round=not starts) for suspect in suspects]
+            for _, ends in sorted(filter(None, windows)):
+                if len(starts.union(ends)) <= CUTS_PER_BIN * bins:
+                    starts.update(ends)
+            suspects = [piece for suspect in suspects for piece in self._pieces(suspect, starts)]
+        return sorted(starts)
+
+    def _suspects(
+        self, row_bins: HostArray, values_of: Callable[[HostArray], HostArray]
+    ) -> Iterator[_Suspect]:
+        """The classes and bins whose counts alone do not rule a window out."""
+        rare, bounds = self._rare, [0, *self._starts.tolist(), len(self._counts)]
+        labels, bins, counts = _cells(rare, row_bins, len(bounds) - 1)
+        bin_sizes = np.add.reduceat(self._counts, bounds[:-1])
+        class_sizes, n_rows = np.bincount(labels, counts)[labels], int(bin_sizes.sum())
+        for cell in np.flatnonzero(_may_hide(counts, bin_sizes[bins], class_sizes)).tolist():
+            count, class_size, b = int(counts[cell]), int(class_sizes[cell]), int(bins[cell])
+            most = min(count, STEPS + 1)
+            if _log_chance(most, most, most, most, n_rows, rare.n_classes) > math.log(LEVEL):
+                continue  # too few rows, even if they lay side by side
+            first, last = rare.labels.searchsorted(np.array([0, 1], np.uint16) + int(labels[cell]))
+            chosen = first + np.flatnonzero(row_bins[first:last] == b)
+            values = values_of(rare.rows[chosen])
+            if rare.weights is None:
+                values, below = np.sort(values), np.arange(count + 1)
+            else:
+                order = values.argsort()
+                values = values[order]
+                below = np.append(0, rare.weights[chosen[order]].cumsum(dtype=COUNT))
+            positions = self._distinct.searchsorted(values)
+            yield _Suspect(bounds[b], bounds[b + 1], positions, below, class_size)
+
+    def _pieces(self, suspect: _Suspect, starts: set[int]) -> Iterator[_Suspect]:
+        """The suspects in the bins that new cuts have made of a suspect's own."""
+        if inner := sorted(start for start in starts if suspect.start < start < suspect.stop):
+            for start, stop in itertools.pairwise([suspect.start, *inner, suspect.stop]):
+                piece = suspect.piece(start, stop)
+                if _may_hide(piece.below[-1], self._weight(start, stop), piece.class_size):
+                    yield piece
+
+    def _window(self, suspect: _Suspect, is_first_round: bool) -> tuple[float, list[int]] | None:
+        """If the class is hidden, the log of the chance of its best window, and the new starts."""
+        start, stop, positions, class_below, class_size = suspect
+        count, bin_size = int(class_below[-1]), self._weight(start, stop)
+        n_others = bin_size - count
+        ranks = np.arange(STEPS + 1) * (count - 1) // STEPS
+        ends = np.unique(positions[class_below.searchsorted(ranks, "right") - 1])
+        self.visited += ends.tolist()
+
+        places = np.array([ends, ends + 1])
+        of_class = class_below[positions.searchsorted(places)]
+        of_others = self._below[places] - self._below[start] - of_class
+        # Scores are in units of 1 / (count * n_others). With 2³¹ rows they stay under 2⁶².
+        before, through = of_class * n_others - PENALTY * of_others * count
+        scores = through - np.minimum.accumulate(before)
+        last = int(scores.argmax())
+        first = int(before[: last + 1].argmin())
+        held = int(of_class[1, last] - of_class[0, first])
+        if SCORE * int(scores[last]) < count * n_others or not _is_enough(held, class_size):
+            return None
+
+        low, high = int(ends[first]), int(ends[last]) + 1
+        n_hits = max(last - first + 1, held // ROWS_PER_HIT if self._has_natural_ties else 0)
+        # A later round looks inside a bin that was chosen for being full of a class.
+        size, n_rows = (class_size, int(self._below[-1])) if is_first_round else (count, bin_size)
+        chance = _log_chance(
+            n_hits, held, size, self._weight(low, high), n_rows, self._rare.n_classes
+        )
+        if chance > math.log(LEVEL):
+            return None
+        self.visited += [max(low - 1, start), min(high, stop - 1)]
+        return chance, sorted({low, high} - {start, stop})
+
+    def _weight(self, start: int, stop: int) -> int:
+        return int(self._below[stop] - self._below[start])
+
+    @functools.cached_property
+    def _below(self) -> HostArray:
+        return np.append(0, self._counts.cumsum())
+
+    @functools.cached_property
+    def _has_natural_ties(self) -> bool:
+        """Whether the values are evenly spaced, as counts and rounded numbers are.
+
+        Otherwise rows that tie are taken for copies of one row, which are no further evidence.
+        """
+        lows, highs = (self._distinct[self._starts + step].tolist() for step in (-1, 0))
+        gaps = sorted(high - low for low, high in zip(lows, highs, strict=True))
+        n_equal = max((len(gaps) + 1) // 2, 4)
+        runs = zip(gaps, gaps[n_equal - 1 :], strict=False)
+        return self._rare.are_counts and any(1000 * (wide - gap) < gap for gap, wide in runs)
+
+
+def _cells(rare: RareRows, row_bins: HostArray, n_bins: int) -> tuple[HostArray, ...]:
+    """The class, the bin and the weight of each pair of a rare class and a bin that has a row."""
+    width = n_bins + 1
+    keys: HostArray = rare.labels * np.int32(width) + row_bins
+    if (n_keys := (int(rare.labels[-1]) + 1) * width) <= max(len(keys), 4096):
+        counts = occurrences(keys, n_keys, rare.weights)
+        counts = counts[keys := np.flatnonzero(counts)]
+    else:
+        keys, indices = np.unique(keys, return_inverse=True)
+        counts = occurrences(indices, len(keys), rare.weights)
+    labels, bins = np.divmod(keys, width)
+    is_known = bins < n_bins
+    return labels[is_known], bins[is_known], counts[is_known]
+
+
+def _is_enough(count: Any, class_size: Any) -> Any:
+    return (count >= MIN_ROWS) & (PORTION * count >= class_size)
+
+
+def _may_hide(count: Any, bin_size: Any, class_size: Any) -> Any:
+    """Whether a bin has enough of a class, which other rows outnumber there."""
+    return _is_enough(count, class_size) & (2 * count < bin_size)
+
+
+@functools.lru_cache(4096)
+def _log_chance(
+    n_hits: int, held: int, class_size: int, n_inside: int, n_rows: int, n_classes: int
+) -> float:
+    """The log of a bound on the chance that any class has so many hits in so small a window.
+
+    Some d of n random rows lie together in a fraction p of all rows with a chance of at most
+    d · C(n, d) · pᵈ⁻¹. The class is scaled down as its ``held`` rows were to make ``n_hits``.
+    """
+    size = n_hits * class_size / held
+    ways = math.lgamma(size + 1) - math.lgamma(n_hits) - math.lgamma(size - n_hits + 1)
+    tries = n_classes * min(class_size, STEPS)
+    return ways + (n_hits - 1) * math.log(n_inside / n_rows) + math.log(tries)
