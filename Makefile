@@ -28,7 +28,7 @@ DRIVER_PYTHON := $(DRIVER_VENV)/bin/python
 ON_DRIVER := $(DRIVER_PYTHON) -m tests.software_driver --devices 2
 SMALL := --rows 2000 --seconds 0 --selftest-rows 2000 --minutes 30
 
-.PHONY: demo api test test-host coverage test-driver driver-check driver-races driver-workers lint gpu-check gpu-table test-gpu race chart targets bench-read bench-reducts bench-rules bench-patterns bench-evaluation bench-batch bench-shards papers bench bench-gpu
+.PHONY: demo api test test-host coverage test-driver driver-check driver-races driver-workers lint gpu-check gpu-table test-gpu race chart targets bench-read bench-reducts bench-rules bench-patterns bench-ranking bench-evaluation bench-batch bench-shards papers bench bench-gpu
 
 demo: $(BASE)
 	$(RUN) roughgpu reduce example:digits
@@ -91,6 +91,9 @@ bench-rules: $(BASE)
 
 bench-patterns: $(FULL) $(MINERS)
 	$(RUN) asv_benchmarks.experiments.patterns $(ARGS)
+
+bench-ranking: $(BASE)
+	$(RUN) asv_benchmarks.experiments.ranking $(ARGS)
 
 bench-evaluation: $(BASE)
 	$(RUN) asv_benchmarks.experiments.evaluation $(ARGS)

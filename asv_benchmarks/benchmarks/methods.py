@@ -56,6 +56,9 @@ class Methods(_Benchmark):
     def run_info_gain(self):
         rg.rank_attributes(self.table, "info_gain")
 
+    def run_cmim(self):
+        rg.rank_attributes(self.table, "cmim")
+
     def run_selector(self):
         rg.ReductSelector().fit(*self.arrays)
 

@@ -9,6 +9,7 @@ from roughgpu.cli.analysis import Analysis
 from roughgpu.cli.options import MinCount, MinSupport, Seed, Show, Word, option
 from roughgpu.formatting import escape, format_fraction, json_value, pluralize
 from roughgpu.ranking.api import OPTIONS
+from roughgpu.ranking.cmim import DEFAULT_CHOICES
 from roughgpu.results.base import Result
 from roughgpu.results.sections import Section
 
@@ -51,10 +52,10 @@ class RankingResult(Result):
 
 
 def _measures(rank: dict[str, Any]) -> list[str]:
+    if "antecedent" not in rank:
+        return ["not ranked" if rank["score"] is None else f"{rank['score']:.4f}"]
     if rank["score"] is None:
         return ["", "", "none reaches the floors"]
-    if "antecedent" not in rank:
-        return [f"{rank['score']:.4f}"]
     rule = f"IF {escape(rank['antecedent'])} THEN {escape(rank['consequent'])}"
     return [f"{rank['score']:.4f}", format_fraction(rank["confidence"]), rule]
 
@@ -64,13 +65,18 @@ def rank(
     *,
     method: Annotated[Word, option("NAME", f"One of {', '.join(OPTIONS)}.")] = "association",
     options: RankerArguments,
+    n_attributes: Annotated[
+        int | None, option("N", f"For cmim, how many to rank; {DEFAULT_CHOICES:,} by default.")
+    ] = None,
     seed: Seed = 0,
     show: Show = 100,
 ) -> None:
     """Rank the attributes by what each says of the class."""
     with analysis.running() as present:
         table = analysis.read()
-        frame = rg.rank_attributes(table, method, **vars(options), rng=seed, details=True)
+        frame = rg.rank_attributes(
+            table, method, **vars(options), n_attributes=n_attributes, rng=seed, details=True
+        )
         ranks = frame.astype(object).where(frame.notna(), None).reset_index().to_dict("records")
         result = RankingResult(ranks, table.decision, method, options.sample, **frame.attrs)
         present(table, result, show=show)

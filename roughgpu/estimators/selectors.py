@@ -10,8 +10,8 @@ from roughgpu.backends.config import BackendName, config_context
 from roughgpu.columns.options import Discretize, Identifiers
 from roughgpu.errors import InputError
 from roughgpu.estimators.base import TableEstimator, whole_weights
-from roughgpu.evaluation.selections import how_many
-from roughgpu.ranking.api import RankerName, rank_attributes
+from roughgpu.evaluation.selections import how_many, rank_at_least
+from roughgpu.ranking.api import RankerName
 from roughgpu.reducts.api import reduce
 from roughgpu.reducts.methods import DEFAULT_METHOD, MethodName
 from roughgpu.utils.pickles import public, upgrade_selector
@@ -188,7 +188,8 @@ class RankSelector(_Selector):
     ranking_ : pandas.Series
         The scores by name, the best first.
     scores_ : ndarray of float
-        The score of each column, which is NaN for an identifier.
+        The score of each column, which is NaN for an identifier. ``"cmim"`` stops when it has
+        ranked the columns to keep, and gives the others NaN too.
     support_ : ndarray of bool
         For each column, whether it is kept.
     notes_ : tuple of str
@@ -251,6 +252,8 @@ class RankSelector(_Selector):
             table = self._table(X, y, weights, self.identifiers)
             count = how_many(table, self.n_attributes)
             options: Any = {"neighbours": self.neighbours, "sample": self.sample}
-            self.ranking_ = rank_attributes(table, self.method, rng=self.random_state, **options)
+            self.ranking_ = rank_at_least(
+                table, self.method, count, rng=self.random_state, **options
+            )
         self.scores_ = self.ranking_.reindex(self._names).to_numpy()
         return self._keep({*self.ranking_.index[:count]})

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from roughgpu.errors import InputError, check_choice, check_integer
 from roughgpu.ranking import api as ranking
@@ -12,6 +12,9 @@ from roughgpu.reducts.results import Reduct
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.utils import limits
 from roughgpu.utils.choices import owner_of, without_none
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 EVERYTHING = "all attributes"
 
@@ -30,8 +33,15 @@ class SelectionMethod:
             return reduce(table, self.method, **self.options).attributes
         options = dict(self.options)
         count = how_many(table, options.pop("n_attributes", None))
-        best = {*ranking.rank_attributes(table, self.method, **options).index[:count]}
+        best = {*rank_at_least(table, self.method, count, **options).index[:count]}
         return tuple(name for name in table.attributes if name in best)
+
+
+def rank_at_least(table: DecisionTable, method: Any, count: int, **options: Any) -> "pd.Series":
+    """A ranking in which the first ``count`` are final. A ranker that can stop there does so."""
+    if "n_attributes" in ranking.OPTIONS[check_choice("method", method, ranking.OPTIONS)]:
+        options["n_attributes"] = max(count, 1)
+    return ranking.rank_attributes(table, method, **options)
 
 
 def how_many(table: DecisionTable, n_attributes: Any) -> int:

@@ -1,1 +1,1 @@
-"""Ranks attributes, each by what it says of the class."""
+"""Ranks attributes by what they say of the class."""

@@ -1,5 +1,8 @@
 """``rank_attributes``: checks its arguments, scores each attribute, and sorts the scores."""
 
+import math
+import warnings
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
@@ -10,7 +13,7 @@ from roughgpu.association.items import item_label
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import BackendName, get_config
 from roughgpu.errors import check_integer
-from roughgpu.ranking import measures
+from roughgpu.ranking import cmim, measures
 from roughgpu.ranking.relieff import relieff, relieff_room
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.thresholds import check_min_confidence, check_min_count
@@ -22,7 +25,7 @@ from roughgpu_kernels.interface import Backend
 if TYPE_CHECKING:
     import pandas as pd
 
-RankerName: TypeAlias = Literal["association", "info_gain", "gain_ratio", "gini", "relieff"]
+RankerName: TypeAlias = Literal["association", "info_gain", "gain_ratio", "gini", "relieff", "cmim"]
 MEASURES = {
     "info_gain": measures.info_gain,
     "gain_ratio": measures.gain_ratio,
@@ -32,6 +35,7 @@ OPTIONS = {
     "association": ("min_support", "min_count", "min_confidence"),
     **dict.fromkeys(MEASURES, ()),
     "relieff": ("neighbours", "sample"),
+    "cmim": ("n_attributes",),
 }
 """Each method, with the options that it takes."""
 RULE_COLUMNS = ("antecedent", "consequent", "count", "support", "confidence", "lift")
@@ -42,6 +46,8 @@ class Rank(NamedTuple):
     """What the attributes are sorted by. Larger is better."""
     score: float
     rule: tuple[Any, ...] = ()
+    tie_break: int = 0
+    """What decides between equal keys. Larger is better."""
 
 
 def rank_attributes(
@@ -53,6 +59,7 @@ def rank_attributes(
     min_confidence: float | None = None,
     neighbours: int | None = None,
     sample: int | None = None,
+    n_attributes: int | None = None,
     rng: Any = 0,
     details: bool = False,
     backend: BackendName | None = None,
@@ -63,10 +70,12 @@ def rank_attributes(
     ----------
     table : DecisionTable
         A table with a decision.
-    method : {"association", "info_gain", "gain_ratio", "gini", "relieff"}, default "association"
-        The score. Under ``"association"`` it is the leverage of the attribute's best rule from a
-        class to one of its values. ``"relieff"`` [1]_ alone sees attributes that only matter
-        together, and takes time that grows with the square of the rows.
+    method : {"association", "info_gain", "gain_ratio", "gini", "relieff", "cmim"}
+        The score. Under ``"association"``, the default, it is the leverage of the attribute's best
+        rule from a class to one of its values. ``"relieff"`` [1]_ alone sees attributes that only
+        matter together, and takes time that grows with the square of the rows. ``"cmim"`` [2]_
+        alone sees redundancy: its score is the least that the attribute says of the class, in
+        bits, by itself or given any one attribute that ranks above it.
     min_support : float, optional
         For ``"association"``, the minimum fraction of the rows that a rule holds in. An attribute
         without a rule ranks last, and its score is NaN.
@@ -78,8 +87,11 @@ def rank_attributes(
         For ``"relieff"``, how many neighbours to take in each class; 10 by default.
     sample : int, optional
         For ``"relieff"``, how many rows to draw and seek the neighbours of; by default all.
+    n_attributes : int, optional
+        For ``"cmim"``, how many attributes to rank. Time grows with its square. The others follow
+        with the score NaN. By default it is 1,000, with a warning if that leaves any unranked.
     rng : int or numpy.random.Generator, default 0
-        The seed of that sample.
+        The seed of ReliefF's sample.
     details : bool, default False
         Whether to return a frame, with the ``score`` and, for ``"association"``, the rule.
     backend : {"auto", "numpy", "cpu", "cuda"}, optional
@@ -88,11 +100,13 @@ def rank_attributes(
     Returns
     -------
     pandas.Series or pandas.DataFrame
-        The scores by attribute, the best first. Ties go to the earlier column.
+        The scores by attribute, the best first. Ties go to the higher information gain, and then
+        to the earlier column. Under ``"association"``, the higher confidence comes before those.
 
     References
     ----------
     .. [1] Igor Kononenko, "Estimating attributes: analysis and extensions of RELIEF".
+    .. [2] François Fleuret, "Fast Binary Feature Selection with Conditional Mutual Information".
 
     Examples
     --------
@@ -106,19 +120,30 @@ def rank_attributes(
 
     check_has_decision(table, "rank_attributes")
     floors = {"min_support": min_support, "min_count": min_count, "min_confidence": min_confidence}
-    options = without_none({**floors, "neighbours": neighbours, "sample": sample})
+    counts = {"neighbours": neighbours, "sample": sample, "n_attributes": n_attributes}
+    options = without_none(floors | counts)
     check_options("method", method, options, OPTIONS)
-    passes, room = 1, measures.contingencies_room(table.encoded)
+    passes, is_serial, room = 1, False, measures.contingencies_room(table.encoded)
     if method == "association":
         job = _by_association(table, min_support, min_count, min_confidence)
     elif method == "relieff":
-        job, room = _by_relieff(table, neighbours, sample, rng), relieff_room(table.encoded)
+        job, room = _by_relieff(table, neighbours, sample, rng), room + relieff_room(table.encoded)
         passes = min(sample or table.n_rows, table.n_rows) // 5 + 1
+    elif method == "cmim":
+        n_chosen = min(_n_chosen(n_attributes), len(table.attributes))
+        job, passes = partial(_by_cmim, n_chosen), cmim.cmim_passes(table.encoded, n_chosen)
+        is_serial = table.n_rows < cmim.SHORT_ROWS
     else:
         job = partial(_by_measure, method)
-    ranks, used = dispatch.run(job, table.encoded, get_config(backend=backend), passes, room=room)
+    if method not in ("info_gain", "cmim"):  # these two have the gains already
+        job = partial(_with_ties_broken, job)
+    config = get_config(backend=backend)
+    ranks, used = dispatch.run(job, table.encoded, config, passes, is_serial, room)
+    if method == "cmim" and n_attributes is None and not all(rank.key for rank in ranks):
+        warnings.warn(_unranked_message(len(ranks)), stacklevel=2)
 
-    order = sorted(range(len(ranks)), key=lambda a: ranks[a].key, reverse=True)
+    keys = [(rank.key, rank.tie_break) for rank in ranks]
+    order = sorted(range(len(ranks)), key=keys.__getitem__, reverse=True)
     index = pd.Index([table.attributes[a] for a in order], name="attribute")
     ranking = pd.Series([ranks[a].score for a in order], index, float, method)
     if details:
@@ -127,6 +152,16 @@ def rank_attributes(
         ranking = ranking.to_frame("score").join(pd.DataFrame(rules, index, names))
     ranking.attrs["backend"] = used
     return ranking
+
+
+def _with_ties_broken(job: Callable[[Backend], Sequence[Rank]], loaded: Backend) -> Sequence[Rank]:
+    """The ranks of a job, with information gain to decide between those that are equal."""
+    ranks = list(job(loaded))
+    n_equal = Counter(rank.key for rank in ranks)
+    tied = [a for a, rank in enumerate(ranks) if n_equal[rank.key] > 1]
+    for a, contingency in zip(tied, measures.contingencies(loaded, tied), strict=True):
+        ranks[a] = ranks[a]._replace(tie_break=-measures.class_entropy(contingency))
+    return ranks
 
 
 def _by_association(
@@ -149,14 +184,19 @@ def _by_association(
             float(best.confidence),
             best.lift,
         )
-        return Rank((best.leverage, best.confidence), float(best.leverage), rule)
+        whole_leverage = int(best.leverage * table.total_weight**2)  # which sorts more quickly
+        return Rank((whole_leverage, best.confidence), float(best.leverage), rule)
 
-    return lambda loaded: list(map(rank, table.attributes, measures.contingencies(loaded)))
+    def job(loaded: Backend) -> Sequence[Rank]:
+        contingencies = measures.contingencies(loaded, loaded.all_attributes)
+        return list(map(rank, table.attributes, contingencies))
+
+    return job
 
 
 def _by_measure(method: str, loaded: Backend) -> Sequence[Rank]:
     tied: dict[Any, float] = {}  # scores that are equal but for rounding get one value
-    scores = map(MEASURES[method], measures.contingencies(loaded))
+    scores = map(MEASURES[method], measures.contingencies(loaded, loaded.all_attributes))
     values = (tied.setdefault(score.exact, score.value) for score in scores)
     return [Rank((value,), value) for value in values]
 
@@ -171,3 +211,25 @@ def _by_relieff(
     if sample is not None and sample < table.total_weight:
         drawn = rng.choice(table.total_weight, sample, replace=False, shuffle=False)
     return lambda loaded: [Rank((score,), score) for score in relieff(loaded, k, drawn).tolist()]
+
+
+def _n_chosen(n_attributes: Any) -> int:
+    if n_attributes is None:
+        return cmim.DEFAULT_CHOICES
+    return check_integer("n_attributes", n_attributes, 1, limits.MAX_ATTRIBUTES)
+
+
+def _by_cmim(n_chosen: int, loaded: Backend) -> Sequence[Rank]:
+    scores, gains = cmim.cmim(loaded, n_chosen)
+    return [
+        Rank(() if math.isnan(score) else (score,), score, tie_break=gain)
+        for score, gain in zip(scores.tolist(), gains.tolist(), strict=True)
+    ]
+
+
+def _unranked_message(n_attributes: int) -> str:
+    return (
+        f"CMIM ranked the best {cmim.DEFAULT_CHOICES:,} of {n_attributes:,} attributes. The others "
+        "follow by information gain, without a score. To rank another number, pass n_attributes "
+        "(--n-attributes). The time grows with its square."
+    )

@@ -11,7 +11,7 @@ from roughgpu.tables.thresholds import reaches_fraction
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.common.entropy import n_log_n
 from roughgpu_kernels.interface import Backend
-from roughgpu_kernels.table import COUNT, EncodedTable, HostArray
+from roughgpu_kernels.table import COUNT, Attributes, EncodedTable, HostArray
 
 DENSE_BINS = 1 << 22
 
@@ -36,15 +36,15 @@ class Contingency(NamedTuple):
         return np.bincount(self.classes, self.counts).astype(COUNT)
 
 
-def contingencies(backend: Backend) -> Iterator[Contingency]:
-    """The contingency table of each attribute in turn."""
-    dense = [a for a, size in enumerate(backend.sizes) if size * backend.n_classes <= DENSE_BINS]
+def contingencies(backend: Backend, attributes: Attributes) -> Iterator[Contingency]:
+    """The contingency table of each of some attributes in turn."""
+    dense = [a for a in attributes if backend.sizes[a] * backend.n_classes <= DENSE_BINS]
     step = DENSE_BINS // max((backend.sizes[a] * backend.n_classes for a in dense), default=1)
     matrices = (
         m for i in range(0, len(dense), step) for m in backend.class_counts(dense[i : i + step])
     )
-    for a, size in enumerate(backend.sizes):
-        if size * backend.n_classes <= DENSE_BINS:
+    for a in attributes:
+        if backend.sizes[a] * backend.n_classes <= DENSE_BINS:
             matrix = next(matrices)
             values, classes = np.nonzero(matrix)
             yield Contingency(values, classes, matrix[values, classes])
@@ -77,6 +77,12 @@ def info_gain(table: Contingency) -> MeasureScore:
     ratios = table.counts * n / (by_value[table.values] * by_class[table.classes])
     gain = math.fsum((table.counts * np.log2(ratios)).tolist()) / n
     return MeasureScore(max(gain, 0.0), _bits(by_value) + _bits(by_class) - _bits(table.counts))
+
+
+def class_entropy(table: Contingency) -> int:
+    """The entropy of the classes within the attribute's values, times the rows, in fixed point."""
+    terms = n_log_n(np.concatenate([table.counts, table.by_value]))
+    return int(terms[len(table.counts) :].sum() - terms[: len(table.counts)].sum())
 
 
 def gain_ratio(table: Contingency) -> MeasureScore:

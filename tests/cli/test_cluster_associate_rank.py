@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from roughgpu.ranking import relieff
+from roughgpu.ranking import cmim, relieff
 from roughgpu.utils import progress
 from tests.helpers.commands import run
 
@@ -62,6 +62,7 @@ def test_associate(write, tmp_path):
         assert run("associate", path, *bad).exit_code == 2
 
 
+@pytest.mark.filterwarnings("default:CMIM ranked")
 def test_rank(write, monkeypatch):
     path = write(f"colour,size,kind\n{ROWS}")
     printed = answer("rank", path, "--min-count", 3)
@@ -69,6 +70,11 @@ def test_rank(write, monkeypatch):
         *(("size", 0.24, 3), ("colour", None, None))
     ]
     assert "none reaches the floors" in run("rank", path, "--min-count", 3).stdout
+    by_cmim = "rank", path, "--method", "cmim"
+    assert [row["score"] > 0 for row in answer(*by_cmim)["ranks"]] == [True, False]
+    assert "not ranked" in run(*by_cmim, "--n-attributes", 1).stdout
+    monkeypatch.setattr(cmim, "DEFAULT_CHOICES", 1)
+    assert "CMIM ranked the best 1 of 2 attributes" in run(*by_cmim).stderr
     monkeypatch.setattr(relieff, "BATCH_ENTRIES", 1)
     monkeypatch.setattr(progress, "SLOW_SECONDS", 0)
     result = run("rank", path, "--method", "relieff", "--json")

@@ -19,6 +19,7 @@ import roughgpu as rg
 ESTIMATORS = [rg.ReductSelector(), rg.RankSelector(), rg.RuleClassifier(), rg.Discretizer()]
 OTHERS = [
     rg.RankSelector("relieff", 2),
+    rg.RankSelector("cmim", 2),
     rg.Discretizer("mdl"),
     rg.RuleClassifier("lem2", reduct=True),
 ]

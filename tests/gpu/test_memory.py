@@ -109,6 +109,7 @@ METHODS = {
     "itemsets": lambda table: rg.frequent_itemsets(table, 0.15),
     "association rules": lambda table: rg.association_rules(table, 0.15, 0.4, kind="closed"),
     "gain": lambda table: rg.rank_attributes(table, "info_gain"),
+    "cmim": lambda table: rg.rank_attributes(table, "cmim"),
     "relieff": lambda table: rg.rank_attributes(table, "relieff", sample=20),
 }
 ON_FEW_ROWS = {

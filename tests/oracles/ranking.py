@@ -70,3 +70,29 @@ def association(X, y, min_support=0, min_confidence=0):
                 rules.append((support - chance, confidence))
         best.append(max(rules, default=None))
     return best
+
+
+def _gain_given(column, given, y):
+    """The mutual information of a column and the class, within the values of another column."""
+    rows_by_value = [[i for i, x in enumerate(given) if x == value] for value in set(given)]
+    return sum(
+        len(rows) / len(y) * _gain(_entropy, [column[i] for i in rows], [y[i] for i in rows])
+        for rows in rows_by_value
+    )
+
+
+def cmim(X, y):
+    """The attributes in the order of choice, each with its score."""
+    columns, gains, chosen = list(zip(*X, strict=True)), info_gain(X, y), {}
+    scores = dict(enumerate(gains))
+    while scores:
+        best = max(scores, key=lambda a: (round(scores[a], 11), round(gains[a], 11), -a))
+        chosen[best] = scores.pop(best)
+        scores = {a: min(s, _gain_given(columns[a], columns[best], y)) for a, s in scores.items()}
+    return chosen
+
+
+def best_first(keys, X, y):
+    """The attributes by falling key, then by falling information gain, and then by column."""
+    gains = info_gain(X, y)
+    return sorted(range(len(keys)), key=lambda a: (keys[a], round(gains[a], 11), -a), reverse=True)

@@ -15,6 +15,7 @@ from asv_benchmarks.experiments import (
     evaluation,
     papers,
     patterns,
+    ranking,
     reading,
     reducts,
     rules,
@@ -87,6 +88,15 @@ def test_the_figures_of_itemsets_clusters_and_ranks(capsys):
         "four scores, 600 rows",
         "random",
     ]
+
+
+def test_the_figures_of_cmim(capsys):
+    table = table_of(*ranking.genes(100, 30))
+    ranking.time_cmim("genes", table, [3])
+    ranking.genes_found("genes", table)
+    timed, *counted = capsys.readouterr().out.splitlines()
+    assert timed.startswith("genes: the best 3 in ")
+    assert counted == ["genes: association finds 10 genes", "genes: cmim finds 10 genes"]
 
 
 def test_the_papers_rerun_on_a_folder_of_ones_own(tmp_path, capsys):

@@ -12,7 +12,7 @@ from sklearn.metrics import mutual_info_score
 import roughgpu as rg
 from roughgpu.ranking import measures, relieff
 from roughgpu.utils import progress
-from tests.helpers.generate import random_arrays, repeated, table_of
+from tests.helpers.generate import named, random_arrays, repeated, table_of
 from tests.oracles import ranking as naive
 
 SCORED = ["info_gain", "gain_ratio", "gini", "relieff"]
@@ -34,7 +34,7 @@ def test_scores_and_order(backend, method, seed, monkeypatch):
         monkeypatch.setattr(relieff, "BATCH_ENTRIES", 100)
     table, X, y = sample(seed)
     scores = [round(float(score), 11) for score in getattr(naive, method)(X, y)]
-    order = sorted(range(len(scores)), key=lambda a: -scores[a])
+    order = naive.best_first(scores, X, y)
     ranks = rg.rank_attributes(table, method)
     assert list(ranks.index) == [f"x{a}" for a in order]
     assert ranks.tolist() == pytest.approx([scores[a] for a in order], abs=1e-10)
@@ -46,7 +46,7 @@ def test_association(backend, seed):
     table, X, y = sample(seed)
     support, confidence = ["0", "0.2", "0.3"][seed % 3], ["0", "0.6"][seed // 6]
     best = naive.association(X, y, Fraction(support), Fraction(confidence))
-    order = sorted(range(len(best)), key=lambda a: best[a] or (), reverse=True)
+    order = naive.best_first([rule or () for rule in best], X, y)
     ranks = rg.rank_attributes(
         table, min_support=float(support), min_confidence=float(confidence), details=True
     )
@@ -60,6 +60,25 @@ def test_association(backend, seed):
         assert rule.count == sum(
             sides == (f"y={q}", f"x{a}={r[a]}") for r, q in zip(X, y, strict=True)
         )
+
+
+@pytest.mark.parametrize("method", ["association", "gain_ratio", "gini", "relieff"])
+def test_ties_go_to_information_gain(backend, method):
+    rng = np.random.default_rng(1)
+    X, y = rng.integers(0, 3, (9, 150)), np.arange(9) % 3
+    X[:, 0], X[:, -1] = y == 0, y  # both have the gain ratio 1
+    ranks = rg.rank_attributes(table_of(X, y), method, details=True)
+    keys = ranks.filter(["score", "confidence"]).loc[[*named(range(150))]].to_numpy().tolist()
+    assert tuple(ranks.index) == named(naive.best_first(keys, X.tolist(), y.tolist()))
+    assert tuple(ranks.index) != named(sorted(range(150), key=keys.__getitem__, reverse=True))
+
+
+def test_association_finds_genes_that_tie_with_noise():
+    X, y = np.random.default_rng(0).normal(size=(100, 2000)), np.arange(100) % 2
+    X[:, -10:] += 2 * y[:, None]
+    ranks = rg.rank_attributes(table_of(X, y))
+    assert ranks.iloc[0] == ranks.iloc[15]
+    assert set(ranks.index[:10]) == set(named(range(1990, 2000)))
 
 
 def test_information_gain_is_that_of_scikit_learn():
@@ -110,7 +129,7 @@ def test_slow_relieff_says_how_long_and_goes_on(monkeypatch):
     assert len(caught) == 1
 
 
-@pytest.mark.parametrize("method", ["association", *SCORED])
+@pytest.mark.parametrize("method", ["association", *SCORED, "cmim"])
 def test_degenerate_tables(backend, method):
     assert rg.rank_attributes(table_of([[0, 1], [0, 2]], [5, 5]), method)["x0"] == 0
     assert rg.rank_attributes(table_of([[0]], [5], ignore="x0"), method).empty
@@ -122,6 +141,8 @@ def test_degenerate_tables(backend, method):
         ({"method": "relief"}, "Did you mean 'relieff'"),
         ({"sample": 5}, "option of method 'relieff'"),
         ({"method": "gini", "min_support": 0.1}, "option of method 'association'"),
+        ({"n_attributes": 5}, "option of method 'cmim'"),
+        ({"method": "cmim", "n_attributes": 0}, "n_attributes"),
         ({"min_support": 10}, "0.1, or a count"),
         ({"method": "relieff", "rng": -1}, "must be a number from 0"),
     ],
