@@ -122,7 +122,7 @@ class TableArguments(FileArguments):
         str,
         _value("HOW", "Bins for over 20 numbers: auto (default), quantile, width, mdl or none."),
     ] = "auto"
-    bins: Annotated[int, _value("N", "How many bins to aim for; 10 by default.")] = 10
+    bins: Annotated[int | None, _value("N", "How many bins to aim for; 10 by default.")] = None
     cuts: Annotated[
         list[str] | None, _value("COLUMN=CUTS", "Where its bins meet, as age=30,45. Repeatable.")
     ] = None

@@ -47,7 +47,8 @@ class TableOptions(TypedDict, total=False):
         where those hide a rare class, into equal counts alone, into equal widths, by the classes
         with Fayyad and Irani's MDL method, or not at all.
     bins : int, default 10
-        How many bins to aim for.
+        How many bins to aim for. Unless this is given, a decision that is plainly a measurement
+        gets from 2 to 10, by the number of rows.
     cuts : mapping of column to list, optional
         Where the bins of these columns meet, as ``{"age": [30, 45]}``.
     """
@@ -96,6 +97,8 @@ class Options:
     missing_class: str = "error"
     weights_are_counts: bool = True
     """If not, they are fractions that were scaled up, and do not say how often a value recurs."""
+    decision_bins: int | None = None
+    """``bins``, if the user gave it, for a decision that is found to be a measurement."""
 
     def marks(self, name: str) -> tuple[Any, ...]:
         """The values that the user has said mark a missing cell in a column."""
@@ -121,6 +124,7 @@ class Options:
             raise InputError("cuts takes each column's cuts by its name, as {'age': [30, 45]}.")
         marks = _one_or_several(options.get("missing"))
         pairs = (pair for mark in marks if isinstance(mark, Mapping) for pair in mark.items())
+        bins = check_integer("bins", options.get("bins", cls.bins), 2, limits.MAX_BINS)
         return cls(
             ignore=names(options.get("ignore")),
             weights=options.get("weights"),
@@ -128,7 +132,8 @@ class Options:
             missing_by_column=by_column(pairs),
             nominal=names(options.get("nominal")),
             numeric=names(options.get("numeric")),
-            bins=check_integer("bins", options.get("bins", cls.bins), 2, limits.MAX_BINS),
+            bins=bins,
+            decision_bins=bins if "bins" in options else None,
             cuts={str(name): _several(points) for name, points in cuts.items()},
             **choices,
         )

@@ -104,8 +104,8 @@ def _visited(
     assert rare is not None
     values = lows.view(np.int64) if lows.dtype.kind in "mM" else lows
     search = Search(values, weights, np.flatnonzero(np.diff(bins)) + 1, rare)
-    row_bins = np.append(bins, int(bins[-1]) + 1)[cells.places[rare.rows]]
-    search.further_starts(row_bins, lambda rows: values[cells.places[rows]], n_bins)
+    places, bins = cells.places, np.append(bins, int(bins[-1]) + 1)
+    search.further_starts(bins[places].take, lambda rows: values[places[rows]], n_bins)
     return np.isin(np.arange(len(lows)), search.visited)
 
 

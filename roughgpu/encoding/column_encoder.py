@@ -78,6 +78,13 @@ def encode_in_bins(
     return encode(column, weights, binning, fill)
 
 
+def value_counts(column: Numbers, weights: Array | None) -> tuple[Array, Array]:
+    """A column's sorted distinct values that are known, and the weight of each."""
+    if column.indices is not None:
+        weights = occurrences(column.indices, len(column.values), weights)
+    return _tally(column.values, missing_values(column), weights, True)[:2]
+
+
 def _encode_categories(column: Categories, weights: Array | None, fill: bool) -> Encoded:
     occurring = column.values
     if weights is not None or fill:
@@ -134,6 +141,8 @@ def _encode_numbers(
     column: Numbers, weights: Array | None, binning: Binning | None, fill: bool
 ) -> Encoded:
     """The domain, and a code for each of ``column.values``."""
+    if not column.values.flags.c_contiguous:  # a matrix's column, which is read several times
+        column = column._replace(values=column.values.copy())
     missing = missing_values(column)
     may_be_cut = binning is not None and len(column.values) > FEW_VALUES
     by_value = weights
@@ -207,15 +216,18 @@ def _further_cuts(
 
     def cells(array: Array, rows: HostArray) -> HostArray:
         rows = rows if column.indices is None else take(column.indices, rows)
-        if isinstance(array, np.ndarray) and array.flags.c_contiguous:
+        if isinstance(array, np.ndarray):
             return take(array, rows)
         return to_host(array[to_device_of(array, rows)])
 
-    distinct, row_bins = to_host(distinct), cells(codes, rare.rows)
-    if missing is not None and missing.any().item():
-        row_bins = np.where(cells(missing, rare.rows), np.int32(len(edges) + 1), row_bins)
+    def bins_of(rows: HostArray) -> HostArray:
+        if missing is None or not missing.any().item():
+            return cells(codes, rows)
+        return np.where(cells(missing, rows), np.int32(len(edges) + 1), cells(codes, rows))
+
+    distinct = to_host(distinct)
     search = Search(distinct, to_host(counts), distinct.searchsorted(edges), rare)
-    starts = search.further_starts(row_bins, partial(cells, column.values), binning.bins)
+    starts = search.further_starts(bins_of, partial(cells, column.values), binning.bins)
     return discretize.cuts_before(distinct, np.array(starts)) if starts else ()
 
 
@@ -247,7 +259,6 @@ def _edges_reached(values: Array, edges: Array, dtype: np.dtype[Any]) -> Array:
     if not 0 < len(edges) <= FEW_EDGES < len(values):
         return xp.searchsorted(to_device_of(values, edges), values, side="right").astype(dtype)
     codes = xp.zeros(len(values), dtype)
-    values = values if values.flags.c_contiguous else values.copy()
     for edge in to_host(edges):
         codes += (values >= edge).view(np.uint8)
     return codes

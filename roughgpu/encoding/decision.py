@@ -1,12 +1,14 @@
 """Checks that an encoded decision column holds classes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from roughgpu.columns.domain import Domain
 from roughgpu.columns.indices import occurrences
 from roughgpu.columns.source import FEW_VALUES
 from roughgpu.encoding.column_encoder import Encoded
+from roughgpu.encoding.measurement import MAX_BINS, Measurement
 from roughgpu.encoding.roles import CHOOSE
 from roughgpu.errors import InputError
 from roughgpu.formatting import pluralize
@@ -16,8 +18,8 @@ from roughgpu_kernels.table import Array, array_module, to_host
 
 def check_decision(
     name: str, decision: Encoded, weights: Array | None, place: Callable[[int], str], guessed: bool
-) -> list[str]:
-    """Raise if the decision cannot be used, and return notes on what its user should check."""
+) -> None:
+    """Raise if the decision cannot be used."""
     domain, codes = decision
     xp, n_classes = array_module(codes), len(domain.values)
     if domain.has_missing:
@@ -30,26 +32,35 @@ def check_decision(
             "ignore= (--ignore) or decision=None (--no-decision)."
         )
 
-    notes = []
-    if domain.cuts is not None:
-        notes.append(f"The decision {name!r} was cut into {pluralize(n_classes, 'bin')}.")
-    elif domain.numeric and n_classes > FEW_VALUES:
-        to_bin = f"To bin it, pass numeric={name!r} (--numeric), with bins= (--bins)"
-        if n_classes > limits.MAX_CLASSES or _mostly_once(decision, weights):
-            raise InputError(
-                f"The decision {name!r} looks like a measurement: it has {n_classes:,} different "
-                f"numbers.\n{to_bin}; to make each number a class, "
-                f"pass nominal={name!r} (--nominal)."
-            )
-        notes.append(f"Each of the {n_classes:,} numbers in {name!r} is a class. {to_bin}.")
-    elif guessed and n_classes > FEW_VALUES and _mostly_once(decision, weights):
+    is_unbinned = domain.cuts is None and n_classes > FEW_VALUES
+    if guessed and is_unbinned and _mostly_once(decision, weights):
         raise InputError(
             f"The last column, {name!r}, does not look like a decision: most of its "
             f"{n_classes:,} values occur once.\nChoose one with {CHOOSE}, or none with "
             "decision=None (--no-decision)."
         )
     limits.check("classes", n_classes, limits.MAX_CLASSES, f"Is {name!r} the right decision?")
-    return notes
+
+
+def decision_notes(name: str, domain: Domain, measurement: Measurement | None) -> Iterator[str]:
+    """Notes on how a decision of many numbers was read, which its user should check."""
+    n_classes = len(domain.values)
+    if measurement:
+        texts = [f"{cut:.15g}" if isinstance(cut, float) else str(cut) for cut in domain.cuts or ()]
+        cuts = ", ".join(texts[:MAX_BINS]) + (" and so on" if len(texts) > MAX_BINS else "")
+        yield (
+            f"The decision {name!r} looks like a measurement, with {measurement.n_values:,} "
+            f"different numbers, so it was cut into {pluralize(n_classes, 'bin')}, at {cuts}. To "
+            f"make each number a class, pass nominal={name!r} (--nominal). For other bins, give "
+            "the table bins= (--bins) or cuts= (--cuts)."
+        )
+    elif domain.cuts is not None:
+        yield f"The decision {name!r} was cut into {pluralize(n_classes, 'bin')}."
+    elif domain.numeric and n_classes > FEW_VALUES:
+        yield (
+            f"Each of the {n_classes:,} numbers in {name!r} is a class. To bin it, pass "
+            f"numeric={name!r} (--numeric), with bins= (--bins)."
+        )
 
 
 def _mostly_once(decision: Encoded, weights: Array | None) -> bool:

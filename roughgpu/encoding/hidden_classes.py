@@ -8,7 +8,7 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from roughgpu_kernels.table import COUNT, ROW, HostArray
 
 RARE = 4
 """A class is rare if it has under 1/RARE of the rows."""
-MIN_ROWS = 3
-"""A window must hold so many rows of its class."""
 PORTION = 5
 """A window must hold 1/PORTION of its class."""
 STEPS = 32
@@ -35,6 +33,10 @@ CUTS_PER_BIN = 2
 """A column gets at most so many further cuts for each bin that was asked for."""
 
 
+Cells: TypeAlias = Callable[[HostArray], HostArray]
+"""From row indices to an entry for each."""
+
+
 class RareRows(NamedTuple):
     """The rows of a table's rare classes, sorted by class."""
 
@@ -44,21 +46,26 @@ class RareRows(NamedTuple):
     weights: HostArray | None
     n_classes: int
     """The number of all classes that have a row."""
+    min_count: int
+    """Fewer rows of a class may be chance, even if they lie side by side."""
     are_counts: bool
     """Whether the weights say how often a row recurs."""
 
 
 def rare_rows(classes: HostArray, weights: HostArray | None, are_counts: bool) -> RareRows | None:
-    """The rows that bins may hide, or ``None`` if no class is rare."""
+    """The rows that bins may hide, or ``None`` if no rare class has enough of them."""
     sizes = occurrences(classes, int(classes.max()) + 1, weights)
-    if not (is_rare := (sizes >= MIN_ROWS) & (RARE * sizes < sizes.sum())).any():
+    n_rows, n_classes = int(sizes.sum()), int(np.count_nonzero(sizes))
+    side_by_side = ((n, _log_chance(n, n, n, n, n_rows, n_classes)) for n in range(1, STEPS + 1))
+    min_count = next((n for n, chance in side_by_side if chance <= math.log(LEVEL)), STEPS + 1)
+    if not (is_rare := (sizes >= min_count) & (RARE * sizes < n_rows)).any():
         return None
     is_wanted = is_rare[classes] if weights is None else is_rare[classes] & (weights > 0)
     labels, rows = classes[is_wanted].astype(np.uint16), np.flatnonzero(is_wanted).astype(ROW)
     order = labels.argsort(kind="stable")
-    rows, n_classes = rows[order], int(np.count_nonzero(sizes))
+    rows = rows[order]
     rare_weights = None if weights is None else weights[rows]
-    return RareRows(rows, labels[order], rare_weights, n_classes, are_counts)
+    return RareRows(rows, labels[order], rare_weights, n_classes, min_count, are_counts)
 
 
 class _Suspect(NamedTuple):
@@ -66,17 +73,12 @@ class _Suspect(NamedTuple):
 
     start: int
     stop: int
-    positions: HostArray
-    """The position of each row, in order."""
+    values: HostArray
+    """The value of each row, in order."""
     below: HostArray
     """The weight before each of those rows, and last that of all."""
     class_size: int
     """The weight of the class's known cells in the whole column."""
-
-    def piece(self, start: int, stop: int) -> "_Suspect":
-        i, j = self.positions.searchsorted([start, stop])
-        below = self.below[i : j + 1] - self.below[i]
-        return _Suspect(start, stop, self.positions[i:j], below, self.class_size)
 
 
 class Search:
@@ -92,15 +94,13 @@ class Search:
         self._distinct, self._counts, self._starts, self._rare = distinct, counts, starts, rare
         self.visited: list[int] = []
 
-    def further_starts(
-        self, row_bins: HostArray, values_of: Callable[[HostArray], HostArray], bins: int
-    ) -> list[int]:
+    def further_starts(self, bins_of: Cells, values_of: Cells, bins: int) -> list[int]:
         """The positions where further bins start.
 
-        ``row_bins`` has the bin of each rare row, or the number of bins if its cell is missing.
-        ``values_of`` gives the cells of some rows. ``bins`` is the number that was asked for.
+        ``bins_of`` gives the bins of some rows, with the number of bins for a missing cell, and
+        ``values_of`` their values. ``bins`` is the number that was asked for.
         """
-        suspects, starts = list(self._suspects(row_bins, values_of)), set[int]()
+        suspects, starts = list(self._suspects(bins_of, values_of)), set[int]()
         while suspects:
             windows = [self._window(suspect, is_first_round=not starts) for suspect in suspects]
             for _, ends in sorted(filter(None, windows)):
@@ -109,58 +109,64 @@ class Search:
             suspects = [piece for suspect in suspects for piece in self._pieces(suspect, starts)]
         return sorted(starts)
 
-    def _suspects(
-        self, row_bins: HostArray, values_of: Callable[[HostArray], HostArray]
-    ) -> Iterator[_Suspect]:
+    def _suspects(self, bins_of: Cells, values_of: Cells) -> Iterator[_Suspect]:
         """The classes and bins whose counts alone do not rule a window out."""
         rare, bounds = self._rare, [0, *self._starts.tolist(), len(self._counts)]
-        labels, bins, counts = _cells(rare, row_bins, len(bounds) - 1)
         bin_sizes = np.add.reduceat(self._counts, bounds[:-1])
-        class_sizes, n_rows = np.bincount(labels, counts)[labels], int(bin_sizes.sum())
-        for cell in np.flatnonzero(_may_hide(counts, bin_sizes[bins], class_sizes)).tolist():
-            count, class_size, b = int(counts[cell]), int(class_sizes[cell]), int(bins[cell])
-            most = min(count, STEPS + 1)
-            if _log_chance(most, most, most, most, n_rows, rare.n_classes) > math.log(LEVEL):
-                continue  # too few rows, even if they lay side by side
-            first, last = rare.labels.searchsorted(np.array([0, 1], np.uint16) + int(labels[cell]))
+        if bin_sizes.max() <= 2 * rare.min_count:
+            return
+        row_bins = bins_of(rare.rows)
+        labels, bins, counts = _counts_by_bin(rare, row_bins, len(bin_sizes))
+        class_sizes = np.bincount(labels, counts)[labels]
+        for k in np.flatnonzero(self._may_hide(counts, bin_sizes[bins], class_sizes)).tolist():
+            b, label = int(bins[k]), int(labels[k])
+            first, last = rare.labels.searchsorted(np.array([label, label + 1], np.uint16))
             chosen = first + np.flatnonzero(row_bins[first:last] == b)
             values = values_of(rare.rows[chosen])
             if rare.weights is None:
-                values, below = np.sort(values), np.arange(count + 1)
+                values, below = np.sort(values), np.arange(len(values) + 1)
             else:
                 order = values.argsort()
                 values = values[order]
                 below = np.append(0, rare.weights[chosen[order]].cumsum(dtype=COUNT))
-            positions = self._distinct.searchsorted(values)
-            yield _Suspect(bounds[b], bounds[b + 1], positions, below, class_size)
+            yield _Suspect(bounds[b], bounds[b + 1], values, below, int(class_sizes[k]))
 
     def _pieces(self, suspect: _Suspect, starts: set[int]) -> Iterator[_Suspect]:
-        """The suspects in the bins that new cuts have made of a suspect's own."""
-        if inner := sorted(start for start in starts if suspect.start < start < suspect.stop):
-            for start, stop in itertools.pairwise([suspect.start, *inner, suspect.stop]):
-                piece = suspect.piece(start, stop)
-                if _may_hide(piece.below[-1], self._weight(start, stop), piece.class_size):
-                    yield piece
+        """The suspects in the bins into which new cuts have split a suspect's bin."""
+        start, stop, values, below, class_size = suspect
+        if not (inner := sorted(position for position in starts if start < position < stop)):
+            return
+        runs = itertools.pairwise([start, *inner, stop])
+        rows = itertools.pairwise([0, *values.searchsorted(self._distinct[inner]), len(values)])
+        for run, (i, j) in zip(runs, rows, strict=True):
+            if self._may_hide(below[j] - below[i], self._weight(*run), class_size):
+                yield _Suspect(*run, values[i:j], below[i : j + 1] - below[i], class_size)
+
+    def _may_hide(self, count: Any, bin_size: Any, class_size: Any) -> Any:
+        """Whether a bin has enough of a class, which other rows outnumber there."""
+        is_enough = (count >= self._rare.min_count) & (PORTION * count >= class_size)
+        return is_enough & (2 * count < bin_size)
 
     def _window(self, suspect: _Suspect, is_first_round: bool) -> tuple[float, list[int]] | None:
         """If the class is hidden, the log of the chance of its best window, and the new starts."""
-        start, stop, positions, class_below, class_size = suspect
+        start, stop, values, class_below, class_size = suspect
         count, bin_size = int(class_below[-1]), self._weight(start, stop)
         n_others = bin_size - count
         ranks = np.arange(STEPS + 1) * (count - 1) // STEPS
-        ends = np.unique(positions[class_below.searchsorted(ranks, "right") - 1])
+        end_values = np.unique(values[class_below.searchsorted(ranks, "right") - 1])
+        ends = self._distinct.searchsorted(end_values)
         self.visited += ends.tolist()
 
-        places = np.array([ends, ends + 1])
-        of_class = class_below[positions.searchsorted(places)]
-        of_others = self._below[places] - self._below[start] - of_class
+        rows = [values.searchsorted(end_values), values.searchsorted(end_values, "right")]
+        of_class = class_below[np.array(rows)]  # the weight before each end, and through it
+        of_others = self._below[np.array([ends, ends + 1])] - self._below[start] - of_class
         # Scores are in units of 1 / (count * n_others). With 2³¹ rows they stay under 2⁶².
         before, through = of_class * n_others - PENALTY * of_others * count
         scores = through - np.minimum.accumulate(before)
         last = int(scores.argmax())
         first = int(before[: last + 1].argmin())
         held = int(of_class[1, last] - of_class[0, first])
-        if SCORE * int(scores[last]) < count * n_others or not _is_enough(held, class_size):
+        if SCORE * int(scores[last]) < count * n_others or PORTION * held < class_size:
             return None
 
         low, high = int(ends[first]), int(ends[last]) + 1
@@ -180,7 +186,10 @@ class Search:
 
     @functools.cached_property
     def _below(self) -> HostArray:
-        return np.append(0, self._counts.cumsum())
+        """The weight before each position, and last that of all known cells."""
+        below = np.zeros(len(self._counts) + 1, COUNT)
+        self._counts.cumsum(out=below[1:])
+        return below
 
     @functools.cached_property
     def _has_natural_ties(self) -> bool:
@@ -195,7 +204,7 @@ class Search:
         return self._rare.are_counts and any(1000 * (wide - gap) < gap for gap, wide in runs)
 
 
-def _cells(rare: RareRows, row_bins: HostArray, n_bins: int) -> tuple[HostArray, ...]:
+def _counts_by_bin(rare: RareRows, row_bins: HostArray, n_bins: int) -> tuple[HostArray, ...]:
     """The class, the bin and the weight of each pair of a rare class and a bin that has a row."""
     width = n_bins + 1
     keys: HostArray = rare.labels * np.int32(width) + row_bins
@@ -210,16 +219,6 @@ def _cells(rare: RareRows, row_bins: HostArray, n_bins: int) -> tuple[HostArray,
     return labels[is_known], bins[is_known], counts[is_known]
 
 
-def _is_enough(count: Any, class_size: Any) -> Any:
-    return (count >= MIN_ROWS) & (PORTION * count >= class_size)
-
-
-def _may_hide(count: Any, bin_size: Any, class_size: Any) -> Any:
-    """Whether a bin has enough of a class, which other rows outnumber there."""
-    return _is_enough(count, class_size) & (2 * count < bin_size)
-
-
-@functools.lru_cache(4096)
 def _log_chance(
     n_hits: int, held: int, class_size: int, n_inside: int, n_rows: int, n_classes: int
 ) -> float:

@@ -16,8 +16,9 @@ from roughgpu.columns.inference import Interpreter, Reading
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Column, Numbers, Source
 from roughgpu.encoding.column_encoder import Encoded, encode, encode_in_bins
-from roughgpu.encoding.decision import check_decision
+from roughgpu.encoding.decision import check_decision, decision_notes
 from roughgpu.encoding.discretize import Binning
+from roughgpu.encoding.measurement import Measurement, as_measurement
 from roughgpu.encoding.subsets import without_unused_codes
 from roughgpu.errors import BackendError, InputError
 from roughgpu.utils import progress
@@ -59,24 +60,34 @@ class SourceEncoder:
 
     def decision(self, position: int) -> Encoded:
         """The decision column, in which classes may still be missing."""
-        options, binning = self.options, Binning("none")
-        if self.source.names[position] in options.numeric:
-            method = "width" if options.discretize == "width" else "quantile"
-            binning = Binning(method, options.bins)
-        column = self._encode(position, self.read(position), binning, "decision")
-        encoded = self._record(position, column)
-        assert encoded is not None
-        return encoded
+        return self._decision(position, False)[0]
 
     def checked_decision(self, position: int, guessed: bool) -> Encoded:
         """The decision column, in which each row has a class and each class has a row."""
-        source, decision = self.source, self.decision(position)
-        weights = self._weights_on(decision.codes)
+        decision, measurement = self._decision(position, guessed)
+        name, weights = self.source.names[position], self._weights_on(decision.codes)
         if decision.domain.cuts is not None:
             decision = without_unused_codes(decision, weights, keep_bins=False)
-        notes = check_decision(source.names[position], decision, weights, source.place, guessed)
-        self.notes = notes + self.notes
+        check_decision(name, decision, weights, self.source.place, guessed)
+        self.notes = [*decision_notes(name, decision.domain, measurement), *self.notes]
         return decision
+
+    def _decision(self, position: int, guessed: bool) -> tuple[Encoded, Measurement | None]:
+        """The decision, and the measurement that it was found to be if it was binned unasked."""
+        options, name, reading = self.options, self.source.names[position], self.read(position)
+        bins, measurement = options.bins if name in options.numeric else None, None
+        is_settled = reading.nominal or name in options.asked_kinds
+        if isinstance(reading.column, Numbers) and not is_settled:
+            weights = self._weights_beside(reading.column)
+            if weights is not None and not options.weights_are_counts:
+                weights = weights > 0
+            if measurement := as_measurement(reading.column, weights, guessed):
+                bins = options.decision_bins or measurement.bins
+        method = "width" if options.discretize == "width" else "quantile"
+        binning = Binning("none") if bins is None else Binning(method, bins)
+        encoded = self._record(position, self._encode(position, reading, binning, "decision"))
+        assert encoded is not None
+        return encoded, measurement
 
     def attributes(
         self, positions: Sequence[int], classes: Array | None = None, identify: bool = False

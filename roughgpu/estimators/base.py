@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
@@ -44,17 +44,20 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         X = _checked(X)
         is_needed = self.__sklearn_tags__().target_tags.required
         validate_data(self, X, y if is_needed else "no_validation", skip_check_array=True)
-        source = array_source(X, _classes(y) if is_needed else None)
+        y = None if y is None else _target(y, is_classifier(self))
+        source = array_source(X, y)
         self._names, self._was_frame = tuple(source.names[: X.shape[1]]), is_frame(X)
-        decision = source.names[-1] if is_needed else None
+        decision = None if y is None else source.names[-1]
+        may_be_binned = y is not None and _holds_numbers(y) and not is_classifier(self)
         parameters = {
             "discretize": self.discretize,
             "bins": self.bins,
             "weights": weights.counts,
-            "nominal": (*names(self.nominal), *names(decision)),
+            "nominal": (*names(self.nominal), *names(None if may_be_binned else decision)),
             "identifiers": identifiers if is_frame(X) else "keep",
         }
-        options = replace(Options.checked(parameters), weights_are_counts=weights.scale == 1)
+        options = Options.checked(parameters)  # whose bins are meant for X alone
+        options = replace(options, weights_are_counts=weights.scale == 1, decision_bins=None)
         table = table_from(source, decision, options)
         self.notes_ = table.notes
         return table
@@ -102,12 +105,19 @@ def _checked(X: Any) -> Any:
     return check_array(X, dtype=None, ensure_all_finite=False)
 
 
-def _classes(y: Any) -> Any:
+def _target(y: Any, must_be_classes: bool) -> Any:
     is_text = isinstance(y, pd.Series) and y.dtype.kind == "O"  # or categories: quick as they are
     if is_text or hasattr(y, "__cuda_array_interface__"):
         return y
     y = column_or_1d(y, warn=True)
     if y.dtype.kind == "f":
         assert_all_finite(y, input_name="y")
-        check_classification_targets(y)
+        if must_be_classes:
+            check_classification_targets(y)
     return y
+
+
+def _holds_numbers(y: Any) -> bool:
+    """Whether a checked target has a numeric type, on the host or on a device."""
+    interface = getattr(y, "__cuda_array_interface__", None)
+    return (np.dtype(interface["typestr"]) if interface else y.dtype).kind in "iuf"

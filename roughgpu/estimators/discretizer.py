@@ -19,8 +19,8 @@ from roughgpu_kernels.table import HostArray, device_of, is_on_device, to_device
 class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # type: ignore[misc]
     """A scikit-learn transformer that replaces numbers and dates by the number of their bin.
 
-    It bins the columns with over 20 different values, as a decision table does. Only
-    ``discretize="mdl"`` looks at ``y``.
+    It bins the columns with over 20 different values, as a decision table does. ``"mdl"`` needs
+    ``y``, and ``"auto"`` uses any ``y`` for further cuts where a bin would hide a rare class.
 
     Parameters
     ----------
@@ -64,7 +64,7 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
         X : array-like or frame of shape (n_rows, n_columns)
             The rows, which may hold text, categories and missing cells.
         y : array-like of shape (n_rows,), optional
-            The class of each row, which only mdl needs.
+            The class of each row, or a measurement, which is binned. Only mdl needs it.
         sample_weight : array-like of shape (n_rows,), optional
             How much each row counts.
 
@@ -79,7 +79,16 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
         >>> rg.Discretizer(bins=2).fit(X).cuts_
         {'x0': (19.5,)}
         """
-        self.cuts_ = self._table(X, y, whole_weights(sample_weight)).cuts
+        weights = whole_weights(sample_weight)
+        y = y if self.discretize in ("auto", "mdl") else None
+        try:
+            self.cuts_ = self._table(X, y, weights).cuts
+        except (TypeError, ValueError):
+            if y is None or self.discretize == "mdl":
+                raise
+            # A pipeline passes on any target, such as one with several columns or with gaps.
+            self.cuts_ = self._table(X, None, weights).cuts
+            self.notes_ += ("y could not be read as classes, so it had no say in the cuts.",)
         return self
 
     def transform(self, X: Any) -> Any:

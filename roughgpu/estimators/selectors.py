@@ -134,7 +134,7 @@ class ReductSelector(_Selector):
         X : array-like or frame of shape (n_rows, n_columns)
             The rows, which may hold text, categories and missing cells.
         y : array-like of shape (n_rows,)
-            The class of each row.
+            The class of each row, or a measurement, which is binned.
         sample_weight : array-like of shape (n_rows,), optional
             How much each row counts.
 
@@ -230,7 +230,7 @@ class RankSelector(_Selector):
         X : array-like or frame of shape (n_rows, n_columns)
             The rows, which may hold text, categories and missing cells.
         y : array-like of shape (n_rows,)
-            The class of each row.
+            The class of each row, or a measurement, which is binned.
         sample_weight : array-like of shape (n_rows,), optional
             How much each row counts.
 

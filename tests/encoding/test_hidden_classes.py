@@ -108,3 +108,21 @@ def test_no_test_row_has_a_say_in_the_cuts_of_its_fold(on_missing):
     for fold, other in zip(without_cells, expected, strict=True):
         assert fold.training.domains == other.training.domains
         np.testing.assert_array_equal(fold.test_codes, other.test_codes)
+
+
+def test_the_discretizer_uses_any_classes_that_it_is_given():
+    pytest.importorskip("sklearn")
+    frame = with_rare_classes(1)
+    X, plain = frame[["x"]], rg.DecisionTable.from_frame(frame, discretize="quantile").cuts
+    assert (
+        rg.Discretizer().fit(X, frame.y).cuts_ == rg.DecisionTable.from_frame(frame).cuts != plain
+    )
+    assert rg.Discretizer("quantile").fit(X, frame.y).cuts_ == plain
+    for y in None, frame, frame.x:
+        assert rg.Discretizer().fit(X, y).cuts_ == plain
+
+
+def test_fractional_weights_add_no_evidence():
+    pytest.importorskip("sklearn")
+    X, y = np.arange(3000)[:, None] % 100, np.arange(3000) == 42
+    assert len(rg.Discretizer().fit(X, y, np.full(3000, 0.5)).cuts_["x0"]) == 9

@@ -1,6 +1,8 @@
-"""The further cuts of the default bins, row by row from their definition in docs/tables.md."""
+"""The further cuts of the default bins, and the bins of a decision, as docs/tables.md has them."""
 
 import math
+import statistics
+from collections import Counter
 from fractions import Fraction
 from itertools import pairwise
 
@@ -53,7 +55,7 @@ def hidden(c, rows, known, population, n_classes, is_even):
 
     window = max(((a, b) for b in ends for a in ends if a <= b), key=score)
     held = count(inside, window)
-    if score(window) < Fraction(1, 4) or held < 3 or 5 * held < [k for _, k in known].count(c):
+    if score(window) < Fraction(1, 4) or 5 * held < [k for _, k in known].count(c):
         return None
     d = max(count(ends, window), held // 10 if is_even else 0)
     size = [label for _, label in population].count(c)
@@ -61,3 +63,16 @@ def hidden(c, rows, known, population, n_classes, is_even):
     log_ways = sum(math.log((d * size / held - i) / (i + 1)) for i in range(d))
     chance = math.log(n_classes * min(size, 32) * d) + log_ways + (d - 1) * math.log(p)
     return (chance, *window) if chance <= math.log(1e-6) else None
+
+
+def decision_bins(y):
+    """How many bins a decision with these numbers gets, or ``None`` if they are classes."""
+    counts = Counter(y)
+    if len(counts) <= 20:
+        return None
+    if len(counts) <= 2048 and len(counts) < len(y) and all(value % 1 == 0 for value in y):
+        if min(y) in (0, 1, 2) and max(y) <= 2 * len(counts):
+            return None
+        if 1 not in counts.values() or statistics.median_high(counts.values()) >= 10:
+            return None
+    return max(bins for bins in range(2, 11) if bins == 2 or 25 * 2**bins <= len(y))

@@ -197,18 +197,7 @@ def test_weights_and_classes_in_other_forms():
         rg.DecisionTable.from_frame(pd.DataFrame({"a": [1, 2]}), pd.Series([1, 2]))
 
 
-@pytest.mark.parametrize("y", [np.arange(100) / 4, np.arange(100) ** 2])
-def test_a_decision_that_is_a_measurement(y):
-    X = np.zeros((100, 1))
-    with pytest.raises(
-        rg.InputError, match=r"(?s)looks like a measurement.*numeric='y'.*nominal='y'"
-    ):
-        table_of(X, y)
-    assert len(table_of(X, y, numeric="y", bins=4).classes) == 4
-    assert len(table_of(X, y, nominal="y").classes) == len(set(y))
-
-
-@pytest.mark.parametrize("step", [1, 0.25])
+@pytest.mark.parametrize("step", [1, 1.0, 7])
 def test_many_numbered_classes_get_a_note(step):
     table = table_of(np.zeros((260, 1)), np.arange(260) % 26 * step)
     assert table.classes == tuple(n * step for n in range(26))
