@@ -29,6 +29,7 @@ REDUCTIONS = {
 RANKERS = ["association", "info_gain", "gain_ratio", "gini", "relieff"]
 MAX_ROWS = 5000
 SECONDS = 30
+read_table = partial(rg.read_table, discretize="quantile")
 
 
 def tables(folder, names):
@@ -38,7 +39,7 @@ def tables(folder, names):
     files = {name: by_stem[name] for name in names if name in by_stem} or files
     for name in files:
         try:
-            rg.read_table(files[name])
+            read_table(files[name])
         except rg.InputError as error:
             print(f"{name} is left out: {error}")
         else:
@@ -47,10 +48,10 @@ def tables(folder, names):
 
 def cross_validated(path, methods, classifiers):
     """On at most 5,000 rows, by 5 folds, or by 2 from 2,000 rows."""
-    table = rg.read_table(path)
+    table = read_table(path)
     if table.n_rows > MAX_ROWS:
         drawn = pd.RangeIndex(table.n_rows).to_series().sample(MAX_ROWS, random_state=0)
-        table = rg.read_table(path, weights=pd.RangeIndex(table.n_rows).isin(drawn).astype(int))
+        table = read_table(path, weights=pd.RangeIndex(table.n_rows).isin(drawn).astype(int))
     folds = 5 if table.n_rows < 2000 else 2
     return rg.evaluate(table, methods, classifiers=classifiers, folds=folds, fidelity=False)
 
@@ -76,7 +77,7 @@ def reductions(folder):
     """RRCB against its four baselines. A blank did not finish in 30 s."""
     lines = []
     for name, path in tables(folder, RRCB_TABLES):
-        table = rg.read_table(path)
+        table = read_table(path)
         for label, method in REDUCTIONS.items():
             lines.append(line := {"table": name, "method": label})
             with giving_up():
@@ -107,7 +108,7 @@ def dynamic(folder):
     for name, path in tables(folder, ["breast-cancer", "glass", "servo", "wine", "zoo"]):
         for sampling in "levels", "stability":
             with giving_up():
-                found = rg.dynamic_reducts(rg.read_table(path), sampling=sampling)
+                found = rg.dynamic_reducts(read_table(path), sampling=sampling)
                 lines[name, sampling] = {
                     "samples": found.n_samples,
                     "reducts": len(found.stability),
@@ -120,7 +121,7 @@ def representatives(folder):
     """Covering from all rows and from representatives, over the first attributes."""
     lines = {}
     for name, path in tables(folder, ["mushroom", "kr-vs-kp", "shuttle", "krkopt"]):
-        table = rg.read_table(path)
+        table = read_table(path)
         backend = dispatch.load("cpu", table.encoded, rg.get_config())
         for percent in 25, 50, 75, 100:
             positions = list(range(-(-len(table.attributes) * percent // 100)))
@@ -155,7 +156,7 @@ def soft_sets(folder):
     for name, path in tables(
         folder, [*names, "mushroom", "solar-flare", "soybean-small", "soybean-large"]
     ):
-        table = rg.read_table(path)
+        table = read_table(path)
         for method in "tr", "mmr", "mda", "mar":
             choose = partial(rg.clustering_attribute, table, method)
             lines[name, method] = {
@@ -170,7 +171,7 @@ def rankers(folder):
     lines = {}
     for name, path in tables(folder, ["breast-cancer", "breast-w"]):
         with giving_up():
-            table = rg.read_table(path, on_missing="drop")
+            table = read_table(path, on_missing="drop")
             found = rg.evaluate(
                 table, RANKERS, n_attributes=5, classifiers="svm", folds=10, fidelity=False
             )

@@ -72,7 +72,7 @@ def accuracy(folder):
 
 def induction(folder):
     for name in (*ROUGHSETS_SECONDS, "letter", "connect-4", "kddcup99-10pct", BCSC):
-        table = rg.read_table(path_of(folder, name))
+        table = rg.read_table(path_of(folder, name), discretize="quantile")
         for method in "covering", "lem2":
             induce, found = partial(rg.induce_rules, table, method), []
             seconds = best_time(lambda f=induce, to=found: to.append(len(f())), 0.3, least=1)

@@ -214,19 +214,19 @@ def _further_cuts(
     if (rare := binning.rare) is None:
         return ()
 
-    def cells(array: Array, rows: HostArray) -> HostArray:
+    def cells(array: Array, rows: Array) -> Array:
         rows = rows if column.indices is None else take(column.indices, rows)
-        if isinstance(array, np.ndarray):
-            return take(array, rows)
-        return to_host(array[to_device_of(array, rows)])
+        return take(array, rows) if isinstance(array, np.ndarray) else array[rows]
 
-    def bins_of(rows: HostArray) -> HostArray:
+    def bins_of(rows: Array) -> Array:
         if missing is None or not missing.any().item():
             return cells(codes, rows)
-        return np.where(cells(missing, rows), np.int32(len(edges) + 1), cells(codes, rows))
+        bins = cells(codes, rows).astype(np.int32)
+        bins[cells(missing, rows)] = len(edges) + 1
+        return bins
 
-    distinct = to_host(distinct)
-    search = Search(distinct, to_host(counts), distinct.searchsorted(edges), rare)
+    quantiles = to_host(distinct.searchsorted(to_device_of(distinct, edges)))
+    search = Search(distinct, counts, quantiles, rare)
     starts = search.further_starts(bins_of, partial(cells, column.values), binning.bins)
     return discretize.cuts_before(distinct, np.array(starts)) if starts else ()
 

@@ -36,11 +36,13 @@ class Binning(NamedTuple):
 
     @classmethod
     def of(cls, options: Options, classes: Array | None, weights: Array | None) -> "Binning":
-        """The binning of a table's attributes. Without classes, mdl and auto are quantile."""
+        """The binning of a table's attributes. Without classes, mdl and auto are quantile.
+
+        The classes and the weights are on the same side.
+        """
         method, rare = options.discretize, None
         if method == "auto" and classes is not None:
-            host_weights = None if weights is None else to_host(weights)
-            rare = rare_rows(to_host(classes), host_weights, options.weights_are_counts)
+            rare = rare_rows(classes, weights, options.weights_are_counts)
         if (method == "auto" and rare is None) or (method == "mdl" and classes is None):
             method = "quantile"
         return cls(method, options.bins, classes=classes, rare=rare)

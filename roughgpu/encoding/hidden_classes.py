@@ -1,7 +1,8 @@
 """Further cuts round a rare class that is crowded into a small part of a quantile bin.
 
 docs/tables.md has the definition. Here a *position* is a rank among a column's distinct values,
-and a *window* is a run of positions inside one bin.
+and a *window* is a run of positions inside one bin. Rows and values stay on the host or on their
+device, and only a few counts for each bin are judged on the host.
 """
 
 import functools
@@ -13,7 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from roughgpu.columns.indices import occurrences
-from roughgpu_kernels.table import COUNT, ROW, HostArray
+from roughgpu_kernels.table import COUNT, ROW, Array, HostArray, array_module, to_device_of, to_host
 
 RARE = 4
 """A class is rare if it has under 1/RARE of the rows."""
@@ -33,17 +34,17 @@ CUTS_PER_BIN = 2
 """A column gets at most so many further cuts for each bin that was asked for."""
 
 
-Cells: TypeAlias = Callable[[HostArray], HostArray]
+Cells: TypeAlias = Callable[[Array], Array]
 """From row indices to an entry for each."""
 
 
 class RareRows(NamedTuple):
     """The rows of a table's rare classes, sorted by class."""
 
-    rows: HostArray
-    labels: HostArray
+    rows: Array
+    labels: Array
     """The class of each of those rows, as uint16."""
-    weights: HostArray | None
+    weights: Array | None
     n_classes: int
     """The number of all classes that have a row."""
     min_count: int
@@ -51,18 +52,25 @@ class RareRows(NamedTuple):
     are_counts: bool
     """Whether the weights say how often a row recurs."""
 
+    def beside(self, array: Array) -> "RareRows":
+        rows, labels = to_device_of(array, self.rows), to_device_of(array, self.labels)
+        weights = None if self.weights is None else to_device_of(array, self.weights)
+        return self._replace(rows=rows, labels=labels, weights=weights)
 
-def rare_rows(classes: HostArray, weights: HostArray | None, are_counts: bool) -> RareRows | None:
+
+def rare_rows(classes: Array, weights: Array | None, are_counts: bool) -> RareRows | None:
     """The rows that bins may hide, or ``None`` if no rare class has enough of them."""
-    sizes = occurrences(classes, int(classes.max()) + 1, weights)
+    xp, sizes = array_module(classes), _totals(classes, int(classes.max()) + 1, weights)
     n_rows, n_classes = int(sizes.sum()), int(np.count_nonzero(sizes))
     side_by_side = ((n, _log_chance(n, n, n, n, n_rows, n_classes)) for n in range(1, STEPS + 1))
     min_count = next((n for n, chance in side_by_side if chance <= math.log(LEVEL)), STEPS + 1)
     if not (is_rare := (sizes >= min_count) & (RARE * sizes < n_rows)).any():
         return None
-    is_wanted = is_rare[classes] if weights is None else is_rare[classes] & (weights > 0)
-    labels, rows = classes[is_wanted].astype(np.uint16), np.flatnonzero(is_wanted).astype(ROW)
-    order = labels.argsort(kind="stable")
+    is_wanted = to_device_of(classes, is_rare)[classes]
+    if weights is not None:
+        is_wanted &= weights > 0
+    labels, rows = classes[is_wanted].astype(np.uint16), xp.flatnonzero(is_wanted).astype(ROW)
+    order = xp.argsort(labels, kind="stable")
     rows = rows[order]
     rare_weights = None if weights is None else weights[rows]
     return RareRows(rows, labels[order], rare_weights, n_classes, min_count, are_counts)
@@ -73,9 +81,9 @@ class _Suspect(NamedTuple):
 
     start: int
     stop: int
-    values: HostArray
+    values: Array
     """The value of each row, in order."""
-    below: HostArray
+    below: Array
     """The weight before each of those rows, and last that of all."""
     class_size: int
     """The weight of the class's known cells in the whole column."""
@@ -88,10 +96,9 @@ class Search:
     merged into one without changing them, which lets shards work with ranges of values.
     """
 
-    def __init__(
-        self, distinct: HostArray, counts: HostArray, starts: HostArray, rare: RareRows
-    ) -> None:
-        self._distinct, self._counts, self._starts, self._rare = distinct, counts, starts, rare
+    def __init__(self, distinct: Array, counts: Array, starts: HostArray, rare: RareRows) -> None:
+        self._distinct, self._counts, self._starts = distinct, counts, starts
+        self._xp, self._rare = array_module(distinct), rare.beside(distinct)
         self.visited: list[int] = []
 
     def further_starts(self, bins_of: Cells, values_of: Cells, bins: int) -> list[int]:
@@ -111,8 +118,8 @@ class Search:
 
     def _suspects(self, bins_of: Cells, values_of: Cells) -> Iterator[_Suspect]:
         """The classes and bins whose counts alone do not rule a window out."""
-        rare, bounds = self._rare, [0, *self._starts.tolist(), len(self._counts)]
-        bin_sizes = np.add.reduceat(self._counts, bounds[:-1])
+        xp, rare, bounds = self._xp, self._rare, [0, *self._starts.tolist(), len(self._counts)]
+        bin_sizes = to_host(xp.add.reduceat(self._counts, xp.array(bounds[:-1])))
         if bin_sizes.max() <= 2 * rare.min_count:
             return
         row_bins = bins_of(rare.rows)
@@ -120,15 +127,15 @@ class Search:
         class_sizes = np.bincount(labels, counts)[labels]
         for k in np.flatnonzero(self._may_hide(counts, bin_sizes[bins], class_sizes)).tolist():
             b, label = int(bins[k]), int(labels[k])
-            first, last = rare.labels.searchsorted(np.array([label, label + 1], np.uint16))
-            chosen = first + np.flatnonzero(row_bins[first:last] == b)
+            first, last = rare.labels.searchsorted(xp.array([label, label + 1], np.uint16)).tolist()
+            chosen = first + xp.flatnonzero(row_bins[first:last] == b)
             values = values_of(rare.rows[chosen])
             if rare.weights is None:
-                values, below = np.sort(values), np.arange(len(values) + 1)
+                values, below = xp.sort(values), xp.arange(len(values) + 1)
             else:
                 order = values.argsort()
                 values = values[order]
-                below = np.append(0, rare.weights[chosen[order]].cumsum(dtype=COUNT))
+                below = _weight_below(rare.weights[chosen[order]])
             yield _Suspect(bounds[b], bounds[b + 1], values, below, int(class_sizes[k]))
 
     def _pieces(self, suspect: _Suspect, starts: set[int]) -> Iterator[_Suspect]:
@@ -137,9 +144,10 @@ class Search:
         if not (inner := sorted(position for position in starts if start < position < stop)):
             return
         runs = itertools.pairwise([start, *inner, stop])
-        rows = itertools.pairwise([0, *values.searchsorted(self._distinct[inner]), len(values)])
+        firsts = values.searchsorted(self._distinct[self._xp.array(inner)]).tolist()
+        rows = itertools.pairwise([0, *firsts, len(values)])
         for run, (i, j) in zip(runs, rows, strict=True):
-            if self._may_hide(below[j] - below[i], self._weight(*run), class_size):
+            if self._may_hide(int(below[j] - below[i]), self._weight(*run), class_size):
                 yield _Suspect(*run, values[i:j], below[i : j + 1] - below[i], class_size)
 
     def _may_hide(self, count: Any, bin_size: Any, class_size: Any) -> Any:
@@ -151,15 +159,17 @@ class Search:
         """If the class is hidden, the log of the chance of its best window, and the new starts."""
         start, stop, values, class_below, class_size = suspect
         count, bin_size = int(class_below[-1]), self._weight(start, stop)
-        n_others = bin_size - count
-        ranks = np.arange(STEPS + 1) * (count - 1) // STEPS
-        end_values = np.unique(values[class_below.searchsorted(ranks, "right") - 1])
+        xp, n_others = self._xp, bin_size - count
+        ranks = xp.arange(STEPS + 1) * (count - 1) // STEPS
+        end_values = xp.unique(values[class_below.searchsorted(ranks, "right") - 1])
         ends = self._distinct.searchsorted(end_values)
         self.visited += ends.tolist()
 
         rows = [values.searchsorted(end_values), values.searchsorted(end_values, "right")]
-        of_class = class_below[np.array(rows)]  # the weight before each end, and through it
-        of_others = self._below[np.array([ends, ends + 1])] - self._below[start] - of_class
+        of_class = to_host(
+            class_below[xp.stack(rows)]
+        )  # the weight before each end, and through it
+        of_others = to_host(self._below[xp.stack([ends, ends + 1])] - self._below[start]) - of_class
         # Scores are in units of 1 / (count * n_others). With 2³¹ rows they stay under 2⁶².
         before, through = of_class * n_others - PENALTY * of_others * count
         scores = through - np.minimum.accumulate(before)
@@ -185,11 +195,8 @@ class Search:
         return int(self._below[stop] - self._below[start])
 
     @functools.cached_property
-    def _below(self) -> HostArray:
-        """The weight before each position, and last that of all known cells."""
-        below = np.zeros(len(self._counts) + 1, COUNT)
-        self._counts.cumsum(out=below[1:])
-        return below
+    def _below(self) -> Array:
+        return _weight_below(self._counts)
 
     @functools.cached_property
     def _has_natural_ties(self) -> bool:
@@ -197,26 +204,42 @@ class Search:
 
         Otherwise rows that tie are taken for copies of one row, which are no further evidence.
         """
-        lows, highs = (self._distinct[self._starts + step].tolist() for step in (-1, 0))
+        starts = to_device_of(self._distinct, self._starts)
+        lows, highs = self._distinct[starts - 1].tolist(), self._distinct[starts].tolist()
         gaps = sorted(high - low for low, high in zip(lows, highs, strict=True))
         n_equal = max((len(gaps) + 1) // 2, 4)
         runs = zip(gaps, gaps[n_equal - 1 :], strict=False)
         return self._rare.are_counts and any(1000 * (wide - gap) < gap for gap, wide in runs)
 
 
-def _counts_by_bin(rare: RareRows, row_bins: HostArray, n_bins: int) -> tuple[HostArray, ...]:
+def _counts_by_bin(rare: RareRows, row_bins: Array, n_bins: int) -> tuple[HostArray, ...]:
     """The class, the bin and the weight of each pair of a rare class and a bin that has a row."""
     width = n_bins + 1
-    keys: HostArray = rare.labels * np.int32(width) + row_bins
+    keys = rare.labels.astype(np.int32) * width + row_bins
     if (n_keys := (int(rare.labels[-1]) + 1) * width) <= max(len(keys), 4096):
-        counts = occurrences(keys, n_keys, rare.weights)
+        counts = _totals(keys, n_keys, rare.weights)
         counts = counts[keys := np.flatnonzero(counts)]
     else:
-        keys, indices = np.unique(keys, return_inverse=True)
-        counts = occurrences(indices, len(keys), rare.weights)
+        keys, indices = array_module(keys).unique(keys, return_inverse=True)
+        keys, counts = to_host(keys), _totals(indices, len(keys), rare.weights)
     labels, bins = np.divmod(keys, width)
     is_known = bins < n_bins
     return labels[is_known], bins[is_known], counts[is_known]
+
+
+def _totals(keys: Array, n_keys: int, weights: Array | None) -> HostArray:
+    """The weight of the rows that have each key."""
+    if isinstance(keys, np.ndarray):
+        return occurrences(keys, n_keys, weights)
+    weights = None if weights is None else weights.astype(np.float64)
+    return to_host(array_module(keys).bincount(keys, weights, n_keys)).astype(COUNT)
+
+
+def _weight_below(weights: Array) -> Array:
+    """The sum of the weights before each one, and last that of all."""
+    below = array_module(weights).zeros(len(weights) + 1, COUNT)
+    weights.cumsum(dtype=COUNT, out=below[1:])
+    return below
 
 
 def _log_chance(

@@ -45,9 +45,7 @@ class SourceEncoder:
     def __init__(self, source: Source, options: Options, weights: Array | None) -> None:
         self.source, self.options = source, options
         self.xp = np if source.matrix is None else array_module(source.matrix)
-        if weights is not None:
-            weights = to_host(weights) if self.xp is np else to_device_of(source.matrix, weights)
-        self.weights = weights
+        self.weights = None if weights is None else self._beside_rows(weights)
         self.readings: dict[int, ColumnReading] = {}
         self.notes: list[str] = []
         self._config = get_config()
@@ -97,6 +95,7 @@ class SourceEncoder:
         With ``identify``, identifiers are left out of both. Without ``classes``, quantiles take
         the place of the bins that depend on them.
         """
+        classes = None if classes is None else self._beside_rows(classes)
         source, binning = self.source, Binning.of(self.options, classes, self.weights)
         codes = self.xp.zeros((len(positions), padded(source.n_rows)), np.uint8)
         domains: dict[str, Domain] = {}
@@ -159,6 +158,9 @@ class SourceEncoder:
         from roughgpu_kernels.host.encode_integers import narrow
 
         return narrow(matrix, positions, codes, dispatch.cpu_threads(self._config))
+
+    def _beside_rows(self, array: Array) -> Array:
+        return to_host(array) if self.xp is np else to_device_of(self.source.matrix, array)
 
     def _weights_on(self, array: Array) -> Array | None:
         return None if self.weights is None else to_device_of(array, self.weights)

@@ -8,6 +8,7 @@ import pytest
 
 import roughgpu as rg
 from tests.helpers.generate import contents, table_of
+from tests.helpers.rare_classes import with_rare_classes
 
 
 class Tensor:
@@ -36,6 +37,18 @@ def test_device_arrays_give_the_same_table(cupy, dtype, weighted):
     assert rg.reduce(table).backend == "cuda"
     assert rg.reduce(table).proof == rg.reduce(table, backend="cpu").proof
     assert contents(table_of(X, cupy.asarray(y), weights=weights, **options)) == contents(expected)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_further_cuts_and_a_binned_decision_are_the_same(cupy, seed):
+    frame = with_rare_classes(seed)
+    X = frame.to_numpy(["float64", "float32"][seed // 2])
+    weights = np.arange(len(X)) % 3 if seed % 3 else None
+    for y, is_measured in (frame.y.to_numpy(), False), (np.arange(len(X)) / 7, True):
+        expected = table_of(X, y, weights=weights)
+        assert expected.domains["y"].cuts if is_measured else expected.domains["x0"].further_cuts
+        table = table_of(cupy.asarray(X), cupy.asarray(y), weights=weights)
+        assert contents(table) == contents(expected)
 
 
 TINY = float(np.finfo(np.float32).tiny)
@@ -80,6 +93,8 @@ def test_device_arrays_never_come_to_the_host(driver, cupy):
     driver.restart_counts()
     reduct = rg.reduce(table_of(*on_device[:2], weights=on_device[2]))
     assert reduct.attributes == ("x0",)
+    assert table_of(on_device[0], on_device[0][:, 1] > 3).domains["x1"].further_cuts
+    assert table_of(on_device[0], on_device[0][:, 1]).domains["y"].cuts
     assert driver.bytes_to_host + driver.bytes_to_device < len(X) // 2
 
 
