@@ -18,6 +18,7 @@ OPTIONS = {  # only what a file cannot tell
     "uci/acute-inflammations.csv": {"ignore": 6},
     "uci/census-income-kdd-test.csv.gz": {"ignore": "instance weight"},
     "uci/bcsc-risk-factors-part1.csv.gz": {"weights": "count"},
+    "uci/servo.csv": {"nominal": "class"},
     "as-found/agaricus-lepiota.data": {"decision": "first"},
     "as-found/house-votes-84.data": {"decision": "first"},
     "as-found/breast-cancer-wisconsin.data": {"decision": "last", "ignore": "first"},
