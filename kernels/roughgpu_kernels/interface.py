@@ -22,6 +22,7 @@ from roughgpu_kernels.common.item_bits import ItemBits, Supports
 from roughgpu_kernels.common.labels import FindTwin, Labeller, digits
 from roughgpu_kernels.common.neighbours import Neighbours
 from roughgpu_kernels.common.pairing import Witnesses
+from roughgpu_kernels.common.trees import Tree
 from roughgpu_kernels.table import CLASS, WEIGHT, Array, Attributes, EncodedTable, HostArray, pad
 
 
@@ -43,6 +44,10 @@ class PairCounts:
     """The number of groups, which is the length of the collapsed table."""
     entropy: int
     """The sum of ``entropy.n_log_n`` over blocks, less its sum over groups."""
+    impurity: int
+    """The rows that expect another class of a random other row of their block. A mixed block of n
+    rows adds its ordered pairs of unlike classes over n − 1, as a double, times ``entropy.ONE``
+    and rounded down."""
 
     @property
     def conflicts(self) -> int:
@@ -122,6 +127,22 @@ class Counts(ABC):
     @abstractmethod
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
         """The counts over the blocks of each subset."""
+
+    @abstractmethod
+    def leaf_counts(self, tree: Tree, attributes: Attributes, by_class: bool = True) -> HostArray:
+        """The rows by value, class and leaf, as (n_values, n_classes, n_leaves) int64.
+
+        The values are those of each attribute in turn. Unless ``by_class``, all rows are counted
+        as one class. There is at least one attribute, and the result has under 2**31 entries.
+        """
+
+    @abstractmethod
+    def agreement(self, tests: HostArray, scale: float) -> HostArray:
+        """The three ``agreement.block_terms`` of each test, summed over blocks: (n_tests, 3) int64.
+
+        ``tests`` is (n_tests, n_given + 1) int64. Each tests its last attribute within the blocks
+        of its others. Neighbours that are within the same blocks share the work of finding them.
+        """
 
     @abstractmethod
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:

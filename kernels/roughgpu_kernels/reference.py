@@ -1,18 +1,20 @@
 """The ``numpy`` backend: the primitives, stated plainly."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import final
 
 import numpy as np
 
-from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.common import agreement, bitsets
 from roughgpu_kernels.common.distances import N_SUMS, ValueDistances
-from roughgpu_kernels.common.entropy import n_log_n
+from roughgpu_kernels.common.entropy import ONE, n_log_n
 from roughgpu_kernels.common.item_bits import BitLayout, CandidateItemsets, ItemBits, Supports
 from roughgpu_kernels.common.keys import MAX_SPAN, stages
 from roughgpu_kernels.common.neighbours import NeighbourDiffs, Neighbours, tie_weights
 from roughgpu_kernels.common.pairing import Witnesses, pair_up, window_rows
+from roughgpu_kernels.common.trees import Tree
 from roughgpu_kernels.interface import Backend, PairCounts, RowOverrides
 from roughgpu_kernels.table import (
     COUNT,
@@ -24,6 +26,9 @@ from roughgpu_kernels.table import (
     HostArray,
     to_host,
 )
+
+BATCH_ENTRIES = 1 << 18
+"""About how many cells or counters are worked on at once."""
 
 
 @final
@@ -49,6 +54,48 @@ class NumpyBackend(Backend):
 
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
         return [self._pair_counts(subset) for subset in subsets]
+
+    def leaf_counts(self, tree: Tree, attributes: Attributes, by_class: bool = True) -> HostArray:
+        table, rows = self.table, self.table.present_rows(0, self.n_rows)
+        keys = np.zeros(len(rows), KEY)
+        for a in tree.roots:
+            keys = keys * table.sizes[a] + table.codes[a].take(rows)
+        for _ in range(tree.depth):
+            attribute, low, high, child = tree.nodes.T.take(keys, axis=1)
+            codes = table.codes[attribute, rows]
+            keys[:] = child + ((low <= codes) & (codes <= high))
+        keys -= len(tree.nodes)
+        n_classes = table.n_classes if by_class else 1
+        if by_class:
+            keys += table.classes[rows].astype(KEY) * tree.n_leaves
+
+        counts, n_keys, step = [], n_classes * tree.n_leaves, BATCH_ENTRIES // (len(rows) + 1) + 1
+        for start in range(0, len(attributes), step):
+            batch = list(attributes[start : start + step])
+            starts = np.cumsum([0, *(table.sizes[a] for a in batch)])
+            bins = (table.codes[batch].take(rows, axis=1) + starts[:-1, None]) * n_keys + keys
+            weights = None if table.weights is None else np.tile(table.weights[rows], len(batch))
+            counts.append(_sum_by(bins.ravel(), weights, starts[-1] * n_keys))
+        return np.concatenate(counts).reshape(-1, n_classes, tree.n_leaves)
+
+    def agreement(self, tests: HostArray, scale: float) -> HostArray:
+        table, sums = self.table, np.empty((len(tests), 3), COUNT)
+        all_sizes = np.array(table.sizes)
+        for given, run in agreement.runs(tests):
+            tested, n_keys = tests[run, -1], math.prod(table.sizes[a] for a in given)
+            sizes, n_groups = all_sizes[tested], n_keys * table.n_classes
+            if n_groups * int(sizes.max()) <= min(8 * self.n_rows, 16 * BATCH_ENTRIES):
+                for batch in agreement.batches(sizes * n_groups, BATCH_ENTRIES):
+                    counts = self.leaf_counts(Tree.of_blocks(given, table.sizes), tested[batch])
+                    sums[run][batch] = agreement.of_counts(counts, sizes[batch], scale)
+                continue
+            rows = table.present_rows(0, self.n_rows)
+            blocks, classes = self._blocks(given, rows), table.classes[rows]
+            in_mixed = np.isin(blocks, blocks[classes != classes[blocks]])
+            rows, blocks = rows[in_mixed], np.unique(blocks[in_mixed], return_inverse=True)[1]
+            rest = classes[in_mixed], table.host_weights()[rows], scale
+            sums[run] = [agreement.of_rows(blocks, table.codes[a][rows], *rest) for a in tested]
+        return sums
 
     def discernibility_sets(self, earlier: range, later: range, known: HostArray) -> HostArray:
         table, others = self.table, self.table.present_rows(later.start, later.stop)
@@ -158,6 +205,8 @@ class NumpyBackend(Backend):
         np.maximum.at(largest, blocks, counts)
         pure = (np.bincount(blocks) == 1)[blocks]
         sizes = np.bincount(blocks[~pure], counts[~pure])
+        unlike = np.zeros(len(sizes), COUNT)
+        np.add.at(unlike, blocks[~pure], counts[~pure] * (sizes.astype(COUNT)[blocks[~pure]] - counts[~pure]))
         k = self.table.n_classes
         return PairCounts(
             pairs=_pairs_within_blocks(blocks, classes, counts, k),
@@ -167,6 +216,7 @@ class NumpyBackend(Backend):
             alone=int(np.count_nonzero(pure & (counts == 1))),
             n_groups=len(counts),
             entropy=int(n_log_n(sizes[sizes > 0]).sum() - n_log_n(counts[~pure]).sum()),
+            impurity=int((unlike[sizes > 0] / (sizes[sizes > 0] - 1) * ONE).astype(COUNT).sum()),
         )
 
     def _groups(self, attributes: Attributes) -> tuple[HostArray, HostArray, HostArray]:

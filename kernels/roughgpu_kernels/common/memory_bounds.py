@@ -29,7 +29,7 @@ def scratch(table: EncodedTable) -> int:
     """What one primitive takes while it runs, unless a function below names it."""
     n_attributes, k = len(table.sizes), table.n_classes
     histograms = 4 * min(sum(table.sizes) * k, COUNTERS)
-    tally = k * k + k + 6
+    tally = k * k + k + 7
     tallies = 8 * min(max(n_attributes, 1) * tally, COUNTERS + tally)
     witnesses = copy(table, 6 * min(WITNESS_WINDOWS, table.n_rows))
     small = SMALL_ARRAYS + 32 * n_attributes

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughgpu_kernels.common.entropy import FRACTION_BITS, TABLE_BITS, logarithms
+from roughgpu_kernels.common.entropy import FRACTION_BITS, ONE, TABLE_BITS, logarithms
 from roughgpu_kernels.cpu.grouping import Chains
 from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.table import COUNT, NO_ROW, ROW, HostArray
 
-POSITIVE, ERRORS, ALONE, GROUPS, ENTROPY = range(5)
+POSITIVE, ERRORS, ALONE, GROUPS, ENTROPY, IMPURITY = range(6)
 LOGARITHMS = logarithms()
 
 
@@ -22,11 +22,11 @@ class BlockTally(NamedTuple):
     pairs: HostArray
     outvoted: HostArray
     totals: HostArray
-    """(5,) int64, indexed by ``POSITIVE`` and the constants beside it."""
+    """(6,) int64, indexed by ``POSITIVE`` and the constants beside it."""
 
     @classmethod
     def empty(cls, n_classes: int) -> "BlockTally":
-        return cls(*(np.zeros(shape, COUNT) for shape in ((n_classes, n_classes), n_classes, 5)))
+        return cls(*(np.zeros(shape, COUNT) for shape in ((n_classes, n_classes), n_classes, 6)))
 
 
 @kernel
@@ -131,7 +131,7 @@ def _n_log_n(n: Any) -> int:
 def _tally_block(present: HostArray, n_present: int, counts: HostArray, tally: BlockTally) -> None:
     """Add a block with ``counts[q]`` rows of each present class q, and clear the counts."""
     pairs, outvoted, totals = tally
-    size = largest = 0
+    size = largest = unlike = 0
     for i in range(n_present):
         size += counts[present[i]]
         largest = max(largest, counts[present[i]])
@@ -142,9 +142,11 @@ def _tally_block(present: HostArray, n_present: int, counts: HostArray, tally: B
             pairs[min(p, q), max(p, q)] += counts[p] * counts[q]
         outvoted[p] += counts[p] if counts[p] < largest else 0
         totals[ENTROPY] -= _n_log_n(counts[p])
+        unlike += counts[p] * (size - counts[p])
         counts[p] = 0
     totals[ENTROPY] += _n_log_n(size)
     totals[POSITIVE] += size if n_present == 1 else 0
+    totals[IMPURITY] += int(unlike / (size - 1) * ONE) if unlike else 0
     totals[ERRORS] += size - largest
     totals[ALONE] += size == 1
     totals[GROUPS] += n_present

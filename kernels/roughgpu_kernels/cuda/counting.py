@@ -14,8 +14,8 @@ from roughgpu_kernels.cuda.launch import launch, upload, upload_together
 from roughgpu_kernels.interface import Disorder, PairCounts
 from roughgpu_kernels.table import COUNT, RUN, Array, Attributes, HostArray
 
-N_TOTALS = 6
-"""The last five fields of ``PairCounts``, and the rows."""
+N_TOTALS = 7
+"""The last six fields of ``PairCounts``, and the rows."""
 BATCH_SUBSETS = 1024
 
 

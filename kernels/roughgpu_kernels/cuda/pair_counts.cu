@@ -12,9 +12,10 @@ __global__ void link_groups(const u32* blocks, const u32* weights, i64 n_items, 
   }
 }
 
+constexpr int FRACTION_BITS = 26, TABLE_BITS = 12;
+
 // As in entropy.py.
 __device__ __forceinline__ u64 n_log_n(u32 n, const i64* logarithms) {
-  constexpr int FRACTION_BITS = 26, TABLE_BITS = 12;
   int shift = 0;
   while (n >> shift >> TABLE_BITS) shift++;
   const u32 leading = n >> shift;
@@ -23,7 +24,7 @@ __device__ __forceinline__ u64 n_log_n(u32 n, const i64* logarithms) {
   return n * (low + between + ((i64)shift << FRACTION_BITS));
 }
 
-// tallies is (n_subsets, n_classes * (n_classes + 1) + 6), zero at first. Adds to its row j the
+// tallies is (n_subsets, n_classes * (n_classes + 1) + 7), zero at first. Adds to its row j the
 // fields of PairCounts in order, and the rows. entropy may wrap round before its last term.
 //
 // blockIdx.x is j, whose items lie from offsets[j] to offsets[j + 1]. blockIdx.y and the threads
@@ -36,10 +37,10 @@ __global__ void tally_groups(const u32* weights, const i64* offsets, const u32* 
                             u64* tallies) {
   extern __shared__ u64 shared_tally[];
   const i64 outvoted = (i64)n_classes * n_classes, totals = outvoted + n_classes;
-  Counters<u64> counters(tallies + blockIdx.x * (totals + 6), totals + 6, shared_tally,
+  Counters<u64> counters(tallies + blockIdx.x * (totals + 7), totals + 7, shared_tally,
                          shared_size);
   u32 positive = 0, errors = 0, alone = 0, groups = 0, rows = 0;
-  u64 entropy = 0;
+  u64 entropy = 0, impurity = 0;
   first = max(first, offsets[blockIdx.x]) + (i64)blockIdx.y * blockDim.x + threadIdx.x;
   stop = min(stop, offsets[blockIdx.x + 1]);
   for (i64 i = first; i < stop; i += (i64)gridDim.y * blockDim.x) {
@@ -49,11 +50,13 @@ __global__ void tally_groups(const u32* weights, const i64* offsets, const u32* 
     const u32 head = blocks ? heads[blocks[i]] : (u32)i - p;
     const u32 end = blocks ? NO_ROW : head + n_classes;
     u32 size = 0, largest = 0;
+    u64 squares = 0;
     bool is_first = false;
     for (u32 group = head; group != end; group = blocks ? following[group] : group + 1) {
       const u32 weight = weights[group], q = blocks ? classes[group] : group - head;
       is_first |= !size && group == i;
       size += weight;
+      squares += (u64)weight * weight;
       largest = max(largest, weight);
       if (weight && p <= q) counters.add((i64)p * n_classes + q, (u64)group_size * weight);
     }
@@ -61,7 +64,10 @@ __global__ void tally_groups(const u32* weights, const i64* offsets, const u32* 
     if (group_size == size) positive += size;
     if (is_first) errors += size - largest;
     if (group_size < size) entropy -= n_log_n(group_size, logarithms);
-    if (group_size < size && is_first) entropy += n_log_n(size, logarithms);
+    if (group_size < size && is_first) {
+      entropy += n_log_n(size, logarithms);
+      impurity += (u64)((double)((u64)size * size - squares) / (size - 1) * (1 << FRACTION_BITS));
+    }
     alone += size == 1;
     groups++;
     rows += group_size;
@@ -71,6 +77,7 @@ __global__ void tally_groups(const u32* weights, const i64* offsets, const u32* 
   if (alone) counters.add(totals + 2, alone);
   if (groups) counters.add(totals + 3, groups);
   if (entropy) counters.add(totals + 4, entropy);
-  if (rows) counters.add(totals + 5, rows);
+  if (impurity) counters.add(totals + 5, impurity);
+  if (rows) counters.add(totals + 6, rows);
   counters.flush();
 }
