@@ -11,6 +11,9 @@ from roughgpu_kernels.common.item_bits import ItemBits, Supports
 from roughgpu_kernels.common.neighbours import Neighbours
 from roughgpu_kernels.common.pairing import Witnesses, pair_up, window_rows
 from roughgpu_kernels.cpu import blocks, discernibility, itemsets, refining, relieff, splitting, vdm
+from roughgpu_kernels.common.trees import Tree
+from roughgpu_kernels.cpu.agreement import agreement_sums
+from roughgpu_kernels.cpu.leaves import leaf_counts
 from roughgpu_kernels.cpu.blocks import BlockTally
 from roughgpu_kernels.cpu.passes import Passes, Tuning, add_up
 from roughgpu_kernels.interface import Backend, PairCounts, Partition, RowOverrides
@@ -65,6 +68,12 @@ class CpuBackend(Backend):
 
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
         return [self._pair_counts(subset) for subset in subsets]
+
+    def leaf_counts(self, tree: Tree, attributes: Attributes, by_class: bool = True) -> HostArray:
+        return leaf_counts(self._passes, tree, attributes, by_class)
+
+    def agreement(self, tests: HostArray, scale: float) -> HostArray:
+        return agreement_sums(self._passes, tests, scale)
 
     def partition(self, attributes: Attributes) -> Partition:
         return splitting.CpuPartition(self, tuple(attributes), self._passes)

@@ -47,9 +47,10 @@ class Tuning:
 class Passes:
     def __init__(self, table: EncodedTable, threads: int, tuning: Tuning) -> None:
         self.table, self.threads, self.tuning = table, threads, tuning
-        self._sizes = np.array(table.sizes, KEY)
+        self.sizes = np.array(table.sizes, KEY)
         # Empty and read-only, like real weights, so that one compiled kernel serves both cases.
         self.weights = np.frombuffer(b"", WEIGHT) if table.weights is None else table.weights
+        self.columns = table.codes, self.sizes, table.classes, self.weights
 
     def suits_histogram(self, attributes: Attributes, n_rows: int) -> bool:
         n_bins = self.span(attributes) * self.table.n_classes
@@ -113,7 +114,7 @@ class Passes:
 
     def _digits(self, attributes: Attributes, key: type[np.generic]) -> Digits:
         positions = np.array(attributes, np.uint32)
-        return self.table.codes, positions, self._sizes[positions].astype(key)
+        return self.table.codes, positions, self.sizes[positions].astype(key)
 
     def span(self, attributes: Attributes) -> int:
         """The number of possible keys of some attributes."""

@@ -1,0 +1,221 @@
+"""Sums the terms of ``common.agreement`` from histograms by value, class and block.
+
+Few possible blocks are counted straight from the codes. Otherwise the mixed blocks are listed, and
+counted a tile at a time. Either way the sums run along the blocks, by vector instructions.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from roughgpu_kernels.common import agreement
+from roughgpu_kernels.common.agreement import LIMB_BITS, LIMB_MASK, MIN_ROWS
+from roughgpu_kernels.cpu.grouping import Chains
+from roughgpu_kernels.cpu.leaves import SHARED_CELLS, Columns, count_values, route
+from roughgpu_kernels.cpu.passes import Passes
+from roughgpu_kernels.runtime.jit import inlined, kernel
+from roughgpu_kernels.runtime.threads import chunks, parallel_map
+from roughgpu_kernels.table import COUNT, NO_ROW, Attributes, HostArray
+
+TILE_BINS = 1 << 15
+"""The counters of a tile of blocks, which stay in the second-level cache."""
+TILE_BLOCKS = 256
+TASK_CELLS = 1 << 27
+"""The most cells that a thread counts between two looks at Ctrl-C."""
+
+_block_terms = inlined(agreement.block_terms)
+
+
+def agreement_sums(passes: Passes, tests: HostArray, scale: float) -> HostArray:
+    table, tuning, sums = passes.table, passes.tuning, np.zeros((len(tests), 3), COUNT)
+    n_bins = np.prod(passes.sizes[tests], axis=1, dtype=float) * table.n_classes
+    is_dense = n_bins <= min(tuning.histogram_bins, 8 * table.n_rows)
+    for given, run in agreement.runs(listed := tests[~is_dense]):
+        sums[np.flatnonzero(~is_dense)[run]] = _by_list(passes, given, listed[run, -1], scale)
+
+    if len(dense := tests[is_dense]):
+        n_cells, plan = len(dense) * table.n_rows, (tuning.chunk_rows, tuning.joint_bins)
+        n_tasks = passes.threads * (n_cells // TASK_CELLS + 1) if n_cells > SHARED_CELLS else 1
+        shares = [dense[slice(*run)] for run in chunks(len(dense), -(-len(dense) // n_tasks))]
+        count = partial(_by_histogram, passes.columns, table.n_rows, table.n_classes, plan, scale)
+        sums[is_dense] = np.concatenate(parallel_map(count, shares, passes.threads))
+    return sums
+
+
+def _by_list(passes: Passes, given: Attributes, tested: HostArray, scale: float) -> list[HostArray]:
+    table = passes.table
+    parts = passes.parts(given, table.n_rows)
+    lists = passes.each_part(parts, partial(_list_tested, table.classes, passes.weights))
+    del parts
+    rows, classes, lengths = map(np.concatenate, zip(*lists, strict=True))
+    weights = passes.weights if table.weights is None else table.weights[rows]
+    weights.flags.writeable = False
+
+    def test(a: int) -> HostArray:
+        column, shape = table.codes[a], (table.sizes[a], table.n_classes)
+        if shape[0] * shape[1] <= TILE_BINS // 8:
+            return _by_tiles(column, shape, (rows, classes, weights, lengths), scale)
+        blocks = np.arange(len(lengths)).repeat(lengths)
+        return agreement.of_rows(blocks, column[rows], classes, table.host_weights()[rows], scale)
+
+    threads = passes.threads if len(rows) * len(tested) > SHARED_CELLS // 4 else 1
+    return parallel_map(test, tested.tolist(), threads)
+
+
+@kernel
+def _list_tested(classes: HostArray, weights: HostArray, chains: Chains) -> tuple[HostArray, ...]:
+    """The uint32 rows and uint16 classes of a part's blocks that add terms, and their lengths."""
+    rows, heads, following = chains
+    listed, lengths = np.empty(len(rows), np.uint32), np.empty(len(heads), np.uint32)
+    listed_classes = np.empty(len(rows), classes.dtype)
+    n_rows = n_blocks = 0
+    for head in heads:
+        if following[np.uint32(head)] == NO_ROW:
+            continue
+        i, end, weight, is_mixed = head, n_rows, 0, False
+        while i != NO_ROW:
+            row = np.uint32(rows[np.uint32(i)])
+            listed[end], listed_classes[end] = row, classes[row]
+            is_mixed |= classes[row] != listed_classes[n_rows]
+            weight += weights[row] if len(weights) else 1
+            i, end = following[np.uint32(i)], end + 1
+        lengths[n_blocks] = end - n_rows
+        if is_mixed and weight >= MIN_ROWS:
+            n_rows, n_blocks = end, n_blocks + 1
+    return listed[:n_rows], listed_classes[:n_rows], lengths[:n_blocks]
+
+
+@kernel
+def _by_tiles(
+    column: HostArray, shape: tuple[int, int], blocks: tuple[HostArray, ...], scale: float
+) -> HostArray:
+    """The (3,) sums of a column of ``shape[0]`` values, with ``shape[1]`` classes.
+
+    blocks : the rows, classes, weights or an empty array, and lengths, as from ``_list_tested``
+    """
+    (n_values, n_classes), (rows, classes, weights, lengths) = shape, blocks
+    step = min(TILE_BINS // (n_values * n_classes), TILE_BLOCKS)
+    spare, sums = np.empty(n_values * n_classes * step, np.uint32), np.zeros(3, COUNT)
+    values = np.empty(len(rows), column.dtype)
+    for i in range(len(rows)):  # first, so that the cache misses overlap
+        values[i] = column[rows[i]]
+    start = np.uint64(0)
+    for first in range(0, len(lengths), step):
+        n_blocks = min(step, len(lengths) - first)
+        counts = spare[: n_values * n_classes * n_blocks]
+        counts[:] = 0
+        stop, block, end = start, -1, start
+        for length in lengths[first : first + n_blocks]:
+            stop += length
+        for i in range(start, stop):  # in one loop, whose end alone is mispredicted
+            opens = i == end
+            block += opens
+            end += np.uint64(lengths[np.uint64(first + block)] * opens)
+            place = (values[i] * n_classes + classes[i]) * n_blocks + block
+            counts[np.uint64(place)] += weights[i] if len(weights) else 1
+        _add_terms(counts.reshape(n_values, n_classes, n_blocks), scale, sums)
+        start = stop
+    return sums
+
+
+@kernel
+def _by_histogram(
+    columns: Columns,
+    n_rows: int,
+    n_classes: int,
+    plan: tuple[int, int],
+    scale: float,
+    tests: HostArray,
+) -> HostArray:
+    """The (n_tests, 3) sums. ``plan`` has the rows of a chunk, and the most joint bins."""
+    sizes, (chunk_rows, joint_bins) = columns[1], plan
+    sums, no_splits = np.zeros((len(tests), 3), COUNT), (np.empty((0, 4), np.uint32), 0)
+    spare_keys, done = np.empty(min(n_rows, chunk_rows), np.uint32), 0
+    while done < len(tests):
+        given, n_blocks = tests[done, :-1].copy(), 1
+        for a in given:
+            n_blocks *= sizes[a]
+        n_keys, end, n_values = n_classes * n_blocks, done + 1, sizes[tests[done, -1]]
+        while end < len(tests) and n_values * n_keys < 8 * TILE_BINS and _is_like_last(tests, end):
+            end, n_values = end + 1, n_values + sizes[tests[end, -1]]
+        tested, counts = tests[done:end, -1].copy(), np.zeros(n_values * n_keys, np.uint32)
+        for start in range(0, n_rows, chunk_rows):
+            keys = spare_keys[: n_rows - start]
+            route(columns, given, no_splits, (n_classes, n_blocks), start, keys)
+            count_values(columns, tested, start, keys, n_keys, joint_bins, counts)
+        for a in tested:
+            length = sizes[a] * n_keys
+            _add_terms(counts[:length].reshape(sizes[a], n_classes, n_blocks), scale, sums[done])
+            counts, done = counts[length:], done + 1
+    return sums
+
+
+@inlined
+def _is_like_last(tests: HostArray, t: int) -> bool:
+    """Whether a test is within the same blocks as the one before it."""
+    is_like = True
+    for j in range(tests.shape[1] - 1):
+        is_like &= tests[t, j] == tests[t - 1, j]
+    return is_like
+
+
+@inlined
+def _joined(high: int, low: int) -> float:
+    return (high + (low >> LIMB_BITS)) * float(1 << LIMB_BITS) + (low & LIMB_MASK)
+
+
+@kernel
+def _add_terms(counts: HostArray, scale: float, sums: HostArray) -> None:
+    """Add to (3,) int64 ``sums`` the terms of (n_values, n_classes, n_blocks) uint32 counts."""
+    n_values, n_classes, n_blocks = counts.shape
+    work = np.empty((n_classes + 12, min(n_blocks, TILE_BLOCKS)), COUNT)
+    n, v1, v_high, v_low, c1, c_high, c_low = work[0], work[1], work[2], work[3], work[4], work[5], work[6]
+    b1, vc_high, vc_low, with_value, mates, by_class = work[7], work[8], work[9], work[10], work[11], work[12:]
+    excess = variance = tail = 0
+    for first in range(0, n_blocks, TILE_BLOCKS):
+        length = min(n_blocks - first, TILE_BLOCKS)
+        work[:] = 0
+        for q in range(n_classes):
+            with_class = by_class[q]
+            for value in range(n_values):
+                cells = counts[value, q, first:]
+                for i in range(length):
+                    with_class[i] += cells[i]
+            for i in range(length):
+                pairs = with_class[i] * (with_class[i] - 1)
+                n[i] += with_class[i]
+                c1[i] += pairs
+                c_high[i] += (pairs >> LIMB_BITS) * (with_class[i] - 1)
+                c_low[i] += (pairs & LIMB_MASK) * (with_class[i] - 1)
+        for value in range(n_values):
+            for q in range(n_classes):
+                cells, with_class = counts[value, q, first:], by_class[q]
+                for i in range(length):
+                    count = COUNT(cells[i])
+                    with_value[i] += count
+                    b1[i] += count * (count - 1)
+                    mates[i] += count * (with_class[i] - 1)
+            for i in range(length):
+                others = with_value[i] - 1
+                pairs = with_value[i] * others
+                v1[i] += pairs
+                v_high[i] += (pairs >> LIMB_BITS) * others
+                v_low[i] += (pairs & LIMB_MASK) * others
+                vc_high[i] += (mates[i] >> LIMB_BITS) * others
+                vc_low[i] += (mates[i] & LIMB_MASK) * others
+                with_value[i] = mates[i] = 0
+        for i in range(length):
+            is_tested = (n[i] >= MIN_ROWS) & (c1[i] < n[i] * (n[i] - 1))
+            terms = _block_terms(
+                float(max(n[i], MIN_ROWS)),
+                (float(v1[i]), _joined(v_high[i], v_low[i])),
+                (float(c1[i]), _joined(c_high[i], c_low[i])),
+                (float(b1[i]), _joined(vc_high[i], vc_low[i])),
+                scale if is_tested else 0.0,
+            )
+            excess += int(terms[0])
+            variance += int(terms[1])
+            tail += int(terms[2])
+    sums[0] += excess
+    sums[1] += variance
+    sums[2] += tail

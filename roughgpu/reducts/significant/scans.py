@@ -1,0 +1,69 @@
+"""Looks for attributes that show nothing alone and much together, as those of an XOR do."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from roughgpu.reducts.significant.evidence import Tester
+from roughgpu.utils import progress
+from roughgpu_kernels.common.agreement import batches
+from roughgpu_kernels.table import HostArray
+
+CELLS = {2: 1 << 33, 3: 1 << 29, 4: 1 << 26}
+"""By the size of a set, the most sets times different rows that a scan takes on."""
+MIN_ROWS = 1024
+"""A set costs as much as this many rows, however few there are."""
+ALWAYS_PAIRED = 128
+"""The pairs of this many attributes are scanned, however long the table."""
+MAX_BLOCKS = 1024
+MIN_BLOCK_ROWS = 4
+"""A set is tested only if the blocks of its other attributes are so few, and so large on average."""
+BATCH_SETS = 1 << 18
+BATCH_CELLS = 1 << 31
+
+
+class Scan(NamedTuple):
+    """The sets of one size among ``pool``, whose last attribute is from ``pool[n_known:]``."""
+
+    size: int
+    pool: HostArray
+    n_known: int
+
+    @classmethod
+    def planned(cls, size: int, known: list[int], silent: list[int], n_rows: int) -> "Scan | None":
+        """A scan of all sets, or of pairs among the first ``silent`` attributes, or ``None``."""
+        scan = cls(size, np.array(known + silent), len(known))
+        max_sets = CELLS[size] // max(n_rows, MIN_ROWS)
+        if scan.n_sets <= max_sets or (size == 2 and len(scan.pool) <= ALWAYS_PAIRED):
+            return scan
+        n_paired = max(math.isqrt(2 * max_sets), ALWAYS_PAIRED)
+        return cls(size, np.array(silent[:n_paired]), 0) if size == 2 else None
+
+    @property
+    def n_sets(self) -> int:
+        return math.comb(len(self.pool), self.size) - math.comb(self.n_known, self.size)
+
+    def hits(self, tester: Tester, threshold: float) -> list[tuple[float, list[int]]]:
+        """The sets whose evidence is above a threshold, each with that evidence, the best first."""
+        max_blocks, hits = min(MAX_BLOCKS, tester.n_rows // MIN_BLOCK_ROWS), []
+        for done, tests in self._batches(min(BATCH_SETS, BATCH_CELLS // tester.counts.n_rows)):
+            progress.report(f"Scanning sets of {self.size} attributes", done, self.n_sets)
+            tests = tests[tester.sizes[tests[:, :-1]].prod(axis=1, dtype=float) <= max_blocks]
+            evidence = tester.in_blocks(tests)
+            passes = evidence > threshold
+            hits += zip(evidence[passes].tolist(), tests[passes].tolist(), strict=True)
+        return sorted(hits, key=lambda hit: (-hit[0], hit[1]))
+
+    def _batches(self, max_sets: int) -> Iterator[tuple[int, HostArray]]:
+        """Arrays of tests, each with the number of those before it."""
+        places = itertools.combinations(range(len(self.pool) - 1), self.size - 1)
+        givens, done = np.array(list(places), int).reshape(-1, self.size - 1), 0
+        lengths = len(self.pool) - np.maximum(givens[:, -1] + 1, self.n_known)
+        for batch in batches(lengths, max_sets):
+            ends = lengths[batch].cumsum()
+            tested = len(self.pool) + np.arange(ends[-1]) - ends.repeat(lengths[batch])
+            yield done, self.pool[np.column_stack([givens[batch].repeat(lengths[batch], 0), tested])]
+            done += int(ends[-1])
