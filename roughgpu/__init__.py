@@ -36,7 +36,7 @@ from roughgpu.reducts.enumeration.results import (
     ShortestReduct,
     Verdict,
 )
-from roughgpu.reducts.results import Reduct, Step, Witness
+from roughgpu.reducts.results import Evidence, Reduct, Step, Witness
 from roughgpu.rules.api import induce_rules
 from roughgpu.rules.results import Explanation, RuleSet, load_rules
 from roughgpu.rules.rule import Rule
@@ -67,6 +67,7 @@ __all__ = [
     "Domain",
     "DynamicReducts",
     "Evaluation",
+    "Evidence",
     "Explanation",
     "Fidelity",
     "InputError",

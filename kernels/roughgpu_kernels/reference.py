@@ -86,7 +86,8 @@ class NumpyBackend(Backend):
             sizes, n_groups = all_sizes[tested], n_keys * table.n_classes
             if n_groups * int(sizes.max()) <= min(8 * self.n_rows, 16 * BATCH_ENTRIES):
                 for batch in agreement.batches(sizes * n_groups, BATCH_ENTRIES):
-                    counts = self.leaf_counts(Tree.of_blocks(given, table.sizes), tested[batch])
+                    tree = Tree.of_blocks(given, table.sizes)
+                    counts = self.leaf_counts(tree, tested[batch].tolist())
                     sums[run][batch] = agreement.of_counts(counts, sizes[batch], scale)
                 continue
             rows = table.present_rows(0, self.n_rows)
@@ -206,7 +207,11 @@ class NumpyBackend(Backend):
         pure = (np.bincount(blocks) == 1)[blocks]
         sizes = np.bincount(blocks[~pure], counts[~pure])
         unlike = np.zeros(len(sizes), COUNT)
-        np.add.at(unlike, blocks[~pure], counts[~pure] * (sizes.astype(COUNT)[blocks[~pure]] - counts[~pure]))
+        np.add.at(
+            unlike,
+            blocks[~pure],
+            counts[~pure] * (sizes.astype(COUNT)[blocks[~pure]] - counts[~pure]),
+        )
         k = self.table.n_classes
         return PairCounts(
             pairs=_pairs_within_blocks(blocks, classes, counts, k),

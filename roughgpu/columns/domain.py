@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date, time, timedelta
 from typing import Any, NamedTuple
 
 from roughgpu.formatting import escape
@@ -172,3 +173,8 @@ class ParseSettings(NamedTuple):
     def marks(self, name: str) -> tuple[str, ...]:
         """The texts that the user has said mark a missing cell in a column."""
         return (*self.missing, *self.missing_by_column.get(name, ()))
+
+
+def is_ordered(domain: Domain) -> bool:
+    """Whether a column's codes stand for numbers, dates, times or bins, which have an order."""
+    return domain.numeric or isinstance(domain.values[0], Interval | date | time | timedelta)

@@ -11,6 +11,7 @@ import numpy as np
 
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import BackendName, get_config
+from roughgpu.columns.domain import is_ordered
 from roughgpu.columns.options import Names
 from roughgpu.distributed.run import run_on_counts
 from roughgpu.errors import InputError
@@ -20,8 +21,8 @@ from roughgpu.reducts.discernibility import clauses_passes, clauses_room, minima
 from roughgpu.reducts.enumeration.results import DiscernibilityFunction, Verdict
 from roughgpu.reducts.methods import DEFAULT_METHOD, METHODS, MethodName, checked_options
 from roughgpu.reducts.notes import notes
-from roughgpu.reducts.results import Reduct, Step, named_witness
-from roughgpu.reducts.search import Search, SearchResult
+from roughgpu.reducts.results import Evidence, Reduct, Step, named_witness
+from roughgpu.reducts.search import Findings, Search, SearchResult
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_has_decision, check_table, chosen_attributes, names_at
@@ -104,10 +105,11 @@ def reduce(
     values = checked_options(table, method, {"tolerance": tolerance, "keep": keep, **options})
     entry, criterion = METHODS[method], _criterion(method, preserve)
     check_table(table, f"The {method} method", allow_shards=entry.interface is Counts)
-    kept = values.get("keep", set())
+    kept, names = values.get("keep", set()), table.attributes
+    ordered = [a for a, name in enumerate(names) if is_ordered(table.domains[name])]
 
     def job(loaded: Counts) -> tuple[SearchResult, dict[int, Pair] | None, tuple[str, ...]]:
-        search = Search(Criterion(loaded, criterion))
+        search = Search(Criterion(loaded, criterion), ordered, preserve is not None)
         outcome = entry.search(search, **values)
         proof = search.prove(outcome, kept)
         unneeded = [] if proof is None else list(names_at(table, kept - proof.keys()))
@@ -116,7 +118,9 @@ def reduce(
     passes, room = entry.passes(table.encoded, values), entry.room(table.encoded)
     (outcome, proof, remarks), used = run_on_counts(job, table.encoded, config, passes, room=room)
     before, after, pairs = outcome.before, outcome.after, (proof or {}).items()
-    attributes = tuple(table.attributes[a] for a in outcome.attributes)
+    attributes, taken = tuple(names[a] for a in outcome.attributes), outcome.method or method
+    values = {option.name: values[option.name] for option in METHODS[taken].options}
+    entries, left_out, scanned = outcome.findings or Findings([], {}, {})
     return Reduct(
         attributes=attributes,
         attributes_before=len(table.attributes),
@@ -124,7 +128,7 @@ def reduce(
         decision=decision,
         rows=table.n_rows,
         total_weight=table.total_weight,
-        method=method,
+        method=taken,
         preserve=criterion,
         backend=used,
         tolerance=float(values["tolerance"]) if "tolerance" in values else None,
@@ -144,6 +148,13 @@ def reduce(
             for a, action, *rates in outcome.moves
         ),
         notes=remarks,
+        level=values.get("level"),
+        evidence=tuple(
+            Evidence(names[a], evidence, threshold, gain, tuple(names[b] for b in partners))
+            for a, evidence, threshold, gain, partners in entries
+        ),
+        left_out={names[a]: reason for a, reason in left_out.items()},
+        scanned=scanned,
     )
 
 

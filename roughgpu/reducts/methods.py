@@ -13,9 +13,17 @@ from functools import partial
 from typing import Any, Concatenate, Generic, Literal, TypeAlias
 
 from roughgpu.reducts import discernibility, greedy, resemblance, rrcb
+from roughgpu.reducts.auto import auto
 from roughgpu.reducts.criteria import PRESERVED, B_co
 from roughgpu.reducts.options import KEEP, TOLERANCE, Option
 from roughgpu.reducts.search import Search, SearchResult
+from roughgpu.reducts.significant.method import (
+    LEVEL,
+    MAX_ATTRIBUTES,
+    significant,
+    significant_passes,
+    significant_room,
+)
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.utils.choices import check_options, without_none
 from roughgpu_kernels.interface import Backend, Counts
@@ -54,10 +62,35 @@ def _greedy(measure: greedy.Measure) -> Method[Counts]:
 
 DEFAULT_METHOD: "MethodName" = "resemblance"
 MethodName: TypeAlias = Literal[
-    "resemblance", "positive", "entropy", "granularity", "discernibility", "rrcb"
+    "auto",
+    "significant",
+    "resemblance",
+    "positive",
+    "entropy",
+    "granularity",
+    "discernibility",
+    "rrcb",
 ]
 """The keys of ``METHODS``, for type checkers. A test keeps the two in step."""
 METHODS: dict[str, Method[Any]] = {
+    "auto": Method[Counts](
+        Counts,
+        auto,
+        "The exact reduct is taken if it holds for new rows, and otherwise the significant one.",
+        passes=lambda table, values: 3 if values["tolerance"] else significant_passes(table),
+        room=significant_room,
+        options=(TOLERANCE, KEEP, LEVEL, MAX_ATTRIBUTES),
+    ),
+    "significant": Method[Counts](
+        Counts,
+        significant,
+        "The attribute with the most evidence, given those before it, is added while any is "
+        "significant. Then each that the others make needless is deleted.",
+        passes=lambda table, values: significant_passes(table),
+        room=significant_room,
+        options=(KEEP, LEVEL, MAX_ATTRIBUTES),
+        criteria=("discernibility",),
+    ),
     "resemblance": Method[Counts](
         Counts,
         resemblance.resemblance,

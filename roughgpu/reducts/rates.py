@@ -9,7 +9,7 @@ import numpy as np
 
 from roughgpu.utils import progress
 from roughgpu_kernels.interface import Counts
-from roughgpu_kernels.table import HostArray
+from roughgpu_kernels.table import Attributes, HostArray
 
 MAX_BINS = 1 << 22
 """The most class counts to hold at a time."""
@@ -57,10 +57,12 @@ class ResemblanceRates:
         return Fraction(total, self._intra_denominator)
 
 
-def attribute_rates(backend: Counts, rates: ResemblanceRates) -> dict[int, AttributeRates]:
+def attribute_rates(
+    backend: Counts, rates: ResemblanceRates, attributes: Attributes
+) -> dict[int, AttributeRates]:
     """The rates of each attribute on its own. Constant attributes are left out."""
     by_attribute = {}
-    for a, pairs in _attribute_pairs(backend):
+    for a, pairs in _attribute_pairs(backend, attributes):
         progress.report("Rating attributes", a, len(backend.sizes))
         inter = rates.inter(pairs)
         if inter < 1:  # every pair of rows of different classes agrees only if all rows do
@@ -68,7 +70,7 @@ def attribute_rates(backend: Counts, rates: ResemblanceRates) -> dict[int, Attri
     return by_attribute
 
 
-def _attribute_pairs(backend: Counts) -> Iterator[tuple[int, HostArray]]:
+def _attribute_pairs(backend: Counts, attributes: Attributes) -> Iterator[tuple[int, HostArray]]:
     """Each attribute with its pair counts: from class counts, a batch at a time, where it can."""
     k, batch, n_bins = backend.n_classes, list[int](), 0
 
@@ -76,7 +78,8 @@ def _attribute_pairs(backend: Counts) -> Iterator[tuple[int, HostArray]]:
         for a, counts in zip(batch, backend.class_counts(batch), strict=True):
             yield a, counts.T @ counts
 
-    for a, size in enumerate(backend.sizes):
+    for a in attributes:
+        size = backend.sizes[a]
         if size * k > MAX_BINS or size * k * k > MAX_PRODUCTS:
             yield a, backend.counts([a]).pairs
             continue

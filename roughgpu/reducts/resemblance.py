@@ -1,4 +1,4 @@
-"""The default method: delete attributes by rising resemblance, corrected for chance."""
+"""Deletes attributes by rising resemblance, corrected for chance."""
 
 from collections.abc import Collection
 from fractions import Fraction

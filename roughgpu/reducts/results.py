@@ -74,6 +74,44 @@ class Witness(NamedTuple):
     classes: tuple[Any, Any]
 
 
+@public
+class Evidence(NamedTuple):
+    """Why the method ``significant`` kept an attribute.
+
+    Attributes
+    ----------
+    attribute : str
+        The attribute's name.
+    evidence : float
+        How unlikely chance is to give what it says about the class beyond the attributes before
+        it, in powers of ten: 3 stands for one in a thousand. It is no honest p-value, since the
+        search chose the attribute for it.
+    threshold : float
+        The evidence that it had to pass to be added at that place.
+    gain : float
+        The fraction of the class's Gini impurity that it and the attributes before it explain,
+        from 0 to 1. It is estimated on the training rows, with an allowance for chance.
+    partners : tuple of str
+        If it shows its effect only together with other attributes, those. The evidence is then
+        that of them all.
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> X = [[i % 2, i % 3] for i in range(60)]
+    >>> table = rg.DecisionTable.from_arrays(X, [i % 2 for i in range(60)])
+    >>> (first,) = rg.reduce(table, "significant").evidence
+    >>> first.attribute, first.evidence > first.threshold, round(first.gain, 2)
+    ('x0', True, 1.0)
+    """
+
+    attribute: str
+    evidence: float
+    threshold: float
+    gain: float
+    partners: tuple[str, ...]
+
+
 def named_witness(table: DecisionTable, attribute: int, rows: Pair) -> Witness:
     """The witness of an attribute, with the user's row numbers, values and classes."""
     values = table.domains[table.attributes[attribute]].values
@@ -134,7 +172,8 @@ class Reduct(KeptAttributes, PlottedResult):
     Attributes
     ----------
     attributes : tuple of str
-        The kept attributes, in column order.
+        The kept attributes: in the order of their worth under ``significant``, and otherwise in
+        column order.
     attributes_before : int
         The *number* of the table's attributes, not their names.
     cuts : dict of str to tuple
@@ -146,7 +185,7 @@ class Reduct(KeptAttributes, PlottedResult):
     total_weight : int
         The number of rows, each counted as often as its weight says.
     method : str
-        The method of the search.
+        The method of the search. Where ``auto`` was asked for, it is the one that was taken.
     preserve : {"discernibility", "entropy", "decision", "positive"}
         The criterion that the method keeps.
     backend : str
@@ -173,6 +212,18 @@ class Reduct(KeptAttributes, PlottedResult):
         The decisions of the search, in order.
     notes : tuple of str
         What to know before relying on the result.
+    level : float or None
+        The level of ``significant``. The next three fields are empty under other methods.
+    evidence : tuple of Evidence
+        For each kept attribute in order, its evidence and the gain so far.
+    left_out : dict of str to str
+        Why each other attribute was left out. One that is ``"redundant"`` says something about the
+        class, but nothing beyond the kept ones. One with ``"no effect"`` has shown nothing
+        significant. One ``"over the limit"`` would be kept but for ``max_attributes``.
+    scanned : dict of int to int
+        How far the search looked for attributes that only matter together: for sets of 2, 3 and
+        4, among how many attributes. A size that is absent was too costly, or was not needed since
+        the kept attributes decide the class.
 
     References
     ----------
@@ -212,6 +263,10 @@ class Reduct(KeptAttributes, PlottedResult):
     proof: dict[str, Witness]
     steps: tuple[Step, ...]
     notes: tuple[str, ...]
+    level: float | None
+    evidence: tuple[Evidence, ...]
+    left_out: dict[str, str]
+    scanned: dict[int, int]
 
     @property
     def dependency(self) -> float:
@@ -256,6 +311,8 @@ class Reduct(KeptAttributes, PlottedResult):
             "dependency_before": self.dependency_before,
             "steps": [step._asdict() for step in self.steps],
             "notes": list(self.notes),
+            "evidence": [row._asdict() | {"partners": list(row.partners)} for row in self.evidence],
+            "scanned": {str(size): count for size, count in self.scanned.items()},
         }
 
     def _sections(self, max_rows: int, is_html: bool = False) -> Iterator[Section]:

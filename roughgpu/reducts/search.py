@@ -12,7 +12,7 @@ from roughgpu.reducts.criteria import B_co, Criterion, Pair
 from roughgpu.reducts.rates import AttributeRates, ResemblanceRates, attribute_rates
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.utils import progress
-from roughgpu_kernels.interface import PairCounts
+from roughgpu_kernels.interface import Counts, PairCounts
 
 
 class Move(NamedTuple):
@@ -23,6 +23,24 @@ class Move(NamedTuple):
     intra: Fraction
     inter: Fraction
     score: Fraction
+
+
+class Entry(NamedTuple):
+    """An ``Evidence`` as a search records it, with the positions of attributes."""
+
+    attribute: int
+    evidence: float
+    threshold: float
+    gain: float
+    partners: tuple[int, ...]
+
+
+class Findings(NamedTuple):
+    """What the method ``significant`` says besides its attributes, as ``Reduct`` describes it."""
+
+    entries: list[Entry]
+    left_out: dict[int, str]
+    scanned: dict[int, int]
 
 
 @dataclass
@@ -39,16 +57,29 @@ class SearchResult:
     is_tolerated: bool = False
     """Whether the tolerance deleted an attribute."""
     lam: Fraction | None = None
+    findings: Findings | None = None
+    method: str | None = None
+    """The method that was taken, if the one that was asked for chose another."""
 
 
 class Search(Generic[B_co]):
     """The measures of one table, and the witnesses found in it so far."""
 
-    def __init__(self, criterion: Criterion[B_co]) -> None:
+    def __init__(
+        self,
+        criterion: Criterion[B_co],
+        ordered: Collection[int] = (),
+        is_criterion_given: bool = False,
+    ) -> None:
+        """``ordered`` has the attributes whose codes stand for numbers, dates or bins."""
         self.backend, self.criterion = criterion.backend, criterion
         self.witnesses = WitnessSearch(self.criterion)
         self.class_sizes = self.backend.class_sizes
         self.n_rows = sum(self.class_sizes)
+        self.is_ordered = np.isin(self.backend.all_attributes, list(ordered))
+        self.is_criterion_given = is_criterion_given
+        self.observations: Counts = self.backend
+        """The table with weights that are counts of independent rows, for tests of significance."""
 
     def apply_tolerance(self, outcome: SearchResult, tolerance: Fraction) -> Iterator[int]:
         """Delete from an outcome each needed attribute whose loss leaves few enough errors.
@@ -89,4 +120,4 @@ class Search(Generic[B_co]):
         if max(self.class_sizes) == self.n_rows:
             return {}
         progress.report("Rating attributes")
-        return attribute_rates(self.backend, self.rates)
+        return attribute_rates(self.backend, self.rates, self.backend.all_attributes)

@@ -43,7 +43,11 @@ def block_terms(
     of v and v², ``classes`` those of c and c², and ``both`` those of b and v·c. The results are
     whole numbers of 1 / ``scale``, and the last two are rounded up, which errs against evidence.
     """
-    by_row, by_pair, by_entry = 2.0 / (n - 2.0), 1.0 / ((n - 1.0) * (n - 2.0)), 1.0 / (n * (n - 3.0))
+    by_row, by_pair, by_entry = (
+        2.0 / (n - 2.0),
+        1.0 / ((n - 1.0) * (n - 2.0)),
+        1.0 / (n * (n - 3.0)),
+    )
     (v1, v2), (c1, c2) = values, classes
     excess = (both[0] - both[1] * by_row + v1 * c1 * by_pair) / n
     v_spread = np.maximum(v1 - v2 * by_row + v1 * v1 * by_pair, 0.0) * by_entry

@@ -169,8 +169,23 @@ def _add_terms(counts: HostArray, scale: float, sums: HostArray) -> None:
     """Add to (3,) int64 ``sums`` the terms of (n_values, n_classes, n_blocks) uint32 counts."""
     n_values, n_classes, n_blocks = counts.shape
     work = np.empty((n_classes + 12, min(n_blocks, TILE_BLOCKS)), COUNT)
-    n, v1, v_high, v_low, c1, c_high, c_low = work[0], work[1], work[2], work[3], work[4], work[5], work[6]
-    b1, vc_high, vc_low, with_value, mates, by_class = work[7], work[8], work[9], work[10], work[11], work[12:]
+    n, v1, v_high, v_low, c1, c_high, c_low = (
+        work[0],
+        work[1],
+        work[2],
+        work[3],
+        work[4],
+        work[5],
+        work[6],
+    )
+    b1, vc_high, vc_low, with_value, mates, by_class = (
+        work[7],
+        work[8],
+        work[9],
+        work[10],
+        work[11],
+        work[12:],
+    )
     excess = variance = tail = 0
     for first in range(0, n_blocks, TILE_BLOCKS):
         length = min(n_blocks - first, TILE_BLOCKS)

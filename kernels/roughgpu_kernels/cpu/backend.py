@@ -10,11 +10,11 @@ from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.item_bits import ItemBits, Supports
 from roughgpu_kernels.common.neighbours import Neighbours
 from roughgpu_kernels.common.pairing import Witnesses, pair_up, window_rows
-from roughgpu_kernels.cpu import blocks, discernibility, itemsets, refining, relieff, splitting, vdm
 from roughgpu_kernels.common.trees import Tree
+from roughgpu_kernels.cpu import blocks, discernibility, itemsets, refining, relieff, splitting, vdm
 from roughgpu_kernels.cpu.agreement import agreement_sums
-from roughgpu_kernels.cpu.leaves import leaf_counts
 from roughgpu_kernels.cpu.blocks import BlockTally
+from roughgpu_kernels.cpu.leaves import leaf_counts
 from roughgpu_kernels.cpu.passes import Passes, Tuning, add_up
 from roughgpu_kernels.interface import Backend, PairCounts, Partition, RowOverrides
 from roughgpu_kernels.runtime.threads import chunks, parallel_map, run_workers

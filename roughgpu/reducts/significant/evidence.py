@@ -6,7 +6,6 @@ leaves some of what the kept attributes say unsaid, and any attribute like them 
 So both tests in leaves discount what the kept attributes would show there.
 """
 
-
 from functools import cached_property
 
 import numpy as np
@@ -40,7 +39,7 @@ class Tester:
         return agreement_evidence(self.counts.agreement(tests, self.scale), self.scale)
 
     def given(self, kept: Attributes, candidates: Attributes | HostArray) -> HostArray:
-        """The evidence of agreement for each candidate, within the blocks of the kept attributes."""
+        """The evidence of agreement for each candidate, within the kept attributes' blocks."""
         tests = np.empty((len(candidates), len(kept) + 1), np.int64)
         tests[:, :-1], tests[:, -1] = kept, candidates
         return self.in_blocks(tests)
@@ -72,9 +71,10 @@ class Leaves:
         if self._batches:
             axis, counts = self._batches[0]
             by_class = counts[: axis.sizes[0]].sum(axis=0)
+        elif partners:
+            by_class = tester.counts.leaf_counts(self._tree, partners[:1]).sum(axis=0)
         else:
-            narrowest = int(tester.sizes.argmin())
-            by_class = tester.counts.leaf_counts(self._tree, [narrowest]).sum(axis=0)
+            by_class = np.array(tester.counts.class_sizes)[:, None]
         self.classes = LeafClasses(by_class)
 
     def evidence(self, candidates: HostArray, thresholds: HostArray) -> HostArray:
@@ -91,7 +91,9 @@ class Leaves:
                 values, passing = passes[axis.owners], self._grower.axis(axis.attributes[passes])
                 contrasts = Contrasts(*(field[values] for field in contrasts))
                 adjusted = self._adjusted(passing, tallies.by_leaf[values], contrasts)
-                pooled[passes] = np.minimum(pooled[passes], adjusted.evidence(passing, self.classes))
+                pooled[passes] = np.minimum(
+                    pooled[passes], adjusted.evidence(passing, self.classes)
+                )
             agreeing = self._agreement(axis, counts)
             if (agreeing > np.maximum(pooled, thresholds[batch])).any():
                 evidence[batch] = np.maximum(pooled, agreeing - self._left_by_kept)
@@ -139,7 +141,9 @@ class Leaves:
         explained = np.einsum("vr,vr->v", slopes, covariance) / np.maximum(contrasts.spread, 1e-9)
         left = np.clip(1 - explained, MIN_UNEXPLAINED, 1)[:, None]
         surplus = contrasts.surplus - slopes @ tallies.surplus
-        return Contrasts(surplus, contrasts.variance * left, contrasts.skew * left, contrasts.spread)
+        return Contrasts(
+            surplus, contrasts.variance * left, contrasts.skew * left, contrasts.spread
+        )
 
     def _covariance(
         self, axis: ValueAxis, by_leaf: HostArray, other: ValueAxis, other_by_leaf: HostArray

@@ -20,9 +20,15 @@ ALWAYS_PAIRED = 128
 """The pairs of this many attributes are scanned, however long the table."""
 MAX_BLOCKS = 1024
 MIN_BLOCK_ROWS = 4
-"""A set is tested only if the blocks of its other attributes are so few, and so large on average."""
+"""A set is tested only if, without any one member, its blocks are so few and so large."""
 BATCH_SETS = 1 << 18
 BATCH_CELLS = 1 << 31
+
+
+def planned_cells(n_attributes: int, n_rows: int) -> int:
+    """About the most cells that the scans of a table count."""
+    scans = (Scan.planned(size, [], [0] * n_attributes, n_rows) for size in CELLS)
+    return sum(scan.n_sets for scan in scans if scan) * max(n_rows, MIN_ROWS)
 
 
 class Scan(NamedTuple):
@@ -46,12 +52,17 @@ class Scan(NamedTuple):
     def n_sets(self) -> int:
         return math.comb(len(self.pool), self.size) - math.comb(self.n_known, self.size)
 
-    def hits(self, tester: Tester, threshold: float) -> list[tuple[float, list[int]]]:
-        """The sets whose evidence is above a threshold, each with that evidence, the best first."""
-        max_blocks, hits = min(MAX_BLOCKS, tester.n_rows // MIN_BLOCK_ROWS), []
+    def hits(self, tester: Tester, level: float) -> list[tuple[float, list[int]]]:
+        """The sets that are significant at a level, each with its evidence, the best first."""
+        if not self.n_sets:
+            return []
+        threshold = math.log(self.n_sets / level)
+        max_blocks = min(MAX_BLOCKS, tester.n_rows // MIN_BLOCK_ROWS)
+        hits: list[tuple[float, list[int]]] = []
         for done, tests in self._batches(min(BATCH_SETS, BATCH_CELLS // tester.counts.n_rows)):
             progress.report(f"Scanning sets of {self.size} attributes", done, self.n_sets)
-            tests = tests[tester.sizes[tests[:, :-1]].prod(axis=1, dtype=float) <= max_blocks]
+            sizes = tester.sizes[tests]
+            tests = tests[sizes.prod(axis=1, dtype=float) <= max_blocks * sizes.min(axis=1)]
             evidence = tester.in_blocks(tests)
             passes = evidence > threshold
             hits += zip(evidence[passes].tolist(), tests[passes].tolist(), strict=True)
@@ -65,5 +76,8 @@ class Scan(NamedTuple):
         for batch in batches(lengths, max_sets):
             ends = lengths[batch].cumsum()
             tested = len(self.pool) + np.arange(ends[-1]) - ends.repeat(lengths[batch])
-            yield done, self.pool[np.column_stack([givens[batch].repeat(lengths[batch], 0), tested])]
+            yield (
+                done,
+                self.pool[np.column_stack([givens[batch].repeat(lengths[batch], 0), tested])],
+            )
             done += int(ends[-1])

@@ -14,7 +14,7 @@ MIN_JUMP = 1e-3
 
 
 def gamma_evidence(excess: HostArray, variance: HostArray, scale: HostArray | float) -> HostArray:
-    """The saddlepoint tail of a gamma distribution, such as a chi-square. It is 0 without excess."""
+    """The saddlepoint tail of a gamma distribution, such as a chi-square; 0 without excess."""
     is_positive = (excess > 0) & (variance > 0)
     excess, variance = np.maximum(excess, 0), np.maximum(variance, TINY)
     scale = np.maximum(scale, TINY)

@@ -1,0 +1,58 @@
+"""The default method: the exact reduct where it holds for new rows, or else the significant one."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from roughgpu.errors import InputError
+from roughgpu.reducts.resemblance import resemblance
+from roughgpu.reducts.search import Search, SearchResult
+from roughgpu.reducts.significant.evidence import Tester
+from roughgpu.reducts.significant.method import significant
+from roughgpu.reducts.significant.selection import significance_threshold
+from roughgpu_kernels.interface import Counts
+
+MIN_ROWS = 50
+"""Fewer rows show little that is significant, and are mostly examples that are meant exactly."""
+MAX_ALONE = Fraction(1, 20)
+"""The fraction of rows alone in their block is the chance that a new row's block is unseen."""
+
+
+def auto(
+    search: Search[Counts],
+    tolerance: Fraction,
+    keep: Collection[int],
+    level: float,
+    max_attributes: int | None,
+) -> SearchResult:
+    """Take ``resemblance`` or ``significant``, and say which in the outcome."""
+    asks_exact = tolerance or search.is_criterion_given
+    if asks_exact and max_attributes is not None:
+        raise InputError(
+            "tolerance and preserve are options of method 'resemblance', and max_attributes is one "
+            "of 'significant'. Leave out one or the other."
+        )
+    if max_attributes is None:
+        exact = resemblance(search, tolerance, keep)
+        is_short = sum(search.observations.class_sizes) < MIN_ROWS
+        if asks_exact or is_short or _holds_for_new_rows(search, exact, keep, level):
+            return replace(exact, method="resemblance")
+    return replace(significant(search, level, keep, max_attributes), method="significant")
+
+
+def _holds_for_new_rows(
+    search: Search[Counts], exact: SearchResult, keep: Collection[int], level: float
+) -> bool:
+    """Whether few rows are alone in their block, and each attribute adds significantly."""
+    observations, kept = search.observations, exact.attributes
+    blocks = exact.after if observations is search.backend else observations.counts(kept)
+    if blocks.alone > MAX_ALONE * sum(observations.class_sizes):
+        return False
+    tests = [[*(b for b in kept if b != a), a] for a in kept if a not in keep]
+    if not tests:
+        return True
+    tester = Tester(observations.collapse_if_halved(kept, blocks.n_groups), search.is_ordered)
+    evidence = tester.in_blocks(np.array(tests, np.int64))
+    return bool(evidence.min() > significance_threshold(tester.sizes, level))
