@@ -1,10 +1,13 @@
 """Time and peak memory of each primitive. Those on pairs of rows get a few rows against all."""
 
+import itertools
+
 import numpy as np
 
-from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.common import agreement, bitsets
 from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.item_bits import CandidateItemsets
+from roughgpu_kernels.common.trees import Tree
 
 from .base import _Benchmark
 
@@ -30,6 +33,18 @@ class Primitives(_Benchmark):
 
     def run_pair_counts_all_attributes(self):
         self.backend.pair_counts([ALL])
+
+    def run_leaf_counts(self):
+        tree = Tree.of_blocks([], self.backend.sizes)
+        for a in CAUSES[:6]:
+            tree = tree.grown(np.tile([a, 0, 0], (tree.n_leaves, 1)))
+        self.backend.leaf_counts(tree, ALL)
+
+    def run_agreement_few_keys(self):
+        self._agreement(list(itertools.combinations(ALL[:10], 3)))
+
+    def run_agreement_many_keys(self):
+        self._agreement([[*HASHED[:11], a] for a in HASHED[11:16]])
 
     def run_witnesses(self):
         self.backend.witnesses(CAUSES, self.table.n_rows, 256)
@@ -66,3 +81,6 @@ class Primitives(_Benchmark):
 
     def run_collapse(self):
         self.backend.collapse(CAUSES)
+
+    def _agreement(self, tests):
+        self.backend.agreement(np.array(tests), agreement.fixed_point_scale(self.table.n_rows))

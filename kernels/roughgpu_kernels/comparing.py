@@ -6,9 +6,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.common import agreement, bitsets
 from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.item_bits import CandidateItemsets
+from roughgpu_kernels.common.trees import NO_SPLIT, Tree
 from roughgpu_kernels.interface import Backend, RowOverrides
 from roughgpu_kernels.table import (
     CLASS,
@@ -68,6 +69,15 @@ def primitive_answers(backend: Backend, seed: int) -> Iterator[tuple[str, Any]]:
     (partition := backend.partition([])).measure_splits(everything[:1])
     yield "refining", partition.refine(0).measure_splits(everything[1:2])
     yield "sufficiency", backend.suffice(bitsets.members_of(subsets, len(everything)))
+
+    tree = Tree.of_blocks([], sizes).grown(np.array([(0, 0, sizes[0] // 8)]))
+    tree = tree.grown(np.array([NO_SPLIT, (1, 1, 2)]))
+    yield "leaf counts", backend.leaf_counts(tree, everything[:4])
+    yield "leaf sizes", backend.leaf_counts(Tree.of_blocks([1], sizes), everything[1:3], False)
+    scale = agreement.fixed_point_scale(sum(backend.class_sizes))
+    for given in subsets[:3]:
+        tests = np.array([[*given, a] for a in (0, everything[-1])])
+        yield "agreement", backend.agreement(tests, scale)
 
     view = backend.view(RowOverrides(np.arange(n_rows) % 3, (np.arange(n_rows) + 1) % 5))
     yield "a view", astuple(view.counts(everything[:2]))

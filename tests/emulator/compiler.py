@@ -19,6 +19,7 @@ KERNEL_FLAGS = (
     "-gdwarf-4",  # with version 5, addr2line can name the wrong file
     "-g1",
     "-D__CUDA_ARCH__=900",
+    "-ffp-contract=off",  # or __dmul_rn could be fused with an addition
     "-Werror=return-type",
     "-fsanitize=thread,signed-integer-overflow,shift,integer-divide-by-zero,bounds,alignment",
     "--param=tsan-distinguish-volatile=1",

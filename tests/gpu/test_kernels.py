@@ -1,6 +1,7 @@
 """What is particular to the GPU: compiling, launching, addressing, and what a method spends."""
 
 import importlib.machinery
+import itertools
 import math
 import re
 import subprocess
@@ -14,6 +15,7 @@ import roughgpu as rg
 from asv_benchmarks.benchmarks.tables import planted
 from roughgpu.backends import dispatch
 from roughgpu_kernels.common.item_bits import CandidateItemsets
+from roughgpu_kernels.common.trees import Tree
 from roughgpu_kernels.comparing import Shape, primitive_answers
 from roughgpu_kernels.cuda import source
 from roughgpu_kernels.reference import NumpyBackend
@@ -106,6 +108,9 @@ def test_offsets_past_32_bits(emulated):
     backend = emulated.CudaBackend(EncodedTable(n_rows, codes, (2,) * (last + 1), classes, 2))
     assert backend.class_counts([last])[0].tolist() == [[n_rows - 1, 0], [0, 1]]
     assert backend.pair_counts([[last]])[0].conflicts == 0
+    tree = Tree.of_blocks([last], backend.sizes).grown(np.array([(last, 0, 0)] * 2))
+    counts = backend.leaf_counts(tree, [last], by_class=False)
+    assert counts[:, 0].tolist() == [[0, n_rows - 1, 0, 0], [0, 0, 1, 0]]
     rows, differences = backend.witnesses([], 2, 1)
     assert rows.tolist()[0] == [0, 1]
     assert differences[:, 0].nonzero()[0].tolist() == [last]
@@ -142,9 +147,15 @@ def test_candidates_share_their_launches(driver):
         lambda: backend.class_counts(range(50)),
         lambda: backend.pair_counts([[a] for a in range(50)]),
         lambda: backend.partition([0, 1]).measure_splits(range(2, 50)),
+        lambda: backend.leaf_counts(Tree.of_blocks([0, 1], backend.sizes), range(50)),
+        lambda: backend.agreement(np.array([*itertools.combinations(range(9), 3)]), 2.0**40),
+        lambda: backend.agreement(np.array([[*range(9), a] for a in range(9, 50)]), 2.0**40),
     ]
     assert [(spent(driver, work).launches, driver.waits) for work in works] == [
         (1, 1),
+        (2, 1),
+        (13, 2),
+        (2, 1),
         (2, 1),
         (13, 2),
     ]
@@ -160,3 +171,5 @@ def test_long_work_is_cut_into_short_launches(driver):
     itemsets = CandidateItemsets.of(np.tile([0, 1], (200, 1)))  # of 2 items and 100 words each
     assert 20 <= spent(driver, lambda: count(itemsets)).launches == driver.waits <= 40
     assert spent(driver, lambda: backend.pair_counts([[0, 1]])).waits == 6400 * 100 // 64_000
+    backend = CudaBackend(table, Tuning(launch_words=2 * 6400))
+    assert spent(driver, lambda: backend.agreement(np.zeros((6, 1), int), 2.0**40)).waits == 3

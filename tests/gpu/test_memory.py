@@ -2,6 +2,7 @@
 
 import gc
 from functools import cache
+from operator import methodcaller
 
 import numpy as np
 import pytest
@@ -14,6 +15,8 @@ from roughgpu.backends.gpu import residence
 from roughgpu.ranking import measures
 from roughgpu.reducts.enumeration import api as enumeration
 from roughgpu_kernels.common import memory_bounds
+from roughgpu_kernels.common.trees import Tree
+from roughgpu_kernels.table import EncodedTable, pad
 from tests.helpers.generate import table_of
 
 
@@ -158,6 +161,31 @@ def test_each_method_fits_in_what_its_check_asks_for(just_enough, method, kind):
     table = table_of(X, y, weights=weights, discretize="none", nominal="y")
     (METHODS | ON_FEW_ROWS)[method](table)
     assert just_enough
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "tests"),
+    [(160, [[2, 2, 1, 3]] * 400), (400_000, [[0, 2], [0, 3]]), (400_000, [[0, 1], [0, 1]])],
+)
+def test_agreement_fits_in_its_bound(just_enough, n_rows, tests):
+    """By keys, by mixed blocks and by rows. Attribute 0 makes as many mixed blocks as can be."""
+    rows = np.arange(n_rows)
+    codes = np.array([rows // 2, rows, rows % 4, rows % 10], np.uint32)
+    sizes = tuple((codes.max(axis=1) + 1).tolist())
+    table = EncodedTable(len(rows), codes, sizes, pad(rows % 2, np.uint16), 2)
+    ask = methodcaller("agreement", np.array(tests), 2.0**30)
+    dispatch.run(ask, table, rg.get_config(), room=memory_bounds.agreement(table))
+    assert just_enough
+
+
+def test_leaf_counts_fit_in_their_bound(just_enough):
+    table = table_of(*tables.planted(1000)).encoded
+    tree = Tree.of_blocks(range(6), table.sizes)
+    tree = tree.grown(np.tile([7, 0, 0], (tree.n_leaves, 1)))
+    n_entries = sum(table.sizes) * table.n_classes * tree.n_leaves
+    room = memory_bounds.leaf_counts(n_entries, len(tree.nodes))
+    dispatch.run(methodcaller("leaf_counts", tree, range(50)), table, rg.get_config(), room=room)
+    assert room > just_enough[0] / 2
 
 
 @pytest.mark.parametrize("method", [*METHODS, *ON_FEW_ROWS])

@@ -32,6 +32,7 @@ CUDA = {
         "threads": 32,
         "max_blocks": 4,
         "shared_bytes": 96,
+        "block_counters": 12,
         "launch_words": 9,
         "launch_pairs": 5000,
     },

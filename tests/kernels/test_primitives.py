@@ -4,6 +4,7 @@ import copy
 import math
 from collections import Counter
 from fractions import Fraction
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
@@ -11,10 +12,11 @@ import numpy as np
 import pytest
 
 from roughgpu.rules.covering import QUALITIES
-from roughgpu_kernels.common import bitsets
+from roughgpu_kernels.common import agreement, bitsets
 from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.entropy import ERROR, ONE, n_log_n
 from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits
+from roughgpu_kernels.common.trees import NO_SPLIT, Tree
 from roughgpu_kernels.cpu import backend as cpu
 from roughgpu_kernels.cpu.passes import Tuning
 from roughgpu_kernels.host import rule_growth_jit
@@ -23,6 +25,7 @@ from roughgpu_kernels.interface import RowOverrides
 from roughgpu_kernels.reference import NumpyBackend
 from roughgpu_kernels.table import EncodedTable, pad, padded, to_host
 from tests.helpers import tunings
+from tests.oracles import agreement as naive_agreement
 from tests.oracles import basics as naive
 from tests.oracles import ranking as naive_ranks
 
@@ -138,12 +141,86 @@ def check_pair_counts(counts, sample, subset):
     sizes, groups = [v.total() for v in blocks], [n for _, n in terms]
     assert counts.entropy == n_log_n(np.array(sizes)).sum() - n_log_n(np.array(groups)).sum()
     assert counts.n_groups == sum(map(len, blocks))
+    impurities = [naive.impurity(votes) * ONE for votes in blocks]
+    assert counts.impurity == pytest.approx(sum(map(int, impurities)), rel=1e-15, abs=0)
+    assert counts.impurity == NumpyBackend(sample.table).counts(subset).impurity
 
 
 def test_pair_counts(backend, sample):
     for subset, counts in zip(sample.subsets, backend.pair_counts(sample.subsets), strict=True):
         check_pair_counts(counts, sample, subset)
     assert backend.pair_counts([]) == []
+
+
+@pytest.mark.parametrize("sample", [name for name in CASES if CASES[name].sizes], indirect=True)
+@pytest.mark.parametrize(("n_roots", "depth"), [(0, 0), (2, 0), (0, 4), (1, 2)])
+def test_leaf_counts(backend, sample, n_roots, depth):
+    sizes, rng = sample.table.sizes, np.random.default_rng(depth)
+    roots = [a for a in sample.everything[::-1] if sizes[a] < 10][:n_roots]
+    tree, levels = Tree.of_blocks(roots, sizes), []
+    for _ in range(depth):
+        splits = []
+        for a in rng.integers(0, len(sizes), tree.n_leaves):
+            low, high = sorted(sample.X[i][a] for i in rng.integers(0, len(sample.X), 2))
+            splits.append((a, low, high) if rng.random() < 0.8 else NO_SPLIT)
+        tree, levels = tree.grown(np.array(splits)), [*levels, splits]
+
+    leaves, attributes = naive_agreement.leaves(sample.X, roots, sizes, levels), [1, 0, 1]
+    starts = np.cumsum([0, *(sizes[a] for a in attributes)])
+    expected = np.zeros((starts[-1], sample.table.n_classes, tree.n_leaves), np.int64)
+    for row, q, leaf, weight in zip(sample.X, sample.y, leaves, sample.weights, strict=True):
+        for a, start in zip(attributes, starts[:-1], strict=True):
+            expected[start + row[a], q, leaf] += weight
+    np.testing.assert_array_equal(backend.leaf_counts(tree, attributes), expected, strict=True)
+    as_one_class = backend.leaf_counts(tree, attributes, by_class=False)
+    np.testing.assert_array_equal(as_one_class, expected.sum(1, keepdims=True), strict=True)
+
+
+def batches_of_tests(sample):
+    """Within no attribute, one, two and all but two, in runs that are long, short and repeated."""
+    first = sample.everything[:3]
+    for n_given in range(3):
+        tests = [*product(first, repeat=n_given + 1)][:: 1 + 3 * (n_given == 2)]
+        yield np.array(tests + tests[:1], np.int64).reshape(-1, n_given + 1)
+    if len(sample.everything) > 4:
+        yield np.array([[*sample.everything[2:], a] for a in (0, 1)])
+
+
+@cache
+def naive_sums(sample, test):
+    """The three sums of a test, and how many blocks they are over."""
+    *given, a = test
+    rows = [(row[a], q, n) for row, q, n in zip(sample.X, sample.y, sample.weights, strict=True)]
+    blocks = [[rows[i] for i in block] for block in sample.blocks(given)]
+    terms = [naive_agreement.terms(block) for block in blocks if naive_agreement.is_tested(block)]
+    return np.array(terms, float).reshape(-1, 3).sum(axis=0), len(terms)
+
+
+def test_agreement(backend, sample):
+    total_weight = sum(sample.weights)
+    scale = agreement.fixed_point_scale(total_weight)
+    for tests in batches_of_tests(sample):
+        sums = backend.agreement(tests, scale)
+        for test, row in zip(tests.tolist(), sums, strict=True):
+            expected, n_blocks = naive_sums(sample, tuple(test))
+            # The excess is a difference of terms as large as the rows, and each block is rounded.
+            errors = 1e-14 * np.array([total_weight, n_blocks, n_blocks]) + n_blocks / scale
+            assert (abs(row / scale - expected) <= errors).all()
+        defined = NumpyBackend(sample.table).agreement(tests, scale)
+        np.testing.assert_array_equal(sums, defined, strict=True)
+        np.testing.assert_array_equal(backend.agreement(tests[:0], scale), sums[:0], strict=True)
+
+
+@pytest.mark.parametrize("name", tunings.NAMES)
+@pytest.mark.parametrize("max_weight", [None, 3, 20_000, 7_000_000])
+def test_agreement_is_the_same_to_the_last_bit(name, request, max_weight):
+    """The scale keeps every bit of most terms, so one fused or reordered operation would show."""
+    sample = Sample(Case(600, (2, 3, 7, 40, 1, 300), 3, skew=2, max_weight=max_weight))
+    tests = np.array([*product(range(4), range(6))])
+    defined = NumpyBackend(sample.table).agreement
+    scale = 2.0**61 / float(abs(defined(tests, 2.0**20)).max() >> 20)
+    sums = tunings.maker(name, request)(sample.table).agreement(tests, scale)
+    np.testing.assert_array_equal(sums, defined(tests, scale), strict=True)
 
 
 def test_witnesses(backend, sample):

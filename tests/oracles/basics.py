@@ -34,6 +34,12 @@ def alone(X, attributes):
     return sum(len(block) == 1 for block in blocks(X, attributes))
 
 
+def impurity(votes):
+    """The rows of a block that expect another class of another row, from its rows by class."""
+    n = sum(votes.values())
+    return sum(rows * Fraction(n - rows, n - 1) for rows in votes.values() if rows < n)
+
+
 def mean(values):
     values = list(values)
     return Fraction(sum(values), len(values)) if values else Fraction(0)

@@ -125,6 +125,14 @@ def runs(tests: HostArray) -> Iterator[tuple[list[int], slice]]:
         yield tests[start, :-1].tolist(), slice(start, stop)
 
 
+def n_keys(subsets: HostArray, sizes: HostArray) -> HostArray:
+    """The keys of each row of attributes, as (n_subsets,) int64. More than 2³¹ count as that."""
+    products = np.ones(len(subsets), COUNT)
+    for attributes in subsets.T:
+        np.minimum(products * sizes[attributes], 1 << 31, out=products)
+    return products
+
+
 def batches(sizes: HostArray, max_total: int) -> Iterator[slice]:
     """Runs of items whose sizes add up to at most ``max_total``, or that have just one item."""
     ends, start = sizes.cumsum(), 0

@@ -51,6 +51,16 @@ def max_groups(table: EncodedTable, attributes: Iterable[int]) -> int:
     return min(n_groups, table.n_rows)
 
 
+def leaf_counts(n_entries: int, n_nodes: int) -> int:
+    """A result with so many entries, and a tree with so many inner nodes."""
+    return 4 * n_entries + 16 * n_nodes
+
+
+def agreement(table: EncodedTable) -> int:
+    """For any number of tests: a batch of histograms, or the sums of blocks of two rows."""
+    return max(4 * COUNTERS, 16 * table.n_rows)
+
+
 def item_bits(table: EncodedTable, total_weight: int, n_items: int) -> int:
     """The bits of some items, on the table or on a collapsed copy, and the counting of supports."""
     # A row has a bit for each one in its weight. Even weights have the most for their total.

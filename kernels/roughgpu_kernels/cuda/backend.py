@@ -14,7 +14,9 @@ from roughgpu_kernels.common.entropy import logarithms
 from roughgpu_kernels.common.item_bits import ItemBits, Supports
 from roughgpu_kernels.common.neighbours import NeighbourDiffs, Neighbours
 from roughgpu_kernels.common.pairing import Witnesses, pair_up
+from roughgpu_kernels.common.trees import Tree
 from roughgpu_kernels.cuda import items
+from roughgpu_kernels.cuda.agreement import AgreementTests
 from roughgpu_kernels.cuda.counting import BATCH_SUBSETS, Counting
 from roughgpu_kernels.cuda.faults import numba_faults
 from roughgpu_kernels.cuda.grouping import NO_ROW, Grouping
@@ -79,6 +81,14 @@ class CudaBackend(Backend):
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
         with self._device:
             return self._counting.pair_counts(subsets)
+
+    def leaf_counts(self, tree: Tree, attributes: Attributes, by_class: bool = True) -> HostArray:
+        with self._device:
+            return self._counting.leaf_counts(tree, attributes, by_class)
+
+    def agreement(self, tests: HostArray, scale: float) -> HostArray:
+        with self._device:
+            return AgreementTests(self._grouping, self._counting, scale).sums(tests)
 
     def partition(self, attributes: Attributes) -> Partition:
         return CudaPartition(self, tuple(attributes), self._counting, self._device)

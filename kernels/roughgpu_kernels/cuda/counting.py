@@ -9,14 +9,23 @@ import cupy as cp
 import numpy as np
 
 from roughgpu_kernels.common import memory_bounds
+from roughgpu_kernels.common.trees import Tree
 from roughgpu_kernels.cuda.grouping import NO_ROW, Grouping
 from roughgpu_kernels.cuda.launch import launch, upload, upload_together
 from roughgpu_kernels.interface import Disorder, PairCounts
-from roughgpu_kernels.table import COUNT, RUN, Array, Attributes, HostArray
+from roughgpu_kernels.table import COUNT, RUN, Array, Attributes, HostArray, padded
 
 N_TOTALS = 7
 """The last six fields of ``PairCounts``, and the rows."""
 BATCH_SUBSETS = 1024
+
+
+class Subsets(NamedTuple):
+    """Some subsets of the attributes, as the int64 device arrays that ``count_bins`` reads."""
+
+    attributes: Array
+    starts: Array
+    offsets: Array
 
 
 class _Groups(NamedTuple):
@@ -36,7 +45,7 @@ class Counting:
     def __init__(self, grouping: Grouping, logarithms: Array) -> None:
         self._grouping, self._table, self._launcher = grouping, grouping.table, grouping.launcher
         self._tuning, self._logarithms = self._launcher.tuning, logarithms
-        self._max_counters = min(self._tuning.counters_a_row * self._table.n_rows, 2**31)
+        self.max_counters = min(self._tuning.counters_a_row * self._table.n_rows, 2**31)
         k = self._table.n_classes
         self._width = k * k + k + N_TOTALS
 
@@ -58,14 +67,53 @@ class Counting:
                 self._tally_blocks(subsets[batch.start], tallies[batch])
         return [counts for counts, _ in self._fetched(tallies)]
 
+    def leaf_counts(self, tree: Tree, attributes: Attributes, by_class: bool) -> HostArray:
+        table, grouping = self._table, self._grouping
+        classes, n_classes = (table.classes, table.n_classes) if by_class else (None, 1)
+        n_keys = n_classes * tree.n_leaves
+        sizes = [n_keys * table.sizes[a] for a in attributes]
+        roots, *plan = upload_together(tree.roots, attributes, [0, *itertools.accumulate(sizes)])
+        nodes = upload(tree.nodes) if tree.depth else None
+        keys, counts = cp.empty(padded(table.n_rows), np.uint32), cp.zeros(sum(sizes), np.uint32)
+        self._launcher.run(
+            "route_rows",
+            len(keys),
+            *(*grouping.codes, table.n_rows, grouping.sizes, roots, len(roots)),
+            *(nodes, len(tree.nodes), tree.depth, tree.n_leaves, classes, table.weights, keys),
+        )
+        shared = self._launcher.shared_size(max(sizes), 4)
+        launch(
+            "count_leaves",
+            self._launcher.slices(len(sizes), len(keys) // RUN),
+            self._tuning.threads,
+            *(*grouping.codes, *plan, keys, n_keys, table.weights, shared, counts),
+            shared_bytes=4 * shared,
+        )
+        on_host: HostArray = counts.get().astype(COUNT)
+        return on_host.reshape(-1, n_classes, tree.n_leaves)
+
+    def count_bins(self, subsets: Subsets, n_bins: int, most_bins: int, leading: Array) -> Array:
+        """The (n_bins,) uint32 histograms of some subsets, none of which has over ``most_bins``."""
+        table, counts = self._table, cp.zeros(n_bins, np.uint32)
+        shared = self._launcher.shared_size(most_bins, 4)
+        launch(
+            "count_bins",
+            self._launcher.slices(len(subsets.starts) - 1, -(-table.n_rows // RUN)),
+            self._tuning.threads,
+            *(*self._grouping.codes, table.n_rows, self._grouping.sizes, *subsets, leading),
+            *(table.classes, table.n_classes, table.weights, shared, counts),
+            shared_bytes=4 * shared,
+        )
+        return counts
+
     def measure_splits(self, attributes: Attributes, candidates: Attributes) -> dict[int, Disorder]:
         """Split just the mixed blocks. Candidates that need too many counters are left out."""
         numbers, n_blocks = self._grouping.mixed_blocks(attributes)
         if not n_blocks:
             return dict.fromkeys(candidates, Disorder(0, 0, 0))
-        narrow = [a for a in candidates if n_blocks * self._n_bins([a]) <= self._max_counters]
+        narrow = [a for a in candidates if n_blocks * self._n_bins([a]) <= self.max_counters]
         disorders, step = list[Disorder](), memory_bounds.COUNTERS // self._width + 1
-        max_bins = min(self._tuning.histogram_bins, self._max_counters)
+        max_bins = min(self._tuning.histogram_bins, self.max_counters)
         for start in range(0, len(narrow), step):
             subsets = [[a] for a in narrow[start : start + step]]
             tallies = cp.zeros((len(subsets), self._width), np.uint64)
@@ -109,21 +157,11 @@ class Counting:
 
         ``leading`` is a further (n_rows,) uint32 digit of the keys, which is below ``span``.
         """
-        table, sizes = self._table, [span * self._n_bins(subset) for subset in subsets]
+        sizes = [span * self._n_bins(subset) for subset in subsets]
         starts = [0, *itertools.accumulate(map(len, subsets))]
         offsets = [0, *itertools.accumulate(sizes)]
-        plan = upload_together([*itertools.chain(*subsets)], starts, offsets)
-        counts = cp.zeros(offsets[-1], np.uint32)
-        shared = self._launcher.shared_size(max(sizes, default=0), 4)
-        launch(
-            "count_bins",
-            self._launcher.slices(len(subsets), -(-table.n_rows // RUN)),
-            self._tuning.threads,
-            *(*self._grouping.codes, table.n_rows, self._grouping.sizes, *plan, leading),
-            *(table.classes, table.n_classes, table.weights, shared, counts),
-            shared_bytes=4 * shared,
-        )
-        return counts, plan[-1]
+        plan = Subsets(*upload_together([*itertools.chain(*subsets)], starts, offsets))
+        return self.count_bins(plan, offsets[-1], max(sizes, default=0), leading), plan.offsets
 
     def _fetched(self, tallies: Array) -> Iterator[tuple[PairCounts, int]]:
         """The pair counts of each row of ``tallies``, with the weight of the rows counted."""

@@ -26,12 +26,13 @@ class Grouping:
         """For each of the first rows of the table, the first row of its block."""
         blocks = None
         for digits, span in stages(self.table, attributes, self.launcher.tuning.max_span):
-            keys = cp.empty(padded(n_rows), np.uint64)
-            source = *self.codes, n_rows, upload(digits), len(digits), self.sizes
-            self._run("pack_keys", len(keys) // RUN, *source, blocks, keys)
-            blocks = self._first_equal(keys, span, n_rows)
-            del keys
+            blocks = self._stage(blocks, digits, span, n_rows)
         return blocks
+
+    def refined(self, blocks: Array, attribute: int) -> Array:
+        """The first row of each row's block, once the blocks are split by one more attribute."""
+        n_rows = len(blocks)
+        return self._stage(blocks, [attribute], n_rows * self.table.sizes[attribute], n_rows)
 
     def mixed_blocks(self, attributes: Attributes) -> tuple[Array, int]:
         """Numbers the blocks of several classes: each row's, or ``NO_ROW``, and how many."""
@@ -42,15 +43,21 @@ class Grouping:
         self._run("read_slots", len(blocks), numbers, len(blocks), blocks)
         return blocks, len(firsts)
 
-    def group_weights(self, blocks: Array) -> Array:
-        """The weight of each group at its first row, and 0 at the other rows."""
+    def groups(self, blocks: Array) -> Array:
+        """The first row of each row's group."""
         table, n_rows = self.table, self.table.n_rows
         keys = cp.empty(padded(n_rows), np.uint64)
         self._run("key_groups", n_rows, blocks, table.classes, table.n_classes, n_rows, keys)
-        groups = self._first_equal(keys, n_rows * table.n_classes, n_rows)
-        weights = cp.zeros(n_rows, WEIGHT)
-        self._run("weigh_groups", n_rows, groups, table.weights, n_rows, weights)
-        return weights
+        return self._first_equal(keys, n_rows * table.n_classes, n_rows)
+
+    def group_weights(self, blocks: Array) -> Array:
+        """The weight of each group at its first row, and 0 at the other rows."""
+        return self._weights(self.groups(blocks))
+
+    def weighed(self, firsts: Array) -> Array:
+        """Replace the first row of each row's block or group by the weight of that, in place."""
+        self._run("read_slots", len(firsts), self._weights(firsts), len(firsts), firsts)
+        return firsts
 
     def find_witnesses(
         self, attributes: Attributes, n_rows: int, by_window: Array
@@ -83,6 +90,17 @@ class Grouping:
         arguments = pitch, math.prod(outer), rows, len(rows), padded(len(rows))
         self._run("take_rows", taken.size, source, *arguments, taken)
         return taken
+
+    def _stage(self, blocks: Array, digits: Attributes, span: int, n_rows: int) -> Array:
+        keys = cp.empty(padded(n_rows), np.uint64)
+        source = *self.codes, n_rows, upload(digits), len(digits), self.sizes
+        self._run("pack_keys", len(keys) // RUN, *source, blocks, keys)
+        return self._first_equal(keys, span, n_rows)
+
+    def _weights(self, firsts: Array) -> Array:
+        n_rows, weights = len(firsts), cp.zeros(len(firsts), WEIGHT)
+        self._run("weigh_groups", n_rows, firsts, self.table.weights, n_rows, weights)
+        return weights
 
     def _dissenters(self, blocks: Array) -> Array:
         """At the first row of each block, its first of another class; ``NO_ROW`` elsewhere."""

@@ -34,8 +34,11 @@ class Tuning:
     """The most counters that take the place of hashing, or share a launch. They should fit L2."""
     counters_a_row: int = 8
     """The most counters of one candidate. They must fit in ``memory_bounds.BYTES_PER_ROW``."""
+    block_counters: int = 1 << 16
+    """The most counters of a block in a test of agreement, since one thread reads them all."""
     launch_words: int = 1 << 33
-    """The most words of itemsets that one launch reads. Ctrl-C and a display wait for a launch."""
+    """The most words of itemsets, or rows of tests of agreement, that one launch reads. Ctrl-C
+    and a display wait for a launch."""
     launch_pairs: int = 1 << 29
     """Likewise, the most pairs of groups that one launch tallies."""
     max_span: int = MAX_SPAN
@@ -72,12 +75,12 @@ def launch(
     kernel: str,
     grid: tuple[int, int],
     threads: int,
-    *arguments: Array | int | None,
+    *arguments: Array | float | None,
     shared_bytes: int = 0,
 ) -> None:
     """Run a kernel on the current device, unless the grid is empty.
 
-    Integers take the types in the kernel's signature, and ``None`` is a null pointer.
+    Numbers take the types in the kernel's signature, and ``None`` is a null pointer.
     """
     if 0 in grid:
         return
@@ -109,7 +112,8 @@ def upload_together(*lists: Sequence[int]) -> list[Array]:
 
 def _check(kernel: str, parameter: source.Parameter, dtype: np.dtype[Any], argument: Any) -> Any:
     if not parameter.is_pointer:
-        return dtype.type(int(argument))  # raises OverflowError rather than wrap
+        # A Python integer raises OverflowError rather than wrap.
+        return dtype.type(argument if dtype.kind == "f" else int(argument))
     if argument is None or (
         isinstance(argument, cp.ndarray) and argument.dtype == dtype and argument.flags.c_contiguous
     ):

@@ -14,6 +14,7 @@ C_TYPES = {
     "u64": "uint64",
     "int": "int32",
     "i64": "int64",
+    "double": "float64",
 }
 TEMPLATE_TYPE = "Code"
 CODE_TYPES = {

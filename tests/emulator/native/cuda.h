@@ -174,6 +174,22 @@ inline int __clz(int bits) {
     return bits ? __builtin_clz(bits) : 32;
 }
 
+inline double __dmul_rn(double a, double b) {
+    return a * b;
+}
+
+inline double __dsqrt_rn(double x) {
+    return __builtin_sqrt(x);
+}
+
+inline long long __double2ll_rn(double x) {
+    return __builtin_llrint(x);
+}
+
+inline long long __double2ll_ru(double x) {
+    return __builtin_llrint(__builtin_ceil(x));
+}
+
 template <class T>
 T __ldg(const T* address) {
     return *address;
