@@ -1,6 +1,6 @@
 """``Counts`` over shards, each of which is asked on its worker's own backend.
 
-Class counts add up. Counts over blocks do not, since a block spans shards. For those, each shard
+Counts by value add up. Counts over blocks do not, since a block spans shards. For those, each shard
 is collapsed, and its groups are shuffled so that every block lies in one *bucket*.
 """
 
@@ -18,15 +18,21 @@ from roughgpu.distributed import shards
 from roughgpu.distributed.table import ShardedTable
 from roughgpu.distributed.tasks import Executor, Remote, compute, persist
 from roughgpu.utils import limits
+from roughgpu_kernels.common import agreement, memory_bounds
 from roughgpu_kernels.common.labels import FindTwin, Labeller, Labels, digits
 from roughgpu_kernels.common.pairing import Witnesses
+from roughgpu_kernels.common.trees import Tree
 from roughgpu_kernels.interface import Backend, Counts, PairCounts
-from roughgpu_kernels.table import ROW, Attributes, HostArray
+from roughgpu_kernels.table import COUNT, ROW, Attributes, HostArray
 
 BUCKET_ROWS = 1 << 24
 """The most groups that a bucket should have."""
 SHARED_ROWS = 1 << 18
 """Below this many groups, one bucket is quicker than one for each worker."""
+TASK_BINS = 1 << 21
+"""The most counters of tests of agreement that a shard sends at once."""
+FEW_BINS = 1 << 16
+"""This many counters for a test are quicker than a shuffle, however few rows a shard has."""
 
 
 @final
@@ -44,9 +50,27 @@ class ShardedCounts(Counts):
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
         counts, ask = [], partial(self._executor.each, shards.ask, question=_all_pairs)
         for batch in self._batches(subsets):
-            for parts in compute([ask(self._buckets(subset, subset, False)) for subset in batch]):
+            buckets = [self._buckets(subset, subset, False) for subset in subsets[batch]]
+            for parts in compute([*map(ask, buckets)]):
                 counts.append(PairCounts(*_added_up(map(astuple, filter(None, parts)))))
         return counts
+
+    def leaf_counts(self, tree: Tree, attributes: Attributes, by_class: bool = True) -> HostArray:
+        n_keys = tree.n_leaves * (self.n_classes if by_class else 1)
+        n_entries = n_keys * sum(self.sizes[a] for a in attributes)
+        room = memory_bounds.leaf_counts(n_entries, len(tree.nodes))
+        question = operator.methodcaller("leaf_counts", tree, attributes, by_class)
+        counts: HostArray = reduce(operator.add, self._answers(self.table.shards, question, room))
+        return counts
+
+    def agreement(self, tests: HostArray, scale: float) -> HostArray:
+        """Tests with few keys add up the shards' histograms, and the others the buckets' sums."""
+        sums = np.empty((len(tests), 3), COUNT)
+        n_bins = agreement.n_keys(tests, np.array(self.sizes)) * self.n_classes
+        are_few = n_bins <= min(max(self.n_rows // len(self.table.shards), FEW_BINS), TASK_BINS)
+        sums[are_few] = self._agreement_of_histograms(tests[are_few], n_bins[are_few], scale)
+        sums[~are_few] = self._agreement_of_buckets(tests[~are_few], scale)
+        return sums
 
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
         """Look ever further: within shards, among the first rows of their groups, and at all rows.
@@ -104,12 +128,51 @@ class ShardedCounts(Counts):
 
         return views, twin
 
+    def _agreement_of_histograms(
+        self, tests: HostArray, n_bins: HostArray, scale: float
+    ) -> HostArray:
+        executor, sums = self._executor, np.empty((len(tests), 3), COUNT)
+        finish = partial(shards.agreement_of_histograms, self.sizes, self.n_classes, scale)
+
+        def summed(batch: slice) -> Remote:
+            plan = {"tests": tests[batch], "n_bins": int(n_bins[batch].sum())}
+            by_shard = executor.each(shards.histograms, self.table.shards, **plan)
+            return executor.call(partial(finish, tests[batch]), *by_shard)
+
+        batches = agreement.batches(n_bins, TASK_BINS)
+        while wave := list(itertools.islice(batches, executor.size)):
+            sums[wave[0].start : wave[-1].stop] = np.vstack(compute([*map(summed, wave)]))
+        return sums
+
+    def _agreement_of_buckets(self, tests: HostArray, scale: float) -> HostArray:
+        """A run of tests shares a shuffle, unless a mean block could then overfill a bucket."""
+        shuffles, sums = list[slice](), np.empty((len(tests), 3), COUNT)
+        for given, run in agreement.runs(tests):
+            if self.n_rows <= BUCKET_ROWS * math.prod(self.sizes[a] for a in given):
+                shuffles.append(run)
+            else:
+                shuffles += [slice(i, i + 1) for i in range(run.start, run.stop)]
+        columns = [np.unique(tests[run]).tolist() for run in shuffles]
+
+        def by_bucket(run: slice, merged: Attributes) -> list[Remote]:
+            buckets = self._buckets(merged, tests[run.start, :-1].tolist(), False)
+            options = {"tests": np.searchsorted(merged, tests[run]), "scale": scale}
+            return self._executor.each(shards.agreement_within, buckets, **options)
+
+        for batch in self._batches(columns):
+            answers = compute([*map(by_bucket, shuffles[batch], columns[batch])])
+            for run, parts in zip(shuffles[batch], answers, strict=True):
+                sums[run] = sum(part for part in parts if part is not None)
+        return sums
+
     def _over(self, parts: Sequence[Remote], n_classes: int) -> "ShardedCounts":
         table = ShardedTable.of(self._executor, parts, self.sizes, n_classes)
         return ShardedCounts(table, self._executor)
 
-    def _answers(self, parts: Sequence[Remote], question: Callable[[Backend], Any]) -> list[Any]:
-        answers = compute(self._executor.each(shards.ask, parts, question=question))
+    def _answers(
+        self, parts: Sequence[Remote], question: Callable[[Backend], Any], room: int = 0
+    ) -> list[Any]:
+        answers = compute(self._executor.each(shards.ask, parts, question=question, room=room))
         return [answer for answer in answers if answer is not None]
 
     def _buckets(self, merged: Attributes, key: Attributes, is_whole: bool) -> list[Remote]:
@@ -126,16 +189,10 @@ class ShardedCounts(Counts):
         span = math.prod(self.sizes[a] for a in attributes) * self.n_classes
         return min(span * len(self.table.shards), self.n_rows)
 
-    def _batches(self, subsets: Sequence[Attributes]) -> Iterator[list[Attributes]]:
-        """Batches of subsets, each of which makes about one full bucket for each worker."""
-        batch, n_groups = list[Attributes](), 0
-        for subset in subsets:
-            if batch and n_groups + self._max_groups(subset) > self._executor.size * BUCKET_ROWS:
-                yield batch
-                batch, n_groups = [], 0
-            batch.append(subset)
-            n_groups += self._max_groups(subset)
-        yield batch
+    def _batches(self, subsets: Sequence[Attributes]) -> Iterator[slice]:
+        """Runs of subsets, each of which makes about one full bucket for each worker."""
+        n_groups = np.array([*map(self._max_groups, subsets)], COUNT)
+        return agreement.batches(n_groups, self._executor.size * BUCKET_ROWS)
 
 
 def _added_up(by_part: Iterable[Sequence[Any]]) -> list[Any]:

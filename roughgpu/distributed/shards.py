@@ -3,6 +3,7 @@
 A shard without rows that count is ``None``, and no primitive is asked about it.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -11,12 +12,23 @@ import numpy as np
 
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
+from roughgpu_kernels.common import agreement, memory_bounds
 from roughgpu_kernels.common.keys import HASH_FACTOR
 from roughgpu_kernels.common.labels import Labeller, Labels
-from roughgpu_kernels.common.memory_bounds import copy, max_groups
 from roughgpu_kernels.common.pairing import Witnesses
+from roughgpu_kernels.common.trees import Tree
 from roughgpu_kernels.interface import Backend
-from roughgpu_kernels.table import CLASS, Attributes, EncodedTable, HostArray, pad, padded, to_host
+from roughgpu_kernels.table import (
+    CLASS,
+    COUNT,
+    WEIGHT,
+    Attributes,
+    EncodedTable,
+    HostArray,
+    pad,
+    padded,
+    to_host,
+)
 
 R = TypeVar("R")
 PASSES = 30
@@ -43,14 +55,55 @@ def witnesses(
     return Witnesses(numbers, differences), is_mixed
 
 
+def histograms(shard: EncodedTable | None, tests: HostArray, n_bins: int) -> HostArray | None:
+    """For each test of agreement, the rows by value, class and block: (n_bins,) uint32 in all."""
+
+    def count(backend: Backend) -> HostArray:
+        by_run = [
+            backend.leaf_counts(Tree.of_blocks(given, backend.sizes), tests[run, -1].tolist())
+            for given, run in agreement.runs(tests)
+        ]
+        return np.concatenate(by_run, axis=None, dtype=WEIGHT, casting="unsafe")
+
+    return ask(shard, count, memory_bounds.leaf_counts(n_bins, 0))
+
+
+def agreement_of_histograms(
+    sizes: Sequence[int],
+    n_classes: int,
+    scale: float,
+    tests: HostArray,
+    *by_shard: HostArray | None,
+) -> HostArray:
+    """The (n_tests, 3) sums of some tests, from the ``histograms`` of every shard."""
+    counts: Any = sum(part for part in by_shard if part is not None)
+    sums, start, all_sizes = np.empty((len(tests), 3), COUNT), 0, np.array(sizes)
+    for given, run in agreement.runs(tests):
+        tested_sizes = all_sizes[tests[run, -1]]
+        shape = tested_sizes.sum(), n_classes, all_sizes[given].prod()
+        of_run = counts[start : (start := start + math.prod(shape))].astype(COUNT)
+        sums[run] = agreement.of_counts(of_run.reshape(shape), tested_sizes, scale)
+    return sums
+
+
+def agreement_within(
+    bucket: EncodedTable | None, tests: HostArray, scale: float
+) -> HostArray | None:
+    """The (n_tests, 3) sums of some tests over the blocks in one bucket."""
+    room = 0 if bucket is None else memory_bounds.agreement(bucket)
+    return ask(bucket, lambda backend: backend.agreement(tests, scale), room)
+
+
 def hash_partition(
     shard: EncodedTable | None, merged: Attributes, key: Attributes, is_whole: bool, count: int
 ) -> list[EncodedTable | None]:
     """The groups of some attributes in ``count`` buckets, so that each block of ``key`` is in one.
 
-    Unless ``is_whole``, the buckets have just the columns of ``key``.
+    Unless ``is_whole``, the buckets have just the columns of ``merged``.
     """
-    room = 0 if shard is None else copy(shard, max_groups(shard, merged))
+    room = (
+        0 if shard is None else memory_bounds.copy(shard, memory_bounds.max_groups(shard, merged))
+    )
     groups = ask(shard, lambda backend: backend.collapse(merged).table.moved(to_host), room)
     if groups is None:
         return [None] * count
@@ -59,8 +112,8 @@ def hash_partition(
         hashes += groups.host_column(a)
         hashes *= np.uint64(HASH_FACTOR)
     if not is_whole:
-        sizes = tuple(groups.sizes[a] for a in key)
-        groups = replace(groups, codes=groups.codes[list(key)], sizes=sizes, numbers=None)
+        sizes = tuple(groups.sizes[a] for a in merged)
+        groups = replace(groups, codes=groups.codes[list(merged)], sizes=sizes, numbers=None)
     if count == 1:
         return [groups]
     buckets = ((hashes >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)).astype(np.uint16)

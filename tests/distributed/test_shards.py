@@ -3,7 +3,8 @@
 import itertools
 import json
 import pickle
-from dataclasses import replace
+from dataclasses import astuple, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -27,7 +28,12 @@ from roughgpu.distributed import (  # noqa: E402
     parquet,
     ranges,
 )
-from roughgpu_kernels.common import labels  # noqa: E402
+from roughgpu.distributed.table import ShardedTable  # noqa: E402
+from roughgpu.distributed.tasks import Executor  # noqa: E402
+from roughgpu_kernels.common import agreement, labels  # noqa: E402
+from roughgpu_kernels.common.trees import NO_SPLIT, Tree  # noqa: E402
+from roughgpu_kernels.comparing import Shape  # noqa: E402
+from roughgpu_kernels.reference import NumpyBackend  # noqa: E402
 
 METHODS = ["resemblance", "rrcb", "positive", "entropy", "granularity"]
 
@@ -108,6 +114,67 @@ def test_every_workers_backend(here, backend):
     frame, options = sample(5, rows=40)
     whole = rg.DecisionTable.from_frame(frame, **options)
     check_reduct(rg.DecisionTable.from_dask(split(frame, 2), **options), whole, "entropy")
+
+
+def in_shards(table, count):
+    """The counts of an encoded table whose rows are in so many shards."""
+    weights, executor = table.host_weights(), Executor.current(rg.get_config())
+    by_shard = np.array_split(np.arange(table.n_rows), count)
+    shards = [table.taken(rows, weights[rows]) for rows in by_shard]
+    parts = [executor.call(partial(replace, shard)) for shard in shards]
+    sharded = ShardedTable.of(executor, parts, table.sizes, table.n_classes)
+    return backend.ShardedCounts(sharded, executor)
+
+
+def check_counts(count, weight=1):
+    table = Shape("", 400, (3, 2, 4, 5, 300), 3, skew=3, weighted=True).encoded(count)
+    table = replace(table, weights=table.weights * np.uint32(weight))
+    sharded, whole = in_shards(table, count), NumpyBackend(table)
+    tree = Tree.of_blocks([1], table.sizes).grown(np.array([(4, 0, 20), NO_SPLIT]))
+    for by_class in True, False:
+        counts = (rows.leaf_counts(tree, [3, 0, 4], by_class) for rows in (sharded, whole))
+        np.testing.assert_array_equal(*counts, strict=True)
+    scale = agreement.fixed_point_scale(sum(whole.class_sizes))
+    for length, step in (1, 1), (2, 2), (4, 37), (1, 9):
+        tests = np.array([*itertools.product(range(5), repeat=length)])[step - 1 :: step]
+        sums = (rows.agreement(tests, scale) for rows in (sharded, whole))
+        np.testing.assert_array_equal(*sums, strict=True)
+    np.testing.assert_equal(astuple(sharded.counts([0, 2])), astuple(whole.counts([0, 2])))
+
+
+@pytest.mark.parametrize(("count", "weight"), [(1, 1), (3, 1), (4, 3_000_000)])
+@pytest.mark.parametrize(
+    "sizes",
+    [
+        {},
+        {"TASK_BINS": 100, "SHARED_ROWS": 0},
+        {"TASK_BINS": 0, "SHARED_ROWS": 0, "BUCKET_ROWS": 150},
+    ],
+    ids=["histograms", "small tasks", "small buckets"],
+)
+def test_leaf_counts_and_agreement_equal_those_in_one_piece(
+    here, count, weight, sizes, monkeypatch
+):
+    for name, size in sizes.items():
+        monkeypatch.setattr(backend, name, size)
+    check_counts(count, weight)
+
+
+def test_leaf_counts_and_agreement_on_worker_processes(cluster, monkeypatch):
+    monkeypatch.setattr(backend, "TASK_BINS", 100)
+    monkeypatch.setattr(backend, "SHARED_ROWS", 0)
+    check_counts(3)
+
+
+def test_leaf_counts_and_agreement_on_every_workers_backend(here, backend):
+    check_counts(2)
+
+
+def test_many_small_tests_of_agreement_share_their_tasks(here):
+    sharded, tasks = in_shards(Shape("", 100, (3,) * 12, 2).encoded(0), 3), []
+    with dask.callbacks.Callback(pretask=lambda key, *_: tasks.append(key)):
+        sharded.agreement(np.array([*itertools.combinations(range(12), 3)]), 2.0**40)
+    assert len(tasks) == 3 + 1
 
 
 def labelled(seed):
