@@ -3,12 +3,15 @@
 from collections.abc import Collection
 from fractions import Fraction
 
+import numpy as np
+
 from roughgpu.errors import InputError, check_integer
 from roughgpu.reducts.options import Option
 from roughgpu.reducts.rates import attribute_rates
 from roughgpu.reducts.search import Findings, Move, Search, SearchResult
-from roughgpu.reducts.significant.scans import planned_cells
+from roughgpu.reducts.significant.scans import BUDGETS, MAX_BLOCKS, planned_cost
 from roughgpu.reducts.significant.selection import Selection
+from roughgpu.reducts.significant.trees import BATCH_COUNTERS, MAX_COUNTERS, MAX_LEAVES
 from roughgpu.tables.validation import check_fraction
 from roughgpu.utils import limits
 from roughgpu_kernels.common import memory_bounds
@@ -69,9 +72,16 @@ def significant(
 
 def significant_passes(table: EncodedTable) -> int:
     """Its steps and, on a short table above all, its scans."""
-    n_attributes = max(len(table.sizes), 1)
-    return 50 + planned_cells(n_attributes, table.n_rows) // (n_attributes * table.n_rows)
+    return 50 + planned_cost(table) // (max(len(table.sizes), 1) * table.n_rows)
 
 
 def significant_room(table: EncodedTable) -> int:
-    return memory_bounds.copy(table, table.n_rows / 2)
+    """A collapsed copy, and the counters of leaves or of blocks."""
+    sizes = np.array(table.sizes, int)
+    narrow = sizes[sizes * table.n_classes <= MAX_COUNTERS] * table.n_classes
+    n_leaves = max(MAX_LEAVES, min(MAX_BLOCKS, int(sizes.max(initial=1)) ** (max(BUDGETS) - 1)))
+    n_entries = max(
+        min(int(narrow.sum()) * n_leaves, BATCH_COUNTERS), int(narrow.max(initial=0)) * n_leaves
+    )
+    counters = memory_bounds.leaf_counts(n_entries, 8 * MAX_LEAVES), memory_bounds.agreement(table)
+    return memory_bounds.copy(table, table.n_rows / 2) + max(counters)

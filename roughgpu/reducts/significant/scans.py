@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +10,11 @@ import numpy as np
 from roughgpu.reducts.significant.evidence import Tester
 from roughgpu.utils import progress
 from roughgpu_kernels.common.agreement import batches
-from roughgpu_kernels.table import HostArray
+from roughgpu_kernels.table import EncodedTable, HostArray
 
-CELLS = {2: 1 << 33, 3: 1 << 29, 4: 1 << 26}
-"""By the size of a set, the most sets times different rows that a scan takes on."""
-MIN_ROWS = 1024
+BUDGETS = {2: 1 << 33, 3: 1 << 29, 4: 1 << 26}
+"""By the size of a set, the most that the sets of a scan may cost together."""
+MIN_COST = 1024
 """A set costs as much as this many rows, however few there are."""
 ALWAYS_PAIRED = 128
 """The pairs of this many attributes are scanned, however long the table."""
@@ -25,10 +25,18 @@ BATCH_SETS = 1 << 18
 BATCH_CELLS = 1 << 31
 
 
-def planned_cells(n_attributes: int, n_rows: int) -> int:
-    """About the most cells that the scans of a table count."""
-    scans = (Scan.planned(size, [], [0] * n_attributes, n_rows) for size in CELLS)
-    return sum(scan.n_sets for scan in scans if scan) * max(n_rows, MIN_ROWS)
+def set_cost(size: int, n_rows: int, sizes: Sequence[int], n_classes: int) -> int:
+    """The cells or the counters of a typical set of so many attributes, whichever are more."""
+    return max(n_rows, MIN_COST, sorted(sizes)[len(sizes) // 2] ** size * n_classes)
+
+
+def planned_cost(table: EncodedTable) -> int:
+    """About the most that the scans of a table cost."""
+    total, everything = 0, list(range(len(table.sizes)))
+    for size in BUDGETS if everything else ():
+        cost = set_cost(size, table.n_rows, table.sizes, table.n_classes)
+        total += cost * scan.n_sets if (scan := Scan.planned(size, [], everything, cost)) else 0
+    return total
 
 
 class Scan(NamedTuple):
@@ -39,10 +47,10 @@ class Scan(NamedTuple):
     n_known: int
 
     @classmethod
-    def planned(cls, size: int, known: list[int], silent: list[int], n_rows: int) -> "Scan | None":
+    def planned(cls, size: int, known: list[int], silent: list[int], cost: int) -> "Scan | None":
         """A scan of all sets, or of pairs among the first ``silent`` attributes, or ``None``."""
         scan = cls(size, np.array(known + silent), len(known))
-        max_sets = CELLS[size] // max(n_rows, MIN_ROWS)
+        max_sets = BUDGETS[size] // cost
         if scan.n_sets <= max_sets or (size == 2 and len(scan.pool) <= ALWAYS_PAIRED):
             return scan
         n_paired = max(math.isqrt(2 * max_sets), ALWAYS_PAIRED)

@@ -7,10 +7,10 @@ import numpy as np
 
 from roughgpu.reducts.search import Entry
 from roughgpu.reducts.significant.evidence import Leaves, Tester
-from roughgpu.reducts.significant.scans import CELLS, Scan
+from roughgpu.reducts.significant.scans import BUDGETS, Scan, set_cost
 from roughgpu.utils import progress
 from roughgpu_kernels.common.entropy import ONE
-from roughgpu_kernels.interface import Counts
+from roughgpu_kernels.interface import Counts, PairCounts
 from roughgpu_kernels.table import HostArray
 
 N_TESTS = 4
@@ -40,6 +40,7 @@ class Selection:
     ) -> None:
         self._tester, self._level, self._n_distinct = Tester(counts, is_ordered), level, n_distinct
         self._measured: dict[tuple[int, ...], dict[int, tuple[float, float]]] = {}
+        self._pair_counts: dict[frozenset[int], PairCounts] = {}
         self._impurities: dict[tuple[int, ...], float] = {}
         self._entropy = Leaves(self._tester, []).classes.entropy
         self._varying = np.flatnonzero((self._tester.sizes > 1) & (self._entropy > 0))
@@ -47,7 +48,8 @@ class Selection:
         self._alone = np.zeros(len(counts.sizes))
         """Each attribute's evidence by itself or, if a scan found it, with its partners."""
         self._alone[self._varying] = self._measure([], self._varying)[0]
-        self._is_relevant = self._alone > self._threshold
+        self._lenient = min(self._threshold, EVIDENCE_PER_ROW * self._tester.n_rows)
+        self._is_relevant = self._alone > max(self._discovery_threshold(), self._lenient)
         self._partners: dict[int, list[int]] = {}
         self.has_shown = self._is_relevant.copy()
         """Whether each attribute has been significant at any step."""
@@ -73,7 +75,9 @@ class Selection:
             progress.report("Testing each attribute given the rest", done, len(visited))
             rest = [b for b in kept if b != a]
             partners = [b for b in self._partners.get(a, ()) if b in rest]
-            if (evidence := self._shortfall(a, rest, partners)) is not None:
+            evidence = self._shortfall(a, rest, partners)
+            # One that only shows in blocks has no chance to, once those are mostly single rows.
+            if evidence is not None and (self._is_relevant[a] or not self._are_single(rest)):
                 kept.remove(a)
                 yield a, evidence / DECADE
 
@@ -98,6 +102,13 @@ class Selection:
             gain = max(gain, self._gain(order))
             yield Entry(a, float(shown / DECADE), float(threshold / DECADE), gain, tuple(partners))
 
+    def _discovery_threshold(self) -> float:
+        """Benjamini and Hochberg's threshold, provided that some attribute is significant."""
+        evidence = np.sort(self._alone[self._varying])[::-1]
+        thresholds = self._threshold - np.log(np.arange(len(evidence)) + 1)
+        is_any = len(evidence) and evidence[0] > self._threshold
+        return float(thresholds[evidence > thresholds][-1]) if is_any else self._threshold
+
     def _measure(self, kept: list[int], candidates: HostArray) -> tuple[HostArray, HostArray]:
         """The evidence of each candidate given the kept attributes, and its threshold."""
         known = self._measured.setdefault(tuple(kept), {})
@@ -116,10 +127,9 @@ class Selection:
         """What the candidates must pass, if the kept attributes' leaves have this entropy."""
         if not (kept and self._entropy):
             return np.full(len(candidates), self._threshold)
-        lenient = min(self._threshold, EVIDENCE_PER_ROW * self._tester.n_rows)
         retained = MIN_RETAINED * self._alone[candidates] * entropy / self._entropy
         return np.maximum(
-            np.where(self._is_relevant[candidates], lenient, self._threshold), retained
+            np.where(self._is_relevant[candidates], self._lenient, self._threshold), retained
         )
 
     def _shortfall(
@@ -138,14 +148,15 @@ class Selection:
 
     def _significant_sets(self, kept: list[int]) -> Iterator[list[int]]:
         """The new attributes of each set that a scan finds, if ``kept`` does not explain them."""
-        for size in CELLS:
-            blocks = self._tester.counts.counts(kept)
-            if not blocks.conflicts and 2 * blocks.alone < self._tester.n_rows:
+        counts = self._tester.counts
+        for size in BUDGETS if len(self._varying) else ():
+            if not (self._blocks(kept).conflicts or self._are_single(kept)):
                 return  # the class is decided
             ranking = self._varying[np.argsort(-self._alone[self._varying], kind="stable")].tolist()
             known = [a for a in ranking if a in kept or self._is_relevant[a]]
             silent = [a for a in ranking if a not in kept and not self._is_relevant[a]]
-            if (scan := Scan.planned(size, known, silent, self._n_distinct)) is None:
+            cost = set_cost(size, self._n_distinct, counts.sizes, counts.n_classes)
+            if (scan := Scan.planned(size, known, silent, cost)) is None:
                 return
             self.scans.append(scan)
             for evidence, members in scan.hits(self._tester, self._level / 2**size)[:MAX_HITS]:
@@ -158,11 +169,20 @@ class Selection:
                     self._is_relevant[list(new)] = self.has_shown[list(new)] = True
                     yield list(new)
 
+    def _blocks(self, attributes: list[int]) -> PairCounts:
+        if (key := frozenset(attributes)) not in self._pair_counts:
+            self._pair_counts = {key: self._tester.counts.counts(attributes)}  # they may be large
+        return self._pair_counts[key]
+
+    def _are_single(self, attributes: list[int]) -> bool:
+        """Whether most rows are alone in their block."""
+        return 2 * self._blocks(attributes).alone > self._tester.n_rows
+
     def _gain(self, kept: list[int]) -> float:
         """The fraction of the Gini impurity that the leaves or the blocks remove, beyond chance."""
         if not self._entropy:
             return 0.0
-        blocks, whole = self._tester.counts.counts(kept), self._impurities[()]
+        blocks, whole = self._blocks(kept), self._impurities[()]
         in_blocks = (blocks.impurity / ONE + blocks.alone * whole) / self._tester.n_rows
         in_leaves = self._impurities.get(tuple(kept)) or Leaves(self._tester, kept).impurity()
         return min(1 - min(in_blocks, in_leaves) / whole, 1.0)
