@@ -108,6 +108,12 @@ class Partition:
             )
         ]
 
+    def agreement(self, candidates: HostArray, scale: float) -> HostArray:
+        """``Counts.agreement`` of each candidate within these blocks."""
+        tests = np.empty((len(candidates), len(self.attributes) + 1), np.int64)
+        tests[:, :-1], tests[:, -1] = self.attributes, candidates
+        return self.backend.agreement(tests, scale)
+
 
 class Counts(ABC):
     """The counts over one table's blocks, wherever its rows are. ``table`` is for subclasses."""

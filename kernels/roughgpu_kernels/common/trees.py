@@ -18,6 +18,7 @@ class Tree(NamedTuple):
     A row starts at the node whose number is its key: its codes in ``roots``, read as digits. It
     then takes ``depth`` steps, each to its node's first child or, if its code is in the node's
     range, to the node after that. Nodes are numbered level by level, and the leaves come last.
+    A tree with a split has at most 256 nodes, and its ranges lie within the attributes' codes.
     """
 
     roots: tuple[int, ...]
@@ -25,6 +26,11 @@ class Tree(NamedTuple):
     """(n_inner, 4) uint32: an attribute, the least and greatest code, and the first child."""
     depth: int
     n_leaves: int
+
+    @property
+    def key(self) -> tuple[tuple[int, ...], bytes]:
+        """Equal for equal trees on one table, and hashable."""
+        return self.roots, self.nodes.tobytes()
 
     @classmethod
     def of_blocks(cls, attributes: Attributes, sizes: Sequence[int]) -> Self:

@@ -10,12 +10,12 @@ import numpy as np
 
 from roughgpu_kernels.common import agreement
 from roughgpu_kernels.common.agreement import LIMB_BITS, LIMB_MASK, MIN_ROWS
-from roughgpu_kernels.cpu.grouping import Chains
 from roughgpu_kernels.cpu.leaves import SHARED_CELLS, Columns, count_values, route
 from roughgpu_kernels.cpu.passes import Passes
+from roughgpu_kernels.cpu.refining import MixedBlocks, mixed_blocks
 from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.runtime.threads import chunks, parallel_map
-from roughgpu_kernels.table import COUNT, NO_ROW, Attributes, HostArray
+from roughgpu_kernels.table import COUNT, HostArray
 
 TILE_BINS = 1 << 15
 """The counters of a tile of blocks, which stay in the second-level cache."""
@@ -28,10 +28,12 @@ _block_terms = inlined(agreement.block_terms)
 
 def agreement_sums(passes: Passes, tests: HostArray, scale: float) -> HostArray:
     table, tuning, sums = passes.table, passes.tuning, np.zeros((len(tests), 3), COUNT)
-    n_bins = np.prod(passes.sizes[tests], axis=1, dtype=float) * table.n_classes
-    is_dense = n_bins <= min(tuning.histogram_bins, 8 * table.n_rows)
+    is_dense = suits_histogram(passes, np.prod(passes.sizes[tests], axis=1, dtype=float))
     for given, run in agreement.runs(listed := tests[~is_dense]):
-        sums[np.flatnonzero(~is_dense)[run]] = _by_list(passes, given, listed[run, -1], scale)
+        mixed = mixed_blocks(passes, given)
+        sums[np.flatnonzero(~is_dense)[run]] = in_mixed_blocks(
+            passes, mixed, listed[run, -1], scale
+        )
 
     if len(dense := tests[is_dense]):
         n_cells, plan = len(dense) * table.n_rows, (tuning.chunk_rows, tuning.joint_bins)
@@ -42,12 +44,25 @@ def agreement_sums(passes: Passes, tests: HostArray, scale: float) -> HostArray:
     return sums
 
 
-def _by_list(passes: Passes, given: Attributes, tested: HostArray, scale: float) -> list[HostArray]:
+def suits_histogram(passes: Passes, n_keys: HostArray) -> HostArray:
+    """Whether each test with so many possible keys is best counted straight from the codes."""
+    return n_keys * passes.table.n_classes <= min(
+        passes.tuning.histogram_bins, 8 * passes.table.n_rows
+    )
+
+
+def in_mixed_blocks(
+    passes: Passes, mixed: list[MixedBlocks], tested: HostArray, scale: float
+) -> HostArray:
+    """The (n_tested, 3) sums of some attributes, within the listed blocks."""
     table = passes.table
-    parts = passes.parts(given, table.n_rows)
-    lists = passes.each_part(parts, partial(_list_tested, table.classes, passes.weights))
-    del parts
-    rows, classes, lengths = map(np.concatenate, zip(*lists, strict=True))
+    select = partial(_large_enough, table.classes, passes.weights)
+    threads = passes.threads if sum(len(rows) for rows, _ in mixed) > SHARED_CELLS // 4 else 1
+    rows, classes, lengths = map(
+        np.concatenate, zip(*parallel_map(select, mixed, threads), strict=True)
+    )
+    if not len(rows):
+        return np.zeros((len(tested), 3), COUNT)
     weights = passes.weights if table.weights is None else table.weights[rows]
     weights.flags.writeable = False
 
@@ -59,30 +74,26 @@ def _by_list(passes: Passes, given: Attributes, tested: HostArray, scale: float)
         return agreement.of_rows(blocks, column[rows], classes, table.host_weights()[rows], scale)
 
     threads = passes.threads if len(rows) * len(tested) > SHARED_CELLS // 4 else 1
-    return parallel_map(test, tested.tolist(), threads)
+    return np.array(parallel_map(test, tested.tolist(), threads)).reshape(-1, 3)
 
 
 @kernel
-def _list_tested(classes: HostArray, weights: HostArray, chains: Chains) -> tuple[HostArray, ...]:
-    """The uint32 rows and uint16 classes of a part's blocks that add terms, and their lengths."""
-    rows, heads, following = chains
-    listed, lengths = np.empty(len(rows), np.uint32), np.empty(len(heads), np.uint32)
-    listed_classes = np.empty(len(rows), classes.dtype)
-    n_rows = n_blocks = 0
-    for head in heads:
-        if following[np.uint32(head)] == NO_ROW:
-            continue
-        i, end, weight, is_mixed = head, n_rows, 0, False
-        while i != NO_ROW:
-            row = np.uint32(rows[np.uint32(i)])
-            listed[end], listed_classes[end] = row, classes[row]
-            is_mixed |= classes[row] != listed_classes[n_rows]
+def _large_enough(
+    classes: HostArray, weights: HostArray, mixed: MixedBlocks
+) -> tuple[HostArray, ...]:
+    """The uint32 rows, uint16 classes and uint32 lengths of the blocks that add terms."""
+    rows, lengths = mixed
+    large_rows, large_lengths = np.empty_like(rows), np.empty_like(lengths)
+    start = n_rows = n_blocks = 0
+    for length in lengths:
+        weight = 0
+        for i in range(length):
+            row = rows[np.uint64(start + i)]
+            large_rows[np.uint64(n_rows + i)] = row
             weight += weights[row] if len(weights) else 1
-            i, end = following[np.uint32(i)], end + 1
-        lengths[n_blocks] = end - n_rows
-        if is_mixed and weight >= MIN_ROWS:
-            n_rows, n_blocks = end, n_blocks + 1
-    return listed[:n_rows], listed_classes[:n_rows], lengths[:n_blocks]
+        large_lengths[n_blocks], start = length, start + length
+        n_rows, n_blocks = n_rows + length * (weight >= MIN_ROWS), n_blocks + (weight >= MIN_ROWS)
+    return large_rows[:n_rows], classes[large_rows[:n_rows]], large_lengths[:n_blocks]
 
 
 @kernel
@@ -91,7 +102,7 @@ def _by_tiles(
 ) -> HostArray:
     """The (3,) sums of a column of ``shape[0]`` values, with ``shape[1]`` classes.
 
-    blocks : the rows, classes, weights or an empty array, and lengths, as from ``_list_tested``
+    blocks : the rows, classes, weights or an empty array, and lengths, as from ``_large_enough``
     """
     (n_values, n_classes), (rows, classes, weights, lengths) = shape, blocks
     step = min(TILE_BINS // (n_values * n_classes), TILE_BLOCKS)
@@ -129,7 +140,7 @@ def _by_histogram(
 ) -> HostArray:
     """The (n_tests, 3) sums. ``plan`` has the rows of a chunk, and the most joint bins."""
     sizes, (chunk_rows, joint_bins) = columns[1], plan
-    sums, no_splits = np.zeros((len(tests), 3), COUNT), (np.empty((0, 4), np.uint32), 0)
+    sums, no_splits = np.zeros((len(tests), 3), COUNT), np.empty((0, 4), np.uint32)
     spare_keys, done = np.empty(min(n_rows, chunk_rows), np.uint32), 0
     while done < len(tests):
         given, n_blocks = tests[done, :-1].copy(), 1

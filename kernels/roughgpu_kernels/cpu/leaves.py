@@ -37,7 +37,7 @@ def leaf_counts(passes: Passes, tree: Tree, attributes: Attributes, by_class: bo
         counts = np.zeros(sizes[batch].sum() * n_keys, np.uint32)
         for start, stop in chunks:
             keys = np.empty(stop - start, np.uint32)
-            route(columns, roots, (tree.nodes, tree.depth), shape, start, keys)
+            route(columns, roots, tree.nodes, shape, start, keys)
             joint_bins = passes.tuning.joint_bins
             count_values(columns, positions[batch], start, keys, n_keys, joint_bins, counts)
         return counts
@@ -57,20 +57,19 @@ def leaf_counts(passes: Passes, tree: Tree, attributes: Attributes, by_class: bo
 def route(
     columns: Columns,
     roots: HostArray,
-    splits: tuple[HostArray, int],
+    nodes: HostArray,
     shape: tuple[int, int],
     start: int,
     keys: HostArray,
 ) -> None:
     """Write class × n_leaves + leaf to uint32 ``keys``, for the rows from ``start`` on.
 
-    roots, splits : the tree's (n_roots,) int64 roots, and its nodes and depth
+    roots, nodes : those of the tree, the first as (n_roots,) int64
     shape : the number of classes, which is 1 to ignore them, and the number of leaves
     """
-    (codes, sizes, classes, _), (nodes, depth) = columns, splits
+    codes, sizes, classes, _ = columns
     class_step, n_inner = np.uint32(shape[1] if shape[0] > 1 else 0), np.uint32(len(nodes))
-    flat, offsets = codes.reshape(-1), nodes[:, 0].astype(np.uint64) * np.uint64(codes.shape[1])
-    lows, highs, children = nodes[:, 1].copy(), nodes[:, 2].copy(), nodes[:, 3].copy()
+    small = np.empty(TILE, np.uint8)
     for first in range(0, len(keys), TILE):
         tile, row = keys[first : first + TILE], start + first
         tile[:] = 0
@@ -78,15 +77,27 @@ def route(
             column, size = codes[a, row:], np.uint32(sizes[a])
             for i in range(len(tile)):
                 tile[i] = tile[i] * size + column[i]
-        later = flat[row:]
-        for _ in range(depth):
+        if n_inner:
+            tile_nodes = small[: len(tile)]
             for i in range(len(tile)):
-                node = tile[i]
-                code = later[offsets[node] + np.uint64(i)]
-                tile[i] = children[node] + ((lows[node] <= code) & (code <= highs[node]))
+                tile_nodes[i] = tile[i]
+            for node in range(n_inner):
+                _step(codes[nodes[node, 0], row:], np.uint8(node), nodes[node], tile_nodes)
+            for i in range(len(tile)):
+                tile[i] = tile_nodes[i]
         tile_classes = classes[row:]
         for i in range(len(tile)):
             tile[i] = tile_classes[i] * class_step + tile[i] - n_inner
+
+
+@kernel
+def _step(column: HostArray, node: np.uint8, split: HostArray, nodes: HostArray) -> None:
+    """Send the rows at one node to its children. Vectors make it quick to look at all rows."""
+    child, code = np.uint8(split[3]), column.dtype.type
+    low, high = code(split[1]), code(split[2])
+    for i in range(len(nodes)):
+        following = np.uint8(child + np.uint8((low <= column[i]) & (column[i] <= high)))
+        nodes[i] = following if nodes[i] == node else nodes[i]
 
 
 @kernel

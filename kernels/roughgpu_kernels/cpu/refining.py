@@ -9,9 +9,10 @@ import numpy as np
 
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.cpu.grouping import Chains
+from roughgpu_kernels.cpu.passes import Passes
 from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.runtime.threads import chunks, parallel_map
-from roughgpu_kernels.table import ROW, EncodedTable, HostArray
+from roughgpu_kernels.table import ROW, Attributes, EncodedTable, HostArray
 
 FAILS, SUFFICES, UNKNOWN = range(3)
 INDEX = np.uint32
@@ -152,6 +153,17 @@ def _check_lists(
             levels[depth + 1] = last
         if depth == len(subset) or first == last:
             verdicts[s] = SUFFICES if _are_copies(codes, rows, blocks[first:last]) else FAILS
+
+
+def mixed_blocks(passes: Passes, attributes: Attributes) -> list[MixedBlocks]:
+    """The mixed blocks of some attributes, with one entry for each part of the rows."""
+
+    def of_part(chains: Chains) -> MixedBlocks:
+        rows, lengths = np.empty((2, len(chains[0])), np.uint32)
+        n_rows, n_blocks = list_mixed(chains, passes.table.classes, rows, lengths)
+        return rows[:n_rows], lengths[:n_blocks]
+
+    return passes.each_part(passes.parts(attributes, passes.table.n_rows), of_part)
 
 
 @kernel

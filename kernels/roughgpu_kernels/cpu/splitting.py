@@ -5,14 +5,14 @@ so there each row is compared with its neighbours, by vector instructions.
 """
 
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Self
 
 import numpy as np
 
+from roughgpu_kernels.common.keys import MAX_SPAN
 from roughgpu_kernels.cpu import blocks, refining
+from roughgpu_kernels.cpu.agreement import in_mixed_blocks, suits_histogram
 from roughgpu_kernels.cpu.blocks import LOGARITHMS
-from roughgpu_kernels.cpu.grouping import Chains
 from roughgpu_kernels.cpu.passes import Passes
 from roughgpu_kernels.cpu.refining import SHARED_WORK, MixedBlocks
 from roughgpu_kernels.interface import Disorder, Partition
@@ -53,16 +53,19 @@ class CpuPartition(Partition):
         is_too_wide = widest > 4 * tuning.histogram_bins
         if is_too_wide or (has_few_keys and table.n_rows > tuning.chunk_rows):
             return super().measure_splits(candidates)
+        return _measure(table, self._listed(), candidates, passes.threads)
+
+    def agreement(self, candidates: HostArray, scale: float) -> HostArray:
+        passes = self.passes
+        n_blocks = float(min(passes.span(self.attributes), MAX_SPAN))
+        if not self.mixed and suits_histogram(passes, n_blocks * passes.sizes[candidates]).all():
+            return super().agreement(candidates, scale)
+        return in_mixed_blocks(passes, self._listed(), candidates, scale)
+
+    def _listed(self) -> list[MixedBlocks]:
         if not self.mixed:
-            parts = passes.parts(self.attributes, table.n_rows)
-            self.mixed.extend(passes.each_part(parts, partial(_list_mixed, table.classes)))
-        return _measure(table, self.mixed, candidates, passes.threads)
-
-
-def _list_mixed(classes: HostArray, chains: Chains) -> MixedBlocks:
-    rows, lengths = np.empty((2, len(chains[0])), np.uint32)
-    n_rows, n_blocks = refining.list_mixed(chains, classes, rows, lengths)
-    return rows[:n_rows], lengths[:n_blocks]
+            self.mixed.extend(refining.mixed_blocks(self.passes, self.attributes))
+        return self.mixed
 
 
 def _measure(

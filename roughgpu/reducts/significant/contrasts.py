@@ -44,20 +44,6 @@ class LeafClasses:
         """The entropy of the class given the leaf, in nats, times the rows."""
 
 
-class Tallies(NamedTuple):
-    """What the contrasts of some attributes need of their ``leaf_counts``."""
-
-    by_leaf: HostArray
-    """(n_values, n_leaves) doubles: the rows."""
-    surplus: HostArray
-    """(n_values, n_classes) doubles: the observed less the expected rows."""
-
-    @classmethod
-    def of(cls, counts: HostArray, classes: LeafClasses) -> "Tallies":
-        by_leaf = np.einsum("vkl->vl", counts) * 1.0
-        return cls(by_leaf, np.einsum("vkl->vk", counts) - by_leaf @ classes.fractions)
-
-
 class Contrasts(NamedTuple):
     """The statistics of each side and trend, as (n_values, n_classes) doubles."""
 
@@ -68,16 +54,19 @@ class Contrasts(NamedTuple):
     """(n_values,): the contrast's own sum of squares within the leaves."""
 
     @classmethod
-    def of(cls, axis: ValueAxis, tallies: Tallies, classes: LeafClasses) -> "Contrasts":
-        mean = axis.sides(tallies.by_leaf) * classes.per_row
+    def of(
+        cls, axis: ValueAxis, by_leaf: HostArray, surplus: HostArray, classes: LeafClasses
+    ) -> "Contrasts":
+        """From the rows by value and leaf, and the observed less expected by value and class."""
+        mean = axis.sides(by_leaf) * classes.per_row
         variance = mean * (1 - mean)
         skew = variance * (1 - 2 * mean)
         if len(axis.trends):
-            m1, m2, m3 = (axis.trend_sums(tallies.by_leaf, p) * classes.per_row for p in (1, 2, 3))
+            m1, m2, m3 = (axis.trend_sums(by_leaf, p) * classes.per_row for p in (1, 2, 3))
             variance[axis.trends], skew[axis.trends] = m2 - m1**2, m3 - 3 * m1 * m2 + 2 * m1 * m1**2
         variance *= variance > ROUNDING
         moments = variance @ classes.variances, skew @ classes.skews
-        return cls(axis.contrasts(tallies.surplus), *moments, variance @ classes.rows)
+        return cls(axis.contrasts(surplus), *moments, variance @ classes.rows)
 
     def evidence(self, axis: ValueAxis, classes: LeafClasses) -> HostArray:
         """For each attribute, that of its trend or of its best side, allowing for their number."""

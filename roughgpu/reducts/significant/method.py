@@ -53,7 +53,7 @@ def significant(
     moves = [(a, "kept on request", 0.0) for a in fixed]
     moves += [(a, "added", evidence) for a, evidence in selection.add(kept)]
     moves += [(a, "deleted", evidence) for a, evidence in selection.delete(kept, fixed)]
-    entries = list(selection.ranked(kept, fixed))
+    entries = selection.ranked(kept, fixed)
 
     chosen = [entry.attribute for entry in entries[:max_attributes]]
     reasons = {a: "no effect" for a in backend.all_attributes if a not in chosen}

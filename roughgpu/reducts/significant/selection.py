@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Collection, Iterator
+from functools import cache
 
 import numpy as np
 
 from roughgpu.reducts.search import Entry
-from roughgpu.reducts.significant.evidence import Leaves, Tester
+from roughgpu.reducts.significant.evidence import InLeaves, Tester
 from roughgpu.reducts.significant.scans import BUDGETS, Scan, set_cost
 from roughgpu.utils import progress
 from roughgpu_kernels.common.entropy import ONE
@@ -22,6 +23,7 @@ MIN_RETAINED = 0.02
 MIN_RETAINED_BY_SET = 0.25
 MAX_HITS = 256
 """How many of a scan's best sets are followed up."""
+NONE = np.empty(0, int)
 DECADE = math.log(10)
 DIGITS = 24
 """Evidence is compared to this many bits, so that equal columns tie."""
@@ -41,8 +43,9 @@ class Selection:
         self._tester, self._level, self._n_distinct = Tester(counts, is_ordered), level, n_distinct
         self._measured: dict[tuple[int, ...], dict[int, tuple[float, float]]] = {}
         self._pair_counts: dict[frozenset[int], PairCounts] = {}
+        self._tries_blocks_first = False
         self._impurities: dict[tuple[int, ...], float] = {}
-        self._entropy = Leaves(self._tester, []).classes.entropy
+        self._entropy = InLeaves(self._tester, [], NONE).entropy
         self._varying = np.flatnonzero((self._tester.sizes > 1) & (self._entropy > 0))
         self._threshold = significance_threshold(self._tester.sizes, level)
         self._alone = np.zeros(len(counts.sizes))
@@ -71,6 +74,7 @@ class Selection:
 
     def delete(self, kept: list[int], fixed: Collection[int]) -> Iterator[tuple[int, float]]:
         """Visit ``kept`` from the last, and delete each that is not significant given the rest."""
+        self._tries_blocks_first = not self._are_single(kept)
         for done, a in enumerate(visited := [a for a in kept[::-1] if a not in fixed]):
             progress.report("Testing each attribute given the rest", done, len(visited))
             rest = [b for b in kept if b != a]
@@ -81,26 +85,47 @@ class Selection:
                 kept.remove(a)
                 yield a, evidence / DECADE
 
-    def ranked(self, kept: list[int], fixed: list[int]) -> Iterator[Entry]:
-        """Order the kept attributes by adding them afresh, with partners side by side."""
-        order: list[int] = []
-        gain, waiting, left = 0.0, list(fixed), [a for a in kept if a not in fixed]
-        while waiting or left:
+    def ranked(self, kept: list[int], fixed: list[int]) -> list[Entry]:
+        """The kept attributes in the order of their worth, each given those before it."""
+        order, entries = self._order(kept, fixed), []
+        for place, (a, gain) in enumerate(zip(order, self._gains(order), strict=True)):
+            (evidence,), (threshold,) = self._measure(order[:place], np.array([a]))
+            partners: tuple[int, ...] = ()
+            if evidence <= threshold and a in self._partners:
+                partners, evidence = (
+                    tuple(b for b in self._partners[a] if b in kept),
+                    self._alone[a],
+                )
+            entries.append(
+                Entry(a, float(evidence / DECADE), float(threshold / DECADE), gain, partners)
+            )
+        return entries
+
+    def _order(self, kept: list[int], fixed: list[int]) -> list[int]:
+        """Add them afresh. Where none is significant, take the earliest, with its partners."""
+        order = list(fixed)
+        while left := [a for a in kept if a not in order]:
             progress.report("Ranking the kept attributes", len(order), len(kept))
-            if not waiting:
-                evidence, thresholds = self._measure(order, np.sort(left))
-                evidence = evidence * (evidence > thresholds)
-                waiting = [sorted(left)[evidence.argmax()] if evidence.any() else left[0]]
-                if not evidence.any():
-                    waiting += [b for b in self._partners.get(left[0], ()) if b in left]
-                left = [a for a in left if a not in waiting]
-            a, partners = waiting.pop(0), list[int]()
-            (shown,), (threshold,) = self._measure(order, np.array([a]))
-            if shown <= threshold and a in self._partners:
-                partners, shown = [b for b in self._partners[a] if b in kept], self._alone[a]
-            order.append(a)
-            gain = max(gain, self._gain(order))
-            yield Entry(a, float(shown / DECADE), float(threshold / DECADE), gain, tuple(partners))
+            evidence, thresholds = self._measure(order, np.sort(left))
+            if (evidence := evidence * (evidence > thresholds)).any():
+                order.append(sorted(left)[evidence.argmax()])
+            else:
+                order += [left[0], *(b for b in self._partners.get(left[0], ()) if b in left)]
+        return order
+
+    def _gains(self, order: list[int]) -> Iterator[float]:
+        """The fraction of the Gini impurity that the leaves or the blocks of each prefix remove."""
+        n_rows, n_alone = self._tester.n_rows, 0
+        least = whole = self._impurities.get((), 0)
+        for prefix in (order[: n + 1] for n in range(len(order))):
+            if (in_leaves := self._impurities.get(tuple(prefix))) is None:
+                in_leaves = InLeaves(self._tester, prefix, NONE).regression.impurity()
+            least = min(least, in_leaves)
+            if n_alone * whole < least * n_rows:  # a row that is alone counts as unexplained
+                blocks = self._blocks(prefix)
+                n_alone = blocks.alone
+                least = min(least, (blocks.impurity / ONE + n_alone * whole) / n_rows)
+            yield 1 - max(least, 0) / whole if whole else 0.0
 
     def _discovery_threshold(self) -> float:
         """Benjamini and Hochberg's threshold, provided that some attribute is significant."""
@@ -113,10 +138,10 @@ class Selection:
         """The evidence of each candidate given the kept attributes, and its threshold."""
         known = self._measured.setdefault(tuple(kept), {})
         if len(new := np.array([a for a in candidates.tolist() if a not in known], int)):
-            leaves = Leaves(self._tester, kept)
-            self._impurities[tuple(kept)] = leaves.impurity()
-            thresholds = self._thresholds(new, kept, leaves.classes.entropy)
-            evidence = np.maximum(leaves.evidence(new, thresholds), self._tester.given(kept, new))
+            leaves = InLeaves(self._tester, kept, new)
+            self._impurities[tuple(kept)] = leaves.regression.impurity()
+            thresholds = self._thresholds(new, kept, leaves.entropy)
+            evidence = np.maximum(leaves.evidence(thresholds), self._tester.given(kept, new))
             fraction, exponent = np.frexp(evidence)
             evidence = np.ldexp(np.rint(np.ldexp(fraction, DIGITS)), exponent - DIGITS)
             known.update(zip(new.tolist(), zip(evidence, thresholds, strict=True), strict=True))
@@ -137,23 +162,25 @@ class Selection:
     ) -> float | None:
         """Its evidence, or ``None`` if that is above its threshold, or a given one."""
         tested = np.array([attribute])
+        in_blocks = cache(lambda: self._tester.given(sorted({*kept, *partners}), tested)[0])
         highest = threshold or self._thresholds(tested, kept, self._entropy)[0]
-        in_blocks = self._tester.given(sorted({*kept, *partners}), tested)[0]
-        if in_blocks > highest:  # which spares the tree
+        if self._tries_blocks_first and in_blocks() > highest:  # which spares the tree
             return None
-        leaves = Leaves(self._tester, kept, partners)
-        threshold = threshold or self._thresholds(tested, kept, leaves.classes.entropy)[0]
-        evidence = max(in_blocks, leaves.evidence(tested, np.array([threshold]))[0])
-        return None if evidence > threshold else float(evidence)
+        leaves = InLeaves(self._tester, kept, tested, partners)
+        threshold = threshold or self._thresholds(tested, kept, leaves.entropy)[0]
+        in_leaves = leaves.evidence(np.array([threshold]))[0]
+        if in_leaves > threshold or in_blocks() > threshold:
+            return None
+        return float(max(in_leaves, in_blocks()))
 
     def _significant_sets(self, kept: list[int]) -> Iterator[list[int]]:
         """The new attributes of each set that a scan finds, if ``kept`` does not explain them."""
-        counts = self._tester.counts
+        counts, tried = self._tester.counts, set[tuple[int, ...]]()
         for size in BUDGETS if len(self._varying) else ():
             if not (self._blocks(kept).conflicts or self._are_single(kept)):
                 return  # the class is decided
             ranking = self._varying[np.argsort(-self._alone[self._varying], kind="stable")].tolist()
-            known = [a for a in ranking if a in kept or self._is_relevant[a]]
+            known = [a for a in ranking if a in kept]
             silent = [a for a in ranking if a not in kept and not self._is_relevant[a]]
             cost = set_cost(size, self._n_distinct, counts.sizes, counts.n_classes)
             if (scan := Scan.planned(size, known, silent, cost)) is None:
@@ -163,7 +190,10 @@ class Selection:
                 self.has_shown[members[-1]] = True
                 new = {a: [b for b in members if b != a] for a in sorted(members) if a not in kept}
                 needed = MIN_RETAINED_BY_SET * evidence
-                if new and all(self._shortfall(a, kept, new[a], needed) is None for a in new):
+                if not new or tuple(new) in tried:
+                    continue
+                tried.add(tuple(new))
+                if all(self._shortfall(a, kept, new[a], needed) is None for a in new):
                     self._partners |= new
                     self._alone[list(new)] = evidence
                     self._is_relevant[list(new)] = self.has_shown[list(new)] = True
@@ -177,12 +207,3 @@ class Selection:
     def _are_single(self, attributes: list[int]) -> bool:
         """Whether most rows are alone in their block."""
         return 2 * self._blocks(attributes).alone > self._tester.n_rows
-
-    def _gain(self, kept: list[int]) -> float:
-        """The fraction of the Gini impurity that the leaves or the blocks remove, beyond chance."""
-        if not self._entropy:
-            return 0.0
-        blocks, whole = self._blocks(kept), self._impurities[()]
-        in_blocks = (blocks.impurity / ONE + blocks.alone * whole) / self._tester.n_rows
-        in_leaves = self._impurities.get(tuple(kept)) or Leaves(self._tester, kept).impurity()
-        return min(1 - min(in_blocks, in_leaves) / whole, 1.0)

@@ -24,6 +24,8 @@ class Grower:
         self.counts, self._is_ordered = counts, is_ordered
         self.sizes = np.array(counts.sizes)
         self.is_narrow = self.sizes * counts.n_classes <= MAX_COUNTERS
+        ends = (self.sizes * self.is_narrow).cumsum()
+        self._starts, self.n_places = ends - self.sizes, int(ends.max(initial=0))
         self._splits: dict[tuple[tuple[int, ...], bytes], dict[int, HostArray]] = {}
 
     def tree(self, attributes: Iterable[int], roots: Attributes = ()) -> Tree:
@@ -35,7 +37,7 @@ class Grower:
         tree, usable = Tree.of_blocks(roots, self.counts.sizes), sorted(attributes)
         usable = [a for a in usable if self.is_narrow[a]]
         for _ in range((MAX_LEAVES // tree.n_leaves).bit_length() - 1 if usable else 0):
-            known = self._splits.setdefault((tree.roots, tree.nodes.tobytes()), {})
+            known = self._splits.setdefault(tree.key, {})
             for axis, counts in self.counted(tree, [a for a in usable if a not in known]):
                 known.update(zip(axis.attributes.tolist(), _best_splits(axis, counts), strict=True))
             options = np.array([known[a] for a in usable])
@@ -47,6 +49,10 @@ class Grower:
 
     def axis(self, attributes: Attributes | HostArray) -> ValueAxis:
         return ValueAxis(np.array(attributes, int), self.sizes, self._is_ordered)
+
+    def places(self, axis: ValueAxis) -> HostArray:
+        """Where the values of an axis lie among those of all narrow attributes."""
+        return self._starts[axis.attributes][axis.owners] + axis.codes
 
     def counted(
         self, tree: Tree, attributes: Attributes | HostArray
