@@ -53,7 +53,7 @@ def _steps(task: Task) -> Iterator[JobOutcome | str]:
         start = perf_counter()
         reduct = rg.reduce(table, cast(MethodName, method), **entry.methods[method])
         seconds = {"read": read_seconds, "reduce": perf_counter() - start}
-        result = stamped(reduct, entry, current, table.notes, seconds)
+        result = stamped(reduct, entry, method, current, table.notes, seconds)
         yield JobOutcome(task.number, method, "done", result)
 
 

@@ -36,16 +36,24 @@ StoredResult: TypeAlias = dict[str, Any]
 
 
 def stamped(
-    reduct: Reduct, entry: Entry, checksum: str, notes: Sequence[str], seconds: Mapping[str, float]
+    reduct: Reduct,
+    entry: Entry,
+    method: str,
+    checksum: str,
+    notes: Sequence[str],
+    seconds: Mapping[str, float],
 ) -> StoredResult:
-    """The reduct as JSON, with where it came from and how long it took."""
+    """The reduct as JSON, with where it came from and how long it took.
+
+    Its ``method`` is the one that was taken, and that among its ``options`` the one asked for.
+    """
     return reduct.to_dict() | {
         "format": FORMAT,
         "format_version": VERSION,
         "table": entry.name,
         "input": entry.input,
         "checksum": checksum,
-        "options": options_of(entry, reduct.method),
+        "options": options_of(entry, method),
         "roughgpu_version": roughgpu.__version__,
         "reading_notes": list(notes),
         "seconds": dict(seconds),
@@ -91,7 +99,7 @@ def summary_row(
     seconds, kept = result.get("seconds", {}), result.get("attributes")
     return {
         "table": result["table"],
-        "method": result["method"],
+        "method": result["options"].get("method", result["method"]),
         "status": status,
         "rows": result.get("rows"),
         "attributes_before": result.get("attributes_before"),
@@ -106,6 +114,7 @@ def summary_row(
         "error": " ".join(error.splitlines()),
         "options": json.dumps(result["options"], sort_keys=True, ensure_ascii=False),
         "checksum": result.get("checksum"),
+        "method_taken": result["method"] if file else None,
     }
 
 

@@ -17,7 +17,7 @@ REQUIRED = (
     *("attributes", "backend", "read_seconds", "reduce_seconds", "input", "result", "error"),
 )
 """The columns by which a summary is recognised. A summary of release 0.3.0 has no others."""
-COLUMNS = (*REQUIRED, "options", "checksum")
+COLUMNS = (*REQUIRED, "options", "checksum", "method_taken")
 STATUSES = ("done", "outdated", "failed", "pending")
 KEY = ("table", "method", "options")
 """What a user's cells stay with, when a row moves or its result is renamed."""
@@ -73,8 +73,8 @@ def read_summary(path: Path) -> tuple[list[str], list[tuple[Row, list[str]]]]:
         raise InputError(
             f"{path} lacks columns of a batch, and would be lost. Move it, or use another folder."
         )
-    names = COLUMNS if {*COLUMNS} <= {*header} else REQUIRED
-    batch_columns = {name: header.index(name) for name in names}
+    names = COLUMNS if {"options", "checksum"} <= {*header} else REQUIRED
+    batch_columns = {name: header.index(name) for name in names if name in header}
     user_columns = [j for j in range(width) if j not in batch_columns.values()]
     return [header[j] for j in user_columns], [
         ({name: record[j] for name, j in batch_columns.items()}, [record[j] for j in user_columns])

@@ -74,4 +74,5 @@ def _print_job(job: "Job") -> None:
         print_notes([f"{name}: failed. {job.error}"])
     elif job.status == "done" and job.result:
         kept, before = len(job.result["attributes"]), job.result["attributes_before"]
-        print_notes([f"{name}: {kept:,} of {pluralize(before, 'attribute')}."])
+        taken = "" if job.result["method"] == job.method else f", by {job.result['method']}"
+        print_notes([f"{name}: {kept:,} of {pluralize(before, 'attribute')}{taken}."])

@@ -29,7 +29,8 @@ def evaluate(
         bool | None, flag("--fidelity/--no-fidelity", "By default, it is measured if it is quick.")
     ] = None,
     n_attributes: Annotated[
-        int | None, option("N", "How many to take from a ranking; by default, as a reduct has.")
+        int | None,
+        option("N", "How many to take from a ranking; by default, as an exact reduct has."),
     ] = None,
     for_rankers: RankerArguments,
     **method_options: Any,

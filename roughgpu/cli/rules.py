@@ -18,6 +18,7 @@ from roughgpu.encoding.new_rows import OPTIONS
 from roughgpu.errors import InputError
 from roughgpu.formatting import escape_controls, json_value, pluralize
 from roughgpu.rules import api
+from roughgpu.rules.over_reduct import reduct_for_rules
 from roughgpu.rules.results import WAYS
 from roughgpu.rules.storing import FORMAT
 from roughgpu.utils.files import atomic_write
@@ -26,6 +27,9 @@ Attributes = Annotated[
     list[str] | None, option("NAME", "Use only these attributes. Repeatable.", "--attribute")
 ]
 OverReduct = Annotated[bool, flag("--reduct", "Use only the default reduct's attributes.")]
+RulesOverReduct = Annotated[
+    bool, flag("--reduct", "Use only the default reduct, made exact if the rules need that.")
+]
 
 
 def regions(
@@ -37,7 +41,8 @@ def regions(
     """Show the positive, boundary and negative regions of a class."""
     with analysis.running() as present:
         table = analysis.read()
-        present(table, rg.regions(table, label, _chosen(table, attributes, reduct)))
+        chosen = _named(attributes, reduct)
+        present(table, rg.regions(table, label, rg.reduce(table) if reduct else chosen))
 
 
 def rules(
@@ -48,7 +53,7 @@ def rules(
         Word | None, option("NAME", "For covering: coverage (default), precision or laplace.")
     ] = None,
     attributes: Attributes = None,
-    reduct: OverReduct = False,
+    reduct: RulesOverReduct = False,
     min_support: Annotated[
         float, option("NUMBER", "What a rule must get right: a fraction below 1, or else rows.")
     ] = 0,
@@ -65,7 +70,10 @@ def rules(
         saved = analysis.output(save, [".json"], mark=f'"{FORMAT}"'.encode())
         exported = analysis.output(export, [".txt", ".csv", ".sql"])
         table = analysis.read()
-        chosen = _chosen(table, attributes, reduct)
+        chosen = _named(attributes, reduct)
+        if reduct:
+            chosen, notes = reduct_for_rules(table)
+            print_notes(notes)
         result = rg.induce_rules(
             table,
             method,
@@ -137,7 +145,7 @@ def _print_predictions(columns: Mapping[str, Any]) -> None:
     write_columns(sys.stdout.buffer, printable, for_spreadsheet=False)
 
 
-def _chosen(table: rg.DecisionTable, attributes: list[str] | None, reduct: bool) -> Any:
+def _named(attributes: list[str] | None, reduct: bool) -> Any:
     if attributes and reduct:
         raise InputError("--attribute and --reduct contradict each other. Give one.")
-    return rg.reduce(table) if reduct else attributes or None
+    return attributes or None

@@ -102,8 +102,9 @@ def _answers(name: Any, shape: Shape, seed: int) -> Iterator[tuple[str, Any]]:
     yield from primitive_answers(dispatch.load(name, table.encoded, get_config()), seed)
 
     run = partial(reduce, table, backend=name)
-    yield "resemblance", replace(run(tolerance=0.01), backend="")
-    yield "the proof", run().proof
+    yield "resemblance", replace(run("resemblance", tolerance=0.01), backend="")
+    yield "the proof", run("resemblance").proof
+    yield "auto", replace(run(), backend="")
     yield "entropy", replace(run("entropy"), backend="")
     yield "all reducts", list(all_reducts(table, preserve="positive", limit=20, backend=name))
     rules = induce_rules(table, kind="possible", attributes=table.attributes[1], backend=name)

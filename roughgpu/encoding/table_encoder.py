@@ -147,6 +147,7 @@ class FittedTable:
     notes: tuple[str, ...]
     n_input_rows: int
     input_rows: HostArray | None = None
+    weights_are_counts: bool = True
 
 
 def fitted_encoder(
@@ -202,4 +203,5 @@ def _fit(source: Source, decision: str | int | None, options: Options) -> Fitted
     notes = (*source.notes, *assigned.notes, *columns.notes, *dropped, *identifier_notes(in_order))
     notes += tuple(domain_notes(source, encoder.domains, options))
     total = table.n_rows if table.weights is None else checked_total(table.weights)
-    return FittedTable(encoder, table, total, in_order, notes, source.n_rows, rows)
+    are_counts = options.weights_are_counts
+    return FittedTable(encoder, table, total, in_order, notes, source.n_rows, rows, are_counts)

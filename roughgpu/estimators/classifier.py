@@ -10,8 +10,8 @@ from roughgpu.backends.config import BackendName, config_context
 from roughgpu.columns.options import Discretize, Identifiers
 from roughgpu.errors import InputError
 from roughgpu.estimators.base import TableEstimator, whole_weights
-from roughgpu.reducts.api import reduce
 from roughgpu.rules.api import QualityName, RuleKind, RuleMethod, induce_rules
+from roughgpu.rules.over_reduct import reduct_for_rules
 from roughgpu.rules.results import class_array
 from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import HostArray
@@ -35,7 +35,9 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
     max_length : int, optional
         The most conditions that a rule may have.
     reduct : bool, default False
-        Whether the rules use only the attributes of the default reduct.
+        Whether the rules use only the attributes of the default reduct. If it is empty, or keeps
+        under half of some class's lower approximation, they use an exact reduct that contains it,
+        and ``notes_`` says so.
     discretize : {"auto", "quantile", "width", "mdl", "none"}, default "auto"
         How to bin columns of over 20 numbers or dates, as in :func:`read_table`.
     bins : int, default 10
@@ -117,11 +119,13 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
                 )
         with config_context(backend=self.backend):
             table = self._table(X, y, weights, self.identifiers)
+            attributes, notes = reduct_for_rules(table) if self.reduct else (None, [])
+            self.notes_ += tuple(notes)
             self.rules_ = induce_rules(
                 table,
                 self.method,
                 kind=self.kind,
-                attributes=reduce(table) if self.reduct else None,
+                attributes=attributes,
                 quality=self.quality,
                 min_support=min_support,
                 max_length=self.max_length,

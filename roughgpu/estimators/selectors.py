@@ -1,5 +1,6 @@
 """Selectors of columns, by a reduct or by a ranking."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,11 @@ from roughgpu.reducts.methods import DEFAULT_METHOD, MethodName
 from roughgpu.utils.pickles import public, upgrade_selector
 from roughgpu_kernels.table import HostArray, device_of
 
+NOTHING_KEPT = (
+    "No features were selected, since no column was found to say anything about the class. To keep "
+    "some all the same, use RankSelector with n_attributes."
+)
+
 
 class _Selector(SelectorMixin, TableEstimator):  # type: ignore[misc]
     support_: HostArray
@@ -32,7 +38,8 @@ class _Selector(SelectorMixin, TableEstimator):  # type: ignore[misc]
         Returns
         -------
         array or frame of shape (n_rows, n_kept)
-            The columns as they were given, without bins. A frame stays a frame.
+            The columns as they were given, in that order and without bins. A frame stays a frame.
+            If no column was chosen, it has none, and there is a warning.
 
         Examples
         --------
@@ -42,6 +49,8 @@ class _Selector(SelectorMixin, TableEstimator):  # type: ignore[misc]
         [[8]]
         """
         X, kept = self._new_rows(X), np.flatnonzero(self.support_).tolist()
+        if not kept:
+            warnings.warn(NOTHING_KEPT, stacklevel=3)  # past the wrapper of set_output
         if hasattr(X, "iloc"):
             return X.iloc[:, kept]
         with device_of(X):
@@ -67,10 +76,15 @@ class ReductSelector(_Selector):
 
     Parameters
     ----------
-    method : str, default "resemblance"
-        A method of :func:`reduce`.
+    method : str, default "auto"
+        A method of :func:`reduce`. ``reduct_.method`` names the one that was taken.
+    level : float, optional
+        For ``"auto"`` and ``"significant"``, the most that the chance of keeping pure noise may
+        be; 0.05 by default.
+    max_attributes : int, optional
+        For ``"auto"`` and ``"significant"``, the most columns to keep.
     tolerance : float, default 0
-        The further fraction of rows that may be misclassified.
+        For an exact reduct, the further fraction of rows that may be misclassified.
     keep : str or list of str, optional
         Attributes that are never deleted.
     lam : float, optional
@@ -91,9 +105,9 @@ class ReductSelector(_Selector):
     Attributes
     ----------
     reduct_ : Reduct
-        The reduct, with its proof.
+        The reduct, with its evidence or its proof.
     support_ : ndarray of bool
-        For each column, whether it is kept.
+        For each column, whether it is kept. If nothing is significant, none is.
     notes_ : tuple of str
         Choices made in reading ``X``, which its user should check.
 
@@ -109,6 +123,8 @@ class ReductSelector(_Selector):
         self,
         method: MethodName = DEFAULT_METHOD,
         *,
+        level: float | None = None,
+        max_attributes: int | None = None,
         tolerance: float = 0,
         keep: Any = None,
         lam: float | None = None,
@@ -120,6 +136,7 @@ class ReductSelector(_Selector):
         backend: BackendName | None = None,
     ) -> None:
         self.method, self.tolerance, self.keep, self.lam = method, tolerance, keep, lam
+        self.level, self.max_attributes = level, max_attributes
         self.discretize, self.bins, self.nominal = discretize, bins, nominal
         self.options, self.identifiers, self.backend = options, identifiers, backend
 
@@ -152,6 +169,7 @@ class ReductSelector(_Selector):
         with config_context(backend=self.backend):
             table = self._table(X, y, whole_weights(sample_weight), self.identifiers)
             named = {"tolerance": self.tolerance, "keep": self.keep, "lam": self.lam}
+            named |= {"level": self.level, "max_attributes": self.max_attributes}
             self.reduct_ = reduce(table, self.method, **named | (self.options or {}))
         return self._keep({*self.reduct_.attributes})
 
@@ -165,7 +183,7 @@ class RankSelector(_Selector):
     method : str, default "association"
         A method of :func:`rank_attributes`.
     n_attributes : int, optional
-        How many columns to keep. By default, as many as the default reduct has.
+        How many columns to keep. By default, as many as the exact reduct of ``"resemblance"`` has.
     neighbours : int, optional
         For ``"relieff"``, how many neighbours to take in each class; 10 by default.
     sample : int, optional

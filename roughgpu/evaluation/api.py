@@ -15,7 +15,7 @@ from roughgpu.evaluation.fidelity import fidelity as measure_fidelity
 from roughgpu.evaluation.fidelity import work_of
 from roughgpu.evaluation.folds import Fold, Folds
 from roughgpu.evaluation.results import Evaluation, Score, Selection
-from roughgpu.evaluation.selections import EVERYTHING, selectors
+from roughgpu.evaluation.selections import EVERYTHING, Choice, selectors
 from roughgpu.reducts.methods import DEFAULT_METHOD
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.subtables import positions_of
@@ -51,7 +51,7 @@ def evaluate(
     ----------
     table : DecisionTable
         A table with a decision.
-    method : str, list of str or dict, default "resemblance"
+    method : str, list of str or dict, default "auto"
         A method of :func:`reduce` or :func:`rank_attributes`, or a list of them. A dict gives
         options by label, as ``{"few": {"method": "entropy", "tolerance": 0.05}}``.
     classifiers : str or list of str, default ("naive_bayes", "tree")
@@ -68,9 +68,9 @@ def evaluate(
     backend : {"auto", "numpy", "cpu", "cuda"}, optional
         Where to compute. By default, as configured.
     **options
-        Options such as ``tolerance`` or ``neighbours``, each for the methods that take it.
-        ``n_attributes`` is how many attributes to take from a ranking; by default, as many as the
-        default reduct has.
+        Options such as ``level``, ``max_attributes``, ``tolerance`` or ``neighbours``, each for the
+        methods that take it. ``n_attributes`` is how many attributes to take from a ranking; by
+        default, as many as the exact reduct of ``"resemblance"`` has.
 
     Returns
     -------
@@ -82,9 +82,9 @@ def evaluate(
     >>> import roughgpu as rg
     >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]] * 5
     >>> table = rg.DecisionTable.from_arrays(X, ["no", "yes"] * 10)
-    >>> selection = rg.evaluate(table, classifiers="tree").selections["resemblance"]
-    >>> selection.attributes, selection.scores["tree"].accuracy
-    (('x1',), 1.0)
+    >>> selection = rg.evaluate(table, classifiers="tree").selections["auto"]
+    >>> selection.method_taken, selection.attributes, selection.scores["tree"].accuracy
+    ('resemblance', ('x1',), 1.0)
     """
     from roughgpu.evaluation.classifiers import predictions
 
@@ -97,14 +97,14 @@ def evaluate(
     with config_context(backend=backend):
         parts, seed = Folds(table, n_folds, rng, split_weights), int(rng.integers(2**31))
         of_all_rows = {label: select(table) for label, select in chosen.items()}
-        kept: dict[str, list[tuple[tuple[str, ...], float]]] = defaultdict(list)
+        kept: dict[str, list[tuple[Choice, float]]] = defaultdict(list)
         tallies = defaultdict(list)
         for number, fold in enumerate(parts):
             with progress.within(f"Fold {number + 1} of {n_folds}"):
                 for label, select in chosen.items():
                     selected, seconds = _timed(partial(select, fold.training))
                     kept[label].append((selected, seconds))
-                    attributes = sorted(positions_of(table, selected))
+                    attributes = sorted(positions_of(table, selected.attributes))
                     for name in classifiers:
                         progress.report(f"{name} on {label}")
                         labels, seconds = _timed(partial(predictions, name, fold, attributes, seed))
@@ -118,12 +118,19 @@ def evaluate(
                 "Fidelity compares every two rows. To measure it, pass fidelity=True (--fidelity)."
             )
         selections = {}
-        for label, in_table in of_all_rows.items():
-            by_fold, times = zip(*kept[label], strict=True)
+        for label, (in_table, taken) in of_all_rows.items():
+            choices, times = zip(*kept[label], strict=True)
+            by_fold, taken_by_fold = zip(*choices, strict=True)
+            if n_empty := by_fold.count(()):
+                notes.append(
+                    f"{label!r} kept no attribute in {n_empty:,} of the {n_folds:,} folds. There, "
+                    "each classifier predicts the largest class."
+                )
             scores = {name: _score(tallies[label, name]) for name in classifiers}
             is_compared = is_measured and label != EVERYTHING
             figures = measure_fidelity(table, in_table) if is_compared else None
-            selections[label] = Selection(in_table, by_fold, sum(times) / n_folds, scores, figures)
+            methods, seconds = (chosen[label].method, taken, taken_by_fold), sum(times) / n_folds
+            selections[label] = Selection(in_table, by_fold, seconds, scores, figures, *methods)
     return Evaluation(
         selections, decision, table.total_weight, n_folds, tuple(notes), parts.splits_rows
     )

@@ -161,6 +161,12 @@ class Selection(NamedTuple):
         The score of each classifier.
     fidelity : Fidelity or None
         The fidelity of ``attributes``, if it was measured.
+    method : str or None
+        The method that was asked for.
+    method_taken : str or None
+        The method that gave ``attributes``. It differs from ``method`` only for ``"auto"``.
+    taken_by_fold : tuple of str
+        The method that each fold took.
 
     Examples
     --------
@@ -176,6 +182,9 @@ class Selection(NamedTuple):
     seconds: float
     scores: Mapping[str, Score]
     fidelity: Fidelity | None
+    method: str | None = None
+    method_taken: str | None = None
+    taken_by_fold: tuple[str, ...] = ()
 
     @property
     def n_attributes(self) -> float:
@@ -308,6 +317,7 @@ class Evaluation(PlottedResult):
                 "stability": selection.stability,
                 "selection_seconds": selection.seconds,
                 "classifier_seconds": score.seconds,
+                "method_taken": selection.method_taken,
             }
             for label, selection in self.selections.items()
             for classifier, score in selection.scores.items()
@@ -342,9 +352,23 @@ class Evaluation(PlottedResult):
             yield Section(f"Classifiers, on {tested}", scores, "<<>>>>")
         title = "Selections, in the mean fold; stability is 1 if all folds keep the same"
         yield Section(title, sizes, "<>>>")
+        if choices := list(self._choices()):
+            yield Section(paragraphs=choices)
         if len(fidelities) > 1:
             yield Section(FIDELITY_TITLE, fidelities, "<>>>>>")
         yield from note_sections(self.notes)
+
+    def _choices(self) -> Iterator[str]:
+        """A sentence for each selection whose method chose another."""
+        for label, selection in self.selections.items():
+            if selection.method_taken != selection.method:
+                counts = Counter(selection.taken_by_fold).most_common()
+                by_fold = " and ".join(f"{name} in {pluralize(n, 'fold')}" for name, n in counts)
+                whose = "" if label == selection.method else f" of {escape(label)}"
+                yield (
+                    f"The method {selection.method}{whose} took {selection.method_taken} on the "
+                    f"whole table, and {by_fold}."
+                )
 
     def _html_sections(self, max_rows: int) -> Iterator[Section]:
         yield from self._sections(max_rows)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from roughgpu.errors import InputError, check_choice, check_integer
 from roughgpu.ranking import api as ranking
@@ -19,22 +19,29 @@ if TYPE_CHECKING:
 EVERYTHING = "all attributes"
 
 
+class Choice(NamedTuple):
+    attributes: tuple[str, ...]
+    """In the order of a reduct, and otherwise in column order."""
+    method: str
+    """The method that was taken."""
+
+
 @dataclass(frozen=True)
 class SelectionMethod:
     method: Any
     """A method of ``reduce`` or of ``rank_attributes``, or ``EVERYTHING``."""
     options: Mapping[str, Any]
 
-    def __call__(self, table: DecisionTable) -> tuple[str, ...]:
-        """The names of the attributes that the method keeps, in column order."""
+    def __call__(self, table: DecisionTable) -> Choice:
         if self.method == EVERYTHING:
-            return table.attributes
+            return Choice(table.attributes, self.method)
         if self.method in METHODS:
-            return reduce(table, self.method, **self.options).attributes
+            reduct = reduce(table, self.method, **self.options)
+            return Choice(reduct.attributes, reduct.method)
         options = dict(self.options)
         count = how_many(table, options.pop("n_attributes", None))
         best = {*rank_at_least(table, self.method, count, **options).index[:count]}
-        return tuple(name for name in table.attributes if name in best)
+        return Choice(tuple(name for name in table.attributes if name in best), self.method)
 
 
 def rank_at_least(table: DecisionTable, method: Any, count: int, **options: Any) -> "pd.Series":
@@ -45,9 +52,9 @@ def rank_at_least(table: DecisionTable, method: Any, count: int, **options: Any)
 
 
 def how_many(table: DecisionTable, n_attributes: Any) -> int:
-    """How many attributes to take from a ranking: by default, as many as the default reduct has."""
+    """How many attributes to take from a ranking: by default, as many as an exact reduct has."""
     if n_attributes is None:
-        return len(reduce(table).attributes)
+        return len(reduce(table, "resemblance"))
     return check_integer("n_attributes", n_attributes, 1, limits.MAX_ATTRIBUTES)
 
 

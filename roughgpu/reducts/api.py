@@ -28,6 +28,7 @@ from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_has_decision, check_table, chosen_attributes, names_at
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.interface import Backend, Counts
+from roughgpu_kernels.table import WEIGHT
 
 R = TypeVar("R")
 
@@ -36,22 +37,32 @@ def reduce(
     table: DecisionTable,
     method: MethodName = DEFAULT_METHOD,
     *,
+    level: float | None = None,
+    max_attributes: int | None = None,
     tolerance: float = 0,
     keep: Names = None,
     preserve: Preserve | None = None,
     backend: BackendName | None = None,
     **options: Any,
 ) -> Reduct:
-    """Find a small set of attributes that tells the table's decision classes apart.
+    """Find the few attributes that decide the table's class.
 
     Parameters
     ----------
     table : DecisionTable
         A table with a decision. To search among some attributes, pass ``table.select(names)``.
-    method : str, default "resemblance"
-        How to search. All but the last give a true reduct, with its proof.
+    method : str, default "auto"
+        How to search. The result's ``method`` names the one that was taken.
 
-        - ``"resemblance"`` deletes attributes, the least telling first. It is the quickest.
+        - ``"auto"`` takes ``"resemblance"`` if its reduct holds for new rows, if the table has
+          under 50 rows, or if ``tolerance`` or ``preserve`` is given. Otherwise, and always with
+          ``max_attributes``, it takes ``"significant"``.
+        - ``"significant"`` keeps an attribute only if the rows show that it says something about
+          the class which the other kept ones do not. It gives them in the order of their worth,
+          and none if nothing is significant. They need not tell all classes apart.
+        - ``"resemblance"`` deletes attributes, the least telling first. It is the quickest. Like
+          the next four, it gives an exact reduct with its proof, and so keeps noise if that is
+          what tells two rows apart.
         - ``"positive"``, ``"entropy"`` and ``"granularity"`` start from the core, and add the
           attribute that most improves the positive region, the conditional entropy of the
           decision, or the number of conflicting pairs of rows.
@@ -59,8 +70,16 @@ def reduce(
           discernibility function. It compares every pair of rows, and does not run on shards.
         - ``"rrcb"`` trades resemblance within classes against that between them [1]_, and may
           add conflicts. It takes neither ``tolerance`` nor ``keep``.
+    level : float, optional
+        For ``"auto"`` and ``"significant"``, the most that the chance may be of keeping anything
+        when the class is independent of all attributes; 0.05 by default. A lower level asks for
+        more evidence.
+    max_attributes : int, optional
+        For ``"auto"`` and ``"significant"``, the most attributes to keep, counting those in
+        ``keep``. The result is the start of the full list.
     tolerance : float, default 0
-        The further fraction of the rows that may be misclassified, for a shorter result.
+        For the exact methods, the further fraction of the rows that may be misclassified, for a
+        shorter result.
     keep : str, list of str or Reduct, optional
         The names of attributes that are never deleted.
     preserve : {"discernibility", "entropy", "decision", "positive"}, optional
@@ -79,7 +98,8 @@ def reduce(
     Returns
     -------
     Reduct
-        The attributes, their measures, and for each two rows that show why it is needed.
+        The attributes and their measures. Under ``"significant"`` each has its evidence, and in
+        an exact reduct each has two rows that show why it is needed.
 
     See Also
     --------
@@ -99,23 +119,41 @@ def reduce(
     (('x0', 'x1'), 1.0)
     >>> rg.reduce(table, "entropy", keep="x2").attributes
     ('x0', 'x2')
+
+    Where the class follows two of ten columns, but a tenth of the labels are wrong, an exact
+    reduct needs the other columns too. The default leaves them out.
+
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.integers(0, 3, (2000, 10))
+    >>> y = (X[:, 2] + 2 * X[:, 7] > 2) ^ (rng.random(2000) < 0.1)
+    >>> table = rg.DecisionTable.from_arrays(X, y)
+    >>> reduct = rg.reduce(table)
+    >>> reduct.method, reduct.attributes
+    ('significant', ('x7', 'x2'))
+    >>> len(rg.reduce(table, "resemblance")), rg.reduce(table, max_attributes=1).attributes
+    (10, ('x7',))
     """
     config = get_config(backend=backend)
     decision = check_has_decision(table, "reduce", allow_shards=True)
-    values = checked_options(table, method, {"tolerance": tolerance, "keep": keep, **options})
+    named = {"level": level, "max_attributes": max_attributes, "tolerance": tolerance, "keep": keep}
+    values = checked_options(table, method, named | options)
     entry, criterion = METHODS[method], _criterion(method, preserve)
     check_table(table, f"The {method} method", allow_shards=entry.interface is Counts)
     kept, names = values.get("keep", set()), table.attributes
     ordered = [a for a, name in enumerate(names) if is_ordered(table.domains[name])]
 
     def job(loaded: Counts) -> tuple[SearchResult, dict[int, Pair] | None, tuple[str, ...]]:
-        search = Search(Criterion(loaded, criterion), ordered, preserve is not None)
+        is_given = preserve is not None
+        search = Search(Criterion(loaded, criterion), ordered, is_given, table.weights_are_counts)
         outcome = entry.search(search, **values)
         proof = search.prove(outcome, kept)
         unneeded = [] if proof is None else list(names_at(table, kept - proof.keys()))
         return outcome, proof, tuple(notes(table, search, outcome, unneeded))
 
     passes, room = entry.passes(table.encoded, values), entry.room(table.encoded)
+    if not table.weights_are_counts:
+        room += table.encoded.n_rows * WEIGHT().nbytes  # for the weights of the observations
     (outcome, proof, remarks), used = run_on_counts(job, table.encoded, config, passes, room=room)
     before, after, pairs = outcome.before, outcome.after, (proof or {}).items()
     attributes, taken = tuple(names[a] for a in outcome.attributes), outcome.method or method
@@ -163,7 +201,7 @@ def _criterion(method: str, preserve: str | None) -> str:
     if preserve is not None and check_preserve(preserve) not in criteria:
         raise InputError(
             f"Method {method!r} preserves {criteria[0]!r}, not {preserve!r}. Leave out preserve= "
-            "(--preserve), or use the default method."
+            "(--preserve), or use method 'resemblance', which takes any criterion."
         )
     return preserve or criteria[0]
 

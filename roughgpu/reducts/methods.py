@@ -60,7 +60,7 @@ def _greedy(measure: greedy.Measure) -> Method[Counts]:
     )
 
 
-DEFAULT_METHOD: "MethodName" = "resemblance"
+DEFAULT_METHOD: "MethodName" = "auto"
 MethodName: TypeAlias = Literal[
     "auto",
     "significant",

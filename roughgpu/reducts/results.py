@@ -13,7 +13,7 @@ from roughgpu.results import plots
 from roughgpu.results.base import PlottedResult, Result
 from roughgpu.results.sections import Section, note_sections
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.utils.pickles import public
+from roughgpu.utils.pickles import public, upgrade_reduct
 
 
 @public
@@ -267,6 +267,9 @@ class Reduct(KeptAttributes, PlottedResult):
     evidence: tuple[Evidence, ...]
     left_out: dict[str, str]
     scanned: dict[int, int]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(upgrade_reduct(state))
 
     @property
     def dependency(self) -> float:

@@ -9,10 +9,11 @@ from typing import Generic, NamedTuple
 import numpy as np
 
 from roughgpu.reducts.criteria import B_co, Criterion, Pair
+from roughgpu.reducts.observations import observed_rows
 from roughgpu.reducts.rates import AttributeRates, ResemblanceRates, attribute_rates
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.utils import progress
-from roughgpu_kernels.interface import Counts, PairCounts
+from roughgpu_kernels.interface import Backend, Counts, PairCounts, RowOverrides
 
 
 class Move(NamedTuple):
@@ -70,6 +71,7 @@ class Search(Generic[B_co]):
         criterion: Criterion[B_co],
         ordered: Collection[int] = (),
         is_criterion_given: bool = False,
+        weights_are_counts: bool = True,
     ) -> None:
         """``ordered`` has the attributes whose codes stand for numbers, dates or bins."""
         self.backend, self.criterion = criterion.backend, criterion
@@ -77,9 +79,16 @@ class Search(Generic[B_co]):
         self.class_sizes = self.backend.class_sizes
         self.n_rows = sum(self.class_sizes)
         self.is_ordered = np.isin(self.backend.all_attributes, list(ordered))
-        self.is_criterion_given = is_criterion_given
-        self.observations: Counts = self.backend
+        self.is_criterion_given, self._weights_are_counts = is_criterion_given, weights_are_counts
+
+    @cached_property
+    def observations(self) -> Counts:
         """The table with weights that are counts of independent rows, for tests of significance."""
+        backend = self.backend
+        if self._weights_are_counts:
+            return backend
+        assert isinstance(backend, Backend)  # only the estimators take fractional weights
+        return backend.view(RowOverrides(weights=observed_rows(backend.table)))
 
     def apply_tolerance(self, outcome: SearchResult, tolerance: Fraction) -> Iterator[int]:
         """Delete from an outcome each needed attribute whose loss leaves few enough errors.

@@ -49,6 +49,8 @@ class DecisionTable(FittedTable, Result):
         The number of rows of the input, with any that were dropped.
     input_rows : ndarray of int or None
         If rows were dropped, the position in the input of each row that is left.
+    weights_are_counts : bool
+        It is false only inside an estimator that has scaled fractional weights to whole numbers.
     origin : Origin or None
         How :func:`evaluate` reads the raw cells again, to cut bins in each fold.
 
@@ -305,7 +307,8 @@ class DecisionTable(FittedTable, Result):
         Parameters
         ----------
         attributes : str, list of str or Reduct
-            At least one attribute. They keep the table's order.
+            At least one name, or a reduct. The attributes keep the table's order, and an empty
+            reduct leaves the decision alone.
 
         Returns
         -------

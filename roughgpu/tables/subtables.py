@@ -42,7 +42,7 @@ def positions_of(table: FittedTable, attributes: Names) -> set[int]:
 def select(table: FittedTable, attributes: Names) -> FittedTable:
     encoder, encoded = table.encoder, table.encoded
     kept = tuple(encoder.attributes[a] for a in sorted(positions_of(table, attributes)))
-    if not kept:
+    if not (kept or hasattr(attributes, "attributes")):  # a result may rightly be empty
         raise InputError("select was given no attribute. Name at least one.")
     left_out = {*encoder.attributes} - {*kept}
     with encoding_on(encoded.codes):

@@ -51,8 +51,14 @@ def upgrade_table(state: dict[str, Any], encoder_class: type) -> dict[str, Any]:
 
 
 def upgrade_selector(state: dict[str, Any]) -> dict[str, Any]:
-    """The state of a pickled ``ReductSelector``, which had no ``options`` in 0.3.0."""
-    return {"options": None} | state
+    """The state of a pickled ``ReductSelector``, which had fewer parameters in 0.3.0."""
+    return dict.fromkeys(["options", "level", "max_attributes"]) | state
+
+
+def upgrade_reduct(state: dict[str, Any]) -> dict[str, Any]:
+    """The state of a pickled ``Reduct``, which had no fields for ``significant`` in 0.3.0."""
+    empty: dict[str, Any] = {"level": None, "evidence": (), "left_out": {}, "scanned": {}}
+    return state | {name: value for name, value in empty.items() if name not in state}
 
 
 class _MovedModules:

@@ -1,0 +1,32 @@
+"""Chooses the attributes for rules that are asked to use only those of a reduct."""
+
+from roughgpu.approximations.api import region_sizes
+from roughgpu.reducts.api import reduce
+from roughgpu.reducts.results import Reduct
+from roughgpu.tables.decision_table import DecisionTable
+
+
+def reduct_for_rules(table: DecisionTable) -> tuple[Reduct, list[str]]:
+    """The default reduct, or an exact one that contains it if rules need that; and any note.
+
+    Rules describe the approximations of the classes. Over a few significant attributes, most blocks
+    may be mixed, so that no rule tells the classes apart.
+    """
+    reduct = reduce(table)
+    if reduct.exact or _suffices(table, reduct):
+        return reduct, []
+    note = (
+        "The significant attributes leave too few rows certain of their class for rules, so the "
+        "rules use an exact reduct that contains them. Its other attributes may only fit noise."
+        if len(reduct)
+        else "No attribute is significant, so the rules use an exact reduct. It may only fit noise."
+    )
+    return reduce(table, "resemblance", keep=reduct), [note]
+
+
+def _suffices(table: DecisionTable, reduct: Reduct) -> bool:
+    """Whether it has an attribute, and keeps half of each class's lower approximation or more."""
+    if not len(reduct):
+        return False
+    sizes = zip(region_sizes(table, reduct), region_sizes(table, None), strict=True)
+    return all(2 * lower >= lower_before for (_, lower, _), (_, lower_before, _) in sizes)
