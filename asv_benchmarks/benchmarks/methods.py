@@ -14,11 +14,17 @@ class Methods(_Benchmark):
     def run_from_arrays(self):
         rg.DecisionTable.from_arrays(*self.arrays)
 
-    def run_resemblance(self):
+    def run_auto(self):
         rg.reduce(self.table)
 
+    def run_significant(self):
+        rg.reduce(self.table, "significant")
+
+    def run_resemblance(self):
+        rg.reduce(self.table, "resemblance")
+
     def run_resemblance_with_tolerance(self):
-        rg.reduce(self.table, tolerance=0.01)
+        rg.reduce(self.table, "resemblance", tolerance=0.01)
 
     def run_rrcb(self):
         rg.reduce(self.table, "rrcb", lam=1)
@@ -60,7 +66,7 @@ class Methods(_Benchmark):
         rg.rank_attributes(self.table, "cmim")
 
     def run_selector(self):
-        rg.ReductSelector().fit(*self.arrays)
+        rg.ReductSelector("resemblance").fit(*self.arrays)
 
 
 class _Narrow(_Benchmark):

@@ -37,13 +37,13 @@ def main(argv=None):
 
     def in_this_process():
         for file in files:
-            reduct = rg.reduce(rg.read_table(file, **OPTIONS.get(file.name, {})))
+            reduct = rg.reduce(rg.read_table(file, **OPTIONS.get(file.name, {})), "resemblance")
             singles[str(file)] = json.loads(json.dumps(reduct.to_dict()))
 
     def batch():
         with tempfile.TemporaryDirectory() as folder:
             write_manifest(manifest := Path(folder, "tables.toml"), files)
-            command = [*COMMAND, "batch", manifest, "--out", folder]
+            command = [*COMMAND, "batch", manifest, "--method", "resemblance", "--out", folder]
             subprocess.run(command, check=True, capture_output=True)
             results = [json.loads(path.read_text()) for path in Path(folder).glob("*.json")]
         stored.update({result["input"]: result for result in results})

@@ -22,7 +22,10 @@ OURS, THEIRS = ("#1f5fa8", "#6aa7e8"), ("#c2570c", "#e8a26a")
 def reducts(peer):
     for rows in ROWS:
         X, y = (np.asfortranarray(array, np.int64) for array in planted(rows))
-        for label, method in ("roughgpu, default", "resemblance"), ("roughgpu, entropy", "entropy"):
+        for label, method in (
+            ("roughgpu, resemblance", "resemblance"),
+            ("roughgpu, entropy", "entropy"),
+        ):
             yield label, rows, best_time(partial(race.our_reduct, X, y, method=method), least=2)
         yield "scikit-rough, entropy", rows, race.peer_time(peer, X, y)
 

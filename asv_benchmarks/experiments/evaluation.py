@@ -13,8 +13,9 @@ from asv_benchmarks.measure import DATA, best_time, best_times, extra_memory, ma
 from roughgpu.backends import dispatch
 
 SELECTIONS = {
-    "resemblance": {},
-    "resemblance, tolerance 0.01": {"tolerance": 0.01},
+    "auto": {},
+    "resemblance": {"method": "resemblance"},
+    "resemblance, tolerance 0.01": {"method": "resemblance", "tolerance": 0.01},
     "rrcb, automatic λ": {"method": "rrcb"},
     "rrcb, λ = 1": {"method": "rrcb", "lam": 1},
     "entropy": {"method": "entropy"},
@@ -37,7 +38,7 @@ def estimators(rows):
     X, y = planted(rows)
     table, causes = rg.DecisionTable.from_arrays, X[: rows // 10, :48:6]
     pairs = {
-        rg.ReductSelector(): (X, y, lambda: rg.reduce(table(X, y))),
+        rg.ReductSelector("resemblance"): (X, y, lambda: rg.reduce(table(X, y), "resemblance")),
         rg.RankSelector(n_attributes=8): (X, y, lambda: rg.rank_attributes(table(X, y))),
         rg.Discretizer(): (X, y, lambda: table(X).cuts),
         rg.RuleClassifier(): (
@@ -57,7 +58,7 @@ def fidelity(path):
         table = rg.DecisionTable.from_frame(pd.read_csv(path, nrows=rows))
         for name in "numpy", "cpu", "cuda":
             if not dispatch.why_unavailable(name):
-                work = partial(rg.fidelity, table, rg.reduce(table), backend=name)
+                work = partial(rg.fidelity, table, rg.reduce(table, "resemblance"), backend=name)
                 seconds, memory = best_time(work, 0, 1), extra_memory(work)
                 print(
                     f"fidelity, {rows:,} rows, {name}: {seconds:.2f} s, {memory / 1e6:.0f} MB",

@@ -24,11 +24,11 @@ FILES = (
     "bcsc-risk-factors-part1-expanded",
 )
 ENTRANTS = {
-    "default": {},
+    "resemblance": {"method": "resemblance"},
     "rrcb, lam=1": {"method": "rrcb", "lam": 1},
     "entropy": {"method": "entropy"},
 }
-TARGETS = {"default": "100, and no table under 20", "rrcb, lam=1": "3", "entropy": "20"}
+TARGETS = {"resemblance": "100, and no table under 20", "rrcb, lam=1": "3", "entropy": "20"}
 
 
 def tables(data):

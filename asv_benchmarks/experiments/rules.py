@@ -127,7 +127,9 @@ def main():
     if given.only != "accuracy":
         induction(given.data)
         mushroom = rg.read_table(path_of(given.data, "mushroom"))
-        representatives("mushroom's reduct", mushroom, rg.reduce(mushroom).attributes)
+        representatives(
+            "mushroom's reduct", mushroom, rg.reduce(mushroom, "resemblance").attributes
+        )
         bcsc = rg.read_table(path_of(given.data, BCSC))
         representatives("BCSC, 5 attributes", bcsc, bcsc.attributes[:5], "possible")
         for name in "mushroom", "letter":

@@ -52,7 +52,7 @@ def from_parquet(rows):
         write_planted(Path(folder), rows)
         for label, options in ("in one piece", []), ("on two workers", ["--workers", "2"]):
             result, seconds, (client, total) = watched(
-                "reduce", folder, "--decision", "y", *options
+                "reduce", folder, "--decision", "y", "--method", "resemblance", *options
             )
             kept = tuple(result["attributes"])
             print(
@@ -75,9 +75,9 @@ def shuffled(data, rows, **options):
         return joined(*hands)
 
     with mock.patch.object(shards, "joined", counting):
-        rg.reduce(table, **options)
+        rg.reduce(table, "resemblance", **options)
     print(
-        f"{data}, {rows:,} rows, {options or 'default'}: {table.encoded.nbytes / rows:.0f} bytes a "
+        f"{data}, {rows:,} rows, {options or 'exact'}: {table.encoded.nbytes / rows:.0f} bytes a "
         f"row held; {len(sizes)} rounds shuffle {sum(sizes) / rows:.1f} bytes a row, and the "
         f"largest {max(sizes, default=0) / rows:.1f}",
         flush=True,

@@ -12,7 +12,11 @@ from roughgpu.backends import dispatch
 
 SMALL, LARGE = 1_000_000, 10_000_000
 TINY = "import numpy; X = numpy.eye(9, dtype=int); rg.reduce(rg.DecisionTable.from_arrays(X, X[0]))"
-METHODS = {"default": {}, "rrcb, lam=1": {"method": "rrcb", "lam": 1}}
+METHODS = {
+    "auto": {},
+    "resemblance": {"method": "resemblance"},
+    "rrcb, lam=1": {"method": "rrcb", "lam": 1},
+}
 
 
 def build_and_reduce(backend, X, y, **options):
@@ -22,7 +26,7 @@ def build_and_reduce(backend, X, y, **options):
 def against_one_read():
     for rows in (SMALL, LARGE):
         X, y = tables.planted(rows)
-        reduce = partial(rg.reduce, tables.build("cpu", X, y), backend="cpu")
+        reduce = partial(rg.reduce, tables.build("cpu", X, y), "resemblance", backend="cpu")
         assert reduce().attributes == tables.CAUSES
         read, ours = best_times([X.max, reduce], 20)
         print(
@@ -54,7 +58,7 @@ def memory():
     for data in "planted", "noisy", "skewed":
         X, y = tables.GENERATORS[data](LARGE)
         allowed = X.size + 64 * LARGE + 256e6
-        for backend, method in ("cpu", "default"), ("cpu", "rrcb, lam=1"), ("numpy", "default"):
+        for backend, method in [*(("cpu", name) for name in METHODS), ("numpy", "resemblance")]:
             peak = extra_memory(partial(build_and_reduce, backend, X, y, **METHODS[method]))
             print(
                 f"{data}, {LARGE:,} rows, {method} on {backend}: {peak / 1e6:,.0f} MB, "
@@ -76,7 +80,8 @@ def start_up():
     imports = time_python("-c", "import pandas, numba")
     print(f"import pandas, numba: {imports:.2f} s")
     for backend in ("auto", "cpu"):
-        ours = time_python("-m", "roughgpu", "reduce", mushroom, "--backend", backend)
+        asked = "reduce", mushroom, "--method", "resemblance", "--backend", backend
+        ours = time_python("-m", "roughgpu", *asked)
         print(f"mushroom on {backend}: {ours:.2f} s, {ours / imports:.2f} times that (target: 2)")
 
 

@@ -39,9 +39,9 @@ class Figures:
     def __iter__(self):
         """The group and name of each figure, and what measures it."""
         yield HEADLINE, "cold upload", self._cold_upload
-        yield HEADLINE, "default reduct, planted", lambda: self._reduct(self._planted)
-        yield HEADLINE, "default reduct, noisy", self._noisy_reduct
-        yield HEADLINE, "from host arrays to the default reduct", self._end_to_end
+        yield HEADLINE, "exact reduct, planted", lambda: self._reduct(self._planted)
+        yield HEADLINE, "exact reduct, noisy", self._noisy_reduct
+        yield HEADLINE, "from host arrays to the exact reduct", self._end_to_end
         yield HEADLINE, "building from a device array", self._building
         for data in "one-hot", "inconsistent":
             for method in "resemblance", "entropy":
@@ -83,7 +83,7 @@ class Figures:
 
     def _end_to_end(self):
         def work(name):
-            rg.reduce(tables.build(name, *self._planted), backend=name)
+            rg.reduce(tables.build(name, *self._planted), "resemblance", backend=name)
 
         return self._beside(partial(work, "cuda"), partial(work, "cpu"))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
 PLACE = re.compile(r"(?<=<!-- make gpu-table -->\n).*?(?=<!-- end -->)", re.S)
-AIMS = {"default reduct, planted": "100 ms", "default reduct, noisy": "1 s"}
+AIMS = {"exact reduct, planted": "100 ms", "exact reduct, noisy": "1 s"}
 GROUP_AIMS = {"primitives": "20 times `cpu`"}
 SOFTWARE_GPU = "Software GPU"
 UNMEASURED = "No figure has been measured on a GPU.\n"

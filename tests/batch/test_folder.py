@@ -30,6 +30,16 @@ def test_a_result_of_version_1_is_kept(tmp_path):
     assert "Upgrade it" in batch(tmp_path, "example:digits")[2]
 
 
+def test_a_result_of_version_1_is_not_taken_for_the_default_method(tmp_path):
+    shutil.copy(ROOT / "tests/stored/batch-1.json", tmp_path / "example_digits.json")
+    asked = "example:digits", "--tolerance", 0.01, "--discretize", "quantile"
+    assert batch(tmp_path, *asked)[1]["done"] == 1
+    assert [(row["method"], row["method_taken"], row["result"]) for row in summary(tmp_path)] == [
+        ("auto", "resemblance", "example_digits.json"),
+        ("resemblance", "resemblance", "example_digits.earlier-1.json"),
+    ]
+
+
 def test_a_summary_of_the_users_own_is_not_overwritten(tables):
     (tables / "summary.csv").write_text(mine := "table,method,notes\n")
     assert "would be lost" in batch(tables, tables)[2]
@@ -45,7 +55,7 @@ def test_a_result_of_other_options_is_kept_and_reused(write, tmp_path):
     out, table = tmp_path / "out", write(WEATHER, "t.csv")
     batch(out, table, "--method", "entropy")
     first = (out / "t.json").read_bytes()
-    batch(out, table)
+    batch(out, table, "--method", "resemblance")
     batch(out, table, "--tolerance", 0.5)
     assert kept(out) == {
         "t.json": ("resemblance", 0.5),
@@ -66,7 +76,7 @@ def test_a_kept_result_of_a_changed_input_is_outdated_and_not_reused(write, tmp_
     write("a,b,y\n0,0,p\n0,1,q\n", "t.csv")
     batch(out, table, "--report")
     rows = [(row["method"], row["status"], row["attributes"]) for row in summary(out)]
-    assert rows == [("resemblance", "done", "b"), ("entropy", "outdated", "a")]
+    assert rows == [("auto", "done", "b"), ("entropy", "outdated", "a")]
     assert "1 outdated" in (out / "index.html").read_text()
     assert batch(out, table, "--method", "entropy")[1]["done"] == 1
     assert [(row["status"], row["attributes"]) for row in summary(out)] == [("done", "b")] * 2
@@ -98,14 +108,16 @@ def test_the_summary_and_the_page_cover_every_result(tables, tmp_path):
     files = ["t1.json", "t0.json", "t1.earlier-1.json", "t2.json"]
     assert [(row["result"], row["status"]) for row in summary(out)] == [(f, "done") for f in files]
     assert json.loads(summary(out)[0]["options"]) == {
-        "method": "resemblance",
+        "method": "auto",
         "tolerance": 0.25,
         "discretize": "auto",
     }
     assert all(file in (out / "index.html").read_text() for file in files)
 
 
-@pytest.mark.parametrize("dropped", [[], ["options", "checksum"]], ids=["now", "0.3.0"])
+@pytest.mark.parametrize(
+    "dropped", [[], ["options", "checksum", "method_taken"]], ids=["now", "0.3.0"]
+)
 def test_what_a_user_adds_to_the_summary_stays(tables, tmp_path, dropped):
     batch(out := tmp_path / "out", tables)
     edited = pd.read_csv(out / "summary.csv", dtype=str).drop(columns=dropped)

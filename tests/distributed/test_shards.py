@@ -12,6 +12,7 @@ import pytest
 
 import roughgpu as rg
 from tests.cli.test_commands import run
+from tests.helpers.causes import two_causes
 from tests.helpers.generate import decoded, random_arrays
 from tests.helpers.rare_classes import with_rare_classes
 
@@ -35,7 +36,7 @@ from roughgpu_kernels.common.trees import NO_SPLIT, Tree  # noqa: E402
 from roughgpu_kernels.comparing import Shape  # noqa: E402
 from roughgpu_kernels.reference import NumpyBackend  # noqa: E402
 
-METHODS = ["resemblance", "rrcb", "positive", "entropy", "granularity"]
+METHODS = ["auto", "significant", "resemblance", "rrcb", "positive", "entropy", "granularity"]
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +94,16 @@ def test_reducts_on_worker_processes(cluster, count, monkeypatch):
         check_reduct(sharded, whole, method)
     assert rg.core(sharded) == rg.core(whole)
     assert any(cluster.has_what().values())
+
+
+@pytest.mark.parametrize(("noise", "taken"), [(0, "resemblance"), (0.1, "significant")])
+def test_auto_takes_what_it_does_in_one_piece(here, noise, taken):
+    frame = two_causes(noise).sort_values("y")
+    sharded = rg.DecisionTable.from_dask(split(frame, 3))
+    reduct = rg.reduce(sharded)
+    assert (reduct.method, sorted(reduct)) == (taken, ["x2", "x7"])
+    for options in {}, {"level": 0.001, "max_attributes": 1}:
+        check_reduct(sharded, rg.DecisionTable.from_frame(frame), "auto", **options)
 
 
 @pytest.mark.parametrize("seed", range(18))

@@ -217,7 +217,7 @@ def test_scores_are_those_of_the_predictions(backend, seed):
         codes = table.encoded.codes[[int(name[1:]) for name in kept[-1]], :60].T
         model = CategoricalNB(min_categories=codes.max(axis=0).astype(int) + 1)
         predicted.append(model.fit(codes, y, weights - test).predict(codes))
-    result = rg.evaluate(table, folds=3, split_weights=seed > 1, rng=seed)["resemblance"]
+    result = rg.evaluate(table, folds=3, split_weights=seed > 1, rng=seed)["auto"]
     score = result.scores["naive_bayes"]
     assert result.by_fold == tuple(kept)
     y, predicted, weights = np.tile(y, 3), np.hstack(predicted), np.hstack(tested)
@@ -233,7 +233,7 @@ def test_scores_are_those_of_the_predictions(backend, seed):
 def test_a_table_of_counts_scores_as_its_rows(scale):
     X, y, counts = [[0], [0], [1], [1]], [0, 1, 0, 1], np.array([90, 10, 20, 80]) * scale
     result = rg.evaluate(table_of(X, y, weights=counts), keep=iter(["x0"]), split_weights=True)
-    assert result["resemblance"].scores["tree"].accuracy == pytest.approx(0.85)
+    assert result["auto"].scores["tree"].accuracy == pytest.approx(0.85)
 
 
 def test_every_classifier_with_a_class_of_one_row():

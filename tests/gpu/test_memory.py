@@ -97,7 +97,7 @@ def arrays_of(kind):
 
 
 METHODS = {
-    "resemblance": lambda table: rg.reduce(table, tolerance=0.01),
+    "resemblance": lambda table: rg.reduce(table, "resemblance", tolerance=0.01),
     "rrcb": lambda table: rg.reduce(table, "rrcb", lam=1),
     "entropy": lambda table: rg.reduce(table, "entropy"),
     "positive": lambda table: rg.reduce(table, "positive"),
@@ -116,6 +116,13 @@ METHODS = {
     "relieff": lambda table: rg.rank_attributes(table, "relieff", sample=20),
 }
 ON_FEW_ROWS = {
+    "auto": rg.reduce,
+    "significant": lambda table: rg.reduce(table, "significant"),
+    "fractional weights": lambda table: rg.ReductSelector().fit(
+        table.to_frame().iloc[:, : len(table.attributes)],
+        table.encoded.host_classes(),
+        np.linspace(0.5, 1, table.n_rows),
+    ),
     "discernibility": lambda table: rg.reduce(table, "discernibility"),
     "discernibility function": rg.discernibility_function,
     "shortest reduct": rg.shortest_reduct,

@@ -157,7 +157,7 @@ def test_a_time_limit_gives_a_reduct_and_a_bound():
     table = table_of(rng.integers(0, 2, (300, 60)), rng.integers(0, 2, 300))
     best = rg.shortest_reduct(table, time_limit=0)
     assert rg.is_reduct(table, best)
-    assert len(best.attributes) <= len(rg.reduce(table).attributes)
+    assert len(best.attributes) <= len(rg.reduce(table, "resemblance"))
     assert (best.proven, best.lower_bound) == (False, 0)
     assert "unproven" in str(best)
 

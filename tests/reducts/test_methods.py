@@ -1,5 +1,6 @@
 """The registry of methods: a new entry reaches everything that takes a method."""
 
+import inspect
 import json
 import pickle
 import subprocess
@@ -48,8 +49,8 @@ def test_reduce_takes_a_new_method_and_checks_its_option(toy):
     assert (reduct.attributes, reduct.method, reduct.exact) == (("x0", "x1"), "toy", True)
     assert "method toy" in str(reduct)
     for options, message in [
-        ({"width": 2}, "width is an option of method 'toy', not of 'resemblance'"),
-        ({"width": 1}, "not of 'resemblance'"),
+        ({"width": 2}, "width is an option of method 'toy', not of 'auto'"),
+        ({"width": 1}, "not of 'auto'"),
         ({"method": "toy", "tolerance": 0.1}, "not of 'toy'"),
         ({"method": "toy", "width": 9}, "from 1 to 3"),
         ({"method": "toy", "widht": 2}, "Did you mean 'width'"),
@@ -90,7 +91,8 @@ def test_types_and_help_name_every_method():
     assert get_args(rules.RuleMethod) == tuple(rules.OPTIONS)
     assert {*get_args(rules.QualityName)} == {*QUALITIES}
     assert all(f'``"{name}"``' in rg.reduce.__doc__ for name in METHODS)
-    assert all(f"``{name}``" in rg.reduce.__doc__ for name in all_options())
+    unlisted = all_options().keys() - inspect.signature(rg.reduce).parameters.keys()
+    assert all(f"``{name}``" in rg.reduce.__doc__ for name in unlisted)
 
 
 @pytest.mark.parametrize("method", ["resemblance", "discernibility"])

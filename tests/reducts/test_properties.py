@@ -14,7 +14,13 @@ from tests.helpers.generate import random_arrays, table_of
 
 seeds = st.integers(0, 2**32)
 methods = st.sampled_from(
-    [{}, {"tolerance": 0.05}, {"method": "rrcb"}, {"method": "rrcb", "lam": 2}]
+    [
+        {},
+        {"method": "resemblance"},
+        {"tolerance": 0.05},
+        {"method": "rrcb"},
+        {"method": "rrcb", "lam": 2},
+    ]
 )
 
 

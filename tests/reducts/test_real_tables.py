@@ -13,8 +13,8 @@ EXPECTED = json.loads((SHARED / "expected.json").read_text()) if SHARED.exists()
 NAMES = [name for name in EXPECTED if name != "about"] or ["none"]
 
 QUESTIONS = {
-    "resemblance": {},
-    "resemblance_tolerance_0.01": {"tolerance": 0.01},
+    "resemblance": {"method": "resemblance"},
+    "resemblance_tolerance_0.01": {"method": "resemblance", "tolerance": 0.01},
     "rrcb_lam_1": {"method": "rrcb", "lam": 1},
     "rrcb_lam_100": {"method": "rrcb", "lam": 100},
     "rrcb": {"method": "rrcb"},

@@ -57,7 +57,7 @@ def test_resemblance(backend, tolerance, keep):
     for seed in SEEDS:
         X, y = (array.tolist() for array in random_arrays(seed))
         reduct = rg.reduce(
-            table_of(np.array(X), np.array(y)), tolerance=tolerance, keep=named(keep)
+            table_of(np.array(X), np.array(y)), "resemblance", tolerance=tolerance, keep=named(keep)
         )
         assert reduct.attributes == named(naive.resemblance(X, y, tolerance, keep)), seed
         assert reduct.backend == backend
@@ -107,7 +107,7 @@ def test_guess_and_check_under_any_settings(settings, monkeypatch):
         monkeypatch.setattr(witnesses, name, value)
     for seed in SEEDS[:20]:
         X, y = random_arrays(seed, rows=45, attributes=12)
-        reduct = rg.reduce(table_of(X, y), backend="numpy")
+        reduct = rg.reduce(table_of(X, y), "resemblance", backend="numpy")
         assert reduct.attributes == named(naive.resemblance(X.tolist(), y.tolist()))
         check_result(reduct, X.tolist(), y.tolist())
 
@@ -115,9 +115,9 @@ def test_guess_and_check_under_any_settings(settings, monkeypatch):
 @pytest.mark.parametrize("bound", ["MAX_BINS", "MAX_PRODUCTS"])
 def test_rates_are_the_same_by_either_route(bound, monkeypatch):
     table = table_of(*random_arrays(3, rows=80, attributes=9))
-    expected = rg.reduce(table).steps
+    expected = rg.reduce(table, "resemblance").steps
     monkeypatch.setattr(rates, bound, 10)
-    assert rg.reduce(table).steps == expected
+    assert rg.reduce(table, "resemblance").steps == expected
 
 
 def test_one_hot_columns_take_fewer_passes_than_attributes(monkeypatch):
@@ -127,7 +127,7 @@ def test_one_hot_columns_take_fewer_passes_than_attributes(monkeypatch):
     monkeypatch.setattr(
         NumpyBackend, "witnesses", lambda *given: passes.append(1) or original(*given)
     )
-    assert len(rg.reduce(table, backend="numpy").attributes) == 299
+    assert len(rg.reduce(table, "resemblance", backend="numpy").attributes) == 299
     assert len(passes) < 100
 
 
@@ -165,15 +165,17 @@ def test_rates_too_close_for_floats_are_told_apart(backend):
     """x1 agrees with the class on one more of two billion rows than x0 does, and so stays."""
     X, y = [[0, 0], [1, 1], [2, 2], [3, 2]], [0, 1, 1, 1]
     table = table_of(X, y, weights=[10**9, 10**9, 1, 1])
-    first, second = rg.reduce(table).steps
+    first, second = rg.reduce(table, "resemblance").steps
     assert first.score == second.score
     assert (first.attribute, first.action, second.action) == ("x0", "deleted", "kept")
 
 
 def test_planted_table():
-    assert rg.reduce(table_of(*planted(1_000_000)), backend="cpu").attributes == CAUSES
+    assert (
+        rg.reduce(table_of(*planted(1_000_000)), "resemblance", backend="cpu").attributes == CAUSES
+    )
     noisy = table_of(*planted(1_000_000, noise=0.01))
-    exact = rg.reduce(noisy, backend="cpu")
+    exact = rg.reduce(noisy, "resemblance", backend="cpu")
     assert len(exact.attributes) == 16
     assert set(exact.attributes) > set(CAUSES)
     assert exact.alone > 0.999

@@ -106,9 +106,10 @@ def test_an_evaluation_cuts_bins_from_the_training_rows_alone(write, seed):
     part = table.take(first).select(["size", "word", "day"]).take(second)
     path = write(frame.iloc[first[second]].to_csv(index=False), "part.csv")
     twin = rg.read_table(path, **options).select(part.attributes)
-    evaluations = [rg.evaluate(t, folds=3, classifiers=["tree", "rules"]) for t in (part, twin)]
+    methods, classifiers = ["auto", "resemblance"], ["tree", "rules"]
+    evaluations = [rg.evaluate(t, methods, folds=3, classifiers=classifiers) for t in (part, twin)]
     assert evaluations[0].notes == evaluations[1].notes
-    for label in "all attributes", "resemblance":
+    for label in "all attributes", *methods:
         actual, expected = (evaluation[label] for evaluation in evaluations)
         assert actual.by_fold == expected.by_fold
         assert [s[:3] for s in actual.scores.values()] == [s[:3] for s in expected.scores.values()]

@@ -271,10 +271,8 @@ def test_limits_are_checked_before_the_cells_are_read():
 def test_the_most_classes():
     y = np.arange(limits.MAX_CLASSES)
     X = np.column_stack([y // 64, y % 64, y % 2])
-    assert rg.reduce(table_of(X, y, nominal=["x0", "x1", "y"]), backend="cpu").attributes == (
-        "x0",
-        "x1",
-    )
+    table = table_of(X, y, nominal=["x0", "x1", "y"])
+    assert rg.reduce(table, "resemblance", backend="cpu").attributes == ("x0", "x1")
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "int64", "uint64", "float32", "bool"])

@@ -20,7 +20,7 @@ IMPROVING_FRACTION = 0.4
 
 
 def first_guess(search: Search[Counts], deadline: float) -> list[int]:
-    """The default reduct; or, where time is limited but allows it, a shorter greedy one."""
+    """The reduct of ``resemblance``; or, if a time limit allows it, a shorter greedy one."""
     best = resemblance(search, Fraction(0), ()).attributes
     added = []
     if time.monotonic() < deadline < math.inf:
