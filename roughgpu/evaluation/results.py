@@ -256,7 +256,10 @@ class Selection(NamedTuple):
         >>> selection.to_dict()["stability"]
         1.0
         """
-        return self._asdict() | {
+        fields = self._asdict()
+        if self.method is None:  # the three fields of the methods are unknown in a pickle of 0.3.0
+            fields = {name: fields[name] for name in fields if name not in self._field_defaults}
+        return fields | {
             "n_attributes": self.n_attributes,
             "stability": self.stability,
             "scores": {name: score._asdict() for name, score in self.scores.items()},

@@ -43,7 +43,7 @@ def test_rules_and_estimators_give_the_same_answers(stored):
 
 def test_a_table_can_still_be_worked_on(stored):
     table = stored["table"]
-    assert rg.reduce(table).attributes == stored["reduct"].attributes
+    assert rg.reduce(table, "resemblance").attributes == stored["reduct"].attributes
     assert rg.induce_rules(table).predict(ROWS).tolist() == ANSWERS["rules"]
     assert "whole table" in " ".join(rg.evaluate(table, folds=2).notes)
     assert len(stored["regions"].representatives) == len(table.domains["age"].values)
