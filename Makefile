@@ -31,7 +31,7 @@ SMALL := --rows 2000 --seconds 0 --selftest-rows 2000 --minutes 30
 .PHONY: demo api test test-host coverage test-driver driver-check driver-races driver-workers lint gpu-check gpu-table test-gpu race chart targets bench-read bench-reducts bench-rules bench-patterns bench-ranking bench-evaluation bench-batch bench-shards papers bench bench-gpu
 
 demo: $(BASE)
-	$(RUN) roughgpu reduce example:digits
+	$(RUN) roughgpu reduce example:noisy
 
 test: test-host $(TEST_DRIVER)
 

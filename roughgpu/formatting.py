@@ -64,21 +64,50 @@ def format_names(names: Sequence[str], max_shown: int = 8) -> str:
 def format_table(rows: Iterable[Sequence[str]], alignments: str) -> list[str]:
     """Lines of indented, aligned cells. ``alignments`` has ``<`` or ``>`` for each column."""
     rows = list(rows)
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(display_width, column)) for column in zip(*rows, strict=True)]
 
     def padded(cell: str, side: str, width: int) -> str:
-        return f"  {cell:{side}{width + len(cell) - _width(cell)}}"
+        return f"  {cell:{side}{width + len(cell) - display_width(cell)}}"
 
     return ["".join(map(padded, row, alignments, widths)).rstrip() for row in rows]
 
 
-def _width(text: str) -> int:
+def display_width(text: str) -> int:
     """The number of a terminal's columns that a text takes: two for 東, none for an accent."""
     if text.isascii():
         return len(text)
     from rich.cells import cell_len
 
     return cell_len(text)
+
+
+def shorten(text: str, width: int, at_end: bool = False) -> str:
+    """A text in so many columns. It loses its middle, since names often differ only at an end."""
+    if display_width(text) <= width:
+        return text
+    tail = _head(text[::-1], 0 if at_end else (width - 3) // 2)[::-1]
+    return f"{_head(text, width - 3 - display_width(tail))}...{tail}"
+
+
+def _head(text: str, width: int) -> str:
+    """The longest start of a text that fits in so many columns."""
+    head = text[: max(width, 0)]
+    while display_width(head) > max(width, 0):
+        head = head[:-1]
+    return head
+
+
+def fit_lines(text: str, width: int, max_lines: int | None = None) -> str:
+    """A text in lines of so many columns, breaking long words. It ends in dots if it is cut."""
+    lines: list[str] = []
+    while display_width(text) > width:
+        if len(lines) + 1 == max_lines:
+            text = shorten(text, width, at_end=True)
+            break
+        head = _head(text, width)
+        lines.append(text[: len(head) + 1].rpartition(" ")[0] or head)
+        text = text[len(lines[-1]) :].lstrip(" ")
+    return "\n".join([*lines, text])
 
 
 def json_value(value: object) -> object:

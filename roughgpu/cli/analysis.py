@@ -30,12 +30,17 @@ class Analysis(TableArguments):
         """As ``working``. It gives a function that writes a result's report, and prints it.
 
         That function takes the table, the result, any further results for the report, and as
-        ``show`` how many entries to print. The printout waits until the progress bar has gone.
+        ``show`` how many entries to print, or as ``text`` the printout itself. The printout waits
+        until the progress bar has gone.
         """
         printouts: list[str | dict[str, Any]] = []
 
         def present(
-            table: rg.DecisionTable, result: Any, *more: Any, show: int | None = None
+            table: rg.DecisionTable,
+            result: Any,
+            *more: Any,
+            show: int | None = None,
+            text: str = "",
         ) -> None:
             if report:
                 title = "Standard input" if self.path == "-" else Path(self.path).name
@@ -44,7 +49,7 @@ class Analysis(TableArguments):
             if self.as_json:
                 printouts.append(result.to_dict())
             else:
-                printouts.append(str(result) if show is None else result.to_text(show))
+                printouts.append(text or (str(result) if show is None else result.to_text(show)))
 
         with working(self.backend, gpus, is_local):
             report = None

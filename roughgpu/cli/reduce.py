@@ -7,14 +7,18 @@ from typing import Annotated, Any
 
 import roughgpu as rg
 from roughgpu.cli.analysis import Analysis
-from roughgpu.cli.options import Gpus, Scheduler, Word, Workers, given, option
+from roughgpu.cli.options import Gpus, Scheduler, Word, Workers, flag, given, option
 from roughgpu.cli.streams import print_notes
 from roughgpu.distributed import dask_cluster
 from roughgpu.errors import InputError
+from roughgpu.formatting import display_width
+from roughgpu.reducts import printout
 from roughgpu.reducts.methods import DEFAULT_METHOD, METHODS
 
 QUICK_RULES = 30_000
 """A report has the rules over the reduct, if that has at most this many blocks."""
+MAX_NOTE_LINES = 5
+"""The most lines that the printout gives up for the notes on reading the table."""
 OUTPUT_HELP = "Write the kept columns and the decision as .csv, .parquet, .arff or .xlsx."
 
 
@@ -22,6 +26,9 @@ def reduce(
     analysis: Analysis,
     method: Annotated[Word, option("NAME", f"One of {', '.join(METHODS)}.")] = DEFAULT_METHOD,
     output: Annotated[str | None, option("FILE", OUTPUT_HELP)] = None,
+    full: Annotated[bool, flag("--full", "Print every name and note, in over 25 lines.")] = False,
+    steps: Annotated[bool, flag("--steps", "Print in full, with the search's steps.")] = False,
+    proof: Annotated[bool, flag("--proof", "Print in full, with an exact reduct's proof.")] = False,
     workers: Workers = None,
     gpus: Gpus = False,
     scheduler: Scheduler = None,
@@ -47,11 +54,21 @@ def reduce(
             with analysis.open() as (table, source, options):
                 reduct = find(table)
                 print_notes(write_kept(path, source, table, options, reduct.attributes))
-        present(table, reduct, *(_quick_rules(table, reduct) if analysis.report else ()))
+        is_full = full or steps or proof
+        text = reduct.to_text(steps=steps, proof=proof) if is_full else _summary(table, reduct)
+        present(table, reduct, *(_quick_rules(table, reduct) if analysis.report else ()), text=text)
+
+
+def _summary(table: rg.DecisionTable, reduct: rg.Reduct) -> str:
+    """The short printout, which leaves room on the screen for the notes on reading the table."""
+    n_lines = sum(math.ceil(display_width(note) / printout.WIDTH) for note in table.notes)
+    return printout.summary(reduct.to_dict(), printout.MAX_LINES - min(n_lines, MAX_NOTE_LINES))
 
 
 def _quick_rules(table: rg.DecisionTable, reduct: rg.Reduct) -> list[rg.RuleSet]:
-    """The rules over a reduct, for its report, unless they may take long."""
+    """The rules over a reduct, for its report, unless it is empty or they may take long."""
+    if not reduct.attributes:
+        return []
     blocks = math.prod(len(table.domains[name].values) for name in reduct.attributes)
     if min(blocks, table.n_rows) <= QUICK_RULES:
         return [rg.induce_rules(table, attributes=reduct)]

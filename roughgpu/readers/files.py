@@ -8,7 +8,7 @@ from roughgpu.columns.source import Source
 from roughgpu.errors import InputError, check_choice
 from roughgpu.readers.options import FileOptions
 
-EXAMPLES = ("example:digits",)
+EXAMPLES = ("example:digits", "example:noisy")
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 ZIP = b"PK\x03\x04"
 PARQUET = b"PAR1\x15"  # with the first byte of a page's header, since a column may be named PAR1
@@ -65,9 +65,7 @@ def _read(path: str, options: FileOptions, stack: ExitStack) -> Source:
 
 def _example(name: str) -> Source:
     check_choice("example", name, EXAMPLES)
-    from sklearn.datasets import load_digits
-
+    from roughgpu.readers import examples
     from roughgpu.readers.frames import frame_source
 
-    frame = load_digits(as_frame=True).frame.rename(columns={"target": "digit"})
-    return frame_source(frame.astype(int))
+    return frame_source(examples.digits() if name == "example:digits" else examples.noisy())

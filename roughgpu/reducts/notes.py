@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from roughgpu.formatting import pluralize
+from roughgpu.formatting import format_names, pluralize
+from roughgpu.reducts.auto import MIN_ROWS
 from roughgpu.reducts.search import Search, SearchResult
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu_kernels.interface import Counts
@@ -22,6 +23,13 @@ def notes(
         yield "The table has no condition attributes, so nothing tells its classes apart."
     elif not (outcome.moves or search.attribute_rates):
         yield "Every attribute is constant, so nothing tells the classes apart."
+    elif outcome.findings and not outcome.attributes:
+        yield (
+            "These rows do not show that the class depends on any attribute: what they show could "
+            "be chance. That does not prove that none matters. A weak effect may need more rows, "
+            "and one that takes several attributes together can be missed. Method 'resemblance' "
+            "(--method resemblance) fits the rows exactly in any case, noise included."
+        )
     elif not (outcome.attributes or is_tolerated):
         yield "No attribute improves the measure, even together with all the others."
     elif not outcome.attributes:
@@ -47,12 +55,22 @@ def notes(
         )
 
     if unneeded:
-        yield f"Kept on request, though the others suffice: {', '.join(map(repr, unneeded))}."
+        yield f"Kept on request, though the others suffice: {format_names(unneeded)}."
 
-    if outcome.attributes and 2 * after.alone > table.total_weight:
+    if outcome.findings:
+        entries, left_out, _ = outcome.findings
+        parted = [e.attribute for e in entries if any(b in left_out for b in e.partners)]
+        if parted:
+            yield (
+                "Raise max_attributes= (--max-attributes): it cuts off partners, without which "
+                f"these show no effect: {format_names([table.attributes[a] for a in parted])}."
+            )
+    elif outcome.attributes and 2 * after.alone > table.total_weight:
+        advice = "keeps only what matters for new rows"
+        if table.total_weight < MIN_ROWS:
+            advice += ", but may need more rows to find it"
         yield (
-            "Most rows are alone in their block: no other row has the same values. Attributes "
-            "that tell single rows apart may only fit noise or act as an identifier, and say "
-            "little about new rows. Raising tolerance= (--tolerance) of the default method, by "
-            "0.01 for a start, drops those that few rows need."
+            "Most rows are alone in their block: no other row has the same values. So these "
+            "attributes may only fit noise or act as an identifier. Method 'significant' "
+            f"(--method significant) {advice}."
         )

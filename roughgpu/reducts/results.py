@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from roughgpu.formatting import escape, format_fraction, json_value, pluralize
+from roughgpu.formatting import json_value
+from roughgpu.reducts import printout
 from roughgpu.reducts.criteria import Pair
-from roughgpu.reducts.methods import METHODS
-from roughgpu.results import plots
-from roughgpu.results.base import PlottedResult, Result
-from roughgpu.results.sections import Section, note_sections
+from roughgpu.reducts.plots import draw_evidence, draw_steps
+from roughgpu.results.base import PlottedResult, Result, checked_max_rows
+from roughgpu.results.sections import Section
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.utils.pickles import public, upgrade_reduct
 
@@ -25,13 +23,14 @@ class Step(NamedTuple):
     attribute : str or None
         The attribute decided on, or ``None`` for the start.
     action : str
-        What happened to it, such as ``"kept"`` or ``"deleted"``.
+        What happened to it, such as ``"added"``, ``"kept"`` or ``"deleted"``.
     intra, inter : float
         The resemblance of rows within classes, and between them, by this attribute alone. Under
         ``rrcb`` they are by all attributes that are left after the step.
     score : float
-        Under ``resemblance``, the attribute's κ. Under the other methods, their measure after the
-        step, which deletions within the tolerance do not change.
+        Under ``significant``, the attribute's evidence at that step, as :class:`Evidence` defines
+        it, or 0 if it was kept on request. Under ``resemblance``, its κ. Under the other methods,
+        their measure after the step, which deletions within the tolerance do not change.
 
     Examples
     --------
@@ -164,7 +163,9 @@ class Reduct(KeptAttributes, PlottedResult):
 
     It has a length, iterates over its names, supports ``in``, and is taken wherever names are. It
     is true even when it is empty. ``to_frame`` gives each kept ``attribute``, with the ``rows``,
-    ``values`` and ``classes`` of its witness, if there is one.
+    ``values`` and ``classes`` of its witness, if there is one. Under ``significant`` it gives the
+    fields of its :class:`Evidence` instead, and whether it is ``weak``. It prints in at most 25
+    lines, and ``to_text`` gives the rest.
 
     A field that ends in ``_before`` is for all the table's attributes. Counts of rows are by
     weight, except for ``rows``.
@@ -238,8 +239,6 @@ class Reduct(KeptAttributes, PlottedResult):
     (1, ['x0'], False)
     """
 
-    _MAX_SHOWN = 30
-
     attributes: tuple[str, ...]
     attributes_before: int
     cuts: dict[str, tuple[Any, ...]]
@@ -307,6 +306,34 @@ class Reduct(KeptAttributes, PlottedResult):
         """
         return self.positive_before / self.total_weight
 
+    @property
+    def weak(self) -> tuple[str, ...]:
+        """The attributes that ``significant`` kept on less evidence than significance asks.
+
+        Such a one is significant alone or with others, but not given the attributes before it. The
+        evidence that significance asks is the ``threshold`` of the first attribute. Those that have
+        partners, or were kept on request, are not counted.
+
+        Returns
+        -------
+        tuple of str
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> X = [[i % 2, i % 3] for i in range(60)]
+        >>> table = rg.DecisionTable.from_arrays(X, [i % 2 for i in range(60)])
+        >>> rg.reduce(table, "significant").weak
+        ()
+        """
+        requested = {step.attribute for step in self.steps if step.action == "kept on request"}
+        return tuple(
+            row.attribute
+            for row in self.evidence
+            if row.evidence <= self.evidence[0].threshold
+            if not (row.partners or row.attribute in requested)
+        )
+
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {
             "cuts": {name: list(map(json_value, cuts)) for name, cuts in self.cuts.items()},
@@ -315,71 +342,50 @@ class Reduct(KeptAttributes, PlottedResult):
             "steps": [step._asdict() for step in self.steps],
             "notes": list(self.notes),
             "evidence": [row._asdict() | {"partners": list(row.partners)} for row in self.evidence],
+            "weak": list(self.weak),
             "scanned": {str(size): count for size, count in self.scanned.items()},
         }
 
-    def _sections(self, max_rows: int, is_html: bool = False) -> Iterator[Section]:
-        kind = "Exact" if self.exact else "Approximate"
-        size = f"{len(self):,} of {pluralize(self.attributes_before, 'attribute')}"
-        yield Section(f"{kind} reduct for {self.decision!r}: {size}", items=[*map(escape, self)])
-        yield Section(paragraphs=[self._settings()])
-        measures = [
-            ("", "before", "after"),
-            ("dependency", *map(format_fraction, (self.dependency_before, self.dependency))),
-            ("conflicting pairs of rows", f"{self.conflicts_before:,}", f"{self.conflicts:,}"),
-            ("misclassified rows", f"{self.errors_before:,}", f"{self.errors:,}"),
-            ("share of rows alone in their block", "", format_fraction(self.alone)),
-        ]
-        yield Section("", measures, "<>>")
-        if self.proof:
-            rows = [
-                (escape(name), *(" / ".join(map(escape, pair)) for pair in witness))
-                for name, witness in self.proof.items()
-            ]
-            title = "Proof: for each attribute, two rows that no other kept attribute tells apart"
-            header = "attribute", "rows (from 0)", "values", "classes"
-            yield Section(title, [header, *rows], "<<<<")
-        if self.steps:
-            yield self._steps_section(max_rows, is_html)
-        yield from note_sections(self.notes)
+    def to_text(
+        self, max_rows: int | None = None, *, steps: bool = False, proof: bool = False
+    ) -> str:
+        """The printout, which unlike ``print(reduct)`` is not shortened to 25 lines.
 
-    def _html_sections(self, max_rows: int) -> Iterator[Section]:
-        return self._sections(max_rows, is_html=True)
+        Parameters
+        ----------
+        max_rows : int, optional
+            The most lines to give to a long list, such as attributes or steps; all by default.
+        steps : bool, default False
+            Whether to add the steps of the search.
+        proof : bool, default False
+            Whether to add, for an exact reduct, the two rows that show each attribute needed.
 
-    def _settings(self) -> str:
-        rows, method = pluralize(self.rows, "row"), self.method
-        if self.total_weight != self.rows:
-            rows += f" that count as {self.total_weight:,}"
-        if self.tolerance:
-            method += f", tolerance {self.tolerance:g}"
-        if self.lam is not None:
-            method += f", case {self.case}, lambda {self.lam:g}"
-        return f"{rows}; method {method}; backend {self.backend}"
+        Returns
+        -------
+        str
 
-    def _steps_section(self, max_rows: int, is_numbered: bool) -> Section:
-        title, start = "Steps", max(len(self.steps) - max_rows, 0)
-        if start:
-            title += f": the last {max_rows:,} of {len(self.steps):,} (.steps and --json have all)"
-        rows = [("step", *Step._fields)] + [
-            (str(n), "" if name is None else escape(name), action, *(f"{x:.4f}" for x in figures))
-            for n, (name, action, *figures) in enumerate(self.steps[start:], start + 1)
-        ]
-        if not is_numbered:
-            return Section(title, [row[1:] for row in rows], "<<>>>")
-        caption = METHODS[self.method].description
-        return Section(title, rows, "><<>>>", caption=caption, draw=self._draw)
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+        >>> print(rg.reduce(table).to_text(proof=True).splitlines()[-1])
+          x0         0 / 1          0 / 1   no / yes
+        """
+        return printout.whole_text(self.to_dict(), checked_max_rows(max_rows), steps, proof)
+
+    def __repr__(self) -> str:
+        return printout.summary(self.to_dict())
+
+    def _sections(self, max_rows: int) -> Iterator[Section]:
+        return printout.html_sections(self.to_dict(), max_rows)
+
+    def _frame_data(self) -> dict[str, list[Any]]:
+        if self.level is None:
+            return super()._frame_data()
+        columns = {key: [getattr(row, key) for row in self.evidence] for key in Evidence._fields}
+        weak = set(self.weak)
+        return columns | {"weak": [name in weak for name in self]}
 
     def _draw(self, ax: Any) -> None:
-        names = [step.attribute for step in self.steps]
-        places, scores = np.arange(len(names)) + 1, np.array([step.score for step in self.steps])
-        is_kept = np.array([name in self for name in names], bool)
-        ax.plot(places, scores, color=plots.FAINT, marker=".", label="step")
-        if is_kept.any():
-            ax.plot(places[is_kept], scores[is_kept], "o", color=plots.MAIN, label="attribute kept")
-            ax.legend(frameon=False)
-        if len(names) <= plots.MAX_NAMES:
-            labels = plots.tick_labels("start" if name is None else name for name in names)
-            ax.set_xticks(
-                places, labels, rotation=45, ha="right", rotation_mode="anchor", **plots.PLAIN
-            )
-        ax.set(xlabel="step of the search", ylabel=f"score of {self.method}")
+        draw = draw_steps if self.level is None else draw_evidence
+        draw(self.to_dict(), ax)

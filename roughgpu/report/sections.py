@@ -18,11 +18,12 @@ def regions_section(table: DecisionTable, attributes: Sequence[str]) -> Section:
         counts = (f"{n:,}" for n in (n_rows, lower, upper - lower, table.total_weight - upper))
         display_rows.append((escape(label), *counts, format_fraction(lower / upper)))
     caption = (
-        f"By {pluralize(len(attributes), 'attribute')}, the rows of the positive region certainly "
-        "have the class, those of the boundary may, and those of the negative region do not. "
-        "Accuracy of approximation = positive / (positive + boundary)."
+        f"By {pluralize(len(attributes), 'attribute')}, the training rows of the positive region "
+        "certainly have the class, those of the boundary may, and those of the negative region do "
+        "not. Accuracy of approximation = positive / (positive + boundary). It is no accuracy on "
+        "new rows."
     )
-    return Section("Regions of each class", display_rows, "<>>>>>", caption=caption)
+    return Section("Regions of each class", display_rows, "<>>>>>", caption=caption, is_folded=True)
 
 
 def batch_sections(summary: Sequence[Mapping[str, Any]]) -> Iterator[Section]:
@@ -32,7 +33,7 @@ def batch_sections(summary: Sequence[Mapping[str, Any]]) -> Iterator[Section]:
         rows = [[escape(row[name]) for name in names] for row in summary if row["status"] == status]
         if rows:
             yield Section(f"{len(rows):,} {status}", [names, *rows], "<<<<<")
-    header = "table", "method", "rows", "attributes", "kept", "dependency", "seconds"
+    header = "table", "method", "rows", "attributes", "kept", "training dependency", "seconds"
     for status, caption in ("done", ""), ("outdated", "Their input has changed since."):
         rows = [
             [

@@ -25,6 +25,10 @@ def require_report() -> None:
     require_extra("A report or plot", "report", ["jinja2", "matplotlib"])
 
 
+def checked_max_rows(max_rows: int | None) -> int:
+    return check_integer("max_rows", sys.maxsize if max_rows is None else max_rows, 0, sys.maxsize)
+
+
 class Result(ABC):
     _MAX_SHOWN: ClassVar[int] = 20
     """The ``max_rows`` of ``repr``."""
@@ -101,9 +105,7 @@ class Result(ABC):
           rows  confidence  rule
              1      1.0000  IF x0 = 0 THEN y = no
         """
-        max_rows = sys.maxsize if max_rows is None else max_rows
-        sections = self._sections(check_integer("max_rows", max_rows, 0, sys.maxsize))
-        return "\n\n".join(map(as_text, sections))
+        return "\n\n".join(map(as_text, self._sections(checked_max_rows(max_rows))))
 
     def __repr__(self) -> str:
         return self.to_text(self._MAX_SHOWN)

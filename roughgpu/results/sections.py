@@ -28,6 +28,8 @@ class Section(NamedTuple):
     """An explanation under the heading, which only HTML shows."""
     draw: Draw | None = None
     """A plot, which only a report shows."""
+    is_folded: bool = False
+    """Whether HTML shows only the heading, until it is clicked."""
 
 
 def note_sections(notes: Iterable[str]) -> Iterator[Section]:

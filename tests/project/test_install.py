@@ -62,8 +62,8 @@ def test_an_install_runs_from_another_folder(project, tmp_path, origin):
 
     printed = output(sys.executable, "-c", CHECK, site, folder=tmp_path, PYTHONPATH=site)
     assert printed == f"('x0',) {len(source.source())}\n"
-    command = site / "bin" / "roughgpu", "reduce", "example:digits"
-    assert "Exact reduct" in output(*command, folder=tmp_path, PYTHONPATH=site)
+    command = site / "bin" / "roughgpu", "reduce", "example:noisy"
+    assert "cause_a" in output(*command, folder=tmp_path, PYTHONPATH=site)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="sets the cache folder as Linux does")

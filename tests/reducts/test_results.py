@@ -43,7 +43,7 @@ def test_rows_alone_are_explained():
     reduct = rg.reduce(table_of(rows[:, None], rows % 2))
     assert reduct.alone == 1
     assert "Most rows are alone" in str(reduct)
-    assert "--tolerance" in str(reduct)
+    assert "--method significant" in reduct.notes[0]
     assert "Most rows" not in str(rg.reduce(table_of(*XOR)))
 
 
@@ -76,7 +76,7 @@ def test_any_value_goes_into_json():
 
 def test_names_cannot_drive_the_terminal():
     frame = pd.DataFrame({"a\x1b[2J{0}": ["x\ny", "z"], "class": [0, 1]})
-    text = str(rg.reduce(rg.DecisionTable.from_frame(frame)))
+    text = rg.reduce(rg.DecisionTable.from_frame(frame)).to_text(steps=True, proof=True)
     assert "\x1b" not in text
     assert r"'a\x1b[2J{0}'" in text
     assert r"'x\ny'" in text
@@ -84,7 +84,7 @@ def test_names_cannot_drive_the_terminal():
 
 def test_a_shortened_printout_says_so():
     reduct = rg.reduce(table_of(np.eye(45, dtype=int), np.arange(45) % 2))
-    assert "the last 30 of 45" in str(reduct)
+    assert "the last 30 of 45" in reduct.to_text(30, steps=True)
 
 
 def test_a_dependency_short_of_1_never_prints_as_1():

@@ -27,7 +27,9 @@ MAKERS = {
     "Explanation": lambda t: [rg.induce_rules(t).explain(t.to_frame())],
     "Fidelity": lambda t: [rg.fidelity(t, t.attributes[0])],
     "Itemsets": lambda t: [rg.frequent_itemsets(t), rg.frequent_itemsets(t, 1)],
-    "Reduct": lambda t: [rg.reduce(t, method) for method in ("resemblance", "entropy", "rrcb")],
+    "Reduct": lambda t: [
+        rg.reduce(t, m) for m in ("resemblance", "significant", "entropy", "rrcb")
+    ],
     "Reducts": lambda t: [rg.all_reducts(t), rg.all_reducts(t, max_length=0)],
     "Regions": lambda t: [rg.regions(t, t.classes[0]), rg.regions(t, [])],
     "RuleSet": lambda t: [rg.induce_rules(t), rg.induce_rules(t)[:0]],
@@ -88,7 +90,8 @@ def test_the_text_is_the_whole_printout(results):
     for result in results:
         assert "\x1b" not in result.to_text() + repr(result)
         assert result.to_text(0)
-        assert result.to_text().count("\n") >= repr(result).count("\n")
+        n_hints = isinstance(result, rg.Reduct)  # its last line says how to see more
+        assert result.to_text().count("\n") >= repr(result).count("\n") - n_hints
         assert result.to_text() == result.to_text(10**6)
 
 

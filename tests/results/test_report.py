@@ -19,7 +19,7 @@ from tests.helpers.generate import random_arrays, table_of
 NAMES = ["<script>window.hit=1</script>", r"$\nocommand{x}$ & $y_$", "{{ 7*7 }} 名前", "class"]
 VALUES = ["<img src=x onerror=window.hit=1>", "</td></table>", "$x$"]
 COMMANDS = {
-    "reduce": [],
+    "reduce": ["--method", "resemblance"],
     "rules": ["--reduct"],
     "cluster": ["-k", 3],
     "evaluate": ["--method", "gini"],
@@ -54,11 +54,18 @@ def test_the_page_in_a_browser(browser, hostile, tmp_path, command):
     assert (requests, faults, tab.evaluate("window.hit")) == ([path.as_uri()], [], None)
     assert (tab.locator("script").count(), tab.locator("img").count()) == (1, 0)
     assert tab.title() == "<b>&.csv"
+    folded = tab.locator("section summary").all_inner_texts()
+    if command == "reduce":
+        assert tab.locator("h2").first.inner_text().startswith("Exact reduct")
+        assert {"Proof:", "Steps"} <= {text.split()[0] for text in folded}
+        assert tab.locator("details table:visible").count() == 0
+    for summary in tab.locator("summary").all():
+        summary.click()
     assert set(NAMES) <= set(tab.locator("td").all_inner_texts())
     assert tab.locator("figure svg").first.bounding_box()["width"] > 400
     if command in ("reduce", "rules"):
         assert set(NAMES[:3]) <= set(tab.locator("svg text").all_text_contents())
-        assert "Regions of each class" in tab.locator("h2").all_inner_texts()
+        assert "Regions of each class" in folded
         rules = tab.locator("table", has=tab.get_by_role("button", name="confidence"))
         for is_falling in True, False:
             rules.get_by_role("button", name="rows").click()
@@ -68,10 +75,23 @@ def test_the_page_in_a_browser(browser, hostile, tmp_path, command):
             assert max(counts) > 1000 > min(counts)
 
 
+@pytest.mark.parametrize("width", [360, 1200])
+def test_the_evidence_is_on_the_first_screen(browser, hostile, tmp_path, width):
+    table, path = rg.read_table(hostile), tmp_path / "report.html"
+    rg.write_report(path, table, reduct := rg.reduce(table, "significant"))
+    tab = browser.new_page(viewport={"width": width, "height": 700})
+    tab.goto(path.as_uri())
+    answer = tab.locator("table").first
+    assert answer.locator("td:nth-child(2)").all_inner_texts() == list(reduct)
+    assert answer.bounding_box()["y"] < 350
+    assert set(reduct) <= set(tab.locator("svg text").all_text_contents())
+    assert tab.evaluate("[document.documentElement.scrollWidth, window.hit]") == [width, None]
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_the_steps_are_explained_by_their_method(method):
-    reduct = rg.reduce(table_of([[0, 0], [1, 0], [1, 1]], [0, 1, 0]), method)
-    assert METHODS[method].description in reduct._repr_html_()
+    reduct = rg.reduce(table_of([[0, 0], [1, 0], [1, 1]] * 30, [0, 1, 0] * 30), method)
+    assert METHODS[reduct.method].description in reduct._repr_html_()
 
 
 def test_long_tables_say_that_they_are_cut(monkeypatch, hostile):
