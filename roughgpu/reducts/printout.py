@@ -237,13 +237,13 @@ def _explanation(facts: Facts, n_listed: int = ALL) -> list[str]:
     if any(entry["attribute"] in facts["weak"] for entry in listed):
         bar = listed[0]["threshold"]
         sentences.append(
-            f"Weak is under {bar:.1f}: significant alone or with others, but not at its place."
+            f"Weak is under the {bar:.1f} of significance, but has an effect alone or with others."
         )
     if facts["exact"] and facts["attributes"]:
         sentences.append("On the training rows, this is also an exact reduct.")
-    largest = {count: size for size, count in facts["scanned"].items()}  # the sizes rise
+    largest = {n: int(size) for size, n in facts["scanned"].items() if int(size) <= n}
     scans = [
-        f"{'pairs' if size == '2' else f'sets of up to {size}'} among {pluralize(n, 'attribute')}"
+        f"{'pairs' if size == 2 else f'sets of up to {size}'} among {pluralize(n, 'attribute')}"
         for n, size in largest.items()
     ]
     if scans:

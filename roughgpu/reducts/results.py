@@ -310,7 +310,7 @@ class Reduct(KeptAttributes, PlottedResult):
     def weak(self) -> tuple[str, ...]:
         """The attributes that ``significant`` kept on less evidence than significance asks.
 
-        Such a one is significant alone or with others, but not given the attributes before it. The
+        Such a one shows an effect alone or with others, but adds little to those before it. The
         evidence that significance asks is the ``threshold`` of the first attribute. Those that have
         partners, or were kept on request, are not counted.
 

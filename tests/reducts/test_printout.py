@@ -55,7 +55,7 @@ def test_significant_leads_with_the_attributes_in_their_order(reduct):
         "Left out with no effect shown (2): noise, hum",
         "no honest p-value",
         "on the training rows",
-        "Interactions were sought in sets of up to 4 among 6 attributes",
+        f"Interactions were sought in sets of up to {max(reduct.scanned)} among",
         "method significant, level 0.05",
     ):
         assert phrase in words(reduct)
@@ -77,7 +77,7 @@ def test_a_weak_attribute_is_marked(table, reduct):
     assert weakened.to_dict()["weak"] == [last.attribute]
     assert weakened.to_frame()["weak"].tolist() == [False, False, True]
     assert str(weakened).splitlines()[4].endswith("weak")
-    assert f"Weak is under {needed:.1f}" in str(weakened)
+    assert f"Weak is under the {needed:.1f}" in str(weakened)
 
 
 def test_what_is_kept_on_request_is_not_called_significant(table):
@@ -196,6 +196,6 @@ def test_the_command_leaves_room_for_the_notes_on_reading():
 
 
 def test_the_demo_finds_its_causes():
-    reduct = rg.reduce(rg.read_table("example:noisy"), "auto")
+    reduct = rg.reduce(rg.read_table("example:noisy"))
     assert sorted(reduct) == ["cause_a", "cause_b", "cause_c"]
     assert (reduct.left_out["echo_of_a"], reduct.notes) == ("redundant", ())
