@@ -88,7 +88,7 @@ def test_a_shortened_printout_says_so():
 
 
 def test_a_dependency_short_of_1_never_prints_as_1():
-    reduct = rg.reduce(table_of([[0], [1], [1]], [0, 0, 1], weights=[10**8, 1, 1]))
+    reduct = rg.reduce(table_of([[0], [1], [1]], [0, 0, 1], weights=[10**8, 1, 1]), "resemblance")
     assert "0.9999" in str(reduct)
 
 
