@@ -126,7 +126,7 @@ def spent(driver, work):
 @pytest.mark.parametrize(
     ("options", "launches", "waits", "kilobytes"),
     [
-        ({}, 130, 25, 800),
+        ({"method": "resemblance"}, 130, 25, 800),
         ({"method": "rrcb", "lam": 1}, 410, 58, 800),
         ({"method": "entropy"}, 470, 60, 1150),
     ],

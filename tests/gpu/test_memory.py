@@ -210,9 +210,9 @@ def test_no_method_keeps_device_memory_until_a_collection(pool, monkeypatch, met
         gc.enable()
 
 
-def test_the_default_method_asks_for_little_more_than_the_table(just_enough):
+def test_resemblance_asks_for_little_more_than_the_table(just_enough):
     table = table_of(*tables.planted(60_000, noise=0.01))
-    rg.reduce(table)
+    rg.reduce(table, "resemblance")
     assert just_enough[0] < table.encoded.nbytes + 56 * table.n_rows
 
 
@@ -227,7 +227,7 @@ def test_a_table_too_large_for_the_gpu(driver, pool, eager_auto, table):
     with pytest.raises(
         rg.BackendError, match=r"needs 32\.4 MB on the GPU, which has 20\.0 MB free"
     ):
-        rg.reduce(table, backend="cuda")
+        rg.reduce(table, "resemblance", backend="cuda")
     assert rg.reduce(table).backend == "cpu"
     assert driver.bytes_to_device == 0
 
@@ -245,7 +245,7 @@ def test_idle_memory_counts_as_free_unless_an_array_pins_it(driver, pool, cupy, 
     with pytest.raises(rg.BackendError, match=r"which has 10\.0 MB free"):
         rg.reduce(table, backend="cuda")
     del pin
-    assert rg.reduce(table, backend="cuda").backend == "cuda"
+    assert rg.reduce(table, "resemblance", backend="cuda").backend == "cuda"
 
 
 def test_short_memory_is_not_lost_between_arrays(pool, cupy, table):
