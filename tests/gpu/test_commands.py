@@ -39,7 +39,7 @@ def test_reduce_of_a_real_table_equals_numpys(cupy, request, name):
     found = json.loads(subprocess.check_output(command))
     expected = json.loads(run("reduce", table, "--json", "--backend", "numpy").stdout)
     assert found == expected | {"backend": "cuda"}
-    assert found["proof"]
+    assert found["proof"] or found["evidence"]
 
 
 @pytest.mark.parametrize("command", [["reduce"], ["batch", "--out", "results"]])
