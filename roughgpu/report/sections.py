@@ -33,11 +33,12 @@ def batch_sections(summary: Sequence[Mapping[str, Any]]) -> Iterator[Section]:
         rows = [[escape(row[name]) for name in names] for row in summary if row["status"] == status]
         if rows:
             yield Section(f"{len(rows):,} {status}", [names, *rows], "<<<<<")
-    header = "table", "method", "rows", "attributes", "kept", "training dependency", "seconds"
+    figures = "rows", "attributes", "kept", "training dependency", "seconds"
+    header = "table", "method", "method taken", *figures
     for status, caption in ("done", ""), ("outdated", "Their input has changed since."):
         rows = [
             [
-                *(escape(row[name]) for name in ("table", "method")),
+                *(escape(row[name]) for name in ("table", "method", "method_taken")),
                 *(f"{row[name]:,}" for name in ("rows", "attributes_before", "attributes_kept")),
                 format_fraction(row["dependency"]),
                 f"{row['read_seconds'] + row['reduce_seconds']:.2f}",
@@ -48,4 +49,4 @@ def batch_sections(summary: Sequence[Mapping[str, Any]]) -> Iterator[Section]:
         ]
         if rows or status == "done":
             display_rows = [(*header, "reduct", "options", "file"), *rows]
-            yield Section(f"{len(rows):,} {status}", display_rows, "<<>>>>><<<", caption=caption)
+            yield Section(f"{len(rows):,} {status}", display_rows, "<<<>>>>><<<", caption=caption)

@@ -85,7 +85,7 @@ def test_a_batch_says_what_was_asked_and_what_was_taken(tmp_path):
         '[[table]]\npath = "*.csv"\n'
         '[[table]]\npath = "noisy.csv"\nname = "best"\nlevel = 0.01\nmax-attributes = 1\n'
     )
-    batch(out := tmp_path / "out", plan)
+    batch(out := tmp_path / "out", plan, "--report")
     assert [(row["method"], row["method_taken"], row["attributes"]) for row in summary(out)] == [
         ("auto", "resemblance", "x2; x7"),
         ("auto", "significant", "x7; x2"),
@@ -94,6 +94,7 @@ def test_a_batch_says_what_was_asked_and_what_was_taken(tmp_path):
     stored = json.loads((out / "noisy.json").read_text())
     assert (stored["options"]["method"], stored["method"]) == ("auto", "significant")
     assert results(out)["best.json"]["level"] == 0.01
+    assert (out / "index.html").read_text().count(">significant<") == 2
     assert batch(out, plan)[1]["unchanged"] == 3
 
 
