@@ -106,7 +106,7 @@ def _by_tiles(
     """
     (n_values, n_classes), (rows, classes, weights, lengths) = shape, blocks
     step = min(TILE_BINS // (n_values * n_classes), TILE_BLOCKS)
-    spare, sums = np.empty(n_values * n_classes * step, np.uint32), np.zeros(3, COUNT)
+    spare, sums = np.empty(n_values * n_classes * step, np.uint32), np.zeros((1, 3), COUNT)
     values = np.empty(len(rows), column.dtype)
     for i in range(len(rows)):  # first, so that the cache misses overlap
         values[i] = column[rows[i]]
@@ -126,7 +126,7 @@ def _by_tiles(
             counts[np.uint64(place)] += weights[i] if len(weights) else 1
         _add_terms(counts.reshape(n_values, n_classes, n_blocks), scale, sums)
         start = stop
-    return sums
+    return sums[0]
 
 
 @kernel
@@ -154,11 +154,30 @@ def _by_histogram(
             keys = spare_keys[: n_rows - start]
             route(columns, given, no_splits, (n_classes, n_blocks), start, keys)
             count_values(columns, tested, start, keys, n_keys, joint_bins, counts)
-        for a in tested:
-            length = sizes[a] * n_keys
-            _add_terms(counts[:length].reshape(sizes[a], n_classes, n_blocks), scale, sums[done])
-            counts, done = counts[length:], done + 1
+        _add_side_by_side(counts, sizes[tested], (n_classes, n_blocks), scale, sums[done:end])
+        done = end
     return sums
+
+
+@kernel
+def _add_side_by_side(
+    counts: HostArray, sizes: HostArray, shape: tuple[int, int], scale: float, sums: HostArray
+) -> None:
+    """Add to (n_tested, 3) ``sums`` the terms of each attribute in the result of ``count_values``.
+
+    The few blocks of several attributes are laid side by side, so that they fill the vectors.
+    """
+    (n_classes, n_blocks), start = shape, 0
+    step = max(min(TILE_BLOCKS // n_blocks, TILE_BINS // (sizes.max() * n_classes * n_blocks)), 1)
+    for first in range(0, len(sizes), step):
+        widths = sizes[first : first + step]
+        tile = np.zeros((widths.max() * n_classes, len(widths) * n_blocks), np.uint32)
+        for j in range(len(widths)):
+            for group in range(widths[j] * n_classes):
+                for block in range(n_blocks):
+                    tile[group, np.uint64(j * n_blocks + block)] = counts[np.uint64(start + block)]
+                start += n_blocks
+        _add_terms(tile.reshape(-1, n_classes, tile.shape[1]), scale, sums[first : first + step])
 
 
 @inlined
@@ -177,7 +196,10 @@ def _joined(high: int, low: int) -> float:
 
 @kernel
 def _add_terms(counts: HostArray, scale: float, sums: HostArray) -> None:
-    """Add to (3,) int64 ``sums`` the terms of (n_values, n_classes, n_blocks) uint32 counts."""
+    """Add the terms of (n_values, n_classes, n_blocks) uint32 counts to (n_sums, 3) int64 ``sums``.
+
+    Each row of those receives an equal run of the blocks.
+    """
     n_values, n_classes, n_blocks = counts.shape
     work = np.empty((n_classes + 12, min(n_blocks, TILE_BLOCKS)), COUNT)
     n, v1, v_high, v_low, c1, c_high, c_low = (
@@ -197,7 +219,9 @@ def _add_terms(counts: HostArray, scale: float, sums: HostArray) -> None:
         work[11],
         work[12:],
     )
-    excess = variance = tail = 0
+    parts = np.empty((3, work.shape[1]), COUNT)
+    excess, variance, tail = parts[0], parts[1], parts[2]
+    blocks_each = n_blocks // len(sums)
     for first in range(0, n_blocks, TILE_BLOCKS):
         length = min(n_blocks - first, TILE_BLOCKS)
         work[:] = 0
@@ -239,9 +263,11 @@ def _add_terms(counts: HostArray, scale: float, sums: HostArray) -> None:
                 (float(b1[i]), _joined(vc_high[i], vc_low[i])),
                 scale if is_tested else 0.0,
             )
-            excess += int(terms[0])
-            variance += int(terms[1])
-            tail += int(terms[2])
-    sums[0] += excess
-    sums[1] += variance
-    sums[2] += tail
+            excess[i], variance[i], tail[i] = int(terms[0]), int(terms[1]), int(terms[2])
+        for j in range(first // blocks_each, (first + length - 1) // blocks_each + 1):
+            for i in range(
+                max(j * blocks_each - first, 0), min((j + 1) * blocks_each - first, length)
+            ):
+                sums[j, 0] += excess[i]
+                sums[j, 1] += variance[i]
+                sums[j, 2] += tail[i]

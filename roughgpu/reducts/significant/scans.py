@@ -12,10 +12,8 @@ from roughgpu.utils import progress
 from roughgpu_kernels.common.agreement import batches
 from roughgpu_kernels.table import EncodedTable, HostArray
 
-BUDGETS = {2: 1 << 33, 3: 1 << 29, 4: 1 << 26}
+BUDGETS = {2: 1 << 33, 3: 1 << 31, 4: 1 << 28, 5: 1 << 25, 6: 1 << 25}
 """By the size of a set, the most that the sets of a scan may cost together."""
-MIN_COST = 1024
-"""A set costs as much as this many rows, however few there are."""
 ALWAYS_PAIRED = 128
 """The pairs of this many attributes are scanned, however long the table."""
 MAX_BLOCKS = 1024
@@ -26,8 +24,14 @@ BATCH_CELLS = 1 << 31
 
 
 def set_cost(size: int, n_rows: int, sizes: Sequence[int], n_classes: int) -> int:
-    """The cells or the counters of a typical set of so many attributes, whichever are more."""
-    return max(n_rows, MIN_COST, sorted(sizes)[len(sizes) // 2] ** size * n_classes)
+    """The work for a typical set of so many attributes: its rows, its counters, and a fixed part.
+
+    Narrow attributes are counted several at once. A core does about 2³² of this in a second.
+    """
+    n_values = sorted(sizes)[len(sizes) // 2]
+    return (
+        n_rows * min((n_values - 1).bit_length(), 4) // 4 + 16 * n_values**size * n_classes + 1024
+    )
 
 
 def planned_cost(table: EncodedTable) -> int:
