@@ -5,7 +5,8 @@ all reducts and for the shortest are in ``enumeration``, and those over samples 
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -31,6 +32,8 @@ from roughgpu_kernels.interface import Backend, Counts
 from roughgpu_kernels.table import WEIGHT
 
 R = TypeVar("R")
+_Answer: TypeAlias = tuple[SearchResult, dict[int, Pair] | None, tuple[str, ...]]
+"""The outcome of a search, its proof, and the notes on it."""
 
 
 def reduce(
@@ -143,21 +146,30 @@ def reduce(
     kept, names = values.get("keep", set()), table.attributes
     ordered = [a for a, name in enumerate(names) if is_ordered(table.domains[name])]
 
-    def job(loaded: Counts) -> tuple[SearchResult, dict[int, Pair] | None, tuple[str, ...]]:
+    def job(name: str, loaded: Counts) -> _Answer | None:
         is_given = preserve is not None
         search = Search(Criterion(loaded, criterion), ordered, is_given, table.weights_are_counts)
-        outcome = entry.search(search, **values)
+        if (outcome := METHODS[name].search(search, **_values_of(name, values))) is None:
+            return None
         proof = search.prove(outcome, kept)
         unneeded = [] if proof is None else list(names_at(table, kept - proof.keys()))
         return outcome, proof, tuple(notes(table, search, outcome, unneeded))
 
-    passes, room = entry.passes(table.encoded, values), entry.room(table.encoded)
-    if not table.weights_are_counts:
-        room += table.encoded.n_rows * WEIGHT().nbytes  # for the weights of the observations
-    (outcome, proof, remarks), used = run_on_counts(job, table.encoded, config, passes, room=room)
+    for taken in filter(None, (method, entry.fallback)):  # each on the backend that suits it
+        passes, room = (
+            METHODS[taken].passes(table.encoded, values),
+            METHODS[taken].room(table.encoded),
+        )
+        if not table.weights_are_counts:
+            room += table.encoded.n_rows * WEIGHT().nbytes  # for the weights of the observations
+        answer, used = run_on_counts(partial(job, taken), table.encoded, config, passes, room=room)
+        if answer is not None:
+            break
+    assert answer is not None
+    outcome, proof, remarks = answer
     before, after, pairs = outcome.before, outcome.after, (proof or {}).items()
-    attributes, taken = tuple(names[a] for a in outcome.attributes), outcome.method or method
-    values = {option.name: values[option.name] for option in METHODS[taken].options}
+    attributes, taken = tuple(names[a] for a in outcome.attributes), outcome.method or taken
+    values = _values_of(taken, values)
     entries, left_out, scanned = outcome.findings or Findings([], {}, {})
     return Reduct(
         attributes=attributes,
@@ -194,6 +206,10 @@ def reduce(
         left_out={names[a]: reason for a, reason in left_out.items()},
         scanned=scanned,
     )
+
+
+def _values_of(method: str, values: dict[str, Any]) -> dict[str, Any]:
+    return {option.name: values[option.name] for option in METHODS[method].options}
 
 
 def _criterion(method: str, preserve: str | None) -> str:

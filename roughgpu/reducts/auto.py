@@ -10,13 +10,14 @@ from roughgpu.errors import InputError
 from roughgpu.reducts.resemblance import resemblance
 from roughgpu.reducts.search import Search, SearchResult
 from roughgpu.reducts.significant.evidence import Tester
-from roughgpu.reducts.significant.method import significant
-from roughgpu.reducts.significant.selection import significance_threshold
+from roughgpu.reducts.significant.judge import significance_threshold
+from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.interface import Counts
+from roughgpu_kernels.table import EncodedTable
 
 MIN_ROWS = 50
 """Fewer rows show little that is significant, and are mostly examples that are meant exactly."""
-MAX_ALONE = Fraction(1, 20)
+MAX_ALONE = Fraction(1, 3)
 """The fraction of rows alone in their block is the chance that a new row's block is unseen."""
 
 
@@ -26,8 +27,8 @@ def auto(
     keep: Collection[int],
     level: float,
     max_attributes: int | None,
-) -> SearchResult:
-    """Take ``resemblance`` or ``significant``, and say which in the outcome."""
+) -> SearchResult | None:
+    """The outcome of ``resemblance``, or ``None`` if ``significant`` is to be taken."""
     asks_exact = tolerance or search.is_criterion_given
     if asks_exact and max_attributes is not None:
         raise InputError(
@@ -39,7 +40,12 @@ def auto(
         is_short = sum(search.observations.class_sizes) < MIN_ROWS
         if asks_exact or is_short or _holds_for_new_rows(search, exact, keep, level):
             return replace(exact, method="resemblance")
-    return replace(significant(search, level, keep, max_attributes), method="significant")
+    return None
+
+
+def auto_room(table: EncodedTable) -> int:
+    """A collapsed copy, and the counters of its blocks."""
+    return memory_bounds.copy(table, table.n_rows / 2) + memory_bounds.agreement(table)
 
 
 def _holds_for_new_rows(

@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any, Concatenate, Generic, Literal, TypeAlias
 
 from roughgpu.reducts import discernibility, greedy, resemblance, rrcb
-from roughgpu.reducts.auto import auto
+from roughgpu.reducts.auto import auto, auto_room
 from roughgpu.reducts.criteria import PRESERVED, B_co
 from roughgpu.reducts.options import KEEP, TOLERANCE, Option
 from roughgpu.reducts.search import Search, SearchResult
@@ -36,7 +36,7 @@ class Method(Generic[B_co]):
 
     interface: type[B_co]
     """What the search needs. With ``Counts`` it runs on shards too, and with ``Backend`` not."""
-    search: Callable[Concatenate[Search[B_co], ...], SearchResult]
+    search: Callable[Concatenate[Search[B_co], ...], SearchResult | None]
     """It receives the checked value of each option as a keyword."""
     description: str
     """How the search proceeds, for a report."""
@@ -47,6 +47,8 @@ class Method(Generic[B_co]):
     options: tuple[Option, ...] = (TOLERANCE, KEEP)
     criteria: tuple[str, ...] = PRESERVED
     """The criteria that it can preserve, the default first."""
+    fallback: str | None = None
+    """The method that runs next if the search returns ``None``."""
 
 
 def _greedy(measure: greedy.Measure) -> Method[Counts]:
@@ -77,8 +79,9 @@ METHODS: dict[str, Method[Any]] = {
         Counts,
         auto,
         "The exact reduct is taken if it holds for new rows, and otherwise the significant one.",
-        passes=lambda table, values: 3 if values["tolerance"] else significant_passes(table),
-        room=significant_room,
+        passes=lambda table, values: 3 if values["tolerance"] else 1,
+        room=auto_room,
+        fallback="significant",
         options=(TOLERANCE, KEEP, LEVEL, MAX_ATTRIBUTES),
     ),
     "significant": Method[Counts](

@@ -123,9 +123,12 @@ class CpuBackend(Backend):
 
     def collapse(self, attributes: Attributes) -> "CpuBackend":
         totals = np.zeros(self.n_rows, WEIGHT)
-        arguments = self.table.classes, self.n_classes, self._passes.weights, totals
-        parts = self._passes.parts(attributes, self.n_rows)
-        self._passes.each_part(parts, lambda chains: blocks.weigh_groups(chains, *arguments))
+        if self._passes.suits_histogram(attributes, self.n_rows):
+            self._passes.weigh_by_histogram(attributes, totals)
+        else:
+            arguments = self.table.classes, self.n_classes, self._passes.weights, totals
+            parts = self._passes.parts(attributes, self.n_rows)
+            self._passes.each_part(parts, lambda chains: blocks.weigh_groups(chains, *arguments))
         rows = np.flatnonzero(totals > 0)
         threads = self._threads if len(rows) > self._tuning.part_rows else 1
         collapsed = self.table.taken(rows, totals[rows], partial(parallel_map, threads=threads))

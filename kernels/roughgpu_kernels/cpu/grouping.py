@@ -91,6 +91,31 @@ def count_bins(
 
 
 @kernel
+def claim_bins(
+    digits: Digits,
+    classes: HostArray,
+    weights: HostArray,
+    chunk: tuple[int, int],
+    counts: HostArray,
+    totals: HostArray,
+) -> int:
+    """Move each count of ``count_bins`` to the first row of its bin. Returns how many moved."""
+    (start, stop), flat = chunk, counts.reshape(-1)
+    tile, n_moved = np.empty(TILE, np.uint32), 0
+    for first in range(start, stop, TILE):
+        bins, tile_totals = tile[: min(TILE, stop - first)], totals[first:]
+        tile_classes = classes[first:]
+        for i in range(len(bins)):
+            bins[i] = tile_classes[i]
+        _append_digits(bins, digits, first)
+        for i in range(len(bins)):
+            if not len(weights) or weights[first + i]:
+                tile_totals[i], flat[bins[i]] = flat[bins[i]], 0
+                n_moved += tile_totals[i] != 0
+    return n_moved
+
+
+@kernel
 def scatter(
     digits: Digits,
     blocks: HostArray,

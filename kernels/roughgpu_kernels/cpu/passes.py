@@ -71,6 +71,18 @@ class Passes:
         threads = self.affordable(threads, 4 * math.prod(shape))
         return add_up(run_workers(work, self.chunks(n_rows), threads))
 
+    def weigh_by_histogram(self, attributes: Attributes, totals: HostArray) -> None:
+        """Give the first row of each group its weight, in (n_rows,) uint32 ``totals``."""
+        table, digits = self.table, self._digits(attributes, np.uint32)
+        counts = self.histogram(attributes, table.n_rows, self.threads)
+        n_unmet = np.count_nonzero(counts)
+        for chunk in self.chunks(table.n_rows):
+            n_unmet -= grouping.claim_bins(
+                digits, table.classes, self.weights, chunk, counts, totals
+            )
+            if not n_unmet:
+                return
+
     def parts(self, attributes: Attributes, n_rows: int) -> HashParts:
         """The first rows of the table, in parts, under keys that are equal within blocks only."""
         first, *later = stages(self.table, attributes, self.tuning.max_span)

@@ -1,6 +1,6 @@
 """Significant reducts: the attributes that say something about the class which the others do not.
 
-``selection`` adds and deletes attributes by their ``evidence``. That is measured within the blocks
-of the kept attributes, and within the leaves of a tree on them from ``trees``, by the test of
-agreement and those of ``contrasts``. ``scans`` looks for attributes that only matter together.
+``method`` runs a ``selection``, which adds and deletes attributes as a ``judge`` advises, and
+``scans`` for those that only matter together. ``worth`` then orders them. The ``evidence`` comes
+from the blocks of the kept attributes, and from the ``leaves`` of ``trees`` on them.
 """

@@ -9,15 +9,20 @@ from roughgpu.errors import InputError, check_integer
 from roughgpu.reducts.options import Option
 from roughgpu.reducts.rates import attribute_rates
 from roughgpu.reducts.search import Findings, Move, Search, SearchResult
+from roughgpu.reducts.significant.evidence import Tester
+from roughgpu.reducts.significant.judge import Judge
 from roughgpu.reducts.significant.scans import BUDGETS, MAX_BLOCKS, planned_cost
 from roughgpu.reducts.significant.selection import Selection
 from roughgpu.reducts.significant.trees import BATCH_COUNTERS, MAX_COUNTERS, MAX_LEAVES
+from roughgpu.reducts.significant.worth import ranked
 from roughgpu.tables.validation import check_fraction
 from roughgpu.utils import limits
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.interface import Counts
 from roughgpu_kernels.table import EncodedTable
 
+MAX_COUNTED_COST = 1 << 28
+"""Scans are worth starting compiled kernels for. But their budgets end before a GPU has started."""
 LEVEL = Option(
     "level",
     float,
@@ -49,16 +54,17 @@ def significant(
     if observations is not backend:
         n_distinct = observations.counts(backend.all_attributes).n_groups
     observations = observations.collapse_if_halved(backend.all_attributes, n_distinct)
-    selection, kept = Selection(observations, search.is_ordered, level, n_distinct), list(fixed)
+    judge = Judge(Tester(observations, search.is_ordered), level)
+    selection = Selection(judge, fixed, n_distinct)
     moves = [(a, "kept on request", 0.0) for a in fixed]
-    moves += [(a, "added", evidence) for a, evidence in selection.add(kept)]
-    moves += [(a, "deleted", evidence) for a, evidence in selection.delete(kept, fixed)]
-    entries = selection.ranked(kept, fixed)
+    moves += [(a, "added", evidence) for a, evidence in selection.add()]
+    moves += [(a, "deleted", evidence) for a, evidence in selection.delete()]
+    entries = ranked(judge, selection.kept, fixed, selection.sets)
 
     chosen = [entry.attribute for entry in entries[:max_attributes]]
     reasons = {a: "no effect" for a in backend.all_attributes if a not in chosen}
     reasons |= {a: "redundant" for a in reasons if selection.has_shown[a]}
-    reasons |= {a: "over the limit" for a in kept if a not in chosen}
+    reasons |= {a: "over the limit" for a in selection.kept if a not in chosen}
     scanned = {scan.size: len(scan.pool) for scan in selection.scans}
     rates = attribute_rates(backend, search.rates, sorted({a for a, *_ in moves}))
     steps = [
@@ -72,7 +78,8 @@ def significant(
 
 def significant_passes(table: EncodedTable) -> int:
     """Its steps and, on a short table above all, its scans."""
-    return 50 + planned_cost(table) // (max(len(table.sizes), 1) * table.n_rows)
+    cost = min(planned_cost(table), MAX_COUNTED_COST)
+    return 50 + cost // (max(len(table.sizes), 1) * table.n_rows)
 
 
 def significant_room(table: EncodedTable) -> int:

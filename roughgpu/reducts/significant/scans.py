@@ -43,6 +43,13 @@ def planned_cost(table: EncodedTable) -> int:
     return total
 
 
+class Hit(NamedTuple):
+    """A significant set. Its last member was tested within the blocks of the others."""
+
+    evidence: float
+    members: list[int]
+
+
 class Scan(NamedTuple):
     """The sets of one size among ``pool``, whose last attribute is from ``pool[n_known:]``."""
 
@@ -64,21 +71,21 @@ class Scan(NamedTuple):
     def n_sets(self) -> int:
         return math.comb(len(self.pool), self.size) - math.comb(self.n_known, self.size)
 
-    def hits(self, tester: Tester, level: float) -> list[tuple[float, list[int]]]:
-        """The sets that are significant at a level, each with its evidence, the best first."""
+    def hits(self, tester: Tester, level: float) -> list[Hit]:
+        """The sets that are significant at a level, the best first."""
         if not self.n_sets:
             return []
         threshold = math.log(self.n_sets / level)
         max_blocks = min(MAX_BLOCKS, tester.n_rows // MIN_BLOCK_ROWS)
-        hits: list[tuple[float, list[int]]] = []
+        hits: list[Hit] = []
         for done, tests in self._batches(min(BATCH_SETS, BATCH_CELLS // tester.counts.n_rows)):
             progress.report(f"Scanning sets of {self.size} attributes", done, self.n_sets)
             sizes = tester.sizes[tests]
             tests = tests[sizes.prod(axis=1, dtype=float) <= max_blocks * sizes.min(axis=1)]
             evidence = tester.in_blocks(tests)
             passes = evidence > threshold
-            hits += zip(evidence[passes].tolist(), tests[passes].tolist(), strict=True)
-        return sorted(hits, key=lambda hit: (-hit[0], hit[1]))
+            hits += map(Hit, evidence[passes].tolist(), tests[passes].tolist())
+        return sorted(hits, key=lambda hit: (-hit.evidence, hit.members))
 
     def _batches(self, max_sets: int) -> Iterator[tuple[int, HostArray]]:
         """Arrays of tests, each with the number of those before it."""
