@@ -248,6 +248,8 @@ def _explanation(facts: Facts, n_listed: int = ALL) -> list[str]:
     ]
     if scans:
         sentences.append(f"Interactions were sought in {', and in '.join(scans)}.")
+    elif facts["left_out"] and facts["conflicts"]:
+        sentences.append("There are too few rows to look for interactions.")
     elif facts["attributes"] and facts["left_out"]:
         sentences.append("Interactions were not sought, since none was needed.")
     return sentences

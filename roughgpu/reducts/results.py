@@ -223,8 +223,8 @@ class Reduct(KeptAttributes, PlottedResult):
         significant. One ``"over the limit"`` would be kept but for ``max_attributes``.
     scanned : dict of int to int
         How far the search looked for attributes that only matter together: for sets of 2, 3 and
-        so on, among how many attributes. A size that is absent was too costly, or was not needed since
-        the kept attributes decide the class.
+        so on, among how many attributes, redundant ones aside. A size that is absent was beyond
+        the rows or the budget, or was not needed since the kept attributes decide the class.
 
     References
     ----------

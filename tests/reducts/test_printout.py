@@ -10,7 +10,7 @@ import pytest
 import roughgpu as rg
 from roughgpu.formatting import display_width, fit_lines, shorten
 from roughgpu.reducts.methods import METHODS
-from roughgpu.reducts.significant.selection import DECADE, significance_threshold
+from roughgpu.reducts.significant.judge import DECADE, significance_threshold
 from tests.helpers.commands import WEATHER, run
 from tests.helpers.generate import table_of
 
@@ -55,7 +55,7 @@ def test_significant_leads_with_the_attributes_in_their_order(reduct):
         "Left out with no effect shown (2): noise, hum",
         "no honest p-value",
         "on the training rows",
-        f"Interactions were sought in sets of up to {max(reduct.scanned)} among",
+        f"Interactions were sought in sets of up to 5 among 5",
         "method significant, level 0.05",
     ):
         assert phrase in words(reduct)

@@ -23,12 +23,20 @@ BATCH_SETS = 1 << 18
 BATCH_CELLS = 1 << 31
 
 
+def typical_size(sizes: Sequence[int]) -> int:
+    return sorted(sizes)[len(sizes) // 2]
+
+
+def max_blocks(total_weight: int) -> int:
+    return min(MAX_BLOCKS, total_weight // MIN_BLOCK_ROWS)
+
+
 def set_cost(size: int, n_rows: int, sizes: Sequence[int], n_classes: int) -> int:
     """The work for a typical set of so many attributes: its rows, its counters, and a fixed part.
 
     Narrow attributes are counted several at once. A core does about 2³² of this in a second.
     """
-    n_values = sorted(sizes)[len(sizes) // 2]
+    n_values = typical_size(sizes)
     return (
         n_rows * min((n_values - 1).bit_length(), 4) // 4 + 16 * n_values**size * n_classes + 1024
     )
@@ -76,12 +84,12 @@ class Scan(NamedTuple):
         if not self.n_sets:
             return []
         threshold = math.log(self.n_sets / level)
-        max_blocks = min(MAX_BLOCKS, tester.n_rows // MIN_BLOCK_ROWS)
         hits: list[Hit] = []
         for done, tests in self._batches(min(BATCH_SETS, BATCH_CELLS // tester.counts.n_rows)):
             progress.report(f"Scanning sets of {self.size} attributes", done, self.n_sets)
             sizes = tester.sizes[tests]
-            tests = tests[sizes.prod(axis=1, dtype=float) <= max_blocks * sizes.min(axis=1)]
+            n_blocks = sizes.prod(axis=1, dtype=float) / sizes.min(axis=1)
+            tests = tests[n_blocks <= max_blocks(tester.n_rows)]
             evidence = tester.in_blocks(tests)
             passes = evidence > threshold
             hits += map(Hit, evidence[passes].tolist(), tests[passes].tolist())

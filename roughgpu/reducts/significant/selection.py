@@ -5,7 +5,14 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from roughgpu.reducts.significant.judge import DECADE, FOR_SCANS, Judge
-from roughgpu.reducts.significant.scans import BUDGETS, Hit, Scan, set_cost
+from roughgpu.reducts.significant.scans import (
+    BUDGETS,
+    Hit,
+    Scan,
+    max_blocks,
+    set_cost,
+    typical_size,
+)
 from roughgpu.utils import progress
 
 MIN_RETAINED_BY_SET = 0.25
@@ -78,8 +85,10 @@ class Selection:
         """The best sets of two, then of three, and so on, until the class is decided."""
         judge, counts = self._judge, self._judge.tester.counts
         ranking = sorted(judge.candidates.tolist(), key=lambda a: -judge.alone[a])
-        for size in BUDGETS:
+        for size in BUDGETS if ranking else ():
             if not (judge.blocks(self.kept).conflicts or judge.has_single_rows(self.kept)):
+                return
+            if typical_size(counts.sizes) ** (size - 1) > max_blocks(judge.tester.n_rows):
                 return
             kept = [a for a in ranking if a in self.kept]
             silent = [a for a in ranking if a not in self.kept and not judge.is_relevant[a]]
