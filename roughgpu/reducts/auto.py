@@ -37,10 +37,16 @@ def auto(
         )
     if max_attributes is None:
         exact = resemblance(search, tolerance, keep)
-        is_short = sum(search.observations.class_sizes) < MIN_ROWS
-        if asks_exact or is_short or _holds_for_new_rows(search, exact, keep, level):
+        if asks_exact or _n_rows(search) < MIN_ROWS or _holds_for_new_rows(search, exact, keep, level):
             return replace(exact, method="resemblance")
     return None
+
+
+def _n_rows(search: Search[Counts]) -> int:
+    """The rows by weight or, if the weights are fractions, the rows that have one."""
+    if search.observations is search.backend:
+        return search.n_rows
+    return int(np.count_nonzero(search.backend.table.host_weights()))
 
 
 def auto_room(table: EncodedTable) -> int:

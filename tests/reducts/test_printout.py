@@ -55,7 +55,7 @@ def test_significant_leads_with_the_attributes_in_their_order(reduct):
         "Left out with no effect shown (2): noise, hum",
         "no honest p-value",
         "on the training rows",
-        f"Interactions were sought in sets of up to 5 among 5",
+        "Interactions were sought in sets of up to 5 among 5",
         "method significant, level 0.05",
     ):
         assert phrase in words(reduct)
