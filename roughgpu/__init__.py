@@ -38,7 +38,10 @@ from roughgpu.reducts.enumeration.results import (
 )
 from roughgpu.reducts.results import Evidence, Reduct, Step, Witness
 from roughgpu.rules.api import induce_rules
-from roughgpu.rules.results import Explanation, RuleSet, load_rules
+from roughgpu.rules.conditions import Between, NoneOf
+from roughgpu.rules.explanation import Explanation
+from roughgpu.rules.held_out import HeldOut
+from roughgpu.rules.results import RuleSet, load_rules
 from roughgpu.rules.rule import Rule
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.from_file import read_table
@@ -56,6 +59,7 @@ __all__ = [
     "AssociationRules",
     "BackendError",
     "BackendWarning",
+    "Between",
     "Cluster",
     "Clustering",
     "ClusteringAttribute",
@@ -70,12 +74,14 @@ __all__ = [
     "Evidence",
     "Explanation",
     "Fidelity",
+    "HeldOut",
     "InputError",
     "Interval",
     "Itemset",
     "Itemsets",
     "MissingExtraError",
     "NewRows",
+    "NoneOf",
     "Normality",
     "RankSelector",
     "Rates",

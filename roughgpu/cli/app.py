@@ -7,6 +7,7 @@ import typer
 import roughgpu as rg
 from roughgpu.cli import associate, batch, cluster, evaluation, info, rank, reduce, reducts, rules
 from roughgpu.cli.options import with_groups_spread
+from roughgpu.cli.predict import predict
 from roughgpu.cli.selftest import selftest
 from roughgpu.cli.streams import guarded_streams
 
@@ -45,7 +46,7 @@ COMMANDS: list[Any] = [
     reducts.dynamic,
     rules.regions,
     rules.rules,
-    rules.predict,
+    predict,
     cluster.cluster,
     associate.associate,
     rank.rank,

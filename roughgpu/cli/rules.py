@@ -1,27 +1,19 @@
 """The commands of regions and rules."""
 
-import sys
-from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any
 
-import numpy as np
 import typer
 
 import roughgpu as rg
 from roughgpu.cli.analysis import Analysis
-from roughgpu.cli.options import FileArguments, Json, MinCount, Show, Table, Word, flag, option
-from roughgpu.cli.outputs import output_path
-from roughgpu.cli.running import print_result, working
-from roughgpu.cli.streams import is_printing_to_file, print_notes
-from roughgpu.encoding.new_rows import OPTIONS
+from roughgpu.cli.options import MinCount, Show, Word, flag, option
+from roughgpu.cli.streams import print_notes
 from roughgpu.errors import InputError
-from roughgpu.formatting import escape_controls, json_value, pluralize
+from roughgpu.formatting import pluralize
 from roughgpu.rules import api
 from roughgpu.rules.over_reduct import reduct_for_rules
-from roughgpu.rules.results import WAYS
 from roughgpu.rules.storing import FORMAT
-from roughgpu.utils.files import atomic_write
 
 Attributes = Annotated[
     list[str] | None, option("NAME", "Use only these attributes. Repeatable.", "--attribute")
@@ -90,59 +82,6 @@ def rules(
                 write(path)
                 print_notes([f"Wrote {pluralize(len(result), 'rule')} to {path}."])
         present(table, result, *([chosen] if reduct else []), show=show)
-
-
-def predict(
-    reading: FileArguments,
-    rules: Annotated[str, typer.Argument(help="A file from roughgpu rules --save.")],
-    table: Table,
-    explain: Annotated[int | None, option("ROW", "Show only this row's rules; from 0.")] = None,
-    output: Annotated[str | None, option("FILE", "Write the predictions as .csv instead.")] = None,
-    as_json: Json = False,
-) -> None:
-    """Give each row its class by saved rules, and say how, as CSV."""
-    from roughgpu.rules.voting import votes
-    from roughgpu.writers.delimited import write_columns
-
-    with working(None, is_local=False):
-        if explain is not None and output:
-            raise InputError("--explain and --output contradict each other. Give one.")
-        path = output_path(output, [".csv"], table, rules, reading.names)
-        loaded, layout = rg.load_rules(rules), {name: getattr(reading, name) for name in OPTIONS}
-        if explain is not None:
-            result = loaded.explain(table, explain, **layout)
-            print_result(result.to_dict() if as_json else str(result))
-            return
-        rows = loaded.schema.transform(table, **layout)
-        winners, ways, _ = votes(loaded.schema, loaded.rules, rows)
-        counts = dict(zip(WAYS, np.bincount(ways, minlength=len(WAYS)).tolist(), strict=True))
-        summary = ", ".join(f"{count:,} by {way}" for way, count in counts.items() if count)
-        print_notes([*rows.notes, f"Predicted {pluralize(rows.n_rows, 'row')}: {summary}."])
-        columns = {"prediction": (loaded.classes, winners), "by": (WAYS, ways)}
-        if path:
-            with atomic_write(path) as file:
-                print_notes(write_columns(file, columns))
-    if as_json:
-        labels = list(map(json_value, loaded.classes))
-        predictions, by = [labels[n] for n in winners.tolist()], [WAYS[n] for n in ways.tolist()]
-        print_result({"predictions": predictions, "by": by, "counts": counts})
-    elif not path:
-        _print_predictions(columns)
-
-
-def _print_predictions(columns: Mapping[str, Any]) -> None:
-    """Print CSV: safe for a spreadsheet if it goes to a file, and otherwise for a terminal."""
-    from roughgpu.writers.delimited import write_columns
-
-    if is_printing_to_file():
-        print_notes(write_columns(sys.stdout.buffer, columns))
-        return
-    classes, winners = columns["prediction"]
-    labels = [escape_controls(str(label)) for label in classes]
-    if labels != list(map(str, classes)):
-        print_notes(["Control characters are spelled out. --json and --output keep them."])
-    printable = {**columns, "prediction": (labels, winners)}
-    write_columns(sys.stdout.buffer, printable, for_spreadsheet=False)
 
 
 def _named(attributes: list[str] | None, reduct: bool) -> Any:

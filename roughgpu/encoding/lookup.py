@@ -55,6 +55,15 @@ def coder(domain: Domain, is_text: bool, folds_case: bool) -> Callable[[Any], in
     return code_of
 
 
+def comparable(value: Any, domain: Domain) -> Any:
+    """A value in the form in which it can be compared with those of an ordered attribute."""
+    if domain.numeric and isinstance(value, str):
+        value = _without_unit(value, domain.style)
+    if isinstance(value, str) and NUMERAL.fullmatch(value.strip()):
+        return Decimal(value)
+    return _key(value)
+
+
 def _key(value: Any) -> Any:
     """A day is its midnight, a time of day the time since, a zone UTC, and bytes are text."""
     if isinstance(value, bytes):

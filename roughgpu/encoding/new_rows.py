@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, time, timedelta
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -44,6 +44,8 @@ class NewRows:
         By attribute, the table's code of each distinct new value, and which value each row has.
     notes : tuple of str
         Choices made in reading the rows.
+    values : dict of str to tuple
+        By attribute, the distinct new values or bins. ``None`` stands for a missing cell.
 
     Examples
     --------
@@ -56,6 +58,7 @@ class NewRows:
     n_rows: int
     columns: dict[str, tuple[HostArray, HostArray]]
     notes: tuple[str, ...]
+    values: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
 
     def codes(self, name: str) -> HostArray:
         """Give each row the table's code for its value of an attribute.

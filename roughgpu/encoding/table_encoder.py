@@ -133,7 +133,8 @@ class TableEncoder:
         for (name, domain), indices in zip(new_domains.items(), codes, strict=True):
             code_of = coder(domains[name], is_text, folds_case)
             columns[name] = np.array([*map(code_of, domain.values)]), indices
-        return NewRows(source.n_rows, columns, tuple(source.notes))
+        values = {name: domain.values for name, domain in new_domains.items()}
+        return NewRows(source.n_rows, columns, tuple(source.notes), values)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

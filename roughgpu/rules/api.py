@@ -12,10 +12,11 @@ from roughgpu.backends.config import BackendName, get_config
 from roughgpu.columns.options import Names
 from roughgpu.errors import check_choice
 from roughgpu.rules import covering
+from roughgpu.rules.conditions import Condition
 from roughgpu.rules.covering import CodedRule
 from roughgpu.rules.groups import RuleGroups
 from roughgpu.rules.results import RuleSet
-from roughgpu.rules.rule import Condition, Rule, Schema
+from roughgpu.rules.rule import Rule, Schema
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.thresholds import check_min_count
 from roughgpu.tables.validation import (
@@ -129,8 +130,8 @@ def induce_rules(
     )
     coded_rules.sort(key=lambda rule: (-rule.correct, rule.class_number, rule.conditions))
     rules = (
-        Rule(schema, tuple(Condition(table.attributes[a], *codes) for a, *codes in spans), *rest)
-        for spans, *rest in coded_rules
+        Rule(schema, tuple(Condition(table.attributes[a], i, j) for a, i, j in spans), c, n, right)
+        for spans, c, n, right in coded_rules
     )
     return RuleSet(schema, tuple(rules), method, kind, backend_used)
 

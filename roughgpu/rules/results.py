@@ -1,31 +1,33 @@
 """A collection of rules, with their measures, that predicts."""
 
 import os
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
-from roughgpu.columns.domain import condition
 from roughgpu.encoding.new_rows import NewRows
 from roughgpu.errors import InputError, check_integer, unknown_name_error
-from roughgpu.formatting import escape, format_fraction, json_value, pluralize, truncation_note
+from roughgpu.formatting import escape, format_fraction, json_value, pluralize
 from roughgpu.results import plots
-from roughgpu.results.base import Result
 from roughgpu.results.collection import MeasuredSequence
 from roughgpu.results.sections import Section
-from roughgpu.rules import storing
+from roughgpu.rules import deciding, matching, storing
+from roughgpu.rules.conditions import Condition
+from roughgpu.rules.explanation import Explanation
+from roughgpu.rules.held_out import HeldOut
 from roughgpu.rules.rule import MEASURES, Rule, Schema
 from roughgpu.utils.files import atomic_write
 from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import HostArray
 
 ENDINGS = (".txt", ".csv", ".sql")
-WAYS = ("rules", "vote", "partial match", "largest class")
-"""How a row may get its class, in the order in which ``rule_voting`` numbers the ways."""
+GAPS = (
+    "Rules were left out from within the list. The training figures and probabilities of the "
+    "later rules and of the default do not count the rows that those rules decided."
+)
 
 
 def class_array(classes: Sequence[Any]) -> HostArray:
@@ -35,73 +37,18 @@ def class_array(classes: Sequence[Any]) -> HostArray:
     return plain if is_plain and (plain := np.array(classes)).tolist() == list(labels) else labels
 
 
-class _ExplanationFields(NamedTuple):
-    label: Any
-    way: str
-    rules: "RuleSet"
-    failed: tuple[tuple[str, ...], ...]
-
-
-@public
-class Explanation(Result, _ExplanationFields):
-    """The rules behind one prediction, from :meth:`RuleSet.explain`.
-
-    It is a named tuple. ``to_frame`` gives each rule with its ``vote`` and what ``failed``.
-
-    Attributes
-    ----------
-    label : object
-        The predicted class.
-    way : {"rules", "vote", "partial match", "largest class"}
-        Whether the matching rules agreed or voted, or no rule matched wholly or at all.
-    rules : RuleSet
-        The rules that voted.
-    failed : tuple of tuple of str
-        For each of those rules, the attributes whose conditions the row fails.
-
-    Examples
-    --------
-    >>> import roughgpu as rg
-    >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
-    >>> rules = rg.induce_rules(table)
-    >>> rules.explain([[1, "a"]])
-    y = yes, by rules
-      1 vote: IF x0 = 1 THEN y = yes
-    """
-
-    _MAX_SHOWN = sys.maxsize
-
-    def to_dict(self) -> dict[str, Any]:
-        votes = self._votes()
-        rules = [rule.to_dict() | {"vote": n, "failed": list(failed)} for rule, n, failed in votes]
-        return {"prediction": json_value(self.label), "by": self.way, "rules": rules}
-
-    def _frame_data(self) -> dict[str, Sequence[Any]]:
-        votes = [vote for _, vote, _ in self._votes()]
-        return {**self.rules._frame_data(), "vote": votes, "failed": self.failed}
-
-    def _sections(self, max_rows: int) -> Iterator[Section]:
-        items = []
-        for rule, vote, failed in self._votes()[:max_rows]:
-            but = f", but for {', '.join(map(repr, failed))}" if failed else ""
-            items.append(f"{pluralize(vote, 'vote')}: {rule}{but}")
-        title = f"{condition(self.rules.decision, self.label)}, by {self.way}"
-        yield Section(title + truncation_note(len(self.rules), max_rows), items=items)
-
-    def _votes(self) -> list[tuple[Rule, int, tuple[str, ...]]]:
-        pairs = zip(self.rules, self.failed, strict=True)
-        return [(rule, 1 if failed else rule.vote, failed) for rule, failed in pairs]
-
-
 @public
 @dataclass(frozen=True, repr=False)
 class RuleSet(MeasuredSequence[Rule]):
     """Decision rules that predict, from :func:`induce_rules` or :func:`load_rules`.
 
-    It is a sequence of :class:`Rule`, at first with those that get most rows right. A slice, some
-    positions or a mask gives a collection of the same class, as do ``filter`` and ``sort``.
-    ``to_frame`` gives each rule's ``conditions``, ``class``, ``length`` and measures. ``measure``
-    and ``sort`` take ``class_coverage`` too.
+    It is a sequence of :class:`Rule`. A slice, some positions or a mask gives a collection of the
+    same class, as do ``filter`` and ``sort``. ``to_frame`` gives each rule's ``conditions``,
+    ``class``, ``length`` and measures, which are those of the training rows.
+
+    In an ordered list, the first rule that matches a row decides, and otherwise the default does.
+    Rules are always tried in the order of their ``number``, so sorting changes no prediction.
+    Other rules vote, and at first those that get most rows right come first.
 
     Attributes
     ----------
@@ -111,10 +58,19 @@ class RuleSet(MeasuredSequence[Rule]):
         The rules.
     method : str
         The method that induced them.
-    kind : {"certain", "possible"}
-        Whether they describe the lower or the upper approximations of the classes.
+    kind : {"ordered", "certain", "possible"}
+        Whether they are a list, or describe the lower or the upper approximations of the classes.
     backend : str or None
         The backend that induced them, or ``None`` if they were loaded.
+    default_rule : Rule or None
+        For an ordered list, the rule without conditions that ends it. Its ``number`` is 0, and it
+        is not one of ``rules``.
+    class_weights : tuple of float or None
+        What a row of each class weighs in the probabilities of an ordered list.
+    notes : tuple of str
+        What a user should know about the rules.
+    held_out : HeldOut or None
+        The accuracy on rows that were not trained on, if it was measured. A part has none.
 
     Examples
     --------
@@ -128,13 +84,53 @@ class RuleSet(MeasuredSequence[Rule]):
          1      1.0000  IF x0 = 1 THEN y = yes
     """
 
-    _MEASURES = (*MEASURES, "class_coverage")
+    _MEASURES = MEASURES
 
     schema: Schema
     rules: tuple[Rule, ...]
     method: str
     kind: str
     backend: str | None = field(default=None, compare=False)
+    default_rule: Rule | None = None
+    class_weights: tuple[float, ...] | None = None
+    notes: tuple[str, ...] = ()
+    held_out: HeldOut | None = None
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether the first rule that matches a row decides. Otherwise, the rules vote.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+        >>> rg.induce_rules(table, "covering").is_ordered
+        False
+        """
+        return self.default_rule is not None
+
+    @property
+    def default(self) -> Any:
+        """The class of a row that no rule matches. Where rules vote, it is the largest class.
+
+        Returns
+        -------
+        object
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0], [1], [2]], ["no", "yes", "yes"])
+        >>> rg.induce_rules(table).default
+        'yes'
+        """
+        if self.default_rule is None:
+            return self.classes[self.schema.by_precedence[0]]
+        return self.default_rule.label
 
     @property
     def attributes(self) -> tuple[str, ...]:
@@ -200,21 +196,46 @@ class RuleSet(MeasuredSequence[Rule]):
         return self.rules[position]
 
     def _take(self, index: Any) -> Self:
-        if isinstance(index, slice):
-            return replace(self, rules=self.rules[index])
-        return replace(self, rules=tuple(self.rules[i] for i in np.arange(len(self))[list(index)]))
+        positions = np.arange(len(self))[index if isinstance(index, slice) else list(index)]
+        taken = replace(self, rules=tuple(self.rules[i] for i in positions.tolist()))
+        if len(np.unique(positions)) == len(self):
+            return taken if len(taken) == len(self) else replace(taken, held_out=None)
+        taken = replace(taken, held_out=None)
+        return taken._after_leaving_out(self) if self.is_ordered else taken
+
+    def _after_leaving_out(self, whole: Self) -> Self:
+        """A part of a list, whose default also decides the rows of the rules after its last."""
+        assert self.default_rule is not None
+        kept = {rule.number or 0 for rule in self}
+        last = max(kept, default=0)
+        later = [rule for rule in whole._as_tried() if (rule.number or 0) > last]
+        counts = np.sum([rule.class_counts or () for rule in (*later, self.default_rule)], axis=0)
+        default = _listed(self.schema, 0, (), self.default_rule.class_number, counts)
+        is_start = len(kept) + len(later) == len(whole._as_tried())
+        notes = self.notes if is_start or GAPS in self.notes else (*self.notes, GAPS)
+        return replace(self, default_rule=default, notes=notes)
+
+    def _as_tried(self) -> Sequence[Rule]:
+        """The rules of a list in the order in which they are tried, or those that vote."""
+        if not self.is_ordered:
+            return self.rules
+        by_number = {rule.number or 0: rule for rule in self}
+        return [by_number[number] for number in sorted(by_number)]
 
     def _measure(self, name: str) -> HostArray:
-        return np.array([len(r.codes) if name == "length" else getattr(r, name) for r in self])
+        return np.array([getattr(rule, name) for rule in self])
 
     def _frame_data(self) -> dict[str, list[Any]]:
         rules = {"conditions": [r.premise for r in self], "class": [r.label for r in self]}
+        if self.is_ordered:
+            rules = {"number": [rule.number for rule in self], **rules}
         return rules | {name: self._measure(name).tolist() for name in ("length", *MEASURES)}
 
     def predict(self, rows: Any, **options: Any) -> HostArray:
-        """Predict the class of each new row, by the votes of the rules that match it.
+        """Predict the class of each new row.
 
-        If none matches, the nearest partial matches vote. Failing those, the largest class wins.
+        In an ordered list, the first rule that matches decides, or else the default. Otherwise the
+        rules that match vote, or else the nearest partial matches, or else the largest class wins.
 
         Parameters
         ----------
@@ -236,13 +257,16 @@ class RuleSet(MeasuredSequence[Rule]):
         >>> rules.predict([[1, "a"], [0, "a"]]).tolist()
         ['yes', 'no']
         """
-        winners = self._votes(self.schema.transform(rows, **options)).winners
+        winners = self._decide(self.schema.transform(rows, **options)).winners
         return class_array(self.classes)[winners]
 
     def predict_proba(self, rows: Any, **options: Any) -> HostArray:
-        """Give each class's fraction of the votes for each new row.
+        """Give each class's probability for each new row.
 
-        If no rule votes, the fractions are those of the classes in the table.
+        In an ordered list, it is (count + 2 * prior) / (n + 2), where the deciding rule decides n
+        training rows, of which count have the class, and prior is the class's fraction of the
+        table. Any ``class_weights`` then multiply these, which are scaled to add up to 1. Where
+        rules vote, it is (votes + prior) / (all votes + 1).
 
         Parameters
         ----------
@@ -262,14 +286,21 @@ class RuleSet(MeasuredSequence[Rule]):
         >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
         >>> rules = rg.induce_rules(table)
         >>> rules.predict_proba([[1, "a"]]).tolist()
-        [[0.0, 1.0]]
+        [[0.25, 0.75]]
         """
-        return self._votes(self.schema.transform(rows, **options), with_fractions=True).fractions
+        probabilities = self._decide(self.schema.transform(rows, **options), True).probabilities
+        assert probabilities is not None
+        return probabilities
 
-    def _votes(self, rows: NewRows, with_fractions: bool = False) -> Any:
-        from roughgpu.rules.voting import votes  # which imports Numba
+    @property
+    def _ways(self) -> tuple[str, ...]:
+        return deciding.ORDERED_WAYS if self.is_ordered else deciding.VOTING_WAYS
 
-        return votes(self.schema, self.rules, rows, with_fractions)
+    def _decide(self, rows: NewRows, with_probabilities: bool = False) -> deciding.Decisions:
+        if self.default_rule is None:
+            return deciding.by_votes(self.schema, self.rules, rows, with_probabilities)
+        rules, default, weights = self._as_tried(), self.default_rule, self.class_weights
+        return deciding.by_list(self.schema, rules, default, weights, rows, with_probabilities)
 
     def explain(self, rows: Any, row: int = 0, **options: Any) -> Explanation:
         """Find the rules behind the prediction for one new row.
@@ -303,14 +334,26 @@ class RuleSet(MeasuredSequence[Rule]):
         only = {
             name: (codes, indices[row : row + 1]) for name, (codes, indices) in new.columns.items()
         }
-        winners, (way,), _ = self._votes(NewRows(1, only, ()))
+        single = replace(new, n_rows=1, columns=only)
+        winners, (way,), _, numbers = self._decide(single)
         (label,) = class_array(self.classes)[winners].tolist()
-        code = {name: codes[indices[0]] for name, (codes, indices) in only.items()}
-        failed = [tuple(a for a, low, high in r.codes if not low <= code[a] <= high) for r in self]
-        near = [i for i, rule in enumerate(self) if len(failed[i]) < max(len(rule.codes), 1)]
-        min_failed = min((len(failed[i]) for i in near), default=0)
-        voters = [i for i in near if len(failed[i]) == min_failed]
-        return Explanation(label, WAYS[way], self[voters], tuple(failed[i] for i in voters))
+        if numbers is None:
+            failed = self._failed(single)
+            near = [i for i, rule in enumerate(self) if len(failed[i]) < max(rule.length, 1)]
+            min_failed = min((len(failed[i]) for i in near), default=0)
+            behind = {i: failed[i] for i in near if len(failed[i]) == min_failed}
+        else:
+            positions = {rule.number: i for i, rule in enumerate(self)}
+            behind = {positions[numbers[0]]: ()} if numbers[0] else {}
+        return Explanation(label, self._ways[way], self[list(behind)], tuple(behind.values()))
+
+    def _failed(self, row: NewRows) -> list[tuple[str, ...]]:
+        """For each rule, the attributes whose conditions one row fails."""
+        domains = self.schema.domains
+        places = {a: matching.places(row, a, domains[a])[i[0]] for a, (_, i) in row.columns.items()}
+        tests = {test for rule in self for test in rule.codes}
+        met = {t for t in tests if matching.meets(t, domains[t.attribute], places[t.attribute])}
+        return [tuple(dict.fromkeys(t.attribute for t in r.codes if t not in met)) for r in self]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the rules as JSON, which :func:`load_rules` of any later release reads.
@@ -423,7 +466,7 @@ class RuleSet(MeasuredSequence[Rule]):
         header = "if", "then", "length", "rows", "support", "confidence", "lift"
         rows: list[Sequence[str]] = [header]
         for rule in self[:max_rows]:
-            counts = str(len(rule.codes)), f"{rule.correct:,}"
+            counts = str(rule.length), f"{rule.correct:,}"
             fractions = map(format_fraction, (rule.support, rule.confidence))
             rows.append((rule.premise, escape(rule.label), *counts, *fractions, f"{rule.lift:.3f}"))
         used = f"They use: {', '.join(map(escape, self.schema.domains)) or 'no attribute'}."
@@ -435,6 +478,35 @@ class RuleSet(MeasuredSequence[Rule]):
         ax.set(xlabel="rules, the broadest first", ylabel="rows that a rule gets right")
         ax.set_ylim(0, None)
         ax.locator_params(integer=True)
+
+
+def ordered_list(
+    schema: Schema,
+    rules: Iterable[tuple[Iterable[Condition], int, Iterable[int]]],
+    default: tuple[int, Iterable[int]],
+    **fields: Any,
+) -> RuleSet:
+    """An ordered list of the method ``"pruned"``.
+
+    Each of ``rules``, in the order in which they are tried, is its conditions, the position of its
+    class, and the training rows of each class that it decides. ``default`` is the last two of
+    those. ``fields`` may be ``backend``, ``class_weights``, ``notes`` and ``held_out``.
+    """
+    listed = tuple(_listed(schema, number, *rule) for number, rule in enumerate(rules, 1))
+    last = _listed(schema, 0, (), *default)
+    return RuleSet(schema, listed, "pruned", "ordered", default_rule=last, **fields)
+
+
+def _listed(
+    schema: Schema,
+    number: int,
+    conditions: Iterable[Condition],
+    class_number: int,
+    class_counts: Iterable[int],
+) -> Rule:
+    counts, position = tuple(map(int, class_counts)), int(class_number)
+    codes = tuple(Condition(name, int(low), int(high), op) for name, low, high, op in conditions)
+    return Rule(schema, codes, position, sum(counts), counts[position], counts, number)
 
 
 def load_rules(path: str | os.PathLike[str]) -> RuleSet:

@@ -1,14 +1,18 @@
 """One rule, and what all the rules of a set know about their table."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-from roughgpu.columns.domain import Interval, condition
+from roughgpu.columns.domain import condition
 from roughgpu.encoding.table_encoder import TableEncoder
 from roughgpu.formatting import json_value
+from roughgpu.rules.conditions import Condition, by_attribute, meaning, statement
 from roughgpu.utils.pickles import public, upgrade_encoder
 
-MEASURES = ("correct", "matched", "support", "confidence", "coverage", "lift", "laplace")
+MEASURES = (
+    *("correct", "matched", "support", "confidence", "coverage", "lift", "laplace"),
+    "class_coverage",
+)
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,8 @@ class Schema(TableEncoder):
     decision: str
     classes: tuple[Any, ...]
     class_sizes: tuple[int, ...]
+    missing_fractions: tuple[tuple[str, float], ...] = ()
+    """Attributes with the fraction of their training cells that were missing, where it is known."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(upgrade_encoder(state))
@@ -26,14 +32,6 @@ class Schema(TableEncoder):
     def by_precedence(self) -> list[int]:
         """The classes in the order that breaks ties: the largest first, and then the earliest."""
         return sorted(range(len(self.classes)), key=lambda number: -self.class_sizes[number])
-
-
-class Condition(NamedTuple):
-    """That an attribute's code lies from ``low`` to ``high``. Only bins make a range."""
-
-    attribute: str
-    low: int
-    high: int
 
 
 @public
@@ -50,9 +48,14 @@ class Rule:
     class_number : int
         The position of the rule's class in ``RuleSet.classes``.
     matched : int
-        The number of rows that meet the conditions, by weight.
+        The number of rows that meet the conditions, by weight. In an ordered list, only the rows
+        that the rule decides count, which are those that no earlier rule matches.
     correct : int
         The number of matched rows that have the rule's class, by weight.
+    class_counts : tuple of int or None
+        In an ordered list, the matched rows of each class, by weight.
+    number : int or None
+        In an ordered list, the rule's place in the order in which rules are tried, from 1.
 
     Examples
     --------
@@ -69,10 +72,15 @@ class Rule:
     class_number: int
     matched: int
     correct: int
+    class_counts: tuple[int, ...] | None = None
+    number: int | None = None
 
     @property
     def conditions(self) -> dict[str, Any]:
-        """For each attribute, its value, an ``Interval``, or ``None`` for a missing cell.
+        """For each attribute, what the rule asks of it.
+
+        That is a value, ``None`` for a missing cell, an ``Interval``, a ``Between`` or a
+        ``NoneOf``. If a rule asks two of these of one attribute, they come as a tuple.
 
         Returns
         -------
@@ -87,11 +95,25 @@ class Rule:
         >>> rule.conditions
         {'x0': 0}
         """
-        values = {}
-        for name, low, high in self.codes:
-            first, last = (self.schema.domains[name].values[code] for code in (low, high))
-            values[name] = first if low == high else Interval(first.low, last.high)
-        return values
+        tests, domains = by_attribute(self.codes), self.schema.domains
+        return {name: meaning(tests[name], domains[name]) for name in tests}
+
+    @property
+    def length(self) -> int:
+        """The number of attributes that the rule asks about.
+
+        Returns
+        -------
+        int
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+        >>> rg.induce_rules(table)[0].length
+        1
+        """
+        return len({test.attribute for test in self.codes})
 
     @property
     def label(self) -> Any:
@@ -148,7 +170,7 @@ class Rule:
         >>> rule.confidence
         1.0
         """
-        return self.correct / self.matched
+        return self.correct / max(self.matched, 1)
 
     @property
     def coverage(self) -> float:
@@ -191,7 +213,7 @@ class Rule:
         >>> rule.class_coverage
         0.5
         """
-        return self.correct / self.schema.class_sizes[self.class_number]
+        return self.correct / max(self.schema.class_sizes[self.class_number], 1)
 
     @property
     def lift(self) -> float:
@@ -211,7 +233,7 @@ class Rule:
         2.0
         """
         sizes = self.schema.class_sizes
-        return self.correct * sum(sizes) / (self.matched * sizes[self.class_number])
+        return self.correct * sum(sizes) / max(self.matched * sizes[self.class_number], 1)
 
     @property
     def laplace(self) -> float:
@@ -249,7 +271,7 @@ class Rule:
         >>> rule.vote
         1
         """
-        return -(-(self.correct**2) // self.matched)
+        return -(-(self.correct**2) // max(self.matched, 1))
 
     @property
     def premise(self) -> str:
@@ -268,7 +290,7 @@ class Rule:
         >>> rule.premise
         'x0 = 0'
         """
-        return " AND ".join(condition(*pair) for pair in self.conditions.items()) or "always"
+        return " AND ".join(statement(*pair) for pair in self.conditions.items()) or "always"
 
     def to_dict(self) -> dict[str, Any]:
         """The rule's text, conditions, class and measures as plain data for JSON.
@@ -286,10 +308,16 @@ class Rule:
         >>> rule.to_dict()["rule"]
         'IF x0 = 0 THEN y = no'
         """
-        conditions = {name: json_value(value) for name, value in self.conditions.items()}
+        conditions = {
+            name: list(map(json_value, value)) if isinstance(value, tuple) else json_value(value)
+            for name, value in self.conditions.items()
+        }
         measures = {name: getattr(self, name) for name in MEASURES}
         label = json_value(self.label)
-        return {"rule": str(self), "conditions": conditions, "class": label, **measures}
+        result = {"rule": str(self), "conditions": conditions, "class": label, **measures}
+        if self.class_counts is not None:
+            result |= {"number": self.number, "class_counts": list(self.class_counts)}
+        return result
 
     def __repr__(self) -> str:
         return f"IF {self.premise} THEN {condition(self.schema.decision, self.label)}"

@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 from roughgpu.columns import centuries
 from roughgpu.columns.domain import Domain, ParseSettings, intervals
 from roughgpu.errors import InputError
-from roughgpu.rules.rule import Condition, Rule, Schema
+from roughgpu.rules.conditions import Condition
+from roughgpu.rules.rule import Rule, Schema
 from roughgpu.rules.stored_values import restored, stored
 from roughgpu.utils.files import atomic_write
 
@@ -130,8 +131,8 @@ def _rules(content: Any) -> Fields:
 
 def _rule(schema: Schema, content: Any) -> Rule:
     codes = tuple(Condition(*condition) for condition in _as(list, content["if"]))
-    _check(len({name for name, _, _ in codes}) == len(codes), "a rule asks about a column twice")
-    for name, low, high in codes:
+    _check(len({name for name, *_ in codes}) == len(codes), "a rule asks about a column twice")
+    for name, low, high, _ in codes:
         domain = schema.domains[name]
         is_range = _index(low, domain.values) < _index(high, domain.values)
         is_of_bins = is_range and high <= len(domain.cuts or ())

@@ -5,7 +5,8 @@ from dataclasses import replace
 import pandas as pd
 
 import roughgpu as rg
-from roughgpu.rules.rule import Condition, Rule
+from roughgpu.rules.conditions import Condition
+from roughgpu.rules.rule import Rule
 
 UNSEEN = "unseen"
 

@@ -70,7 +70,8 @@ def test_voting_against_the_definition(seed, kind, step):
         votes = [
             sum(1 if any(failed) else r.vote for r in voters if r.label == q) for q in rules.classes
         ]
-        assert not voters or shares[row] * sum(votes) == pytest.approx(votes)
+        priors = np.array([list(y).count(q) for q in rules.classes]) / len(y)
+        assert shares[row] == pytest.approx((votes + priors) / (sum(votes) + 1))
 
 
 def test_many_rules_and_rows_in_several_tasks():

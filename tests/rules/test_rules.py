@@ -28,7 +28,7 @@ def spans(rule):
     values = rule.schema.domains
     return [
         (int(a[1:]), *((low, high) if values[a].cuts else [values[a].values[low]] * 2))
-        for a, low, high in rule.codes
+        for a, low, high, _ in rule.codes
     ]
 
 
@@ -113,7 +113,8 @@ def test_measures_sorting_and_filtering():
         ["x0 = 0", "p", 1, 2, 3, 2 / 4, 2 / 3, 3 / 4, 4 / 3, 3 / 5],
         ["always", "q", 0, 2, 4, 2 / 4, 2 / 4, 4 / 4, 1, 3 / 6],
     ]
-    assert list(frame)[-5:] == ["support", "confidence", "coverage", "lift", "laplace"]
+    assert list(frame)[-6:-1] == ["support", "confidence", "coverage", "lift", "laplace"]
+    assert frame["class_coverage"].tolist() == [rule.class_coverage for rule in rules]
     assert rules[frame.lift > 1] == rules.filter(lambda rule: rule.label == "p") == rules[:1]
     assert rules[frame.sort_values("lift").lift > 1] == rules[:1]
     assert rules.sort("coverage") == rules.sort("length", descending=False) == rules[[1, 0]]

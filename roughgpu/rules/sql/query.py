@@ -14,7 +14,8 @@ from roughgpu.columns.source import MISSING, MISSING_NUMBERS
 from roughgpu.encoding.lookup import UNSEEN, coder
 from roughgpu.errors import InputError
 from roughgpu.formatting import escape
-from roughgpu.rules.rule import Condition, Rule, Schema
+from roughgpu.rules.conditions import Condition
+from roughgpu.rules.rule import Rule, Schema
 from roughgpu.rules.sql import read_dates, read_numbers, read_words
 from roughgpu.rules.sql.syntax import BLANKS, Branch, Cell, among, identifier, string, strings
 
@@ -53,7 +54,7 @@ def query(schema: Schema, rules: Sequence[Rule], table: str | Sequence[str]) -> 
     if not rules:
         return f"SELECT t.*, {largest} AS prediction FROM {table} AS t;\n"
 
-    used = dict.fromkeys(name for rule in rules for name, _, _ in rule.codes)
+    used = dict.fromkeys(name for rule in rules for name, *_ in rule.codes)
     cells = [Cell(name, f"c{number}") for number, name in enumerate(used, 1)]
     codes = {cell.prefix: _code(cell, schema) for cell in cells}
     code_names = {cell.name: cell.prefix for cell in cells}
@@ -63,7 +64,7 @@ def query(schema: Schema, rules: Sequence[Rule], table: str | Sequence[str]) -> 
     shared = {code: f"fails_{number}" for number, (code, _) in enumerate(commonest, 1)}
 
     def fails(condition: Condition) -> str:
-        name, low, high = condition
+        name, low, high, _ = condition
         test = f"= {low}" if low == high else f"BETWEEN {low} AND {high}"
         return f"CASE WHEN {code_names[name]} {test} THEN 0 ELSE 1 END"
 
