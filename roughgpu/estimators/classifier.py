@@ -173,8 +173,8 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         --------
         >>> import roughgpu as rg
         >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["no", "yes", "no", "yes"]
-        >>> rg.RuleClassifier().fit(X, y).predict_proba([[0, 1]]).tolist()
-        [[0.0, 1.0]]
+        >>> rg.RuleClassifier().fit(X, y).predict_proba([[0, 1]]).round(2).tolist()
+        [[0.17, 0.83]]
         """
         rows = self._named(self._new_rows(X))
         return self.rules_.predict_proba(rows)

@@ -18,6 +18,15 @@ EXPECTED = json.loads((STORED / "results-0.3.0.json").read_text())
 ANSWERS = EXPECTED.pop("answers")
 
 
+def with_keys_of(expected, said):
+    """What a result says, without the keys that later releases added, to it or to its rules."""
+    kept = {key: said[key] for key in expected}
+    if isinstance(expected.get("rules"), list):
+        pairs = zip(expected["rules"], said["rules"], strict=True)
+        kept["rules"] = [with_keys_of(*pair) for pair in pairs]
+    return kept
+
+
 @pytest.fixture(scope="module", params=["as released", "pickled again"])
 def stored(request):
     """One of each result and estimator, as 0.3.0 made them from ``ROWS``."""
@@ -28,7 +37,7 @@ def stored(request):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_result_says_what_it_said(stored, name):
     said = json.loads(json.dumps(stored[name].to_dict()))
-    assert {key: said[key] for key in EXPECTED[name]} == EXPECTED[name]
+    assert with_keys_of(EXPECTED[name], said) == EXPECTED[name]
     assert str(stored[name])
 
 
