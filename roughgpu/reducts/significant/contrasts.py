@@ -26,19 +26,20 @@ class LeafClasses:
     def __init__(self, counts: HostArray) -> None:
         self.rows = counts.sum(axis=0)
         self.per_row = 1 / np.maximum(self.rows, 1)
-        self.fractions = fractions = (counts * self.per_row).T
+        self.fractions = fractions = (counts / np.maximum(self.rows, 1)).T  # exactly 1 if pure
         """(n_leaves, n_classes), like the two moments that follow."""
         n = self.rows[:, None] * 1.0
         self.variances = fractions * (1 - fractions) * n * n / np.maximum(n - 1, 1)
         self.skews = self.variances * (1 - 2 * fractions) * n / np.maximum(n - 2, 1)
 
-        covariance = np.diag(counts.sum(axis=1)) - counts @ fractions
-        varies = self.variances.sum(axis=0) > ROUNDING
-        spreads = np.sqrt(covariance.diagonal()[varies])
-        correlations = covariance[varies][:, varies] / spreads / spreads[:, None]
-        self.overlap = max((correlations**2).sum() / max(len(spreads), 1), 1)
+        squares = (counts.T * (1 - fractions)).sum(axis=0)
+        varies = squares > 0
+        scaled = counts[varies] * np.sqrt(self.per_row / squares[varies, None])
+        correlations = scaled @ scaled.T  # but for their sign
+        np.fill_diagonal(correlations, 1)
+        self.overlap = max(float(np.vdot(correlations, correlations)) / max(len(scaled), 1), 1)
         """How many classes tell the same as any one: 2 if there are two, and near 1 if many."""
-        self.impurity = float(covariance.trace())
+        self.impurity = float(squares.sum())
         """The Gini impurity, times the rows."""
         self.entropy = float(-(counts.T * np.log(np.where(counts.T, fractions, 1))).sum())
         """The entropy of the class given the leaf, in nats, times the rows."""

@@ -13,7 +13,7 @@ import numpy as np
 from roughgpu.reducts.significant.leaves import Leaves
 from roughgpu.reducts.significant.regression import CrossTables, Regression
 from roughgpu.reducts.significant.tails import agreement_evidence
-from roughgpu.reducts.significant.trees import BATCH_COUNTERS, Grower
+from roughgpu.reducts.significant.trees import Grower
 from roughgpu_kernels.common import agreement
 from roughgpu_kernels.common.trees import Tree
 from roughgpu_kernels.interface import Counts, Partition
@@ -21,6 +21,8 @@ from roughgpu_kernels.table import Attributes, HostArray
 
 N_REMEMBERED = 3
 """An attribute that comes or goes often leaves the tree as it was, so the last ones are kept."""
+MAX_ADJUSTED = 1 << 22
+"""Candidates are regressed in batches whose sums have about this many entries."""
 
 
 class Tester:
@@ -70,8 +72,8 @@ class InLeaves:
         leaves, candidates, grower = self._leaves, self._candidates, self._tester.grower
         pooled = leaves.pooled[candidates]
         passing = np.flatnonzero((pooled > thresholds) & bool(len(self._kept)))
-        max_values = BATCH_COUNTERS // max(int(grower.sizes[self._kept].sum()), 1)
-        for batch in agreement.batches(grower.sizes[candidates[passing]], 4 * max_values):
+        width = leaves.entries_per_value + int(grower.sizes[self._kept].sum())
+        for batch in agreement.batches(grower.sizes[candidates[passing]] * width, MAX_ADJUSTED):
             axis = grower.axis(candidates[passing[batch]])
             adjusted = self.regression.adjusted(axis).evidence(axis, leaves.classes)
             pooled[passing[batch]] = np.minimum(pooled[passing[batch]], adjusted)

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from roughgpu.reducts.significant.evidence import InLeaves, Tester
+from roughgpu.utils import progress
 from roughgpu_kernels.interface import PairCounts
 from roughgpu_kernels.table import HostArray
 
@@ -37,6 +38,7 @@ class Judge:
         self._measured: dict[tuple[int, ...], dict[int, tuple[float, float]]] = {}
         self._impurities: dict[tuple[int, ...], float] = {}
         self._last_blocks: dict[frozenset[int], PairCounts] = {}
+        progress.report(f"Testing each of {len(tester.sizes):,} attributes alone")
         self._entropy = InLeaves(tester, [], NONE).entropy
         self._strict = significance_threshold(tester.sizes, level)
         self._lenient = min(self._strict, EVIDENCE_PER_ROW * tester.n_rows)

@@ -1,5 +1,7 @@
 """The two tests within the leaves of a tree: of agreement, and of contrasts."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from roughgpu.reducts.significant.contrasts import Contrasts, LeafClasses
@@ -10,50 +12,73 @@ from roughgpu_kernels.common import agreement
 from roughgpu_kernels.common.trees import Tree
 from roughgpu_kernels.table import HostArray
 
+MAX_STORED = 1 << 22
+"""If the sums of all values have more entries than this, they are counted again when needed."""
+
+
+class ValueSums(NamedTuple):
+    """What a regression needs to know of some attributes, as doubles with a row for each value."""
+
+    by_leaf: HostArray
+    """The rows by value and leaf."""
+    surplus: HostArray
+    """The observed less the expected rows, by value and class."""
+    variance: HostArray
+    skew: HostArray
+    spread: HostArray
+    """The last three are those of ``Contrasts``."""
+
 
 class Leaves:
-    """What the leaves of one tree show of each attribute that has been measured in them.
-
-    Arrays by value have the values of all narrow attributes, where ``Grower.places`` puts them.
-    """
+    """What the leaves of one tree show of each attribute that has been measured in them."""
 
     classes: LeafClasses
 
     def __init__(self, grower: Grower, tree: Tree, scale: float) -> None:
         self._grower, self._tree, self._scale = grower, tree, scale
-        n_values, counts = grower.n_places, grower.counts
         self._is_due = grower.is_narrow.copy()
-        self.agreeing, self.pooled = np.zeros((2, len(counts.sizes)))
+        self.agreeing, self.pooled = np.zeros((2, len(grower.sizes)))
         """The evidence of each attribute by the two tests, with no regard to the kept ones."""
-        self.by_leaf = np.empty((n_values, tree.n_leaves))
-        """The rows by value and leaf."""
-        self.surplus = np.empty((n_values, counts.n_classes))
-        """The observed less the expected rows, by value and class."""
-        self._moments = np.empty((2, n_values, counts.n_classes))
-        self._spread = np.empty(n_values)
+        self.entries_per_value = tree.n_leaves + 3 * grower.counts.n_classes + 1
+        fits = grower.n_places * self.entries_per_value <= MAX_STORED
+        self._stored = self._empty(grower.n_places) if fits else None
+        """The sums of all narrow attributes, where ``Grower.places`` puts them."""
 
     def measure(self, attributes: HostArray) -> None:
         for axis, counts in self._grower.counted(self._tree, attributes[self._is_due[attributes]]):
             if not hasattr(self, "classes"):
                 self.classes = LeafClasses(counts[: axis.sizes[0]].sum(axis=0))
-            by_leaf = np.einsum("vkl->vl", counts) * 1.0
-            surplus = np.einsum("vkl->vk", counts) - by_leaf @ self.classes.fractions
-            contrasts = Contrasts.of(axis, by_leaf, surplus, self.classes)
-            sums = agreement.of_counts(counts, axis.sizes, self._scale)
-            self.agreeing[axis.attributes] = agreement_evidence(sums, self._scale)
+            sums, contrasts = self._summed(axis, counts)
+            terms = agreement.of_counts(counts, axis.sizes, self._scale)
+            self.agreeing[axis.attributes] = agreement_evidence(terms, self._scale)
             self.pooled[axis.attributes] = contrasts.evidence(axis, self.classes)
-            places = self._grower.places(axis)
-            self.by_leaf[places], self.surplus[places] = by_leaf, surplus
-            self._moments[0, places], self._moments[1, places] = contrasts.variance, contrasts.skew
-            self._spread[places], self._is_due[axis.attributes] = contrasts.spread, False
+            self._is_due[axis.attributes] = False
+            if self._stored is not None:
+                places = self._grower.places(axis)
+                for stored, part in zip(self._stored, sums, strict=True):
+                    stored[places] = part
         if not hasattr(self, "classes"):  # no attribute is narrow, so the tree has only its roots
             table, roots = self._grower.counts, self._tree.roots
             by_value = table.leaf_counts(self._tree, roots[:1]) if roots else None
             by_class = np.c_[table.class_sizes] if by_value is None else by_value.sum(axis=0)
             self.classes = LeafClasses(by_class)
 
-    def contrasts(self, axis: ValueAxis) -> Contrasts:
-        places = self._grower.places(axis)
-        surplus = axis.contrasts(self.surplus[places])
-        variance, skew = self._moments[:, places]
-        return Contrasts(surplus, variance, skew, self._spread[places])
+    def sums(self, axis: ValueAxis) -> ValueSums:
+        """The sums of some attributes that have been measured."""
+        if self._stored is not None:
+            places = self._grower.places(axis)
+            return ValueSums(*(stored[places] for stored in self._stored))
+        batches = self._grower.counted(self._tree, axis.attributes)
+        parts = [self._empty(0), *(self._summed(*batch)[0] for batch in batches)]
+        return ValueSums(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _summed(self, axis: ValueAxis, counts: HostArray) -> tuple[ValueSums, Contrasts]:
+        by_leaf = np.einsum("vkl->vl", counts) * 1.0
+        surplus = np.einsum("vkl->vk", counts) - by_leaf @ self.classes.fractions
+        contrasts = Contrasts.of(axis, by_leaf, surplus, self.classes)
+        return ValueSums(by_leaf, surplus, *contrasts[1:]), contrasts
+
+    def _empty(self, n_values: int) -> ValueSums:
+        surplus, variance, skew = np.empty((3, n_values, self._grower.counts.n_classes))
+        by_leaf = np.empty((n_values, self._tree.n_leaves))
+        return ValueSums(by_leaf, surplus, variance, skew, np.empty(n_values))

@@ -58,20 +58,20 @@ class Regression:
         self._axis = grower.axis(
             attributes[is_used & ((sizes * is_used).cumsum() <= MAX_REGRESSORS)]
         )
-        places = grower.places(self._axis)
-        self._means = leaves.by_leaf[places] * leaves.classes.per_row
-        self._surplus = leaves.surplus[places]
+        by_leaf, self._surplus, *_ = leaves.sums(self._axis)
+        self._means = by_leaf * leaves.classes.per_row
         # The values of an attribute add up to 1, so the matrix needs a ridge: one row's worth.
-        self._inverse = np.linalg.inv(self._covariance(self._axis) + np.eye(len(places)))
+        self._inverse = np.linalg.inv(self._covariance(self._axis, by_leaf) + np.eye(len(by_leaf)))
 
     def adjusted(self, axis: ValueAxis) -> Contrasts:
         """What is left of the contrasts of some other attributes."""
-        surplus, variance, skew, spread = self._leaves.contrasts(axis)
-        covariance = axis.contrasts(self._covariance(axis))
+        by_leaf, surplus, variance, skew, spread = self._leaves.sums(axis)
+        covariance = axis.contrasts(self._covariance(axis, by_leaf))
         slopes = covariance @ self._inverse
         explained = np.einsum("vr,vr->v", slopes, covariance) / np.maximum(spread, 1e-9)
         left = np.clip(1 - explained, MIN_UNEXPLAINED, 1)[:, None]
-        return Contrasts(surplus - slopes @ self._surplus, variance * left, skew * left, spread)
+        residual = axis.contrasts(surplus) - slopes @ self._surplus
+        return Contrasts(residual, variance * left, skew * left, spread)
 
     def impurity(self) -> float:
         """The Gini impurity that it leaves of the classes, allowing for its degrees of freedom."""
@@ -80,7 +80,7 @@ class Regression:
         n_fitted = np.count_nonzero(classes.rows) + len(self._inverse) - self._inverse.trace()
         return float((classes.impurity - explained) / max(classes.rows.sum() - n_fitted, 1))
 
-    def _covariance(self, axis: ValueAxis) -> HostArray:
+    def _covariance(self, axis: ValueAxis, by_leaf: HostArray) -> HostArray:
         """The sums of products within the leaves, by value on an axis and by regressor."""
-        between = self._leaves.by_leaf[self._crossed.grower.places(axis)] @ self._means.T
+        between = by_leaf @ self._means.T
         return self._crossed.of(axis, self._axis) - between if between.size else between

@@ -24,7 +24,9 @@ BATCH_CELLS = 1 << 31
 
 
 def typical_size(sizes: Sequence[int]) -> int:
-    return sorted(sizes)[len(sizes) // 2]
+    """The upper median of the numbers of values, constant attributes aside."""
+    varying = sorted(size for size in sizes if size > 1) or [1]
+    return varying[len(varying) // 2]
 
 
 def max_blocks(total_weight: int) -> int:

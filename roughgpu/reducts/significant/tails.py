@@ -11,6 +11,8 @@ from roughgpu_kernels.table import HostArray
 TINY = 1e-30
 MIN_JUMP = 1e-3
 """A Poisson variable with steps this small stands for a normal one."""
+MAX_RESIDUE = 2048
+"""An excess of up to so many units of ``Counts.agreement`` is what rounding has left of 0."""
 
 
 def gamma_evidence(excess: HostArray, variance: HostArray, scale: HostArray | float) -> HostArray:
@@ -25,6 +27,7 @@ def gamma_evidence(excess: HostArray, variance: HostArray, scale: HostArray | fl
 def agreement_evidence(sums: HostArray, scale: float) -> HostArray:
     """The evidence of each row of ``Counts.agreement``."""
     excess, variance, tail = sums.T / scale
+    excess *= excess > MAX_RESIDUE / scale
     return gamma_evidence(excess, variance, tail / np.maximum(variance, TINY))
 
 

@@ -22,7 +22,7 @@ class Grower:
 
     def __init__(self, counts: Counts, is_ordered: HostArray) -> None:
         self.counts, self._is_ordered = counts, is_ordered
-        self.sizes = np.array(counts.sizes)
+        self.sizes = np.array(counts.sizes, int)
         self.is_narrow = self.sizes * counts.n_classes <= MAX_COUNTERS
         ends = (self.sizes * self.is_narrow).cumsum()
         self._starts, self.n_places = ends - self.sizes, int(ends.max(initial=0))

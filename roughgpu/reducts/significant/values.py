@@ -6,6 +6,9 @@ import numpy as np
 
 from roughgpu_kernels.table import HostArray
 
+MAX_STEPPED = 64
+"""Up to this many values, sides are summed code by code, for all attributes at once."""
+
 
 class ValueAxis:
     """Each value stands for a *side*: its rows, with those of lower values if they are ordered.
@@ -30,11 +33,13 @@ class ValueAxis:
 
     def sides(self, by_value: HostArray) -> HostArray:
         """Sums over the values of each side, along the first axis."""
-        if not self.has_trend.any():
-            return by_value.copy()
         sums = by_value.copy()
-        for places in self._later_values:
-            sums[places] += sums[places - 1]
+        if self.sizes[self.has_trend].max(initial=0) <= MAX_STEPPED:
+            for places in self._later_values:
+                sums[places] += sums[places - 1]
+        else:
+            for start, last in zip(self.starts[self.has_trend], self.trends, strict=True):
+                by_value[start : last + 1].cumsum(axis=0, out=sums[start : last + 1])
         return sums
 
     def trend_sums(self, by_value: HostArray, power: int = 1) -> HostArray:
@@ -52,7 +57,7 @@ class ValueAxis:
     def _later_values(self) -> list[HostArray]:
         """For each code from 1, its places in the attributes that have a trend."""
         starts, sizes = self.starts[self.has_trend], self.sizes[self.has_trend]
-        return [starts[sizes > code] + code for code in range(1, sizes.max())]
+        return [starts[sizes > code] + code for code in range(1, sizes.max(initial=0))]
 
     @cached_property
     def _scores(self) -> HostArray:
