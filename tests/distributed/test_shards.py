@@ -12,7 +12,7 @@ import pytest
 
 import roughgpu as rg
 from tests.cli.test_commands import run
-from tests.helpers.causes import two_causes
+from tests.helpers.causes import assorted, two_causes
 from tests.helpers.generate import decoded, random_arrays
 from tests.helpers.rare_classes import with_rare_classes
 
@@ -104,6 +104,16 @@ def test_auto_takes_what_it_does_in_one_piece(here, noise, taken):
     assert (reduct.method, sorted(reduct)) == (taken, ["x2", "x7"])
     for options in {}, {"level": 0.001, "max_attributes": 1}:
         check_reduct(sharded, rg.DecisionTable.from_frame(frame), "auto", **options)
+
+
+@pytest.mark.parametrize("count", [1, 3, 7])
+@pytest.mark.parametrize("seed", [0, 7, 10])
+def test_significant_reducts(here, seed, count, monkeypatch):
+    monkeypatch.setattr(backend, "SHARED_ROWS", 0)
+    frame, weights = assorted(seed, 260)
+    frame = frame.assign(n=weights).sort_values("y")
+    sharded = rg.DecisionTable.from_dask(split(frame, count), "y", weights="n")
+    check_reduct(sharded, rg.DecisionTable.from_frame(frame, "y", weights="n"), "significant")
 
 
 @pytest.mark.parametrize("seed", range(18))
