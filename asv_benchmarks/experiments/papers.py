@@ -12,7 +12,7 @@ import pandas as pd
 import roughgpu as rg
 from asv_benchmarks.measure import DATA, best_time, machine
 from roughgpu.backends import dispatch
-from roughgpu.rules.api import find_rules
+from roughgpu.rules.covering import find_rules
 
 RRCB_TABLES = (
     *("zoo", "tic-tac-toe", "heart-statlog", "promoters", "hepatitis", "breast-w", "heart-c"),

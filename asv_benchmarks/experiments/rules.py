@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 import roughgpu as rg
 from asv_benchmarks.measure import DATA, best_time, extra_memory, machine
 from roughgpu.backends import dispatch
-from roughgpu.rules.api import find_rules
+from roughgpu.rules.covering import find_rules
 
 ACCURACY_TABLES = (
     *("zoo", "tic-tac-toe", "heart-statlog", "promoters", "hepatitis", "breast-w", "heart-c"),

@@ -1,11 +1,18 @@
 """Finds the regions of a class or of any set of rows."""
 
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from roughgpu.approximations.definition import REGIONS, approximations, region_numbers
+from roughgpu.approximations.definition import (
+    EXACT,
+    REGIONS,
+    approximations,
+    check_beta,
+    region_numbers,
+)
 from roughgpu.approximations.representatives import Blocks
 from roughgpu.approximations.results import Regions
 from roughgpu.backends import dispatch
@@ -21,7 +28,12 @@ from roughgpu_kernels.table import COUNT, NO_ROW, HostArray
 
 
 def regions(
-    table: DecisionTable, concept: Any, attributes: Names = None, *, backend: str | None = None
+    table: DecisionTable,
+    concept: Any,
+    attributes: Names = None,
+    *,
+    beta: float | None = None,
+    backend: str | None = None,
 ) -> Regions:
     """Find the positive, boundary and negative regions of a class or of any set of rows.
 
@@ -33,6 +45,10 @@ def regions(
         A class; or row indices, or a truth value for each row.
     attributes : str, iterable of str or Reduct, optional
         The attributes by which rows are told apart; all by default.
+    beta : float, optional
+        The precision, above 0.5: the fraction of a block that must lie inside the concept for it to
+        be positive, or outside to be negative. A number below 0.5 is the admissible error, so 0.1
+        means the same as 0.9. By default the precision is 1.
     backend : {"auto", "numpy", "cpu", "cuda"}, optional
         By default, as configured.
 
@@ -43,6 +59,8 @@ def regions(
     References
     ----------
     Z. Pawlak, "Rough Sets: Theoretical Aspects of Reasoning about Data".
+
+    W. Ziarko, "Variable precision rough set model".
 
     Examples
     --------
@@ -56,10 +74,12 @@ def regions(
       boundary     2                1
       negative     1                1
     Accuracy of the approximation: 0.3333
+    >>> rg.regions(table, "yes", "x0", beta=0.6).positive.tolist()
+    [1, 2, 3]
     """
     positions = chosen_attributes(check_table(table, "regions"), attributes)
     label, is_inside = _concept(table, concept)
-    config = get_config(backend=backend)
+    precision, config = check_beta(beta), get_config(backend=backend)
     firsts, name = dispatch.run(lambda loaded: loaded.first_rows(positions), table.encoded, config)
 
     rows = np.flatnonzero(firsts != NO_ROW)
@@ -79,13 +99,15 @@ def regions(
         inside=counts[1::2],
         outside=counts[::2],
     )
-    numbers = region_numbers(blocks.inside, blocks.outside)[block_of_row]
+    numbers = region_numbers(blocks.inside, blocks.outside, precision)[block_of_row]
     rows = rows if table.input_rows is None else table.input_rows[rows]
     positive, boundary, negative = (rows[numbers == n] for n in range(len(REGIONS)))
-    return Regions(label, names, positive, boundary, negative, name, blocks)
+    return Regions(label, names, positive, boundary, negative, name, blocks, precision)
 
 
-def region_sizes(table: DecisionTable, attributes: Names) -> list[tuple[int, int, int]]:
+def region_sizes(
+    table: DecisionTable, attributes: Names, precision: Fraction = EXACT
+) -> list[tuple[int, int, int]]:
     """For each class, the weighted rows in it, in its lower approximation and in its upper one."""
     positions = chosen_attributes(table, attributes)
 
@@ -94,7 +116,7 @@ def region_sizes(table: DecisionTable, attributes: Names) -> list[tuple[int, int
         blocks = groups.first_rows(positions)
         classes, inside = groups.host_classes(), groups.host_weights()
         in_block = np.bincount(blocks, inside)[blocks]
-        in_lower, in_upper = approximations(inside, in_block - inside)
+        in_lower, in_upper = approximations(inside, in_block - inside, precision)
         parts = inside, in_block * in_lower, in_block * in_upper
         sizes = (np.bincount(classes, part).astype(COUNT).tolist() for part in parts)
         return list(zip(*sizes, strict=True))

@@ -3,11 +3,12 @@
 import itertools
 from collections.abc import Sequence
 from datetime import date, datetime
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from roughgpu.approximations.definition import REGIONS, region_numbers
+from roughgpu.approximations.definition import REGIONS, check_beta, region_numbers
 from roughgpu.columns.domain import Interval
 from roughgpu.encoding.column_encoder import sorted_values
 from roughgpu.errors import InputError
@@ -29,7 +30,7 @@ class Blocks(NamedTuple):
     inside: HostArray
     outside: HostArray
 
-    def frame(self) -> "pd.DataFrame":
+    def frame(self, precision: Fraction) -> "pd.DataFrame":
         """The blocks sorted by value. An added column takes underscores if its name is taken."""
         import pandas as pd
 
@@ -40,7 +41,7 @@ class Blocks(NamedTuple):
             series = pd.Series(list(values), dtype=None if is_plain else object)
             data[name] = series.take(codes[order]).reset_index(drop=True)
         inside, outside = self.inside[order], self.outside[order]
-        regions = np.array(REGIONS, object)[region_numbers(inside, outside)]
+        regions = np.array(REGIONS, object)[region_numbers(inside, outside, precision)]
         for name, column in zip(ADDED, (inside, outside, inside + outside, regions), strict=True):
             while name in data:
                 name += "_"
@@ -48,7 +49,9 @@ class Blocks(NamedTuple):
         return pd.DataFrame(data)
 
 
-def merge_representatives(first: "pd.DataFrame", *others: "pd.DataFrame") -> "pd.DataFrame":
+def merge_representatives(
+    first: "pd.DataFrame", *others: "pd.DataFrame", beta: float | None = None
+) -> "pd.DataFrame":
     """Merge the representatives of some sets of rows into those of their union.
 
     Parameters
@@ -57,6 +60,9 @@ def merge_representatives(first: "pd.DataFrame", *others: "pd.DataFrame") -> "pd
         A frame from ``Regions.representatives``.
     *others : pandas.DataFrame
         More such frames, for the same concept, attributes and cuts.
+    beta : float, optional
+        The precision of the regions, as in :func:`regions`. By default it is 1, whatever made the
+        frames.
 
     Returns
     -------
@@ -77,7 +83,7 @@ def merge_representatives(first: "pd.DataFrame", *others: "pd.DataFrame") -> "pd
     """
     import pandas as pd
 
-    frames = first, *others
+    frames, precision = (first, *others), check_beta(beta)
     for frame in frames:
         ends = [str(name).rstrip("_") for name in getattr(frame, "columns", ())][-len(ADDED) :]
         if ends != list(ADDED):
@@ -106,7 +112,8 @@ def merge_representatives(first: "pd.DataFrame", *others: "pd.DataFrame") -> "pd
         for name in first.columns[len(names) :][:2]
     )
     firsts = np.unique(blocks, return_index=True)[1]
-    return Blocks(names, values, [column[firsts] for column in codes], inside, outside).frame()
+    merged = Blocks(names, values, [column[firsts] for column in codes], inside, outside)
+    return merged.frame(precision)
 
 
 def _kind(value: Any) -> type:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from roughgpu.approximations.definition import REGIONS, region_numbers
+from roughgpu.approximations.definition import EXACT, REGIONS, precision_note, region_numbers
 from roughgpu.approximations.representatives import Blocks
 from roughgpu.formatting import escape, format_fraction, json_value, pluralize
 from roughgpu.results import plots
@@ -43,6 +44,9 @@ class Regions(PlottedResult):
         The rows whose block lies outside.
     backend : str
         The backend that did the work.
+    precision : Fraction
+        The fraction of a block that must lie inside the concept, or outside it, to count as lying
+        there. It is 1 unless ``beta`` was given.
 
     References
     ----------
@@ -64,6 +68,7 @@ class Regions(PlottedResult):
     negative: HostArray
     backend: str
     _blocks: Blocks
+    precision: Fraction = EXACT
 
     @property
     def lower(self) -> HostArray:
@@ -141,7 +146,7 @@ class Regions(PlottedResult):
         1   1  a       1        0      1  positive
         2   1  b       1        1      2  boundary
         """
-        return self._blocks.frame()
+        return self._blocks.frame(self.precision)
 
     def to_dict(self) -> dict[str, Any]:
         blocks = self._blocks
@@ -153,6 +158,7 @@ class Regions(PlottedResult):
         return {
             "class": json_value(self.concept),
             "attributes": list(self.attributes),
+            "precision": float(self.precision),
             "accuracy": self.accuracy,
             **{name: getattr(self, name).tolist() for name in REGIONS},
             "representatives": [{"values": v, "inside": i, "outside": o} for i, o, *v in counts],
@@ -167,8 +173,9 @@ class Regions(PlottedResult):
     def _sections(self, max_rows: int) -> Iterator[Section]:
         concept = "the given rows" if self.concept is None else f"the class {escape(self.concept)}"
         rows = [(name, f"{n_rows:,}", f"{n_blocks:,}") for name, n_rows, n_blocks in self._sizes()]
+        attributes = pluralize(len(self.attributes), "attribute")
         yield Section(
-            f"Regions of {concept} over {pluralize(len(self.attributes), 'attribute')}",
+            f"Regions of {concept} over {attributes}{precision_note(self.precision)}",
             [("region", "rows", "representatives"), *rows],
             "<>>",
             paragraphs=[f"Accuracy of the approximation: {format_fraction(self.accuracy)}"],
@@ -182,5 +189,5 @@ class Regions(PlottedResult):
         """Each region's name, its rows by weight, and the number of its blocks."""
         inside, outside = self._blocks.inside, self._blocks.outside
         for number, name in enumerate(REGIONS):
-            in_region = region_numbers(inside, outside) == number
+            in_region = region_numbers(inside, outside, self.precision) == number
             yield name, int((inside + outside)[in_region].sum()), int(in_region.sum())

@@ -18,6 +18,10 @@ from roughgpu.rules.storing import FORMAT
 Attributes = Annotated[
     list[str] | None, option("NAME", "Use only these attributes. Repeatable.", "--attribute")
 ]
+Beta = Annotated[
+    float | None,
+    option("NUMBER", "Variable precision, as 0.9; or the admissible error, as 0.1."),
+]
 OverReduct = Annotated[bool, flag("--reduct", "Use only the default reduct's attributes.")]
 RulesOverReduct = Annotated[
     bool, flag("--reduct", "Use only the default reduct, made exact if the rules need that.")
@@ -29,12 +33,13 @@ def regions(
     label: Annotated[str, typer.Argument(help="The class.", metavar="CLASS")],
     attributes: Attributes = None,
     reduct: OverReduct = False,
+    beta: Beta = None,
 ) -> None:
     """Show the positive, boundary and negative regions of a class."""
     with analysis.running() as present:
         table = analysis.read()
         chosen = _named(attributes, reduct)
-        present(table, rg.regions(table, label, rg.reduce(table) if reduct else chosen))
+        present(table, rg.regions(table, label, rg.reduce(table) if reduct else chosen, beta=beta))
 
 
 def rules(
@@ -44,6 +49,7 @@ def rules(
     quality: Annotated[
         Word | None, option("NAME", "For covering: coverage (default), precision or laplace.")
     ] = None,
+    beta: Beta = None,
     attributes: Attributes = None,
     reduct: RulesOverReduct = False,
     min_support: Annotated[
@@ -64,7 +70,7 @@ def rules(
         table = analysis.read()
         chosen = _named(attributes, reduct)
         if reduct:
-            chosen, notes = reduct_for_rules(table)
+            chosen, notes = reduct_for_rules(table, beta)
             print_notes(notes)
         result = rg.induce_rules(
             table,
@@ -72,6 +78,7 @@ def rules(
             kind=kind,
             attributes=chosen,
             quality=quality,
+            beta=beta,
             min_support=int(min_support) if float(min_support).is_integer() else min_support,
             min_count=min_count,
             max_length=max_length,

@@ -13,7 +13,7 @@ from roughgpu.estimators.base import TableEstimator, whole_weights
 from roughgpu.rules.api import QualityName, RuleKind, RuleMethod, induce_rules
 from roughgpu.rules.over_reduct import reduct_for_rules
 from roughgpu.rules.results import class_array
-from roughgpu.utils.pickles import public
+from roughgpu.utils.pickles import public, upgrade_classifier
 from roughgpu_kernels.table import HostArray
 
 
@@ -29,6 +29,8 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         Whether the rules cover each decision class's lower or its upper approximation.
     quality : {"coverage", "precision", "laplace"}, optional
         For ``"covering"``, what makes a condition the best.
+    beta : float, optional
+        The variable precision, as 0.9, or the admissible error, as 0.1. By default it is exact.
     min_support : int or float, default 0
         The rows that a rule must get right. An ``int`` is a number of rows and a ``float`` a
         fraction of them, so ``1`` means one row and ``1.0`` means all rows.
@@ -72,6 +74,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         *,
         kind: RuleKind = "certain",
         quality: QualityName | None = None,
+        beta: float | None = None,
         min_support: float = 0,
         max_length: int | None = None,
         reduct: bool = False,
@@ -81,10 +84,13 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         identifiers: Identifiers = "drop",
         backend: BackendName | None = None,
     ) -> None:
-        self.method, self.kind, self.quality = method, kind, quality
+        self.method, self.kind, self.quality, self.beta = method, kind, quality, beta
         self.min_support, self.max_length, self.reduct = min_support, max_length, reduct
         self.discretize, self.bins, self.nominal = discretize, bins, nominal
         self.identifiers, self.backend = identifiers, backend
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(upgrade_classifier(state))
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Induce the rules.
@@ -119,7 +125,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
                 )
         with config_context(backend=self.backend):
             table = self._table(X, y, weights, self.identifiers)
-            attributes, notes = reduct_for_rules(table) if self.reduct else (None, [])
+            attributes, notes = reduct_for_rules(table, self.beta) if self.reduct else (None, [])
             self.notes_ += tuple(notes)
             self.rules_ = induce_rules(
                 table,
@@ -127,6 +133,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
                 kind=self.kind,
                 attributes=attributes,
                 quality=self.quality,
+                beta=self.beta,
                 min_support=min_support,
                 max_length=self.max_length,
             )

@@ -5,16 +5,12 @@ from fractions import Fraction
 from numbers import Integral
 from typing import Any, Literal, TypeAlias, get_args
 
-import numpy as np
-
-from roughgpu.backends import dispatch
+from roughgpu.approximations.definition import check_beta
 from roughgpu.backends.config import BackendName, get_config
 from roughgpu.columns.options import Names
 from roughgpu.errors import check_choice
 from roughgpu.rules import covering
 from roughgpu.rules.conditions import Condition
-from roughgpu.rules.covering import CodedRule
-from roughgpu.rules.groups import RuleGroups
 from roughgpu.rules.results import RuleSet
 from roughgpu.rules.rule import Rule, Schema
 from roughgpu.tables.decision_table import DecisionTable
@@ -27,17 +23,12 @@ from roughgpu.tables.validation import (
     names_at,
 )
 from roughgpu.utils.choices import check_options, without_none
-from roughgpu_kernels.common import memory_bounds
-from roughgpu_kernels.host.rule_growth import Conditions, Grow, Grower, Quality
-from roughgpu_kernels.interface import Backend
 
 RuleMethod: TypeAlias = Literal["covering", "lem2"]
 RuleKind: TypeAlias = Literal["certain", "possible"]
 QualityName: TypeAlias = Literal["coverage", "precision", "laplace"]
-OPTIONS = {"covering": ("quality",), "lem2": ()}
+OPTIONS = {"covering": ("quality", "beta"), "lem2": ("beta",)}
 """Each method, with the options that not every method takes."""
-PASSES = 300
-"""A guess at the passes over the table that an induction is worth, for choosing a backend."""
 
 
 def induce_rules(
@@ -47,6 +38,7 @@ def induce_rules(
     kind: RuleKind = "certain",
     attributes: Names = None,
     quality: QualityName | None = None,
+    beta: float | None = None,
     min_support: float = 0,
     min_count: int | None = None,
     max_length: int | None = None,
@@ -61,13 +53,17 @@ def induce_rules(
     method : {"covering", "lem2"}, default "covering"
         How a rule grows: by the condition of the best ``quality``, or as in LEM2 [1]_.
     kind : {"certain", "possible"}, default "certain"
-        Certain rules cover each decision class's lower approximation, and are never wrong on the
-        table. Possible rules cover its upper approximation.
+        Certain rules cover each decision class's lower approximation, and without ``beta`` are
+        never wrong on the table. Possible rules cover its upper approximation.
     attributes : str, list of str or Reduct, optional
         The names of the attributes that conditions may use; by default all.
     quality : {"coverage", "precision", "laplace"}, optional
         For ``"covering"``, what makes a condition the best; by default ``"coverage"``, which is
         the number of uncovered rows of the approximation that it matches.
+    beta : float, optional
+        The precision of the approximations [2]_, above 0.5, which is also the least confidence of a
+        certain rule. A number below 0.5 is the admissible error, so 0.1 means the same as 0.9. By
+        default the precision is 1.
     min_support : float or int, default 0
         Leave out rules that get less than this fraction of the rows right. An ``int`` is a number
         of rows, so ``1`` means one row and ``1.0`` means all rows. For a count, prefer
@@ -87,6 +83,7 @@ def induce_rules(
     References
     ----------
     .. [1] Jerzy Grzymala-Busse, "LERS: a system for learning from examples based on rough sets".
+    .. [2] Wojciech Ziarko, "Variable precision rough set model".
 
     Examples
     --------
@@ -101,22 +98,14 @@ def induce_rules(
     """
     decision = check_has_decision(table, "induce_rules")
     positions = chosen_attributes(table, attributes)
-    check_options("method", method, without_none({"quality": quality}), OPTIONS)
+    check_options("method", method, without_none({"quality": quality, "beta": beta}), OPTIONS)
     check_choice("kind of rules", kind, get_args(RuleKind))
     default = "lem2" if method == "lem2" else "coverage"
     grower = default if quality is None else check_choice("quality", quality, covering.QUALITIES)
     limits = _min_correct(min_support, min_count, table.total_weight), check_max_length(max_length)
 
-    config = get_config(backend=backend)
-    compiled = dispatch.prefers_cpu(table.n_rows * max(len(table.attributes), 1) * PASSES, config)
-
-    def job(loaded: Backend) -> tuple[list[CodedRule], list[int]]:
-        collapsed = loaded.collapse(positions)
-        return find_rules(collapsed, table, positions, grower, kind, *limits, compiled)
-
-    room = memory_bounds.copy(table.encoded, memory_bounds.max_groups(table.encoded, positions))
-    (coded_rules, sizes), backend_used = dispatch.run(
-        job, table.encoded, config, PASSES, is_serial=True, room=room
+    coded_rules, sizes, backend_used = covering.induce(
+        table, positions, grower, kind, check_beta(beta), *limits, get_config(backend=backend)
     )
     used = names_at(table, {span.attribute for rule in coded_rules for span in rule.conditions})
     schema = Schema(
@@ -134,41 +123,6 @@ def induce_rules(
         for spans, c, n, right in coded_rules
     )
     return RuleSet(schema, tuple(rules), method, kind, backend_used)
-
-
-def find_rules(
-    backend: Backend,
-    table: DecisionTable,
-    positions: list[int],
-    grower: str,
-    kind: str,
-    min_correct: Fraction | int = 0,
-    max_length: int | None = None,
-    compiled: bool = True,
-) -> tuple[list[CodedRule], list[int]]:
-    """The rules and the sizes of the classes, from the table's rows or their representatives."""
-
-    def is_wanted(rule: CodedRule) -> bool:
-        is_short = max_length is None or len(rule.conditions) <= max_length
-        return is_short and rule.correct >= min_correct
-
-    domains = [table.domains[name] for name in names_at(table, positions)]
-    groups = RuleGroups(backend, positions, domains)
-    grow = _grower(groups.conditions, covering.QUALITIES.get(grower), compiled)
-    rules: list[CodedRule] = []
-    for number in range(len(table.classes)):
-        targets = groups.approximation(number, upper=kind == "possible")
-        rules += covering.cover(groups, number, targets, grow, is_wanted, grower != "lem2")
-    class_sizes = np.bincount(groups.classes, groups.weights, len(table.classes))
-    return rules, class_sizes.astype(int).tolist()
-
-
-def _grower(conditions: Conditions, quality: Quality | None, compiled: bool) -> Grow:
-    if not compiled:
-        return Grower(conditions, quality)
-    from roughgpu_kernels.host.rule_growth_jit import CompiledGrower  # which imports Numba
-
-    return CompiledGrower(conditions, quality)
 
 
 def _min_correct(min_support: Any, min_count: Any, n_rows: int) -> Fraction | int:

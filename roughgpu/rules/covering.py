@@ -1,14 +1,21 @@
 """Sequential covering and LEM2, which differ in how a rule grows and which spare rules go."""
 
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
+from roughgpu.approximations.definition import EXACT
+from roughgpu.backends import dispatch
+from roughgpu.backends.config import Config
 from roughgpu.rules.groups import RuleGroups, Span
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.validation import names_at
 from roughgpu.utils import progress
-from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.host.rule_growth import Grow, Quality
+from roughgpu_kernels.common import bitsets, memory_bounds
+from roughgpu_kernels.host.rule_growth import Conditions, Grow, Grower, Quality, Tolerance
+from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import HostArray
 
 QUALITIES = {
@@ -16,6 +23,8 @@ QUALITIES = {
     "laplace": Quality(bonus=1, spread=1, base=2),  # (p + 1) / (p + n + 2)
     "precision": Quality(bonus=0, spread=1, base=0),  # p / (p + n)
 }
+PASSES = 300
+"""A guess at the passes over the table that an induction is worth, for choosing a backend."""
 
 
 class CodedRule(NamedTuple):
@@ -29,36 +38,108 @@ class _Grown(NamedTuple):
     rule: CodedRule
     conditions: list[int]
     first_to_match: HostArray
-    """Groups that no earlier rule matches. The rule is needed while it alone matches one."""
+    """Targets that no earlier rule matches. The rule is needed while it alone matches one."""
 
 
-def cover(
+def induce(
+    table: DecisionTable,
+    positions: list[int],
+    grower: str,
+    kind: str,
+    precision: Fraction,
+    min_correct: Fraction | int,
+    max_length: int | None,
+    config: Config,
+) -> tuple[list[CodedRule], list[int], str]:
+    """The rules, the sizes of the classes, and the backend that merged the rows."""
+    compiled = dispatch.prefers_cpu(table.n_rows * max(len(table.attributes), 1) * PASSES, config)
+    options = grower, kind, precision, min_correct, max_length, compiled
+
+    def job(loaded: Backend) -> tuple[list[CodedRule], list[int]]:
+        return find_rules(loaded.collapse(positions), table, positions, *options)
+
+    room = memory_bounds.copy(table.encoded, memory_bounds.max_groups(table.encoded, positions))
+    result, backend = dispatch.run(job, table.encoded, config, PASSES, is_serial=True, room=room)
+    return *result, backend
+
+
+def find_rules(
+    backend: Backend,
+    table: DecisionTable,
+    positions: list[int],
+    grower: str,
+    kind: str,
+    precision: Fraction = EXACT,
+    min_correct: Fraction | int = 0,
+    max_length: int | None = None,
+    compiled: bool = True,
+) -> tuple[list[CodedRule], list[int]]:
+    """The rules and the sizes of the classes, from the table's rows or their representatives."""
+
+    def is_wanted(rule: CodedRule) -> bool:
+        is_short = max_length is None or len(rule.conditions) <= max_length
+        return is_short and rule.correct >= min_correct
+
+    domains = [table.domains[name] for name in names_at(table, positions)]
+    groups = RuleGroups(backend, positions, domains)
+    grow = _grower(groups.conditions, QUALITIES.get(grower), compiled)
+    rules: list[CodedRule] = []
+    for number in range(len(table.classes)):
+        rules += _cover(groups, number, kind, precision, grow, is_wanted, grower != "lem2")
+    class_sizes = np.bincount(groups.classes, groups.weights, len(table.classes))
+    return rules, class_sizes.astype(int).tolist()
+
+
+def _grower(conditions: Conditions, quality: Quality | None, compiled: bool) -> Grow:
+    if not compiled:
+        return Grower(conditions, quality)
+    from roughgpu_kernels.host.rule_growth_jit import CompiledGrower  # which imports Numba
+
+    return CompiledGrower(conditions, quality)
+
+
+def _cover(
     groups: RuleGroups,
     number: int,
-    targets: HostArray,
+    kind: str,
+    precision: Fraction,
     grow: Grow,
     is_wanted: Callable[[CodedRule], bool],
     weakest_first: bool,
 ) -> Iterator[CodedRule]:
     """The rules of one decision class. No other rule is grown for what an unwanted one matches."""
+    targets = groups.approximation(number, kind == "possible", precision)
     others, uncovered = groups.conditions.everything ^ targets, targets.copy()
+    tolerance = None
+    if precision < 1:
+        in_class = bitsets.packed((groups.classes == number)[None])[0]
+        # The scopes are all rows, and those that no earlier rule matches. Without the second, a
+        # rule could pay for its errors with rows that are covered already.
+        scopes = np.array([groups.conditions.everything] * 2)
+        # Without this limit, a large class would get the rule "always", which outvotes the rest.
+        max_others = groups.conditions.sets.total(others) // 2
+        right = targets if kind == "possible" else in_class
+        tolerance = Tolerance(right, scopes, precision, max_others)
     class_weights = groups.weights * (groups.classes == number)
     rules, n_rules = list[_Grown](), np.zeros(len(class_weights), np.int32)  # that match each group
     while uncovered.any():
         progress.report(f"Class {number + 1}: {len(rules):,} rules")
-        conditions, words = grow(uncovered, others)
+        conditions, words = grow(uncovered, others, tolerance)
         uncovered &= ~words
+        if tolerance is not None:
+            tolerance.scopes[1] &= ~words
         matched = bitsets.positions(words)
         counts = int(groups.weights[matched].sum()), int(class_weights[matched].sum())
         if is_wanted(rule := CodedRule(_merged(groups, conditions), number, *counts)):
-            rules.append(_Grown(rule, conditions, matched[n_rules[matched] == 0]))
-            n_rules[matched] += 1
+            covered = matched if tolerance is None else bitsets.positions(words & targets)
+            rules.append(_Grown(rule, conditions, covered[n_rules[covered] == 0]))
+            n_rules[covered] += 1
 
     for grown in sorted(rules, key=lambda grown: grown.rule.matched) if weakest_first else rules:
         if n_rules[grown.first_to_match].min() > 1:
-            matched = bitsets.positions(groups.conditions.rows(grown.conditions))
-            if n_rules[matched].min() > 1:
-                n_rules[matched] -= 1
+            covered = bitsets.positions(groups.conditions.rows(grown.conditions) & targets)
+            if n_rules[covered].min() > 1:
+                n_rules[covered] -= 1
                 continue
         yield grown.rule
 

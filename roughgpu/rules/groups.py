@@ -5,6 +5,7 @@ set of groups is (n_words,) uint64, with a bit for each.
 """
 
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +53,7 @@ class RuleGroups:
         order = np.lexsort([*narrowest[::-1], classes, weights])
         rows, self.classes, self.weights = rows[order], classes[order], weights[order].astype(COUNT)
         self._blocks = blocks[rows]
-        self._block_sizes = np.bincount(self._blocks)
+        self._block_sizes = np.bincount(self._blocks, self.weights)
 
         words = np.zeros((bitsets.n_words(len(rows)), starts[-1] + 1), bitsets.WORD)
         places, bits = np.divmod(np.arange(len(rows), dtype=np.uint64), np.uint64(64))
@@ -69,10 +70,10 @@ class RuleGroups:
         ends = np.array([first_set[a] + high + 1 for a, _, high in self.spans], np.uint32)
         self.conditions = Conditions.of(RowSets.of(words, self.weights), lows, ends)
 
-    def approximation(self, number: int, upper: bool) -> HostArray:
+    def approximation(self, number: int, upper: bool, precision: Fraction) -> HostArray:
         """The groups of a class's lower or upper approximation."""
-        inside = np.bincount(self._blocks[self.classes == number], minlength=len(self._block_sizes))
-        in_lower, in_upper = approximations(inside, self._block_sizes - inside)
+        inside = np.bincount(self._blocks, self.weights * (self.classes == number))
+        in_lower, in_upper = approximations(inside, self._block_sizes - inside, precision)
         return bitsets.packed((in_upper if upper else in_lower)[self._blocks][None])[0]
 
 

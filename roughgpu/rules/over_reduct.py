@@ -1,19 +1,22 @@
 """Chooses the attributes for rules that are asked to use only those of a reduct."""
 
+from fractions import Fraction
+
 from roughgpu.approximations.api import region_sizes
+from roughgpu.approximations.definition import check_beta
 from roughgpu.reducts.api import reduce
 from roughgpu.reducts.results import Reduct
 from roughgpu.tables.decision_table import DecisionTable
 
 
-def reduct_for_rules(table: DecisionTable) -> tuple[Reduct, list[str]]:
+def reduct_for_rules(table: DecisionTable, beta: float | None = None) -> tuple[Reduct, list[str]]:
     """The default reduct, or an exact one that contains it if rules need that; and any note.
 
     Rules describe the approximations of the classes. Over a few significant attributes, most blocks
     may be mixed, so that no rule tells the classes apart.
     """
-    reduct = reduce(table)
-    if reduct.exact or _suffices(table, reduct):
+    precision, reduct = check_beta(beta), reduce(table)
+    if reduct.exact or _suffices(table, reduct, precision):
         return reduct, []
     note = (
         "The significant attributes leave too few rows certain of their class for rules, so the "
@@ -24,9 +27,9 @@ def reduct_for_rules(table: DecisionTable) -> tuple[Reduct, list[str]]:
     return reduce(table, "resemblance", keep=reduct), [note]
 
 
-def _suffices(table: DecisionTable, reduct: Reduct) -> bool:
+def _suffices(table: DecisionTable, reduct: Reduct, precision: Fraction) -> bool:
     """Whether it has an attribute, and keeps half of each class's lower approximation or more."""
     if not len(reduct):
         return False
-    sizes = zip(region_sizes(table, reduct), region_sizes(table, None), strict=True)
+    sizes = zip(*(region_sizes(table, names, precision) for names in (reduct, None)), strict=True)
     return all(2 * lower >= lower_before for (_, lower, _), (_, lower_before, _) in sizes)

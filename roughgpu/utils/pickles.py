@@ -55,6 +55,11 @@ def upgrade_selector(state: dict[str, Any]) -> dict[str, Any]:
     return dict.fromkeys(["options", "level", "max_attributes"]) | state
 
 
+def upgrade_classifier(state: dict[str, Any]) -> dict[str, Any]:
+    """The state of a pickled ``RuleClassifier``, which had fewer parameters in 0.3.0."""
+    return dict.fromkeys(["beta"]) | state
+
+
 def upgrade_reduct(state: dict[str, Any]) -> dict[str, Any]:
     """The state of a pickled ``Reduct``, which had no fields for ``significant`` in 0.3.0."""
     empty: dict[str, Any] = {"level": None, "evidence": (), "left_out": {}, "scanned": {}}

@@ -1,5 +1,7 @@
 """Regions and representatives."""
 
+from fractions import Fraction
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -54,6 +56,30 @@ def test_against_the_definition(backend, seed, picks):
     lower, boundary, _ = (weights[rows].sum() for rows in expected)
     assert regions.accuracy == lower / (lower + boundary)
     assert regions.representatives["count"].sum() == weights.sum()
+
+
+@given(seed=st.integers(0, 10**6), error=st.fractions(0, Fraction(4, 9), max_denominator=12))
+def test_variable_precision_against_the_definition(backend, seed, error):
+    X, y = random_arrays(seed)
+    weights = 1 + np.arange(len(X)) % 3
+    table, rows = table_of(X, y, weights=weights), np.arange(len(X)).repeat(weights)
+    expected = naive.regions(X[rows].tolist(), {*np.flatnonzero(y[rows] == y[0])}, [0], 1 - error)
+    for beta in float(error), float(1 - error), 1 - float(error), error:
+        regions = rg.regions(table, y[0], "x0", beta=beta)
+        assert regions.precision == 1 - error
+        actual = regions.positive, regions.boundary, regions.negative
+        assert list(map(set, actual)) == [set(rows[list(region)]) for region in expected]
+    lower, boundary, _ = map(len, expected)
+    assert regions.accuracy == (lower / (lower + boundary) if lower + boundary else 1)
+    frame = regions.representatives
+    assert frame["count"][frame.region == "positive"].sum() == lower
+    assert rg.merge_representatives(frame, frame, beta=error).region.equals(frame.region)
+
+
+@pytest.mark.parametrize("beta", [0.5, -0.1, 1.1, 90, float("nan"), True, "0.9"])
+def test_a_beta_that_is_no_precision_and_no_error(beta):
+    with pytest.raises(rg.InputError, match="beta must be a precision"):
+        rg.regions(rg.DecisionTable.from_frame(FLU), "yes", beta=beta)
 
 
 @given(seed=st.integers(0, 10**6), n_attributes=st.integers(0, 3))

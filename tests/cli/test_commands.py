@@ -94,6 +94,13 @@ def test_dynamic(write):
     assert "not 0.5" in run("dynamic", write(WEATHER), "--threshold", 0.5).stderr
 
 
+def test_variable_precision(write):
+    path = write("a,y\n" + "u,p\n" * 9 + "u,q\nv,q\n")
+    assert "at a precision of 0.9" in run("regions", path, "p", "--beta", 0.1).stdout
+    rules = json.loads(run("rules", path, "--method", "lem2", "--beta", 0.9, "--json").stdout)
+    assert [rule["confidence"] for rule in rules["rules"]] == [0.9, 1]
+
+
 def test_regions(write):
     fields = json.loads(run("regions", write(WEATHER), "no", "--attribute", "sky", "--json").stdout)
     assert [fields[key] for key in ("positive", "boundary", "accuracy")] == [[2, 3], [0, 1], 0.5]

@@ -20,7 +20,7 @@ from roughgpu_kernels.common.trees import NO_SPLIT, Tree
 from roughgpu_kernels.cpu import backend as cpu
 from roughgpu_kernels.cpu.passes import Tuning
 from roughgpu_kernels.host import rule_growth_jit
-from roughgpu_kernels.host.rule_growth import Conditions, Grower, RowSets
+from roughgpu_kernels.host.rule_growth import Conditions, Grower, RowSets, Tolerance
 from roughgpu_kernels.interface import RowOverrides
 from roughgpu_kernels.reference import NumpyBackend
 from roughgpu_kernels.table import EncodedTable, pad, padded, to_host
@@ -283,7 +283,10 @@ def test_class_sizes(backend, sample):
 
 @pytest.mark.parametrize("quality", [None, *QUALITIES.values()])
 @pytest.mark.parametrize("memo_bytes", [0, rule_growth_jit.MEMO_BYTES])
-def test_the_compiled_grower_agrees_with_the_plain_one(sample, quality, memo_bytes, monkeypatch):
+@pytest.mark.parametrize("tolerant", [False, True])
+def test_the_compiled_grower_agrees_with_the_plain_one(
+    sample, quality, memo_bytes, tolerant, monkeypatch
+):
     """Rule after rule, so that what it remembers comes into play."""
     monkeypatch.setattr(rule_growth_jit, "MEMO_BYTES", memo_bytes)
     rng = np.random.default_rng(len(sample.y))
@@ -297,11 +300,14 @@ def test_the_compiled_grower_agrees_with_the_plain_one(sample, quality, memo_byt
         Grower(conditions, quality),
     )
     goal, others = bitsets.packed(np.array([is_target, ~is_target]))
+    scopes = np.array([conditions.everything, sets[5]])
+    tolerance = Tolerance(goal, scopes, Fraction(4, 7), len(sample.y)) if tolerant else None
     for _ in range(4):
         if goal.any():
-            (chosen, rows), (expected, same) = compiled(goal, others), plain(goal, others)
+            chosen, rows = compiled(goal, others, tolerance)
+            expected, same = plain(goal, others, tolerance)
             assert (chosen, rows.tolist()) == (expected, same.tolist())
-            assert not (rows & others).any()
+            assert tolerant or not (rows & others).any()
             goal = goal & ~rows
 
 

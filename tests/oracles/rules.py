@@ -10,11 +10,12 @@ from fractions import Fraction
 from tests.oracles.basics import blocks
 
 
-def regions(X, concept, attributes):
+def regions(X, concept, attributes, precision=1):
     """The positive, boundary and negative region."""
     found = set(), set(), set()
     for block in map(set, blocks(X, attributes)):
-        found[0 if block <= concept else 1 if block & concept else 2].update(block)
+        inside = Fraction(len(block & concept), len(block))
+        found[0 if inside >= precision else 1 if inside > 1 - precision else 2].update(block)
     return found
 
 
@@ -40,9 +41,10 @@ QUALITIES = {
 }
 
 
-def grown(X, options, uncovered, targets, grower):
+def grown(X, options, uncovered, targets, grower, is_precise):
     rule = []
-    while wrong := matched(X, rule) - targets:
+    while not is_precise(matched(X, rule)):
+        wrong = matched(X, rule) - targets
 
         def merit(condition, wrong=wrong):
             rows = matched(X, [*rule, condition])
@@ -53,23 +55,33 @@ def grown(X, options, uncovered, targets, grower):
             return is_useful, is_useful and QUALITIES[grower](right, n_wrong), right, -n_wrong
 
         rule.append(max(options, key=merit))
-    for condition in list(rule):
-        if matched(X, rest := [other for other in rule if other != condition]) <= targets:
-            rule = rest
+    before = None
+    while rule != before:
+        before = rule
+        for condition in before:
+            if is_precise(matched(X, rest := [other for other in rule if other != condition])):
+                rule = rest
     return rule
 
 
-def rules(X, y, attributes, grower, kind, n_bins):
+def rules(X, y, attributes, grower, kind, n_bins, precision=1):
     """Each rule as its class and the rows that it matches."""
     found, options = [], list(candidates(X, attributes, n_bins))
     for label in set(y):
-        positive, boundary, _ = regions(X, {i for i, q in enumerate(y) if q == label}, attributes)
+        concept = {i for i, q in enumerate(y) if q == label}
+        positive, boundary, _ = regions(X, concept, attributes, precision)
         targets = positive | boundary if kind == "possible" else positive
-        covers = []
+        right, covers = targets if kind == "possible" else concept, []
+
+        def is_precise(rows, right=right, covers=covers, targets=targets):
+            parts = rows, rows.difference(*covers)
+            is_narrow = 2 * len(rows - targets) <= len(X) - len(targets)
+            return is_narrow and all(len(part & right) >= precision * len(part) for part in parts)
+
         while uncovered := targets.difference(*covers):
-            covers.append(matched(X, grown(X, options, uncovered, targets, grower)))
+            covers.append(matched(X, grown(X, options, uncovered, targets, grower, is_precise)))
         for rows in list(covers) if grower == "lem2" else sorted(covers, key=len):
-            if rows <= set().union(*(other for other in covers if other is not rows)):
+            if rows & targets <= set().union(*(other for other in covers if other is not rows)):
                 covers.remove(rows)
         found += [(label, sorted(rows)) for rows in covers]
     return sorted(found)

@@ -1,6 +1,7 @@
 """Inducing rules, and the collection of them."""
 
 import pickle
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 import roughgpu as rg
 from roughgpu.backends import dispatch
-from roughgpu.rules.api import find_rules
+from roughgpu.rules.covering import find_rules
 from roughgpu.utils import limits
 from roughgpu_kernels.host import rule_growth
 from tests.helpers.generate import named, random_arrays, repeated, table_of
@@ -20,6 +21,9 @@ GROWERS = {
     "lem2": {"method": "lem2"},
 }
 seeds, kinds = st.integers(0, 10**6), st.sampled_from(["certain", "possible"])
+precisions = st.sampled_from(
+    [1, 1, Fraction(9, 10), Fraction(3, 4), Fraction(2, 3), Fraction(5, 9)]
+)
 each_grower = pytest.mark.parametrize("grower", GROWERS)
 
 
@@ -42,16 +46,36 @@ def case(seed):
 
 
 @each_grower
-@given(seed=seeds, kind=kinds)
-def test_against_the_definition(backend, monkeypatch, grower, seed, kind):
+@given(seed=seeds, kind=kinds, precision=precisions)
+def test_against_the_definition(backend, monkeypatch, grower, seed, kind, precision):
     monkeypatch.setattr(rule_growth, "EXACT_FLOATS", 1 << seed % 8)
     table, X, y, n_bins = case(seed)
     attributes = range(len(X[0]) - (seed % 5 == 0))
-    rules = rg.induce_rules(table, kind=kind, attributes=named(attributes), **GROWERS[grower])
+    options = {"kind": kind, "beta": float(precision), **GROWERS[grower]}
+    rules = rg.induce_rules(table, attributes=named(attributes), **options)
     induced = [(rule.label, sorted(naive.matched(X, spans(rule)))) for rule in rules]
-    assert sorted(induced) == naive.rules(X, y, attributes, grower, kind, n_bins)
+    assert sorted(induced) == naive.rules(X, y, attributes, grower, kind, n_bins, precision)
     for rule, (label, rows) in zip(rules, induced, strict=True):
         assert (rule.matched, rule.correct) == (len(rows), sum(y[i] == label for i in rows))
+        assert kind == "possible" or rule.correct >= precision * rule.matched
+
+
+@each_grower
+def test_variable_precision_sees_through_noise(backend, grower):
+    X = np.random.default_rng(0).integers(0, 2, (2000, 9))
+    y = X[:, 0] ^ (np.arange(2000) % 25 == 0)
+    table = table_of(X, y)
+    rules = rg.induce_rules(table, beta=0.9, **GROWERS[grower])
+    assert {*map(str, rules[:2])} == {"IF x0 = 0 THEN y = 0", "IF x0 = 1 THEN y = 1"}
+    assert 10 * len(rules) < len(rg.induce_rules(table, **GROWERS[grower]))
+    assert rules.rules == rg.induce_rules(table, beta=0.1, **GROWERS[grower]).rules
+
+
+def test_a_large_class_does_not_outvote_a_small_one_under_variable_precision():
+    X, y = [[0]] * 95 + [[1]] * 5, ["well"] * 95 + ["ill"] * 5
+    classifier = rg.RuleClassifier("covering", beta=0.8).fit(X, ["ill", *y[1:]])
+    assert classifier.predict(X).tolist() == y
+    assert [rule.correct for rule in classifier.rules_] == [94, 5]
 
 
 @each_grower
@@ -153,6 +177,7 @@ def test_degenerate_tables(backend, grower):
         ({"quality": "best"}, "quality 'best'"),
         ({"method": "lem2", "quality": "laplace"}, "option of method 'covering'"),
         ({"min_support": 1.5}, "min_support .* not 1.5"),
+        ({"beta": 0.5}, "beta must be a precision .* not 0.5"),
         ({"max_length": -1}, "max_length .* not -1"),
         ({"attributes": ["z"]}, "attribute 'z'"),
         ({}, "the limit is 8 bytes"),

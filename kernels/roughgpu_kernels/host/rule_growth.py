@@ -1,11 +1,11 @@
-"""Grows one rule: adds conditions until no other row is left, and drops those that are spare.
+"""Grows one rule: adds conditions until it is precise enough, and drops those that are spare.
 
 A set of rows is (n_words,) uint64: row r is bit r % 64 of word r // 64.
 """
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -40,6 +40,10 @@ class RowSets(NamedTuple):
         for word, bits in zip(words[shared == 0], both[shared == 0], strict=True):
             counts += bitsets.unpacked(bits[:, None], 64) @ self.weights[word].astype(COUNT)
         return counts
+
+    def total(self, mask: HostArray) -> int:
+        """The weight of the rows of an (n_words,) uint64 mask."""
+        return int(self.weights.ravel()[bitsets.positions(mask)].sum(dtype=COUNT))
 
 
 class Conditions(NamedTuple):
@@ -89,9 +93,30 @@ class Quality(NamedTuple):
     base: int
 
 
-Grow: TypeAlias = Callable[[HostArray, HostArray], tuple[list[int], HostArray]]
-"""From the goal and the other rows: conditions that keep some of the goal and none of the others,
-and the rows that they match."""
+class Tolerance(NamedTuple):
+    """A rule is precise enough if it matches at most ``max_others`` of the other rows, and if in
+    each scope the fraction ``precision`` of the rows that it matches are ``right``.
+
+    Any rule that matches none of the other rows must be so.
+    """
+
+    right: HostArray
+    """(n_words,) uint64."""
+    scopes: HostArray
+    """(n_scopes, n_words) uint64."""
+    precision: Fraction
+    """Its denominator is below 2**31."""
+    max_others: int
+
+
+class Grow(Protocol):
+    def __call__(
+        self, goal: HostArray, others: HostArray, tolerance: Tolerance | None = None
+    ) -> tuple[list[int], HostArray]:
+        """Conditions that keep some of the goal and are precise enough, and the rows they match.
+
+        Without a tolerance, they match none of the others.
+        """
 
 
 class Grower:
@@ -102,13 +127,27 @@ class Grower:
         sizes = conditions.added_up(self._weigh(conditions.everything))
         self._by_size = np.argsort(sizes, kind="stable")
 
-    def __call__(self, goal: HostArray, others: HostArray) -> tuple[list[int], HostArray]:
-        left, chosen = np.array([goal, others]), list[int]()
-        while left[1].any():
+    def __call__(
+        self, goal: HostArray, others: HostArray, tolerance: Tolerance | None = None
+    ) -> tuple[list[int], HostArray]:
+        def suffices(matched: HostArray) -> bool:
+            if tolerance is None:
+                return not (matched & others).any()
+            total, precision = self._conditions.sets.total, tolerance.precision
+            return total(matched & others) <= tolerance.max_others and all(
+                total(rows & tolerance.right) >= precision * total(rows)
+                for rows in tolerance.scopes & matched
+            )
+
+        left, chosen = np.array([goal, others, self._conditions.everything]), list[int]()
+        while not suffices(left[2]):
             is_lem2 = self._quality is None
-            chosen.append(self._broadest(left, chosen) if is_lem2 else self._best(left))
+            chosen.append(self._broadest(left[:2], chosen) if is_lem2 else self._best(left[:2]))
             left &= self._conditions.rows(chosen[-1:])
-        return self._needed(chosen, others)
+        kept, matched = self._needed(chosen, suffices)
+        while tolerance is not None and kept != chosen:  # a broader rule may be more precise
+            chosen, (kept, matched) = kept, self._needed(kept, suffices)
+        return kept, matched
 
     def _broadest(self, left: HostArray, used: list[int]) -> int:
         """LEM2's choice. ``left`` is (2, n_words): the goal and the other rows that still match."""
@@ -130,13 +169,15 @@ class Grower:
             tied = tied[np.array(exact) == max(exact)]
         return int(useful[tied[np.lexsort([wrong[tied], -right[tied]])[0]]])
 
-    def _needed(self, chosen: list[int], others: HostArray) -> tuple[list[int], HostArray]:
+    def _needed(
+        self, chosen: list[int], suffices: Callable[[HostArray], bool]
+    ) -> tuple[list[int], HostArray]:
         """Drop, in order, each condition that the rest can do without."""
         sets = [self._conditions.rows([condition]) for condition in chosen]
-        by_later = np.bitwise_and.accumulate([others, *sets[::-1]])[-2::-1]
         kept, matched = [], self._conditions.everything
+        by_later = np.bitwise_and.accumulate([matched, *sets[::-1]])[-2::-1]
         for condition, meeting, later in zip(chosen, sets, by_later, strict=False):
-            if (matched & later).any():
+            if not suffices(matched & later):
                 kept.append(condition)
                 matched &= meeting
         return kept, matched

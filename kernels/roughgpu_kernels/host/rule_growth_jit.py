@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 
 from roughgpu_kernels.common.keys import HASH_FACTOR
-from roughgpu_kernels.host.rule_growth import Conditions, Quality
+from roughgpu_kernels.host.rule_growth import Conditions, Quality, Tolerance
 from roughgpu_kernels.runtime.intrinsics import UNIT, lowest_bit, popcount
 from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.table import COUNT, HostArray
@@ -21,6 +21,9 @@ Arrays: TypeAlias = tuple[HostArray, ...]
 and ``spans`` the other fields of ``Conditions``."""
 Ranking: TypeAlias = tuple[HostArray, tuple[int, int, int]]
 """The (n_conditions,) int64 rows of each condition, and the fields of a ``Quality``."""
+Demand: TypeAlias = tuple[HostArray, HostArray, HostArray, int, int, int]
+"""The other rows and the fields of a ``Tolerance``, whose precision is its two terms. Without a
+tolerance, there are no scopes."""
 
 
 class CompiledGrower:
@@ -35,12 +38,23 @@ class CompiledGrower:
         n_slots = 2 + min(MEMO_BYTES // (16 * (n_words + n_sets)), 4 * n_words)
         rows = np.zeros((n_slots, 2, n_words), np.uint64)
         self._memory = rows, np.zeros((n_slots, 2, n_sets), COUNT)
+        self._no_scopes = np.zeros((0, n_words), np.uint64)
 
-    def __call__(self, goal: HostArray, others: HostArray) -> tuple[list[int], HostArray]:
+    def __call__(
+        self, goal: HostArray, others: HostArray, tolerance: Tolerance | None = None
+    ) -> tuple[list[int], HostArray]:
         sets, spans = tuple(self._conditions.sets), self._conditions[1:]
         chosen, matched = np.empty(len(spans[0]), np.int64), self._conditions.everything
-        n_chosen = _grow(sets, spans, self._ranking, self._memory, np.array([goal, others]), chosen)
-        return chosen[: _needed(spans, chosen[:n_chosen], others, matched)].tolist(), matched
+        left, demand = np.array([goal, others]), (others, others, self._no_scopes, 1, 1, 0)
+        if tolerance is not None:
+            right, scopes, precision, max_others = tolerance
+            demand = others, right, scopes, precision.numerator, precision.denominator, max_others
+        n_chosen = _grow(sets, spans, self._ranking, self._memory, demand, left, chosen)
+        n_kept = _needed(sets, spans, demand, chosen[:n_chosen], others, matched)
+        while tolerance is not None and n_kept < n_chosen:
+            n_chosen, matched = n_kept, self._conditions.everything
+            n_kept = _needed(sets, spans, demand, chosen[:n_chosen], others, matched)
+        return chosen[:n_kept].tolist(), matched
 
 
 @kernel
@@ -85,6 +99,32 @@ def _narrow(rows: HostArray, low: HostArray, end: HostArray, kept: HostArray) ->
         kept[w] = rows[w] & (low[w] ^ end[w])
         n_kept, n_changed = n_kept + (kept[w] != 0), n_changed + (kept[w] != rows[w])
     return n_kept, n_changed
+
+
+@kernel
+def _total(weights: HostArray, shared: HostArray, first: HostArray, second: HostArray) -> int:
+    """The weight of the rows that two (n_words,) sets have in common."""
+    total = np.int64(0)
+    for w in range(len(first)):
+        mask = first[w] & second[w]
+        total += np.int64(popcount(mask)) * np.int64(shared[w])
+        while not shared[w] and mask:
+            total, mask = total + np.int64(weights[w, lowest_bit(mask)]), mask & (mask - UNIT)
+    return int(total)
+
+
+@kernel
+def _is_precise(sets: Arrays, demand: Demand, matched: HostArray) -> bool:
+    """Whether a rule that matches an (n_words,) set of rows is precise enough."""
+    weights, shared = sets[1], sets[2]
+    others, right, scopes, numerator, denominator, max_others = demand
+    if _total(weights, shared, matched, others) > max_others:
+        return False
+    for scope in scopes:
+        n_right = _total(weights, shared, matched & right, scope)
+        if n_right * denominator < _total(weights, shared, matched, scope) * numerator:
+            return False
+    return True
 
 
 @kernel
@@ -138,10 +178,11 @@ def _grow(
     spans: Arrays,
     ranking: Ranking,
     memory: Arrays,
+    demand: Demand,
     left: HostArray,
     chosen: HostArray,
 ) -> int:
-    """Add conditions to ``chosen`` until they exclude the others in ``left``. Returns how many.
+    """Add conditions to ``chosen`` until they are precise enough. Returns how many.
 
     Each step's counts start from whatever differs in the fewest words: no rows, the step before,
     or the memo's slot for these conditions. Any slot would be right, so the hash is only a guess.
@@ -159,10 +200,14 @@ def _grow(
         _add_rows(words, weights, shared, memo[0, side], left[side], -1, memo_counts[0, side])
         _copy(left[side], memo[0, side])
     counts, is_open, hashed = memo_counts[0].copy(), np.ones(len(lows), np.bool_), np.uint64(0)
-    n_chosen = 0
+    n_chosen, is_tolerant, matched = 0, len(demand[2]) > 0, running[-1] ^ running[-2]
     while _n_unequal(left[OTHERS], nothing):
+        if is_tolerant and _is_precise(sets, demand, matched):
+            break
         c = _best(lows, ends, ranking, counts, is_open)
         chosen[n_chosen], is_open[c], n_chosen = c, False, n_chosen + 1
+        if is_tolerant:
+            _narrow(matched, running[lows[c]], running[ends[c]], matched)
         mixed = np.uint64(c + 1) * np.uint64(HASH_FACTOR)
         hashed += (mixed ^ mixed >> np.uint64(29)) * np.uint64(HASH_FACTOR)
         slot = 1 + np.int64(hashed >> np.uint64(32)) % (len(memo) - 1)
@@ -190,13 +235,21 @@ def _grow(
 
 
 @kernel
-def _needed(spans: Arrays, chosen: HostArray, others: HostArray, matched: HostArray) -> int:
+def _needed(
+    sets: Arrays,
+    spans: Arrays,
+    demand: Demand,
+    chosen: HostArray,
+    others: HostArray,
+    matched: HostArray,
+) -> int:
     """Move the conditions that the rest cannot do without to the front, and return how many.
 
     ``chosen`` is (n_chosen,) int64. ``matched`` starts as all rows, and is narrowed to the rule's.
     """
-    lows, ends, running = spans
-    by_later, later = np.empty((len(chosen), len(others)), np.uint64), others
+    (lows, ends, running), is_tolerant = spans, len(demand[2]) > 0
+    start = matched.copy() if is_tolerant else others
+    by_later, later = np.empty((len(chosen), len(others)), np.uint64), start
     for i in range(len(chosen) - 1, -1, -1):
         narrowed, low, end = by_later[i], running[lows[chosen[i]]], running[ends[chosen[i]]]
         for w in range(len(narrowed)):
@@ -204,10 +257,10 @@ def _needed(spans: Arrays, chosen: HostArray, others: HostArray, matched: HostAr
         later = narrowed
     n_kept = 0
     for i, c in enumerate(chosen):
-        later, left = by_later[i + 1] if i + 1 < len(chosen) else others, np.uint64(0)
+        later, left = by_later[i + 1] if i + 1 < len(chosen) else start, np.uint64(0)
         for w in range(len(later)):
             left |= later[w] & matched[w]
-        if left:
+        if left and not (is_tolerant and _is_precise(sets, demand, later & matched)):
             chosen[n_kept], n_kept = c, n_kept + 1
             low, end = running[lows[c]], running[ends[c]]
             for w in range(len(matched)):
