@@ -213,6 +213,14 @@ class Backend(Counts):
     def supports(self, bits: ItemBits) -> Supports:
         """Keep the rows of some items where the backend computes, to count those of itemsets."""
 
+    @abstractmethod
+    def mask_counts(self, masks: HostArray) -> HostArray:
+        """The rows of each mask by value, as (n_masks, n_values) int64, attribute after attribute.
+
+        ``masks`` is (n_masks, n_words) uint64. Row r is bit r % 64 of word r // 64, and the bits
+        past the last row are 0.
+        """
+
     # These three visit all pairs of rows, and each is fused for the one method that it names.
 
     @abstractmethod

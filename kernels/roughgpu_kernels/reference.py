@@ -136,6 +136,17 @@ class NumpyBackend(Backend):
 
         return count
 
+    def mask_counts(self, masks: HostArray) -> HostArray:
+        table, starts = self.table, np.cumsum([0, *self.sizes])
+        counts = np.zeros((len(masks), starts[-1]), COUNT)
+        for total, rows in zip(counts, map(bitsets.positions, masks), strict=True):
+            step = BATCH_ENTRIES // max(len(self.sizes), 1) + 1
+            for run in (rows[start : start + step] for start in range(0, len(rows), step)):
+                bins = table.codes.take(run, axis=1) + starts[:-1, None]
+                weights = None if table.weights is None else np.tile(table.weights[run], len(bins))
+                total += _sum_by(bins.ravel(), weights, len(total))
+        return counts
+
     def relieff_neighbours(self, k: int) -> Neighbours:
         table, others = self.table, self.table.present_rows(0, self.n_rows)
         codes, classes = table.codes[:, others], table.classes[others].astype(KEY)

@@ -37,7 +37,11 @@ def auto(
         )
     if max_attributes is None:
         exact = resemblance(search, tolerance, keep)
-        if asks_exact or _n_rows(search) < MIN_ROWS or _holds_for_new_rows(search, exact, keep, level):
+        if (
+            asks_exact
+            or _n_rows(search) < MIN_ROWS
+            or _holds_for_new_rows(search, exact, keep, level)
+        ):
             return replace(exact, method="resemblance")
     return None
 

@@ -83,5 +83,4 @@ def test_a_few_huge_weights_do_not_make_a_long_table_a_short_one():
     rng = np.random.default_rng(0)
     X, y = rng.integers(0, 4, (600, 12)), rng.integers(0, 2, 600)
     weights = rng.random(600) * np.where(np.arange(600) < 5, 1e4, 1)
-    with pytest.warns(UserWarning):
-        assert not reduct_of(X, y, weights).attributes
+    assert not reduct_of(X, y, weights).attributes

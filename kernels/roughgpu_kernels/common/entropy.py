@@ -34,8 +34,13 @@ def logarithms() -> HostArray:
 
 def n_log_n(n: HostArray) -> HostArray:
     """n·log₂n in units of 1 / ``ONE``, as int64 of the shape of n, for counts below 2³¹."""
+    return n.astype(COUNT) * log2(n)
+
+
+def log2(n: HostArray) -> HostArray:
+    """log₂n in the same units, and 0 for 0."""
     n, table = n.astype(COUNT), logarithms()
     shift = np.maximum(np.frexp(n)[1] - TABLE_BITS, 0).astype(COUNT)
     leading = n >> shift
     between = (table[leading + 1] - table[leading]) * (n - (leading << shift)) >> shift
-    return n * (table[leading] + between + (shift << FRACTION_BITS))
+    return table[leading] + between + (shift << FRACTION_BITS)

@@ -15,6 +15,7 @@ from roughgpu_kernels.cpu import blocks, discernibility, itemsets, refining, rel
 from roughgpu_kernels.cpu.agreement import agreement_sums
 from roughgpu_kernels.cpu.blocks import BlockTally
 from roughgpu_kernels.cpu.leaves import leaf_counts
+from roughgpu_kernels.cpu.masks import mask_counts
 from roughgpu_kernels.cpu.passes import Passes, Tuning, add_up
 from roughgpu_kernels.interface import Backend, PairCounts, Partition, RowOverrides
 from roughgpu_kernels.runtime.threads import chunks, parallel_map, run_workers
@@ -97,6 +98,9 @@ class CpuBackend(Backend):
 
     def supports(self, bits: ItemBits) -> Supports:
         return partial(itemsets.supports, self._passes, bits)
+
+    def mask_counts(self, masks: HostArray) -> HostArray:
+        return mask_counts(self._passes, masks)
 
     def relieff_neighbours(self, k: int) -> Neighbours:
         return relieff.relieff_neighbours(self.table, k, self._threads)

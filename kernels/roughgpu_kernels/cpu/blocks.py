@@ -115,16 +115,21 @@ def weigh_groups(
 
 
 @inlined
-def _n_log_n(n: Any) -> int:
-    """``entropy.n_log_n`` of one count."""
+def log2(n: Any) -> int:
+    """``entropy.log2`` of one count."""
     if n < 1 << TABLE_BITS:
-        return n * LOGARITHMS[np.uint64(n)]
+        return LOGARITHMS[np.uint64(n)]
     shift = 1
     while n >> shift >= 1 << TABLE_BITS:
         shift += 1
     leading = n >> shift
     between = (LOGARITHMS[leading + 1] - LOGARITHMS[leading]) * (n - (leading << shift)) >> shift
-    return n * (LOGARITHMS[leading] + between + (shift << FRACTION_BITS))
+    return LOGARITHMS[leading] + between + (shift << FRACTION_BITS)
+
+
+@inlined
+def _n_log_n(n: Any) -> int:
+    return n * log2(n)
 
 
 @inlined

@@ -117,6 +117,10 @@ class CudaBackend(Backend):
         with self._device:
             return items.SupportCounter(self._launcher, bits)
 
+    def mask_counts(self, masks: HostArray) -> HostArray:
+        with self._device:
+            return self._counting.mask_counts(masks)
+
     def relieff_neighbours(self, k: int) -> Neighbours:
         def compare(rows: HostArray) -> NeighbourDiffs:
             with self._device:

@@ -57,6 +57,21 @@ class Counting:
             matrices += np.split(counts.reshape(-1, self._table.n_classes), ends[:-1])
         return matrices
 
+    def mask_counts(self, masks: HostArray) -> HostArray:
+        table, starts = self._table, [0, *itertools.accumulate(self._table.sizes)]
+        counts = cp.zeros((len(masks), starts[-1]), np.uint32)
+        if counts.size:
+            shared = self._launcher.shared_size(max(table.sizes), 4)
+            launch(
+                "count_masked",
+                self._launcher.slices(len(masks) * len(table.sizes), -(-table.n_rows // RUN)),
+                self._tuning.threads,
+                *(*self._grouping.codes, len(table.sizes), upload(starts, COUNT)),
+                *(upload(masks, np.uint64), masks.shape[1], table.weights, shared, counts),
+                shared_bytes=4 * shared,
+            )
+        return counts.get().astype(COUNT)
+
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
         tallies = cp.zeros((len(subsets), self._width), np.uint64)
         max_bins = min(self._tuning.histogram_bins, self._table.n_rows)

@@ -46,3 +46,30 @@ __global__ void count_bins(const Code* codes, i64 pitch, i64 n_rows, const u32* 
   }
   counters.flush();
 }
+
+// counts[m * starts[n_attributes] + starts[a] + code] += weight, for the rows in each mask m.
+//
+// masks is (n_masks, n_words), with a bit for each row. blockIdx.x is m * n_attributes + a, so blocks
+// that run together find their mask in L2. blockIdx.y and the threads stride over runs of rows, and
+// read no code of a run that the mask leaves out. counts starts at zero.
+template <class Code>
+__global__ void count_masked(const Code* codes, i64 pitch, int n_attributes, const i64* starts,
+                             const u64* masks, i64 n_words, const u32* weights, int shared_size,
+                             u32* counts) {
+  extern __shared__ u32 shared_counts[];
+  const i64 mask = blockIdx.x / n_attributes, a = blockIdx.x % n_attributes;
+  Counters<u32> counters(counts + mask * starts[n_attributes] + starts[a],
+                         starts[a + 1] - starts[a], shared_counts, shared_size);
+  const i64 stride = (i64)gridDim.y * blockDim.x;
+  for (i64 run = (i64)blockIdx.y * blockDim.x + threadIdx.x; run * RUN < pitch; run += stride) {
+    const u64 word = masks[mask * n_words + run * RUN / 64];
+    const u32 present = (u32)(word >> (run * RUN % 64)) & ((1u << RUN) - 1);
+    if (!present) continue;
+    const Run<Code> values = load_run(codes + a * pitch, run);
+#pragma unroll
+    for (int i = 0; i < RUN; i++) {
+      if (present >> i & 1) counters.add(values.at[i], weight_of(weights, run * RUN + i));
+    }
+  }
+  counters.flush();
+}

@@ -1,0 +1,107 @@
+"""Takes all the steps of ``steps.best_step`` in one call, on few enough rows for one thread."""
+
+import numpy as np
+
+from roughgpu_kernels.cpu.blocks import log2
+from roughgpu_kernels.cpu.leaves import Columns
+from roughgpu_kernels.cpu.masks import count_rows, rows_of
+from roughgpu_kernels.runtime.jit import kernel
+from roughgpu_kernels.table import COUNT, HostArray
+
+
+@kernel
+def grow(
+    columns: Columns,
+    masks: HostArray,
+    menu: tuple[HostArray, HostArray, HostArray],
+    is_used: HostArray,
+    limits: tuple[int, int, int],
+) -> HostArray:
+    """The further steps, as (n_steps, 6) int64: each ``Test`` with its right and wrong rows.
+
+    masks : (2, n_words) uint64, the right and the wrong rows so far
+    menu : the fields of a ``Menu``
+    is_used : (n_attributes,) bool, the attributes of the rule so far, which is updated
+    limits : the most steps, the most attributes, and the fewest right rows to go on with
+    """
+    (max_steps, max_length, min_right), n_words = limits, masks.shape[1]
+    right, wrong = rows_of(masks[0], 0, n_words), rows_of(masks[1], 0, n_words)
+    counts, steps = np.empty((2, menu[0].sum()), np.uint32), np.empty((max_steps, 6), COUNT)
+    for n_steps in range(max_steps):
+        counts[:] = 0
+        count_rows(columns, right, counts[0])
+        count_rows(columns, wrong, counts[1])
+        step = steps[n_steps]
+        if not _choose(counts, menu, is_used, is_used.sum() < max_length, step):
+            return steps[:n_steps]
+        is_used[step[0]] = True
+        if step[4] < min_right or not step[5]:
+            return steps[: n_steps + 1]
+        column = columns[0][step[0]]
+        right, wrong = _meeting(column, step, right), _meeting(column, step, wrong)
+    return steps
+
+
+@kernel
+def _meeting(column: HostArray, step: HostArray, rows: HostArray) -> HostArray:
+    """The uint32 rows that meet a step's test, which are moved to the front."""
+    low, high, is_negated, n_kept = step[1], step[2], step[3] != 0, 0
+    for i in range(len(rows)):
+        row = rows[i]
+        rows[np.uint64(n_kept)] = row
+        n_kept += ((low <= column[row]) & (column[row] <= high)) != is_negated
+    return rows[:n_kept]
+
+
+@kernel
+def _choose(
+    counts: HostArray,
+    menu: tuple[HostArray, HostArray, HostArray],
+    is_used: HostArray,
+    has_room: bool,
+    step: HostArray,
+) -> bool:
+    """Write the best step, if there is one. ``counts`` is (2, n_values) uint32."""
+    sizes, n_ordered, prices = menu
+    n_right, n_wrong = COUNT(counts[0, : sizes[0]].sum()), COUNT(counts[1, : sizes[0]].sum())
+    log_all = log2(n_right + n_wrong)
+    right_base, wrong_base = log2(n_right) - log_all, log2(n_wrong) - log_all
+    codes, best, end = np.empty(sizes.max() + 1, COUNT), 0, 0
+    step[0] = -1
+    for a in range(len(sizes)):
+        start, end = np.uint64(end), end + sizes[a]
+        if not (has_room or is_used[a]):
+            continue
+        n_codes = ordered_right = ordered_wrong = below_right = below_wrong = 0
+        for code in range(sizes[a]):
+            place = start + np.uint64(code)
+            codes[np.uint64(n_codes)] = code
+            n_codes += (counts[0, place] | counts[1, place]) != 0
+            ordered_right += counts[0, place] * (code < n_ordered[a])
+            ordered_wrong += counts[1, place] * (code < n_ordered[a])
+        for i in range(n_codes):
+            code, is_ordered = codes[i], codes[i] < n_ordered[a]
+            place = start + np.uint64(code)
+            below_right = COUNT(counts[0, place]) + below_right * is_ordered
+            below_wrong = COUNT(counts[1, place]) + below_wrong * is_ordered
+            other_right = (ordered_right if is_ordered else n_right) - below_right
+            other_wrong = (ordered_wrong if is_ordered else n_wrong) - below_wrong
+            for side in range(2 if other_right + other_wrong else 0):
+                right, wrong = (other_right, other_wrong) if side else (below_right, below_wrong)
+                if right * n_wrong <= wrong * n_right:
+                    continue
+                log_both = log2(right + wrong)
+                score = right * (log2(right) - log_both - right_base) - prices[a]
+                score += wrong * (log2(wrong) - log_both - wrong_base) >> 1
+                if (
+                    step[0] < 0
+                    or score > best
+                    or (score == best and step[0] == a and side < step[3])
+                ):
+                    best, step[0], step[3], step[4], step[5] = score, a, side, right, wrong
+                    step[1], step[2] = code, codes[i + 1] if is_ordered else code
+    if step[0] >= 0 and step[1] < n_ordered[step[0]]:
+        middle, last = (step[1] + step[2] - 1) // 2, n_ordered[step[0]] - 1
+        step[1], step[2] = (middle + 1, last) if step[3] else (0, middle)
+        step[3] = 0
+    return step[0] >= 0

@@ -1,0 +1,112 @@
+"""Adds rules to the end of a list, the most reliable first."""
+
+import heapq
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from roughgpu.rules.pruned.terms import Terms
+from roughgpu.rules.pruned.training import ListedRule, RuleList
+from roughgpu.utils import progress
+from roughgpu_kernels.table import HostArray
+
+PRIOR_ROWS = 10
+"""The m of the m-estimate: a rule's precision starts as if so many rows had its class's share."""
+PAID_FRACTION = 0.3
+"""How much of its description a new rule must save. Revising then prunes what is not needed."""
+MIN_SAVING = 0.01
+"""A rule that only sharpens probabilities must save this fraction of the class's entropy."""
+
+
+class _Prefix(NamedTuple):
+    """The first conditions of a grown rule."""
+
+    rule: ListedRule
+    precision: float
+    """Its m-estimate."""
+    saving: float
+    """By how much it shortens the description of which rows left have its class, in nats."""
+    nats: float
+    """The length of its own description."""
+    has_majority: bool
+
+
+def extended(terms: Terms, rules: list[ListedRule]) -> RuleList:
+    """Each class offers a rule for the rows left, and the most precise is taken, while any pays.
+
+    An offer is renewed only when it leads, so most are grown once for each rule of their class.
+    """
+    training, rules = terms.training, list(rules)
+    *_, left = training.decided(rules)
+    offers: list[tuple[float, int, int, ListedRule | None]]
+    offers = [(-math.inf, number, -1, None) for number in sorted(terms.classes)]
+    while offers:
+        progress.report(f"Growing rule {len(rules) + 1:,}")
+        _, number, place, rule = heapq.heappop(offers)
+        if rule and place == len(rules):
+            rules.append(rule)
+            left = left ^ training.matching(rule.tests, left)
+        paying = [p for p in _prefixes(terms, left, number) if p.saving > PAID_FRACTION * p.nats]
+        for prefix in sorted(paying, key=lambda prefix: -prefix.precision):
+            if _is_fit(terms, prefix, left):
+                heapq.heappush(offers, (-prefix.precision, number, len(rules), prefix.rule))
+                break
+    return RuleList(rules, terms.default(left))
+
+
+def sharpened(terms: Terms, found: RuleList) -> RuleList:
+    """Split from the default's rows those that are much surer. No prediction changes."""
+    training, (rules, default) = terms.training, found
+    *_, left = training.decided(rules := list(rules))
+    sizes, max_rules = training.class_sizes.tolist(), terms.wishes.max_rules
+    min_saving = MIN_SAVING * (_n_log_n(sum(sizes)) - sum(map(_n_log_n, sizes)))
+    while default in terms.classes and (max_rules is None or len(rules) < max_rules):
+        prefixes = sorted(_prefixes(terms, left, default), key=lambda p: p.nats - p.saving)
+        paying = (p for p in prefixes if p.saving - p.nats > min_saving * len(p.rule.tests) ** 0.5)
+        if not (best := next((p.rule for p in paying if _is_fit(terms, p, left)), None)):
+            break
+        rest = left ^ training.matching(best.tests, left)
+        if terms.default(rest) != default:
+            break
+        rules, left = [*rules, best], rest
+    return RuleList(rules, default)
+
+
+def _prefixes(terms: Terms, left: HostArray, number: int) -> Iterator[_Prefix]:
+    """Grow a rule for a class on the rows left, and rate each prefix that has enough rows."""
+    training, price = terms.training, terms.prices[number]
+    masks = np.array([right := left & training.of_class(number), left ^ right])
+    n_right, n_wrong = training.weigh(masks).tolist()
+    if not (n_right and n_wrong and terms.max_length):
+        return
+    prior, nats = PRIOR_ROWS * terms.breadth, 0.0
+    steps = training.grow(masks, terms.max_length, price)
+    for n_tests, step in enumerate(steps, 1):
+        p, n = step.right / training.unit, step.wrong / training.unit
+        if p <= price * n_tests:
+            return
+        nats += terms.nats(step.test)
+        saving = _entropy(n_right, n_wrong) - _entropy(p, n) - _entropy(n_right - p, n_wrong - n)
+        precision = (p + prior * n_right / (n_right + n_wrong)) / (p + n + prior)
+        rule = ListedRule(tuple(step.test for step in steps[:n_tests]), number)
+        yield _Prefix(rule, precision, saving, nats, p > n)
+
+
+def _is_fit(terms: Terms, prefix: _Prefix, left: HostArray) -> bool:
+    """Whether its class is the largest among its rows, and it meets the user's limits."""
+    training, (tests, number) = terms.training, prefix.rule
+    if prefix.has_majority and not (terms.wishes.min_confidence or terms.wishes.min_correct):
+        return True
+    decided = training.matching(tests, left)
+    is_largest = (training.class_counts(decided) * training.class_weights).argmax() == number
+    return is_largest and terms.allow(decided, number)
+
+
+def _entropy(right: float, wrong: float) -> float:
+    return _n_log_n(right + wrong) - _n_log_n(right) - _n_log_n(wrong)
+
+
+def _n_log_n(n: float) -> float:
+    return n * math.log(n) if n > 0 else 0.0

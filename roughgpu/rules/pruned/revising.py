@@ -1,0 +1,86 @@
+"""Prunes each rule of a list in the light of the rules before and after it."""
+
+import math
+
+import numpy as np
+
+from roughgpu.rules.pruned.terms import Terms
+from roughgpu.rules.pruned.training import ListedRule, RuleList
+from roughgpu.utils import progress
+from roughgpu_kernels.host.steps import Test
+from roughgpu_kernels.table import HostArray
+
+CAUTION = 0.5
+"""How many standard deviations are taken off the errors that a rule or a condition saves."""
+
+
+def revised(terms: Terms, found: RuleList) -> tuple[RuleList, list[float]]:
+    """From the last rule to the first, drop the conditions and the rules that do not pay.
+
+    Returns the list, and the errors that each of its rules saves.
+    """
+    training, (rules, default) = terms.training, found
+    reaching = _Reaching(terms, rules)
+    is_right, kept = training.of_class(default), list[tuple[ListedRule, float]]()
+    for place, (tests, number) in reversed(list(enumerate(rules))):
+        progress.report("Revising the rules", len(rules) - place, len(rules))
+        rows, of_class = reaching.before(place), training.of_class(number)
+        # The rows that the rule would put right, and those that it would spoil.
+        stakes = np.array([rows & of_class & ~is_right, rows & is_right & ~of_class])
+        tests, (mended, spoilt) = _pruned(terms, ListedRule(tests, number), stakes, rows)
+        if _worth(mended, spoilt) > terms.prices[number] * len(tests):
+            kept.append((ListedRule(tests, number), mended - spoilt))
+            matched = training.matching(tests, training.everything)
+            is_right = matched & of_class | is_right & ~matched
+    rules, savings, left = [], [], training.everything
+    for rule, saving in reversed(kept):  # the rows of a rule have changed with those before it
+        decided = training.matching(rule.tests, left)
+        has_class = (decided & training.of_class(rule.class_number)).any()
+        if has_class and terms.allow(decided, rule.class_number):
+            rules.append(rule)
+            savings.append(saving)
+            left = left ^ decided
+    return RuleList(rules, terms.default(left, otherwise=default)), savings
+
+
+class _Reaching:
+    """The rows that reach each rule, asked for from the last. Few masks are held at once."""
+
+    def __init__(self, terms: Terms, rules: list[ListedRule]) -> None:
+        self._training, self._rules, self._step = terms.training, rules, int(len(rules) ** 0.5) + 1
+        self._stored = {0: terms.training.everything}
+
+    def before(self, place: int) -> HostArray:
+        start = max(self._stored)
+        rows = self._stored[start]
+        for later in range(start + 1, place + 1):
+            rows = rows ^ self._training.matching(self._rules[later - 1].tests, rows)
+            if later % self._step == 0 or place - later < self._step:
+                self._stored[later] = rows
+        return self._stored.pop(place)
+
+
+def _pruned(
+    terms: Terms, rule: ListedRule, stakes: HostArray, reaching: HostArray
+) -> tuple[tuple[Test, ...], list[float]]:
+    """The conditions that pay, and the weight of the two stakes that they match."""
+    training, (tests, number) = terms.training, rule
+    while True:
+        before, after = [training.everything], [training.everything]
+        for first, last in zip(tests, tests[::-1], strict=True):
+            before.append(before[-1] & training.meeting(first))
+            after.append(after[-1] & training.meeting(last))
+        # The rows that match without each condition, and last with them all.
+        matched = np.array(before)
+        matched[:-1] &= after[-2::-1]
+        *without, (mended, spoilt) = training.weigh(matched[:, None] & stakes).tolist()
+        worths = [(_worth(bad - spoilt, good - mended), j) for j, (good, bad) in enumerate(without)]
+        spare = (j for worth, j in sorted(worths) if worth <= terms.prices[number])
+        dropped = next((j for j in spare if terms.allow(matched[j] & reaching, number)), None)
+        if dropped is None or len(tests) == 1:
+            return tests, [mended, spoilt]
+        tests = tests[:dropped] + tests[dropped + 1 :]
+
+
+def _worth(mended: float, spoilt: float) -> float:
+    return mended - spoilt - CAUTION * math.sqrt(mended + spoilt)

@@ -1,0 +1,67 @@
+"""What the user asks of a list, and what its conditions must pay."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from roughgpu.rules.pruned.training import Training
+from roughgpu_kernels.host.steps import Test
+from roughgpu_kernels.table import HostArray
+
+MIN_PRICE = 0.5
+"""The errors that a condition must save, however short the table."""
+PRICE_PER_ERROR = 1e-4
+MAX_PRICE_PER_ROW = 0.05
+"""On a long table, it must save this fraction of the majority's errors, or of its own class."""
+
+
+class Wishes(NamedTuple):
+    """The checked options of the method."""
+
+    max_rules: int | None
+    max_length: int | None
+    min_confidence: Fraction | int
+    min_correct: Fraction | int
+    classes: Sequence[int] | None
+    """The classes that may have rules, or ``None`` for all."""
+
+
+class Terms:
+    """The wishes for one training. A ``breadth`` above 1 asks for fewer and broader rules."""
+
+    def __init__(self, training: Training, wishes: Wishes, breadth: float = 1) -> None:
+        self.training, self.wishes, self.breadth = training, wishes, breadth
+        sizes, n_attributes = training.class_sizes, len(training.sizes)
+        self.classes = range(len(sizes)) if wishes.classes is None else wishes.classes
+        self.max_length = n_attributes if wishes.max_length is None else wishes.max_length
+        scaled = np.minimum(
+            PRICE_PER_ERROR * (sizes.sum() - sizes.max()), MAX_PRICE_PER_ROW * sizes
+        )
+        self.prices: list[float] = (breadth * np.maximum(scaled, MIN_PRICE)).tolist()
+        """For each class, the errors that a condition of its rules must save."""
+        self._nats = [math.log(2 * n_attributes * max(size - 1, 1)) for size in training.sizes]
+
+    def nats(self, test: Test) -> float:
+        """The length of a condition's description: its attribute, its value and its side."""
+        return self._nats[test.attribute]
+
+    def allow(self, decided: HostArray, class_number: int) -> bool:
+        """Whether a rule that decides these rows is confident and broad enough for the user."""
+        if not (self.wishes.min_confidence or self.wishes.min_correct):
+            return True
+        counts = self.training.class_counts(decided)
+        min_correct = max(self.wishes.min_confidence * int(counts.sum()), self.wishes.min_correct)
+        return bool(int(counts[class_number]) >= min_correct)
+
+    def default(self, left: HostArray, otherwise: int | None = None) -> int:
+        """The largest class among the rows left. If only some may have rules, it is another."""
+        training = self.training
+        if otherwise is not None and not left.any():
+            return otherwise
+        counts = training.class_counts(left) * training.class_weights
+        if len(self.classes) < len(counts):
+            counts[list(self.classes)] = -1
+        return int(np.lexsort([-training.class_sizes, -counts])[0])
