@@ -33,7 +33,7 @@ def rows_of(mask: HostArray, start: int, stop: int) -> HostArray:
     """The rows in a range of the words of an (n_words,) uint64 mask, as uint32."""
     n_rows = 0
     for word in mask[start:stop]:
-        n_rows += np.int64(popcount(word))
+        n_rows += int(np.int64(popcount(word)))
     rows, n_rows = np.empty(n_rows, np.uint32), 0
     for place in range(start, stop):
         word = mask[place]

@@ -79,7 +79,7 @@ def _prefixes(terms: Terms, left: HostArray, number: int) -> Iterator[_Prefix]:
     training, price = terms.training, terms.prices[number]
     masks = np.array([right := left & training.of_class(number), left ^ right])
     n_right, n_wrong = training.weigh(masks).tolist()
-    if not (n_right and n_wrong and terms.max_length):
+    if not (n_right and n_wrong and terms.max_length and training.sizes):
         return
     prior, nats = PRIOR_ROWS * terms.breadth, 0.0
     steps = training.grow(masks, terms.max_length, price)

@@ -1,11 +1,12 @@
 """Prunes each rule of a list in the light of the rules before and after it."""
 
 import math
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from roughgpu.rules.pruned.terms import Terms
-from roughgpu.rules.pruned.training import ListedRule, RuleList
+from roughgpu.rules.pruned.training import ListedRule, RuleList, Training
 from roughgpu.utils import progress
 from roughgpu_kernels.host.steps import Test
 from roughgpu_kernels.table import HostArray
@@ -19,36 +20,55 @@ def revised(terms: Terms, found: RuleList) -> tuple[RuleList, list[float]]:
 
     Returns the list, and the errors that each of its rules saves.
     """
-    training, (rules, default) = terms.training, found
-    reaching = _Reaching(terms, rules)
-    is_right, kept = training.of_class(default), list[tuple[ListedRule, float]]()
-    for place, (tests, number) in reversed(list(enumerate(rules))):
+    training, rules, savings = terms.training, list[ListedRule | None](found.rules), {}
+    for place, reaching, stakes in stakes_from_last(training, found, rules):
         progress.report("Revising the rules", len(rules) - place, len(rules))
-        rows, of_class = reaching.before(place), training.of_class(number)
-        # The rows that the rule would put right, and those that it would spoil.
-        stakes = np.array([rows & of_class & ~is_right, rows & is_right & ~of_class])
-        tests, (mended, spoilt) = _pruned(terms, ListedRule(tests, number), stakes, rows)
-        if _worth(mended, spoilt) > terms.prices[number] * len(tests):
-            kept.append((ListedRule(tests, number), mended - spoilt))
-            matched = training.matching(tests, training.everything)
+        number = found.rules[place].class_number
+        tests, (mended, spoilt) = _pruned(terms, found.rules[place], stakes, reaching)
+        pays = _worth(mended, spoilt) > terms.prices[number] * len(tests)
+        rules[place], savings[place] = ListedRule(tests, number) if pays else None, mended - spoilt
+    kept = {place: rule for place, rule in enumerate(allowed(terms, rules)) if rule}
+    *_, left = training.decided(kept.values())
+    default = terms.default(left, otherwise=found.default)
+    return RuleList(list(kept.values()), default), [savings[place] for place in kept]
+
+
+def stakes_from_last(
+    training: Training, found: RuleList, changed: Sequence[ListedRule | None] | None = None
+) -> Iterator[tuple[int, HostArray, HostArray]]:
+    """Each place, the rows that reach it, and those of them that its rule would mend and spoil.
+
+    The stakes follow from the later rules, which the caller may replace or drop in ``changed``.
+    """
+    reaching, is_right = _Reaching(training, found.rules), training.of_class(found.default)
+    for place in reversed(range(len(found.rules))):
+        rows, of_class = reaching.before(place), training.of_class(found.rules[place].class_number)
+        yield place, rows, np.array([rows & of_class & ~is_right, rows & is_right & ~of_class])
+        if rule := (changed or found.rules)[place]:
+            matched = training.matching(rule.tests, training.everything)
             is_right = matched & of_class | is_right & ~matched
-    rules, savings, left = [], [], training.everything
-    for rule, saving in reversed(kept):  # the rows of a rule have changed with those before it
-        decided = training.matching(rule.tests, left)
-        has_class = (decided & training.of_class(rule.class_number)).any()
-        if has_class and terms.allow(decided, rule.class_number):
-            rules.append(rule)
-            savings.append(saving)
-            left = left ^ decided
-    return RuleList(rules, terms.default(left, otherwise=default)), savings
+
+
+def allowed(terms: Terms, rules: Iterable[ListedRule | None]) -> Iterator[ListedRule | None]:
+    """Each rule, or ``None`` if the rows that now reach it miss its class or the user's limits."""
+    training, left = terms.training, terms.training.everything
+    for rule in rules:
+        if rule:
+            decided = training.matching(rule.tests, left)
+            has_class = (decided & training.of_class(rule.class_number)).any()
+            if has_class and terms.allow(decided, rule.class_number):
+                left = left ^ decided
+                yield rule
+                continue
+        yield None
 
 
 class _Reaching:
     """The rows that reach each rule, asked for from the last. Few masks are held at once."""
 
-    def __init__(self, terms: Terms, rules: list[ListedRule]) -> None:
-        self._training, self._rules, self._step = terms.training, rules, int(len(rules) ** 0.5) + 1
-        self._stored = {0: terms.training.everything}
+    def __init__(self, training: Training, rules: list[ListedRule]) -> None:
+        self._training, self._rules, self._step = training, rules, int(len(rules) ** 0.5) + 1
+        self._stored = {0: training.everything}
 
     def before(self, place: int) -> HostArray:
         start = max(self._stored)

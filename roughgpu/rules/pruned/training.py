@@ -55,9 +55,9 @@ class Training:
         self,
         backend: Backend,
         n_ordered: HostArray,
-        class_weights: HostArray | None,
-        weights_are_counts: bool,
-        compiled: bool,
+        class_weights: HostArray | None = None,
+        weights_are_counts: bool = True,
+        compiled: bool = False,
     ) -> None:
         self.classes, self.row_weights = backend.host_classes(), backend.host_weights()
         self.n_classes, self.class_weights = backend.n_classes, np.ones(backend.n_classes)
@@ -74,7 +74,7 @@ class Training:
         self.class_sizes = np.bincount(self.classes, weights, self.n_classes) / self.unit
         """The observations of each class."""
         self._backend, self._menu = backend, Menu.of(np.array(backend.sizes), n_ordered, self.unit)
-        self.sizes = backend.sizes
+        self.sizes, self.n_ordered, self._weights = backend.sizes, n_ordered, weights
         planes = range(int(weights.max()).bit_length())
         self._planes = np.array([mask_of(weights & (1 << plane) > 0) for plane in planes])
         self._is_compiled = compiled and not backend.table.on_device
@@ -95,6 +95,10 @@ class Training:
             return np.bitwise_count(masks).sum(axis=-1, dtype=COUNT) / self.unit
         sums = (np.bitwise_count(masks & plane).sum(axis=-1, dtype=COUNT) for plane in self._planes)
         return np.divide(sum(total << power for power, total in enumerate(sums)), self.unit)
+
+    def observations(self, rows: HostArray) -> HostArray:
+        """What each of some listed rows weighs."""
+        return self._weights[rows] / self.unit
 
     def class_counts(self, mask: HostArray) -> HostArray:
         """The rows of a mask by class, by their own weights alone."""

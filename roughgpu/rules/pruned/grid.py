@@ -1,0 +1,120 @@
+"""Cuts a table's numbers finely, from their raw cells, so that rules can choose their thresholds."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from roughgpu.columns.domain import Domain, intervals, is_ordered
+from roughgpu.columns.indices import take
+from roughgpu.columns.source import Numbers, missing_values
+from roughgpu.encoding import discretize
+from roughgpu.encoding.column_encoder import Encoded, encode, encode_in_bins
+from roughgpu.encoding.source_encoder import encoding_threads
+from roughgpu.encoding.subsets import assemble
+from roughgpu.errors import InputError
+from roughgpu.formatting import format_names
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu_kernels.runtime.threads import parallel_map
+from roughgpu_kernels.table import COUNT, EncodedTable, HostArray, code_type, padded
+
+MAX_BINS = 255
+"""With no more different numbers than this, each has a bin. A missing cell then fits a byte too."""
+BY_ROWS, BY_VALUES = 160, 32
+"""Otherwise, so many bins share the rows evenly, and so many the numbers, which reaches the tails."""
+
+
+class Grid(NamedTuple):
+    """The chosen attributes as the search sees them."""
+
+    table: EncodedTable
+    domains: dict[str, Domain]
+    numbers: dict[int, Numbers]
+    """The raw numbers of each attribute that was cut anew, among which thresholds may move."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def n_ordered(self) -> HostArray:
+        """How many codes of each attribute take ranges. Two plain values need only ``=``."""
+        return np.array(
+            [
+                domain.n_known * (is_ordered(domain) and (domain.n_known > 2 or bool(domain.cuts)))
+                for domain in self.domains.values()
+            ],
+            COUNT,
+        )
+
+    def with_columns(self, columns: dict[int, Encoded]) -> "Grid":
+        """The grid with some columns replaced, on the host."""
+        if not columns:
+            return self
+        table, names = self.table, list(self.domains)
+        domains = self.domains | {names[a]: column.domain for a, column in columns.items()}
+        dtype = code_type(max(len(domain.values) for domain in domains.values()))
+        codes = np.zeros((len(names), padded(table.n_rows)), dtype)
+        for a, target in enumerate(codes[:, : table.n_rows]):
+            target[:] = columns[a].codes if a in columns else table.host_column(a)
+        weights = None if table.weights is None else table.host_weights()
+        encoded = assemble(table.n_rows, codes, table.host_classes(), weights, domains)
+        return self._replace(table=replace(encoded, n_classes=table.n_classes), domains=domains)
+
+
+def grid_of(table: DecisionTable) -> Grid:
+    """Bins that the user chose are left as they are, and so are those of a filled column."""
+    grid = Grid(table.encoded, {name: table.domains[name] for name in table.attributes}, {})
+    origin = table.origin
+    if origin is None or origin.options.discretize != "auto" or origin.options.decision_bins:
+        return grid
+    if not (names := [name for name in origin.attributes if table.domains[name].fill is None]):
+        return grid
+    readings, weights = [], table.encoded.host_weights()
+    with suppress(InputError):
+        readings = origin.read(names, weights) if origin.read else []
+    places = {name: a for a, name in enumerate(table.attributes)}
+    raw = {name: reading.column for name, reading in zip(names, readings, strict=False)}
+    row_weights = None if table.encoded.weights is None else weights
+
+    def cut(name: str) -> Encoded | None:
+        column, domain = raw.get(name), table.domains[name]
+        if not isinstance(column, Numbers) or domain.cuts is None:
+            return None
+        codes = encode_in_bins(name, column, row_weights, domain.cuts).codes
+        if ((codes != table.encoded.host_column(places[name])) & (weights > 0)).any():
+            return None
+        fine = _finely_cut(column, row_weights, domain)
+        cuts, values = fine.domain.cuts, fine.domain.values
+        return Encoded(replace(domain, values=values, cuts=cuts, further_cuts=()), fine.codes)
+
+    columns = dict(zip(names, parallel_map(cut, names, encoding_threads(len(weights))), strict=True))
+    grid = grid.with_columns({places[name]: new for name, new in columns.items() if new})
+    for name, column in raw.items():
+        if columns[name] and isinstance(column, Numbers) and column.values.dtype.kind in "iuf":
+            grid.numbers[places[name]] = column
+    if gone := [name for name in names if columns[name] is None]:
+        note = (
+            f"Thresholds in {format_names(gone)} lie on the table's cuts, since its raw cells have "
+            "changed or are gone, as after pickling or reading from a pipe."
+        )
+        return grid._replace(notes=(note,))
+    return grid
+
+
+def _finely_cut(column: Numbers, weights: HostArray | None, domain: Domain) -> Encoded:
+    if column.values.dtype.kind not in "iuf":
+        return encode(column, weights, discretize.Binning("quantile", BY_ROWS))
+    values, missing = take(column.values, column.indices), missing_values(column)
+    is_known = slice(None) if missing is None else ~take(missing, column.indices)
+    if weights is None:
+        distinct, counts = np.unique(values[is_known], return_counts=True)
+    else:
+        distinct, places = np.unique(values[is_known], return_inverse=True)
+        counts = np.bincount(places, weights[is_known]).astype(COUNT)
+        distinct, counts = distinct[counts > 0], counts[counts > 0]
+    starts = np.arange(1, len(distinct))
+    if len(distinct) > MAX_BINS:
+        by_values = np.arange(1, BY_VALUES) * len(distinct) // BY_VALUES
+        further = distinct.searchsorted(domain.further_cuts).clip(1, len(distinct) - 1)
+        starts = np.unique(np.r_[discretize.quantile_starts(counts, BY_ROWS), by_values, further])
+    cuts = discretize.cuts_before(distinct, starts)
+    return encode(column, weights, discretize.Binning("given", cuts=cuts))

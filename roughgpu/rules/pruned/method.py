@@ -1,0 +1,107 @@
+"""The method ``pruned``, from a table to its named list."""
+
+from functools import partial
+
+import numpy as np
+
+from roughgpu.backends import dispatch
+from roughgpu.backends.config import Config
+from roughgpu.rules.conditions import Condition
+from roughgpu.rules.held_out import HeldOut
+from roughgpu.rules.pruned import validation
+from roughgpu.rules.pruned.grid import Grid, grid_of
+from roughgpu.rules.pruned.revising import allowed
+from roughgpu.rules.pruned.search import best_list
+from roughgpu.rules.pruned.terms import Terms, Wishes
+from roughgpu.rules.pruned.thresholds import joined, placed
+from roughgpu.rules.pruned.training import ListedRule, RuleList, Training
+from roughgpu.rules.results import RuleSet
+from roughgpu.rules.rule import Rule
+from roughgpu.rules.schemas import schema_of
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu_kernels.common import memory_bounds
+from roughgpu_kernels.host.steps import Test
+from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.reference import NumpyBackend
+from roughgpu_kernels.table import EncodedTable, HostArray
+
+PASSES = 100
+"""A guess at the passes over the table that a search makes, for choosing a backend."""
+GPU_ROWS = 1 << 22
+"""With fewer rows, a step is over before a GPU has answered."""
+
+
+def pruned_rules(
+    table: DecisionTable,
+    names: tuple[str, ...],
+    wishes: Wishes,
+    class_weights: HostArray | None,
+    holds_out: bool,
+    config: Config,
+) -> RuleSet:
+    """The list over the named attributes. ``class_weights`` has a weight for each class."""
+    grid = grid_of(table if names == table.attributes else table.select(names))
+    compiled = dispatch.prefers_cpu(table.n_rows * len(names) * PASSES, config)
+    prepare = partial(
+        Training,
+        class_weights=_steering_weights(wishes, len(table.classes)) if class_weights is None else class_weights,
+        weights_are_counts=table.weights_are_counts,
+    )
+
+    def job(loaded: Backend) -> tuple[RuleList, HeldOut | None]:
+        # Merged rows with fractional weights would look like fewer observations than they are.
+        distinct = loaded.collapse(loaded.all_attributes) if table.weights_are_counts else loaded
+        ready = partial(prepare, n_ordered=grid.n_ordered, compiled=compiled)
+        found = best_list(ready(distinct), wishes)
+        if not holds_out:
+            return found, None
+        return found, validation.held_out(distinct, ready, wishes, table.weights_are_counts)
+
+    is_serial, room = table.n_rows < GPU_ROWS, _room(grid.table)
+    (found, figures), backend = dispatch.run(job, grid.table, config, PASSES, is_serial, room)
+
+    found = found._replace(rules=[ListedRule(joined(tests), number) for tests, number in found.rules])
+    training = prepare(NumpyBackend(grid.table), grid.n_ordered)
+    if any(test.attribute in grid.numbers for rule in found.rules for test in rule.tests):
+        grid, found = placed(grid, training, found)
+        training = prepare(NumpyBackend(grid.table), grid.n_ordered)
+        terms = Terms(training, wishes)
+        found = RuleList([rule for rule in allowed(terms, found.rules) if rule], found.default)
+    *rules, default = _named(table, grid, training, found)
+    weights = None if class_weights is None else tuple(class_weights.tolist())
+    return RuleSet(
+        default.schema, tuple(rules), "pruned", "ordered", backend, default, weights, grid.notes, figures
+    )
+
+
+def _steering_weights(wishes: Wishes, n_classes: int) -> HostArray | None:
+    """Weights with which a rule for a chosen class pays from a confidence below a half."""
+    if wishes.classes is None or not 0 < 2 * wishes.min_confidence < 1:
+        return None
+    odds = float(1 / wishes.min_confidence - 1)
+    return np.where(np.isin(np.arange(n_classes), wishes.classes), odds, 1.0)
+
+
+def _room(table: EncodedTable) -> int:
+    """A copy without equal rows, three sets of weights, two masks, and their counts."""
+    return memory_bounds.copy(table, table.n_rows) + 13 * table.n_rows + 8 * sum(table.sizes)
+
+
+def _named(table: DecisionTable, grid: Grid, training: Training, found: RuleList) -> list[Rule]:
+    """The rules, and last the default, each with the rows that it decides."""
+    names, n_ordered = list(grid.domains), grid.n_ordered
+    used = sorted({test.attribute for rule in found.rules for test in rule.tests})
+    counts = [training.class_counts(rows).tolist() for rows in training.decided(found.rules)]
+    domains = {names[a]: grid.domains[names[a]] for a in used}
+    schema = schema_of(table, names, domains, np.sum(counts, axis=0).tolist())
+
+    def condition(test: Test) -> Condition:
+        name = names[test.attribute]
+        is_range = test.low < n_ordered[test.attribute] and domains[name].cuts is None
+        return Condition(name, test.low, test.high, "!=" if test.is_negated else "range" if is_range else "=")
+
+    listed = [*found.rules, ListedRule((), found.default)]
+    return [
+        Rule(schema, tuple(map(condition, tests)), q, sum(by_class), by_class[q], tuple(by_class), place % len(listed))
+        for place, ((tests, q), by_class) in enumerate(zip(listed, counts, strict=True), 1)
+    ]

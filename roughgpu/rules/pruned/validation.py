@@ -1,0 +1,58 @@
+"""Measures the method on rows that it was not trained on."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from roughgpu.rules.held_out import HeldOut
+from roughgpu.rules.pruned.search import best_list, n_right
+from roughgpu.rules.pruned.terms import Wishes
+from roughgpu.rules.pruned.training import RuleList, Training
+from roughgpu_kernels.common.keys import HASH_FACTOR
+from roughgpu_kernels.interface import Backend, RowOverrides
+from roughgpu_kernels.table import COUNT, HostArray
+
+N_FOLDS = 5
+LONG_ROWS = 2000
+"""From this many rows, one fold is enough."""
+
+
+def held_out(
+    backend: Backend, prepare: Callable[[Backend], Training], wishes: Wishes, weights_are_counts: bool
+) -> HeldOut | None:
+    """``backend`` has no two equal rows. There is no figure if no fold leaves rows on both sides."""
+    weights = backend.host_weights().astype(COUNT)
+    copies = weights if weights_are_counts else np.sign(weights)
+    n_folds = 1 if copies.sum() >= LONG_ROWS else N_FOLDS
+    wishes = wishes._replace(min_correct=wishes.min_correct * (N_FOLDS - 1) // N_FOLDS)
+    n_rows = right = majority = 0
+    for _, dealt in zip(range(n_folds), _folds(backend, copies), strict=False):
+        held = dealt if weights_are_counts else dealt * weights
+        if not 0 < held.sum() < weights.sum():
+            continue
+        training = prepare(backend.view(RowOverrides(weights=weights - held)))
+        found = best_list(training, wishes)
+        test = Training(backend.view(RowOverrides(weights=held)), training.n_ordered)
+        largest = int(training.class_counts(training.everything).argmax())
+        right += int(n_right(test, found))
+        majority += int(n_right(test, RuleList([], largest)))
+        n_rows += int(held.sum())
+    if not n_rows:
+        return None
+    if n_folds == 1:
+        return HeldOut(right / n_rows, majority / n_rows, n_rows, fraction=1 / N_FOLDS)
+    return HeldOut(right / n_rows, majority / n_rows, n_rows, folds=n_folds)
+
+
+def _folds(backend: Backend, copies: HostArray) -> Iterator[HostArray]:
+    """The copies of each row in each fold, drawn in an order that depends only on their content."""
+    hashes = np.zeros(backend.n_rows, np.uint64)
+    for a in range(len(backend.sizes) + 1):  # the last is the class
+        hashes += backend.host_column(a)
+        hashes *= np.uint64(HASH_FACTOR)
+    order, rng, left = np.argsort(hashes), np.random.default_rng(0), copies.copy()
+    for n_left in range(N_FOLDS, 0, -1):
+        dealt = np.empty_like(left)
+        dealt[order] = rng.binomial(left[order], 1 / n_left)
+        left -= dealt
+        yield dealt
