@@ -1,6 +1,6 @@
 """Finds the regions of a class or of any set of rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
@@ -18,10 +18,10 @@ from roughgpu.approximations.results import Regions
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
 from roughgpu.columns.options import Names
-from roughgpu.errors import InputError, unknown_name_error
+from roughgpu.errors import InputError
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import chosen_rows, row_weights
-from roughgpu.tables.validation import check_table, chosen_attributes, names_at
+from roughgpu.tables.validation import check_table, chosen_attributes, class_number, names_at
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import COUNT, NO_ROW, HostArray
@@ -125,21 +125,11 @@ def region_sizes(
     return dispatch.run(job, table.encoded, get_config(), room=room)[0]
 
 
-def _class_number(classes: Sequence[Any], label: Any) -> int:
-    """The position of a class that is named as itself or as its text."""
-    if label in classes:
-        return classes.index(label)
-    texts = list(map(str, classes))
-    if str(label) not in texts:
-        raise unknown_name_error("class", label, texts)
-    return texts.index(str(label))
-
-
 def _concept(table: DecisionTable, concept: Any) -> tuple[Any, HostArray]:
     is_label = isinstance(concept, str | bytes) or not isinstance(concept, Iterable)
     if not (is_label or (isinstance(concept, tuple) and concept in table.classes)):
         return None, chosen_rows(table, concept, "The set of rows")
     if table.decision is None:
         raise InputError(f"The table has no decision, so no class {concept!r}. Give row indices.")
-    number = _class_number(table.classes, concept)
+    number = class_number(table.classes, concept)
     return table.classes[number], table.encoded.host_classes() == number

@@ -11,7 +11,7 @@ from roughgpu.cli.options import MinCount, Show, Word, flag, option
 from roughgpu.cli.streams import print_notes
 from roughgpu.errors import InputError
 from roughgpu.formatting import pluralize
-from roughgpu.rules import api
+from roughgpu.rules import options
 from roughgpu.rules.over_reduct import reduct_for_rules
 from roughgpu.rules.storing import FORMAT
 
@@ -44,7 +44,7 @@ def regions(
 
 def rules(
     analysis: Analysis,
-    method: Annotated[Word, option("NAME", f"One of {', '.join(api.OPTIONS)}.")] = "covering",
+    method: Annotated[Word, option("NAME", f"One of {', '.join(options.OPTIONS)}.")] = "covering",
     kind: Annotated[Word, option("NAME", "certain or possible.")] = "certain",
     quality: Annotated[
         Word | None, option("NAME", "For covering: coverage (default), precision or laplace.")

@@ -10,7 +10,8 @@ from roughgpu.backends.config import BackendName, config_context
 from roughgpu.columns.options import Discretize, Identifiers
 from roughgpu.errors import InputError
 from roughgpu.estimators.base import TableEstimator, whole_weights
-from roughgpu.rules.api import QualityName, RuleKind, RuleMethod, induce_rules
+from roughgpu.rules.api import QualityName, RuleKind, induce_rules
+from roughgpu.rules.options import RuleMethod
 from roughgpu.rules.over_reduct import reduct_for_rules
 from roughgpu.rules.results import class_array
 from roughgpu.utils.pickles import public, upgrade_classifier

@@ -1,6 +1,7 @@
-"""``induce_rules``: checks its arguments, covers each class, and names the rules."""
+"""``induce_rules``: checks its arguments, and hands them to a method."""
 
 import warnings
+from collections.abc import Mapping
 from fractions import Fraction
 from numbers import Integral
 from typing import Any, Literal, TypeAlias, get_args
@@ -8,9 +9,12 @@ from typing import Any, Literal, TypeAlias, get_args
 from roughgpu.approximations.definition import check_beta
 from roughgpu.backends.config import BackendName, get_config
 from roughgpu.columns.options import Names
-from roughgpu.errors import check_choice
-from roughgpu.rules import covering
+from roughgpu.errors import check_choice, check_integer
+from roughgpu.rules import covering, options
 from roughgpu.rules.conditions import Condition
+from roughgpu.rules.options import RuleMethod
+from roughgpu.rules.pruned.method import pruned_rules
+from roughgpu.rules.pruned.terms import Wishes
 from roughgpu.rules.results import RuleSet
 from roughgpu.rules.rule import Rule, Schema
 from roughgpu.tables.decision_table import DecisionTable
@@ -22,26 +26,29 @@ from roughgpu.tables.validation import (
     chosen_attributes,
     names_at,
 )
-from roughgpu.utils.choices import check_options, without_none
+from roughgpu.utils.choices import without_none
+from roughgpu.utils.limits import MAX_ROWS
 
-RuleMethod: TypeAlias = Literal["covering", "lem2"]
 RuleKind: TypeAlias = Literal["certain", "possible"]
 QualityName: TypeAlias = Literal["coverage", "precision", "laplace"]
-OPTIONS = {"covering": ("quality", "beta"), "lem2": ("beta",)}
-"""Each method, with the options that not every method takes."""
 
 
 def induce_rules(
     table: DecisionTable,
-    method: RuleMethod = "covering",
+    method: RuleMethod = "auto",
     *,
-    kind: RuleKind = "certain",
     attributes: Names = None,
-    quality: QualityName | None = None,
-    beta: float | None = None,
+    max_rules: int | None = None,
+    max_length: int | None = None,
+    min_confidence: float | None = None,
     min_support: float = 0,
     min_count: int | None = None,
-    max_length: int | None = None,
+    class_weight: Literal["balanced"] | Mapping[Any, float] | None = None,
+    classes: Any = None,
+    held_out: bool = True,
+    kind: RuleKind | None = None,
+    quality: QualityName | None = None,
+    beta: float | None = None,
     backend: BackendName | None = None,
 ) -> RuleSet:
     """Induce decision rules, which give the class of a row from its attributes.
@@ -50,13 +57,38 @@ def induce_rules(
     ----------
     table : DecisionTable
         A table with a decision.
-    method : {"covering", "lem2"}, default "covering"
-        How a rule grows: by the condition of the best ``quality``, or as in LEM2 [1]_.
-    kind : {"certain", "possible"}, default "certain"
-        Certain rules cover each decision class's lower approximation, and without ``beta`` are
-        never wrong on the table. Possible rules cover its upper approximation.
+    method : {"auto", "pruned", "covering", "lem2"}, default "auto"
+        ``"pruned"`` gives a short ordered list for noisy data. Its rules may be wrong on some rows,
+        and each condition must pay for itself. The other two cover the approximations of the
+        classes, with rules that grow by the best ``quality``, or as in LEM2 [1]_. ``"auto"`` takes
+        the method whose options are given. Otherwise it takes ``"covering"`` for under 50 rows, and
+        else ``"pruned"``.
     attributes : str, list of str or Reduct, optional
         The names of the attributes that conditions may use; by default all.
+    max_rules : int, optional
+        For ``"pruned"``, the most rules beside the default. The search then seeks broader ones.
+    max_length : int, optional
+        The most attributes that a rule asks about. ``"pruned"`` searches within this limit and the
+        next three, while the other methods leave out the rules that miss one.
+    min_confidence : float, optional
+        For ``"pruned"``, the least fraction of the rows that a rule decides which it gets right.
+    min_support : float or int, default 0
+        The least fraction of all rows that a rule gets right. An ``int`` is a number of rows, so
+        ``1`` means one row and ``1.0`` means all rows. For a count, prefer ``min_count``.
+    min_count : int, optional
+        The fewest rows that a rule gets right, in place of ``min_support``.
+    class_weight : "balanced" or dict, optional
+        For ``"pruned"``, what an error on a row of each class costs. ``"balanced"`` makes all
+        classes weigh the same in total, so that a rare one gets rules.
+    classes : class or list of classes, optional
+        For ``"pruned"``, the only classes that rules may give. The default rule gives another.
+    held_out : bool, default True
+        Whether ``"pruned"`` also searches without a fifth of the rows, and gives its accuracy on
+        those. That takes about as long again or, below 2,000 rows, five searches.
+    kind : {"certain", "possible"}, optional
+        For ``"covering"`` and ``"lem2"``. Certain rules, the default, cover each decision class's
+        lower approximation, and without ``beta`` are never wrong on the table. Possible rules
+        cover its upper approximation.
     quality : {"coverage", "precision", "laplace"}, optional
         For ``"covering"``, what makes a condition the best; by default ``"coverage"``, which is
         the number of uncovered rows of the approximation that it matches.
@@ -64,21 +96,13 @@ def induce_rules(
         The precision of the approximations [2]_, above 0.5, which is also the least confidence of a
         certain rule. A number below 0.5 is the admissible error, so 0.1 means the same as 0.9. By
         default the precision is 1.
-    min_support : float or int, default 0
-        Leave out rules that get less than this fraction of the rows right. An ``int`` is a number
-        of rows, so ``1`` means one row and ``1.0`` means all rows. For a count, prefer
-        ``min_count``.
-    min_count : int, optional
-        Leave out rules that get fewer than this many rows right, in place of ``min_support``.
-    max_length : int, optional
-        Leave out rules with more than this many conditions.
     backend : {"auto", "numpy", "cpu", "cuda"}, optional
         Where to compute. By default, as configured.
 
     Returns
     -------
     RuleSet
-        The rules, which can predict. Those that get the most rows right come first.
+        The rules, which can predict. Its ``method`` names the method that was taken.
 
     References
     ----------
@@ -95,17 +119,39 @@ def induce_rules(
     IF x1 = 0 THEN y = no
     >>> rules.predict([[0, 1]]).tolist()
     ['yes']
+
+    On noisy rows, a rule need not be certain, and its threshold falls where the classes change:
+
+    >>> X = [[n] for n in range(200)]
+    >>> y = [(n >= 63) != (n % 20 == 10) for n in range(200)]
+    >>> rules = rg.induce_rules(rg.DecisionTable.from_arrays(X, y), classes=True)
+    >>> rules.method, list(rules), rules.default
+    ('pruned', [IF x0 >= 63 THEN y = True], False)
     """
     decision = check_has_decision(table, "induce_rules")
     positions = chosen_attributes(table, attributes)
-    check_options("method", method, without_none({"quality": quality, "beta": beta}), OPTIONS)
-    check_choice("kind of rules", kind, get_args(RuleKind))
-    default = "lem2" if method == "lem2" else "coverage"
-    grower = default if quality is None else check_choice("quality", quality, covering.QUALITIES)
+    of_pruned = {"max_rules": max_rules, "min_confidence": min_confidence, "classes": classes}
+    of_covering = {"kind": kind, "quality": quality, "beta": beta}
+    given = without_none(of_covering | of_pruned | {"class_weight": class_weight})
+    taken, config = options.method_for(table, method, given), get_config(backend=backend)
     limits = _min_correct(min_support, min_count, table.total_weight), check_max_length(max_length)
+    if taken == "pruned":
+        wishes = Wishes(
+            None if max_rules is None else check_integer("max_rules", max_rules, 0, MAX_ROWS),
+            limits[1],
+            check_fraction("min_confidence", min_confidence or 0, "a fraction from 0 to 1", 1),
+            limits[0],
+            options.chosen_classes(table, classes),
+        )
+        weights = options.class_weights(table, class_weight)
+        return pruned_rules(table, names_at(table, positions), wishes, weights, held_out, config)
 
+    kind = kind or "certain"
+    check_choice("kind of rules", kind, get_args(RuleKind))
+    default = "lem2" if taken == "lem2" else "coverage"
+    grower = default if quality is None else check_choice("quality", quality, covering.QUALITIES)
     coded_rules, sizes, backend_used = covering.induce(
-        table, positions, grower, kind, check_beta(beta), *limits, get_config(backend=backend)
+        table, positions, grower, kind, check_beta(beta), *limits, config
     )
     used = names_at(table, {span.attribute for rule in coded_rules for span in rule.conditions})
     schema = Schema(
@@ -122,7 +168,7 @@ def induce_rules(
         Rule(schema, tuple(Condition(table.attributes[a], i, j) for a, i, j in spans), c, n, right)
         for spans, c, n, right in coded_rules
     )
-    return RuleSet(schema, tuple(rules), method, kind, backend_used)
+    return RuleSet(schema, tuple(rules), taken, kind, backend_used)
 
 
 def _min_correct(min_support: Any, min_count: Any, n_rows: int) -> Fraction | int:

@@ -1,6 +1,6 @@
 """Checks the arguments that several methods share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from roughgpu.distributed.table import ShardedTable
-from roughgpu.errors import InputError, check_integer
+from roughgpu.errors import InputError, check_integer, unknown_name_error
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.subtables import positions_of
 from roughgpu.utils import limits
@@ -48,6 +48,16 @@ def chosen_attributes(table: DecisionTable, attributes: Any) -> list[int]:
 
 def names_at(table: DecisionTable, positions: Iterable[int]) -> tuple[str, ...]:
     return tuple(table.attributes[a] for a in sorted(positions))
+
+
+def class_number(classes: Sequence[Any], label: Any) -> int:
+    """The position of a class that is named as itself or as its text."""
+    if label in classes:
+        return classes.index(label)
+    texts = list(map(str, classes))
+    if str(label) not in texts:
+        raise unknown_name_error("class", label, texts)
+    return texts.index(str(label))
 
 
 def check_max_length(max_length: Any) -> int | None:

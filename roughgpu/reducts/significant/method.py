@@ -65,7 +65,9 @@ def significant(
     reasons = {a: "no effect" for a in backend.all_attributes if a not in chosen}
     reasons |= {a: "redundant" for a in reasons if selection.has_shown[a]}
     reasons |= {a: "over the limit" for a in selection.kept if a not in chosen}
-    scanned = {scan.size: len(scan.pool) for scan in selection.scans}
+    scanned = {
+        scan.size: len(scan.pool) for scan in selection.scans if scan.size <= max(len(scan.pool), 2)
+    }
     rates = attribute_rates(backend, search.rates, sorted({a for a, *_ in moves}))
     steps = [
         Move(a, action, *rates.get(a, (Fraction(1), Fraction(1))), Fraction(evidence))

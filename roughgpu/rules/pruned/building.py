@@ -14,8 +14,6 @@ from roughgpu_kernels.table import HostArray
 
 PRIOR_ROWS = 10
 """The m of the m-estimate: a rule's precision starts as if so many rows had its class's share."""
-PAID_FRACTION = 0.3
-"""How much of its description a new rule must save. Revising then prunes what is not needed."""
 MIN_SAVING = 0.01
 """A rule that only sharpens probabilities must save this fraction of the class's entropy."""
 
@@ -48,7 +46,7 @@ def extended(terms: Terms, rules: list[ListedRule]) -> RuleList:
         if rule and place == len(rules):
             rules.append(rule)
             left = left ^ training.matching(rule.tests, left)
-        paying = [p for p in _prefixes(terms, left, number) if p.saving > PAID_FRACTION * p.nats]
+        paying = [p for p in _prefixes(terms, left, number) if p.saving > terms.paid * p.nats]
         for prefix in sorted(paying, key=lambda prefix: -prefix.precision):
             if _is_fit(terms, prefix, left):
                 heapq.heappush(offers, (-prefix.precision, number, len(rules), prefix.rule))
@@ -61,7 +59,7 @@ def sharpened(terms: Terms, found: RuleList) -> RuleList:
     training, (rules, default) = terms.training, found
     *_, left = training.decided(rules := list(rules))
     sizes, max_rules = training.class_sizes.tolist(), terms.wishes.max_rules
-    min_saving = MIN_SAVING * (_n_log_n(sum(sizes)) - sum(map(_n_log_n, sizes)))
+    min_saving = MIN_SAVING * (n_log_n(sum(sizes)) - sum(map(n_log_n, sizes)))
     while default in terms.classes and (max_rules is None or len(rules) < max_rules):
         prefixes = sorted(_prefixes(terms, left, default), key=lambda p: p.nats - p.saving)
         paying = (p for p in prefixes if p.saving - p.nats > min_saving * len(p.rule.tests) ** 0.5)
@@ -100,13 +98,13 @@ def _is_fit(terms: Terms, prefix: _Prefix, left: HostArray) -> bool:
     if prefix.has_majority and not (terms.wishes.min_confidence or terms.wishes.min_correct):
         return True
     decided = training.matching(tests, left)
-    is_largest = (training.class_counts(decided) * training.class_weights).argmax() == number
+    is_largest = training.class_observations(decided).argmax() == number
     return is_largest and terms.allow(decided, number)
 
 
 def _entropy(right: float, wrong: float) -> float:
-    return _n_log_n(right + wrong) - _n_log_n(right) - _n_log_n(wrong)
+    return n_log_n(right + wrong) - n_log_n(right) - n_log_n(wrong)
 
 
-def _n_log_n(n: float) -> float:
+def n_log_n(n: float) -> float:
     return n * math.log(n) if n > 0 else 0.0

@@ -1,4 +1,4 @@
-"""Cuts a table's numbers finely, from their raw cells, so that rules can choose their thresholds."""
+"""Cuts a table's numbers finely from their raw cells, so that rules can choose thresholds."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu.columns.domain import Domain, intervals, is_ordered
+from roughgpu.columns.domain import Domain, is_ordered
 from roughgpu.columns.indices import take
 from roughgpu.columns.source import Numbers, missing_values
 from roughgpu.encoding import discretize
@@ -22,7 +22,7 @@ from roughgpu_kernels.table import COUNT, EncodedTable, HostArray, code_type, pa
 MAX_BINS = 255
 """With no more different numbers than this, each has a bin. A missing cell then fits a byte too."""
 BY_ROWS, BY_VALUES = 160, 32
-"""Otherwise, so many bins share the rows evenly, and so many the numbers, which reaches the tails."""
+"""Otherwise, so many bins share the rows evenly, and so many the numbers, to reach the tails."""
 
 
 class Grid(NamedTuple):
@@ -32,6 +32,8 @@ class Grid(NamedTuple):
     domains: dict[str, Domain]
     numbers: dict[int, Numbers]
     """The raw numbers of each attribute that was cut anew, among which thresholds may move."""
+    coarse: set[int]
+    """Those of them that have more numbers than bins."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -62,7 +64,7 @@ class Grid(NamedTuple):
 
 def grid_of(table: DecisionTable) -> Grid:
     """Bins that the user chose are left as they are, and so are those of a filled column."""
-    grid = Grid(table.encoded, {name: table.domains[name] for name in table.attributes}, {})
+    grid = Grid(table.encoded, {name: table.domains[name] for name in table.attributes}, {}, set())
     origin = table.origin
     if origin is None or origin.options.discretize != "auto" or origin.options.decision_bins:
         return grid
@@ -82,11 +84,14 @@ def grid_of(table: DecisionTable) -> Grid:
         codes = encode_in_bins(name, column, row_weights, domain.cuts).codes
         if ((codes != table.encoded.host_column(places[name])) & (weights > 0)).any():
             return None
-        fine = _finely_cut(column, row_weights, domain)
+        fine, is_coarse = _finely_cut(column, row_weights, domain)
+        grid.coarse.update([places[name]] if is_coarse else [])
         cuts, values = fine.domain.cuts, fine.domain.values
         return Encoded(replace(domain, values=values, cuts=cuts, further_cuts=()), fine.codes)
 
-    columns = dict(zip(names, parallel_map(cut, names, encoding_threads(len(weights))), strict=True))
+    columns = dict(
+        zip(names, parallel_map(cut, names, encoding_threads(len(weights))), strict=True)
+    )
     grid = grid.with_columns({places[name]: new for name, new in columns.items() if new})
     for name, column in raw.items():
         if columns[name] and isinstance(column, Numbers) and column.values.dtype.kind in "iuf":
@@ -100,9 +105,10 @@ def grid_of(table: DecisionTable) -> Grid:
     return grid
 
 
-def _finely_cut(column: Numbers, weights: HostArray | None, domain: Domain) -> Encoded:
+def _finely_cut(column: Numbers, weights: HostArray | None, domain: Domain) -> tuple[Encoded, bool]:
+    """The column in fine bins, and whether it has too many numbers for a bin each."""
     if column.values.dtype.kind not in "iuf":
-        return encode(column, weights, discretize.Binning("quantile", BY_ROWS))
+        return encode(column, weights, discretize.Binning("quantile", BY_ROWS)), True
     values, missing = take(column.values, column.indices), missing_values(column)
     is_known = slice(None) if missing is None else ~take(missing, column.indices)
     if weights is None:
@@ -117,4 +123,4 @@ def _finely_cut(column: Numbers, weights: HostArray | None, domain: Domain) -> E
         further = distinct.searchsorted(domain.further_cuts).clip(1, len(distinct) - 1)
         starts = np.unique(np.r_[discretize.quantile_starts(counts, BY_ROWS), by_values, further])
     cuts = discretize.cuts_before(distinct, starts)
-    return encode(column, weights, discretize.Binning("given", cuts=cuts))
+    return encode(column, weights, discretize.Binning("given", cuts=cuts)), len(distinct) > MAX_BINS

@@ -10,9 +10,9 @@ from roughgpu.rules.conditions import Condition
 from roughgpu.rules.held_out import HeldOut
 from roughgpu.rules.pruned import validation
 from roughgpu.rules.pruned.grid import Grid, grid_of
-from roughgpu.rules.pruned.revising import allowed
-from roughgpu.rules.pruned.search import best_list
-from roughgpu.rules.pruned.terms import Terms, Wishes
+from roughgpu.rules.pruned.revising import allowed, revised
+from roughgpu.rules.pruned.search import STRICT, best_list
+from roughgpu.rules.pruned.terms import Style, Terms, Wishes
 from roughgpu.rules.pruned.thresholds import joined, placed
 from roughgpu.rules.pruned.training import ListedRule, RuleList, Training
 from roughgpu.rules.results import RuleSet
@@ -44,7 +44,9 @@ def pruned_rules(
     compiled = dispatch.prefers_cpu(table.n_rows * len(names) * PASSES, config)
     prepare = partial(
         Training,
-        class_weights=_steering_weights(wishes, len(table.classes)) if class_weights is None else class_weights,
+        class_weights=_steering_weights(wishes, len(table.classes))
+        if class_weights is None
+        else class_weights,
         weights_are_counts=table.weights_are_counts,
     )
 
@@ -52,26 +54,44 @@ def pruned_rules(
         # Merged rows with fractional weights would look like fewer observations than they are.
         distinct = loaded.collapse(loaded.all_attributes) if table.weights_are_counts else loaded
         ready = partial(prepare, n_ordered=grid.n_ordered, compiled=compiled)
-        found = best_list(ready(distinct), wishes)
+        found, style = best_list(ready(distinct), wishes)
         if not holds_out:
             return found, None
-        return found, validation.held_out(distinct, ready, wishes, table.weights_are_counts)
+        return found, validation.held_out(distinct, ready, wishes, style, table.weights_are_counts)
 
     is_serial, room = table.n_rows < GPU_ROWS, _room(grid.table)
     (found, figures), backend = dispatch.run(job, grid.table, config, PASSES, is_serial, room)
 
-    found = found._replace(rules=[ListedRule(joined(tests), number) for tests, number in found.rules])
+    found = found._replace(
+        rules=[ListedRule(joined(tests), number) for tests, number in found.rules]
+    )
     training = prepare(NumpyBackend(grid.table), grid.n_ordered)
     if any(test.attribute in grid.numbers for rule in found.rules for test in rule.tests):
         grid, found = placed(grid, training, found)
         training = prepare(NumpyBackend(grid.table), grid.n_ordered)
-        terms = Terms(training, wishes)
-        found = RuleList([rule for rule in allowed(terms, found.rules) if rule], found.default)
+        found = _settled(Terms(training, wishes, Style(STRICT, wishes.classes)), found)
     *rules, default = _named(table, grid, training, found)
     weights = None if class_weights is None else tuple(class_weights.tolist())
     return RuleSet(
-        default.schema, tuple(rules), "pruned", "ordered", backend, default, weights, grid.notes, figures
+        default.schema,
+        tuple(rules),
+        "pruned",
+        "ordered",
+        backend,
+        default,
+        weights,
+        grid.notes,
+        figures,
     )
+
+
+def _settled(terms: Terms, found: RuleList) -> RuleList:
+    """Drop what moved thresholds have made needless, and what no longer meets the limits."""
+    rules, default = found
+    n_main = max((n for n, rule in enumerate(rules, 1) if rule.class_number != default), default=0)
+    main, _ = revised(terms, RuleList(rules[:n_main], default))
+    sharpening = rules[n_main:] if main.default == default else []
+    return RuleList(list(filter(None, allowed(terms, main.rules + sharpening))), main.default)
 
 
 def _steering_weights(wishes: Wishes, n_classes: int) -> HostArray | None:
@@ -98,10 +118,20 @@ def _named(table: DecisionTable, grid: Grid, training: Training, found: RuleList
     def condition(test: Test) -> Condition:
         name = names[test.attribute]
         is_range = test.low < n_ordered[test.attribute] and domains[name].cuts is None
-        return Condition(name, test.low, test.high, "!=" if test.is_negated else "range" if is_range else "=")
+        return Condition(
+            name, test.low, test.high, "!=" if test.is_negated else "range" if is_range else "="
+        )
 
     listed = [*found.rules, ListedRule((), found.default)]
     return [
-        Rule(schema, tuple(map(condition, tests)), q, sum(by_class), by_class[q], tuple(by_class), place % len(listed))
+        Rule(
+            schema,
+            tuple(map(condition, tests)),
+            q,
+            sum(by_class),
+            by_class[q],
+            tuple(by_class),
+            place % len(listed),
+        )
         for place, ((tests, q), by_class) in enumerate(zip(listed, counts, strict=True), 1)
     ]

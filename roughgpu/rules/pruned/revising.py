@@ -1,7 +1,7 @@
 """Prunes each rule of a list in the light of the rules before and after it."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -21,32 +21,22 @@ def revised(terms: Terms, found: RuleList) -> tuple[RuleList, list[float]]:
     Returns the list, and the errors that each of its rules saves.
     """
     training, rules, savings = terms.training, list[ListedRule | None](found.rules), {}
-    for place, reaching, stakes in stakes_from_last(training, found, rules):
+    reaching, is_right = _Reaching(training, found.rules), training.of_class(found.default)
+    for place, rule in reversed(list(enumerate(found.rules))):
         progress.report("Revising the rules", len(rules) - place, len(rules))
-        number = found.rules[place].class_number
-        tests, (mended, spoilt) = _pruned(terms, found.rules[place], stakes, reaching)
-        pays = _worth(mended, spoilt) > terms.prices[number] * len(tests)
-        rules[place], savings[place] = ListedRule(tests, number) if pays else None, mended - spoilt
+        rows, of_class = reaching.before(place), training.of_class(number := rule.class_number)
+        # The rows that the rule would mend and spoil, given what the later rules get right.
+        stakes = np.array([rows & of_class & ~is_right, rows & is_right & ~of_class])
+        tests, (mended, spoilt) = _pruned(terms, rule, stakes, rows)
+        rules[place], savings[place] = None, mended - spoilt
+        if _worth(mended, spoilt) > terms.prices[number] * len(tests):
+            rules[place] = ListedRule(tests, number)
+            matched = training.matching(tests, training.everything)
+            is_right = matched & of_class | is_right & ~matched
     kept = {place: rule for place, rule in enumerate(allowed(terms, rules)) if rule}
     *_, left = training.decided(kept.values())
     default = terms.default(left, otherwise=found.default)
     return RuleList(list(kept.values()), default), [savings[place] for place in kept]
-
-
-def stakes_from_last(
-    training: Training, found: RuleList, changed: Sequence[ListedRule | None] | None = None
-) -> Iterator[tuple[int, HostArray, HostArray]]:
-    """Each place, the rows that reach it, and those of them that its rule would mend and spoil.
-
-    The stakes follow from the later rules, which the caller may replace or drop in ``changed``.
-    """
-    reaching, is_right = _Reaching(training, found.rules), training.of_class(found.default)
-    for place in reversed(range(len(found.rules))):
-        rows, of_class = reaching.before(place), training.of_class(found.rules[place].class_number)
-        yield place, rows, np.array([rows & of_class & ~is_right, rows & is_right & ~of_class])
-        if rule := (changed or found.rules)[place]:
-            matched = training.matching(rule.tests, training.everything)
-            is_right = matched & of_class | is_right & ~matched
 
 
 def allowed(terms: Terms, rules: Iterable[ListedRule | None]) -> Iterator[ListedRule | None]:

@@ -29,13 +29,25 @@ class Wishes(NamedTuple):
     """The classes that may have rules, or ``None`` for all."""
 
 
+class Style(NamedTuple):
+    """What the lists that compete differ in."""
+
+    paid: float
+    """The fraction of its own description that a new rule must save."""
+    classes: Sequence[int] | None
+    """The classes that get rules, or ``None`` for all."""
+
+
 class Terms:
     """The wishes for one training. A ``breadth`` above 1 asks for fewer and broader rules."""
 
-    def __init__(self, training: Training, wishes: Wishes, breadth: float = 1) -> None:
+    def __init__(
+        self, training: Training, wishes: Wishes, style: Style, breadth: float = 1
+    ) -> None:
         self.training, self.wishes, self.breadth = training, wishes, breadth
         sizes, n_attributes = training.class_sizes, len(training.sizes)
-        self.classes = range(len(sizes)) if wishes.classes is None else wishes.classes
+        self.paid = style.paid
+        self.classes = range(len(sizes)) if style.classes is None else style.classes
         self.max_length = n_attributes if wishes.max_length is None else wishes.max_length
         scaled = np.minimum(
             PRICE_PER_ERROR * (sizes.sum() - sizes.max()), MAX_PRICE_PER_ROW * sizes
@@ -61,7 +73,7 @@ class Terms:
         training = self.training
         if otherwise is not None and not left.any():
             return otherwise
-        counts = training.class_counts(left) * training.class_weights
+        counts = training.class_observations(left)
         if len(self.classes) < len(counts):
             counts[list(self.classes)] = -1
         return int(np.lexsort([-training.class_sizes, -counts])[0])

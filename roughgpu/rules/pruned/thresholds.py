@@ -1,17 +1,14 @@
 """Moves each bound of a list from the grid to where the classes change, and to a round number."""
 
 import math
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from roughgpu.columns.source import Numbers
 from roughgpu.encoding import discretize
 from roughgpu.encoding.column_encoder import Encoded, encode_in_bins
 from roughgpu.rules.pruned.grid import Grid
-from roughgpu.rules.pruned.revising import stakes_from_last
 from roughgpu.rules.pruned.training import ListedRule, RuleList, Training
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.host.steps import Test
@@ -19,6 +16,10 @@ from roughgpu_kernels.table import HostArray
 
 Bounds = tuple[Any, Any]
 """The least number in a range and the least above it; ``None`` where it is open."""
+REACH = 3
+"""A bound may move by so many bins of the grid, if those hold several numbers."""
+SLACK_PER_ROW = 0.02
+"""Among noisy rows, it may pass this fraction of the rows in reach to be rounder."""
 MAX_EXACT = 2**52
 
 
@@ -39,12 +40,13 @@ def placed(grid: Grid, training: Training, found: RuleList) -> tuple[Grid, RuleL
     ``training`` has the rows of the grid, unmerged, and the rules' tests are ``joined``.
     """
     domains, bounds = list(grid.domains.values()), dict[tuple[int, Test], Bounds]()
-    for place, reaching, stakes in stakes_from_last(training, found):
-        tests = found.rules[place].tests
+    reaching = training.everything
+    for place, (tests, number) in enumerate(found.rules):
         for test in tests:
             if test.attribute in grid.numbers and test.high < domains[test.attribute].n_known:
                 rows = training.matching((other for other in tests if other != test), reaching)
-                bounds[place, test] = _bounds(grid, training, test, rows, stakes)
+                bounds[place, test] = _bounds(grid, training, test, rows, number)
+        reaching = reaching ^ training.matching(tests, reaching)
 
     cuts: dict[int, set[Any]] = {t.attribute: set() for rule in found.rules for t in rule.tests}
     for (_, test), ends in bounds.items():
@@ -75,24 +77,38 @@ def _in_bins(grid: Grid, attribute: int, cuts: list[Any]) -> Encoded:
     return Encoded(replace(domain, values=coarse.values, cuts=coarse.cuts), codes)
 
 
-def _bounds(grid: Grid, training: Training, test: Test, rows: HostArray, stakes: HostArray) -> Bounds:
-    """``rows`` reach the rule and meet its other tests. Of ``stakes``, it mends one set and spoils one."""
-    column, cuts = grid.numbers[test.attribute], list(grid.domains.values())[test.attribute].cuts or ()
+def _bounds(grid: Grid, training: Training, test: Test, rows: HostArray, number: int) -> Bounds:
+    """``rows`` reach a rule for the class ``number``, and meet its other tests."""
+    a, of_class = test.attribute, training.of_class(number)
+    column, cuts = grid.numbers[a], list(grid.domains.values())[a].cuts or ()
+    inside = rows & training.meeting(test)
 
-    def numbers(mask: HostArray, low: int, high: int) -> tuple[HostArray, HostArray]:
-        listed = bitsets.positions(mask & training.meeting(Test(test.attribute, low, high, 0)))
+    def between(low: int, high: int) -> HostArray:
+        return rows & training.meeting(Test(a, max(low, 0), min(high, len(cuts)), 0))
+
+    def numbers(mask: HostArray) -> tuple[HostArray, HostArray]:
+        listed = bitsets.positions(mask)
         return listed, column.values[listed if column.indices is None else column.indices[listed]]
+
+    def rate(mask: HostArray) -> float:
+        return float(training.weigh(mask & of_class) / training.weigh(mask))
 
     def bound(code: int, sign: int) -> Any:
         """The cut below a code. ``sign`` is 1 if the rule takes the rows above it, and else -1."""
-        (good, good_values), (bad, bad_values) = (numbers(rows & s, code - 1, code) for s in stakes)
-        gains = sign * np.r_[training.observations(good), -training.observations(bad)]
-        cut = _best_cut(np.r_[good_values, bad_values], gains, cuts[code - 1])
-        for low, high in (code - 1, code), (0, len(cuts)):
-            values = numbers(rows, low, high)[1]
-            if (is_below := _are_below(values, cut)).any() and not is_below.all():
-                return _round(values[is_below].max().item(), values[~is_below].min().item(), cut)
-        return cut
+        below, above = between(code - REACH, code - 1), between(code, code + REACH - 1)
+        if a in grid.coarse and below.any() and above.any() and inside.any():
+            outside = between(0, code - 1) if sign > 0 else between(code, len(cuts))
+            listed, values = numbers(below | above)
+            is_of_class, weights = training.classes[listed] == number, training.observations(listed)
+            gains = sign * weights * (is_of_class - (rate(inside) + rate(outside)) / 2)
+            return _round(*_change_point(values, gains, weights, cuts[code - 1]), cuts[code - 1])
+        below = below if below.any() else between(0, code - 1)
+        above = above if above.any() else between(code, len(cuts))
+        if not (below.any() and above.any()):
+            return cuts[code - 1]
+        return _round(
+            numbers(below)[1].max().item(), numbers(above)[1].min().item(), cuts[code - 1]
+        )
 
     low = bound(test.low, 1) if test.low else None
     high = bound(test.high + 1, -1) if test.high < len(cuts) else None
@@ -100,23 +116,26 @@ def _bounds(grid: Grid, training: Training, test: Test, rows: HostArray, stakes:
     return (cuts[test.low - 1], cuts[test.high]) if is_empty else (low, high)
 
 
-def _are_below(values: HostArray, cut: Any) -> HostArray:
-    edges = discretize.thresholds([cut], values.dtype)
-    return values < edges[0] if len(edges) else np.ones(len(values), bool)
+def _change_point(
+    values: HostArray, gains: HostArray, weights: HostArray, cut: Any
+) -> tuple[Any, Any]:
+    """The two numbers between which a cut leaves about the greatest gain above it.
 
-
-def _best_cut(values: HostArray, gains: HostArray, cut: Any) -> Any:
-    """The cut that leaves the greatest gain above it, the nearest of equals to the present one."""
+    The present cut stays unless another is clearly better. Where rows are noisy, the gap takes in
+    a few of them, so that a rounder number fits.
+    """
     distinct, places = np.unique(values, return_inverse=True)
-    lost = np.r_[0, np.bincount(places, gains).cumsum()].round(6)
-    present = np.count_nonzero(_are_below(distinct, cut))
-    best = min(np.flatnonzero(lost == lost.min()).tolist(), key=lambda start: abs(start - present))
-    if best == present:
-        return cut
-    if best < present:
-        return distinct[best].item()
-    last = distinct[best - 1].item()
-    return last + 1 if isinstance(last, int) else math.nextafter(last, math.inf)
+    by_value = np.bincount(places, gains)
+    lost, passed = by_value.cumsum()[:-1].round(6), np.bincount(places, weights).cumsum()
+    present = int(distinct.searchsorted(discretize.thresholds([cut], values.dtype)[0])) - 1
+    best = int(lost.argmin())
+    if (by_value[: best + 1] <= 0).all() and (by_value[best + 1 :] >= 0).all():
+        return distinct[best].item(), distinct[best + 1].item()
+    if lost[present] - lost[best] <= math.sqrt(abs(passed[present] - passed[best])) / 2:
+        best = present
+    slack = passed[-1] * SLACK_PER_ROW
+    (near,) = np.nonzero(np.abs(passed[:-1] - passed[best]) <= slack)
+    return distinct[near[0]].item(), distinct[near[-1] + 1].item()
 
 
 def _round(below: float, above: float, otherwise: Any) -> Any:
@@ -124,7 +143,10 @@ def _round(below: float, above: float, otherwise: Any) -> Any:
     if not max(abs(below), abs(above)) < MAX_EXACT:
         return otherwise
     middle, reach = below / 2 + above / 2, (above - below) / 4
-    is_whole, coarsest = below == int(below) and above == int(above), math.floor(math.log10(above - below))
+    is_whole, coarsest = (
+        below == int(below) and above == int(above),
+        math.floor(math.log10(above - below)),
+    )
     for digits in range(-coarsest - 1, -coarsest + 2):
         if digits == 0 and is_whole:
             return math.ceil(middle)

@@ -60,15 +60,15 @@ class Training:
         compiled: bool = False,
     ) -> None:
         self.classes, self.row_weights = backend.host_classes(), backend.host_weights()
-        self.n_classes, self.class_weights = backend.n_classes, np.ones(backend.n_classes)
+        self.n_classes, scaled = backend.n_classes, np.ones(backend.n_classes)
         weights, self.unit = self.row_weights, 1.0
         """``unit`` is the weight of one observation, such that weights never add evidence."""
         if class_weights is not None:
-            self.class_weights = class_weights * MAX_TOTAL / (class_weights @ backend.class_sizes)
-            weights = np.ceil(self.class_weights[self.classes] * weights).astype(WEIGHT)
+            scaled = class_weights * MAX_TOTAL / (class_weights @ backend.class_sizes)
+            weights = np.ceil(scaled[self.classes] * weights).astype(WEIGHT)
             backend = backend.view(RowOverrides(weights=weights))
         if class_weights is not None or not weights_are_counts:
-            each = self.class_weights[self.classes] if weights_are_counts else weights * 1.0
+            each = scaled[self.classes] if weights_are_counts else weights * 1.0
             self.unit = float(each @ weights / weights.sum(dtype=COUNT))
         self.everything = mask_of(weights > 0)
         self.class_sizes = np.bincount(self.classes, weights, self.n_classes) / self.unit
@@ -99,6 +99,10 @@ class Training:
     def observations(self, rows: HostArray) -> HostArray:
         """What each of some listed rows weighs."""
         return self._weights[rows] / self.unit
+
+    def class_observations(self, mask: HostArray) -> HostArray:
+        rows = bitsets.positions(mask)
+        return np.bincount(self.classes[rows], self._weights[rows], self.n_classes) / self.unit
 
     def class_counts(self, mask: HostArray) -> HostArray:
         """The rows of a mask by class, by their own weights alone."""

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from roughgpu.rules.held_out import HeldOut
-from roughgpu.rules.pruned.search import best_list, n_right
-from roughgpu.rules.pruned.terms import Wishes
+from roughgpu.rules.pruned.search import list_in_style, n_right
+from roughgpu.rules.pruned.terms import Style, Wishes
 from roughgpu.rules.pruned.training import RuleList, Training
 from roughgpu_kernels.common.keys import HASH_FACTOR
 from roughgpu_kernels.interface import Backend, RowOverrides
@@ -18,9 +18,13 @@ LONG_ROWS = 2000
 
 
 def held_out(
-    backend: Backend, prepare: Callable[[Backend], Training], wishes: Wishes, weights_are_counts: bool
+    backend: Backend,
+    prepare: Callable[[Backend], Training],
+    wishes: Wishes,
+    style: Style,
+    weights_are_counts: bool,
 ) -> HeldOut | None:
-    """``backend`` has no two equal rows. There is no figure if no fold leaves rows on both sides."""
+    """``backend`` has no equal rows. There is no figure if no fold leaves rows on both sides."""
     weights = backend.host_weights().astype(COUNT)
     copies = weights if weights_are_counts else np.sign(weights)
     n_folds = 1 if copies.sum() >= LONG_ROWS else N_FOLDS
@@ -31,7 +35,7 @@ def held_out(
         if not 0 < held.sum() < weights.sum():
             continue
         training = prepare(backend.view(RowOverrides(weights=weights - held)))
-        found = best_list(training, wishes)
+        found = list_in_style(training, wishes, style)
         test = Training(backend.view(RowOverrides(weights=held)), training.n_ordered)
         largest = int(training.class_counts(training.everything).argmax())
         right += int(n_right(test, found))

@@ -1,0 +1,65 @@
+"""Chooses the method of ``induce_rules``, and checks the options that name classes."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from roughgpu.errors import InputError
+from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.validation import check_fraction, class_number
+from roughgpu.utils.choices import check_options, owner_of
+from roughgpu_kernels.table import HostArray
+
+RuleMethod: TypeAlias = Literal["auto", "pruned", "covering", "lem2"]
+OPTIONS = {
+    "pruned": ("max_rules", "min_confidence", "class_weight", "classes"),
+    "covering": ("kind", "quality", "beta"),
+    "lem2": ("kind", "beta"),
+}
+"""Each method, with the options that not every method takes."""
+MIN_ROWS = 50
+"""Fewer rows are mostly examples that are meant exactly, and too few for conditions to pay."""
+MAX_WEIGHT_RATIO = 10**6
+
+
+def method_for(table: DecisionTable, method: str, options: Iterable[str]) -> str:
+    """The method that runs. ``options`` names those of ``OPTIONS`` that were given."""
+    if method == "auto":
+        n_rows = table.total_weight if table.weights_are_counts else table.n_rows
+        by_size = "covering" if n_rows < MIN_ROWS else "pruned"
+        method = next((owner_of(option, OPTIONS) for option in options), by_size)
+    check_options("method", method, options, {"auto": (), **OPTIONS})
+    return method
+
+
+def chosen_classes(table: DecisionTable, classes: Any) -> list[int] | None:
+    """The sorted positions of one class or of several."""
+    if classes is None:
+        return None
+    is_one = isinstance(classes, str | bytes) or not isinstance(classes, Iterable)
+    if not (
+        numbers := {class_number(table.classes, c) for c in ([classes] if is_one else classes)}
+    ):
+        raise InputError("classes is empty. Name the classes that rules may give, or leave it out.")
+    return sorted(numbers)
+
+
+def class_weights(table: DecisionTable, class_weight: Any) -> HostArray | None:
+    """A weight for each class, as in scikit-learn."""
+    if class_weight is None:
+        return None
+    n_classes, weights = len(table.classes), np.ones(len(table.classes))
+    if isinstance(class_weight, Mapping):
+        for label, weight in class_weight.items():
+            exact = check_fraction("A class's weight", weight, "a number above 0", 1e100, 1e-100)
+            weights[class_number(table.classes, label)] = exact
+        if weights.max() > MAX_WEIGHT_RATIO * weights.min():
+            raise InputError(f"No class may weigh over {MAX_WEIGHT_RATIO:,} times another.")
+        return weights
+    if not (isinstance(class_weight, str) and class_weight == "balanced"):
+        raise InputError(
+            f"class_weight must be 'balanced' or a dict of weights by class, not {class_weight!r}."
+        )
+    sizes = np.bincount(table.encoded.host_classes(), table.encoded.host_weights(), n_classes)
+    return sizes.sum() / n_classes / np.maximum(sizes, 1)
