@@ -18,8 +18,8 @@ Bounds = tuple[Any, Any]
 """The least number in a range and the least above it; ``None`` where it is open."""
 REACH = 3
 """A bound may move by so many bins of the grid, if those hold several numbers."""
-SLACK_PER_ROW = 0.02
-"""Among noisy rows, it may pass this fraction of the rows in reach to be rounder."""
+SLACK = 0.1
+"""To be rounder, it may pass this fraction as many rows as lie on its wrong side anyway."""
 MAX_EXACT = 2**52
 
 
@@ -125,15 +125,18 @@ def _change_point(
     a few of them, so that a rounder number fits.
     """
     distinct, places = np.unique(values, return_inverse=True)
-    by_value = np.bincount(places, gains)
-    lost, passed = by_value.cumsum()[:-1].round(6), np.bincount(places, weights).cumsum()
+    lost = np.bincount(places, gains).cumsum()[:-1].round(6)
+    passed = np.bincount(places, weights).cumsum()
     present = int(distinct.searchsorted(discretize.thresholds([cut], values.dtype)[0])) - 1
     best = int(lost.argmin())
-    if (by_value[: best + 1] <= 0).all() and (by_value[best + 1 :] >= 0).all():
-        return distinct[best].item(), distinct[best + 1].item()
-    if lost[present] - lost[best] <= math.sqrt(abs(passed[present] - passed[best])) / 2:
+    misplaced = np.bincount(places, weights * (gains > 0))[: best + 1].sum()
+    misplaced += np.bincount(places, weights * (gains < 0))[best + 1 :].sum()
+    if (
+        misplaced
+        and lost[present] - lost[best] <= math.sqrt(abs(passed[present] - passed[best])) / 2
+    ):
         best = present
-    slack = passed[-1] * SLACK_PER_ROW
+    slack = SLACK * misplaced
     (near,) = np.nonzero(np.abs(passed[:-1] - passed[best]) <= slack)
     return distinct[near[0]].item(), distinct[near[-1] + 1].item()
 
