@@ -24,7 +24,9 @@ from roughgpu.errors import (
 )
 from roughgpu.evaluation.api import evaluate
 from roughgpu.evaluation.fidelity import fidelity
-from roughgpu.evaluation.results import Evaluation, Fidelity, Normality, Score, Selection
+from roughgpu.evaluation.fidelity_results import Fidelity, Normality
+from roughgpu.evaluation.results import Evaluation
+from roughgpu.evaluation.scores import Score, Selection
 from roughgpu.ranking.api import rank_attributes
 from roughgpu.reducts.api import core, discernibility_function, is_reduct, reduce
 from roughgpu.reducts.dynamic.api import dynamic_reducts

@@ -1,31 +1,25 @@
 """``evaluate``: cross-validation in which binning and selection see only the training rows."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
-from time import perf_counter
-from typing import Any, TypeVar
-
-import numpy as np
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from roughgpu.backends.config import BackendName, config_context
-from roughgpu.columns.options import names
-from roughgpu.errors import check_choice, check_integer
-from roughgpu.evaluation.fidelity import fidelity as measure_fidelity
+from roughgpu.columns.options import Names, names
+from roughgpu.errors import InputError, check_choice, check_integer
 from roughgpu.evaluation.fidelity import work_of
-from roughgpu.evaluation.folds import Fold, Folds
-from roughgpu.evaluation.results import Evaluation, Score, Selection
-from roughgpu.evaluation.selections import EVERYTHING, Choice, selectors
+from roughgpu.evaluation.folds import Folds
+from roughgpu.evaluation.held_out import HeldOut
+from roughgpu.evaluation.results import Evaluation
+from roughgpu.evaluation.rule_classifier import checked_rule_options
+from roughgpu.evaluation.selections import selectors
 from roughgpu.reducts.methods import DEFAULT_METHOD
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.tables.subtables import positions_of
 from roughgpu.tables.validation import check_has_decision, check_rng
-from roughgpu.utils import limits, progress
-from roughgpu_kernels.table import HostArray
+from roughgpu.utils import limits
 
-R = TypeVar("R")
 CLASSIFIERS = ("naive_bayes", "tree", "forest", "svm", "rules")
 DEFAULT_CLASSIFIERS = CLASSIFIERS[:2]
+DEFAULT_FOLDS = 5
 QUICK_FIDELITY = 500_000_000
 """By default, fidelity is measured if it takes at most this much work."""
 
@@ -34,8 +28,12 @@ def evaluate(
     table: DecisionTable,
     method: Any = DEFAULT_METHOD,
     *,
+    attributes: Names = None,
     classifiers: str | Iterable[str] = DEFAULT_CLASSIFIERS,
-    folds: int = 5,
+    rules: Mapping[str, Any] | None = None,
+    test: Any = None,
+    test_options: Mapping[str, Any] | None = None,
+    folds: int | None = None,
     split_weights: bool = False,
     rng: Any = 0,
     fidelity: bool | None = None,
@@ -45,7 +43,8 @@ def evaluate(
     """Cross-validate classifiers with all attributes, and with those that each method keeps.
 
     Bins are cut and attributes are chosen anew on each fold's training rows, so the test rows have
-    no say in either.
+    no say in either. Two baselines stand beside the classifiers: always predicting the largest
+    class, and a tree on the columns without their bins.
 
     Parameters
     ----------
@@ -53,11 +52,22 @@ def evaluate(
         A table with a decision.
     method : str, list of str or dict, default "auto"
         A method of :func:`reduce` or :func:`rank_attributes`, or a list of them. A dict gives
-        options by label, as ``{"few": {"method": "entropy", "tolerance": 0.05}}``.
+        options by label, as ``{"few": {"method": "entropy", "tolerance": 0.05}}``, or lists of
+        attributes, as ``{"cheap": ["age", "sex"]}``.
+    attributes : str or list of str, optional
+        A selection of your own to compare, which gets the label ``"given"``.
     classifiers : str or list of str, default ("naive_bayes", "tree")
         Any of ``"naive_bayes"``, ``"tree"``, ``"forest"``, ``"svm"`` and ``"rules"``.
-    folds : int, default 5
-        The number of folds, which are stratified by class.
+    rules : dict, optional
+        Options of :func:`induce_rules`, as ``{"max_length": 3}``. They add ``"rules"`` to the
+        classifiers.
+    test : frame, path-like or (X, y), optional
+        Raw rows with their classes. The whole table is then learnt from, and these are scored.
+    test_options : dict, optional
+        For a ``test`` file, the options of its layout, as in :func:`read_table`; and
+        ``date_order`` and ``missing``.
+    folds : int, optional
+        The number of folds, which are stratified by class; 5 unless there is a ``test``.
     split_weights : bool, default False
         Whether to spread a row of weight 3 over the folds as three rows. That is right only for a
         table of counts. By default, one fold tests a row with all its weight.
@@ -75,7 +85,7 @@ def evaluate(
     Returns
     -------
     Evaluation
-        For all attributes and for each method, what was kept and each classifier's accuracy.
+        For all attributes and for each method, what was kept and each classifier's scores.
 
     Examples
     --------
@@ -85,73 +95,50 @@ def evaluate(
     >>> selection = rg.evaluate(table, classifiers="tree").selections["auto"]
     >>> selection.method_taken, selection.attributes, selection.scores["tree"].accuracy
     ('resemblance', ('x1',), 1.0)
+    >>> evaluation = rg.evaluate(table, attributes=["x0"], test=([[0, 1], [1, 1]], ["yes", "yes"]))
+    >>> evaluation["auto"].scores["tree"].recall, evaluation.baselines["majority"].accuracy
+    ({'yes': 1.0}, 0.0)
     """
-    from roughgpu.evaluation.classifiers import predictions
+    from roughgpu.evaluation.trials import Trials  # which imports scikit-learn
 
-    decision, chosen = check_has_decision(table, "evaluate"), selectors(method, options)
-    classifiers, rng = list(dict.fromkeys(names(classifiers))), check_rng(rng)
+    decision = check_has_decision(table, "evaluate")
+    chosen, rng = selectors(method, attributes, options, test is None), check_rng(rng)
+    classifiers = list(dict.fromkeys([*names(classifiers), *([] if rules is None else ["rules"])]))
     for name in classifiers:
         check_choice("classifier", name, CLASSIFIERS)
-    n_folds = check_integer("folds", folds, 2, limits.MAX_FOLDS)
+    rule_options = checked_rule_options(rules)
 
     with config_context(backend=backend):
-        parts, seed = Folds(table, n_folds, rng, split_weights), int(rng.integers(2**31))
-        of_all_rows = {label: select(table) for label, select in chosen.items()}
-        kept: dict[str, list[tuple[Choice, float]]] = defaultdict(list)
-        tallies = defaultdict(list)
-        for number, fold in enumerate(parts):
-            with progress.within(f"Fold {number + 1} of {n_folds}"):
-                for label, select in chosen.items():
-                    selected, seconds = _timed(partial(select, fold.training))
-                    kept[label].append((selected, seconds))
-                    attributes = sorted(positions_of(table, selected.attributes))
-                    for name in classifiers:
-                        progress.report(f"{name} on {label}")
-                        labels, seconds = _timed(partial(predictions, name, fold, attributes, seed))
-                        tally = _tally(fold, labels, len(table.classes))
-                        tallies[label, name].append((tally, seconds))
-
-        notes = parts.notes
-        is_measured = work_of(table) <= QUICK_FIDELITY if fidelity is None else fidelity
-        if fidelity is None and not is_measured:
-            notes.append(
-                "Fidelity compares every two rows. To measure it, pass fidelity=True (--fidelity)."
-            )
-        selections = {}
-        for label, (in_table, taken) in of_all_rows.items():
-            choices, times = zip(*kept[label], strict=True)
-            by_fold, taken_by_fold = zip(*choices, strict=True)
-            if n_empty := by_fold.count(()):
-                notes.append(
-                    f"{label!r} kept no attribute in {n_empty:,} of the {n_folds:,} folds. There, "
-                    "each classifier predicts the largest class."
+        parts: Folds | HeldOut
+        if test is not None:
+            if folds is not None or split_weights:
+                raise InputError(
+                    "With test= (--test) there are no folds. Leave out folds= (--folds) and "
+                    "split_weights= (--split-weights)."
                 )
-            scores = {name: _score(tallies[label, name]) for name in classifiers}
-            is_compared = is_measured and label != EVERYTHING
-            figures = measure_fidelity(table, in_table) if is_compared else None
-            methods, seconds = (chosen[label].method, taken, taken_by_fold), sum(times) / n_folds
-            selections[label] = Selection(in_table, by_fold, seconds, scores, figures, *methods)
+            parts = HeldOut(table, test, test_options or {})
+        elif test_options:
+            raise InputError("test_options says how to read test=, which was not given.")
+        else:
+            folds = DEFAULT_FOLDS if folds is None else folds
+            n_folds = check_integer("folds", folds, 2, limits.MAX_FOLDS)
+            parts = Folds(table, n_folds, rng, split_weights)
+        trials = Trials(table, chosen, classifiers, rule_options, int(rng.integers(2**31)))
+        is_measured = work_of(table) <= QUICK_FIDELITY if fidelity is None else fidelity
+        outcome = trials.run(parts, is_measured)
+
+    notes = [*parts.notes, *outcome.notes]
+    if fidelity is None and not is_measured:
+        notes.append(
+            "Fidelity compares every two rows. To measure it, pass fidelity=True (--fidelity)."
+        )
     return Evaluation(
-        selections, decision, table.total_weight, n_folds, tuple(notes), parts.splits_rows
-    )
-
-
-def _timed(work: Callable[[], R]) -> tuple[R, float]:
-    start = perf_counter()
-    return work(), perf_counter() - start
-
-
-def _tally(fold: Fold, predicted: HostArray, n_classes: int) -> HostArray:
-    """The test rows of each class that were predicted rightly, and in all, as (2, n_classes)."""
-    weights = fold.test_weights * (predicted == fold.test_classes), fold.test_weights
-    return np.array([np.bincount(fold.test_classes, counts, n_classes) for counts in weights])
-
-
-def _score(folds: Sequence[tuple[HostArray, float]]) -> Score:
-    right, rows = np.array([tally for tally, _ in folds]).transpose(1, 0, 2)
-    return Score(
-        float(right.sum() / rows.sum()),
-        float((right.sum(axis=0) / rows.sum(axis=0)).mean()),
-        tuple((right.sum(axis=1) / rows.sum(axis=1)).tolist()),
-        sum(seconds for _, seconds in folds) / len(folds),
+        outcome.selections,
+        decision,
+        sum(outcome.class_sizes.values()),
+        len(parts),
+        tuple(notes),
+        parts.splits_rows,
+        outcome.baselines,
+        outcome.class_sizes,
     )

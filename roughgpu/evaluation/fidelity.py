@@ -8,7 +8,7 @@ import numpy as np
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import BackendName, get_config
 from roughgpu.columns.options import Names
-from roughgpu.evaluation.results import Fidelity, Normality
+from roughgpu.evaluation.fidelity_results import Fidelity, Normality
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_has_decision, chosen_attributes
 from roughgpu.utils import limits

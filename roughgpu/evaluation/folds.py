@@ -10,6 +10,7 @@ from roughgpu.encoding.column_encoder import Encoded
 from roughgpu.encoding.subsets import take_rows
 from roughgpu.errors import InputError
 from roughgpu.evaluation import stratify
+from roughgpu.evaluation.cells import Cells
 from roughgpu.evaluation.rebinning import Rebinner
 from roughgpu.formatting import format_names, pluralize
 from roughgpu.tables.decision_table import DecisionTable
@@ -26,12 +27,20 @@ SPLIT = (
 
 class Fold(NamedTuple):
     training: DecisionTable
+    """Its origin gives the raw cells of the training rows alone."""
     classes: HostArray
     """For each class of the training rows, its number in the whole table."""
     test_codes: HostArray
-    """The codes of the test rows, as (n_attributes, n_test_rows) unsigned integers."""
+    """The codes of the test rows, as (n_attributes, n_test_rows) unsigned integers.
+
+    A value that is not in its attribute's domain has the code after the last.
+    """
     test_classes: HostArray
     test_weights: HostArray
+    training_cells: Cells
+    """The raw cells of the columns with learnt codes, unless those are gone."""
+    test_cells: Cells
+    """The raw cells of at least those columns."""
 
 
 class Folds:
@@ -60,6 +69,7 @@ class Folds:
                 "Ask for fewer with folds= (--folds), from 2."
                 + (f" {COUNTS}" if count <= table.total_weight else "")
             )
+        self.classes = table.classes
         self._rebinner = Rebinner(table, self._weights)
         self.notes = list(self._rebinner.notes)
         if has_copies:
@@ -70,6 +80,9 @@ class Folds:
                 f"{format_names(rare)}. Each row was still tested once, and a class of one row is "
                 "never predicted, since its fold has not seen it."
             )
+
+    def __len__(self) -> int:
+        return self._count
 
     def __iter__(self) -> Iterator[Fold]:
         for test in self.test_weights():
@@ -88,6 +101,10 @@ class Folds:
         encoded, domains = take_rows(columns, decision, row_counts, training, [decision])
         encoder = replace(table.encoder, domains=domains)
         part = DecisionTable(encoder, encoded, int(weights.sum()), table.columns, (), len(training))
+        cells = Cells(self._rebinner.raw)
+        training_cells = cells.take(training)
+        part = replace(part, origin=training_cells.as_origin(table.origin))
         test_codes = take_rows(columns, table.decision, None, test)[0].codes[:, : len(test)]
         classes = np.flatnonzero(np.bincount(self._classes[training]))
-        return Fold(part, classes, test_codes, self._classes[test], tested[test])
+        test_rows = test_codes, self._classes[test], tested[test]
+        return Fold(part, classes, *test_rows, training_cells, cells.take(test))

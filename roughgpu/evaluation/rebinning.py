@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from roughgpu.columns.domain import Domain, intervals
+from roughgpu.columns.domain import intervals
 from roughgpu.columns.inference import Reading
 from roughgpu.encoding.column_encoder import Encoded, encode, encode_in_bins
 from roughgpu.encoding.discretize import Binning
 from roughgpu.encoding.source_encoder import encoding_threads
 from roughgpu.encoding.subsets import split_columns
 from roughgpu.errors import InputError
+from roughgpu.evaluation.cells import in_bins_of
 from roughgpu.formatting import format_names
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu_kernels.runtime.threads import parallel_map
@@ -27,21 +28,17 @@ class Rebinner:
     def __init__(self, table: DecisionTable, weights: HostArray) -> None:
         self._table, self._weights, self.notes = table, weights, list[str]()
         self.columns = split_columns(table.encoded.moved(to_host), table.domains)
-        self._raw: dict[str, Reading] = {}
+        self.raw = raw_columns(table, weights)
         if (origin := table.origin) is None:
             return
         self._options, names = origin.options, origin.attributes
-        with suppress(InputError):
-            if origin.read is not None:
-                self._raw = dict(zip(names, origin.read(names, weights), strict=True))
-            if self._raw and all(map(self._is_unchanged, names)):
-                return
+        if self.raw:
+            return
         if origin.options.discretize == "mdl":
             raise InputError(
                 f"mdl bins have seen every row's class, and cannot be cut again in each fold: "
                 f"{GONE}. Make the table again."
             )
-        self._raw = {}
         note = f"Bins and fill values are the whole table's, since {GONE}. No class had a say."
         if further := [name for name in names if table.domains[name].further_cuts]:
             self.columns |= {name: _without_further_cuts(self.columns[name]) for name in further}
@@ -50,7 +47,7 @@ class Rebinner:
 
     def refitted(self, training: HostArray) -> dict[str, Encoded]:
         """All rows of all columns, with the cuts and fill values that these row weights give."""
-        if not (names := list(self._raw)):
+        if not (names := list(self.raw)):
             return self.columns
         classes = self.columns[str(self._table.decision)].codes
         n_threads = encoding_threads(len(training))
@@ -59,34 +56,39 @@ class Rebinner:
         return self.columns | dict(zip(names, columns, strict=True))
 
     def _refit(self, name: str, training: HostArray, binning: Binning) -> Encoded:
-        (column, nominal, *_), options = self._raw[name], self._options
+        (column, nominal, *_), options = self.raw[name], self._options
         assert column is not None
         fill = options.on_missing == "fill"
         if name in options.cuts:
             fitted = encode_in_bins(name, column, training, options.cuts[name], fill).domain
         else:
             fitted = encode(column, training, None if nominal else binning, fill).domain
-        domain, codes = self._transform(name, fitted)
+        domain, codes = in_bins_of(fitted, name, self.raw[name], self._weights)
         if fitted.fill is not None:
             codes = np.where(codes == domain.n_known, domain.values.index(fitted.fill), codes)
             domain = replace(domain, values=domain.values[:-1], fill=fitted.fill)
         return Encoded(replace(domain, numeric=False) if nominal else domain, codes)
 
-    def _transform(self, name: str, fitted: Domain) -> Encoded:
-        """All rows of a raw column, in the bins of a domain, and with no cell filled."""
-        column = self._raw[name].column
-        assert column is not None
-        if fitted.cuts is None:
-            return encode(column, self._weights, None)
-        return encode_in_bins(name, column, self._weights, fitted.cuts)
 
-    def _is_unchanged(self, name: str) -> bool:
-        """Whether the raw cells still give the codes that the table has."""
-        fitted, table_codes = self.columns[name]
-        domain, codes = self._transform(name, fitted)
-        ranks = {value: code for code, value in enumerate(fitted.values)}
-        lookup = np.array([ranks.get(fitted.fill if v is None else v, -1) for v in domain.values])
-        return bool((lookup[codes] == table_codes)[self._weights > 0].all())
+def raw_columns(table: DecisionTable, weights: HostArray) -> dict[str, Reading]:
+    """The raw cells of the columns with learnt codes, or none if they have changed or are gone."""
+    if (origin := table.origin) is None or origin.read is None:
+        return {}
+    columns = split_columns(table.encoded.moved(to_host), table.domains)
+    with suppress(InputError):
+        raw = dict(zip(origin.attributes, origin.read(origin.attributes, weights), strict=True))
+        if all(_is_unchanged(name, raw[name], columns[name], weights) for name in raw):
+            return raw
+    return {}
+
+
+def _is_unchanged(name: str, raw: Reading, column: Encoded, weights: HostArray) -> bool:
+    """Whether the raw cells still give the codes that the table has."""
+    fitted, table_codes = column
+    domain, codes = in_bins_of(fitted, name, raw, weights)
+    ranks = {value: code for code, value in enumerate(fitted.values)}
+    lookup = np.array([ranks.get(fitted.fill if v is None else v, -1) for v in domain.values])
+    return bool((lookup[codes] == table_codes)[weights > 0].all())
 
 
 def _without_further_cuts(column: Encoded) -> Encoded:

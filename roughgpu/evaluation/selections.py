@@ -1,15 +1,18 @@
 """The ways of choosing attributes that an evaluation compares."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from roughgpu.columns.options import Names, names
 from roughgpu.errors import InputError, check_choice, check_integer
 from roughgpu.ranking import api as ranking
 from roughgpu.reducts.api import reduce
 from roughgpu.reducts.methods import DEFAULT_METHOD, METHODS, options_by_method
 from roughgpu.reducts.results import Reduct
 from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.subtables import positions_of
+from roughgpu.tables.validation import names_at
 from roughgpu.utils import limits
 from roughgpu.utils.choices import owner_of, without_none
 
@@ -17,6 +20,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 EVERYTHING = "all attributes"
+GIVEN = "given"
+"""The method of a user's own list of attributes."""
 
 
 class Choice(NamedTuple):
@@ -29,12 +34,14 @@ class Choice(NamedTuple):
 @dataclass(frozen=True)
 class SelectionMethod:
     method: Any
-    """A method of ``reduce`` or of ``rank_attributes``, or ``EVERYTHING``."""
+    """A method of ``reduce`` or of ``rank_attributes``, ``EVERYTHING`` or ``GIVEN``."""
     options: Mapping[str, Any]
 
     def __call__(self, table: DecisionTable) -> Choice:
         if self.method == EVERYTHING:
             return Choice(table.attributes, self.method)
+        if self.method == GIVEN:
+            return Choice(names_at(table, positions_of(table, self.options[GIVEN])), self.method)
         if self.method in METHODS:
             reduct = reduce(table, self.method, **self.options)
             return Choice(reduct.attributes, reduct.method)
@@ -58,18 +65,36 @@ def how_many(table: DecisionTable, n_attributes: Any) -> int:
     return check_integer("n_attributes", n_attributes, 1, limits.MAX_ATTRIBUTES)
 
 
-def selectors(methods: Any, options: Mapping[str, Any]) -> dict[str, SelectionMethod]:
-    """The selectors by their labels. Each of ``options`` goes to the methods that take it."""
+def selectors(
+    methods: Any, attributes: Names, options: Mapping[str, Any], cross_validates: bool
+) -> dict[str, SelectionMethod]:
+    """The selectors by their labels. Each of ``options`` goes to the methods that take it.
+
+    If the evaluation ``cross_validates``, a reduct has seen the test rows, and is refused.
+    """
     rankers = {name: ("n_attributes", *keys) for name, keys in ranking.OPTIONS.items()}
     keys_of, options = options_by_method() | rankers, _reusable(options)
     if not isinstance(methods, Mapping):
         methods = methods if isinstance(methods, list | tuple) else [methods]
         methods = {str(method): {"method": method} for method in methods}
     by_label, unused = {EVERYTHING: SelectionMethod(EVERYTHING, {})}, set(options)
+    if attributes is not None:
+        if GIVEN in methods:
+            raise InputError(f"The label {GIVEN!r} is that of attributes=. Choose another.")
+        methods = {**methods, GIVEN: attributes if _is_list(attributes) else names(attributes)}
     for label, entry in methods.items():
+        if _is_list(entry) and label != EVERYTHING:
+            if cross_validates and hasattr(entry, "attributes"):
+                raise InputError(
+                    "A reduct has seen the test rows. Name its method instead or, if it was found "
+                    "on other rows, pass reduct.attributes."
+                )
+            by_label[str(label)] = SelectionMethod(GIVEN, {GIVEN: names(entry)})
+            continue
         if not isinstance(entry, Mapping) or label == EVERYTHING:
             raise InputError(
-                "Give each method a label and options, as {'few': {'tolerance': 0.1}}."
+                "Give each method a label and options, as {'few': {'tolerance': 0.1}}, or a label "
+                "and a list of attributes."
             )
         entry = _reusable(entry)
         method = entry.pop("method", DEFAULT_METHOD)
@@ -79,7 +104,7 @@ def selectors(methods: Any, options: Mapping[str, Any]) -> dict[str, SelectionMe
         for key in entry:
             check_choice(f"option of {method}", key, keys)
         shared = {key: options[key] for key in keys if key in options}
-        if hasattr((shared | entry).get("keep"), "attributes"):
+        if cross_validates and hasattr((shared | entry).get("keep"), "attributes"):
             raise InputError(
                 "A reduct in keep has seen the test rows. If it was found on other rows, pass "
                 "keep=reduct.attributes."
@@ -92,6 +117,10 @@ def selectors(methods: Any, options: Mapping[str, Any]) -> dict[str, SelectionMe
             f"{min(unused)} is an option of method {owner!r}, which was not asked for."
         )
     return by_label
+
+
+def _is_list(entry: Any) -> bool:
+    return isinstance(entry, Iterable) and not isinstance(entry, str | Mapping)
 
 
 def _reusable(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -36,7 +36,9 @@ class Origin(NamedTuple):
         """The origin of chosen rows. Their cells are still parsed among all the present rows."""
         if (read := self.read) is None:
             return self
-        return self._replace(read=lambda names, _: [_take(c, rows) for c in read(names, weights)])
+        return self._replace(
+            read=lambda names, _: [take_cells(column, rows) for column in read(names, weights)]
+        )
 
 
 def origin_of(table: FittedTable, reopen: Reopen, options: Options) -> Origin | None:
@@ -61,19 +63,23 @@ def origin_of(table: FittedTable, reopen: Reopen, options: Options) -> Origin | 
                 raise InputError("The input has changed.")
             input_weights = np.zeros(n_rows, WEIGHT)
             input_weights[slice(None) if rows is None else rows] = weights
-            on_host = replace(source, matrix=None, column=lambda j: _on_host(source.column(j)))
-            encoder = SourceEncoder(on_host, options, input_weights)
+            encoder = SourceEncoder(on_host(source), options, input_weights)
             columns = [encoder.read(positions[name]) for name in names]
-        return columns if rows is None else [_take(column, rows) for column in columns]
+        return columns if rows is None else [take_cells(column, rows) for column in columns]
 
     return Origin(read, options, learnt)
+
+
+def on_host(source: Source) -> Source:
+    """The source with each column copied from any device when it is fetched."""
+    return replace(source, matrix=None, column=lambda j: _on_host(source.column(j)))
 
 
 def _on_host(column: Column) -> Column:
     return column._replace(values=to_host(column.values)) if isinstance(column, Numbers) else column
 
 
-def _take(reading: Reading, rows: HostArray) -> Reading:
+def take_cells(reading: Reading, rows: HostArray) -> Reading:
     """Rows of a column. Its values may then not all occur, so it must be encoded with weights."""
     column = reading.column
     if isinstance(column, Numbers) and column.indices is None:

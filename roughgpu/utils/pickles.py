@@ -17,7 +17,7 @@ MOVED = {
     "roughgpu.dynamic.result": "roughgpu.reducts.dynamic.results",
     "roughgpu.dynamic.sampling": "roughgpu.reducts.dynamic.sampling",
     "roughgpu.enumeration.results": "roughgpu",
-    "roughgpu.evaluation.result": "roughgpu.evaluation.results",
+    "roughgpu.evaluation.result": "roughgpu",
     "roughgpu.reading.domain": "roughgpu.columns.domain",
     "roughgpu.reading.options": "roughgpu.columns.options",
     "roughgpu.reduction.result": "roughgpu",
@@ -63,6 +63,12 @@ def upgrade_classifier(state: dict[str, Any]) -> dict[str, Any]:
 def upgrade_reduct(state: dict[str, Any]) -> dict[str, Any]:
     """The state of a pickled ``Reduct``, which had no fields for ``significant`` in 0.3.0."""
     empty: dict[str, Any] = {"level": None, "evidence": (), "left_out": {}, "scanned": {}}
+    return state | {name: value for name, value in empty.items() if name not in state}
+
+
+def upgrade_evaluation(state: dict[str, Any]) -> dict[str, Any]:
+    """The state of a pickled ``Evaluation``, which had no baselines in 0.3.0."""
+    empty: dict[str, Any] = {"split_weights": False, "baselines": {}, "class_sizes": {}}
     return state | {name: value for name, value in empty.items() if name not in state}
 
 
