@@ -161,8 +161,8 @@ def _read_like(
     names = source.names
 
     def column(j: int) -> Column:
-        raw, domain = source.column(j), domains[names[j]]
-        if isinstance(raw, Numbers):
+        raw, domain = source.column(j), domains.get(names[j])
+        if isinstance(raw, Numbers) or domain is None:
             return raw
         from roughgpu.columns import text
 

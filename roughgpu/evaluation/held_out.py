@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from roughgpu.columns.domain import Domain
-from roughgpu.columns.inference import Reading
 from roughgpu.encoding import new_rows
 from roughgpu.encoding.column_encoder import Encoded
 from roughgpu.encoding.lookup import UNSEEN
@@ -79,19 +78,16 @@ class HeldOut:
     ) -> tuple[Cells, HostArray]:
         encoder = self._table.encoder
         settings, fitted = encoder.parse_settings, (names, encoder.columns, encoder.decision)
-        weighted = [c.name for c in self._table.columns if c.role == "weights"]
+        weighted = next((c.name for c in self._table.columns if c.role == "weights"), None)
         domains = {name: encoder.domains[name] for name in names}
-        domains |= dict.fromkeys(weighted, Domain((1,), numeric=True))
         with new_rows.opened(rows, layout, new_rows.FittedNames(*fitted), domains, settings) as new:
             source, options = on_host(new[0]), new[1]
             if not source.n_rows:
                 raise InputError("test has no rows. Give it at least one.")
-            positions = {name: j for j, name in enumerate(source.names)}
+            positions: dict[str | None, int] = {name: j for j, name in enumerate(source.names)}
             reader = SourceEncoder(source, options, None)
-            columns: dict[str, Reading] = {name: reader.read(positions[name]) for name in names}
-            weights = read_weights(
-                source, options, positions.get(weighted[0]) if weighted else None
-            )
+            columns = {name: reader.read(positions[name]) for name in names}
+            weights = read_weights(source, options, positions.get(weighted))
         self.notes += [f"In the test rows: {note}" for note in source.notes]
         if weights is not None:
             checked_total(weights)

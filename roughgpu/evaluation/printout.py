@@ -12,6 +12,8 @@ from roughgpu.results.sections import Draw, Section, note_sections, wrapped
 
 MIN_LOSS = 0.02
 """The bins are said to lose accuracy if they lose this much, and twice its standard error."""
+MAX_RECALLS = 4
+"""With more scores than this, recall is shown only for the best classifier of each selection."""
 
 
 class Printout(NamedTuple):
@@ -129,10 +131,12 @@ class Printout(NamedTuple):
 
     def _recall(self, max_rows: int) -> Section:
         """The classes that are missed most come first. A column is a selection and a classifier."""
+        has_room = len(self.selections) * len(self._everything.scores) <= MAX_RECALLS
         scores = [
             (f"{'all' if selection is self._everything else escape(label)}: {name}", score)
             for label, selection in self.selections.items()
             for name, score in selection.scores.items()
+            if has_room or name == _best_classifier(selection)
         ]
         if raw := self.baselines.get("raw_tree"):
             scores.append(("raw: tree", raw))
@@ -141,7 +145,7 @@ class Printout(NamedTuple):
             (escape(q), f"{self.class_sizes[q]:,}", *(_percent(s.recall[q]) for _, s in scores))
             for q in classes[:max_rows]
         ]
-        title = "Recall by class in %, the lowest first"
+        title = "Recall by class in %, from the lowest"
         return Section(title, rows, "<>" + ">" * len(scores), len(classes))
 
     def _sizes(self) -> Section:
@@ -169,9 +173,13 @@ class Printout(NamedTuple):
                 yield f"The method {selection.method}{whose} took {selection.method_taken}{where}."
 
 
+def _best_classifier(selection: Selection) -> str:
+    return max(selection.scores, key=lambda name: selection.scores[name].accuracy)
+
+
 def _best(selection: Selection) -> str:
-    name, score = max(selection.scores.items(), key=lambda item: item[1].accuracy)
-    return f"{score.accuracy:.1%} with {name}"
+    name = _best_classifier(selection)
+    return f"{selection.scores[name].accuracy:.1%} with {name}"
 
 
 def _table(title: str, columns: Mapping[str, list[str]], n_left: int) -> Section:

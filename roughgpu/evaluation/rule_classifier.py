@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from roughgpu.columns.domain import Domain, Interval
+from roughgpu.encoding.column_encoder import Encoded
 from roughgpu.encoding.lookup import coder
 from roughgpu.encoding.new_rows import NewRows
 from roughgpu.errors import InputError, check_choice
@@ -52,16 +53,21 @@ def by_rules(fold: Fold, attributes: Sequence[int], options: Mapping[str, Any]) 
     """Induce rules from a fold's training rows, and apply them to its test rows."""
     table = fold.training
     rules = induce_rules(table, attributes=names_at(table, attributes), **options)
-    columns = {name: _test_column(fold, name, d) for name, d in rules.schema.domains.items()}
-    votes = rules._votes(NewRows(len(fold.test_classes), columns, ()), with_fractions=True)
-    return Predictions(votes.winners, votes.fractions, len(rules))
+    columns, values = {}, {}
+    for name, domain in rules.schema.domains.items():
+        column, lookup = _test_column(fold, name, domain)
+        columns[name], values[name] = (lookup, column.codes), column.domain.values
+    rows = NewRows(len(fold.test_classes), columns, (), values)
+    decisions = rules._decide(rows, with_probabilities=True)
+    return Predictions(decisions.winners, decisions.probabilities, len(rules))
 
 
-def _test_column(fold: Fold, name: str, domain: Domain) -> tuple[HostArray, HostArray]:
-    """An entry of ``NewRows.columns`` for the rules' domain, whose cuts may be their own."""
+def _test_column(fold: Fold, name: str, domain: Domain) -> tuple[Encoded, HostArray]:
+    """A column of the test rows, and each value's code for the rules, which have their own cuts."""
     if name in fold.test_cells.columns:
-        column, lookup = fold.test_cells.matched(name, domain)
-        return lookup, column.codes
+        return fold.test_cells.matched(name, domain)
+    table = fold.training
+    column = Encoded(table.domains[name], fold.test_codes[table.attributes.index(name)])
     code_of = coder(domain, is_text=False, folds_case=False)
 
     def rules_code(value: Any) -> int:
@@ -70,5 +76,4 @@ def _test_column(fold: Fold, name: str, domain: Domain) -> tuple[HostArray, Host
         least = value.low if isinstance(value, Interval) else value
         return 0 if least is None else bisect_right(domain.cuts, least)
 
-    lookup = np.array([*map(rules_code, fold.training.domains[name].values)])
-    return lookup, fold.test_codes[fold.training.attributes.index(name)]
+    return column, np.array([*map(rules_code, column.domain.values)])
