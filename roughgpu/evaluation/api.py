@@ -8,7 +8,7 @@ from roughgpu.columns.options import Names, names
 from roughgpu.errors import InputError, check_choice, check_integer
 from roughgpu.evaluation.fidelity import work_of
 from roughgpu.evaluation.folds import Folds
-from roughgpu.evaluation.held_out import HeldOut
+from roughgpu.evaluation.other_rows import OtherRows
 from roughgpu.evaluation.results import Evaluation
 from roughgpu.evaluation.rule_classifier import checked_rule_options
 from roughgpu.evaluation.selections import selectors
@@ -109,14 +109,14 @@ def evaluate(
     rule_options = checked_rule_options(rules)
 
     with config_context(backend=backend):
-        parts: Folds | HeldOut
+        parts: Folds | OtherRows
         if test is not None:
             if folds is not None or split_weights:
                 raise InputError(
                     "With test= (--test) there are no folds. Leave out folds= (--folds) and "
                     "split_weights= (--split-weights)."
                 )
-            parts = HeldOut(table, test, test_options or {})
+            parts = OtherRows(table, test, test_options or {})
         elif test_options:
             raise InputError("test_options says how to read test=, which was not given.")
         else:

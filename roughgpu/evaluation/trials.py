@@ -11,8 +11,8 @@ from roughgpu.evaluation import metrics
 from roughgpu.evaluation.classifiers import by_codes, by_majority, by_raw_tree
 from roughgpu.evaluation.fidelity import fidelity
 from roughgpu.evaluation.folds import Fold, Folds
-from roughgpu.evaluation.held_out import HeldOut
 from roughgpu.evaluation.metrics import Predictions, Tally
+from roughgpu.evaluation.other_rows import OtherRows
 from roughgpu.evaluation.rebinning import GONE
 from roughgpu.evaluation.rule_classifier import by_rules, without_classes
 from roughgpu.evaluation.scores import Score, Selection
@@ -39,7 +39,7 @@ class Trials:
     rule_options: Mapping[str, Any]
     seed: int
 
-    def run(self, folds: Folds | HeldOut, with_fidelity: bool) -> Outcome:
+    def run(self, folds: Folds | OtherRows, with_fidelity: bool) -> Outcome:
         table, is_split = self.table, len(folds) > 1
         of_table = {label: _timed(partial(pick, table)) for label, pick in self.selectors.items()}
         kept: dict[str, list[tuple[Choice, float]]] = defaultdict(list)

@@ -22,7 +22,7 @@ from roughgpu.tables.origin import on_host
 from roughgpu_kernels.table import COUNT, HostArray, code_type, is_on_device, to_host
 
 
-class HeldOut:
+class OtherRows:
     """Test rows, which are read as ``predict`` reads new rows. It iterates as ``Folds`` does."""
 
     splits_rows = False

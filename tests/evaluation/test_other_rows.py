@@ -9,10 +9,11 @@ import pandas as pd
 import pytest
 from sklearn.metrics import accuracy_score, recall_score, roc_auc_score
 from sklearn.naive_bayes import CategoricalNB
+from typer.testing import CliRunner
 
 import roughgpu as rg
+from roughgpu.cli.app import app
 from roughgpu.evaluation.api import CLASSIFIERS
-from tests.cli.test_commands import run
 from tests.evaluation.test_scores import mixed_frame
 from tests.helpers.generate import table_of
 
@@ -64,8 +65,9 @@ def test_a_frame_arrays_a_file_and_a_pipe_give_the_same(write):
     pair = rg.evaluate(table, test=(test.iloc[:, :-1], test.label))
     assert [s[:3] for s in all_scores(pair)] == [s[:3] for s in all_scores(expected)]
     path, text = write(training.to_csv(index=False, sep=";")), test.to_csv(index=False, sep=";")
-    for other, more in (write(text, "test.csv"), {}), ("-", {"stdin": text}):
-        result = run("evaluate", path, "--test", other, "--separator", ";", "--json", **more)
+    for other in write(text, "test.csv"), "-":
+        words = ["evaluate", str(path), "--test", str(other), "--separator", ";", "--json"]
+        result = CliRunner().invoke(app, words, input=text, catch_exceptions=False)
         printed = json.loads(result.stdout)
         assert printed["selections"]["auto"]["stability"] is None
         assert printed["baselines"]["raw_tree"]["auc"] == expected.baselines["raw_tree"].auc
