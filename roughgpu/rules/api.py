@@ -13,8 +13,8 @@ from roughgpu.errors import check_choice, check_integer
 from roughgpu.rules import covering, options
 from roughgpu.rules.conditions import Condition
 from roughgpu.rules.options import RuleMethod
+from roughgpu.rules.pruned.criteria import Limits
 from roughgpu.rules.pruned.method import pruned_rules
-from roughgpu.rules.pruned.terms import Wishes
 from roughgpu.rules.results import RuleSet
 from roughgpu.rules.rule import Rule, Schema
 from roughgpu.tables.decision_table import DecisionTable
@@ -136,7 +136,7 @@ def induce_rules(
     taken, config = options.method_for(table, method, given), get_config(backend=backend)
     limits = _min_correct(min_support, min_count, table.total_weight), check_max_length(max_length)
     if taken == "pruned":
-        wishes = Wishes(
+        asked = Limits(
             None if max_rules is None else check_integer("max_rules", max_rules, 0, MAX_ROWS),
             limits[1],
             check_fraction("min_confidence", min_confidence or 0, "a fraction from 0 to 1", 1),
@@ -144,7 +144,7 @@ def induce_rules(
             options.chosen_classes(table, classes),
         )
         weights = options.class_weights(table, class_weight)
-        return pruned_rules(table, names_at(table, positions), wishes, weights, held_out, config)
+        return pruned_rules(table, names_at(table, positions), asked, weights, held_out, config)
 
     kind = kind or "certain"
     check_choice("kind of rules", kind, get_args(RuleKind))

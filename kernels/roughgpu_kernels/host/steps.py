@@ -17,7 +17,7 @@ MAX_STEPS = 32
 """The most conditions that a rule grows, before those on one attribute are joined."""
 
 
-class Test(NamedTuple):
+class CodeTest(NamedTuple):
     """That an attribute's code lies from ``low`` to ``high`` or, if negated, that it does not."""
 
     attribute: int
@@ -44,7 +44,9 @@ class Menu(NamedTuple):
         return cls(sizes.astype(COUNT), n_ordered.astype(COUNT), prices.astype(COUNT))
 
 
-def best_step(counts: HostArray, menu: Menu, is_allowed: HostArray) -> tuple[Test, int, int] | None:
+def best_step(
+    counts: HostArray, menu: Menu, is_allowed: HostArray
+) -> tuple[CodeTest, int, int] | None:
     """The best condition that makes the rule more precise, with its right and wrong rows.
 
     ``counts`` is (2, n_values): ``mask_counts`` of the right and the wrong rows. Ties go to the
@@ -78,8 +80,10 @@ def best_step(counts: HostArray, menu: Menu, is_allowed: HostArray) -> tuple[Tes
 
     side, value = int(sides[best]), values[best]
     attribute, code = int(owners[value]), int(codes[value])
-    test = Test(attribute, code, code, side)
+    test = CodeTest(attribute, code, code, side)
     if is_ordered[value]:
         middle, last = (code + int(codes[value + 1]) - 1) // 2, int(menu.n_ordered[attribute]) - 1
-        test = Test(attribute, middle + 1, last, 0) if side else Test(attribute, 0, middle, 0)
+        test = (
+            CodeTest(attribute, middle + 1, last, 0) if side else CodeTest(attribute, 0, middle, 0)
+        )
     return test, int(right[best]), int(wrong[best])

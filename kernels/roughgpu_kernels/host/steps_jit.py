@@ -17,7 +17,7 @@ def grow(
     is_used: HostArray,
     limits: tuple[int, int, int],
 ) -> HostArray:
-    """The further steps, as (n_steps, 6) int64: each ``Test`` with its right and wrong rows.
+    """The further steps, as (n_steps, 6) int64: each ``CodeTest`` with its right and wrong rows.
 
     masks : (2, n_words) uint64, the right and the wrong rows so far
     menu : the fields of a ``Menu``

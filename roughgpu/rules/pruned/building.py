@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu.rules.pruned.terms import Terms
+from roughgpu.rules.pruned.criteria import Criteria
 from roughgpu.rules.pruned.training import ListedRule, RuleList
 from roughgpu.utils import progress
 from roughgpu_kernels.table import HostArray
@@ -31,75 +31,75 @@ class _Prefix(NamedTuple):
     has_majority: bool
 
 
-def extended(terms: Terms, rules: list[ListedRule]) -> RuleList:
+def extended(criteria: Criteria, rules: list[ListedRule]) -> RuleList:
     """Each class offers a rule for the rows left, and the most precise is taken, while any pays.
 
     An offer is renewed only when it leads, so most are grown once for each rule of their class.
     """
-    training, rules = terms.training, list(rules)
+    training, rules = criteria.training, list(rules)
     *_, left = training.decided(rules)
     offers: list[tuple[float, int, int, ListedRule | None]]
-    offers = [(-math.inf, number, -1, None) for number in sorted(terms.classes)]
+    offers = [(-math.inf, number, -1, None) for number in sorted(criteria.classes)]
     while offers:
         progress.report(f"Growing rule {len(rules) + 1:,}")
         _, number, place, rule = heapq.heappop(offers)
         if rule and place == len(rules):
             rules.append(rule)
             left = left ^ training.matching(rule.tests, left)
-        paying = [p for p in _prefixes(terms, left, number) if p.saving > terms.paid * p.nats]
+        paying = [p for p in _prefixes(criteria, left, number) if p.saving > criteria.paid * p.nats]
         for prefix in sorted(paying, key=lambda prefix: -prefix.precision):
-            if _is_fit(terms, prefix, left):
+            if _is_fit(criteria, prefix, left):
                 heapq.heappush(offers, (-prefix.precision, number, len(rules), prefix.rule))
                 break
-    return RuleList(rules, terms.default(left))
+    return RuleList(rules, criteria.default(left))
 
 
-def sharpened(terms: Terms, found: RuleList) -> RuleList:
+def sharpened(criteria: Criteria, rule_list: RuleList) -> RuleList:
     """Split from the default's rows those that are much surer. No prediction changes."""
-    training, (rules, default) = terms.training, found
+    training, (rules, default) = criteria.training, rule_list
     *_, left = training.decided(rules := list(rules))
-    sizes, max_rules = training.class_sizes.tolist(), terms.wishes.max_rules
+    sizes, max_rules = training.class_sizes.tolist(), criteria.limits.max_rules
     min_saving = MIN_SAVING * (n_log_n(sum(sizes)) - sum(map(n_log_n, sizes)))
-    while default in terms.classes and (max_rules is None or len(rules) < max_rules):
-        prefixes = sorted(_prefixes(terms, left, default), key=lambda p: p.nats - p.saving)
+    while default in criteria.classes and (max_rules is None or len(rules) < max_rules):
+        prefixes = sorted(_prefixes(criteria, left, default), key=lambda p: p.nats - p.saving)
         paying = (p for p in prefixes if p.saving - p.nats > min_saving * len(p.rule.tests) ** 0.5)
-        if not (best := next((p.rule for p in paying if _is_fit(terms, p, left)), None)):
+        if not (best := next((p.rule for p in paying if _is_fit(criteria, p, left)), None)):
             break
         rest = left ^ training.matching(best.tests, left)
-        if terms.default(rest) != default:
+        if criteria.default(rest) != default:
             break
         rules, left = [*rules, best], rest
     return RuleList(rules, default)
 
 
-def _prefixes(terms: Terms, left: HostArray, number: int) -> Iterator[_Prefix]:
+def _prefixes(criteria: Criteria, left: HostArray, number: int) -> Iterator[_Prefix]:
     """Grow a rule for a class on the rows left, and rate each prefix that has enough rows."""
-    training, price = terms.training, terms.prices[number]
+    training, price = criteria.training, criteria.prices[number]
     masks = np.array([right := left & training.of_class(number), left ^ right])
     n_right, n_wrong = training.weigh(masks).tolist()
-    if not (n_right and n_wrong and terms.max_length and training.sizes):
+    if not (n_right and n_wrong and criteria.max_length and training.sizes):
         return
-    prior, nats = PRIOR_ROWS * terms.breadth, 0.0
-    steps = training.grow(masks, terms.max_length, price)
+    prior, nats = PRIOR_ROWS * criteria.breadth, 0.0
+    steps = training.grow(masks, criteria.max_length, price)
     for n_tests, step in enumerate(steps, 1):
         p, n = step.right / training.unit, step.wrong / training.unit
         if p <= price * n_tests:
             return
-        nats += terms.nats(step.test)
+        nats += criteria.nats(step.test)
         saving = _entropy(n_right, n_wrong) - _entropy(p, n) - _entropy(n_right - p, n_wrong - n)
         precision = (p + prior * n_right / (n_right + n_wrong)) / (p + n + prior)
         rule = ListedRule(tuple(step.test for step in steps[:n_tests]), number)
         yield _Prefix(rule, precision, saving, nats, p > n)
 
 
-def _is_fit(terms: Terms, prefix: _Prefix, left: HostArray) -> bool:
+def _is_fit(criteria: Criteria, prefix: _Prefix, left: HostArray) -> bool:
     """Whether its class is the largest among its rows, and it meets the user's limits."""
-    training, (tests, number) = terms.training, prefix.rule
-    if prefix.has_majority and not (terms.wishes.min_confidence or terms.wishes.min_correct):
+    training, (tests, number) = criteria.training, prefix.rule
+    if prefix.has_majority and not (criteria.limits.min_confidence or criteria.limits.min_correct):
         return True
     decided = training.matching(tests, left)
     is_largest = training.class_observations(decided).argmax() == number
-    return is_largest and terms.allow(decided, number)
+    return is_largest and criteria.allow(decided, number)
 
 
 def _entropy(right: float, wrong: float) -> float:

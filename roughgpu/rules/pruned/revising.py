@@ -5,48 +5,48 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from roughgpu.rules.pruned.terms import Terms
+from roughgpu.rules.pruned.criteria import Criteria
 from roughgpu.rules.pruned.training import ListedRule, RuleList, Training
 from roughgpu.utils import progress
-from roughgpu_kernels.host.steps import Test
+from roughgpu_kernels.host.steps import CodeTest
 from roughgpu_kernels.table import HostArray
 
 CAUTION = 0.5
 """How many standard deviations are taken off the errors that a rule or a condition saves."""
 
 
-def revised(terms: Terms, found: RuleList) -> tuple[RuleList, list[float]]:
+def revised(criteria: Criteria, rule_list: RuleList) -> tuple[RuleList, list[float]]:
     """From the last rule to the first, drop the conditions and the rules that do not pay.
 
     Returns the list, and the errors that each of its rules saves.
     """
-    training, rules, savings = terms.training, list[ListedRule | None](found.rules), {}
-    reaching, is_right = _Reaching(training, found.rules), training.of_class(found.default)
-    for place, rule in reversed(list(enumerate(found.rules))):
+    training, rules, savings = criteria.training, list[ListedRule | None](rule_list.rules), {}
+    reaching, is_right = _Reaching(training, rule_list.rules), training.of_class(rule_list.default)
+    for place, rule in reversed(list(enumerate(rule_list.rules))):
         progress.report("Revising the rules", len(rules) - place, len(rules))
         rows, of_class = reaching.before(place), training.of_class(number := rule.class_number)
         # The rows that the rule would mend and spoil, given what the later rules get right.
         stakes = np.array([rows & of_class & ~is_right, rows & is_right & ~of_class])
-        tests, (mended, spoilt) = _pruned(terms, rule, stakes, rows)
+        tests, (mended, spoilt) = _pruned(criteria, rule, stakes, rows)
         rules[place], savings[place] = None, mended - spoilt
-        if _worth(mended, spoilt) > terms.prices[number] * len(tests):
+        if _worth(mended, spoilt) > criteria.prices[number] * len(tests):
             rules[place] = ListedRule(tests, number)
             matched = training.matching(tests, training.everything)
             is_right = matched & of_class | is_right & ~matched
-    kept = {place: rule for place, rule in enumerate(allowed(terms, rules)) if rule}
+    kept = {place: rule for place, rule in enumerate(allowed(criteria, rules)) if rule}
     *_, left = training.decided(kept.values())
-    default = terms.default(left, otherwise=found.default)
+    default = criteria.default(left, otherwise=rule_list.default)
     return RuleList(list(kept.values()), default), [savings[place] for place in kept]
 
 
-def allowed(terms: Terms, rules: Iterable[ListedRule | None]) -> Iterator[ListedRule | None]:
+def allowed(criteria: Criteria, rules: Iterable[ListedRule | None]) -> Iterator[ListedRule | None]:
     """Each rule, or ``None`` if the rows that now reach it miss its class or the user's limits."""
-    training, left = terms.training, terms.training.everything
+    training, left = criteria.training, criteria.training.everything
     for rule in rules:
         if rule:
             decided = training.matching(rule.tests, left)
             has_class = (decided & training.of_class(rule.class_number)).any()
-            if has_class and terms.allow(decided, rule.class_number):
+            if has_class and criteria.allow(decided, rule.class_number):
                 left = left ^ decided
                 yield rule
                 continue
@@ -71,10 +71,10 @@ class _Reaching:
 
 
 def _pruned(
-    terms: Terms, rule: ListedRule, stakes: HostArray, reaching: HostArray
-) -> tuple[tuple[Test, ...], list[float]]:
+    criteria: Criteria, rule: ListedRule, stakes: HostArray, reaching: HostArray
+) -> tuple[tuple[CodeTest, ...], list[float]]:
     """The conditions that pay, and the weight of the two stakes that they match."""
-    training, (tests, number) = terms.training, rule
+    training, (tests, number) = criteria.training, rule
     while True:
         before, after = [training.everything], [training.everything]
         for first, last in zip(tests, tests[::-1], strict=True):
@@ -85,8 +85,8 @@ def _pruned(
         matched[:-1] &= after[-2::-1]
         *without, (mended, spoilt) = training.weigh(matched[:, None] & stakes).tolist()
         worths = [(_worth(bad - spoilt, good - mended), j) for j, (good, bad) in enumerate(without)]
-        spare = (j for worth, j in sorted(worths) if worth <= terms.prices[number])
-        dropped = next((j for j in spare if terms.allow(matched[j] & reaching, number)), None)
+        spare = (j for worth, j in sorted(worths) if worth <= criteria.prices[number])
+        dropped = next((j for j in spare if criteria.allow(matched[j] & reaching, number)), None)
         if dropped is None or len(tests) == 1:
             return tests, [mended, spoilt]
         tests = tests[:dropped] + tests[dropped + 1 :]

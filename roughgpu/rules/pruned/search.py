@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from roughgpu.rules.pruned.building import extended, n_log_n, sharpened
+from roughgpu.rules.pruned.criteria import Criteria, Limits, Style
 from roughgpu.rules.pruned.revising import revised
-from roughgpu.rules.pruned.terms import Style, Terms, Wishes
 from roughgpu.rules.pruned.training import RuleList, Training
 
 N_ROUNDS = 2
@@ -22,79 +22,83 @@ BROADENING = 3
 """While a list has too many rules, another is sought whose conditions cost so many times more."""
 
 
-def best_list(training: Training, wishes: Wishes) -> tuple[RuleList, Style]:
+def best_list(training: Training, limits: Limits) -> tuple[RuleList, Style]:
     """The list, and the style that gave it.
 
     If one class has most rows, a list that leaves that class to the default competes too.
     """
-    sizes, shapes = training.class_sizes, [wishes.classes]
-    if wishes.classes is None and 2 * sizes.max() >= sizes.sum():
+    sizes, shapes = training.class_sizes, [limits.classes]
+    if limits.classes is None and 2 * sizes.max() >= sizes.sum():
         shapes.insert(0, [q for q in range(len(sizes)) if q != sizes.argmax()])
-    terms = Terms(training, wishes, Style(STRICT, None))
-    by_shape = [_by_description(terms, classes) for classes in shapes]
-    price = PRICE_BY_LIST * max(terms.prices)
+    criteria = Criteria(training, limits, Style(STRICT, None))
+    by_shape = [_by_description(criteria, classes) for classes in shapes]
+    price = PRICE_BY_LIST * max(criteria.prices)
 
-    def cost(found: RuleList) -> float:
-        return price * sum(len(rule.tests) for rule in found.rules) - n_right(training, found)
+    def cost(rule_list: RuleList) -> float:
+        return price * sum(len(rule.tests) for rule in rule_list.rules) - n_right(
+            training, rule_list
+        )
 
-    found, style = min(by_shape, key=lambda pair: cost(pair[0]))
-    return sharpened(Terms(training, wishes, Style(STRICT, wishes.classes)), found), style
+    rule_list, style = min(by_shape, key=lambda pair: cost(pair[0]))
+    return sharpened(Criteria(training, limits, Style(STRICT, limits.classes)), rule_list), style
 
 
-def list_in_style(training: Training, wishes: Wishes, style: Style) -> RuleList:
+def list_in_style(training: Training, limits: Limits, style: Style) -> RuleList:
     """Of the lists that were tried and cut down to size, the one with the fewest errors."""
-    lists = [_searched(terms := Terms(training, wishes, style))]
-    if wishes.max_rules is None or len(lists[0].rules) <= wishes.max_rules:
+    lists = [_searched(criteria := Criteria(training, limits, style))]
+    if limits.max_rules is None or len(lists[0].rules) <= limits.max_rules:
         return lists[0]
-    while len(lists[-1].rules) > wishes.max_rules:
-        lists.append(_searched(Terms(training, wishes, style, BROADENING ** len(lists))))
-    shortened = [_shortened(terms, found, wishes.max_rules) for found in lists]
-    return max(shortened, key=lambda found: n_right(training, found))
+    while len(lists[-1].rules) > limits.max_rules:
+        lists.append(_searched(Criteria(training, limits, style, BROADENING ** len(lists))))
+    shortened = [_shortened(criteria, rule_list, limits.max_rules) for rule_list in lists]
+    return max(shortened, key=lambda rule_list: n_right(training, rule_list))
 
 
-def n_right(training: Training, found: RuleList) -> float:
+def n_right(training: Training, rule_list: RuleList) -> float:
     """The observations that a list gives their own class."""
-    numbers = [*(rule.class_number for rule in found.rules), found.default]
-    pairs = zip(training.decided(found.rules), numbers, strict=True)
+    numbers = [*(rule.class_number for rule in rule_list.rules), rule_list.default]
+    pairs = zip(training.decided(rule_list.rules), numbers, strict=True)
     return sum(float(training.weigh(rows & training.of_class(number))) for rows, number in pairs)
 
 
-def _by_description(terms: Terms, classes: Sequence[int] | None) -> tuple[RuleList, Style]:
+def _by_description(criteria: Criteria, classes: Sequence[int] | None) -> tuple[RuleList, Style]:
     """The strict or the lenient list, whichever describes the classes in fewer nats."""
-    training = terms.training
+    training = criteria.training
 
-    def nats(found: RuleList) -> float:
-        total = PAID_BY_LIST * sum(terms.nats(test) for rule in found.rules for test in rule.tests)
-        for rows in training.decided(found.rules):
+    def nats(rule_list: RuleList) -> float:
+        total = PAID_BY_LIST * sum(
+            criteria.nats(test) for rule in rule_list.rules for test in rule.tests
+        )
+        for rows in training.decided(rule_list.rules):
             counts = training.class_observations(rows)
             total += n_log_n(counts.sum()) - sum(map(n_log_n, counts[counts > 0].tolist()))
         return total
 
     styles = Style(STRICT, classes), Style(LENIENT, classes)
-    lists = [(list_in_style(training, terms.wishes, style), style) for style in styles]
+    lists = [(list_in_style(training, criteria.limits, style), style) for style in styles]
     return min(lists, key=lambda pair: nats(pair[0]))
 
 
-def _searched(terms: Terms) -> RuleList:
-    found = RuleList([], 0)
+def _searched(criteria: Criteria) -> RuleList:
+    rule_list = RuleList([], 0)
     for _ in range(N_ROUNDS):
-        before, found = found, extended(terms, found.rules)
-        built = found
+        before, rule_list = rule_list, extended(criteria, rule_list.rules)
+        built = rule_list
         for _ in range(N_REVISIONS):
-            earlier, (found, _) = found, revised(terms, found)
-            if found == earlier:
+            earlier, (rule_list, _) = rule_list, revised(criteria, rule_list)
+            if rule_list == earlier:
                 break
-        if found in (before, built):  # another round would change nothing
+        if rule_list in (before, built):  # another round would change nothing
             break
-    return found
+    return rule_list
 
 
-def _shortened(terms: Terms, found: RuleList, max_rules: int) -> RuleList:
+def _shortened(criteria: Criteria, rule_list: RuleList, max_rules: int) -> RuleList:
     """Drop the rules that save least, a third of the surplus at a time, and revise the rest."""
     while True:
-        found, savings = revised(terms, found)
-        if (surplus := len(found.rules) - max_rules) <= 0:
-            return found
+        rule_list, savings = revised(criteria, rule_list)
+        if (surplus := len(rule_list.rules) - max_rules) <= 0:
+            return rule_list
         kept = np.sort(np.argsort(savings, kind="stable")[-(-surplus // 3) :])
-        *_, left = terms.training.decided(rules := [found.rules[place] for place in kept])
-        found = RuleList(rules, terms.default(left, otherwise=found.default))
+        *_, left = criteria.training.decided(rules := [rule_list.rules[place] for place in kept])
+        rule_list = RuleList(rules, criteria.default(left, otherwise=rule_list.default))

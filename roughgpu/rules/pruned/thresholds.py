@@ -11,7 +11,7 @@ from roughgpu.encoding.column_encoder import Encoded, encode_in_bins
 from roughgpu.rules.pruned.grid import Grid
 from roughgpu.rules.pruned.training import ListedRule, RuleList, Training
 from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.host.steps import Test
+from roughgpu_kernels.host.steps import CodeTest
 from roughgpu_kernels.table import HostArray
 
 Bounds = tuple[Any, Any]
@@ -23,37 +23,39 @@ SLACK = 0.1
 MAX_EXACT = 2**52
 
 
-def joined(tests: tuple[Test, ...]) -> tuple[Test, ...]:
+def joined(tests: tuple[CodeTest, ...]) -> tuple[CodeTest, ...]:
     """One range or value for each attribute, or else its exclusions, in the order they came."""
-    by_attribute: dict[int, list[Test]] = {}
+    by_attribute: dict[int, list[CodeTest]] = {}
     for test in tests:
         by_attribute.setdefault(test.attribute, []).append(test)
     for a, group in by_attribute.items():
         if ranges := [test for test in group if not test.is_negated]:
-            by_attribute[a] = [Test(a, max(t.low for t in ranges), min(t.high for t in ranges), 0)]
+            by_attribute[a] = [
+                CodeTest(a, max(t.low for t in ranges), min(t.high for t in ranges), 0)
+            ]
     return tuple(test for group in by_attribute.values() for test in sorted(group))
 
 
-def placed(grid: Grid, training: Training, found: RuleList) -> tuple[Grid, RuleList]:
+def placed(grid: Grid, training: Training, rule_list: RuleList) -> tuple[Grid, RuleList]:
     """The grid with just the cuts that the rules use, and the rules in its codes.
 
     ``training`` has the rows of the grid, unmerged, and the rules' tests are ``joined``.
     """
-    domains, bounds = list(grid.domains.values()), dict[tuple[int, Test], Bounds]()
+    domains, bounds = list(grid.domains.values()), dict[tuple[int, CodeTest], Bounds]()
     reaching = training.everything
-    for place, (tests, number) in enumerate(found.rules):
+    for place, (tests, number) in enumerate(rule_list.rules):
         for test in tests:
             if test.attribute in grid.numbers and test.high < domains[test.attribute].n_known:
                 rows = training.matching((other for other in tests if other != test), reaching)
                 bounds[place, test] = _bounds(grid, training, test, rows, number)
         reaching = reaching ^ training.matching(tests, reaching)
 
-    cuts: dict[int, set[Any]] = {t.attribute: set() for rule in found.rules for t in rule.tests}
+    cuts: dict[int, set[Any]] = {t.attribute: set() for rule in rule_list.rules for t in rule.tests}
     for (_, test), ends in bounds.items():
         cuts[test.attribute] |= {*ends} - {None}
     columns = {a: _in_bins(grid, a, sorted(cuts[a])) for a in cuts if a in grid.numbers}
 
-    def recoded(place: int, test: Test) -> Test:
+    def recoded(place: int, test: CodeTest) -> CodeTest:
         if test.attribute not in columns:
             return test
         ends = list(columns[test.attribute].domain.cuts or ())
@@ -65,9 +67,9 @@ def placed(grid: Grid, training: Training, found: RuleList) -> tuple[Grid, RuleL
 
     rules = [
         ListedRule(tuple(recoded(place, test) for test in tests), number)
-        for place, (tests, number) in enumerate(found.rules)
+        for place, (tests, number) in enumerate(rule_list.rules)
     ]
-    return grid.with_columns(columns), RuleList(rules, found.default)
+    return grid.with_columns(columns), RuleList(rules, rule_list.default)
 
 
 def _in_bins(grid: Grid, attribute: int, cuts: list[Any]) -> Encoded:
@@ -77,14 +79,14 @@ def _in_bins(grid: Grid, attribute: int, cuts: list[Any]) -> Encoded:
     return Encoded(replace(domain, values=coarse.values, cuts=coarse.cuts), codes)
 
 
-def _bounds(grid: Grid, training: Training, test: Test, rows: HostArray, number: int) -> Bounds:
+def _bounds(grid: Grid, training: Training, test: CodeTest, rows: HostArray, number: int) -> Bounds:
     """``rows`` reach a rule for the class ``number``, and meet its other tests."""
     a, of_class = test.attribute, training.of_class(number)
     column, cuts = grid.numbers[a], list(grid.domains.values())[a].cuts or ()
     inside = rows & training.meeting(test)
 
     def between(low: int, high: int) -> HostArray:
-        return rows & training.meeting(Test(a, max(low, 0), min(high, len(cuts)), 0))
+        return rows & training.meeting(CodeTest(a, max(low, 0), min(high, len(cuts)), 0))
 
     def numbers(mask: HostArray) -> tuple[HostArray, HostArray]:
         listed = bitsets.positions(mask)

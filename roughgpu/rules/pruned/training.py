@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.host.steps import MAX_STEPS, Menu, Test, best_step
+from roughgpu_kernels.host.steps import MAX_STEPS, CodeTest, Menu, best_step
 from roughgpu_kernels.interface import Backend, RowOverrides
 from roughgpu_kernels.table import COUNT, WEIGHT, HostArray
 
@@ -23,7 +23,7 @@ MAX_TOTAL = 1 << 30
 
 
 class ListedRule(NamedTuple):
-    tests: tuple[Test, ...]
+    tests: tuple[CodeTest, ...]
     class_number: int
 
 
@@ -35,7 +35,7 @@ class RuleList(NamedTuple):
 class Step(NamedTuple):
     """A condition, and the weight of the right and wrong rows that the rule has with it."""
 
-    test: Test
+    test: CodeTest
     right: int
     wrong: int
 
@@ -44,7 +44,7 @@ def mask_of(members: HostArray) -> HostArray:
     return bitsets.packed(members[None])[0]
 
 
-def meets(test: Test, codes: HostArray) -> HostArray:
+def meets(test: CodeTest, codes: HostArray) -> HostArray:
     return ((test.low <= codes) & (codes <= test.high)) != bool(test.is_negated)
 
 
@@ -84,7 +84,7 @@ class Training:
         self.meeting = cache(lambda test: mask_of(meets(test, column(test.attribute))))
         self.of_class = cache(lambda number: mask_of(classes == number))
 
-    def matching(self, tests: Iterable[Test], among: HostArray) -> HostArray:
+    def matching(self, tests: Iterable[CodeTest], among: HostArray) -> HostArray:
         for test in tests:
             among = among & self.meeting(test)
         return among
@@ -148,5 +148,6 @@ class Training:
         columns = table.codes, self._menu.sizes, table.classes, weights
         steps = grow(columns, masks, self._menu[:], is_used, limits).tolist()
         return [
-            Step(Test(a, low, high, no), right, wrong) for a, low, high, no, right, wrong in steps
+            Step(CodeTest(a, low, high, no), right, wrong)
+            for a, low, high, no, right, wrong in steps
         ]

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from roughgpu.rules.held_out import HeldOut
+from roughgpu.rules.pruned.criteria import Limits, Style
 from roughgpu.rules.pruned.search import list_in_style, n_right
-from roughgpu.rules.pruned.terms import Style, Wishes
 from roughgpu.rules.pruned.training import RuleList, Training
 from roughgpu_kernels.common.keys import HASH_FACTOR
 from roughgpu_kernels.interface import Backend, RowOverrides
@@ -20,7 +20,7 @@ LONG_ROWS = 2000
 def held_out(
     backend: Backend,
     prepare: Callable[[Backend], Training],
-    wishes: Wishes,
+    limits: Limits,
     style: Style,
     weights_are_counts: bool,
 ) -> HeldOut | None:
@@ -28,17 +28,17 @@ def held_out(
     weights = backend.host_weights().astype(COUNT)
     copies = weights if weights_are_counts else np.sign(weights)
     n_folds = 1 if copies.sum() >= LONG_ROWS else N_FOLDS
-    wishes = wishes._replace(min_correct=wishes.min_correct * (N_FOLDS - 1) // N_FOLDS)
+    limits = limits._replace(min_correct=limits.min_correct * (N_FOLDS - 1) // N_FOLDS)
     n_rows = right = majority = 0
-    for _, dealt in zip(range(n_folds), _folds(backend, copies), strict=False):
-        held = dealt if weights_are_counts else dealt * weights
+    for _, in_fold in zip(range(n_folds), _folds(backend, copies), strict=False):
+        held = in_fold if weights_are_counts else in_fold * weights
         if not 0 < held.sum() < weights.sum():
             continue
         training = prepare(backend.view(RowOverrides(weights=weights - held)))
-        found = list_in_style(training, wishes, style)
+        rule_list = list_in_style(training, limits, style)
         test = Training(backend.view(RowOverrides(weights=held)), training.n_ordered)
         largest = int(training.class_counts(training.everything).argmax())
-        right += int(n_right(test, found))
+        right += int(n_right(test, rule_list))
         majority += int(n_right(test, RuleList([], largest)))
         n_rows += int(held.sum())
     if not n_rows:
@@ -56,7 +56,7 @@ def _folds(backend: Backend, copies: HostArray) -> Iterator[HostArray]:
         hashes *= np.uint64(HASH_FACTOR)
     order, rng, left = np.argsort(hashes), np.random.default_rng(0), copies.copy()
     for n_left in range(N_FOLDS, 0, -1):
-        dealt = np.empty_like(left)
-        dealt[order] = rng.binomial(left[order], 1 / n_left)
-        left -= dealt
-        yield dealt
+        in_fold = np.empty_like(left)
+        in_fold[order] = rng.binomial(left[order], 1 / n_left)
+        left -= in_fold
+        yield in_fold

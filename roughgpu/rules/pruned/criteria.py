@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughgpu.rules.pruned.training import Training
-from roughgpu_kernels.host.steps import Test
+from roughgpu_kernels.host.steps import CodeTest
 from roughgpu_kernels.table import HostArray
 
 MIN_PRICE = 0.5
@@ -18,7 +18,7 @@ MAX_PRICE_PER_ROW = 0.05
 """On a long table, it must save this fraction of the majority's errors, or of its own class."""
 
 
-class Wishes(NamedTuple):
+class Limits(NamedTuple):
     """The checked options of the method."""
 
     max_rules: int | None
@@ -38,17 +38,17 @@ class Style(NamedTuple):
     """The classes that get rules, or ``None`` for all."""
 
 
-class Terms:
-    """The wishes for one training. A ``breadth`` above 1 asks for fewer and broader rules."""
+class Criteria:
+    """The limits and prices on one set of rows. A ``breadth`` above 1 asks for fewer and broader rules."""
 
     def __init__(
-        self, training: Training, wishes: Wishes, style: Style, breadth: float = 1
+        self, training: Training, limits: Limits, style: Style, breadth: float = 1
     ) -> None:
-        self.training, self.wishes, self.breadth = training, wishes, breadth
+        self.training, self.limits, self.breadth = training, limits, breadth
         sizes, n_attributes = training.class_sizes, len(training.sizes)
         self.paid = style.paid
         self.classes = range(len(sizes)) if style.classes is None else style.classes
-        self.max_length = n_attributes if wishes.max_length is None else wishes.max_length
+        self.max_length = n_attributes if limits.max_length is None else limits.max_length
         scaled = np.minimum(
             PRICE_PER_ERROR * (sizes.sum() - sizes.max()), MAX_PRICE_PER_ROW * sizes
         )
@@ -56,16 +56,16 @@ class Terms:
         """For each class, the errors that a condition of its rules must save."""
         self._nats = [math.log(2 * n_attributes * max(size - 1, 1)) for size in training.sizes]
 
-    def nats(self, test: Test) -> float:
+    def nats(self, test: CodeTest) -> float:
         """The length of a condition's description: its attribute, its value and its side."""
         return self._nats[test.attribute]
 
     def allow(self, decided: HostArray, class_number: int) -> bool:
         """Whether a rule that decides these rows is confident and broad enough for the user."""
-        if not (self.wishes.min_confidence or self.wishes.min_correct):
+        if not (self.limits.min_confidence or self.limits.min_correct):
             return True
         counts = self.training.class_counts(decided)
-        min_correct = max(self.wishes.min_confidence * int(counts.sum()), self.wishes.min_correct)
+        min_correct = max(self.limits.min_confidence * int(counts.sum()), self.limits.min_correct)
         return bool(int(counts[class_number]) >= min_correct)
 
     def default(self, left: HostArray, otherwise: int | None = None) -> int:
