@@ -39,7 +39,7 @@ class Style(NamedTuple):
 
 
 class Criteria:
-    """The limits and prices on one set of rows. A ``breadth`` above 1 asks for fewer and broader rules."""
+    """The limits and prices of one search. A ``breadth`` above 1 asks for broader rules."""
 
     def __init__(
         self, training: Training, limits: Limits, style: Style, breadth: float = 1
