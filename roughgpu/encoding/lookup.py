@@ -15,6 +15,7 @@ from roughgpu.columns.source import MISSING_NUMBERS
 UNSEEN = -1
 NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
 """Text that is the number that it spells, even among words."""
+FLOAT = re.compile(r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|inf|infinity)", re.IGNORECASE)
 
 
 def coder(domain: Domain, is_text: bool, folds_case: bool) -> Callable[[Any], int]:
@@ -59,8 +60,8 @@ def comparable(value: Any, domain: Domain) -> Any:
     """A value in the form in which it can be compared with those of an ordered attribute."""
     if domain.numeric and isinstance(value, str):
         value = _without_unit(value, domain.style)
-    if isinstance(value, str) and NUMERAL.fullmatch(value.strip()):
-        return Decimal(value)
+    if isinstance(value, str) and FLOAT.fullmatch(value.strip()):
+        return int(value) if NUMERAL.fullmatch(value) and "." not in value else float(value)
     return _key(value)
 
 

@@ -1,5 +1,6 @@
 """Opens new rows, so that their columns are found and read as those of a fitted table were."""
 
+import difflib
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,7 +19,7 @@ from roughgpu.columns.options import Options, by_column
 from roughgpu.columns.source import MISSING, Categories, Column, Declaration, Numbers, Source, Text
 from roughgpu.encoding import roles
 from roughgpu.errors import InputError, check_choice
-from roughgpu.formatting import format_names, pluralize
+from roughgpu.formatting import excerpt, format_names, pluralize
 from roughgpu.readers import options as file_options
 from roughgpu.readers.arrays import array_source
 from roughgpu.readers.files import file_source
@@ -29,6 +30,7 @@ OPTIONS = (
     *("header", "separator", "decimal", "encoding", "names", "sheet", "guess"),
     *("date_order", "missing"),
 )
+MAX_SUGGESTIONS = 8
 
 
 @public
@@ -103,8 +105,8 @@ def opened(
     fitted: FittedNames,
     domains: Mapping[str, Domain],
     settings: ParseSettings,
-) -> Iterator[tuple[Source, Options]]:
-    """The source of a frame, an array or a file, and the options that give it the table's bins."""
+) -> Iterator[tuple[Source, Source, Options]]:
+    """A frame, an array or a file: as it is, read like the table, and the options for its bins."""
     for name in user_options:
         check_choice("option", name, OPTIONS)
     of_file, options = file_options.checked(user_options)
@@ -129,12 +131,12 @@ def opened(
         else:
             is_named = hasattr(rows, "columns") or hasattr(rows, "schema")
             source = replace(array_source(rows, None), named=is_named)
-        source = replace(source, names=_names(source, fitted))
-        source = _read_like(source, domains, settings, of_file.decimal)
+        raw = replace(source, names=_names(source, fitted))
+        source = _read_like(raw, domains, settings, of_file.decimal)
         if source.n_rows:
             options = roles.resolved(source, options)
             check_source_marks(source, options.missing, source.declared)
-        yield source, options
+        yield raw, source, options
 
 
 def _names(source: Source, fitted: FittedNames) -> Sequence[str]:
@@ -148,10 +150,22 @@ def _names(source: Source, fitted: FittedNames) -> Sequence[str]:
         folded = {name.casefold() for name in absent}
         if near := [name for name in names if name.casefold() in folded]:
             hint = f" Letter case counts: rename {format_names(near)}."
+        elif source.named and (pairs := _near_misses(absent, names, fitted.columns)):
+            hint = f" Did you mean {', '.join(pairs)}? If so, rename the rows' column."
         raise InputError(
             f"The rows lack {format_names(absent)}, which the training table had.{hint}"
         )
     return names
+
+
+def _near_misses(absent: Sequence[str], names: Sequence[str], known: Sequence[str]) -> list[str]:
+    """For the first absent columns, the nearest name among those that the table did not have."""
+    strangers = {name.casefold(): name for name in sorted({*names} - {*known})}
+    return [
+        f"{excerpt(strangers[near])} for {excerpt(name)}"
+        for name in absent[:MAX_SUGGESTIONS]
+        for near in difflib.get_close_matches(name.casefold(), strangers, n=1, cutoff=0.7)
+    ]
 
 
 def _read_like(

@@ -1,6 +1,7 @@
 """The fitted encoder of a table: ``fit`` learns the domains, and ``transform`` applies them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -114,19 +115,30 @@ class TableEncoder:
         >>> rows.codes("x0").tolist(), rows.codes("x1").tolist()
         ([1, 0], [0, -1])
         """
+        with self._transforming(rows, options) as (new, _):
+            return new
+
+    @contextmanager
+    def _transforming(
+        self, rows: Any, options: Mapping[str, Any]
+    ) -> Iterator[tuple[NewRows, Source]]:
+        """The transformed rows, and their raw columns, which can be had until the context ends."""
         if isinstance(rows, FittedTable):
             raise InputError("Give raw rows, not a DecisionTable: the frame, array or path.")
         domains = {name: self.domains[name] for name in self.attributes if name in self.domains}
         fitted_names = new_rows.FittedNames(self.attributes, self.columns, self.decision)
         with new_rows.opened(rows, options, fitted_names, domains, self.parse_settings) as opened:
-            source, by_domains = opened
-            if not source.n_rows:
-                empty = np.zeros(0, np.intp)
-                return NewRows(0, dict.fromkeys(domains, (empty, empty)), ())
-            positions = [j for j, name in enumerate(source.names) if name in domains]
-            with encoding_on(source.matrix):
-                codes, new_domains = SourceEncoder(source, by_domains, None).attributes(positions)
-                codes = to_host(codes)[:, : source.n_rows]
+            raw, source, by_domains = opened
+            yield self._coded(source, by_domains, domains), raw
+
+    def _coded(self, source: Source, options: Options, domains: Mapping[str, Domain]) -> NewRows:
+        if not source.n_rows:
+            empty = np.zeros(0, np.intp)
+            return NewRows(0, dict.fromkeys(domains, (empty, empty)), ())
+        positions = [j for j, name in enumerate(source.names) if name in domains]
+        with encoding_on(source.matrix):
+            codes, new_domains = SourceEncoder(source, options, None).attributes(positions)
+            codes = to_host(codes)[:, : source.n_rows]
         is_text = bool(source.missing or self.parse_settings.format_missing)
         folds_case = is_text and not self.parse_settings.keeps_case
         columns = {}

@@ -165,7 +165,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         return self.rules_.predict(rows)
 
     def predict_proba(self, X: Any) -> HostArray:
-        """Give each class's fraction of the rules' votes.
+        """Give each class's probability, as :meth:`RuleSet.predict_proba` does.
 
         Parameters
         ----------

@@ -83,8 +83,9 @@ def _all_sections(table: DecisionTable, results: Sequence[Any]) -> Iterator[Sect
             raise InputError(f"A report shows results, and {type(result).__name__} is not one.")
         yield from result._html_sections(PAGE_ROWS)
         if isinstance(result, Reduct | RuleSet) and not has_regions:
-            has_regions = True
             if table.decision is None or not {*result.attributes} <= {*table.attributes}:
                 raise InputError("A result is not of this table. Pass the table that it came from.")
-            yield regions_section(table, result.attributes)
+            if isinstance(result, Reduct) or not result.is_ordered:  # a list describes no regions
+                has_regions = True
+                yield regions_section(table, result.attributes)
     yield from table._html_sections(PAGE_ROWS)

@@ -104,6 +104,7 @@ class Result(ABC):
         2 certain rules for 'y', by covering; the first is shown
           rows  confidence  rule
              1      1.0000  IF x0 = 0 THEN y = no
+        Rows and confidence are training figures.
         """
         return "\n\n".join(map(as_text, self._sections(checked_max_rows(max_rows))))
 

@@ -42,7 +42,10 @@ def places(rows: NewRows, name: str, domain: Domain) -> HostArray:
 
 def _place(value: Any, known: list[Any]) -> int:
     is_alike = any(isinstance(value, kind) and isinstance(known[0], kind) for kind in KINDS)
-    return 2 * bisect_left(known, value) if is_alike and value == value else NOWHERE
+    # Text like 01 may spell a known number, and yet be another value.
+    if not is_alike or value != value or value in known:
+        return NOWHERE
+    return 2 * bisect_left(known, value)
 
 
 def span(condition: Condition, domain: Domain) -> tuple[int, int]:

@@ -4,24 +4,28 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from roughgpu.encoding.new_rows import NewRows
+from roughgpu.encoding.new_rows import FittedNames, NewRows
 from roughgpu.errors import InputError, check_integer, unknown_name_error
-from roughgpu.formatting import escape, format_fraction, json_value, pluralize
+from roughgpu.formatting import json_value
 from roughgpu.results import plots
 from roughgpu.results.collection import MeasuredSequence
 from roughgpu.results.sections import Section
-from roughgpu.rules import deciding, matching, storing
+from roughgpu.rules import deciding, matching, printing, scoring, storing
 from roughgpu.rules.conditions import Condition
+from roughgpu.rules.drift import drift_notes
 from roughgpu.rules.explanation import Explanation
 from roughgpu.rules.held_out import HeldOut
-from roughgpu.rules.rule import MEASURES, Rule, Schema
+from roughgpu.rules.rule import MEASURES, Rule, Schema, listed_rule
 from roughgpu.utils.files import atomic_write
 from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import HostArray
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 ENDINGS = (".txt", ".csv", ".sql")
 GAPS = (
@@ -82,8 +86,10 @@ class RuleSet(MeasuredSequence[Rule]):
       rows  confidence  rule
          1      1.0000  IF x0 = 0 THEN y = no
          1      1.0000  IF x0 = 1 THEN y = yes
+    Rows and confidence are training figures.
     """
 
+    _MAX_SHOWN = 20
     _MEASURES = MEASURES
 
     schema: Schema
@@ -210,7 +216,7 @@ class RuleSet(MeasuredSequence[Rule]):
         last = max(kept, default=0)
         later = [rule for rule in whole._as_tried() if (rule.number or 0) > last]
         counts = np.sum([rule.class_counts or () for rule in (*later, self.default_rule)], axis=0)
-        default = _listed(self.schema, 0, (), self.default_rule.class_number, counts)
+        default = listed_rule(self.schema, 0, (), self.default_rule.class_number, counts)
         is_start = len(kept) + len(later) == len(whole._as_tried())
         notes = self.notes if is_start or GAPS in self.notes else (*self.notes, GAPS)
         return replace(self, default_rule=default, notes=notes)
@@ -257,8 +263,7 @@ class RuleSet(MeasuredSequence[Rule]):
         >>> rules.predict([[1, "a"], [0, "a"]]).tolist()
         ['yes', 'no']
         """
-        winners = self._decide(self.schema.transform(rows, **options)).winners
-        return class_array(self.classes)[winners]
+        return self._labels(self._decide(self._reader().transform(rows, **options)).winners)
 
     def predict_proba(self, rows: Any, **options: Any) -> HostArray:
         """Give each class's probability for each new row.
@@ -288,9 +293,122 @@ class RuleSet(MeasuredSequence[Rule]):
         >>> rules.predict_proba([[1, "a"]]).tolist()
         [[0.25, 0.75]]
         """
-        probabilities = self._decide(self.schema.transform(rows, **options), True).probabilities
+        probabilities = self._decide(self._reader().transform(rows, **options), True).probabilities
         assert probabilities is not None
         return probabilities
+
+    def predict_frame(
+        self, rows: Any, ids: str | Sequence[str] = (), **options: Any
+    ) -> "pd.DataFrame":
+        """Give each new row its class, with the probability and the rule behind it.
+
+        Parameters
+        ----------
+        rows : frame, array-like or path-like
+            New rows, with their raw values.
+        ids : str or sequence of str, optional
+            The names of columns to carry through unchanged.
+        **options
+            For a file, the options of its layout, as in :func:`read_table`; and ``date_order`` and
+            ``missing``.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The ``ids``, ``prediction``, ``by``, ``probability``, and the deciding ``rule``, counted
+            from 1, with its ``conditions``. Where rules vote, that is the strongest matching rule
+            of the predicted class. A pandas frame keeps its index.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+        >>> rg.induce_rules(table).predict_frame([[1, "b"]], ids="x1")
+          x1 prediction     by  probability  rule conditions
+        0  b        yes  rules         0.75     2     x0 = 1
+        """
+        from roughgpu.rules.predictions import Wanted, as_frame  # which imports Arrow
+
+        names = [ids] if isinstance(ids, str) else list(map(str, ids))
+        return as_frame(self, rows, Wanted(names, probability=True, rule=True), options)
+
+    def check_rows(self, rows: Any, **options: Any) -> tuple[str, ...]:
+        """Say which of the rules' columns have unseen values, or many more missing cells.
+
+        Parameters
+        ----------
+        rows : frame, array-like or path-like
+            New rows, with their raw values.
+        **options
+            For a file, the options of its layout, as in :func:`read_table`; and ``date_order`` and
+            ``missing``.
+
+        Returns
+        -------
+        tuple of str
+            A sentence for each finding.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([["a"], ["b"]], ["no", "yes"])
+        >>> rg.induce_rules(table).check_rows([["a"], ["z"]])
+        ("'x0' has values that were not seen in training in 1 of 2 rows (50%): 'z'.",)
+        """
+        return tuple(drift_notes(self.schema, self._reader().transform(rows, **options)))
+
+    def score(self, rows: Any, y: Any = None, **options: Any) -> float:
+        """Give the accuracy on rows whose classes are known, such as some that were held out.
+
+        Classes are read as the table read its own, with its spellings and bins. A row of a class
+        that the table never had counts as wrong, and a row without a class is left out.
+
+        Parameters
+        ----------
+        rows : frame, array-like or path-like
+            New rows, with their raw values, and with the decision column unless ``y`` is given.
+        y : array-like of shape (n_rows,), optional
+            The class of each row.
+        **options
+            For a file, the options of its layout, as in :func:`read_table`; and ``date_order`` and
+            ``missing``.
+
+        Returns
+        -------
+        float
+            The fraction of the rows that get their class.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+        >>> rg.induce_rules(table).score([[0, "a"], [1, "b"]], ["no", "no"])
+        0.5
+        """
+        new, classes = scoring.labelled_rows(self._reader(), rows, y, options)
+        if not (n_labelled := np.count_nonzero(classes != scoring.NO_CLASS)):
+            raise InputError(f"No row has a class in {self.decision!r}. Give at least one.")
+        return float(np.count_nonzero(self._decide(new).winners == classes) / n_labelled)
+
+    @property
+    def _used(self) -> tuple[str, ...]:
+        """The attributes that some rule asks about."""
+        asked = {condition.attribute for rule in self for condition in rule.codes}
+        return tuple(name for name in self.attributes if name in asked)
+
+    def _reader(self) -> Schema:
+        """The schema by which new rows need only the columns that the rules use.
+
+        Voting rules of a table without names keep all its attributes, by which a file's first line
+        is told from a row.
+        """
+        domains = {name: self.schema.domains[name] for name in self._used}
+        names = FittedNames(self.attributes, self.schema.columns, self.decision)
+        needed = tuple(domains) if self.is_ordered or names.had_names else self.attributes
+        return replace(self.schema, attributes=needed, domains=domains)
+
+    def _labels(self, winners: HostArray) -> HostArray:
+        return class_array(self.classes)[winners]
 
     @property
     def _ways(self) -> tuple[str, ...]:
@@ -327,7 +445,7 @@ class RuleSet(MeasuredSequence[Rule]):
         >>> rules.explain([[0, "a"], [1, "a"]], 1).label
         'yes'
         """
-        new = self.schema.transform(rows, **options)
+        new = self._reader().transform(rows, **options)
         if not new.n_rows:
             raise InputError("There is no row to explain. Give at least one.")
         row = check_integer("row", row, 0, new.n_rows - 1)
@@ -336,7 +454,7 @@ class RuleSet(MeasuredSequence[Rule]):
         }
         single = replace(new, n_rows=1, columns=only)
         winners, (way,), _, numbers = self._decide(single)
-        (label,) = class_array(self.classes)[winners].tolist()
+        (label,) = self._labels(winners).tolist()
         if numbers is None:
             failed = self._failed(single)
             near = [i for i, rule in enumerate(self) if len(failed[i]) < max(rule.length, 1)]
@@ -376,7 +494,7 @@ class RuleSet(MeasuredSequence[Rule]):
         True
         >>> folder.cleanup()
         """
-        storing.save(path, self.schema, self.rules, self.method, self.kind)
+        storing.save(path, storing.Fields(*(getattr(self, f) for f in storing.Fields._fields)))
 
     def export(self, path: str | os.PathLike[str], table: str | Sequence[str] = "data") -> None:
         """Write the rules for people or for other programs.
@@ -408,10 +526,16 @@ class RuleSet(MeasuredSequence[Rule]):
             raise unknown_name_error("ending of the file", path.suffix, ENDINGS)
         with atomic_write(path) as file:
             if ending == ".csv":
-                write_columns(file, {name: (c, None) for name, c in self._frame_data().items()})
+                columns = self._with_default()._frame_data()
+                write_columns(file, {name: (cells, None) for name, cells in columns.items()})
             else:
                 text = self.to_sql(table) if ending == ".sql" else self.to_text() + "\n"
                 file.write(text.encode(errors="backslashreplace"))
+
+    def _with_default(self) -> Self:
+        """For a table that stands alone: a list as it is tried, with its default as a last rule."""
+        last = self.default_rule
+        return self if last is None else replace(self, rules=(*self._as_tried(), last))
 
     def to_sql(self, table: str | Sequence[str] = "data") -> str:
         """A query that gives each row of a table with its ``prediction``.
@@ -440,7 +564,7 @@ class RuleSet(MeasuredSequence[Rule]):
         """
         from roughgpu.rules.sql.query import query
 
-        return query(self.schema, self.rules, table)
+        return query(self.schema, self._as_tried(), self.default_rule, table)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -452,30 +576,29 @@ class RuleSet(MeasuredSequence[Rule]):
             "method": self.method,
             "kind": self.kind,
             "backend": self.backend,
+            "default": json_value(self.default),
+            "default_rule": None if self.default_rule is None else self.default_rule.to_dict(),
+            "classes_without_rules": list(map(json_value, self._classes_without_rules())),
+            "class_weights": None if self.class_weights is None else list(self.class_weights),
+            "held_out": None if self.held_out is None else self.held_out._asdict(),
+            "notes": list(self.notes),
         }
 
-    def _title(self) -> str:
-        count = pluralize(len(self), f"{self.kind} rule")
-        return f"{count} for {self.decision!r}, by {self.method}"
+    def _classes_without_rules(self) -> list[Any]:
+        """The classes that neither a rule nor the default gives."""
+        given = {rule.class_number for rule in self} | {self.classes.index(self.default)}
+        return [label for number, label in enumerate(self.classes) if number not in given]
 
     def _sections(self, max_rows: int) -> Iterator[Section]:
-        rows = [(f"{r.correct:,}", format_fraction(r.confidence), str(r)) for r in self[:max_rows]]
-        yield Section(self._title(), [("rows", "confidence", "rule"), *rows], ">><", len(self))
+        yield printing.text_section(self, max_rows)
 
     def _html_sections(self, max_rows: int) -> Iterator[Section]:
-        header = "if", "then", "length", "rows", "support", "confidence", "lift"
-        rows: list[Sequence[str]] = [header]
-        for rule in self[:max_rows]:
-            counts = str(rule.length), f"{rule.correct:,}"
-            fractions = map(format_fraction, (rule.support, rule.confidence))
-            rows.append((rule.premise, escape(rule.label), *counts, *fractions, f"{rule.lift:.3f}"))
-        used = f"They use: {', '.join(map(escape, self.schema.domains)) or 'no attribute'}."
-        yield Section(self._title(), rows, "<<>>>>>", len(self), caption=used, draw=self._draw)
+        yield printing.html_section(self, max_rows, self._draw)
 
     def _draw(self, ax: Any) -> None:
         counts, marker = np.sort(self.measure("correct"))[::-1], "." if len(self) <= 100 else ""
         ax.plot(range(1, len(self) + 1), counts, color=plots.MAIN, marker=marker)
-        ax.set(xlabel="rules, the broadest first", ylabel="rows that a rule gets right")
+        ax.set(xlabel="rules, the broadest first", ylabel="training rows that a rule gets right")
         ax.set_ylim(0, None)
         ax.locator_params(integer=True)
 
@@ -492,21 +615,9 @@ def ordered_list(
     class, and the training rows of each class that it decides. ``default`` is the last two of
     those. ``fields`` may be ``backend``, ``class_weights``, ``notes`` and ``held_out``.
     """
-    listed = tuple(_listed(schema, number, *rule) for number, rule in enumerate(rules, 1))
-    last = _listed(schema, 0, (), *default)
+    listed = tuple(listed_rule(schema, number, *rule) for number, rule in enumerate(rules, 1))
+    last = listed_rule(schema, 0, (), *default)
     return RuleSet(schema, listed, "pruned", "ordered", default_rule=last, **fields)
-
-
-def _listed(
-    schema: Schema,
-    number: int,
-    conditions: Iterable[Condition],
-    class_number: int,
-    class_counts: Iterable[int],
-) -> Rule:
-    counts, position = tuple(map(int, class_counts)), int(class_number)
-    codes = tuple(Condition(name, int(low), int(high), op) for name, low, high, op in conditions)
-    return Rule(schema, codes, position, sum(counts), counts[position], counts, number)
 
 
 def load_rules(path: str | os.PathLike[str]) -> RuleSet:
@@ -534,4 +645,4 @@ def load_rules(path: str | os.PathLike[str]) -> RuleSet:
     [IF x0 = 0 THEN y = no, IF x0 = 1 THEN y = yes]
     >>> folder.cleanup()
     """
-    return RuleSet(*storing.load(path))
+    return RuleSet(**storing.load(path)._asdict())

@@ -1,9 +1,10 @@
 """One rule, and what all the rules of a set know about their table."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from roughgpu.columns.domain import condition
+from roughgpu.columns.domain import Domain, condition
 from roughgpu.encoding.table_encoder import TableEncoder
 from roughgpu.formatting import json_value
 from roughgpu.rules.conditions import Condition, by_attribute, meaning, statement
@@ -24,6 +25,8 @@ class Schema(TableEncoder):
     class_sizes: tuple[int, ...]
     missing_fractions: tuple[tuple[str, float], ...] = ()
     """Attributes with the fraction of their training cells that were missing, where it is known."""
+    decision_domain: Domain | None = field(default=None, compare=False)
+    """How the classes were written, where that is known."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(upgrade_encoder(state))
@@ -321,3 +324,16 @@ class Rule:
 
     def __repr__(self) -> str:
         return f"IF {self.premise} THEN {condition(self.schema.decision, self.label)}"
+
+
+def listed_rule(
+    schema: Schema,
+    number: int,
+    conditions: Iterable[Condition],
+    class_number: int,
+    class_counts: Iterable[int],
+) -> Rule:
+    """A rule of an ordered list, from the training rows of each class that it decides."""
+    counts, position = tuple(map(int, class_counts)), int(class_number)
+    codes = tuple(Condition(name, int(low), int(high), op) for name, low, high, op in conditions)
+    return Rule(schema, codes, position, sum(counts), counts[position], counts, number)

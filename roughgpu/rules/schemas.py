@@ -37,6 +37,7 @@ def schema_of(
         classes=table.classes,
         class_sizes=tuple(map(int, class_sizes)),
         missing_fractions=tuple(fractions.items()),
+        decision_domain=table.domains[table.decision],
     )
 
 

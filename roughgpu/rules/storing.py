@@ -2,32 +2,47 @@
 
 import itertools
 import json
+import math
 import os
 import re
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar, get_args
+
+import numpy as np
 
 from roughgpu.columns import centuries
 from roughgpu.columns.domain import Domain, ParseSettings, intervals
 from roughgpu.errors import InputError
-from roughgpu.rules.conditions import Condition
-from roughgpu.rules.rule import Rule, Schema
+from roughgpu.rules.conditions import Condition, Operator
+from roughgpu.rules.held_out import HeldOut
+from roughgpu.rules.matching import takes_ranges
+from roughgpu.rules.rule import Rule, Schema, listed_rule
 from roughgpu.rules.stored_values import restored, stored
 from roughgpu.utils.files import atomic_write
 
 T = TypeVar("T")
-Fields = tuple[Schema, tuple[Rule, ...], str, str]
-"""The schema, rules, method and kind of a ``RuleSet``."""
-
-FORMAT, VERSION = "roughgpu rules", 2
-"""Version 2 adds ``missing_by_column`` and units, without which a reader would misread new rows."""
+FORMAT, VERSION = "roughgpu rules", 3
+"""Version 2 adds ``missing_by_column`` and units, and version 3 ordered lists and operators."""
+MAX_NUMBER = 2**24
+"""Far more rules than any list has."""
 DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
-def save(
-    path: str | os.PathLike[str], schema: Schema, rules: Sequence[Rule], method: str, kind: str
-) -> None:
+class Fields(NamedTuple):
+    """The fields of a ``RuleSet`` that a file holds."""
+
+    schema: Schema
+    rules: tuple[Rule, ...]
+    method: str
+    kind: str
+    default_rule: Rule | None = None
+    class_weights: tuple[float, ...] | None = None
+    notes: tuple[str, ...] = ()
+    held_out: HeldOut | None = None
+
+
+def save(path: str | os.PathLike[str], fields: Fields) -> None:
+    schema, rules, method, kind, default_rule, class_weights, notes, held_out = fields
     content = {
         "format": FORMAT,
         "version": VERSION,
@@ -43,13 +58,16 @@ def save(
         "keeps_case": schema.parse_settings.keeps_case,
         "missing_by_column": schema.parse_settings.missing_by_column,
         "domains": {name: _stored_domain(domain) for name, domain in schema.domains.items()},
-        "rules": [
-            {"if": r.codes, "then": r.class_number, "matched": r.matched, "correct": r.correct}
-            for r in rules
-        ],
+        "missing_fractions": dict(schema.missing_fractions),
+        "decision_domain": schema.decision_domain and _stored_domain(schema.decision_domain),
+        "rules": list(map(_stored_rule, rules)),
+        "default": default_rule and _stored_rule(default_rule),
+        "class_weights": None if class_weights is None else list(map(float, class_weights)),
+        "notes": notes,
+        "held_out": held_out and held_out._asdict(),
     }
     with atomic_write(Path(os.path.expanduser(path))) as file:
-        file.write(json.dumps(content, allow_nan=False).encode() + b"\n")
+        file.write(json.dumps(content, allow_nan=False, default=np.generic.item).encode() + b"\n")
 
 
 def load(path: str | os.PathLike[str]) -> Fields:
@@ -71,6 +89,13 @@ def load(path: str | os.PathLike[str]) -> Fields:
         f"{path} has version {content['version']} of the format, and this roughgpu reads up to "
         f"{VERSION}. Upgrade roughgpu."
     )
+
+
+def _stored_rule(rule: Rule) -> dict[str, Any]:
+    common = {"if": rule.codes, "then": rule.class_number}
+    if rule.class_counts is None:
+        return common | {"matched": rule.matched, "correct": rule.correct}
+    return common | {"number": rule.number, "class_counts": rule.class_counts}
 
 
 def _stored_domain(domain: Domain) -> dict[str, Any]:
@@ -106,6 +131,9 @@ def _domain(content: Any) -> Domain:
 
 
 def _rules(content: Any) -> Fields:
+    is_recent = content["version"] > 2
+    fractions = content["missing_fractions"] if is_recent else {}
+    of_decision = content["decision_domain"] if is_recent else None
     by_column = content["missing_by_column"] if content["version"] > 1 else {}
     schema = Schema(
         attributes=tuple(_as(str, name) for name in _distinct(content["attributes"])),
@@ -120,27 +148,86 @@ def _rules(content: Any) -> Fields:
         decision=_as(str, content["decision"]),
         classes=_distinct(content["classes"]),
         class_sizes=tuple(_as(int, size) for size in content["class_sizes"]),
+        missing_fractions=tuple((name, _fraction(value)) for name, value in fractions.items()),
+        decision_domain=None if of_decision is None else _domain(of_decision),
     )
     _check(schema.domains.keys() <= {*schema.attributes}, "a domain is of no attribute")
+    _check(schema.decision not in schema.attributes, "the decision is an attribute")
     sizes = schema.class_sizes
     _check(0 < len(schema.classes) == len(sizes) <= 2**16, "the classes do not add up")
     _check(min(sizes) > 0 and sum(sizes) < 2**31, "a class has a bad size")
-    rules = tuple(_rule(schema, rule) for rule in _as(list, content["rules"]))
-    return (schema, rules, _as(str, content["method"]), _as(str, content["kind"]))
+    default = content["default"] if is_recent else None
+    read = _voting_rule if default is None else _listed_rule
+    rules = tuple(read(schema, rule) for rule in _as(list, content["rules"]))
+    fields = Fields(schema, rules, _as(str, content["method"]), _as(str, content["kind"]))
+    if default is not None:
+        fields = fields._replace(default_rule=_listed_rule(schema, default))
+        _check(default["number"] == 0 and not default["if"], "the default has conditions")
+        numbers = {rule.number for rule in rules} - {0}
+        _check(len(numbers) == len({*rules}), "the rules' numbers give no order")
+    if not is_recent:
+        return fields
+    weights, held_out = content["class_weights"], content["held_out"]
+    return fields._replace(
+        class_weights=None if weights is None else _class_weights(schema, weights),
+        notes=_texts(content["notes"]),
+        held_out=None if held_out is None else _held_out(held_out),
+    )
 
 
-def _rule(schema: Schema, content: Any) -> Rule:
-    codes = tuple(Condition(*condition) for condition in _as(list, content["if"]))
-    _check(len({name for name, *_ in codes}) == len(codes), "a rule asks about a column twice")
-    for name, low, high, _ in codes:
+def _conditions(schema: Schema, content: Any) -> tuple[Condition, ...]:
+    conditions = tuple(Condition(*_as(list, condition)) for condition in _as(list, content))
+    for name, low, high, operator in conditions:
         domain = schema.domains[name]
-        is_range = _index(low, domain.values) < _index(high, domain.values)
-        is_of_bins = is_range and high <= len(domain.cuts or ())
-        _check(low == high or is_of_bins, "a range is not of bins")
+        _check(_index(low, domain.values) <= _index(high, domain.values), "a range is empty")
+        _check(operator in get_args(Operator), "an operator is unknown")
+        if operator == "range":
+            _check(takes_ranges(domain) and high < domain.n_known, "a range has no order")
+            known = domain.values[: domain.n_known]
+            _check(all(a < b for a, b in itertools.pairwise(known)), "values do not rise")
+        else:
+            is_of_bins = operator == "=" and high <= len(domain.cuts or ())
+            _check(low == high or is_of_bins, "a range is not of bins")
+    return conditions
+
+
+def _voting_rule(schema: Schema, content: Any) -> Rule:
     number = _index(content["then"], schema.classes)
     matched, correct = _as(int, content["matched"]), _as(int, content["correct"])
     _check(0 < correct <= matched <= sum(schema.class_sizes), "a rule's counts cannot be")
-    return Rule(schema, codes, number, matched, correct)
+    return Rule(schema, _conditions(schema, content["if"]), number, matched, correct)
+
+
+def _listed_rule(schema: Schema, content: Any) -> Rule:
+    counts, sizes = [_as(int, n) for n in _as(list, content["class_counts"])], schema.class_sizes
+    fits = len(counts) == len(sizes) and min(counts) >= 0 and sum(counts) <= sum(sizes)
+    _check(fits, "a rule's counts cannot be")
+    _check(0 <= _as(int, content["number"]) < MAX_NUMBER, "a rule's number cannot be")
+    conditions, label = _conditions(schema, content["if"]), _index(content["then"], schema.classes)
+    return listed_rule(schema, content["number"], conditions, label, counts)
+
+
+def _class_weights(schema: Schema, content: Any) -> tuple[float, ...]:
+    weights = tuple(_as(float, weight) for weight in _as(list, content))
+    are_sound = all(0 <= weight < math.inf for weight in weights) and any(weights)
+    _check(are_sound and len(weights) == len(schema.classes), "the classes' weights cannot be")
+    return weights
+
+
+def _held_out(content: Any) -> HeldOut:
+    folds, fraction = content["folds"], content["fraction"]
+    return HeldOut(
+        _fraction(content["accuracy"]),
+        _fraction(content["majority_accuracy"]),
+        _as(int, content["rows"]),
+        None if folds is None else _as(int, folds),
+        None if fraction is None else _fraction(fraction),
+    )
+
+
+def _fraction(value: Any) -> float:
+    _check(type(value) in (int, float) and 0 <= value <= 1, f"{value!r:.40} is no fraction")
+    return float(value)
 
 
 def _distinct(content: Any) -> tuple[Any, ...]:

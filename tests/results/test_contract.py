@@ -37,8 +37,8 @@ MAKERS = {
     "Verdict": lambda t: [rg.is_reduct(t, t.attributes[:n]) for n in (1, 3)],
 }
 PARTS_OF_RESULTS = """
-    AssociationRule Cluster ColumnReading Config Domain Evidence Interval Itemset Normality Rates
-    Rule Score Selection Step Witness
+    AssociationRule Between Cluster ColumnReading Config Domain Evidence HeldOut Interval Itemset
+    NoneOf Normality Rates Rule Score Selection Step Witness
 """.split()  # noqa: SIM905
 WITHOUT_PLOT = """
     DecisionTable DiscernibilityFunction Explanation Fidelity ShortestReduct Verdict

@@ -254,8 +254,8 @@ def test_a_file_of_version_1():
 
 def test_a_newer_version_or_a_damaged_file(write):
     text = VERSION_1.read_text()
-    with pytest.raises(rg.InputError, match=r"version 3 .* Upgrade"):
-        rg.load_rules(write(text.replace('"version": 1', '"version": 3')))
+    with pytest.raises(rg.InputError, match=r"version 4 .* Upgrade"):
+        rg.load_rules(write(text.replace('"version": 1', '"version": 4')))
     for content in (
         text[:-9],
         "[]",

@@ -134,8 +134,8 @@ def test_measures_sorting_and_filtering():
     rules = rg.induce_rules(table_of([[0], [0], [0], [1]], ["p", "p", "q", "q"]), kind="possible")
     frame = rules.to_frame()
     assert frame.to_numpy().tolist() == [
-        ["x0 = 0", "p", 1, 2, 3, 2 / 4, 2 / 3, 3 / 4, 4 / 3, 3 / 5],
-        ["always", "q", 0, 2, 4, 2 / 4, 2 / 4, 4 / 4, 1, 3 / 6],
+        ["x0 = 0", "p", 1, 2, 3, 2 / 4, 2 / 3, 3 / 4, 4 / 3, 3 / 5, 1],
+        ["always", "q", 0, 2, 4, 2 / 4, 2 / 4, 4 / 4, 1, 3 / 6, 1],
     ]
     assert list(frame)[-6:-1] == ["support", "confidence", "coverage", "lift", "laplace"]
     assert frame["class_coverage"].tolist() == [rule.class_coverage for rule in rules]
@@ -143,17 +143,17 @@ def test_measures_sorting_and_filtering():
     assert rules[frame.sort_values("lift").lift > 1] == rules[:1]
     assert rules.sort("coverage") == rules.sort("length", descending=False) == rules[[1, 0]]
     assert pickle.loads(pickle.dumps(rules)) == rules
-    assert (len(rules[[]]), rules[[]].to_frame().shape) == (0, (0, 10))
+    assert (len(rules[[]]), rules[[]].to_frame().shape) == (0, (0, 11))
 
 
-@pytest.mark.parametrize("count", [0, 1, 10, 11, 44])
+@pytest.mark.parametrize("count", [0, 1, 20, 21, 44])
 def test_any_number_of_rules_prints(count):
     X = np.arange(44)[:, None]
     rules = rg.induce_rules(table_of(X, X[:, 0] % 2, nominal="x0"))[:count]
     title, *lines = str(rules).splitlines()
     assert title.startswith(f"{count} certain rule")
-    assert ("the first 10 are shown" in title) == (count > 10)
-    assert sum("IF x0 = " in line for line in lines) == min(count, 10)
+    assert ("the first 20 are shown" in title) == (count > 20)
+    assert sum("IF x0 = " in line for line in lines) == min(count, 20)
     assert rules.to_text().count("IF x0 = ") == count
 
 

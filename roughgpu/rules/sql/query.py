@@ -1,6 +1,7 @@
 """Rules as one query for SQLite, DuckDB and PostgreSQL. Names and values stay quoted text.
 
-As ``predict`` does, it gives each cell the code of its value or bin, and lets the rules vote.
+As ``predict`` does, it gives each cell the code of its value or bin, and then applies the rules.
+Where a rule has a range, an unseen value gets the code halfway between those of its neighbours.
 """
 
 import math
@@ -14,12 +15,26 @@ from roughgpu.columns.source import MISSING, MISSING_NUMBERS
 from roughgpu.encoding.lookup import UNSEEN, coder
 from roughgpu.errors import InputError
 from roughgpu.formatting import escape
-from roughgpu.rules.conditions import Condition
+from roughgpu.rules.conditions import Condition, by_attribute
+from roughgpu.rules.matching import span
 from roughgpu.rules.rule import Rule, Schema
 from roughgpu.rules.sql import read_dates, read_numbers, read_words
 from roughgpu.rules.sql.syntax import BLANKS, Branch, Cell, among, identifier, string, strings
 
-QUERY = """\
+ORDERED = """\
+SELECT t.*, (
+  -- For SQLite, DuckDB and PostgreSQL. The steps read each cell, from a typed or a text column,
+  -- and give it the code of its value or bin. In the CASE below them, the first match decides.
+  -- A number or date that cannot be read stops the query, in SQLite with "integer overflow".
+  WITH {steps}
+  SELECT CASE
+    {rules}
+    ELSE {default}
+  END FROM {codes}
+) AS prediction
+FROM {table} AS t;
+"""
+VOTING = """\
 SELECT t.*, COALESCE((
   -- For SQLite, DuckDB and PostgreSQL. The steps read each cell, from a typed or a text column,
   -- and give it the code of its value or bin. The rules, below them, then vote on the codes.
@@ -48,55 +63,82 @@ RESULT = re.compile(r"\bc\d+_\d+\b")
 NOT_NUMBERS = sorted({*map(str.lower, MISSING_NUMBERS), "-nan"})
 
 
-def query(schema: Schema, rules: Sequence[Rule], table: str | Sequence[str]) -> str:
-    labels, precedence = _labels(schema.classes), schema.by_precedence
-    largest, table = labels[precedence[0]], _table(table)
+def query(
+    schema: Schema, rules: Sequence[Rule], default: Rule | None, table: str | Sequence[str]
+) -> str:
+    """With a ``default``, the rules are a list in the order in which they are tried."""
+    labels, precedence, table = _labels(schema.classes), schema.by_precedence, _table(table)
+    otherwise = labels[precedence[0] if default is None else default.class_number]
     if not rules:
-        return f"SELECT t.*, {largest} AS prediction FROM {table} AS t;\n"
+        return f"SELECT t.*, {otherwise} AS prediction FROM {table} AS t;\n"
 
-    used = dict.fromkeys(name for rule in rules for name, *_ in rule.codes)
-    cells = [Cell(name, f"c{number}") for number, name in enumerate(used, 1)]
-    codes = {cell.prefix: _code(cell, schema) for cell in cells}
+    conditions = [condition for rule in rules for condition in rule.codes]
+    ranged = {condition.attribute for condition in conditions if condition.operator == "range"}
+    cells = [Cell(name, f"c{number}") for number, name in enumerate(by_attribute(conditions), 1)]
+    codes = {cell.prefix: _code(cell, schema, cell.name in ranged) for cell in cells}
     code_names = {cell.name: cell.prefix for cell in cells}
+    steps = [*_steps(cells, codes)] or [["0"]]
+
+    def tests(rule: Rule) -> list[str]:
+        """A test for each attribute that a rule asks about."""
+        return [
+            " AND ".join(_test(code_names[name], part, schema) for part in parts)
+            for name, parts in by_attribute(rule.codes).items()
+        ]
+
+    if default is not None:
+        whens = (
+            f"-- {rule.number}: {escape(rule)}\n    "
+            f"WHEN {' AND '.join(tests(rule)) or 'TRUE'} THEN {labels[rule.class_number]}"
+            for rule in rules
+        )
+        lines = "\n    ".join(whens)
+        return ORDERED.format(**_chained(steps), rules=lines, default=otherwise, table=table)
+
     ranks = {number: rank for rank, number in enumerate(precedence)}
+    failures = [[f"CASE WHEN {test} THEN 0 ELSE 1 END" for test in tests(rule)] for rule in rules]
+    commonest = Counter(term for terms in failures for term in terms).most_common(SHARED_TESTS)
+    shared = {term: f"fails_{number}" for number, (term, _) in enumerate(commonest, 1)}
+    if cells:
+        steps.append([*code_names.values(), *(f"{term} AS {shared[term]}" for term in shared)])
 
-    commonest = Counter(code for rule in rules for code in rule.codes).most_common(SHARED_TESTS)
-    shared = {code: f"fails_{number}" for number, (code, _) in enumerate(commonest, 1)}
-
-    def fails(condition: Condition) -> str:
-        name, low, high, _ = condition
-        test = f"= {low}" if low == high else f"BETWEEN {low} AND {high}"
-        return f"CASE WHEN {code_names[name]} {test} THEN 0 ELSE 1 END"
-
-    def row(rule: Rule) -> str:
-        failed = " + ".join(shared.get(code) or fails(code) for code in rule.codes) or 0
-        numbers = f"{ranks[rule.class_number]}, {rule.vote}, {len(rule.codes)}"
+    def row(rule: Rule, terms: list[str]) -> str:
+        failed = " + ".join(shared.get(term, term) for term in terms) or 0
+        numbers = f"{ranks[rule.class_number]}, {rule.vote}, {len(terms)}"
         return f"-- {escape(rule)}\n      ({labels[rule.class_number]}, {numbers}, {failed})"
 
-    tests = [*code_names.values(), *(f"{fails(code)} AS {name}" for code, name in shared.items())]
-    steps = [
+    lines = ",\n      ".join(map(row, rules, failures))
+    return VOTING.format(**_chained(steps), rules=lines, largest=otherwise, table=table)
+
+
+def _chained(steps: Sequence[Sequence[str]]) -> dict[str, str]:
+    """The text of the ``steps``, each of which reads the one before, and the last one's name."""
+    texts = (
         STEP.format(
             number=earlier + 1,
             results=",\n    ".join(results),
             source=f"FROM step_{earlier}" if earlier else "",
         )
-        for earlier, results in enumerate([*_steps(cells, codes), tests] if cells else [["0"]])
-    ]
-    return QUERY.format(
-        steps=", ".join(steps),
-        rules=",\n      ".join(map(row, rules)),
-        codes=f"step_{len(steps)}",
-        largest=largest,
-        table=table,
+        for earlier, results in enumerate(steps)
     )
+    return {"steps": ", ".join(texts), "codes": f"step_{len(steps)}"}
 
 
-def _code(cell: Cell, schema: Schema) -> str:
-    whens = "".join(f"      WHEN {test} THEN {code}\n" for test, code in _branches(cell, schema))
+def _test(code: str, condition: Condition, schema: Schema) -> str:
+    places = span(condition, schema.domains[condition.attribute])
+    low, high = (str((place - 1) / 2).removesuffix(".0") for place in places)
+    if condition.operator == "!=":
+        return f"{code} <> {low}"
+    return f"{code} = {low}" if low == high else f"{code} BETWEEN {low} AND {high}"
+
+
+def _code(cell: Cell, schema: Schema, is_ranged: bool) -> str:
+    branches = _branches(cell, schema, is_ranged)
+    whens = "".join(f"      WHEN {test} THEN {code}\n" for test, code in branches)
     return f"CASE\n{whens}      ELSE {UNSEEN}\n    END"
 
 
-def _branches(cell: Cell, schema: Schema) -> Iterator[Branch]:
+def _branches(cell: Cell, schema: Schema, is_ranged: bool) -> Iterator[Branch]:
     domain, settings = schema.domains[cell.name], schema.parse_settings
     marks = settings.marks(cell.name)
     is_text = bool(settings.format_missing)
@@ -116,7 +158,7 @@ def _branches(cell: Cell, schema: Schema) -> Iterator[Branch]:
     if domain.cuts == () and not domain.numeric:  # dates in one bin
         yield Branch("TRUE", 0)
     elif values and any(all(isinstance(v, k) for v in values) for k in (date, time | timedelta)):
-        yield from read_dates.branches(cell, text, domain, marks, code_of)
+        yield from read_dates.branches(cell, text, domain, marks, code_of, is_ranged)
     else:
         others = [v for v in values if not (isinstance(v, str | bool) or read_numbers.is_number(v))]
         yield from among(text, {_text(value): code_of(value) for value in others})
@@ -125,7 +167,7 @@ def _branches(cell: Cell, schema: Schema) -> Iterator[Branch]:
         if domain.cuts is not None or any(map(read_numbers.is_number, values)):
             if unit := domain.unit:
                 text = read_numbers.without_unit(cell, text, unit)
-            yield from read_numbers.branches(cell, text, domain, marks, code_of)
+            yield from read_numbers.branches(cell, text, domain, marks, code_of, is_ranged)
 
 
 def _steps(cells: Sequence[Cell], codes: Mapping[str, str]) -> Iterator[list[str]]:

@@ -12,7 +12,7 @@ from typing import Any
 
 from roughgpu.columns import centuries, datetimes, parse_dates
 from roughgpu.columns.domain import Domain
-from roughgpu.rules.sql.syntax import DIGITS, Branch, Cell, string
+from roughgpu.rules.sql.syntax import DIGITS, Branch, Cell, just_below, string
 
 LETTERS = string(ascii_lowercase)
 ORDINALS = {"1st": "1", "2nd": "2", "3rd": "3", "th": ""}
@@ -21,7 +21,12 @@ DAYS_TO_1970 = 719_469
 
 
 def branches(
-    cell: Cell, text: str, domain: Domain, marks: Sequence[str], code_of: Callable[[Any], int]
+    cell: Cell,
+    text: str,
+    domain: Domain,
+    marks: Sequence[str],
+    code_of: Callable[[Any], int],
+    is_ranged: bool,
 ) -> Iterator[Branch]:
     """The branches for a cell whose ``text`` is no mark of a missing one."""
     values = [value for value in domain.cuts or domain.values if value is not None]
@@ -48,6 +53,10 @@ def branches(
         yield Branch(compared("<" if domain.cuts else "=", value), code)
     if domain.cuts:
         yield Branch("TRUE", len(values))
+    elif is_ranged:
+        for code, value in enumerate(values):
+            yield Branch(compared("<", value), just_below(code))
+        yield Branch("TRUE", just_below(len(values)))
 
 
 def _date(cell: Cell, text: str, style: str, first_year: int) -> tuple[str, str]:

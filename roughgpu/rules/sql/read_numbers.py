@@ -1,7 +1,7 @@
 """Finds the value or bin of a number in SQL, whether its column is typed or holds text."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
@@ -12,19 +12,34 @@ from roughgpu.columns.domain import Domain
 from roughgpu.columns.inference import numeric_marks
 from roughgpu.encoding.lookup import UNSEEN
 from roughgpu.errors import InputError
-from roughgpu.rules.sql.syntax import DIGITS, Branch, Cell, among, ceil_double, double, string
+from roughgpu.rules.sql.syntax import (
+    DIGITS,
+    Branch,
+    Cell,
+    among,
+    ceil_double,
+    double,
+    just_below,
+    string,
+)
 
 SYMBOLS = "$€£¥₹%° \u00a0"
 RESPELLINGS = {"-$": "-", "−": "-", **dict.fromkeys(" \u00a0\u202f'\u2019", ",")}
 INFINITIES = {
     sign + word: float(sign + word) for sign in ("", "+", "-") for word in ("inf", "infinity")
 }
+WORDS = INFINITIES | {"true": 1, "false": 0}
 MAX_EXACT = 2**53
 """From here, a float does not tell neighbouring integers apart."""
 
 
 def branches(
-    cell: Cell, text: str, domain: Domain, marks: Sequence[str], code_of: Callable[[Any], int]
+    cell: Cell,
+    text: str,
+    domain: Domain,
+    marks: Sequence[str],
+    code_of: Callable[[Any], int],
+    is_ranged: bool,
 ) -> Iterator[Branch]:
     """The branches for a cell whose ``text`` is no mark of a missing one."""
     cuts = domain.cuts
@@ -38,7 +53,7 @@ def branches(
     number = cell.step(_number(cell, plain, from_text=is_whole))
 
     if cuts is None:
-        codes = {word: code_of(v) for word, v in (INFINITIES | {"true": 1, "false": 0}).items()}
+        codes = {word: code_of(v) for word, v in WORDS.items()}
         yield from among(plain, {word: code for word, code in codes.items() if code != UNSEEN})
     else:
         yield from among(plain, {word: bisect_right(cuts, v) for word, v in INFINITIES.items()})
@@ -55,6 +70,16 @@ def branches(
         # A decimal mark of the other kind, or a unit, may hide one of the values.
         is_doubtful = f"{spelled} LIKE '%,%' AND {spelled} <> LTRIM({spelled}, '-' || {DIGITS})"
         yield Branch(f"{number} IS NULL AND {is_doubtful}", cell.refusal)
+        if is_ranged:
+            for word, value in WORDS.items():
+                yield Branch(f"{plain} = '{word}'", just_below(bisect_left(values, value)))
+            unsigned = f"LTRIM({spelled}, '+-(')"
+            has_digits = f"{unsigned} <> LTRIM({unsigned}, {DIGITS})"
+            yield Branch(f"{number} IS NULL AND {has_digits}", cell.refusal)
+            yield Branch(f"{number} IS NULL", UNSEEN)
+            for code, value in enumerate(values):
+                yield Branch(_is_below(number, digits, value), just_below(code))
+            yield Branch("TRUE", just_below(len(values)))
     else:
         yield Branch(f"{number} IS NULL", cell.refusal)
         yield from (Branch(_is_below(number, digits, cut), code) for code, cut in enumerate(cuts))

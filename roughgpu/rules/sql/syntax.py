@@ -72,6 +72,11 @@ def among(expression: str, codes: Mapping[str, int]) -> list[Branch]:
     return [Branch(f"{expression} IN ({strings(words)})", code) for code, words in texts.items()]
 
 
+def just_below(code: int) -> str:
+    """The code of an unseen value that lies between the value of a code and the one before."""
+    return str(code - 0.5)
+
+
 def identifier(name: str) -> str:
     return '"{}"'.format(_checked(name).replace('"', '""'))
 
