@@ -105,8 +105,8 @@ def opened(
     fitted: FittedNames,
     domains: Mapping[str, Domain],
     settings: ParseSettings,
-) -> Iterator[tuple[Source, Source, Options]]:
-    """A frame, an array or a file: as it is, read like the table, and the options for its bins."""
+) -> Iterator[tuple[Source, Options, Source]]:
+    """A frame, array or file read like the table, the options for its bins, and the same unread."""
     for name in user_options:
         check_choice("option", name, OPTIONS)
     of_file, options = file_options.checked(user_options)
@@ -136,7 +136,7 @@ def opened(
         if source.n_rows:
             options = roles.resolved(source, options)
             check_source_marks(source, options.missing, source.declared)
-        yield raw, source, options
+        yield source, options, raw
 
 
 def _names(source: Source, fitted: FittedNames) -> Sequence[str]:

@@ -128,7 +128,7 @@ class TableEncoder:
         domains = {name: self.domains[name] for name in self.attributes if name in self.domains}
         fitted_names = new_rows.FittedNames(self.attributes, self.columns, self.decision)
         with new_rows.opened(rows, options, fitted_names, domains, self.parse_settings) as opened:
-            raw, source, by_domains = opened
+            source, by_domains, raw = opened
             yield self._coded(source, by_domains, domains), raw
 
     def _coded(self, source: Source, options: Options, domains: Mapping[str, Domain]) -> NewRows:

@@ -77,7 +77,7 @@ def test_voting_against_the_definition(seed, kind, step):
 def test_many_rules_and_rows_in_several_tasks():
     rng = np.random.default_rng(0)
     X, y, new = rng.integers(0, 4, (700, 6)), rng.integers(0, 3, 700), rng.integers(0, 6, (200, 6))
-    rules = rg.induce_rules(table_of(X, y))
+    rules = rg.induce_rules(table_of(X, y), "covering")
     plain = [(spans(rule), rule.label, rule.correct, rule.matched) for rule in rules]
     labels = [naive.prediction(plain, row, y.tolist())[0] for row in new.tolist()]
     assert len(rules) > 300

@@ -34,7 +34,7 @@ def test_voting_against_the_definition(database, seed, kind, step, type):
 def test_many_rules(database):
     rng = np.random.default_rng(0)
     X, y, new = rng.integers(0, 4, (1400, 7)), rng.integers(0, 3, 1400), rng.integers(0, 6, (60, 7))
-    rules = rg.induce_rules(table_of(X, y))
+    rules = rg.induce_rules(table_of(X, y), "covering")
     columns = dict(zip(rules.attributes, new.T.tolist(), strict=True))
     assert len(rules) > 600
     assert database.predictions(rules.to_sql(), columns, "INTEGER") == rules.predict(new).tolist()
@@ -42,7 +42,7 @@ def test_many_rules(database):
 
 def test_many_columns(database):
     X = np.eye(450, dtype=int)
-    rules = rg.induce_rules(table_of(X, np.arange(450), nominal="y"))
+    rules = rg.induce_rules(table_of(X, np.arange(450), nominal="y"), "covering")
     columns = dict(zip(rules.attributes, X[::200].T.tolist(), strict=True))
     assert database.predictions(rules.to_sql(), columns, "INTEGER") == [0, 200, 400]
 
