@@ -18,6 +18,7 @@ PYTHON := $(VENV)/bin/python
 BASE := $(VENV)/.base
 FULL := $(VENV)/.dev-$(CUDA)
 MINERS := $(VENV)/.pyfim
+SELECTORS := $(VENV)/.selectors
 TEST_DRIVER := $(if $(filter Linux-x86_64,$(shell uname)-$(shell uname -m)),test-driver)
 endif
 RUN := PYTHONPATH=$(CURDIR):$(CURDIR)/kernels$(PYTHONPATH:%=:%) $(PYTHON) -m
@@ -28,7 +29,7 @@ DRIVER_PYTHON := $(DRIVER_VENV)/bin/python
 ON_DRIVER := $(DRIVER_PYTHON) -m tests.software_driver --devices 2
 SMALL := --rows 2000 --seconds 0 --selftest-rows 2000 --minutes 30
 
-.PHONY: demo api test test-host coverage test-driver driver-check driver-races driver-workers lint gpu-check gpu-table test-gpu race chart targets bench-read bench-reducts bench-rules bench-patterns bench-ranking bench-evaluation bench-batch bench-shards papers bench bench-gpu
+.PHONY: demo api test test-host coverage test-driver driver-check driver-races driver-workers lint gpu-check gpu-table test-gpu race chart targets bench-read bench-selection bench-reducts bench-rules bench-patterns bench-ranking bench-evaluation bench-batch bench-shards papers bench bench-gpu
 
 demo: $(BASE)
 	$(RUN) roughgpu reduce example:noisy
@@ -83,6 +84,9 @@ targets: $(BASE)
 bench-read: $(BASE)
 	$(RUN) asv_benchmarks.experiments.reading $(ARGS)
 
+bench-selection: $(BASE) $(SELECTORS)
+	$(RUN) asv_benchmarks.experiments.selection $(ARGS)
+
 bench-reducts: $(BASE)
 	$(RUN) asv_benchmarks.experiments.reducts $(ARGS)
 
@@ -124,6 +128,10 @@ $(VENV)/.dev-$(CUDA): $(VENV)/.base
 
 $(VENV)/.pyfim: $(VENV)/.base
 	$(VENV)/bin/python -m pip install --quiet pyfim
+	touch $@
+
+$(VENV)/.selectors: $(VENV)/.base
+	$(VENV)/bin/python -m pip install --quiet lightgbm==4.7.0 Boruta==0.4.3 mdfs==1.5.2 fast-select==0.3.0
 	touch $@
 
 # Dask and the batch's filelock lie apart, since the GPU tests must also run without them.

@@ -13,12 +13,15 @@ from asv_benchmarks.benchmarks import files
 from asv_benchmarks.experiments import (
     batches,
     evaluation,
+    known_causes,
     papers,
     patterns,
     ranking,
     reading,
     reducts,
     rules,
+    selection,
+    selection_peers,
 )
 from tests.conftest import ROOT
 from tests.helpers.generate import random_arrays, table_of
@@ -108,6 +111,38 @@ def test_the_papers_rerun_on_a_folder_of_ones_own(tmp_path, capsys):
     printed = capsys.readouterr().out
     assert printed.count("\nmine") >= len(papers.EXPERIMENTS)
     assert "rrcb, automatic" in printed
+
+
+def test_selectors_are_scored_against_the_causes(capsys):
+    Answer, tables = selection_peers.Answer, [*known_causes.made_up(0, max_rows=600)][3:5]
+    runners = {
+        "ours": lambda X, y: Answer(set(selection_peers.ours("auto", X, y)), 1),
+        "all": lambda X, y: (
+            Answer({*range(24)}, 2) if X.shape[1] == 24 else Answer(None, 0, "wide")
+        ),
+    }
+    selection.on_known_causes(runners, tables)
+    printed = capsys.readouterr().out
+    assert "| parity of 3, 600 × 24 | exact; 1.0 s | 0 missed, 21 false; 2.0 s |" in printed
+    assert "| all | 1 | 0 (1) | 0 (0) | 21 (0) | 2.0 s (1.0 s) | 1: wide |" in printed
+
+
+def test_selectors_are_scored_on_a_table_with_shuffled_copies(tmp_path, capsys):
+    (tmp_path / "mine.csv").write_text("a,b,class\n" + "u,1,p\nv,?,q\nv,1,q\nu,?,p\n" * 50)
+    table = selection.real_table(tmp_path, "mine", 0, 160)
+    runners = {
+        "ours": lambda X, y: selection_peers.Answer({*selection_peers.ours("auto", X, y)}, 1)
+    }
+    selection.on_real_tables(runners, [("mine", table)])
+    assert "| mine, 2 columns | 1 (0), 0.0; 1.0 s |" in capsys.readouterr().out
+
+
+def test_the_figures_of_growth_and_chance(capsys):
+    selection.growth([100, 1000])
+    selection.main(["chance", "--quick"])
+    printed = capsys.readouterr().out
+    assert "\n| 1,000 | " in printed
+    assert "\n| All | 10 | " in printed
 
 
 def test_asv_accepts_the_suite():
