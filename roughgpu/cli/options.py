@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
 from inspect import Parameter, Signature, signature
 from typing import TYPE_CHECKING, Annotated, Any
@@ -144,6 +145,13 @@ def given(options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value not in (None, [])}
 
 
+def class_weights(texts: list[str] | None) -> Any:
+    """The ``class_weight`` that ``--class-weight`` stands for, with each class as its text."""
+    if texts == ["balanced"]:
+        return "balanced"
+    return dict(map(_class_and_weight, texts)) if texts else None
+
+
 def with_groups_spread(command: Callable[..., None]) -> Callable[..., None]:
     """A command as Typer needs it, with one parameter for each option.
 
@@ -181,6 +189,16 @@ def _method_options() -> Iterator[Parameter]:
     }
     for name, annotation in {**annotations, "preserve": Annotated[str | None, PRESERVE]}.items():
         yield Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def _class_and_weight(text: str) -> tuple[str, float]:
+    label, is_named, weight = text.rpartition("=")
+    with suppress(ValueError):
+        if is_named:
+            return label, float(weight)
+    raise InputError(
+        f"--class-weight takes balanced alone, or a class and its weight as yes=5, not {text!r}."
+    )
 
 
 def _cuts(text: str) -> tuple[str, list[str]]:

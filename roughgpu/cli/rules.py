@@ -7,7 +7,7 @@ import typer
 
 import roughgpu as rg
 from roughgpu.cli.analysis import Analysis
-from roughgpu.cli.options import MinCount, Show, Word, flag, option
+from roughgpu.cli.options import MinCount, Show, Word, class_weights, flag, option
 from roughgpu.cli.streams import print_notes
 from roughgpu.errors import InputError
 from roughgpu.formatting import pluralize
@@ -24,7 +24,7 @@ Beta = Annotated[
 ]
 OverReduct = Annotated[bool, flag("--reduct", "Use only the default reduct's attributes.")]
 RulesOverReduct = Annotated[
-    bool, flag("--reduct", "Use only the default reduct, made exact if the rules need that.")
+    bool, flag("--reduct", "Use only the default reduct, made exact if certain rules need that.")
 ]
 
 
@@ -44,8 +44,27 @@ def regions(
 
 def rules(
     analysis: Analysis,
-    method: Annotated[Word, option("NAME", f"One of {', '.join(options.OPTIONS)}.")] = "covering",
-    kind: Annotated[Word, option("NAME", "certain or possible.")] = "certain",
+    method: Annotated[Word, option("NAME", f"One of auto, {', '.join(options.OPTIONS)}.")] = "auto",
+    max_rules: Annotated[
+        int | None, option("N", "For pruned: the most rules beside the default.")
+    ] = None,
+    min_confidence: Annotated[
+        float | None, option("FRACTION", "For pruned: the least confidence of a rule.")
+    ] = None,
+    class_weight: Annotated[
+        list[str] | None,
+        option("CLASS=WEIGHT", "For pruned: what an error costs, or balanced. Repeatable."),
+    ] = None,
+    classes: Annotated[
+        list[str] | None,
+        option("CLASS", "For pruned: rules for this class only. Repeatable.", "--class"),
+    ] = None,
+    no_held_out: Annotated[
+        bool, flag("--no-held-out", "For pruned: skip the accuracy on held-out rows.")
+    ] = False,
+    kind: Annotated[
+        Word | None, option("NAME", "For covering and lem2: certain (default) or possible.")
+    ] = None,
     quality: Annotated[
         Word | None, option("NAME", "For covering: coverage (default), precision or laplace.")
     ] = None,
@@ -56,8 +75,10 @@ def rules(
         float, option("NUMBER", "What a rule must get right: a fraction below 1, or else rows.")
     ] = 0,
     min_count: MinCount = None,
-    max_length: Annotated[int | None, option("N", "The most conditions.")] = None,
-    sort: Annotated[str, option("NAME", "The measure to sort by.")] = "correct",
+    max_length: Annotated[int | None, option("N", "The most attributes in a rule.")] = None,
+    sort: Annotated[
+        str | None, option("NAME", "The measure to sort by. It changes no prediction.")
+    ] = None,
     show: Show = 20,
     save: Annotated[str | None, option("FILE", "Save them as .json, for roughgpu predict.")] = None,
     export: Annotated[str | None, option("FILE", "Write the rules as .txt, .csv or .sql.")] = None,
@@ -67,22 +88,29 @@ def rules(
     with analysis.running() as present:
         saved = analysis.output(save, [".json"], mark=f'"{FORMAT}"'.encode())
         exported = analysis.output(export, [".txt", ".csv", ".sql"])
-        table = analysis.read()
+        if sort is not None:
+            rg.RuleSet.check_order(sort)
         chosen = _named(attributes, reduct)
+        wanted: dict[str, Any] = {
+            "max_rules": max_rules,
+            "max_length": max_length,
+            "min_confidence": min_confidence,
+            "min_support": int(min_support) if float(min_support).is_integer() else min_support,
+            "min_count": min_count,
+            "class_weight": class_weights(class_weight),
+            "classes": classes or None,
+            "held_out": not no_held_out,
+            "kind": kind,
+            "quality": quality,
+            "beta": beta,
+        }
+        table = analysis.read()
         if reduct:
-            chosen, notes = reduct_for_rules(table, beta)
+            chosen, notes = reduct_for_rules(table, method, wanted)
             print_notes(notes)
-        result = rg.induce_rules(
-            table,
-            method,
-            kind=kind,
-            attributes=chosen,
-            quality=quality,
-            beta=beta,
-            min_support=int(min_support) if float(min_support).is_integer() else min_support,
-            min_count=min_count,
-            max_length=max_length,
-        ).sort(sort)
+        result = rg.induce_rules(table, method, attributes=chosen, **wanted)
+        if sort is not None:
+            result = result.sort(sort)
         export_to = partial(result.export, table=sql_table)
         for path, write in (saved, result.save), (exported, export_to):
             if path:

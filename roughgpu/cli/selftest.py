@@ -109,4 +109,7 @@ def _answers(name: Any, shape: Shape, seed: int) -> Iterator[tuple[str, Any]]:
     yield "all reducts", list(all_reducts(table, preserve="positive", limit=20, backend=name))
     rules = induce_rules(table, kind="possible", attributes=table.attributes[1], backend=name)
     yield "rules", [(rule.codes, rule.class_number, rule.correct) for rule in rules]
+    first = table.attributes[:4]
+    rules = induce_rules(table, "pruned", attributes=first, class_weight="balanced", backend=name)
+    yield "pruned rules", rules.to_dict() | {"backend": ""}
     yield "rrcb", replace(run("rrcb", lam=1), backend="")

@@ -1,8 +1,9 @@
 """Rules as a classifier."""
 
 import math
+from collections.abc import Mapping
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from sklearn.base import ClassifierMixin
 
@@ -24,10 +25,20 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 
     Parameters
     ----------
-    method : str, default "covering"
-        A method of :func:`induce_rules`.
-    kind : {"certain", "possible"}, default "certain"
-        Whether the rules cover each decision class's lower or its upper approximation.
+    method : {"auto", "pruned", "covering", "lem2"}, default "auto"
+        A method of :func:`induce_rules`. ``"auto"`` takes the one whose options are given, or else
+        ``"covering"`` for under 50 rows, and otherwise ``"pruned"``.
+    max_rules : int, optional
+        For ``"pruned"``, the most rules beside the default.
+    min_confidence : float, optional
+        For ``"pruned"``, the least fraction of the rows that a rule decides which it gets right.
+    class_weight : "balanced" or dict, optional
+        For ``"pruned"``, what an error on a row of each class costs.
+    classes : class or list of classes, optional
+        For ``"pruned"``, the only classes that rules may give. The default rule gives another.
+    kind : {"certain", "possible"}, optional
+        For ``"covering"`` and ``"lem2"``, whether the rules cover each decision class's lower
+        approximation, which is the default, or its upper.
     quality : {"coverage", "precision", "laplace"}, optional
         For ``"covering"``, what makes a condition the best.
     beta : float, optional
@@ -36,11 +47,11 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         The rows that a rule must get right. An ``int`` is a number of rows and a ``float`` a
         fraction of them, so ``1`` means one row and ``1.0`` means all rows.
     max_length : int, optional
-        The most conditions that a rule may have.
+        The most attributes that a rule asks about.
     reduct : bool, default False
         Whether the rules use only the attributes of the default reduct. If it is empty, or keeps
-        under half of some class's lower approximation, they use an exact reduct that contains it,
-        and ``notes_`` says so.
+        under half of some class's lower approximation, ``"covering"`` and ``"lem2"`` use an exact
+        reduct that contains it, and ``notes_`` says so.
     discretize : {"auto", "quantile", "width", "mdl", "none"}, default "auto"
         How to bin columns of over 20 numbers or dates, as in :func:`read_table`.
     bins : int, default 10
@@ -55,7 +66,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
     Attributes
     ----------
     rules_ : RuleSet
-        The rules.
+        The rules. They have no ``held_out`` accuracy, which is left to cross-validation.
     classes_ : ndarray of shape (n_classes,)
         The classes, in the order of ``predict_proba``.
     notes_ : tuple of str
@@ -71,9 +82,13 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        method: RuleMethod = "covering",
+        method: RuleMethod = "auto",
         *,
-        kind: RuleKind = "certain",
+        max_rules: int | None = None,
+        min_confidence: float | None = None,
+        class_weight: Literal["balanced"] | Mapping[Any, float] | None = None,
+        classes: Any = None,
+        kind: RuleKind | None = None,
         quality: QualityName | None = None,
         beta: float | None = None,
         min_support: float = 0,
@@ -86,6 +101,8 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         backend: BackendName | None = None,
     ) -> None:
         self.method, self.kind, self.quality, self.beta = method, kind, quality, beta
+        self.max_rules, self.min_confidence = max_rules, min_confidence
+        self.class_weight, self.classes = class_weight, classes
         self.min_support, self.max_length, self.reduct = min_support, max_length, reduct
         self.discretize, self.bins, self.nominal = discretize, bins, nominal
         self.identifiers, self.backend = identifiers, backend
@@ -124,20 +141,23 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
                     f"min_support={self.min_support} is more than all the weights add up to. "
                     "Give it as a fraction, as 0.01."
                 )
+        options: dict[str, Any] = {
+            "max_rules": self.max_rules,
+            "max_length": self.max_length,
+            "min_confidence": self.min_confidence,
+            "min_support": min_support,
+            "class_weight": self.class_weight,
+            "classes": self.classes,
+            "kind": self.kind,
+            "quality": self.quality,
+            "beta": self.beta,
+        }
         with config_context(backend=self.backend):
             table = self._table(X, y, weights, self.identifiers)
-            attributes, notes = reduct_for_rules(table, self.beta) if self.reduct else (None, [])
-            self.notes_ += tuple(notes)
-            self.rules_ = induce_rules(
-                table,
-                self.method,
-                kind=self.kind,
-                attributes=attributes,
-                quality=self.quality,
-                beta=self.beta,
-                min_support=min_support,
-                max_length=self.max_length,
-            )
+            if self.reduct:
+                options["attributes"], notes = reduct_for_rules(table, self.method, options)
+                self.notes_ += tuple(notes)
+            self.rules_ = induce_rules(table, self.method, held_out=False, **options)
         self.classes_ = class_array(table.classes)
         return self
 
@@ -175,7 +195,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         Returns
         -------
         ndarray of shape (n_rows, n_classes)
-            Where no rule votes, the fractions are those of the training rows.
+            The columns are in the order of ``classes_``.
 
         Examples
         --------

@@ -26,7 +26,6 @@ from roughgpu.tables.validation import (
     chosen_attributes,
     names_at,
 )
-from roughgpu.utils.choices import without_none
 from roughgpu.utils.limits import MAX_ROWS
 
 RuleKind: TypeAlias = Literal["certain", "possible"]
@@ -132,7 +131,7 @@ def induce_rules(
     positions = chosen_attributes(table, attributes)
     of_pruned = {"max_rules": max_rules, "min_confidence": min_confidence, "classes": classes}
     of_covering = {"kind": kind, "quality": quality, "beta": beta}
-    given = without_none(of_covering | of_pruned | {"class_weight": class_weight})
+    given = of_covering | of_pruned | {"class_weight": class_weight}
     taken, config = options.method_for(table, method, given), get_config(backend=backend)
     limits = _min_correct(min_support, min_count, table.total_weight), check_max_length(max_length)
     if taken == "pruned":

@@ -1,6 +1,7 @@
 """Chooses the method of ``induce_rules``, and checks the options that name classes."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from roughgpu.errors import InputError
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_fraction, class_number
-from roughgpu.utils.choices import check_options, owner_of
+from roughgpu.utils.choices import check_options, owner_of, without_none
 from roughgpu_kernels.table import HostArray
 
 RuleMethod: TypeAlias = Literal["auto", "pruned", "covering", "lem2"]
@@ -23,8 +24,9 @@ MIN_ROWS = 50
 MAX_WEIGHT_RATIO = 10**6
 
 
-def method_for(table: DecisionTable, method: str, options: Iterable[str]) -> str:
-    """The method that runs. ``options`` names those of ``OPTIONS`` that were given."""
+def method_for(table: DecisionTable, method: str, given: Mapping[str, Any]) -> str:
+    """The method that runs, with these options of ``induce_rules``."""
+    options = [name for name in without_none(given) if name in chain(*OPTIONS.values())]
     if method == "auto":
         n_rows = table.total_weight if table.weights_are_counts else table.n_rows
         by_size = "covering" if n_rows < MIN_ROWS else "pruned"

@@ -1,22 +1,29 @@
 """Chooses the attributes for rules that are asked to use only those of a reduct."""
 
+from collections.abc import Mapping
 from fractions import Fraction
+from typing import Any
 
 from roughgpu.approximations.api import region_sizes
 from roughgpu.approximations.definition import check_beta
 from roughgpu.reducts.api import reduce
 from roughgpu.reducts.results import Reduct
+from roughgpu.rules.options import method_for
 from roughgpu.tables.decision_table import DecisionTable
 
 
-def reduct_for_rules(table: DecisionTable, beta: float | None = None) -> tuple[Reduct, list[str]]:
+def reduct_for_rules(
+    table: DecisionTable, method: str, options: Mapping[str, Any]
+) -> tuple[Reduct, list[str]]:
     """The default reduct, or an exact one that contains it if rules need that; and any note.
 
-    Rules describe the approximations of the classes. Over a few significant attributes, most blocks
-    may be mixed, so that no rule tells the classes apart.
+    ``method`` and ``options`` are those of ``induce_rules``. Pruned rules need no exact reduct. The
+    others describe the approximations of the classes, and over a few significant attributes, most
+    blocks may be mixed, so that no rule tells the classes apart.
     """
-    precision, reduct = check_beta(beta), reduce(table)
-    if reduct.exact or _suffices(table, reduct, precision):
+    is_pruned = method_for(table, method, options) == "pruned"
+    precision, reduct = check_beta(options.get("beta")), reduce(table)
+    if is_pruned or reduct.exact or _suffices(table, reduct, precision):
         return reduct, []
     note = (
         "The significant attributes leave too few rows certain of their class for rules, so the "

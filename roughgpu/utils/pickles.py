@@ -57,7 +57,8 @@ def upgrade_selector(state: dict[str, Any]) -> dict[str, Any]:
 
 def upgrade_classifier(state: dict[str, Any]) -> dict[str, Any]:
     """The state of a pickled ``RuleClassifier``, which had fewer parameters in 0.3.0."""
-    return dict.fromkeys(["beta"]) | state
+    added = "beta", "max_rules", "min_confidence", "class_weight", "classes"
+    return dict.fromkeys(added) | state
 
 
 def upgrade_reduct(state: dict[str, Any]) -> dict[str, Any]:
