@@ -65,6 +65,12 @@ class Methods(_Benchmark):
     def run_cmim(self):
         rg.rank_attributes(self.table, "cmim")
 
+    def run_pruned_rules(self):
+        rg.induce_rules(self.table, "pruned", held_out=False)
+
+    def run_ten_pruned_rules_of_the_causes(self):
+        rg.induce_rules(self.table, "pruned", attributes=tables.CAUSES, max_rules=10)
+
     def run_selector(self):
         rg.ReductSelector("resemblance").fit(*self.arrays)
 
@@ -92,7 +98,7 @@ class Searches(_Narrow):
         rg.dynamic_reducts(self.table, per_level=1)
 
     def run_covering(self):
-        rg.induce_rules(self.table)
+        rg.induce_rules(self.table, "covering")
 
     def run_lem2(self):
         rg.induce_rules(self.table, "lem2")
@@ -105,7 +111,8 @@ class Searches(_Narrow):
 
     @cached_property
     def rules(self):
-        return rg.induce_rules(tables.build("cpu", *(array[:2000] for array in self.arrays)))
+        table = tables.build("cpu", *(array[:2000] for array in self.arrays))
+        return rg.induce_rules(table, "covering")
 
 
 class AllPairs(_Narrow):

@@ -41,10 +41,10 @@ def estimators(rows):
         rg.ReductSelector("resemblance"): (X, y, lambda: rg.reduce(table(X, y), "resemblance")),
         rg.RankSelector(n_attributes=8): (X, y, lambda: rg.rank_attributes(table(X, y))),
         rg.Discretizer(): (X, y, lambda: table(X).cuts),
-        rg.RuleClassifier(): (
+        rg.RuleClassifier("covering"): (
             causes,
             y[: rows // 10],
-            lambda: rg.induce_rules(table(causes, y[: rows // 10])),
+            lambda: rg.induce_rules(table(causes, y[: rows // 10]), "covering"),
         ),
     }
     for estimator, (*data, function) in pairs.items():

@@ -1,4 +1,4 @@
-"""Measures rules on ``cpu``: accuracy beside a decision tree, and time."""
+"""Measures ``covering`` and ``lem2`` on ``cpu``: accuracy beside a decision tree, and time."""
 
 import argparse
 import statistics
@@ -23,7 +23,10 @@ ACCURACY_TABLES = (
     *("wine", "soybean-large"),
 )
 ENTRANTS = {
-    **{quality: {"quality": quality} for quality in ("coverage", "precision", "laplace")},
+    **{
+        quality: {"method": "covering", "quality": quality}
+        for quality in ("coverage", "precision", "laplace")
+    },
     "lem2": {"method": "lem2"},
 }
 ROUGHSETS_SECONDS = {"mushroom": 1.05, "kr-vs-kp": 4.1, "splice": 14}
@@ -103,7 +106,7 @@ def representatives(name, table, attributes, kind="certain"):
 
 def prediction(name, frame, n_rows=1_000_000):
     table = rg.DecisionTable.from_frame(frame)
-    rules, codes = rg.induce_rules(table), table.encoded.codes[:, : table.n_rows].T
+    rules, codes = rg.induce_rules(table, "covering"), table.encoded.codes[:, : table.n_rows].T
     coder = OneHotEncoder().fit(codes)
     tree = DecisionTreeClassifier(random_state=0).fit(coder.transform(codes), frame.iloc[:, -1])
     rows = np.arange(n_rows) % len(frame)

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 import roughgpu as rg
 from roughgpu.cli.analysis import Analysis
-from roughgpu.cli.options import Seed, flag, given, option
+from roughgpu.cli.options import Seed, class_weights, flag, given, option
 from roughgpu.cli.rank import RankerArguments
 from roughgpu.encoding.new_rows import OPTIONS
-from roughgpu.errors import InputError, check_choice
+from roughgpu.errors import check_choice
 from roughgpu.reducts.methods import DEFAULT_METHOD
 
 _rules = partial(option, rich_help_panel="The classifier rules, as in the command rules")
@@ -46,24 +46,13 @@ class RuleArguments:
         labels = {str(label): label for label in table.classes}
         if self.classes:
             options["classes"] = [labels[check_choice("class", q, labels)] for q in self.classes]
-        if self.class_weight == ["balanced"]:
-            options["class_weight"] = "balanced"
-        elif self.class_weight:
-            pairs = map(_class_and_weight, self.class_weight)
+        if (weights := class_weights(self.class_weight)) == "balanced":
+            options["class_weight"] = weights
+        elif weights:
             options["class_weight"] = {
-                labels[check_choice("class", q, labels)]: w for q, w in pairs
+                labels[check_choice("class", q, labels)]: w for q, w in weights.items()
             }
         return options or None
-
-
-def _class_and_weight(text: str) -> tuple[str, float]:
-    label, _, weight = text.rpartition("=")
-    try:
-        return label, float(weight)
-    except ValueError:
-        raise InputError(
-            f"--class-weight takes balanced, or a class and its weight as yes=5, not {text!r}."
-        ) from None
 
 
 def evaluate(

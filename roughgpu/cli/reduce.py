@@ -15,8 +15,8 @@ from roughgpu.formatting import display_width
 from roughgpu.reducts import printout
 from roughgpu.reducts.methods import DEFAULT_METHOD, METHODS
 
-QUICK_RULES = 30_000
-"""A report has the rules over the reduct, if that has at most this many blocks."""
+QUICK_CELLS = 50_000_000
+"""A report has the rules over the reduct, if its distinct rows can have at most this many cells."""
 MAX_NOTE_LINES = 5
 """The most lines that the printout gives up for the notes on reading the table."""
 OUTPUT_HELP = "Write the kept columns and the decision as .csv, .parquet, .arff or .xlsx."
@@ -69,8 +69,10 @@ def _quick_rules(table: rg.DecisionTable, reduct: rg.Reduct) -> list[rg.RuleSet]
     """The rules over a reduct, for its report, unless it is empty or they may take long."""
     if not reduct.attributes:
         return []
-    blocks = math.prod(len(table.domains[name].values) for name in reduct.attributes)
-    if min(blocks, table.n_rows) <= QUICK_RULES:
+    domains = [table.domains[name] for name in reduct.attributes]
+    # The rules cut a binned column anew, so each of its rows may differ.
+    blocks = math.prod(table.n_rows if domain.cuts else len(domain.values) for domain in domains)
+    if min(blocks, table.n_rows) * len(domains) <= QUICK_CELLS:
         return [rg.induce_rules(table, attributes=reduct)]
     print_notes(
         ["The rules of so many rows may take long. For them, run roughgpu rules --reduct --report."]

@@ -21,7 +21,7 @@ OPTIONS = {
 """Each method, with the options that not every method takes."""
 MIN_ROWS = 50
 """Fewer rows are mostly examples that are meant exactly, and too few for conditions to pay."""
-MAX_WEIGHT_RATIO = 10**6
+MAX_WEIGHT_RATIO = 10**9
 
 
 def method_for(table: DecisionTable, method: str, given: Mapping[str, Any]) -> str:

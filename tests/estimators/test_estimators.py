@@ -22,6 +22,7 @@ OTHERS = [
     rg.RankSelector("cmim", 2),
     rg.Discretizer("mdl"),
     rg.RuleClassifier("lem2", reduct=True),
+    rg.RuleClassifier("pruned", reduct=True),
 ]
 TRANSFORMERS = [estimator for estimator in ESTIMATORS if hasattr(estimator, "transform")]
 

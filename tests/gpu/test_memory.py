@@ -107,6 +107,9 @@ METHODS = {
     "rules": lambda table: rg.induce_rules(
         table, attributes=table.attributes[2:4], kind="possible"
     ),
+    "pruned rules": lambda table: rg.induce_rules(
+        table, "pruned", attributes=table.attributes[2:4]
+    ),
     "clustering attribute": lambda table: rg.clustering_attribute(table),
     "cluster": lambda table: rg.cluster(table, 9),
     "itemsets": lambda table: rg.frequent_itemsets(table, 0.15),

@@ -73,7 +73,7 @@ def test_the_figures_of_rules(capsys):
     rules.representatives("random", table_of(X, y), ["x0", "x1"], "possible")
     rules.prediction("random", frame, n_rows=100)
     possible = rg.induce_rules(table_of(X, y), attributes=["x0", "x1"], kind="possible")
-    certain = rg.induce_rules(rg.DecisionTable.from_frame(frame))
+    certain = rg.induce_rules(rg.DecisionTable.from_frame(frame), "covering")
     printed = capsys.readouterr().out
     assert f"random: {len(possible)} possible rules in " in printed
     assert f"random: {len(certain)} rules on 100 rows in " in printed

@@ -152,12 +152,12 @@ def test_a_selector_warns_if_it_keeps_nothing():
 def test_rules_get_an_exact_reduct_if_the_default_leaves_no_row_certain(tmp_path, noise, rows):
     (X := two_causes(noise, rows)).to_csv(path := tmp_path / "t.csv", index=False)
     y = X.pop("y")
-    classifier = rg.RuleClassifier(reduct=True).fit(X, y)
+    classifier = rg.RuleClassifier("covering", reduct=True).fit(X, y)
     attributes = classifier.rules_.attributes
     assert {*rg.reduce(table_with(noise, rows))} < {*attributes}
     assert "an exact reduct" in classifier.notes_[-1]
     assert classifier.score(X, y) > 0.99
-    outcome = run("rules", path, "--reduct", "--json")
+    outcome = run("rules", path, "--method", "covering", "--reduct", "--json")
     assert json.loads(outcome.stdout)["attributes"] == list(attributes)
     assert "an exact reduct" in outcome.stderr
 
@@ -165,7 +165,7 @@ def test_rules_get_an_exact_reduct_if_the_default_leaves_no_row_certain(tmp_path
 def test_rules_keep_to_the_significant_attributes_if_those_leave_most_rows_certain():
     y = (X := two_causes(0)).pop("y")
     y[np.flatnonzero((X.x2 == 0) & (X.x7 == 0))[:10]] = "yes"
-    classifier = rg.RuleClassifier(reduct=True).fit(X, y)
+    classifier = rg.RuleClassifier("covering", reduct=True).fit(X, y)
     assert (classifier.rules_.attributes, classifier.notes_) == (("x2", "x7"), ())
 
 

@@ -1,6 +1,8 @@
 """The method ``pruned``, from a table to its named list."""
 
 from functools import partial
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
@@ -40,7 +42,8 @@ def pruned_rules(
     config: Config,
 ) -> RuleSet:
     """The list over the named attributes. ``class_weights`` has a weight for each class."""
-    grid = grid_of(table if names == table.attributes else table.select(names))
+    selection: Any = SimpleNamespace(attributes=names)  # which, unlike a list, may be empty
+    grid = grid_of(table if names == table.attributes else table.select(selection))
     compiled = dispatch.prefers_cpu(table.n_rows * len(names) * PASSES, config)
     prepare = partial(
         Training,
