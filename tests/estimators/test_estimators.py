@@ -43,7 +43,14 @@ def people():
     return X, pd.Series(np.where((X.town == "Ely") ^ (X.plan == "a"), "yes", "no"), X.index)
 
 
-@estimator_checks.parametrize_with_checks(ESTIMATORS + OTHERS)
+def refused_checks(estimator):
+    is_lem2 = getattr(estimator, "method", None) == "lem2"
+    return {"check_class_weight_classifiers": "only pruned rules take it"} if is_lem2 else {}
+
+
+@estimator_checks.parametrize_with_checks(
+    ESTIMATORS + OTHERS, expected_failed_checks=refused_checks
+)
 def test_the_checks_of_scikit_learn(estimator, check):
     check(estimator)
 

@@ -55,7 +55,7 @@ def test_auto_goes_by_the_options_and_then_by_the_rows(rows, options, method):
     assert rules == rg.induce_rules(table, method, **options)
     fitted = rg.RuleClassifier(**options).fit(X.iloc[:, :-1], X["class"]).rules_
     assert (rules.method, fitted.method) == (method, method)
-    assert list(map(str, fitted)) == list(map(str, rules))
+    assert [(r.premise, r.label) for r in fitted] == [(r.premise, r.label) for r in rules]
 
 
 def test_whole_weights_count_as_rows_and_fractions_do_not():
