@@ -18,7 +18,7 @@ from roughgpu.rules.api import induce_rules
 from roughgpu.tables.validation import names_at
 from roughgpu_kernels.table import HostArray
 
-SET_BY_EVALUATE = ("table", "attributes", "backend")
+SET_BY_EVALUATE = ("table", "attributes", "held_out", "backend")
 
 
 def checked_rule_options(options: Any) -> dict[str, Any]:
@@ -52,7 +52,8 @@ def without_classes(options: Mapping[str, Any], absent: Sequence[Any]) -> dict[s
 def by_rules(fold: Fold, attributes: Sequence[int], options: Mapping[str, Any]) -> Predictions:
     """Induce rules from a fold's training rows, and apply them to its test rows."""
     table = fold.training
-    rules = induce_rules(table, attributes=names_at(table, attributes), **options)
+    names = names_at(table, attributes)
+    rules = induce_rules(table, attributes=names, held_out=False, **options)
     columns, values = {}, {}
     for name, domain in rules.schema.domains.items():
         column, lookup = _test_column(fold, name, domain)

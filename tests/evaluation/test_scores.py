@@ -100,7 +100,10 @@ def test_the_raw_tree_learns_nothing_of_random_classes():
 
 
 @pytest.mark.parametrize("on_missing", ["keep", "fill"])
-@pytest.mark.parametrize("options", [{}, {"max_length": 2}, {"method": "lem2"}])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"max_rules": 2, "class_weight": "balanced"}, {"classes": "high"}, {"method": "lem2"}],
+)
 def test_the_rules_of_a_fold_are_those_of_its_training_rows(options, on_missing):
     frame = mixed_frame(0)
     table = rg.DecisionTable.from_frame(frame, on_missing=on_missing)
@@ -128,6 +131,14 @@ def test_options_forget_the_classes_that_a_fold_lacks():
     expected = {"classes": ["b"], "class_weight": {"b": 3}, "max_rules": 4}
     assert without_classes(options, ["a"]) == expected
     assert without_classes({"classes": "ab"}, ["ab"]) is None
+
+
+def test_rules_may_name_a_class_that_a_fold_lacks():
+    frame = two_causes(0, 200)
+    frame.loc[0, "y"] = "lone"
+    options = {"classes": ["lone", "no"], "class_weight": {"lone": 2}}
+    evaluation = rg.evaluate(rg.DecisionTable.from_frame(frame), [], rules=options)
+    assert evaluation["all attributes"].scores["rules"].recall["no"] > 0.9
 
 
 def test_the_command_names_classes_by_their_text():
