@@ -29,7 +29,7 @@ DRIVER_PYTHON := $(DRIVER_VENV)/bin/python
 ON_DRIVER := $(DRIVER_PYTHON) -m tests.software_driver --devices 2
 SMALL := --rows 2000 --seconds 0 --selftest-rows 2000 --minutes 30
 
-.PHONY: demo api test test-host coverage test-driver driver-check driver-races driver-workers lint gpu-check gpu-table test-gpu race chart targets bench-read bench-selection bench-reducts bench-rules bench-patterns bench-ranking bench-evaluation bench-batch bench-shards papers bench bench-gpu
+.PHONY: demo api test test-host coverage test-driver driver-check driver-races driver-workers lint gpu-check gpu-table test-gpu race chart targets bench-read bench-selection bench-reducts bench-rules bench-pruned bench-patterns bench-ranking bench-evaluation bench-batch bench-shards papers bench bench-gpu
 
 demo: $(BASE)
 	$(RUN) roughgpu reduce example:noisy
@@ -92,6 +92,9 @@ bench-reducts: $(BASE)
 
 bench-rules: $(BASE)
 	$(RUN) asv_benchmarks.experiments.rules $(ARGS)
+
+bench-pruned: $(BASE)
+	$(RUN) asv_benchmarks.experiments.pruned $(ARGS)
 
 bench-patterns: $(FULL) $(MINERS)
 	$(RUN) asv_benchmarks.experiments.patterns $(ARGS)

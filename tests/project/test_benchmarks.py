@@ -13,9 +13,11 @@ from asv_benchmarks.benchmarks import files
 from asv_benchmarks.experiments import (
     batches,
     evaluation,
+    jrip,
     known_causes,
     papers,
     patterns,
+    pruned,
     ranking,
     reading,
     reducts,
@@ -77,6 +79,24 @@ def test_the_figures_of_rules(capsys):
     printed = capsys.readouterr().out
     assert f"random: {len(possible)} possible rules in " in printed
     assert f"random: {len(certain)} rules on 100 rows in " in printed
+
+
+def test_the_figures_of_pruned_rules(capsys):
+    frame = pd.DataFrame({"a": np.arange(200) % 10})
+    frame["y"] = np.where(frame.a.between(3, 5), "p", "q")
+    ours = pruned.cross_validated(frame).loc[pruned.OURS]
+    assert (ours.accuracy, ours.rules, ours.conditions, ours.comparisons) == (100, 1, 1, 2)
+    pruned.held_out("band", frame[:100], frame[100:])
+    assert "| `max_rules=10` | 1 | 1 | 100.0 | " in capsys.readouterr().out
+
+
+def test_the_printout_of_jrip_is_read():
+    printed = (
+        "(a0 >= 3) and (a0 <= 5) and (a1 = 2) => a2=0 (60.0/0.0)\n => a2=1 (140.0/0.0)\n"
+        "Time taken to build model: 0.03 seconds\nCorrectly Classified Instances   39   97.5  %\n"
+    )
+    expected = {"accuracy": 97.5, "rules": 1, "conditions": 2, "comparisons": 3, "seconds": 0.03}
+    assert jrip.figures(printed) == expected
 
 
 def test_the_figures_of_itemsets_clusters_and_ranks(capsys):
