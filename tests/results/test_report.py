@@ -20,7 +20,7 @@ NAMES = ["<script>window.hit=1</script>", r"$\nocommand{x}$ & $y_$", "{{ 7*7 }} 
 VALUES = ["<img src=x onerror=window.hit=1>", "</td></table>", "$x$"]
 COMMANDS = {
     "reduce": ["--method", "resemblance"],
-    "rules": ["--reduct"],
+    "rules": ["--method", "covering", "--reduct"],
     "cluster": ["-k", 3],
     "evaluate": ["--method", "gini"],
 }
@@ -67,9 +67,10 @@ def test_the_page_in_a_browser(browser, hostile, tmp_path, command):
         assert set(NAMES[:3]) <= set(tab.locator("svg text").all_text_contents())
         assert "Regions of each class" in folded
         rules = tab.locator("table", has=tab.get_by_role("button", name="confidence"))
+        column = 5 if command == "reduce" else 4  # a list has a column of numbers first
         for is_falling in True, False:
             rules.get_by_role("button", name="rows").click()
-            texts = rules.locator("td:nth-child(4)").all_inner_texts()
+            texts = rules.locator(f"td:nth-child({column})").all_inner_texts()
             counts = [int(text.replace(",", "")) for text in texts]
             assert counts == sorted(counts, reverse=is_falling)
             assert max(counts) > 1000 > min(counts)
@@ -96,7 +97,7 @@ def test_the_steps_are_explained_by_their_method(method):
 
 def test_long_tables_say_that_they_are_cut(monkeypatch, hostile):
     monkeypatch.setattr(base, "NOTEBOOK_ROWS", 2)
-    rules = rg.induce_rules(rg.read_table(hostile))
+    rules = rg.induce_rules(rg.read_table(hostile), "covering")
     assert rules._repr_html_().count("<tr>") == 3
     assert f"The first 2 of {len(rules)} are shown" in rules._repr_html_()
 
