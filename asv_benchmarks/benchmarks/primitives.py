@@ -70,6 +70,11 @@ class Primitives(_Benchmark):
         count = self.backend.supports(self.backend.item_bits(lines, np.zeros_like(lines)))
         count(CandidateItemsets(lines[:, None], lines + 1, np.full_like(lines, len(ALL)), lines))
 
+    def run_mask_counts(self):
+        every_other_row = np.full(self.table.n_rows // 64, 2**64 // 3, np.uint64)
+        masks = np.array([every_other_row, ~every_other_row])
+        self.backend.mask_counts(np.pad(masks, [(0, 0), (0, int(self.table.n_rows % 64 > 0))]))
+
     def run_neighbours(self):
         self.backend.relieff_neighbours(10)(np.arange(min(self.table.n_rows // 100, 32)))
 

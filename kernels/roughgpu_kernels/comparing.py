@@ -88,6 +88,8 @@ def primitive_answers(backend: Backend, seed: int) -> Iterator[tuple[str, Any]]:
     count = backend.supports(backend.item_bits(columns, np.zeros_like(columns)))
     triples = np.column_stack([columns, columns[::-1], columns // 2])
     yield "supports", count(CandidateItemsets.of(triples))
+    members = rng.random((2, n_rows)) < [[0.02], [0.7]]
+    yield "mask counts", backend.mask_counts(bitsets.packed(members))
 
     n_paired = min(n_rows // 50 + 1, MAX_PAIRED_ROWS)
     tile = range(n_paired), range(min(n_rows, 8 * n_paired))

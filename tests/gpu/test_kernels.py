@@ -150,6 +150,7 @@ def test_candidates_share_their_launches(driver):
         lambda: backend.leaf_counts(Tree.of_blocks([0, 1], backend.sizes), range(50)),
         lambda: backend.agreement(np.array([*itertools.combinations(range(9), 3)]), 2.0**40),
         lambda: backend.agreement(np.array([[*range(9), a] for a in range(9, 50)]), 2.0**40),
+        lambda: backend.mask_counts(np.ones((2, 2000 // 64 + 1), np.uint64)),
     ]
     assert [(spent(driver, work).launches, driver.waits) for work in works] == [
         (1, 1),
@@ -158,6 +159,7 @@ def test_candidates_share_their_launches(driver):
         (2, 1),
         (2, 1),
         (13, 2),
+        (1, 1),
     ]
 
 

@@ -131,6 +131,7 @@ ON_FEW_ROWS = {
     "shortest reduct": rg.shortest_reduct,
     "dynamic reducts": lambda table: rg.dynamic_reducts(table, per_level=1, preserve="positive"),
     "all rules": lambda table: rg.induce_rules(table, "lem2"),
+    "pruned rules": lambda table: rg.induce_rules(table, "pruned", max_length=2),
     "relieff of all": lambda table: rg.rank_attributes(table, "relieff"),
     "fidelity": lambda table: rg.fidelity(table, table.attributes[:1]),
     "baskets": lambda table: rg.frequent_itemsets([range(n % 9) for n in range(50_000)], 0.2),
@@ -196,6 +197,17 @@ def test_leaf_counts_fit_in_their_bound(just_enough):
     room = memory_bounds.leaf_counts(n_entries, len(tree.nodes))
     dispatch.run(methodcaller("leaf_counts", tree, range(50)), table, rg.get_config(), room=room)
     assert room > just_enough[0] / 2
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+@pytest.mark.parametrize(("n_rows", "n_values"), [(30_000, 30_000), (30_000, 200)])
+def test_pruned_rules_fit_in_their_bound(just_enough, n_rows, n_values, class_weight):
+    """One row repeats, so that the copy without equal rows is as large as it can be."""
+    rows = np.arange(n_rows).clip(1)
+    X = np.column_stack([rows % 2, rows % n_values, rows // n_values])
+    table = table_of(X, rows % 2, nominal=["x1", "y"])
+    assert len(rg.induce_rules(table, class_weight=class_weight)) == 1
+    assert just_enough
 
 
 @pytest.mark.parametrize("method", [*METHODS, *ON_FEW_ROWS])

@@ -176,6 +176,17 @@ def test_leaf_counts(backend, sample, n_roots, depth):
     np.testing.assert_array_equal(as_one_class, expected.sum(1, keepdims=True), strict=True)
 
 
+def test_mask_counts(backend, sample):
+    fractions = [[0], [0.03], [0.5], [1]]
+    members = np.random.default_rng(0).random((len(fractions), len(sample.X))) < fractions
+    masks, starts = bitsets.packed(members), np.cumsum([0, *sample.table.sizes])
+    expected = np.zeros((len(masks), starts[-1]), np.int64)
+    for (m, i), a in product(np.argwhere(members).tolist(), sample.everything):
+        expected[m, starts[a] + sample.X[i][a]] += sample.weights[i]
+    np.testing.assert_array_equal(backend.mask_counts(masks), expected, strict=True)
+    np.testing.assert_array_equal(backend.mask_counts(masks[:0]), expected[:0], strict=True)
+
+
 def batches_of_tests(sample):
     """Within no attribute, one, two and all but two, in runs that are long, short and repeated."""
     first = sample.everything[:3]
