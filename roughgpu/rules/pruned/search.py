@@ -20,6 +20,8 @@ PRICE_BY_LIST = 2
 """How many times its price a condition counts when lists of two shapes are compared."""
 BROADENING = 3
 """While a list has too many rules, another is sought whose conditions cost so many times more."""
+TIED_DIGITS = 6
+"""Sums that agree to so many places are tied, whatever the order of their terms."""
 
 
 def best_list(training: Training, limits: Limits) -> tuple[RuleList, Style]:
@@ -39,7 +41,7 @@ def best_list(training: Training, limits: Limits) -> tuple[RuleList, Style]:
             training, rule_list
         )
 
-    rule_list, style = min(by_shape, key=lambda pair: cost(pair[0]))
+    rule_list, style = min(by_shape, key=lambda pair: round(cost(pair[0]), TIED_DIGITS))
     return sharpened(Criteria(training, limits, Style(STRICT, limits.classes)), rule_list), style
 
 
@@ -51,7 +53,7 @@ def list_in_style(training: Training, limits: Limits, style: Style) -> RuleList:
     while len(lists[-1].rules) > limits.max_rules:
         lists.append(_searched(Criteria(training, limits, style, BROADENING ** len(lists))))
     shortened = [_shortened(criteria, rule_list, limits.max_rules) for rule_list in lists]
-    return max(shortened, key=lambda rule_list: n_right(training, rule_list))
+    return max(shortened, key=lambda short: round(n_right(training, short), TIED_DIGITS))
 
 
 def n_right(training: Training, rule_list: RuleList) -> float:
@@ -76,7 +78,7 @@ def _by_description(criteria: Criteria, classes: Sequence[int] | None) -> tuple[
 
     styles = Style(STRICT, classes), Style(LENIENT, classes)
     lists = [(list_in_style(training, criteria.limits, style), style) for style in styles]
-    return min(lists, key=lambda pair: nats(pair[0]))
+    return min(lists, key=lambda pair: round(nats(pair[0]), TIED_DIGITS))
 
 
 def _searched(criteria: Criteria) -> RuleList:
@@ -88,7 +90,7 @@ def _searched(criteria: Criteria) -> RuleList:
             earlier, (rule_list, _) = rule_list, revised(criteria, rule_list)
             if rule_list == earlier:
                 break
-        if rule_list in (before, built):  # another round would change nothing
+        if rule_list in (before, built):
             break
     return rule_list
 
