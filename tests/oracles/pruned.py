@@ -43,7 +43,7 @@ class Search:
         self.weights = [n * w * scale for n, w in zip(counts, each, strict=True)]
         self.sizes = self.by_class(self.rows)
         minority = sum(self.sizes.values()) - max(self.sizes.values())
-        self.prices = {q: max(min(minority / 10_000, n / 20), 0.5) for q, n in self.sizes.items()}
+        self.prices = {q: max(min(minority / 10_000, n / 1000), 0.5) for q, n in self.sizes.items()}
 
     def weigh(self, rows):
         return round(sum(self.weights[i] for i in rows), DIGITS + 3)
@@ -129,8 +129,11 @@ class Search:
         grown, (right, wrong) = self.grown(left, q), self.split(left, q)
         for prefix in (grown[: end + 1] for end in range(len(grown))):
             rows = self.matching(prefix, left)
-            sizes, (p, n), m = self.by_class(rows), self.split(rows, q), 10 * breadth
-            pays = p > breadth * self.prices[q] * len(prefix)
+            price = breadth * self.prices[q]
+            sizes, (p, n), m = self.by_class(rows), self.split(rows, q), 20 * price
+            if self.split(self.matching(prefix[:-1], left), q)[1] - n <= price:
+                return
+            pays = p - (p + n) * right / (right + wrong) > price * len(prefix)
             if pays and max(sizes, key=sizes.get) == q and self.meets_limits(rows, q):
                 saving = entropy([right, wrong]) - entropy([p, n]) - entropy([right - p, wrong - n])
                 yield prefix, (p + m * right / (right + wrong)) / (p + n + m), saving
@@ -167,10 +170,10 @@ class Search:
                 wider = self.matching(conditions[:j] + conditions[j + 1 :], reaching)
                 mended, spoilt = self.stakes(wider - matched, q, right_later)
                 if worth(spoilt, mended) <= price and self.meets_limits(wider, q):
-                    spare.append((worth(spoilt, mended), j))
+                    spare.append((worth(spoilt, mended), -j))
             if not spare:
                 break
-            conditions = [kept for j, kept in enumerate(conditions) if j != min(spare)[1]]
+            conditions = [kept for j, kept in enumerate(conditions) if j != -min(spare)[1]]
         return conditions
 
     def revised(self, listed, classes, breadth=1):
@@ -250,8 +253,9 @@ class Search:
         shapes, largest = [self.classes or self.labels], max(self.sizes, key=self.sizes.get)
         if self.classes is None and 2 * self.sizes[largest] >= sum(self.sizes.values()):
             shapes.insert(0, [q for q in self.labels if q != largest])
+        fractions = (1, 0.3) if max(self.prices.values()) < 4 else (1,)
         lists = [
-            min((self.fitted(classes, f) for f in (1, 0.3)), key=self.description)
+            min((self.fitted(classes, f) for f in fractions), key=self.description)
             for classes in shapes
         ]
         rules, default = min(lists, key=self.cost)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import roughgpu as rg
-from roughgpu.rules.pruned import training
+from roughgpu.rules.pruned import growing, training
 from roughgpu.rules.pruned.grid import grid_of
 from roughgpu_kernels.cpu.backend import CpuBackend
 from roughgpu_kernels.reference import NumpyBackend
@@ -82,9 +82,9 @@ def test_the_list_is_the_twins(backend, seed):
 
 
 @pytest.mark.parametrize("seed", range(12))
-@pytest.mark.parametrize("compiled_cells", [0, 100, training.COMPILED_CELLS])
+@pytest.mark.parametrize("compiled_cells", [0, 100, growing.COMPILED_CELLS])
 def test_compiled_steps_are_those_of_numpy(seed, compiled_cells, monkeypatch):
-    monkeypatch.setattr(training, "COMPILED_CELLS", compiled_cells)
+    monkeypatch.setattr(growing, "COMPILED_CELLS", compiled_cells)
     columns, _, y, weights = noisy_columns(seed)
     weights = [None, weights, np.multiply(weights, 3_000_001)][seed % 3]
     grid, rng = grid_of(table_of(columns, y, weights)), np.random.default_rng(seed)
@@ -97,7 +97,9 @@ def test_compiled_steps_are_those_of_numpy(seed, compiled_cells, monkeypatch):
     for max_length, min_right in [(9, 0), (9, 0.5), (1, 0.5), (2, 6)] * 5:
         sides = rng.integers(0, 3, len(y)) if rng.random() < 0.5 else np.array(y)
         masks = np.array([training.mask_of(sides == side) for side in (0, 1)])
-        steps = plain.grow(masks, max_length, min_right)
-        assert compiled.grow(masks, max_length, min_right) == steps
+        limits = max_length, int(min_right * plain.unit)
+        steps = plain.grower.grow(masks, 0, *limits)
+        assert compiled.grower.grow(masks, 0, *limits) == steps
+        np.testing.assert_array_equal(compiled.weigh(masks), plain.weigh(masks))
         n_steps += len(steps)
     assert n_steps > 20

@@ -10,9 +10,10 @@ import numpy as np
 
 from roughgpu_kernels.common import agreement
 from roughgpu_kernels.common.agreement import LIMB_BITS, LIMB_MASK, MIN_ROWS
-from roughgpu_kernels.cpu.leaves import SHARED_CELLS, Columns, count_values, route
+from roughgpu_kernels.cpu.leaves import SHARED_CELLS, count_values, route
 from roughgpu_kernels.cpu.passes import Passes
 from roughgpu_kernels.cpu.refining import MixedBlocks, mixed_blocks
+from roughgpu_kernels.host.counting_jit import Columns
 from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.runtime.threads import chunks, parallel_map
 from roughgpu_kernels.table import COUNT, HostArray

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughgpu_kernels.common.entropy import FRACTION_BITS, ONE, TABLE_BITS, logarithms
+from roughgpu_kernels.common.entropy import ONE
 from roughgpu_kernels.cpu.grouping import Chains
+from roughgpu_kernels.host.counting_jit import log2
 from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.table import COUNT, NO_ROW, ROW, HostArray
 
 POSITIVE, ERRORS, ALONE, GROUPS, ENTROPY, IMPURITY = range(6)
-LOGARITHMS = logarithms()
 
 
 class BlockTally(NamedTuple):
@@ -112,19 +112,6 @@ def weigh_groups(
                 last_block[q], first_row[q] = head, row
             totals[first_row[q]] += weights[row] if len(weights) else 1
             i = following[np.uint32(i)]
-
-
-@inlined
-def log2(n: Any) -> int:
-    """``entropy.log2`` of one count."""
-    if n < 1 << TABLE_BITS:
-        return LOGARITHMS[np.uint64(n)]
-    shift = 1
-    while n >> shift >= 1 << TABLE_BITS:
-        shift += 1
-    leading = n >> shift
-    between = (LOGARITHMS[leading + 1] - LOGARITHMS[leading]) * (n - (leading << shift)) >> shift
-    return LOGARITHMS[leading] + between + (shift << FRACTION_BITS)
 
 
 @inlined

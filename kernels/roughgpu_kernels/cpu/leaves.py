@@ -5,7 +5,6 @@ is then folded into theirs.
 """
 
 from collections.abc import Iterable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,12 +12,10 @@ from roughgpu_kernels.common.agreement import batches
 from roughgpu_kernels.common.trees import Tree
 from roughgpu_kernels.cpu.grouping import TILE
 from roughgpu_kernels.cpu.passes import Passes, add_up
+from roughgpu_kernels.host.counting_jit import Columns
 from roughgpu_kernels.runtime.jit import kernel
 from roughgpu_kernels.runtime.threads import parallel_map, run_workers
 from roughgpu_kernels.table import COUNT, KEY, Attributes, HostArray
-
-Columns: TypeAlias = tuple[HostArray, HostArray, HostArray, HostArray]
-"""A table's codes, its (n_attributes,) int64 sizes, its classes, and its weights or no entries."""
 
 ROWS_PER_BIN = 8
 """With fewer rows than this to a bin, folding a joint histogram costs more than it saves."""

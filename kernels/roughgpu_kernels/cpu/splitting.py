@@ -12,9 +12,9 @@ import numpy as np
 from roughgpu_kernels.common.keys import MAX_SPAN
 from roughgpu_kernels.cpu import blocks, refining
 from roughgpu_kernels.cpu.agreement import in_mixed_blocks, suits_histogram
-from roughgpu_kernels.cpu.blocks import LOGARITHMS
 from roughgpu_kernels.cpu.passes import Passes
 from roughgpu_kernels.cpu.refining import SHARED_WORK, MixedBlocks
+from roughgpu_kernels.host.counting_jit import LOGARITHMS
 from roughgpu_kernels.interface import Disorder, Partition
 from roughgpu_kernels.runtime.jit import kernel
 from roughgpu_kernels.runtime.threads import parallel_map

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from roughgpu_kernels.cpu.blocks import log2
-from roughgpu_kernels.cpu.leaves import Columns
-from roughgpu_kernels.cpu.masks import count_rows, rows_of
+from roughgpu_kernels.host.counting_jit import Columns, count_rows, log2, rows_of
 from roughgpu_kernels.runtime.jit import kernel
 from roughgpu_kernels.table import COUNT, HostArray
 
@@ -27,29 +25,36 @@ def grow(
     (max_steps, max_length, min_right), n_words = limits, masks.shape[1]
     right, wrong = rows_of(masks[0], 0, n_words), rows_of(masks[1], 0, n_words)
     counts, steps = np.empty((2, menu[0].sum()), np.uint32), np.empty((max_steps, 6), COUNT)
+    counts[:] = 0
+    count_rows(columns, right, counts[0])
+    count_rows(columns, wrong, counts[1])
     for n_steps in range(max_steps):
-        counts[:] = 0
-        count_rows(columns, right, counts[0])
-        count_rows(columns, wrong, counts[1])
         step = steps[n_steps]
         if not _choose(counts, menu, is_used, is_used.sum() < max_length, step):
             return steps[:n_steps]
         is_used[step[0]] = True
         if step[4] < min_right or not step[5]:
             return steps[: n_steps + 1]
-        column = columns[0][step[0]]
-        right, wrong = _meeting(column, step, right), _meeting(column, step, wrong)
+        right = _narrowed(columns, step, right, counts[0])
+        wrong = _narrowed(columns, step, wrong, counts[1])
     return steps
 
 
 @kernel
-def _meeting(column: HostArray, step: HostArray, rows: HostArray) -> HostArray:
-    """The uint32 rows that meet a step's test, which are moved to the front."""
-    low, high, is_negated, n_kept = step[1], step[2], step[3] != 0, 0
+def _narrowed(columns: Columns, step: HostArray, rows: HostArray, counts: HostArray) -> HostArray:
+    """The uint32 rows that meet a step's test. Only the fewer rows are counted."""
+    column, low, high, is_negated = columns[0][step[0]], step[1], step[2], step[3] != 0
+    dropped, n_kept = np.empty_like(rows), 0
     for i in range(len(rows)):
-        row = rows[i]
-        rows[np.uint64(n_kept)] = row
+        rows[np.uint64(n_kept)] = dropped[np.uint64(i - n_kept)] = row = rows[i]
         n_kept += ((low <= column[row]) & (column[row] <= high)) != is_negated
+    if 2 * n_kept <= len(rows):
+        counts[:] = 0
+        count_rows(columns, rows[:n_kept], counts)
+    else:
+        lost = np.zeros_like(counts)
+        count_rows(columns, dropped[: len(rows) - n_kept], lost)
+        counts -= lost
     return rows[:n_kept]
 
 

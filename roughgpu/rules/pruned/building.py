@@ -12,8 +12,8 @@ from roughgpu.rules.pruned.training import ListedRule, RuleList
 from roughgpu.utils import progress
 from roughgpu_kernels.table import HostArray
 
-PRIOR_ROWS = 10
-"""The m of the m-estimate: a rule's precision starts as if so many rows had its class's share."""
+PRIOR_PER_PRICE = 20
+"""The m of the m-estimate, in prices. It grows with a long table, whose rules then stay broad."""
 MIN_SAVING = 0.01
 """A rule that only sharpens probabilities must save this fraction of the class's entropy."""
 
@@ -73,19 +73,22 @@ def sharpened(criteria: Criteria, rule_list: RuleList) -> RuleList:
 
 
 def _prefixes(criteria: Criteria, left: HostArray, number: int) -> Iterator[_Prefix]:
-    """Grow a rule for a class on the rows left, and rate each prefix that has enough rows."""
+    """Grow a rule for a class on the rows left, and rate each prefix that gains its prices."""
     training, price = criteria.training, criteria.prices[number]
     masks = np.array([right := left & training.of_class(number), left ^ right])
     n_right, n_wrong = training.weigh(masks).tolist()
     if not (n_right and n_wrong and criteria.max_length and training.sizes):
         return
-    prior, nats = PRIOR_ROWS * criteria.breadth, 0.0
-    steps = training.grow(masks, criteria.max_length, price)
+    prior, nats, n_before = PRIOR_PER_PRICE * price, 0.0, n_wrong
+    steps = training.grower.grow(masks, number, criteria.max_length, int(price * training.unit))
     for n_tests, step in enumerate(steps, 1):
         p, n = step.right / training.unit, step.wrong / training.unit
-        if p <= price * n_tests:
+        if p <= price * n_tests or n_before - n <= price:
             return
+        n_before = n
         nats += criteria.nats(step.test)
+        if p - (p + n) * n_right / (n_right + n_wrong) <= price * n_tests:
+            continue
         saving = _entropy(n_right, n_wrong) - _entropy(p, n) - _entropy(n_right - p, n_wrong - n)
         precision = (p + prior * n_right / (n_right + n_wrong)) / (p + n + prior)
         rule = ListedRule(tuple(step.test for step in steps[:n_tests]), number)

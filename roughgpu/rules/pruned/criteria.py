@@ -14,7 +14,7 @@ from roughgpu_kernels.table import HostArray
 MIN_PRICE = 0.5
 """The errors that a condition must save, however short the table."""
 PRICE_PER_ERROR = 1e-4
-MAX_PRICE_PER_ROW = 0.05
+MAX_PRICE_PER_ROW = 1e-3
 """On a long table, it must save this fraction of the majority's errors, or of its own class."""
 
 

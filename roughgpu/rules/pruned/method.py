@@ -24,7 +24,6 @@ from roughgpu.tables.decision_table import DecisionTable
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.host.steps import CodeTest
 from roughgpu_kernels.interface import Backend
-from roughgpu_kernels.reference import NumpyBackend
 from roughgpu_kernels.table import EncodedTable, HostArray
 
 PASSES = 100
@@ -70,10 +69,10 @@ def pruned_rules(
     rule_list = rule_list._replace(
         rules=[ListedRule(joined(tests), number) for tests, number in rule_list.rules]
     )
-    training = prepare(NumpyBackend(grid.table), grid.n_ordered)
+    training = prepare(dispatch.load("numpy", grid.table, config), grid.n_ordered)
     if any(test.attribute in grid.numbers for rule in rule_list.rules for test in rule.tests):
         grid, rule_list = placed(grid, training, rule_list)
-        training = prepare(NumpyBackend(grid.table), grid.n_ordered)
+        training = prepare(dispatch.load("numpy", grid.table, config), grid.n_ordered)
         rule_list = _settled(Criteria(training, limits, Style(STRICT, limits.classes)), rule_list)
     *rules, default = _named(table, grid, training, rule_list)
     weights = None if class_weights is None else tuple(class_weights.tolist())

@@ -85,7 +85,8 @@ def _pruned(
         matched[:-1] &= after[-2::-1]
         *without, (mended, spoilt) = training.weigh(matched[:, None] & stakes).tolist()
         worths = [(_worth(bad - spoilt, good - mended), j) for j, (good, bad) in enumerate(without)]
-        spare = (j for worth, j in sorted(worths) if worth <= criteria.prices[number])
+        worths.sort(key=lambda pair: (pair[0], -pair[1]))  # the later of equals goes first
+        spare = (j for worth, j in worths if worth <= criteria.prices[number])
         dropped = next((j for j in spare if criteria.allow(matched[j] & reaching, number)), None)
         if dropped is None or len(tests) == 1:
             return tests, [mended, spoilt]

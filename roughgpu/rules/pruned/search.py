@@ -14,6 +14,8 @@ N_REVISIONS = 2
 STRICT, LENIENT = 1.0, 0.3
 """How much of its description a new rule must save. The first admits no noise, and the second
 finds the many small rules that some tables need."""
+LONG_PRICE = 4
+"""At this price, a rule that pays saves its description too, and no lenient list is sought."""
 PAID_BY_LIST = 0.6
 """How much of their descriptions counts when a strict and a lenient list are compared."""
 PRICE_BY_LIST = 2
@@ -37,9 +39,8 @@ def best_list(training: Training, limits: Limits) -> tuple[RuleList, Style]:
     price = PRICE_BY_LIST * max(criteria.prices)
 
     def cost(rule_list: RuleList) -> float:
-        return price * sum(len(rule.tests) for rule in rule_list.rules) - n_right(
-            training, rule_list
-        )
+        n_tests = sum(len(rule.tests) for rule in rule_list.rules)
+        return price * n_tests - n_right(training, rule_list)
 
     rule_list, style = min(by_shape, key=lambda pair: round(cost(pair[0]), TIED_DIGITS))
     return sharpened(Criteria(training, limits, Style(STRICT, limits.classes)), rule_list), style
@@ -76,7 +77,9 @@ def _by_description(criteria: Criteria, classes: Sequence[int] | None) -> tuple[
             total += n_log_n(counts.sum()) - sum(map(n_log_n, counts[counts > 0].tolist()))
         return total
 
-    styles = Style(STRICT, classes), Style(LENIENT, classes)
+    styles = [Style(STRICT, classes), Style(LENIENT, classes)]
+    if max(criteria.prices) >= LONG_PRICE:
+        return list_in_style(training, criteria.limits, styles[0]), styles[0]
     lists = [(list_in_style(training, criteria.limits, style), style) for style in styles]
     return min(lists, key=lambda pair: round(nats(pair[0]), TIED_DIGITS))
 
