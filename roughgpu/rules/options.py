@@ -54,7 +54,9 @@ def class_weights(table: DecisionTable, class_weight: Any) -> HostArray | None:
     n_classes, weights = len(table.classes), np.ones(len(table.classes))
     if isinstance(class_weight, Mapping):
         for label, weight in class_weight.items():
-            exact = check_fraction("A class's weight", weight, "a number from 1e-100 to 1e100", 1e100, 1e-100)
+            exact = check_fraction(
+                "A class's weight", weight, "a number from 1e-100 to 1e100", 1e100, 1e-100
+            )
             weights[class_number(table.classes, label)] = exact
         if weights.max() > MAX_WEIGHT_RATIO * weights.min():
             raise InputError(f"No class may weigh over {MAX_WEIGHT_RATIO:,} times another.")

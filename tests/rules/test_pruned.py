@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import roughgpu as rg
-from roughgpu.rules.pruned import training
+from roughgpu.rules.pruned import growing
 from roughgpu.utils import progress
 from tests.helpers.rules import meets
 
@@ -76,7 +76,7 @@ def test_only_the_rows_themselves_decide(backend, n_rows, options, monkeypatch):
     assert len(expected[0]) > 3
     assert summary(rg.induce_rules(table_of(frame, weights=weights), **options)) == expected
     if backend == "cpu":
-        monkeypatch.setattr(training, "COMPILED_CELLS", 500)
+        monkeypatch.setattr(growing, "COMPILED_CELLS", 500)
         for threads in 1, 3:
             with rg.config_context(threads=threads):
                 assert summary(rg.induce_rules(table_of(repeated[::-1]), **options)) == expected

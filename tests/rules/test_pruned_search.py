@@ -59,6 +59,8 @@ def table_of(columns, y, weights):
 def case(seed):
     """A table, some options, and the twin's list."""
     (columns, is_ordered, y, weights), options = noisy_columns(seed), OPTIONS[seed % len(OPTIONS)]
+    if seed >= 1000:  # a long table, whose prices are above the least
+        weights = [weight * 997 for weight in weights]
     if class_weight := options.get("class_weight"):
         # With a power of two as their sum, weights are scaled without rounding, and ties stay.
         total = sum(n * class_weight.get(q, 1) for n, q in zip(weights, y, strict=True))
@@ -68,7 +70,9 @@ def case(seed):
     return columns, table_of(columns, y, weights), options, expected
 
 
-@pytest.mark.parametrize("seed", [*range(27), 422])  # in 6 and 422, two lists are tied
+@pytest.mark.parametrize(
+    "seed", [*range(27), 422, *range(1000, 1005)]
+)  # in 6 and 422, two lists are tied
 def test_the_list_is_the_twins(backend, seed):
     columns, table, options, expected = case(seed)
     rules = rg.induce_rules(table, "pruned", held_out=False, **options)
