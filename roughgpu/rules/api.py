@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import cache, partial
 from numbers import Integral
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -11,7 +12,6 @@ from roughgpu.backends.config import BackendName, get_config
 from roughgpu.columns.options import Names
 from roughgpu.errors import check_choice, check_integer
 from roughgpu.rules import covering, options
-from roughgpu.rules.conditions import Condition
 from roughgpu.rules.options import RuleMethod
 from roughgpu.rules.pruned.criteria import Limits
 from roughgpu.rules.pruned.method import pruned_rules
@@ -163,8 +163,9 @@ def induce_rules(
         class_sizes=tuple(sizes),
     )
     coded_rules.sort(key=lambda rule: (-rule.correct, rule.class_number, rule.conditions))
+    condition = cache(partial(covering.condition, table))
     rules = (
-        Rule(schema, tuple(Condition(table.attributes[a], i, j) for a, i, j in spans), c, n, right)
+        Rule(schema, tuple(map(condition, spans)), c, n, right)
         for spans, c, n, right in coded_rules
     )
     return RuleSet(schema, tuple(rules), taken, kind, backend_used)

@@ -9,7 +9,8 @@ import numpy as np
 from roughgpu.approximations.definition import EXACT
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import Config
-from roughgpu.rules.groups import RuleGroups, Span
+from roughgpu.rules.conditions import Condition
+from roughgpu.rules.groups import MANY_VALUES, RuleGroups, Span
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import names_at
 from roughgpu.utils import progress
@@ -52,7 +53,8 @@ def induce(
     config: Config,
 ) -> tuple[list[CodedRule], list[int], str]:
     """The rules, the sizes of the classes, and the backend that merged the rows."""
-    compiled = dispatch.prefers_cpu(table.n_rows * max(len(table.attributes), 1) * PASSES, config)
+    width = sum(1 + len(table.domains[a].values) // MANY_VALUES for a in table.attributes)
+    compiled = dispatch.prefers_cpu(table.n_rows * width * PASSES, config)
     options = grower, kind, precision, min_correct, max_length, compiled
 
     def job(loaded: Backend) -> tuple[list[CodedRule], list[int]]:
@@ -61,6 +63,13 @@ def induce(
     room = memory_bounds.copy(table.encoded, memory_bounds.max_groups(table.encoded, positions))
     result, backend = dispatch.run(job, table.encoded, config, PASSES, is_serial=True, room=room)
     return *result, backend
+
+
+def condition(table: DecisionTable, span: Span) -> Condition:
+    """A span of codes as a condition of a ``Rule``."""
+    name = table.attributes[span.attribute]
+    is_range = span.low < span.high and table.domains[name].cuts is None
+    return Condition(name, span.low, span.high, "range" if is_range else "=")
 
 
 def find_rules(

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughgpu.approximations.definition import approximations
-from roughgpu.columns.domain import Domain
+from roughgpu.columns.domain import Domain, is_ordered
 from roughgpu.errors import InputError
 from roughgpu.formatting import format_size
 from roughgpu.utils import limits
@@ -22,6 +22,10 @@ from roughgpu_kernels.table import COUNT, NO_ROW, HostArray
 
 SORTED_BY = 16
 """The number of attributes by which the groups are sorted."""
+MANY_VALUES = 32
+"""An ordered attribute without bins has fine ranges if it has more values than this."""
+COUNTED_BY_ROW = 64
+"""Groups are counted one by one, and not as bits, if attributes have so many values on average."""
 
 
 class Span(NamedTuple):
@@ -68,7 +72,17 @@ class RuleGroups:
         first_set = dict(zip(attributes, starts, strict=False))
         lows = np.array([first_set[a] + low for a, low, _ in self.spans], np.uint32)
         ends = np.array([first_set[a] + high + 1 for a, _, high in self.spans], np.uint32)
-        self.conditions = Conditions.of(RowSets.of(words, self.weights), lows, ends)
+        many = {
+            a for a, domain in zip(attributes, domains, strict=True) if _has_many_values(domain)
+        }
+        is_fine = np.array([low < high and a in many for a, low, high in self.spans], bool)
+        members = None
+        if starts[-1] > COUNTED_BY_ROW * len(attributes):
+            members = np.tile(np.array(starts, np.uint32), (len(rows), 1))
+            for j, column in enumerate(columns):
+                members[:, j] += column[rows].astype(np.uint32)
+        sets = RowSets.of(words, self.weights, members)
+        self.conditions = Conditions.of(sets, lows, ends, is_fine)
 
     def approximation(self, number: int, upper: bool, precision: Fraction) -> HostArray:
         """The groups of a class's lower or upper approximation."""
@@ -77,11 +91,15 @@ class RuleGroups:
         return bitsets.packed((in_upper if upper else in_lower)[self._blocks][None])[0]
 
 
+def _has_many_values(domain: Domain) -> bool:
+    return domain.cuts is None and domain.n_known > MANY_VALUES
+
+
 def _spans(attribute: int, domain: Domain) -> list[Span]:
-    """Each value; and for bins, all up to one and all from one on. Two of those make any range."""
+    """Each value; and if they are ordered, all up to one and all from one on, which make ranges."""
     n_values = len(domain.values)
     spans = [Span(attribute, code, code) for code in range(n_values if n_values > 1 else 0)]
-    if domain.cuts is not None:
+    if domain.cuts is not None or is_ordered(domain):
         last = domain.n_known - 1
         spans += [Span(attribute, 0, high) for high in range(1, last)]
         spans += [Span(attribute, low, last) for low in range(1, last)]

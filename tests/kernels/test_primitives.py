@@ -305,7 +305,8 @@ def test_the_compiled_grower_agrees_with_the_plain_one(
     is_target = members[:3].sum(axis=0) % 2 == 1
     sets = bitsets.packed(np.vstack([members, ~members, np.ones_like(is_target)]))
     lows = np.arange(24, dtype=np.uint32)
-    conditions = Conditions.of(RowSets.of(sets.T, np.maximum(sample.weights, 1)), lows, lows + 1)
+    row_sets = RowSets.of(sets.T, np.maximum(sample.weights, 1))
+    conditions = Conditions.of(row_sets, lows, lows + 1, lows % 12 > 8)
     compiled, plain = (
         rule_growth_jit.CompiledGrower(conditions, quality),
         Grower(conditions, quality),

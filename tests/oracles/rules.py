@@ -25,13 +25,13 @@ def matched(X, conditions):
     }
 
 
-def candidates(X, attributes, n_bins):
-    """``n_bins`` has the binned attributes, whose values are the bins' numbers."""
+def candidates(X, attributes, ordered):
+    """``ordered`` has the rising values of each ordered attribute, or the numbers of its bins."""
     for a in attributes:
         yield from ((a, value, value) for value in sorted({row[a] for row in X}))
-        last = n_bins.get(a, 0) - 1
-        yield from ((a, 0, high) for high in range(1, last))
-        yield from ((a, low, last) for low in range(1, last))
+        values = ordered.get(a, [])
+        yield from ((a, values[0], high) for high in values[1:-1])
+        yield from ((a, low, values[-1]) for low in values[1:-1])
 
 
 QUALITIES = {
@@ -41,7 +41,7 @@ QUALITIES = {
 }
 
 
-def grown(X, options, uncovered, targets, grower, is_precise):
+def grown(X, options, uncovered, targets, grower, is_precise, fine):
     rule = []
     while not is_precise(matched(X, rule)):
         wrong = matched(X, rule) - targets
@@ -49,6 +49,9 @@ def grown(X, options, uncovered, targets, grower, is_precise):
         def merit(condition, wrong=wrong):
             rows = matched(X, [*rule, condition])
             right, n_wrong = len(rows & uncovered), len(rows - targets)
+            a, low, high = condition
+            if a in fine and low < high and 8 * (len(wrong) - n_wrong) < len(wrong):
+                return (False,)
             if grower == "lem2":
                 return condition not in rule, right, -len(matched(X, [condition]))
             is_useful = right > 0 and n_wrong < len(wrong)
@@ -64,9 +67,9 @@ def grown(X, options, uncovered, targets, grower, is_precise):
     return rule
 
 
-def rules(X, y, attributes, grower, kind, n_bins, precision=1):
-    """Each rule as its class and the rows that it matches."""
-    found, options = [], list(candidates(X, attributes, n_bins))
+def rules(X, y, attributes, grower, kind, ordered, precision=1, fine=()):
+    """Each rule as its class and the rows that it matches. ``fine`` attributes have many values."""
+    found, options = [], list(candidates(X, attributes, ordered))
     for label in set(y):
         concept = {i for i, q in enumerate(y) if q == label}
         positive, boundary, _ = regions(X, concept, attributes, precision)
@@ -79,7 +82,9 @@ def rules(X, y, attributes, grower, kind, n_bins, precision=1):
             return is_narrow and all(len(part & right) >= precision * len(part) for part in parts)
 
         while uncovered := targets.difference(*covers):
-            covers.append(matched(X, grown(X, options, uncovered, targets, grower, is_precise)))
+            covers.append(
+                matched(X, grown(X, options, uncovered, targets, grower, is_precise, fine))
+            )
         for rows in list(covers) if grower == "lem2" else sorted(covers, key=len):
             if rows & targets <= set().union(*(other for other in covers if other is not rows)):
                 covers.remove(rows)

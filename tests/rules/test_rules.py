@@ -1,6 +1,7 @@
 """Inducing rules, and the collection of them."""
 
 import pickle
+from datetime import date
 from fractions import Fraction
 
 import numpy as np
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 import roughgpu as rg
 from roughgpu.backends import dispatch
+from roughgpu.rules import groups
 from roughgpu.rules.covering import find_rules
 from roughgpu.utils import limits
 from roughgpu_kernels.host import rule_growth
@@ -31,33 +33,76 @@ def spans(rule):
     """A rule's conditions on a table whose values are its bins' numbers, or are not binned."""
     values = rule.schema.domains
     return [
-        (int(a[1:]), *((low, high) if values[a].cuts else [values[a].values[low]] * 2))
+        (
+            int(a[1:]),
+            *((low, high) if values[a].cuts else (values[a].values[i] for i in (low, high))),
+        )
         for a, low, high, _ in rule.codes
     ]
 
 
 def case(seed):
-    """A table with weights or bins or both, its rows and classes as lists, and its bins."""
+    """A table with weights or bins or both, its rows and classes as lists, and its orders."""
     X, y = random_arrays(seed)
     weights = np.arange(1, len(X) + 1) % 3 if seed % 3 == 0 else None
-    n_bins = {0: 4} if seed % 2 else {}
-    table = table_of(X, y, weights=weights, cuts={"x0": [1, 2, 3]} if n_bins else None)
-    return table, *repeated(X, y, weights), n_bins
+    cuts = {"x0": [1, 2, 3]} if seed % 2 else {}
+    nominal = [a for a in range(1, X.shape[1]) if (seed + a) % 4 == 0]
+    table = table_of(X, y, weights=weights, cuts=cuts, nominal=named(nominal))
+    ordered = {a: table.domains[f"x{a}"].values for a in range(X.shape[1]) if a not in nominal}
+    return table, *repeated(X, y, weights), ordered | ({0: range(4)} if cuts else {})
 
 
 @each_grower
 @given(seed=seeds, kind=kinds, precision=precisions)
 def test_against_the_definition(backend, monkeypatch, grower, seed, kind, precision):
     monkeypatch.setattr(rule_growth, "EXACT_FLOATS", 1 << seed % 8)
-    table, X, y, n_bins = case(seed)
+    table, X, y, ordered = case(seed)
     attributes = range(len(X[0]) - (seed % 5 == 0))
     options = {"kind": kind, "beta": float(precision), **GROWERS[grower]}
     rules = rg.induce_rules(table, attributes=named(attributes), **options)
     induced = [(rule.label, sorted(naive.matched(X, spans(rule)))) for rule in rules]
-    assert sorted(induced) == naive.rules(X, y, attributes, grower, kind, n_bins, precision)
+    assert sorted(induced) == naive.rules(X, y, attributes, grower, kind, ordered, precision)
     for rule, (label, rows) in zip(rules, induced, strict=True):
         assert (rule.matched, rule.correct) == (len(rows), sum(y[i] == label for i in rows))
         assert kind == "possible" or rule.correct >= precision * rule.matched
+
+
+@each_grower
+@pytest.mark.parametrize("seed", range(4))
+def test_many_values_against_the_definition(backend, monkeypatch, grower, seed):
+    monkeypatch.setattr(groups, "COUNTED_BY_ROW", seed % 2 * 64)
+    rng = np.random.default_rng(seed)
+    X = rng.integers(0, [60, 60, 3], (70, 3))
+    y = (X[:, 0] + X[:, 1] > 60) ^ (rng.random(70) < 0.1)
+    weights, precision = rng.integers(1, 3, 70), Fraction(4, 5) if seed > 1 else 1
+    table = table_of(X, y, weights=weights, discretize="none")
+    rules = rg.induce_rules(table, beta=precision, **GROWERS[grower])
+    ordered = {a: sorted(set(X[:, a].tolist())) for a in range(3)}
+    assert min(len(ordered[0]), len(ordered[1])) > 32
+    X, y = repeated(X, y, weights)
+    induced = sorted((rule.label, sorted(naive.matched(X, spans(rule)))) for rule in rules)
+    assert induced == naive.rules(X, y, range(3), grower, "certain", ordered, precision, {0, 1})
+
+
+@pytest.mark.parametrize("grower", ["coverage", "lem2"])
+@pytest.mark.parametrize("n_values", [10, 1000])
+def test_ranges_end_where_the_classes_change(backend, grower, n_values):
+    X = np.arange(n_values)[:, None]
+    y = np.where((X[:, 0] >= 3) & (X[:, 0] <= 7), "in", "out")
+    rules = rg.induce_rules(table_of(X, y, discretize="none"), **GROWERS[grower])
+    assert {rule.premise for rule in rules} == {"x0 <= 2", "x0 in [3, 7]", "x0 >= 8"}
+    assert rules.predict([[-4], [4.5], [5000]]).tolist() == ["out", "in", "out"]
+    assert len(rg.induce_rules(table_of(X, y, nominal="x0"), **GROWERS[grower])) == n_values
+
+
+def test_dates_take_ranges_that_leave_out_missing_cells():
+    days = [[date(2024, 1, day)] for day in range(1, 5)]
+    rules = rg.induce_rules(table_of([*days, [None]], list("ppqqr")), "covering")
+    assert [rule.premise for rule in rules] == [
+        "x0 <= 2024-01-02",
+        "x0 >= 2024-01-03",
+        "x0 is missing",
+    ]
 
 
 @each_grower

@@ -14,6 +14,8 @@ from roughgpu_kernels.table import COUNT, WEIGHT, HostArray
 
 EXACT_FLOATS = 1 << 26
 """Unequal fractions with denominators below this are unequal as floats."""
+PEEL = 8
+"""A fine condition may be added only if it rules out one in so many of the other rows left."""
 
 
 class RowSets(NamedTuple):
@@ -23,17 +25,29 @@ class RowSets(NamedTuple):
     """(n_words, 64) uint32: the weight of each bit's row."""
     shared: HostArray
     """(n_words,) uint32: the weight that all rows of a word have, or else 0."""
+    members: HostArray
+    """(n_rows, n_sets_of_a_row) uint32: the sets that hold each row, by which a great many sets are
+    counted more quickly. Otherwise its shape is (0, 0)."""
 
     @classmethod
-    def of(cls, words: HostArray, weights: HostArray) -> "RowSets":
+    def of(
+        cls, words: HostArray, weights: HostArray, members: HostArray | None = None
+    ) -> "RowSets":
         """``weights`` is (n_rows,). Counting is quickest if the rows are sorted by weight."""
         by_bit = np.pad(weights, (0, 64 * bitsets.n_words(len(weights)) - len(weights)), "edge")
         by_bit = by_bit.astype(WEIGHT).reshape(-1, 64)
         shared = np.where((by_bit == by_bit[:, :1]).all(axis=1), by_bit[:, 0], 0)
-        return cls(np.ascontiguousarray(words, bitsets.WORD), by_bit, shared)
+        members = np.zeros((0, 0), np.uint32) if members is None else members
+        return cls(np.ascontiguousarray(words, bitsets.WORD), by_bit, shared, members)
 
     def weigh(self, mask: HostArray) -> HostArray:
         """The weight of each set's rows within an (n_words,) uint64 mask, as (n_sets,) int64."""
+        if len(self.members):
+            rows = bitsets.positions(mask)
+            weights = self.weights.ravel()[rows].repeat(self.members.shape[1])
+            return np.bincount(self.members[rows].ravel(), weights, self.words.shape[1]).astype(
+                COUNT
+            )
         words = np.flatnonzero(mask)
         both, shared = self.words[words] & mask[words, None], self.shared[words].astype(COUNT)
         counts = shared @ np.bitwise_count(both)
@@ -55,12 +69,17 @@ class Conditions(NamedTuple):
     """``lows`` and ``ends`` are (n_conditions,) uint32: the range of each condition's sets."""
     running: HostArray
     """(n_sets + 1, n_words) uint64: the exclusive or of the sets before each. Two give a run."""
+    is_fine: HostArray
+    """(n_conditions,) bool: the ranges of attributes with many values. Without ``PEEL``, a rule
+    would take a step for each value."""
 
     @classmethod
-    def of(cls, sets: RowSets, lows: HostArray, ends: HostArray) -> "Conditions":
+    def of(
+        cls, sets: RowSets, lows: HostArray, ends: HostArray, is_fine: HostArray
+    ) -> "Conditions":
         running = np.zeros((sets.words.shape[1] + 1, len(sets.words)), sets.words.dtype)
         running[1:] = sets.words.T
-        return cls(sets, lows, ends, np.bitwise_xor.accumulate(running, out=running))
+        return cls(sets, lows, ends, np.bitwise_xor.accumulate(running, out=running), is_fine)
 
     @property
     def everything(self) -> HostArray:
@@ -126,6 +145,7 @@ class Grower:
         self._weigh, self._conditions, self._quality = conditions.sets.weigh, conditions, quality
         sizes = conditions.added_up(self._weigh(conditions.everything))
         self._by_size = np.argsort(sizes, kind="stable")
+        self._has_fine = bool(conditions.is_fine.any())
 
     def __call__(
         self, goal: HostArray, others: HostArray, tolerance: Tolerance | None = None
@@ -153,6 +173,9 @@ class Grower:
         """LEM2's choice. ``left`` is (2, n_words): the goal and the other rows that still match."""
         right = self._conditions.added_up(self._weigh(left[0]))
         right[used] = 0
+        if self._has_fine:
+            others = self._weigh(left[1])
+            right[self._is_too_fine(self._conditions.added_up(others), others[-1])] = 0
         return int(self._by_size[right[self._by_size].argmax()])
 
     def _best(self, left: HostArray) -> int:
@@ -160,6 +183,8 @@ class Grower:
         assert self._quality
         (bonus, spread, base), counts = self._quality, list(map(self._weigh, left))
         right, wrong = map(self._conditions.added_up, counts)
+        if self._has_fine:
+            right[self._is_too_fine(wrong, counts[1][-1])] = 0
         useful = np.flatnonzero((right > 0) & (wrong < counts[1][-1]))
         right, wrong = right[useful], wrong[useful]
         above, below = right + bonus, spread * (right + wrong) + base
@@ -168,6 +193,9 @@ class Grower:
             exact = list(map(Fraction, above[tied].tolist(), below[tied].tolist()))
             tied = tied[np.array(exact) == max(exact)]
         return int(useful[tied[np.lexsort([wrong[tied], -right[tied]])[0]]])
+
+    def _is_too_fine(self, wrong: HostArray, n_others: int) -> HostArray:
+        return self._conditions.is_fine & (PEEL * (n_others - wrong) < n_others)
 
     def _needed(
         self, chosen: list[int], suffices: Callable[[HostArray], bool]

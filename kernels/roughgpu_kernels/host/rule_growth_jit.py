@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 
 from roughgpu_kernels.common.keys import HASH_FACTOR
-from roughgpu_kernels.host.rule_growth import Conditions, Quality, Tolerance
+from roughgpu_kernels.host.rule_growth import PEEL, Conditions, Quality, Tolerance
 from roughgpu_kernels.runtime.intrinsics import UNIT, lowest_bit, popcount
 from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.table import COUNT, HostArray
@@ -49,11 +49,7 @@ class CompiledGrower:
         if tolerance is not None:
             right, scopes, precision, max_others = tolerance
             demand = others, right, scopes, precision.numerator, precision.denominator, max_others
-        n_chosen = _grow(sets, spans, self._ranking, self._memory, demand, left, chosen)
-        n_kept = _needed(sets, spans, demand, chosen[:n_chosen], others, matched)
-        while tolerance is not None and n_kept < n_chosen:
-            n_chosen, matched = n_kept, self._conditions.everything
-            n_kept = _needed(sets, spans, demand, chosen[:n_chosen], others, matched)
+        n_kept = _rule(sets, spans, self._ranking, self._memory, demand, left, chosen, matched)
         return chosen[:n_kept].tolist(), matched
 
 
@@ -62,6 +58,7 @@ def _add_rows(
     words: HostArray,
     weights: HostArray,
     shared: HostArray,
+    members: HostArray,
     inside: HostArray,
     outside: HostArray,
     sign: int,
@@ -69,8 +66,17 @@ def _add_rows(
 ) -> None:
     """Add ``sign`` times the rows of ``inside`` that ``outside`` lacks to the (n_sets,) counts.
 
-    The first three are the fields of ``RowSets``. Unpacking one at each call would be slower.
+    The first four are the fields of ``RowSets``. Unpacking one at each call would be slower.
     """
+    if len(members):
+        for word in range(len(inside)):
+            mask = inside[word] & ~outside[word]
+            while mask:
+                bit, mask = lowest_bit(mask), mask & (mask - UNIT)
+                row, weight = np.uint64(64 * word) + bit, sign * np.int64(weights[word, bit])
+                for j in range(members.shape[1]):
+                    counts[members[row, j]] += weight
+        return
     for first in range(0, len(inside), 64):
         places = np.uint64(0)
         for i in range(np.uint64(min(len(inside) - first, 64))):
@@ -143,26 +149,29 @@ def _copy(source: HostArray, target: HostArray) -> None:
 
 
 @kernel
-def _best(
-    lows: HostArray, ends: HostArray, ranking: Ranking, counts: HostArray, is_open: HostArray
-) -> int:
+def _best(spans: Arrays, ranking: Ranking, counts: HostArray, is_open: HostArray) -> int:
     """The condition to add next.
 
     counts : (2, n_sets) int64, each set's rows of the goal and of the others that still match
     is_open : (n_conditions,) bool, whether each condition is still unused
     """
-    sizes, quality = ranking
+    (lows, ends, _, is_fine), (sizes, quality) = spans, ranking
     bonus, spread, base = quality
     below = np.zeros((counts.shape[1] + 1, 2), COUNT)
     for s in range(counts.shape[1]):
         below[s + 1, GOAL] = below[s, GOAL] + counts[GOAL, s]
         below[s + 1, OTHERS] = below[s, OTHERS] + counts[OTHERS, s]
     best, best_above, best_below, best_right, best_wrong = -1, 0, 1, 0, 0
+    n_others = counts[OTHERS, -1]
     for c in range(len(lows)):
         right = below[ends[c], GOAL] - below[lows[c], GOAL]
+        if not spread and right < best_right:
+            continue  # since the quality is then the rows of the goal
         wrong = below[ends[c], OTHERS] - below[lows[c], OTHERS]
+        if is_fine[c] and PEEL * (n_others - wrong) < n_others:
+            continue
         if quality != LEM2:
-            is_useful = wrong < counts[OTHERS, -1]
+            is_useful = wrong < n_others
             above, under = right + bonus, spread * (right + wrong) + base
         else:
             is_useful, above, under, wrong = is_open[c], right, 1, sizes[c]
@@ -192,19 +201,28 @@ def _grow(
     left : (2, n_words) uint64, the goal and the other rows; overwritten
     chosen : (n_conditions,) int64, filled from the front
     """
-    (words, weights, shared), (memo, memo_counts) = sets, memory
-    lows, ends, running = spans
+    (memo, memo_counts), (lows, ends, running, is_fine) = memory, spans
+    words, weights, shared, members = sets
+    counts_others = ranking[1] != LEM2 or is_fine.any()
+    # The cost of counting one word of rows, and of filling a slot.
+    n_read, n_remembered = memo_counts.shape[2], left.shape[1]
+    if len(members):
+        n_read, n_remembered = 64 * members.shape[1], left.shape[1] + memo_counts.shape[2]
     kept, nothing = np.empty_like(left), np.zeros_like(left[0])
     for side in range(2):
-        _add_rows(words, weights, shared, left[side], memo[0, side], 1, memo_counts[0, side])
-        _add_rows(words, weights, shared, memo[0, side], left[side], -1, memo_counts[0, side])
+        _add_rows(
+            words, weights, shared, members, left[side], memo[0, side], 1, memo_counts[0, side]
+        )
+        _add_rows(
+            words, weights, shared, members, memo[0, side], left[side], -1, memo_counts[0, side]
+        )
         _copy(left[side], memo[0, side])
     counts, is_open, hashed = memo_counts[0].copy(), np.ones(len(lows), np.bool_), np.uint64(0)
     n_chosen, is_tolerant, matched = 0, len(demand[2]) > 0, running[-1] ^ running[-2]
     while _n_unequal(left[OTHERS], nothing):
         if is_tolerant and _is_precise(sets, demand, matched):
             break
-        c = _best(lows, ends, ranking, counts, is_open)
+        c = _best(spans, ranking, counts, is_open)
         chosen[n_chosen], is_open[c], n_chosen = c, False, n_chosen + 1
         if is_tolerant:
             _narrow(matched, running[lows[c]], running[ends[c]], matched)
@@ -214,19 +232,19 @@ def _grow(
         for side in range(2):
             before, rows, side_counts = left[side], kept[side], counts[side]
             n_kept, n_changed = _narrow(before, running[lows[c]], running[ends[c]], rows)
-            if side == OTHERS and ranking[1] == LEM2:
-                continue  # which does not ask how many others are left
+            if side == OTHERS and not counts_others:
+                continue
             work, known = min(n_kept, n_changed), memo[slot, side]
-            is_costly = work * len(side_counts) > MEMO_WORK * len(rows)
+            is_costly = work * n_read > MEMO_WORK * n_remembered
             if is_costly and _n_unequal(rows, known) < work:
                 _copy(memo_counts[slot, side], side_counts)
-                _add_rows(words, weights, shared, rows, known, 1, side_counts)
-                _add_rows(words, weights, shared, known, rows, -1, side_counts)
+                _add_rows(words, weights, shared, members, rows, known, 1, side_counts)
+                _add_rows(words, weights, shared, members, known, rows, -1, side_counts)
             elif n_changed <= n_kept:
-                _add_rows(words, weights, shared, before, rows, -1, side_counts)
+                _add_rows(words, weights, shared, members, before, rows, -1, side_counts)
             else:
                 side_counts[:] = 0
-                _add_rows(words, weights, shared, rows, nothing, 1, side_counts)
+                _add_rows(words, weights, shared, members, rows, nothing, 1, side_counts)
             if is_costly:
                 _copy(rows, known)
                 _copy(side_counts, memo_counts[slot, side])
@@ -236,18 +254,13 @@ def _grow(
 
 @kernel
 def _needed(
-    sets: Arrays,
-    spans: Arrays,
-    demand: Demand,
-    chosen: HostArray,
-    others: HostArray,
-    matched: HostArray,
+    sets: Arrays, spans: Arrays, demand: Demand, chosen: HostArray, matched: HostArray
 ) -> int:
     """Move the conditions that the rest cannot do without to the front, and return how many.
 
     ``chosen`` is (n_chosen,) int64. ``matched`` starts as all rows, and is narrowed to the rule's.
     """
-    (lows, ends, running), is_tolerant = spans, len(demand[2]) > 0
+    (lows, ends, running, _), others, is_tolerant = spans, demand[0], len(demand[2]) > 0
     start = matched.copy() if is_tolerant else others
     by_later, later = np.empty((len(chosen), len(others)), np.uint64), start
     for i in range(len(chosen) - 1, -1, -1):
@@ -266,3 +279,24 @@ def _needed(
             for w in range(len(matched)):
                 matched[w] &= low[w] ^ end[w]
     return n_kept
+
+
+@kernel
+def _rule(
+    sets: Arrays,
+    spans: Arrays,
+    ranking: Ranking,
+    memory: Arrays,
+    demand: Demand,
+    left: HostArray,
+    chosen: HostArray,
+    matched: HostArray,
+) -> int:
+    """``_grow`` and then ``_needed``, in one call from Python. Returns the number of conditions."""
+    n_chosen, everything = _grow(sets, spans, ranking, memory, demand, left, chosen), matched.copy()
+    while True:
+        n_kept = _needed(sets, spans, demand, chosen[:n_chosen], matched)
+        if n_kept == n_chosen or not len(demand[2]):
+            return n_kept
+        n_chosen = n_kept
+        _copy(everything, matched)
