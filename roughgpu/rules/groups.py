@@ -24,8 +24,8 @@ SORTED_BY = 16
 """The number of attributes by which the groups are sorted."""
 MANY_VALUES = 32
 """An ordered attribute without bins has fine ranges if it has more values than this."""
-COUNTED_BY_ROW = 64
-"""Groups are counted one by one, and not as bits, if attributes have so many values on average."""
+COUNTED_BY_ROW = 6
+"""Groups may be counted one by one, not as bits, if attributes have so many values on average."""
 
 
 class Span(NamedTuple):

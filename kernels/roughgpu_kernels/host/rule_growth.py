@@ -26,7 +26,7 @@ class RowSets(NamedTuple):
     shared: HostArray
     """(n_words,) uint32: the weight that all rows of a word have, or else 0."""
     members: HostArray
-    """(n_rows, n_sets_of_a_row) uint32: the sets that hold each row, by which a great many sets are
+    """(n_rows, n_sets_of_a_row) uint32: the sets that hold each row, by which many sets are
     counted more quickly. Otherwise its shape is (0, 0)."""
 
     @classmethod

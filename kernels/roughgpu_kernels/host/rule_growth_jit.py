@@ -14,6 +14,8 @@ GOAL, OTHERS = range(2)
 MEMO_BYTES = 1 << 26
 MEMO_WORK = 4
 """Counts are remembered if making them reads so many times the words that remembering does."""
+ROW_COST = 2
+"""Adding one row to a set costs about as much as adding so many words of rows."""
 LEM2 = 0, 0, 0
 """Stands in for a quality, since a kernel's argument has one type."""
 Arrays: TypeAlias = tuple[HostArray, ...]
@@ -68,15 +70,7 @@ def _add_rows(
 
     The first four are the fields of ``RowSets``. Unpacking one at each call would be slower.
     """
-    if len(members):
-        for word in range(len(inside)):
-            mask = inside[word] & ~outside[word]
-            while mask:
-                bit, mask = lowest_bit(mask), mask & (mask - UNIT)
-                row, weight = np.uint64(64 * word) + bit, sign * np.int64(weights[word, bit])
-                for j in range(members.shape[1]):
-                    counts[members[row, j]] += weight
-        return
+    max_by_row = len(counts) // (ROW_COST * members.shape[1]) if len(members) else 0
     for first in range(0, len(inside), 64):
         places = np.uint64(0)
         for i in range(np.uint64(min(len(inside) - first, 64))):
@@ -85,6 +79,13 @@ def _add_rows(
         while places:
             w, places = np.uint64(first) + lowest_bit(places), places & (places - UNIT)
             mask, weight = inside[w] & ~outside[w], sign * np.int64(shared[w])
+            if len(members) and (not weight or np.int64(popcount(mask)) <= max_by_row):
+                while mask:
+                    bit, mask = lowest_bit(mask), mask & (mask - UNIT)
+                    row, weight = np.uint64(64) * w + bit, sign * np.int64(weights[w, bit])
+                    for j in range(np.uint64(members.shape[1])):
+                        counts[members[row, j]] += weight
+                continue
             for s in range(np.uint64(len(counts) if weight else 0)):
                 counts[s] += np.int64(popcount(words[w, s] & mask)) * weight
             while mask and not shared[w]:
@@ -206,7 +207,7 @@ def _grow(
     counts_others = ranking[1] != LEM2 or is_fine.any()
     # The cost of counting one word of rows, and of filling a slot.
     n_read, n_remembered = memo_counts.shape[2], left.shape[1]
-    if len(members):
+    if len(members) and n_read > 64 * members.shape[1]:
         n_read, n_remembered = 64 * members.shape[1], left.shape[1] + memo_counts.shape[2]
     kept, nothing = np.empty_like(left), np.zeros_like(left[0])
     for side in range(2):
