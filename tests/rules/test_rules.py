@@ -71,14 +71,15 @@ def test_against_the_definition(backend, monkeypatch, grower, seed, kind, precis
 @pytest.mark.parametrize("seed", range(4))
 def test_many_values_against_the_definition(backend, monkeypatch, grower, seed):
     monkeypatch.setattr(groups, "COUNTED_BY_ROW", seed % 2 * 64)
+    monkeypatch.setattr(groups, "MANY_VALUES", 8)
     rng = np.random.default_rng(seed)
-    X = rng.integers(0, [60, 60, 3], (70, 3))
-    y = (X[:, 0] + X[:, 1] > 60) ^ (rng.random(70) < 0.1)
-    weights, precision = rng.integers(1, 3, 70), Fraction(4, 5) if seed > 1 else 1
+    X = rng.integers(0, [16, 16, 3], (36, 3))
+    y = (X[:, 0] + X[:, 1] > 16) ^ (rng.random(36) < 0.1)
+    weights, precision = rng.integers(1, 3, 36), Fraction(4, 5) if seed > 1 else 1
     table = table_of(X, y, weights=weights, discretize="none")
     rules = rg.induce_rules(table, beta=precision, **GROWERS[grower])
     ordered = {a: sorted(set(X[:, a].tolist())) for a in range(3)}
-    assert min(len(ordered[0]), len(ordered[1])) > 32
+    assert min(len(ordered[0]), len(ordered[1])) > 8
     X, y = repeated(X, y, weights)
     induced = sorted((rule.label, sorted(naive.matched(X, spans(rule)))) for rule in rules)
     assert induced == naive.rules(X, y, range(3), grower, "certain", ordered, precision, {0, 1})
