@@ -149,8 +149,9 @@ def induce_rules(
     check_choice("kind of rules", kind, get_args(RuleKind))
     default = "lem2" if taken == "lem2" else "coverage"
     grower = default if quality is None else check_choice("quality", quality, covering.QUALITIES)
+    precision = check_beta(beta)
     coded_rules, sizes, backend_used = covering.induce(
-        table, positions, grower, kind, check_beta(beta), *limits, config
+        table, positions, grower, kind, precision, *limits, config
     )
     used = names_at(table, {span.attribute for rule in coded_rules for span in rule.conditions})
     schema = Schema(
@@ -168,7 +169,8 @@ def induce_rules(
         Rule(schema, tuple(map(condition, spans)), c, n, right)
         for spans, c, n, right in coded_rules
     )
-    return RuleSet(schema, tuple(rules), taken, kind, backend_used)
+    notes = covering.notes(kind, precision)
+    return RuleSet(schema, tuple(rules), taken, kind, backend_used, notes=notes)
 
 
 def _min_correct(min_support: Any, min_count: Any, n_rows: int) -> Fraction | int:

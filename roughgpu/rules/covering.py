@@ -65,6 +65,17 @@ def induce(
     return *result, backend
 
 
+def notes(kind: str, precision: Fraction) -> tuple[str, ...]:
+    """What a reader must know of rules of a precision below 1."""
+    if precision == 1:
+        return ()
+    right = "have its class" if kind == "certain" else "lie in its class's upper approximation"
+    return (
+        f"The rules are {kind} at a precision of {float(precision):.9g}: at least that fraction of "
+        f"the training rows that a rule matches {right}.",
+    )
+
+
 def condition(table: DecisionTable, span: Span) -> Condition:
     """A span of codes as a condition of a ``Rule``."""
     name = table.attributes[span.attribute]

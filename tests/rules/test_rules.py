@@ -113,6 +113,7 @@ def test_variable_precision_sees_through_noise(backend, grower):
     table = table_of(X, y)
     rules = rg.induce_rules(table, beta=0.9, **GROWERS[grower])
     assert {*map(str, rules[:2])} == {"IF x0 = 0 THEN y = 0", "IF x0 = 1 THEN y = 1"}
+    assert "certain at a precision of 0.9:" in rules.notes[0]
     assert 10 * len(rules) < len(rg.induce_rules(table, **GROWERS[grower]))
     assert rules.rules == rg.induce_rules(table, beta=0.1, **GROWERS[grower]).rules
 
