@@ -10,7 +10,7 @@ from roughgpu.approximations.definition import EXACT
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import Config
 from roughgpu.rules.conditions import Condition
-from roughgpu.rules.groups import MANY_VALUES, RuleGroups, Span
+from roughgpu.rules.groups import RuleGroups, Span
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import names_at
 from roughgpu.utils import progress
@@ -26,6 +26,8 @@ QUALITIES = {
 }
 PASSES = 300
 """A guess at the passes over the table that an induction is worth, for choosing a backend."""
+MANY_VALUES = 32
+"""In that guess, so many values of an attribute count as a further attribute."""
 
 
 class CodedRule(NamedTuple):

@@ -22,8 +22,6 @@ from roughgpu_kernels.table import COUNT, NO_ROW, HostArray
 
 SORTED_BY = 16
 """The number of attributes by which the groups are sorted."""
-MANY_VALUES = 32
-"""An ordered attribute without bins has fine ranges if it has more values than this."""
 COUNTED_BY_ROW = 6
 """Groups may be counted one by one, not as bits, if attributes have so many values on average."""
 
@@ -72,10 +70,8 @@ class RuleGroups:
         first_set = dict(zip(attributes, starts, strict=False))
         lows = np.array([first_set[a] + low for a, low, _ in self.spans], np.uint32)
         ends = np.array([first_set[a] + high + 1 for a, _, high in self.spans], np.uint32)
-        many = {
-            a for a, domain in zip(attributes, domains, strict=True) if _has_many_values(domain)
-        }
-        is_fine = np.array([low < high and a in many for a, low, high in self.spans], bool)
+        unbinned = {a for a, domain in zip(attributes, domains, strict=True) if domain.cuts is None}
+        is_fine = np.array([low < high and a in unbinned for a, low, high in self.spans], bool)
         members = None
         if starts[-1] > COUNTED_BY_ROW * len(attributes):
             members = np.tile(np.array(starts, np.uint32), (len(rows), 1))
@@ -89,10 +85,6 @@ class RuleGroups:
         inside = np.bincount(self._blocks, self.weights * (self.classes == number))
         in_lower, in_upper = approximations(inside, self._block_sizes - inside, precision)
         return bitsets.packed((in_upper if upper else in_lower)[self._blocks][None])[0]
-
-
-def _has_many_values(domain: Domain) -> bool:
-    return domain.cuts is None and domain.n_known > MANY_VALUES
 
 
 def _spans(attribute: int, domain: Domain) -> list[Span]:

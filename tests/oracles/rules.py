@@ -68,7 +68,7 @@ def grown(X, options, uncovered, targets, grower, is_precise, fine):
 
 
 def rules(X, y, attributes, grower, kind, ordered, precision=1, fine=()):
-    """Each rule as its class and the rows that it matches. ``fine`` attributes have many values."""
+    """Each rule as its class and the rows that it matches. ``fine`` attributes have no bins."""
     found, options = [], list(candidates(X, attributes, ordered))
     for label in set(y):
         concept = {i for i, q in enumerate(y) if q == label}

@@ -61,7 +61,8 @@ def test_against_the_definition(backend, monkeypatch, grower, seed, kind, precis
     options = {"kind": kind, "beta": float(precision), **GROWERS[grower]}
     rules = rg.induce_rules(table, attributes=named(attributes), **options)
     induced = [(rule.label, sorted(naive.matched(X, spans(rule)))) for rule in rules]
-    assert sorted(induced) == naive.rules(X, y, attributes, grower, kind, ordered, precision)
+    fine = {a for a in attributes if table.domains[f"x{a}"].cuts is None}
+    assert sorted(induced) == naive.rules(X, y, attributes, grower, kind, ordered, precision, fine)
     for rule, (label, rows) in zip(rules, induced, strict=True):
         assert (rule.matched, rule.correct) == (len(rows), sum(y[i] == label for i in rows))
         assert kind == "possible" or rule.correct >= precision * rule.matched
@@ -71,7 +72,6 @@ def test_against_the_definition(backend, monkeypatch, grower, seed, kind, precis
 @pytest.mark.parametrize("seed", range(4))
 def test_many_values_against_the_definition(backend, monkeypatch, grower, seed):
     monkeypatch.setattr(groups, "COUNTED_BY_ROW", seed % 2 * 64)
-    monkeypatch.setattr(groups, "MANY_VALUES", 8)
     rng = np.random.default_rng(seed)
     X = rng.integers(0, [16, 16, 3], (36, 3))
     y = (X[:, 0] + X[:, 1] > 16) ^ (rng.random(36) < 0.1)
@@ -82,7 +82,7 @@ def test_many_values_against_the_definition(backend, monkeypatch, grower, seed):
     assert min(len(ordered[0]), len(ordered[1])) > 8
     X, y = repeated(X, y, weights)
     induced = sorted((rule.label, sorted(naive.matched(X, spans(rule)))) for rule in rules)
-    assert induced == naive.rules(X, y, range(3), grower, "certain", ordered, precision, {0, 1})
+    assert induced == naive.rules(X, y, range(3), grower, "certain", ordered, precision, {0, 1, 2})
 
 
 @pytest.mark.parametrize("grower", ["coverage", "lem2"])

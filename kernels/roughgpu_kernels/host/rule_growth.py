@@ -70,7 +70,7 @@ class Conditions(NamedTuple):
     running: HostArray
     """(n_sets + 1, n_words) uint64: the exclusive or of the sets before each. Two give a run."""
     is_fine: HostArray
-    """(n_conditions,) bool: the ranges of attributes with many values. Without ``PEEL``, a rule
+    """(n_conditions,) bool: the ranges of attributes without bins. Without ``PEEL``, a rule
     would take a step for each value."""
 
     @classmethod
