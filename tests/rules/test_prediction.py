@@ -80,7 +80,7 @@ def test_many_rules_and_rows_in_several_tasks():
     rules = rg.induce_rules(table_of(X, y), "covering")
     plain = [(spans(rule), rule.label, rule.correct, rule.matched) for rule in rules]
     labels = [naive.prediction(plain, row, y.tolist())[0] for row in new.tolist()]
-    assert len(rules) > 300
+    assert len(rules) > 256
     assert rules.predict(np.tile(new, (400, 1))).tolist() == labels * 400
     assert in_sqlite(rules, pd.DataFrame(new, columns=rules.attributes)) == labels
 

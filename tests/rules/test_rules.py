@@ -31,14 +31,14 @@ each_grower = pytest.mark.parametrize("grower", GROWERS)
 
 def spans(rule):
     """A rule's conditions on a table whose values are its bins' numbers, or are not binned."""
-    values = rule.schema.domains
-    return [
-        (
-            int(a[1:]),
-            *((low, high) if values[a].cuts else (values[a].values[i] for i in (low, high))),
-        )
-        for a, low, high, _ in rule.codes
-    ]
+    result = []
+    for name, low, high, operator in rule.codes:
+        domain = rule.schema.domains[name]
+        values = range(domain.n_known) if domain.cuts else list(domain.values)
+        if operator == "range":
+            values[0], values[-1] = -np.inf, np.inf
+        result.append((int(name[1:]), values[low], values[high]))
+    return result
 
 
 def case(seed):

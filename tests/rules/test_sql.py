@@ -33,7 +33,7 @@ def test_voting_against_the_definition(database, seed, kind, step, type):
 
 def test_many_rules(database):
     rng = np.random.default_rng(0)
-    X, y, new = rng.integers(0, 4, (1400, 7)), rng.integers(0, 3, 1400), rng.integers(0, 6, (60, 7))
+    X, y, new = rng.integers(0, 4, (1800, 7)), rng.integers(0, 3, 1800), rng.integers(0, 6, (60, 7))
     rules = rg.induce_rules(table_of(X, y), "covering")
     columns = dict(zip(rules.attributes, new.T.tolist(), strict=True))
     assert len(rules) > 600

@@ -336,7 +336,7 @@ def test_rules_from_a_file_on_typed_columns(database, write):
     frame = frame.mask(rng.random(frame.shape) < 0.1, None)
     labelled = frame.astype({"size": float}).assign(y=rng.integers(0, 3, 300))
     text = labelled[:150].to_csv(index=False, sep=";", decimal=",", na_rep="?")
-    rules = rg.induce_rules(rg.read_table(write(text)))
+    rules = rg.induce_rules(rg.read_table(write(text)), "covering")
     expected = rules.predict(frame).tolist()
     columns = frame.to_dict("list")
     columns["day"] = [day and str(day) for day in columns["day"]]
