@@ -143,7 +143,7 @@ class Twin:
     def split(self, rows, B):
         choices = [
             (rows[side[rows]], rows[~side[rows]])
-            for a in sorted(B)
+            for a in sorted(B[:10])
             for side in self.sides(a)
             if 20 <= side[rows].sum() <= len(rows) - 20
         ]

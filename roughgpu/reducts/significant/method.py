@@ -17,6 +17,7 @@ from roughgpu.reducts.significant.trees import BATCH_COUNTERS, MAX_COUNTERS, MAX
 from roughgpu.reducts.significant.worth import ranked
 from roughgpu.tables.validation import check_fraction
 from roughgpu.utils import limits
+from roughgpu.utils.blas import one_blas_thread
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.interface import Counts
 from roughgpu_kernels.table import EncodedTable
@@ -54,12 +55,13 @@ def significant(
     if observations is not backend:
         n_distinct = observations.counts(backend.all_attributes).n_groups
     observations = observations.collapse_if_halved(backend.all_attributes, n_distinct)
-    judge = Judge(Tester(observations, search.is_ordered), level)
-    selection = Selection(judge, fixed, n_distinct)
-    moves = [(a, "kept on request", 0.0) for a in fixed]
-    moves += [(a, "added", evidence) for a, evidence in selection.add()]
-    moves += [(a, "deleted", evidence) for a, evidence in selection.delete()]
-    entries = ranked(judge, selection.kept, fixed, selection.sets)
+    with one_blas_thread():  # or its idle threads would spin between the short products
+        judge = Judge(Tester(observations, search.is_ordered), level)
+        selection = Selection(judge, fixed, n_distinct)
+        moves = [(a, "kept on request", 0.0) for a in fixed]
+        moves += [(a, "added", evidence) for a, evidence in selection.add()]
+        moves += [(a, "deleted", evidence) for a, evidence in selection.delete()]
+        entries = ranked(judge, selection.kept, fixed, selection.sets)
 
     chosen = [entry.attribute for entry in entries[:max_attributes]]
     reasons = {a: "no effect" for a in backend.all_attributes if a not in chosen}

@@ -12,6 +12,8 @@ from roughgpu_kernels.table import Attributes, HostArray
 
 MAX_LEAVES = 64
 MIN_LEAF_ROWS = 20
+MAX_SPLITTING = 10
+"""A tree splits on only the first kept attributes. Later ones would seldom win a split."""
 MAX_COUNTERS = 1 << 16
 """An attribute with more values times classes is too wide to be counted in every leaf."""
 BATCH_COUNTERS = 1 << 20
@@ -34,8 +36,8 @@ class Grower:
         A leaf is split at the side that lowers the Gini impurity most, the first of equals, even
         if that is by nothing: the next split may then find an XOR.
         """
-        tree, usable = Tree.of_blocks(roots, self.counts.sizes), sorted(attributes)
-        usable = [a for a in usable if self.is_narrow[a]]
+        tree = Tree.of_blocks(roots, self.counts.sizes)
+        usable = sorted([a for a in attributes if self.is_narrow[a]][:MAX_SPLITTING])
         for _ in range((MAX_LEAVES // tree.n_leaves).bit_length() - 1 if usable else 0):
             known = self._splits.setdefault(tree.key, {})
             for axis, counts in self.counted(tree, [a for a in usable if a not in known]):
