@@ -87,5 +87,6 @@ def _all_sections(table: DecisionTable, results: Sequence[Any]) -> Iterator[Sect
                 raise InputError("A result is not of this table. Pass the table that it came from.")
             if isinstance(result, Reduct) or not result.is_ordered:  # a list describes no regions
                 has_regions = True
-                yield regions_section(table, result.attributes)
+                beta = result.beta if isinstance(result, RuleSet) else None
+                yield regions_section(table, result.attributes, beta)
     yield from table._html_sections(PAGE_ROWS)

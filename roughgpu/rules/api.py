@@ -16,7 +16,8 @@ from roughgpu.rules.options import RuleMethod
 from roughgpu.rules.pruned.criteria import Limits
 from roughgpu.rules.pruned.method import pruned_rules
 from roughgpu.rules.results import RuleSet
-from roughgpu.rules.rule import Rule, Schema
+from roughgpu.rules.rule import Rule
+from roughgpu.rules.schemas import schema_of
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.thresholds import check_min_count
 from roughgpu.tables.validation import (
@@ -127,7 +128,7 @@ def induce_rules(
     >>> rules.method, list(rules), rules.default
     ('pruned', [IF x0 >= 63 THEN y = True], False)
     """
-    decision = check_has_decision(table, "induce_rules")
+    check_has_decision(table, "induce_rules")
     positions = chosen_attributes(table, attributes)
     of_pruned = {"max_rules": max_rules, "min_confidence": min_confidence, "classes": classes}
     of_covering = {"kind": kind, "quality": quality, "beta": beta}
@@ -154,15 +155,8 @@ def induce_rules(
         table, positions, grower, kind, precision, *limits, config
     )
     used = names_at(table, {span.attribute for rule in coded_rules for span in rule.conditions})
-    schema = Schema(
-        attributes=names_at(table, positions),
-        domains={name: table.domains[name] for name in used},
-        columns=tuple(column.name for column in table.columns),
-        parse_settings=table.encoder.parse_settings,
-        decision=decision,
-        classes=table.classes,
-        class_sizes=tuple(sizes),
-    )
+    domains = {name: table.domains[name] for name in used}
+    schema = schema_of(table, names_at(table, positions), domains, sizes)
     coded_rules.sort(key=lambda rule: (-rule.correct, rule.class_number, rule.conditions))
     condition = cache(partial(covering.condition, table))
     rules = (
@@ -170,7 +164,9 @@ def induce_rules(
         for spans, c, n, right in coded_rules
     )
     notes = covering.notes(kind, precision)
-    return RuleSet(schema, tuple(rules), taken, kind, backend_used, notes=notes)
+    return RuleSet(
+        schema, tuple(rules), taken, kind, backend_used, notes=notes, beta=float(precision)
+    )
 
 
 def _min_correct(min_support: Any, min_count: Any, n_rows: int) -> Fraction | int:

@@ -75,6 +75,8 @@ class RuleSet(MeasuredSequence[Rule]):
         What a user should know about the rules.
     held_out : HeldOut or None
         The accuracy on rows that were not trained on, if it was measured. A part has none.
+    beta : float
+        The precision of the approximations that certain or possible rules describe.
 
     Examples
     --------
@@ -101,6 +103,7 @@ class RuleSet(MeasuredSequence[Rule]):
     class_weights: tuple[float, ...] | None = None
     notes: tuple[str, ...] = ()
     held_out: HeldOut | None = None
+    beta: float = 1.0
 
     @property
     def is_ordered(self) -> bool:
@@ -575,6 +578,7 @@ class RuleSet(MeasuredSequence[Rule]):
             "classes": list(map(json_value, self.classes)),
             "method": self.method,
             "kind": self.kind,
+            "beta": self.beta,
             "backend": self.backend,
             "default": json_value(self.default),
             "default_rule": None if self.default_rule is None else self.default_rule.to_dict(),

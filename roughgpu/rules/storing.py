@@ -39,10 +39,11 @@ class Fields(NamedTuple):
     class_weights: tuple[float, ...] | None = None
     notes: tuple[str, ...] = ()
     held_out: HeldOut | None = None
+    beta: float = 1.0
 
 
 def save(path: str | os.PathLike[str], fields: Fields) -> None:
-    schema, rules, method, kind, default_rule, class_weights, notes, held_out = fields
+    schema, rules, method, kind, default_rule, class_weights, notes, held_out, beta = fields
     content = {
         "format": FORMAT,
         "version": VERSION,
@@ -65,6 +66,7 @@ def save(path: str | os.PathLike[str], fields: Fields) -> None:
         "class_weights": None if class_weights is None else list(map(float, class_weights)),
         "notes": notes,
         "held_out": held_out and held_out._asdict(),
+        **({} if beta == 1 else {"beta": beta}),
     }
     with atomic_write(Path(os.path.expanduser(path))) as file:
         file.write(json.dumps(content, allow_nan=False, default=np.generic.item).encode() + b"\n")
@@ -168,7 +170,10 @@ def _rules(content: Any) -> Fields:
     if not is_recent:
         return fields
     weights, held_out = content["class_weights"], content["held_out"]
+    beta = _fraction(content.get("beta", 1))
+    _check(beta > 0.5, "the precision is not above a half")
     return fields._replace(
+        beta=beta,
         class_weights=None if weights is None else _class_weights(schema, weights),
         notes=_texts(content["notes"]),
         held_out=None if held_out is None else _held_out(held_out),

@@ -3,6 +3,7 @@
 import csv
 import importlib.util
 import io
+import re
 import shutil
 import sys
 
@@ -111,6 +112,19 @@ def test_the_regions_of_each_class(backend, seed):
         tuple(weights[rows].sum() for rows in (y == region.concept, region.lower, region.upper))
         for region in regions
     ]
+
+
+def test_the_regions_have_the_precision_of_the_rules(tmp_path):
+    table = rg.DecisionTable.from_arrays([[0]] * 20 + [[1]] * 20, [*"a" * 19, "c", *"b" * 20])
+    rg.induce_rules(table, beta=0.1).save(tmp_path / "rules.json")
+    rules = rg.load_rules(tmp_path / "rules.json")
+    assert rules.beta == rules[:1].beta == 0.9
+    rg.write_report(tmp_path / "page.html", table, rules)
+    regions = (tmp_path / "page.html").read_text("utf-8").split("Regions of each class")[-1]
+    words = " ".join(re.sub("<[^>]*>", " ", regions).split())
+    assert "By 1 attribute, at a precision of 0.9," in words
+    assert "a 19 20 0 20 1.0000" in words
+    assert "c 1 0 0 40" in words
 
 
 def test_a_missing_extra_and_a_bad_path_stop_before_the_work(monkeypatch, hostile, tmp_path):
