@@ -26,6 +26,10 @@ OverReduct = Annotated[bool, flag("--reduct", "Use only the default reduct's att
 RulesOverReduct = Annotated[
     bool, flag("--reduct", "Use only the default reduct, made exact if certain rules need that.")
 ]
+REDUCT_SAW_ALL_ROWS = (
+    "The reduct was chosen on all rows, which can flatter the held-out accuracy. "
+    "roughgpu evaluate --classifier rules chooses it anew in each fold."
+)
 
 
 def regions(
@@ -109,6 +113,8 @@ def rules(
             chosen, notes = reduct_for_rules(table, method, wanted)
             print_notes(notes)
         result = rg.induce_rules(table, method, attributes=chosen, **wanted)
+        if reduct and result.held_out is not None:
+            print_notes([REDUCT_SAW_ALL_ROWS])
         if sort is not None:
             result = result.sort(sort)
         export_to = partial(result.export, table=sql_table)

@@ -150,8 +150,11 @@ def _names(source: Source, fitted: FittedNames) -> Sequence[str]:
         folded = {name.casefold() for name in absent}
         if near := [name for name in names if name.casefold() in folded]:
             hint = f" Letter case counts: rename {format_names(near)}."
-        elif source.named and (pairs := _near_misses(absent, names, fitted.columns)):
-            hint = f" Did you mean {', '.join(pairs)}? If so, rename the rows' column."
+        recased = {name.casefold() for name in near}
+        others = [name for name in absent if name.casefold() not in recased]
+        if source.named and (pairs := _near_misses(others, names, [*fitted.columns, *near])):
+            question = f" Did you mean {', '.join(pairs)}? If so, rename the rows' column."
+            hint = hint + question if near else question
         raise InputError(
             f"The rows lack {format_names(absent)}, which the training table had.{hint}"
         )

@@ -169,6 +169,8 @@ class Printout(NamedTuple):
                 counts = Counter(selection.taken_by_fold).most_common()
                 by_fold = " and ".join(f"{name} in {pluralize(n, 'fold')}" for name, n in counts)
                 whose = "" if label == selection.method else f" of {escape(label)}"
+                if {*selection.taken_by_fold} == {selection.method_taken}:
+                    by_fold = "in every fold"
                 where = f" on the whole table, and {by_fold}" if self.folds > 1 else ""
                 yield f"The method {selection.method}{whose} took {selection.method_taken}{where}."
 

@@ -106,7 +106,7 @@ def test_an_evaluation_says_what_was_asked_and_what_was_taken(noise, taken, kept
     assert (selection.attributes, selection.taken_by_fold) == (kept, (taken, taken))
     assert selection.stability == 1
     assert selection.scores["tree"].accuracy == pytest.approx(1 - noise, abs=0.04)
-    assert f"took {taken} on the whole table, and {taken} in 2 folds" in str(evaluation)
+    assert f"took {taken} on the whole table, and in every fold" in str(evaluation)
     assert any("kept no attribute in 2" in note for note in evaluation.notes) == (not kept)
     assert evaluation.to_frame().method_taken.iloc[-1] == taken
     json.dumps(evaluation.to_dict(), allow_nan=False)

@@ -141,6 +141,8 @@ def test_declared_formats_get_an_answer_for_each_row(write, name):
 def test_a_name_in_another_letter_case_is_pointed_out(write):
     with pytest.raises(rg.InputError, match=r"lack 'town'.*Letter case counts: rename 'Town'"):
         BOTH.predict(write("Town,job\nEly,cook\n"))
+    with pytest.raises(rg.InputError, match=r"rename 'Town'\. Did you mean 'jobs' for 'job'\?"):
+        BOTH.predict(write("Town,jobs\nEly,cook\n"))
 
 
 def priced(write, prices, **options):
