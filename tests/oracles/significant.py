@@ -220,6 +220,8 @@ class Twin:
             return None
         pool = [a for a in order if a in B]
         pool += [a for a in order if a not in B and a not in self.relevant]
+        if len(pool) < size:
+            return None
         v = statistics.median_high(self.sizes[a] for a in order)
         g = len(np.unique(np.column_stack([self.X, self.y]), axis=0))
         cost = 1024 + 16 * self.K * v**size + g * min(math.ceil(math.log2(v)), 4) // 4

@@ -19,6 +19,7 @@ from roughgpu.reducts.methods import METHODS, Method, MethodName, all_options
 from roughgpu.reducts.options import Option
 from roughgpu.reducts.search import SearchResult
 from roughgpu.rules import api as rules
+from roughgpu.rules import options as rule_options
 from roughgpu.rules.covering import QUALITIES
 from roughgpu_kernels.interface import Counts
 from tests.conftest import ROOT
@@ -88,7 +89,7 @@ def test_types_and_help_name_every_method():
     assert get_args(MethodName) == tuple(METHODS)
     assert get_args(ranking.RankerName) == tuple(ranking.OPTIONS)
     assert get_args(clustering.Scorer) == tuple(clustering.METHODS)
-    assert get_args(rules.RuleMethod) == tuple(rules.OPTIONS)
+    assert get_args(rules.RuleMethod) == ("auto", *rule_options.OPTIONS)
     assert {*get_args(rules.QualityName)} == {*QUALITIES}
     assert all(f'``"{name}"``' in rg.reduce.__doc__ for name in METHODS)
     unlisted = all_options().keys() - inspect.signature(rg.reduce).parameters.keys()
