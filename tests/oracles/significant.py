@@ -220,7 +220,7 @@ class Twin:
             return None
         pool = [a for a in order if a in B]
         pool += [a for a in order if a not in B and a not in self.relevant]
-        if len(pool) < size:
+        if size > max(len(pool), 2):
             return None
         v = statistics.median_high(self.sizes[a] for a in order)
         g = len(np.unique(np.column_stack([self.X, self.y]), axis=0))
