@@ -1,6 +1,7 @@
 """Makes a ``DecisionTable`` from input that follows scikit-learn's conventions."""
 
 import math
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -58,7 +59,10 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         }
         options = Options.checked(parameters)  # whose bins are meant for X alone
         options = replace(options, weights_are_counts=weights.scale == 1, decision_bins=None)
-        table = table_from(source, decision, options)
+        # Pruned rules take their thresholds from the raw cells, unless bins were chosen.
+        reads_again = is_classifier(self) and self.bins == Options().bins
+        reopen = (lambda: nullcontext(source)) if reads_again else None
+        table = table_from(source, decision, options, reopen)
         self.notes_ = table.notes
         return table
 
