@@ -14,7 +14,7 @@ class HeldOut(NamedTuple):
     accuracy : float
         The fraction of the held-out rows that were given their class.
     majority_accuracy : float
-        The same, if every row is given the largest class of the training rows.
+        The same, if every row is given the table's largest class.
     rows : int
         The number of held-out rows, by weight.
     folds : int or None

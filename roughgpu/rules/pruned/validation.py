@@ -29,7 +29,8 @@ def held_out(
     copies = weights if weights_are_counts else np.sign(weights)
     n_folds = 1 if copies.sum() >= LONG_ROWS else N_FOLDS
     limits = limits._replace(min_correct=limits.min_correct * (N_FOLDS - 1) // N_FOLDS)
-    n_rows = right = majority = 0
+    # Chosen in each fold, the larger of two even classes would be the smaller among the rows held.
+    largest, n_rows, right, majority = int(np.argmax(backend.class_sizes)), 0, 0, 0
     for _, in_fold in zip(range(n_folds), _folds(backend, copies), strict=False):
         held = in_fold if weights_are_counts else in_fold * weights
         if not 0 < held.sum() < weights.sum():
@@ -37,7 +38,6 @@ def held_out(
         training = prepare(backend.view(RowOverrides(weights=weights - held)))
         rule_list = list_in_style(training, limits, style)
         test = Training(backend.view(RowOverrides(weights=held)), training.n_ordered)
-        largest = int(training.class_counts(training.everything).argmax())
         right += int(n_right(test, rule_list))
         majority += int(n_right(test, RuleList([], largest)))
         n_rows += int(held.sum())
