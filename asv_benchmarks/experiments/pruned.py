@@ -117,27 +117,37 @@ def held_out(name, training, test):
     print_table([name, "Rules", "Conditions", "Accuracy, %", "Log loss"], rows)
 
 
-def times(name, table, n_rows, runs):
-    """Of a real table, and of the noisy planted one with ``n_rows`` and with ten times as many."""
-    tables = {name: table}
-    for size in n_rows, 10 * n_rows:
-        tables[f"Planted, {size:,}"] = rg.DecisionTable.from_arrays(*planted(size, noise=0.1))
-    rows, seconds = [], []
-    for title, table in tables.items():
+SHAPES = {16: (10**4, 10**5), 50: (10**5, 10**6, 10**7)}
+"""For a number of columns of the noisy table, its numbers of rows."""
+
+
+def times(name, table, shapes):
+    """Of a real table, and of the noisy planted one in some shapes and at ten times their rows."""
+
+    def row(title, table, earlier=None):
         induce = partial(rg.induce_rules, table, "pruned")
         n_rules = len(induce(held_out=False))
-        seconds.append(best_times([induce, partial(induce, held_out=False)], runs))
-        rows.append([title, str(n_rules), *(f"{taken:.2f} s" for taken in seconds[-1])])
-    growth = (f"{large / small:.1f} times" for small, large in zip(*seconds[1:], strict=True))
-    rows.append(["Ten times the rows", "", *growth])
-    print_table(["Table and rows", "Rules", "Time", "With `held_out=False`"], rows)
+        (seconds,) = best_times([induce], 1 if table.n_rows > 3_000_000 else 3)
+        growth = f"× {seconds / earlier:.1f}" if earlier else ""
+        rows.append([title, str(n_rules), f"{seconds:.2f} s", growth])
+        return seconds
+
+    rows = []
+    row(name, table)
+    for n_columns, lengths in shapes.items():
+        seconds = None
+        for n_rows in lengths:
+            X, y = planted(n_rows, noise=0.01)
+            noisy = rg.DecisionTable.from_arrays(X[:, :n_columns], y)
+            seconds = row(f"Noisy, {n_rows:,} × {n_columns}", noisy, seconds)
+    print_table(["Table", "Rules", "Time", "At ten times the rows"], rows)
 
 
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of the tables")
     parser.add_argument("--weka", type=Path, help="weka.jar, without which JRip is left out")
-    parser.add_argument("--rows", type=int, default=5000, help="the most drawn from each table")
+    parser.add_argument("--rows", type=int, default=10_000, help="the most drawn from each table")
     parser.add_argument("--seed", type=int, default=0, help="of the draws and the folds")
     parser.add_argument("--only", choices=["tables", "adult", "time"])
     parser.add_argument("--quick", action="store_true", help="try it out on a few rows")
@@ -156,7 +166,7 @@ def main(arguments=None):
         name = "mushroom" if given.quick else BCSC
         table = rg.read_table(path_of(given.data, name))
         title = f"{name.replace(BCSC, 'BCSC')}, {table.n_rows:,}"
-        times(title, table, *((1000, 1) if given.quick else (100_000, 2)))
+        times(title, table, {16: (1000, 10_000)} if given.quick else SHAPES)
 
 
 if __name__ == "__main__":

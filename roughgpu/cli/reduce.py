@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
 
 import roughgpu as rg
 from roughgpu.cli.analysis import Analysis
 from roughgpu.cli.options import Gpus, Scheduler, Word, Workers, flag, given, option
+from roughgpu.cli.rules import REDUCT_SAW_ALL_ROWS
 from roughgpu.cli.streams import print_notes
 from roughgpu.distributed import dask_cluster
 from roughgpu.errors import InputError
@@ -73,7 +75,9 @@ def _quick_rules(table: rg.DecisionTable, reduct: rg.Reduct) -> list[rg.RuleSet]
     # The rules cut a binned column anew, so each of its rows may differ.
     blocks = math.prod(table.n_rows if domain.cuts else len(domain.values) for domain in domains)
     if min(blocks, table.n_rows) * len(domains) <= QUICK_CELLS:
-        return [rg.induce_rules(table, attributes=reduct)]
+        rules = rg.induce_rules(table, attributes=reduct)
+        notes = (*rules.notes, REDUCT_SAW_ALL_ROWS) if rules.held_out else rules.notes
+        return [replace(rules, notes=notes)]
     print_notes(
         ["The rules of so many rows may take long. For them, run roughgpu rules --reduct --report."]
     )
