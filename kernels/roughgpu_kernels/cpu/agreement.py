@@ -4,8 +4,6 @@ Few possible blocks are counted straight from the codes. Otherwise the mixed blo
 counted a tile at a time. Either way the sums run along the blocks, by vector instructions.
 """
 
-from functools import partial
-
 import numpy as np
 
 from roughgpu_kernels.common import agreement
@@ -40,7 +38,12 @@ def agreement_sums(passes: Passes, tests: HostArray, scale: float) -> HostArray:
         n_cells, plan = len(dense) * table.n_rows, (tuning.chunk_rows, tuning.joint_bins)
         n_tasks = passes.threads * (n_cells // TASK_CELLS + 1) if n_cells > SHARED_CELLS else 1
         shares = [dense[slice(*run)] for run in chunks(len(dense), -(-len(dense) // n_tasks))]
-        count = partial(_by_histogram, passes.columns, table.n_rows, table.n_classes, plan, scale)
+
+        def count(share: HostArray) -> HostArray:
+            part = np.zeros((len(share), 3), COUNT)
+            _by_histogram(passes.columns, (table.n_rows, table.n_classes), plan, scale, share, part)
+            return part
+
         sums[is_dense] = np.concatenate(parallel_map(count, shares, passes.threads))
     return sums
 
@@ -57,7 +60,12 @@ def in_mixed_blocks(
 ) -> HostArray:
     """The (n_tested, 3) sums of some attributes, within the listed blocks."""
     table = passes.table
-    select = partial(_large_enough, table.classes, passes.weights)
+
+    def select(part: MixedBlocks) -> tuple[HostArray, HostArray, HostArray]:
+        large = np.empty_like(part[0]), np.empty_like(part[1])
+        n_rows, n_blocks = _large_enough(passes.weights, part, large)
+        return large[0][:n_rows], table.classes.take(large[0][:n_rows]), large[1][:n_blocks]
+
     threads = passes.threads if sum(len(rows) for rows, _ in mixed) > SHARED_CELLS // 4 else 1
     rows, classes, lengths = map(
         np.concatenate, zip(*parallel_map(select, mixed, threads), strict=True)
@@ -70,7 +78,7 @@ def in_mixed_blocks(
     def test(a: int) -> HostArray:
         column, shape = table.codes[a], (table.sizes[a], table.n_classes)
         if shape[0] * shape[1] <= TILE_BINS // 8:
-            return _by_tiles(column, shape, (rows, classes, weights, lengths), scale)
+            return np.array(_by_tiles(column, shape, (rows, classes, weights, lengths), scale))
         blocks = np.arange(len(lengths)).repeat(lengths)
         return agreement.of_rows(blocks, column[rows], classes, table.host_weights()[rows], scale)
 
@@ -79,12 +87,9 @@ def in_mixed_blocks(
 
 
 @kernel
-def _large_enough(
-    classes: HostArray, weights: HostArray, mixed: MixedBlocks
-) -> tuple[HostArray, ...]:
-    """The uint32 rows, uint16 classes and uint32 lengths of the blocks that add terms."""
-    rows, lengths = mixed
-    large_rows, large_lengths = np.empty_like(rows), np.empty_like(lengths)
+def _large_enough(weights: HostArray, mixed: MixedBlocks, large: MixedBlocks) -> tuple[int, int]:
+    """List the blocks that add terms in ``large``. Returns how many rows and blocks."""
+    (rows, lengths), (large_rows, large_lengths) = mixed, large
     start = n_rows = n_blocks = 0
     for length in lengths:
         weight = 0
@@ -94,16 +99,16 @@ def _large_enough(
             weight += weights[row] if len(weights) else 1
         large_lengths[n_blocks], start = length, start + length
         n_rows, n_blocks = n_rows + length * (weight >= MIN_ROWS), n_blocks + (weight >= MIN_ROWS)
-    return large_rows[:n_rows], classes[large_rows[:n_rows]], large_lengths[:n_blocks]
+    return n_rows, n_blocks
 
 
 @kernel
 def _by_tiles(
     column: HostArray, shape: tuple[int, int], blocks: tuple[HostArray, ...], scale: float
-) -> HostArray:
-    """The (3,) sums of a column of ``shape[0]`` values, with ``shape[1]`` classes.
+) -> tuple[int, int, int]:
+    """The three sums of a column of ``shape[0]`` values, with ``shape[1]`` classes.
 
-    blocks : the rows, classes, weights or an empty array, and lengths, as from ``_large_enough``
+    blocks : the uint32 rows, uint16 classes, uint32 weights or an empty array, and uint32 lengths
     """
     (n_values, n_classes), (rows, classes, weights, lengths) = shape, blocks
     step = min(TILE_BINS // (n_values * n_classes), TILE_BLOCKS)
@@ -127,21 +132,25 @@ def _by_tiles(
             counts[np.uint64(place)] += weights[i] if len(weights) else 1
         _add_terms(counts.reshape(n_values, n_classes, n_blocks), scale, sums)
         start = stop
-    return sums[0]
+    return sums[0, 0], sums[0, 1], sums[0, 2]
 
 
 @kernel
 def _by_histogram(
     columns: Columns,
-    n_rows: int,
-    n_classes: int,
+    shape: tuple[int, int],
     plan: tuple[int, int],
     scale: float,
     tests: HostArray,
-) -> HostArray:
-    """The (n_tests, 3) sums. ``plan`` has the rows of a chunk, and the most joint bins."""
-    sizes, (chunk_rows, joint_bins) = columns[1], plan
-    sums, no_splits = np.zeros((len(tests), 3), COUNT), np.empty((0, 4), np.uint32)
+    sums: HostArray,
+) -> None:
+    """Add the terms of each test to (n_tests, 3) int64 ``sums``.
+
+    shape : the numbers of rows and of classes
+    plan : the rows of a chunk, and the most joint bins
+    """
+    sizes, (n_rows, n_classes), (chunk_rows, joint_bins) = columns[1], shape, plan
+    no_splits = np.empty((0, 4), np.uint32)
     spare_keys, done = np.empty(min(n_rows, chunk_rows), np.uint32), 0
     while done < len(tests):
         given, n_blocks = tests[done, :-1].copy(), 1
@@ -157,7 +166,6 @@ def _by_histogram(
             count_values(columns, tested, start, keys, n_keys, joint_bins, counts)
         _add_side_by_side(counts, sizes[tested], (n_classes, n_blocks), scale, sums[done:end])
         done = end
-    return sums
 
 
 @kernel

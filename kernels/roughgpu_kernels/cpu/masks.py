@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from roughgpu_kernels.cpu.passes import Passes, add_up
-from roughgpu_kernels.host.counting_jit import count_rows, rows_of
+from roughgpu_kernels.host.counting_jit import count_masked
 from roughgpu_kernels.runtime.threads import chunks, run_workers
 from roughgpu_kernels.table import COUNT, HostArray
 
@@ -16,9 +16,9 @@ def mask_counts(passes: Passes, masks: HostArray) -> HostArray:
 
     def count(runs: Iterable[tuple[int, int]]) -> HostArray:
         counts = np.zeros(shape, np.uint32)
-        for start, stop in runs:
+        for run in runs:
             for mask, total in zip(masks, counts, strict=True):
-                count_rows(passes.columns, rows_of(mask, start, stop), total)
+                count_masked(passes.columns, mask, run, total)
         return counts
 
     runs = chunks(masks.shape[1], -(-passes.tuning.chunk_rows // 128))

@@ -29,7 +29,7 @@ def log2(n: Any) -> int:
     return LOGARITHMS[leading] + between + (shift << FRACTION_BITS)
 
 
-@kernel
+@inlined
 def rows_of(mask: HostArray, start: int, stop: int) -> HostArray:
     """The rows in a range of the words of an (n_words,) uint64 mask, as uint32."""
     n_rows = 0
@@ -71,12 +71,19 @@ def count_rows(columns: Columns, rows: HostArray, counts: HostArray) -> None:
 
 
 @kernel
-def weigh(masks: HostArray, planes: HostArray) -> HostArray:
-    """The (n_masks,) int64 weights of (n_masks, n_words) uint64 masks.
+def count_masked(
+    columns: Columns, mask: HostArray, words: tuple[int, int], counts: HostArray
+) -> None:
+    """``count_rows`` of the rows in a range of a mask's words."""
+    count_rows(columns, rows_of(mask, words[0], words[1]), counts)
+
+
+@kernel
+def weigh(masks: HostArray, planes: HostArray, totals: HostArray) -> None:
+    """Add the weights of (n_masks, n_words) uint64 masks to (n_masks,) int64 ``totals``.
 
     planes : (n_planes, n_words) uint64, for each power of two the rows whose weight has it
     """
-    totals = np.zeros(len(masks), COUNT)
     for first in range(0, masks.shape[1], TILE_WORDS):
         for m in range(len(masks)):
             words = masks[m, first : first + TILE_WORDS]
@@ -85,4 +92,3 @@ def weigh(masks: HostArray, planes: HostArray) -> HostArray:
                 for i in range(len(words)):
                     count += popcount(words[i] & plane[i])
                 totals[m] += COUNT(count) << power
-    return totals

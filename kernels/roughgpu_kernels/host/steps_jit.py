@@ -14,35 +14,36 @@ def grow(
     menu: tuple[HostArray, HostArray, HostArray],
     is_used: HostArray,
     limits: tuple[int, int, int],
-) -> HostArray:
-    """The further steps, as (n_steps, 6) int64: each ``CodeTest`` with its right and wrong rows.
+    steps: HostArray,
+) -> int:
+    """Write the further steps, and return their number.
 
     masks : (2, n_words) uint64, the right and the wrong rows so far
     menu : the fields of a ``Menu``
     is_used : (n_attributes,) bool, the attributes of the rule so far, which is updated
     limits : the most steps, the most attributes, and the fewest right rows to go on with
+    steps : (max_steps, 6) int64, for each ``CodeTest`` with its right and wrong rows
     """
     (max_steps, max_length, min_right), n_words = limits, masks.shape[1]
     right, wrong = rows_of(masks[0], 0, n_words), rows_of(masks[1], 0, n_words)
-    counts, steps = np.empty((2, menu[0].sum()), np.uint32), np.empty((max_steps, 6), COUNT)
-    counts[:] = 0
+    counts = np.zeros((2, menu[0].sum()), np.uint32)
     count_rows(columns, right, counts[0])
     count_rows(columns, wrong, counts[1])
     for n_steps in range(max_steps):
         step = steps[n_steps]
         if not _choose(counts, menu, is_used, is_used.sum() < max_length, step):
-            return steps[:n_steps]
+            return n_steps
         is_used[step[0]] = True
         if step[4] < min_right or not step[5]:
-            return steps[: n_steps + 1]
-        right = _narrowed(columns, step, right, counts[0])
-        wrong = _narrowed(columns, step, wrong, counts[1])
-    return steps
+            return n_steps + 1
+        right = right[: _narrow(columns, step, right, counts[0])]
+        wrong = wrong[: _narrow(columns, step, wrong, counts[1])]
+    return max_steps
 
 
 @kernel
-def _narrowed(columns: Columns, step: HostArray, rows: HostArray, counts: HostArray) -> HostArray:
-    """The uint32 rows that meet a step's test. Only the fewer rows are counted."""
+def _narrow(columns: Columns, step: HostArray, rows: HostArray, counts: HostArray) -> int:
+    """Move the uint32 rows that meet a step's test to the front, count them, and say how many."""
     column, low, high, is_negated = columns[0][step[0]], step[1], step[2], step[3] != 0
     dropped, n_kept = np.empty_like(rows), 0
     for i in range(len(rows)):
@@ -55,7 +56,7 @@ def _narrowed(columns: Columns, step: HostArray, rows: HostArray, counts: HostAr
         lost = np.zeros_like(counts)
         count_rows(columns, dropped[: len(rows) - n_kept], lost)
         counts -= lost
-    return rows[:n_kept]
+    return n_kept
 
 
 @kernel

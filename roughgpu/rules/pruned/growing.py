@@ -7,7 +7,7 @@ import numpy as np
 
 from roughgpu_kernels.host.steps import MAX_STEPS, CodeTest, Menu, best_step
 from roughgpu_kernels.interface import Backend
-from roughgpu_kernels.table import WEIGHT, HostArray
+from roughgpu_kernels.table import COUNT, WEIGHT, HostArray
 
 COMPILED_CELLS = 1 << 19
 """A rule with fewer cells left is finished on one thread, in one call."""
@@ -82,7 +82,8 @@ class Grower:
         table = self._backend.table
         weights = np.frombuffer(b"", WEIGHT) if table.weights is None else table.weights
         columns = table.codes, self._menu.sizes, table.classes, weights
-        steps = grow(columns, masks, self._menu[:], is_used, limits).tolist()
+        written = np.empty((MAX_STEPS, 6), COUNT)
+        steps = written[: grow(columns, masks, self._menu[:], is_used, limits, written)].tolist()
         return [Step(CodeTest(a, low, high, no), p, n) for a, low, high, no, p, n in steps]
 
 

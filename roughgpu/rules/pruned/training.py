@@ -88,8 +88,9 @@ class Training:
         if self.is_compiled:
             from roughgpu_kernels.host.counting_jit import weigh  # which imports Numba
 
-            totals = weigh(masks.reshape(-1, masks.shape[-1]), self._planes)
-            return totals.reshape(masks.shape[:-1]) / self.unit
+            totals = np.zeros(masks.shape[:-1], COUNT)
+            weigh(masks.reshape(-1, masks.shape[-1]), self._planes, totals.reshape(-1))
+            return totals / self.unit
         sums = (np.bitwise_count(masks & plane).sum(axis=-1, dtype=COUNT) for plane in self._planes)
         return np.divide(sum(total << power for power, total in enumerate(sums)), self.unit)
 
