@@ -140,7 +140,7 @@ def test_three_dask_workers_share_two_gpus(driver, two_devices, write, tmp_path)
 
         log = tmp_path / "devices"
         client.run(_start_telling, [sys.executable, "-c", TELLING_ITS_DEVICE.format(log=str(log))])
-        (entry,) = inputs.entries([str(write(WEATHER))], {})
+        (entry,) = inputs.entries([str(write(WEATHER))], {"method": "resemblance"})
         task = Task(0, entry, {"resemblance": None}, rg.get_config())
         for address in addresses:
             client.submit(
