@@ -56,7 +56,9 @@ def test_damage_raises_only_our_errors(write, name):
         except rg.RoughGPUError:
             n_refused += 1
     assert n_refused > 0
-    assert n_refused < 40 or name == "parquet"  # so small a file is nearly all metadata
+    # So small a Parquet file is nearly all metadata. A workbook is nearly all under checksums, and
+    # holds the time of day, so the same damage does not always spare it.
+    assert n_refused < 40 or name in ("parquet", "t.xlsx")
 
 
 @pytest.mark.parametrize("kind", [*PACKINGS, "zip", *BINARY, "xlsx"])
