@@ -17,8 +17,7 @@ from roughgpu.rules.pruned.revising import allowed, revised
 from roughgpu.rules.pruned.search import STRICT, best_list
 from roughgpu.rules.pruned.thresholds import joined, placed
 from roughgpu.rules.pruned.training import ListedRule, RuleList, Training
-from roughgpu.rules.results import RuleSet
-from roughgpu.rules.rule import Rule
+from roughgpu.rules.results import RuleSet, ordered_list
 from roughgpu.rules.schemas import schema_of
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu_kernels.common import memory_bounds
@@ -74,19 +73,9 @@ def pruned_rules(
         grid, rule_list = placed(grid, training, rule_list)
         training = prepare(dispatch.load("numpy", grid.table, config), grid.n_ordered)
         rule_list = _settled(Criteria(training, limits, Style(STRICT, limits.classes)), rule_list)
-    *rules, default = _named(table, grid, training, rule_list)
     weights = None if class_weights is None else tuple(class_weights.tolist())
-    return RuleSet(
-        default.schema,
-        tuple(rules),
-        "pruned",
-        "ordered",
-        backend,
-        default,
-        weights,
-        grid.notes,
-        figures,
-    )
+    fields = {"backend": backend, "class_weights": weights, "held_out": figures}
+    return _named(table, grid, training, rule_list, notes=grid.notes, **fields)
 
 
 def _settled(criteria: Criteria, rule_list: RuleList) -> RuleList:
@@ -111,8 +100,10 @@ def _room(table: EncodedTable) -> int:
     return memory_bounds.copy(table, table.n_rows) + 13 * table.n_rows + 8 * sum(table.sizes)
 
 
-def _named(table: DecisionTable, grid: Grid, training: Training, rule_list: RuleList) -> list[Rule]:
-    """The rules, and last the default, each with the rows that it decides."""
+def _named(
+    table: DecisionTable, grid: Grid, training: Training, rule_list: RuleList, **fields: Any
+) -> RuleSet:
+    """The list in the user's names, with the rows that each rule decides."""
     names, n_ordered = list(grid.domains), grid.n_ordered
     used = sorted({test.attribute for rule in rule_list.rules for test in rule.tests})
     counts = [training.class_counts(rows).tolist() for rows in training.decided(rule_list.rules)]
@@ -126,16 +117,8 @@ def _named(table: DecisionTable, grid: Grid, training: Training, rule_list: Rule
             name, test.low, test.high, "!=" if test.is_negated else "range" if is_range else "="
         )
 
-    listed = [*rule_list.rules, ListedRule((), rule_list.default)]
-    return [
-        Rule(
-            schema,
-            tuple(map(condition, tests)),
-            q,
-            sum(by_class),
-            by_class[q],
-            tuple(by_class),
-            place % len(listed),
-        )
-        for place, ((tests, q), by_class) in enumerate(zip(listed, counts, strict=True), 1)
+    rules = [
+        (tuple(map(condition, tests)), number, by_class)
+        for (tests, number), by_class in zip(rule_list.rules, counts, strict=False)
     ]
+    return ordered_list(schema, rules, (rule_list.default, counts[-1]), **fields)
