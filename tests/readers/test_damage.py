@@ -8,6 +8,7 @@ import random
 import re
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -33,9 +34,18 @@ def damaged(data, rng):
     return bytes(data)
 
 
+def timeless_workbook():
+    """A workbook without the time of its making, so that damage always hits the same bytes."""
+    with zipfile.ZipFile(io.BytesIO(workbook({"data": SHEET}))) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    core = "docProps/core.xml"
+    parts[core] = re.sub(rb">[-\d]+T[:\d]+Z<", b">2024-01-01T00:00:00Z<", parts[core])
+    return zipped(parts)
+
+
 @pytest.mark.parametrize("name", SAMPLES)
 def test_damage_raises_only_our_errors(write, name):
-    content, rng = SAMPLES[name] or workbook({"data": SHEET}), random.Random(name)
+    content, rng = SAMPLES[name] or timeless_workbook(), random.Random(name)
     data = content.encode() if isinstance(content, str) else content
     described = write("1,7,a\n2,8,b\n", "t.data")
 
@@ -49,16 +59,14 @@ def test_damage_raises_only_our_errors(write, name):
         assert rg.reduce(table, backend="numpy").rows == table.n_rows > 0
 
     read(data)  # so that any refusal is due to the damage
-    n_refused = 0
-    for _ in range(40):
+    n_refused, n_tries = 0, 400 if name == "t.xlsx" else 40  # a workbook seldom survives damage
+    for _ in range(n_tries):
         try:
             read(damaged(data, rng))
         except rg.RoughGPUError:
             n_refused += 1
     assert n_refused > 0
-    # So small a Parquet file is nearly all metadata. A workbook is nearly all under checksums, and
-    # holds the time of day, so the same damage does not always spare it.
-    assert n_refused < 40 or name in ("parquet", "t.xlsx")
+    assert n_refused < n_tries or name == "parquet"  # so small a file is nearly all metadata
 
 
 @pytest.mark.parametrize("kind", [*PACKINGS, "zip", *BINARY, "xlsx"])
