@@ -50,7 +50,7 @@ driver-check: $(DRIVER_VENV)/.ready
 	$(ON_DRIVER) $(MAKE) gpu-check PYTHON=$(DRIVER_PYTHON) SANITIZER=no-sanitizer ARGS="$(SMALL) --out build/driver-check.json"
 
 driver-races: $(DRIVER_VENV)/.ready
-	$(ON_DRIVER) --sanitize $(DRIVER_PYTHON) -m pytest --gpu --no-pool -q tests/kernels/test_primitives.py
+	$(ON_DRIVER) --sanitize $(DRIVER_PYTHON) -m pytest --gpu --no-pool -q tests/kernels/primitives
 
 driver-workers: $(DRIVER_VENV)/.ready
 	PYTHONPATH=$(abspath $(DRIVER_VENV))/dask $(ON_DRIVER) $(DRIVER_PYTHON) -m pytest --gpu -q -k "dask or shards"

@@ -25,7 +25,7 @@ VERSION = 1
 PYTHON = [sys.executable, "-m"]
 ROUNDS = {"info": 0.2, "selftest": 0.3, "tests": 0.5, "benchmarks": 1.0}
 """The fraction of the time by which each must have ended."""
-SANITIZED = "tests/kernels/test_primitives.py", "-k", "not collide and not growing"
+SANITIZED = "tests/kernels/primitives/", "-k", "not collide and not growing"
 """These reach every kernel. The sanitizer is too slow for the rest."""
 LIBRARIES = ("cupy", "cuda", "nvidia", "numba", "llvmlite", "numpy", "pandas", "pyarrow", "scikit")
 HARDWARE = """

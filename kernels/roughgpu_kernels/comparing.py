@@ -62,7 +62,7 @@ def primitive_answers(backend: Backend, seed: int) -> Iterator[tuple[str, Any]]:
     everything, rng = list(range(len(sizes))), np.random.default_rng(seed)
     subsets = [[], everything[:2], everything[1:], everything]
     yield "class counts", backend.class_counts(everything)
-    yield "partitions", [backend.first_rows(subset) for subset in subsets]
+    yield "partitions", [to_host(backend.first_rows(subset)) for subset in subsets]
     yield "pair counts", [astuple(counts) for counts in backend.pair_counts(subsets)]
     yield "witnesses", [backend.witnesses(subset, n_rows, 50) for subset in subsets]
     yield "splits", backend.partition(everything[:1]).measure_splits(everything[1:4])

@@ -23,7 +23,16 @@ from roughgpu_kernels.common.labels import FindTwin, Labeller, digits
 from roughgpu_kernels.common.neighbours import Neighbours
 from roughgpu_kernels.common.pairing import Witnesses
 from roughgpu_kernels.common.trees import Tree
-from roughgpu_kernels.table import CLASS, WEIGHT, Array, Attributes, EncodedTable, HostArray, pad
+from roughgpu_kernels.table import (
+    CLASS,
+    WEIGHT,
+    Array,
+    Attributes,
+    EncodedTable,
+    HostArray,
+    pad,
+    to_host,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +77,15 @@ class Disorder(NamedTuple):
 
 
 class RowOverrides(NamedTuple):
-    """Other classes or weights, as (n_rows,) integers on the host. ``None`` keeps the table's."""
+    """Other classes or weights, on the host or where the table is.
 
-    classes: HostArray | None = None
-    weights: HostArray | None = None
+    Each is (n_rows,) integers, or ``None`` to keep the table's.
+    """
 
-    def applied(self, table: EncodedTable, move: Callable[[HostArray], Array]) -> EncodedTable:
+    classes: Array | None = None
+    weights: Array | None = None
+
+    def applied(self, table: EncodedTable, move: Callable[[Array], Array]) -> EncodedTable:
         if self.classes is not None:
             n_classes = int(self.classes.max()) + 1
             table = replace(table, classes=move(pad(self.classes, CLASS)), n_classes=n_classes)
@@ -198,8 +210,11 @@ class Backend(Counts):
     """A table in one piece, held where the backend computes, and all the primitives on it."""
 
     @abstractmethod
-    def first_rows(self, attributes: Attributes) -> HostArray:
-        """The first row of each row's block, as (n_rows,) int32; ``NO_ROW`` for an absent row."""
+    def first_rows(self, attributes: Attributes) -> Array:
+        """The first row of each row's block, or ``NO_ROW`` for an absent row.
+
+        It is (n_rows,) int32, and lies where the table does.
+        """
 
     @abstractmethod
     def view(self, rows: RowOverrides) -> Self:
@@ -214,11 +229,11 @@ class Backend(Counts):
         """Keep the rows of some items where the backend computes, to count those of itemsets."""
 
     @abstractmethod
-    def mask_counts(self, masks: HostArray) -> HostArray:
+    def mask_counts(self, masks: Array) -> HostArray:
         """The rows of each mask by value, as (n_masks, n_values) int64, attribute after attribute.
 
-        ``masks`` is (n_masks, n_words) uint64. Row r is bit r % 64 of word r // 64, and the bits
-        past the last row are 0.
+        ``masks`` is (n_masks, n_words) uint64, on the host or where the table is. Row r is bit
+        r % 64 of word r // 64, and the bits past the last row are 0.
         """
 
     # These three visit all pairs of rows, and each is fused for the one method that it names.
@@ -241,7 +256,7 @@ class Backend(Counts):
         """The (N_SUMS,) float64 sums of powers, over a run of rows and all later rows."""
 
     def labelled(self, labeller: Labeller) -> tuple[list[Self], FindTwin]:
-        labels = labeller(self.table, self.first_rows(self.all_attributes))
+        labels = labeller(self.table, to_host(self.first_rows(self.all_attributes)))
         return [self.view(RowOverrides(digit)) for digit in digits(labels.by_row)], labels.twin
 
     def without_classes(self) -> Self:

@@ -24,7 +24,7 @@ from roughgpu.tables.row_selection import chosen_rows, row_weights
 from roughgpu.tables.validation import check_table, chosen_attributes, class_number, names_at
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.interface import Backend
-from roughgpu_kernels.table import COUNT, NO_ROW, HostArray
+from roughgpu_kernels.table import COUNT, NO_ROW, HostArray, to_host
 
 
 def regions(
@@ -80,7 +80,9 @@ def regions(
     positions = chosen_attributes(check_table(table, "regions"), attributes)
     label, is_inside = _concept(table, concept)
     precision, config = check_beta(beta), get_config(backend=backend)
-    firsts, name = dispatch.run(lambda loaded: loaded.first_rows(positions), table.encoded, config)
+    firsts, name = dispatch.run(
+        lambda loaded: to_host(loaded.first_rows(positions)), table.encoded, config
+    )
 
     rows = np.flatnonzero(firsts != NO_ROW)
     is_first = firsts == np.arange(table.n_rows)
@@ -113,7 +115,7 @@ def region_sizes(
 
     def job(backend: Backend) -> list[tuple[int, int, int]]:
         groups = backend.collapse(positions)  # a row for each class of each block
-        blocks = groups.first_rows(positions)
+        blocks = to_host(groups.first_rows(positions))
         classes, inside = groups.host_classes(), groups.host_weights()
         in_block = np.bincount(blocks, inside)[blocks]
         in_lower, in_upper = approximations(inside, in_block - inside, precision)

@@ -10,7 +10,7 @@ from roughgpu.utils import limits
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.common.item_bits import CandidateItemsets
 from roughgpu_kernels.interface import Backend, RowOverrides
-from roughgpu_kernels.table import CLASS, COUNT, NO_ROW, EncodedTable, HostArray
+from roughgpu_kernels.table import CLASS, COUNT, NO_ROW, EncodedTable, HostArray, to_host
 
 FEW_VALUES = 20
 """Between attributes with more values, counting pairs of codes beats intersecting bitsets."""
@@ -120,7 +120,7 @@ class SoftSets:
 
     def _blocks(self, attributes: Sequence[int]) -> tuple[HostArray, HostArray]:
         """The first row and the size of each block."""
-        firsts = self._backend.first_rows(attributes)
+        firsts = to_host(self._backend.first_rows(attributes))
         present = np.flatnonzero(firsts != NO_ROW)
         sizes = np.bincount(firsts[present], self._backend.host_weights()[present]).astype(COUNT)
         return np.flatnonzero(sizes), sizes[sizes > 0]

@@ -143,7 +143,9 @@ def joined(*buckets: EncodedTable | None) -> EncodedTable | None:
 
 
 def label(shard: EncodedTable, labeller: Labeller) -> Labels | None:
-    return ask(shard, lambda backend: labeller(shard, backend.first_rows(backend.all_attributes)))
+    return ask(
+        shard, lambda backend: labeller(shard, to_host(backend.first_rows(backend.all_attributes)))
+    )
 
 
 def relabel(shard: EncodedTable, labels: Labels, classes: HostArray, count: int) -> EncodedTable:

@@ -18,7 +18,7 @@ from roughgpu.utils import limits
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.host.rule_growth import Conditions, RowSets
 from roughgpu_kernels.interface import Backend
-from roughgpu_kernels.table import COUNT, NO_ROW, HostArray
+from roughgpu_kernels.table import COUNT, NO_ROW, HostArray, to_host
 
 SORTED_BY = 16
 """The number of attributes by which the groups are sorted."""
@@ -38,7 +38,7 @@ class RuleGroups:
     def __init__(
         self, backend: Backend, attributes: Sequence[int], domains: Sequence[Domain]
     ) -> None:
-        blocks = backend.first_rows(attributes)
+        blocks = to_host(backend.first_rows(attributes))
         rows = np.flatnonzero(blocks != NO_ROW)
         sizes = [backend.sizes[a] for a in attributes]
         starts = np.cumsum([0, *sizes]).tolist()

@@ -38,6 +38,9 @@ class ndarray:
         """A view. One element is still an array."""
         return ndarray(self._data[index, ...])
 
+    def view(self, dtype):
+        return ndarray(self._data.view(dtype))
+
     def set(self, values):
         self._data[...] = values
 

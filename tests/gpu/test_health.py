@@ -201,10 +201,8 @@ def test_the_selftest_replaces_the_outcome(cupy, table, checks, new_process, mon
 
 
 def _partitions(name, shape, seed):
-    yield (
-        "partitions",
-        rg.backends.dispatch.load(name, shape.encoded(seed), rg.get_config()).first_rows([0]),
-    )
+    backend = rg.backends.dispatch.load(name, shape.encoded(seed), rg.get_config())
+    yield "partitions", backend.first_rows([0]).tolist()
 
 
 @pytest.fixture

@@ -1,9 +1,7 @@
 """The primitives on a GPU. The table stays on the device, and only counts come back."""
 
-import importlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from types import ModuleType
 from typing import NamedTuple, final
 
 import cupy as cp
@@ -12,16 +10,16 @@ import numpy as np
 from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.entropy import logarithms
 from roughgpu_kernels.common.item_bits import ItemBits, Supports
-from roughgpu_kernels.common.neighbours import NeighbourDiffs, Neighbours
+from roughgpu_kernels.common.neighbours import Neighbours
 from roughgpu_kernels.common.pairing import Witnesses, pair_up
 from roughgpu_kernels.common.trees import Tree
 from roughgpu_kernels.cuda import items
 from roughgpu_kernels.cuda.agreement import AgreementTests
 from roughgpu_kernels.cuda.counting import BATCH_SUBSETS, Counting
-from roughgpu_kernels.cuda.faults import numba_faults
 from roughgpu_kernels.cuda.grouping import NO_ROW, Grouping
 from roughgpu_kernels.cuda.launch import Launcher, Tuning, upload
 from roughgpu_kernels.cuda.memory import to_device
+from roughgpu_kernels.cuda.pairs import Pairs
 from roughgpu_kernels.interface import Backend, Disorder, PairCounts, Partition, RowOverrides
 from roughgpu_kernels.table import COUNT, ROW, Array, Attributes, EncodedTable, HostArray
 
@@ -33,12 +31,6 @@ class _Constants(NamedTuple):
 
     sizes: Array
     logarithms: Array
-
-
-def all_pairs() -> ModuleType:
-    """The kernels that need Numba CUDA, which is slow to import and may be broken."""
-    with numba_faults():
-        return importlib.import_module("roughgpu_kernels.cuda.all_pairs")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,15 +60,16 @@ class CudaBackend(Backend):
             constants = constants or _Constants(upload(table.sizes), upload(logarithms(), COUNT))
         self._grouping = Grouping(self.table, self._launcher, constants.sizes)
         self._counting = Counting(self._grouping, constants.logarithms)
+        self._pairs = Pairs(self._grouping)
         self._constants, self._take = constants, self._grouping.take
 
     def class_counts(self, attributes: Attributes) -> list[HostArray]:
         with self._device:
             return self._counting.class_counts(attributes)
 
-    def first_rows(self, attributes: Attributes) -> HostArray:
+    def first_rows(self, attributes: Attributes) -> Array:
         with self._device:
-            return self._grouping.blocks(attributes, self.table.n_rows).get().view(ROW)
+            return self._grouping.blocks(attributes, self.table.n_rows).view(ROW)
 
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
         with self._device:
@@ -107,7 +100,7 @@ class CudaBackend(Backend):
 
     def discernibility_sets(self, earlier: range, later: range, known: HostArray) -> HostArray:
         with self._device:
-            return all_pairs().discernibility_sets(self.table, earlier, later, known)
+            return self._pairs.discernibility_sets(earlier, later, known)
 
     def item_bits(self, columns: HostArray, codes: HostArray) -> ItemBits:
         with self._device:
@@ -117,22 +110,17 @@ class CudaBackend(Backend):
         with self._device:
             return items.SupportCounter(self._launcher, bits)
 
-    def mask_counts(self, masks: HostArray) -> HostArray:
+    def mask_counts(self, masks: Array) -> HostArray:
         with self._device:
             return self._counting.mask_counts(masks)
 
     def relieff_neighbours(self, k: int) -> Neighbours:
-        def compare(rows: HostArray) -> NeighbourDiffs:
-            with self._device:
-                queries = upload(rows)
-                codes = self._take(self.table.codes, queries)
-                return all_pairs().relieff_neighbours(self.table, queries, codes, k)
-
-        return compare
+        with self._device:
+            return self._pairs.relieff_neighbours(k)
 
     def vdm_moments(self, distances: ValueDistances) -> HostArray:
         with self._device:
-            return all_pairs().vdm_moments(self.table, distances)
+            return self._pairs.vdm_moments(distances)
 
     def view(self, rows: RowOverrides) -> "CudaBackend":
         with self._device:

@@ -57,7 +57,7 @@ class Counting:
             matrices += np.split(counts.reshape(-1, self._table.n_classes), ends[:-1])
         return matrices
 
-    def mask_counts(self, masks: HostArray) -> HostArray:
+    def mask_counts(self, masks: Array) -> HostArray:
         table, starts = self._table, [0, *itertools.accumulate(self._table.sizes)]
         counts = cp.zeros((len(masks), starts[-1]), np.uint32)
         if counts.size:

@@ -13,7 +13,7 @@ from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.common.keys import HASH_FACTOR, MAX_SPAN
 from roughgpu_kernels.cuda import source
 from roughgpu_kernels.cuda.memory import to_device
-from roughgpu_kernels.table import COUNT, Array, HostArray
+from roughgpu_kernels.table import COUNT, Array
 
 WARP = 32
 MAX_GRID = (2**31 - 1, 65_535)
@@ -100,7 +100,10 @@ def launch(
     function(grid, (threads,), checked, shared_mem=shared_bytes)
 
 
-def upload(numbers: Sequence[int] | HostArray, dtype: type[np.generic] = np.uint32) -> Array:
+def upload(numbers: Sequence[int] | Array, dtype: type[np.generic] = np.uint32) -> Array:
+    """Numbers on the device. Those that are there already must have the type."""
+    if isinstance(numbers, cp.ndarray):
+        return numbers
     return to_device(np.asarray(numbers).astype(dtype, copy=False))
 
 

@@ -163,7 +163,7 @@ def _gpus() -> Component:
 
 def _device_parts(number: int, names: Sequence[str]) -> list[Component]:
     from roughgpu_kernels.cuda import device
-    from roughgpu_kernels.cuda.backend import all_pairs
+    from roughgpu_kernels.cuda.pairs import all_pairs
 
     def kernels() -> Component:
         device.probe()

@@ -2,9 +2,10 @@
 
 from roughgpu_kernels.comparing import Shape, disagreements, primitive_answers
 from roughgpu_kernels.cuda import device
-from roughgpu_kernels.cuda.backend import CudaBackend, all_pairs
+from roughgpu_kernels.cuda.backend import CudaBackend
 from roughgpu_kernels.cuda.faults import NumbaCudaError, cupy_faults, first_line
 from roughgpu_kernels.cuda.launch import Tuning
+from roughgpu_kernels.cuda.pairs import all_pairs
 from roughgpu_kernels.reference import NumpyBackend
 
 SHAPES = (

@@ -1,106 +1,25 @@
-"""The one suite of the primitives: every backend and tuning against plain Python."""
+"""The primitives that count blocks, on every backend and tuning, against plain Python."""
 
 import copy
 import math
-from collections import Counter
-from fractions import Fraction
 from functools import cache
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 import pytest
 
-from roughgpu.rules.covering import QUALITIES
-from roughgpu_kernels.common import agreement, bitsets
-from roughgpu_kernels.common.distances import ValueDistances
+from roughgpu_kernels.common import agreement
 from roughgpu_kernels.common.entropy import ERROR, ONE, n_log_n
-from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits
 from roughgpu_kernels.common.trees import NO_SPLIT, Tree
 from roughgpu_kernels.cpu import backend as cpu
 from roughgpu_kernels.cpu.passes import Tuning
-from roughgpu_kernels.host import rule_growth_jit
-from roughgpu_kernels.host.rule_growth import Conditions, Grower, RowSets, Tolerance
 from roughgpu_kernels.interface import RowOverrides
 from roughgpu_kernels.reference import NumpyBackend
 from roughgpu_kernels.table import EncodedTable, pad, padded, to_host
 from tests.helpers import tunings
+from tests.helpers.samples import CASES, Case, Sample
 from tests.oracles import agreement as naive_agreement
 from tests.oracles import basics as naive
-from tests.oracles import ranking as naive_ranks
-
-
-class Case(NamedTuple):
-    rows: int
-    sizes: tuple
-    classes: int
-    skew: int = 1
-    max_weight: int | None = None
-
-
-CASES = {
-    "one row": Case(1, (2, 3), 2),
-    "no attributes": Case(20, (), 3),
-    "one class": Case(31, (2, 1, 3), 1),
-    "a warp": Case(32, (2, 3, 4), 2),
-    "a warp and a row": Case(33, (2, 3, 4), 3, max_weight=3),
-    "a block and a row": Case(257, (3, 2, 2, 5), 4),
-    "one huge block": Case(300, (4, 4, 4, 4), 2, skew=20),
-    "many classes": Case(200, (2, 3, 2), 90, max_weight=2),
-    "16-bit codes": Case(150, (300, 2, 700), 3, skew=6),
-    "32-bit codes": Case(100, (70_000, 3, 70_000), 2, skew=12),
-    "keys past 64 bits": Case(120, (200,) * 20, 2, skew=80),
-    "sets of two words": Case(40, (2,) * 70, 3, skew=8),
-    "pairs past 32 bits": Case(50, (2, 2, 3), 2, max_weight=40_000_000),
-    "several tiles": Case(4500, (5, 2, 7, 3), 3, skew=2, max_weight=2),
-}
-
-
-class Sample:
-    """A table, both encoded and as lists."""
-
-    def __init__(self, case):
-        rng = np.random.default_rng(case.rows)
-        X = (rng.random((case.rows, len(case.sizes))) ** case.skew * case.sizes).astype(int)
-        y = rng.integers(0, case.classes, case.rows)
-        weights = case.max_weight and rng.integers(0, case.max_weight + 1, case.rows)
-        codes = np.zeros((X.shape[1], padded(len(X))), np.min_scalar_type(max((1, *case.sizes))))
-        codes[:, : len(X)] = X.T
-        self.table = EncodedTable(
-            case.rows,
-            codes,
-            case.sizes,
-            pad(y, np.uint16),
-            case.classes,
-            None if weights is None else pad(weights, np.uint32),
-        )
-        self.X, self.y = X.tolist(), y.tolist()
-        self.weights = [1] * case.rows if weights is None else weights.tolist()
-        self.everything = list(range(len(case.sizes)))
-        self.subsets = [[], self.everything[:1], self.everything[1:], self.everything[::-1]]
-
-    def blocks(self, attributes, n_rows=None):
-        blocks = naive.blocks(self.X[:n_rows], attributes)
-        return [present for block in blocks if (present := [i for i in block if self.weights[i]])]
-
-    def votes(self, block):
-        votes = Counter()
-        for i in block:
-            votes[self.y[i]] += self.weights[i]
-        return votes
-
-
-@pytest.fixture(params=CASES, scope="module")
-def sample(request):
-    return Sample(CASES[request.param])
-
-
-@pytest.fixture(params=tunings.NAMES)
-def backend(request, sample):
-    return tunings.maker(request.param, request)(sample.table)
-
-
-on_all_pairs = pytest.mark.parametrize("backend", tunings.ON_ALL_PAIRS, indirect=True)
 
 
 def test_class_counts(backend, sample):
@@ -118,7 +37,7 @@ def test_first_rows(backend, sample):
         for block in sample.blocks(subset):
             for i in block:
                 expected[i] = block[0]
-        assert backend.first_rows(subset).tolist() == expected
+        assert to_host(backend.first_rows(subset)).tolist() == expected
 
 
 def check_pair_counts(counts, sample, subset):
@@ -174,17 +93,6 @@ def test_leaf_counts(backend, sample, n_roots, depth):
     np.testing.assert_array_equal(backend.leaf_counts(tree, attributes), expected, strict=True)
     as_one_class = backend.leaf_counts(tree, attributes, by_class=False)
     np.testing.assert_array_equal(as_one_class, expected.sum(1, keepdims=True), strict=True)
-
-
-def test_mask_counts(backend, sample):
-    fractions = [[0], [0.03], [0.5], [1]]
-    members = np.random.default_rng(0).random((len(fractions), len(sample.X))) < fractions
-    masks, starts = bitsets.packed(members), np.cumsum([0, *sample.table.sizes])
-    expected = np.zeros((len(masks), starts[-1]), np.int64)
-    for (m, i), a in product(np.argwhere(members).tolist(), sample.everything):
-        expected[m, starts[a] + sample.X[i][a]] += sample.weights[i]
-    np.testing.assert_array_equal(backend.mask_counts(masks), expected, strict=True)
-    np.testing.assert_array_equal(backend.mask_counts(masks[:0]), expected[:0], strict=True)
 
 
 def batches_of_tests(sample):
@@ -292,37 +200,6 @@ def test_class_sizes(backend, sample):
     assert backend.class_sizes == [votes[q] for q in range(backend.n_classes)]
 
 
-@pytest.mark.parametrize("quality", [None, *QUALITIES.values()])
-@pytest.mark.parametrize("memo_bytes", [0, rule_growth_jit.MEMO_BYTES])
-@pytest.mark.parametrize("tolerant", [False, True])
-def test_the_compiled_grower_agrees_with_the_plain_one(
-    sample, quality, memo_bytes, tolerant, monkeypatch
-):
-    """Rule after rule, so that what it remembers comes into play."""
-    monkeypatch.setattr(rule_growth_jit, "MEMO_BYTES", memo_bytes)
-    rng = np.random.default_rng(len(sample.y))
-    members = rng.random((12, len(sample.y))) < 0.6
-    is_target = members[:3].sum(axis=0) % 2 == 1
-    sets = bitsets.packed(np.vstack([members, ~members, np.ones_like(is_target)]))
-    lows = np.arange(24, dtype=np.uint32)
-    row_sets = RowSets.of(sets.T, np.maximum(sample.weights, 1))
-    conditions = Conditions.of(row_sets, lows, lows + 1, lows % 12 > 8)
-    compiled, plain = (
-        rule_growth_jit.CompiledGrower(conditions, quality),
-        Grower(conditions, quality),
-    )
-    goal, others = bitsets.packed(np.array([is_target, ~is_target]))
-    scopes = np.array([conditions.everything, sets[5]])
-    tolerance = Tolerance(goal, scopes, Fraction(4, 7), len(sample.y)) if tolerant else None
-    for _ in range(4):
-        if goal.any():
-            chosen, rows = compiled(goal, others, tolerance)
-            expected, same = plain(goal, others, tolerance)
-            assert (chosen, rows.tolist()) == (expected, same.tolist())
-            assert tolerant or not (rows & others).any()
-            goal = goal & ~rows
-
-
 @pytest.mark.parametrize(("n_blocks", "n_values"), [(150, 3), (2000, 300), (9000, 2)])
 def test_splits_of_blocks_that_are_short_and_long(n_blocks, n_values):
     sample = Sample(Case(9000, (n_blocks, n_values, 2), 300 if n_values == 3 else 3, skew=2))
@@ -344,114 +221,6 @@ def test_suffice(backend, sample):
     assert backend.suffice(members).tolist() == expected
     assert backend.suffice(members[-2:-1]).tolist() == expected[-2:-1]
     assert backend.suffice(members[:0]).tolist() == []
-
-
-@on_all_pairs
-def test_discernibility_sets(backend, sample):
-    X, y, n_attributes = sample.X, sample.y, len(sample.everything)
-    earlier, later = range(len(X))[3:23], range(len(X))[:70]
-    sets = {
-        frozenset(a for a in sample.everything if X[i][a] != X[j][a])
-        for i, j in product(earlier, later)
-        if i < j and y[i] != y[j] and sample.weights[i] * sample.weights[j]
-    }
-    for known in ([], [{0, 1}, {2}] if n_attributes > 2 else []):
-        packed = backend.discernibility_sets(
-            earlier, later, bitsets.packed(bitsets.members_of(known, n_attributes))
-        )
-        listed = [
-            frozenset(np.flatnonzero(mask)) for mask in bitsets.unpacked(packed, n_attributes)
-        ]
-        expected = {entry for entry in sets if entry and not any(part <= entry for part in known)}
-        assert (len(listed), set(listed)) == (len(expected), expected)
-
-
-def test_weighing_sets_of_rows(sample):
-    rng = np.random.default_rng(0)
-    sets, masks = (rng.random((3, len(sample.X))) < [[0], [0.5], [1]] for _ in range(2))
-    for weights in np.array(sample.weights), np.sort(sample.weights):
-        count = RowSets.of(bitsets.packed(sets).T, weights).weigh
-        expected = [[int(weights[mask & members].sum()) for members in sets] for mask in masks]
-        assert [count(mask).tolist() for mask in bitsets.packed(masks)] == expected
-
-
-def test_item_bits_and_supports(backend, sample):
-    rows = [[*row, q] for row, q in zip(sample.X, sample.y, strict=True)]
-    items = list({item: 0 for row in rows[::-1] for item in list(enumerate(row))[-4:]})[:9]
-    columns, codes = np.array(items).T
-    count = backend.supports(backend.item_bits(columns, codes))
-    rng = np.random.default_rng(0)
-    for depth in range(4):
-        prefixes = rng.integers(0, len(items), (8, depth), np.uint16)
-        prefixes[1::2, :-1] = prefixes[::2, :-1]
-        starts, stops = np.sort(rng.integers(0, len(items) + 1, (2, 8)), axis=0)
-        last = rng.permutation(len(items)).astype(np.uint16)
-        expected = [
-            sum(
-                weight
-                for row, weight in zip(rows, sample.weights, strict=True)
-                if all(row[columns[i]] == codes[i] for i in (*prefix, item))
-            )
-            for prefix, start, stop in zip(prefixes, starts, stops, strict=True)
-            for item in last[start:stop]
-        ]
-        assert count(CandidateItemsets(prefixes, starts, stops, last)).tolist() == expected
-    assert count(CandidateItemsets.of(prefixes[:0])).tolist() == []
-
-
-@pytest.mark.parametrize("name", tunings.NAMES)
-def test_supports_of_sparse_and_dense_items_over_many_words(name, request):
-    rng = np.random.default_rng(0)
-    has = rng.random((5, 64 * 700)) < [[0], [0.0001], [0.001], [0.5], [0.9]]
-    shifts = np.sort(rng.integers(0, 9, 700, np.uint8).clip(4))
-    backend = tunings.maker(name, request)(Sample(CASES["one row"]).table)
-    itemsets = np.array([(a, b, c) for a in range(5) for b in (3, 4) for c in (a, 4)], np.uint16)
-    counts = backend.supports(ItemBits(bitsets.packed(has), shifts))(CandidateItemsets.of(itemsets))
-    weights = 2 ** shifts.astype(int).repeat(64)
-    assert counts.tolist() == [weights[has[itemset].all(axis=0)].sum() for itemset in itemsets]
-
-
-@on_all_pairs
-def test_relieff_neighbours(backend, sample):
-    present = np.flatnonzero(sample.weights)
-    rows, k = present[:: len(present) // 2 + 1], len(sample.X) % 11 + 1
-    numerators, denominators = backend.relieff_neighbours(k)(rows)
-    for i, q in product(range(len(rows)), range(sample.table.n_classes)):
-        expected = naive_ranks.unlike(sample.X, sample.y, sample.weights, rows[i], q, k)
-        whole = max(int(denominators[i, q]), 1)
-        assert [Fraction(int(part), whole) for part in numerators[i, q]] == expected
-    if not isinstance(backend, NumpyBackend):  # which defines how far fractions are left unreduced
-        defined = NumpyBackend(sample.table).relieff_neighbours(k)(rows)
-        np.testing.assert_array_equal(denominators, defined.denominators, strict=True)
-
-
-@on_all_pairs
-def test_no_pairs_of_rows(backend, sample):
-    """They would make an empty grid, which a GPU refuses."""
-    table, everything = sample.table, np.array(sample.everything, int)
-    assert backend.relieff_neighbours(3)(everything[:0]).denominators.shape == (0, table.n_classes)
-    assert not len(backend.discernibility_sets(range(0), range(1), bitsets.empty(len(everything))))
-    gaps, starts = np.zeros((0, sum(table.sizes))), np.cumsum([0, *table.sizes])[:-1]
-    assert not backend.vdm_moments(ValueDistances(0, gaps, everything, starts, 0, (0.0, 0.0))).any()
-
-
-@on_all_pairs
-def test_vdm_moments(backend, sample):
-    X, sizes, first = sample.X, sample.table.sizes, len(sample.X) // 3
-    by_row = np.random.default_rng(0).random((min(2, len(X) - first), sum(sizes)))
-    order, starts = np.array(sample.everything[::-1], int), np.cumsum([0, *sizes])
-    expected = np.zeros(9)
-    for i, to_values in enumerate(by_row, first):
-        for j in range(i + 1, len(X)):
-            gaps = [to_values[starts[a] + X[j][a]] for a in order]
-            x, y = (1 / (1 + math.exp(-math.sqrt(sum(series)))) for series in (gaps, gaps[:2]))
-            x, y = x - 0.25, y - 0.125
-            powers = [x, x**2, x**3, x**4, y, y**2, y**3, y**4, x * y]
-            expected += sample.weights[i] * sample.weights[j] * np.array(powers)
-    sums = backend.vdm_moments(
-        ValueDistances(first, by_row, order, starts[order], 2, (0.25, 0.125))
-    )
-    np.testing.assert_allclose(sums, expected, rtol=1e-11)
 
 
 def test_a_view_shares_the_codes(backend, sample):
