@@ -6,6 +6,8 @@ from typing import Any
 import cupy as cp
 import numpy as np
 
+from roughgpu_kernels.cuda import transfer
+
 STAGED_BYTES = 1 << 16
 """Up to here, an upload goes through CuPy's pinned memory, and the host need not wait for it."""
 IDLE_BYTES = 1 << 20
@@ -20,7 +22,11 @@ def to_device(array: Any) -> Any:
         return cp.asarray(np.ascontiguousarray(array))
     # cupy.asarray would pin a second copy of the array on the host, and never let go of that.
     copy = cp.empty(array.shape, array.dtype)
-    copy.set(array)
+    if array.nbytes <= 2 * transfer.PIECE_BYTES:
+        copy.set(array)
+    else:
+        for _ in transfer.in_pieces(array, copy):
+            pass
     return copy
 
 
