@@ -19,7 +19,7 @@ import numpy as np
 
 from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.item_bits import ItemBits, Supports
-from roughgpu_kernels.common.labels import FindTwin, Labeller, digits
+from roughgpu_kernels.common.labels import FindTwin, digits, label_blocks
 from roughgpu_kernels.common.neighbours import Neighbours
 from roughgpu_kernels.common.pairing import Witnesses
 from roughgpu_kernels.common.trees import Tree
@@ -30,6 +30,8 @@ from roughgpu_kernels.table import (
     Attributes,
     EncodedTable,
     HostArray,
+    array_module,
+    device_of,
     pad,
     to_host,
 )
@@ -84,10 +86,12 @@ class RowOverrides(NamedTuple):
 
     classes: Array | None = None
     weights: Array | None = None
+    n_classes: int | None = None
+    """How many other classes there are. If that is not given, a pass over them finds it."""
 
     def applied(self, table: EncodedTable, move: Callable[[Array], Array]) -> EncodedTable:
         if self.classes is not None:
-            n_classes = int(self.classes.max()) + 1
+            n_classes = self.n_classes or int(self.classes.max()) + 1
             table = replace(table, classes=move(pad(self.classes, CLASS)), n_classes=n_classes)
         if self.weights is not None:
             table = replace(table, weights=move(pad(self.weights, WEIGHT)))
@@ -178,8 +182,8 @@ class Counts(ABC):
         """
 
     @abstractmethod
-    def labelled(self, labeller: Labeller) -> tuple[list[Self], FindTwin]:
-        """The table with each digit of some labels as its classes, and a finder of twins."""
+    def labelled(self, preserve: str) -> tuple[list[Self], FindTwin]:
+        """The table with each digit of a criterion's ``labels`` as its classes, and its twins."""
 
     @cached_property
     def class_sizes(self) -> list[int]:
@@ -255,15 +259,20 @@ class Backend(Counts):
     def vdm_moments(self, distances: ValueDistances) -> HostArray:
         """The (N_SUMS,) float64 sums of powers, over a run of rows and all later rows."""
 
-    def labelled(self, labeller: Labeller) -> tuple[list[Self], FindTwin]:
-        labels = labeller(self.table, to_host(self.first_rows(self.all_attributes)))
-        return [self.view(RowOverrides(digit)) for digit in digits(labels.by_row)], labels.twin
+    def labelled(self, preserve: str) -> tuple[list[Self], FindTwin]:
+        labels = label_blocks(self.table, to_host(self.first_rows(self.all_attributes)), preserve)
+        return [
+            self.view(RowOverrides(digit.of(labels.by_row), n_classes=digit.size))
+            for digit in digits(self.n_classes + len(labels.bounds))
+        ], labels.twin
 
     def without_classes(self) -> Self:
         """The same rows, all in one class."""
         if self.n_classes == 1:
             return self
-        return self.view(RowOverrides(np.zeros(self.n_rows, CLASS)))
+        with device_of(classes := self.table.classes):
+            zeros = array_module(classes).zeros(self.n_rows, CLASS)
+        return self.view(RowOverrides(zeros, n_classes=1))
 
     def host_column(self, attribute: int) -> HostArray:
         return self.table.host_column(attribute)

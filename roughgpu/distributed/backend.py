@@ -19,7 +19,7 @@ from roughgpu.distributed.table import ShardedTable
 from roughgpu.distributed.tasks import Executor, Remote, compute, persist
 from roughgpu.utils import limits
 from roughgpu_kernels.common import agreement, memory_bounds
-from roughgpu_kernels.common.labels import FindTwin, Labeller, Labels, digits
+from roughgpu_kernels.common.labels import FindTwin, Labels, digits
 from roughgpu_kernels.common.pairing import Witnesses
 from roughgpu_kernels.common.trees import Tree
 from roughgpu_kernels.interface import Backend, Counts, PairCounts
@@ -105,22 +105,22 @@ class ShardedCounts(Counts):
         )
         return self._over([part[0] for part in parts], self.n_classes)
 
-    def labelled(self, labeller: Labeller) -> tuple[list["ShardedCounts"], FindTwin]:
+    def labelled(self, preserve: str) -> tuple[list["ShardedCounts"], FindTwin]:
         """Each bucket labels its blocks, and the client gives equal signatures one number."""
         executor, buckets = self._executor, self.collapse(self.all_attributes).table.shards
-        labels = persist(executor.each(shards.label, buckets, labeller=labeller))
+        labels = persist(executor.each(shards.label, buckets, preserve=preserve))
         signatures = compute(executor.each(Labels.signatures, labels))
         distinct = dict.fromkeys(itertools.chain(*signatures))
         numbers = {signature: n for n, signature in enumerate(distinct, self.n_classes)}
         lookups = [np.array([*range(self.n_classes), *map(numbers.get, s)]) for s in signatures]
         pairs, views = list(zip(buckets, labels, strict=True)), []
-        for digit in digits(np.arange(self.n_classes + len(numbers))):
-            n_labels = int(digit.max()) + 1
+        for digit in digits(self.n_classes + len(numbers)):
+            relabel = partial(shards.relabel, count=digit.size)
             parts = [
-                executor.call(partial(shards.relabel, classes=digit[lookup], count=n_labels), *pair)
+                executor.call(partial(relabel, classes=digit.of(lookup)), *pair)
                 for lookup, pair in zip(lookups, pairs, strict=True)
             ]
-            views.append(self._over(parts, n_labels))
+            views.append(self._over(parts, digit.size))
 
         def twin(row: int) -> int | None:
             twins = compute([executor.call(partial(shards.twin, number=row), *p) for p in pairs])

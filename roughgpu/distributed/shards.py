@@ -14,7 +14,7 @@ from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
 from roughgpu_kernels.common import agreement, memory_bounds
 from roughgpu_kernels.common.keys import HASH_FACTOR
-from roughgpu_kernels.common.labels import Labeller, Labels
+from roughgpu_kernels.common.labels import Labels, label_blocks
 from roughgpu_kernels.common.pairing import Witnesses
 from roughgpu_kernels.common.trees import Tree
 from roughgpu_kernels.interface import Backend
@@ -142,10 +142,9 @@ def joined(*buckets: EncodedTable | None) -> EncodedTable | None:
     return replace(parts[0], n_rows=n_rows, **arrays)
 
 
-def label(shard: EncodedTable, labeller: Labeller) -> Labels | None:
-    return ask(
-        shard, lambda backend: labeller(shard, to_host(backend.first_rows(backend.all_attributes)))
-    )
+def label(shard: EncodedTable, preserve: str) -> Labels | None:
+    blocks = ask(shard, lambda backend: to_host(backend.first_rows(backend.all_attributes)))
+    return None if blocks is None else label_blocks(shard, blocks, preserve)
 
 
 def relabel(shard: EncodedTable, labels: Labels, classes: HostArray, count: int) -> EncodedTable:

@@ -5,13 +5,12 @@ when none of its own blocks mixes labels, so one set of primitives serves them a
 """
 
 from collections.abc import Iterable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Generic, Literal, TypeAlias, TypeVar, get_args
 
 import numpy as np
 
 from roughgpu.errors import check_choice
-from roughgpu.reducts.labels import label_blocks
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.common.labels import FindTwin
 from roughgpu_kernels.common.pairing import Witnesses
@@ -39,7 +38,7 @@ class Criterion(Generic[B_co]):
         self.find_twin: FindTwin | None = None
         """``None`` if a row's label is its class."""
         if preserve != "discernibility" and self.totals.conflicts:
-            self.views, self.find_twin = backend.labelled(partial(label_blocks, preserve=preserve))
+            self.views, self.find_twin = backend.labelled(preserve)
 
     @cached_property
     def totals(self) -> PairCounts:
