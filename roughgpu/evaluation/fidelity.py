@@ -13,7 +13,7 @@ from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_has_decision, chosen_attributes
 from roughgpu.utils import limits
 from roughgpu.utils.progress import Forecast
-from roughgpu_kernels.common import memory_bounds
+from roughgpu_kernels.common import memory_bounds, pair_bounds
 from roughgpu_kernels.common.distances import N_SUMS, ValueDistances
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import COUNT, EncodedTable, HostArray
@@ -91,7 +91,7 @@ def work_of(table: DecisionTable) -> int:
 def _room(table: EncodedTable) -> int:
     """For the class counts of one attribute, a collapsed copy, and a batch of rows."""
     counts = 4 * max(table.sizes, default=0) * table.n_classes
-    batch = memory_bounds.vdm_moments(table, _max_run(table))
+    batch = pair_bounds.vdm_moments(table, _max_run(table))
     return counts + memory_bounds.copy(table, table.n_rows) + batch
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from roughgpu.utils.progress import Forecast
-from roughgpu_kernels.common import memory_bounds
+from roughgpu_kernels.common import memory_bounds, pair_bounds
+from roughgpu_kernels.common.neighbours import BITS
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import COUNT, EncodedTable, HostArray
 
@@ -11,8 +12,6 @@ BATCH_ENTRIES = 1 << 20
 """The most rows, times classes and attributes, whose neighbours are held at once."""
 BATCH_PAIRS = 1 << 26
 OFFERED_ROWS = 1000
-BITS = 30
-"""Scores are summed as two whole numbers of this many bits, so the order of rows has no say."""
 
 
 def relieff(backend: Backend, k: int, drawn: HostArray | None) -> HostArray:
@@ -35,19 +34,16 @@ def relieff(backend: Backend, k: int, drawn: HostArray | None) -> HostArray:
     for start in range(0, len(rows), step):
         forecast.report(start)
         queries = rows[start : start + step]
-        numerators, denominators = neighbours(queries)
         # Other classes count by their fractions of the other rows, and a row's own class against.
         factors = sizes / np.maximum(sizes.sum() - sizes[classes[queries], None], 1)
         factors[np.arange(len(queries)), classes[queries]] = -1
-        terms = numerators / denominators.clip(1)[..., None] * factors[..., None]
-        high, low = np.divmod(terms.sum(axis=1) * 2**BITS, 1)
-        sums += weights[queries] @ np.array([high, np.rint(low * 2**BITS)]).astype(COUNT)
+        sums += neighbours(queries).score_sums(factors, weights[queries])
     # What is beyond twelve places is rounding, which should break no tie.
     return ((sums[0] + sums[1] / 2**BITS) / 2**BITS / weights.sum()).round(12) + 0.0
 
 
 def relieff_room(table: EncodedTable) -> int:
-    batch = memory_bounds.relieff_neighbours(table, _max_queries(table))
+    batch = pair_bounds.relieff_neighbours(table, _max_queries(table))
     return memory_bounds.copy(table, table.n_rows) + batch
 
 

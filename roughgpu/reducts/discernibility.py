@@ -10,7 +10,7 @@ from roughgpu.backends.config import get_config
 from roughgpu.errors import InputError
 from roughgpu.reducts.criteria import Criterion
 from roughgpu.utils import limits, progress
-from roughgpu_kernels.common import bitsets, memory_bounds
+from roughgpu_kernels.common import bitsets, memory_bounds, pair_bounds
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import EncodedTable, HostArray
 
@@ -64,5 +64,5 @@ def clauses_passes(table: EncodedTable) -> int:
 def clauses_room(table: EncodedTable) -> int:
     """The bytes of a collapsed copy of the table, and of the clauses of one tile."""
     n_pairs = min(table.n_rows**2, TILE_WORDS // bitsets.n_words(len(table.sizes)) + 1)
-    tile = memory_bounds.discernibility_sets(table, n_pairs, FILTER_CLAUSES)
+    tile = pair_bounds.discernibility_sets(table, n_pairs, FILTER_CLAUSES)
     return memory_bounds.copy(table, table.n_rows) + tile

@@ -5,20 +5,38 @@ last distance share the places that are left, which makes the result independent
 """
 
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from roughgpu_kernels.table import HostArray
+from roughgpu_kernels.table import COUNT, Array, HostArray
+
+BITS = 30
+"""Scores are summed as two whole numbers of this many bits, so the order of rows has no say."""
 
 
 class NeighbourDiffs(NamedTuple):
-    """How often the nearest rows of each class differ from a row, as fractions."""
+    """How often the nearest rows of each class differ from a row, as fractions.
 
-    numerators: HostArray
+    The arrays are where the table lies.
+    """
+
+    numerators: Array
     """(n_queries, n_classes, n_attributes) int64."""
-    denominators: HostArray
+    denominators: Array
     """(n_queries, n_classes) int64: the places filled, times the rows that tie for the last."""
+
+    def score_sums(self, factors: HostArray, weights: HostArray) -> HostArray:
+        """The high and the low bits of the queries' weighted scores, as (2, n_attributes) int64.
+
+        A query's score adds up its fractions in the order of the classes, each times its factor.
+        ``factors`` is (n_queries, n_classes) float64, and ``weights`` is (n_queries,) int64.
+        """
+        terms = self.numerators / self.denominators.clip(1)[..., None] * factors[..., None]
+        scores = reduce(np.add, terms.swapaxes(0, 1)) * 2**BITS
+        high = np.floor(scores)
+        return weights @ np.array([high, np.rint((scores - high) * 2**BITS)]).astype(COUNT)
 
 
 Neighbours: TypeAlias = Callable[[HostArray], NeighbourDiffs]

@@ -16,7 +16,7 @@ from typing import Any
 import cupy as cp
 import numpy as np
 
-from roughgpu_kernels.common import bitsets, memory_bounds
+from roughgpu_kernels.common import bitsets, pair_bounds
 from roughgpu_kernels.common.distances import N_SUMS, ValueDistances
 from roughgpu_kernels.common.neighbours import NeighbourDiffs, tie_weights
 from roughgpu_kernels.cuda.faults import numba_faults
@@ -235,7 +235,7 @@ def relieff_neighbours(table: EncodedTable, rows: Array, queries: Array, k: int)
 
 def vdm_moments(table: EncodedTable, distances: ValueDistances) -> HostArray:
     n_right = table.n_rows - distances.first_row
-    n_blocks = min(_blocks(len(distances.gaps) * n_right), memory_bounds.SUMMING_THREADS // THREADS)
+    n_blocks = min(_blocks(len(distances.gaps) * n_right), pair_bounds.SUMMING_THREADS // THREADS)
     sums = cp.zeros((N_SUMS, n_blocks * THREADS), np.float64)
     shape = distances.first_row, n_right, distances.n_chosen
     centres = tuple(map(float, distances.centres))
