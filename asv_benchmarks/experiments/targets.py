@@ -8,7 +8,7 @@ import roughgpu as rg
 from asv_benchmarks.benchmarks import tables
 from asv_benchmarks.benchmarks.methods import Methods, Searches
 from asv_benchmarks.measure import DATA, best_time, best_times, extra_memory, machine
-from roughgpu.backends import dispatch
+from roughgpu.backends import choice
 
 SMALL, LARGE = 1_000_000, 10_000_000
 TINY = "import numpy; X = numpy.eye(9, dtype=int); rg.reduce(rg.DecisionTable.from_arrays(X, X[0]))"
@@ -88,7 +88,7 @@ def start_up():
 def threshold():
     """The work at which ``cpu`` has made up for its start, as ``auto`` counts work."""
     start = start_seconds("cpu")
-    print(f"cpu starts in {start:.2f} s; auto takes it from {dispatch.CPU_WORK:,}")
+    print(f"cpu starts in {start:.2f} s; auto takes it from {choice.CPU_WORK:,}")
     for group, name, rows in [
         (Methods, "resemblance", 400_000),
         (Methods, "core", 100_000),

@@ -1,27 +1,22 @@
 """Chooses a backend and runs a job on it. Under ``auto``, a GPU that fails gives way to ``cpu``."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import TypeVar
 
+from roughgpu.backends.choice import choose, started_here, why_not_cpu
+from roughgpu.backends.choice import cpu_threads as cpu_threads
+from roughgpu.backends.choice import prefers_cpu as prefers_cpu
 from roughgpu.backends.config import Config
+from roughgpu.backends.costs import Work
 from roughgpu.backends.gpu import health, residence, sharing
 from roughgpu.errors import BackendError
 from roughgpu.utils import progress
-from roughgpu_kernels.cuda.faults import DeviceMemoryError, first_line
+from roughgpu_kernels.cuda.faults import DeviceMemoryError
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.reference import NumpyBackend
-from roughgpu_kernels.runtime import numba_loaded
-from roughgpu_kernels.runtime.threads import default_threads
 from roughgpu_kernels.table import EncodedTable, to_host
 
 R = TypeVar("R")
-
-# ``auto`` goes by work: the entries of the table, times the passes that the method makes.
-CPU_WORK = 20_000_000
-"""What ``numpy`` gets through while Numba loads its compiled kernels, by ``make targets``."""
-CUDA_WORK = 2_000_000_000
-"""What ``cpu`` gets through while CUDA starts and the table is copied. An estimate."""
 
 
 def run(
@@ -40,7 +35,10 @@ def run(
     """
     name = config.backend
     if name == "auto":
-        name = _fastest(table, passes, is_serial)
+        work = Work(passes, room=room, is_serial=is_serial)
+        name, _, obstacle = choose(work, table, config, started_here())
+        if obstacle:
+            health.warn_once(obstacle)
     if name == "cuda":
         try:
             return _run_on_cuda(job, table, room), name
@@ -69,17 +67,6 @@ def load(name: str, table: EncodedTable, config: Config) -> Backend:
     return CpuBackend(table, cpu_threads(config))
 
 
-def prefers_cpu(work: int, config: Config) -> bool:
-    """Whether to use compiled kernels for work on the host, their start-up counted."""
-    if config.backend in ("numpy", "cpu"):
-        return config.backend == "cpu"
-    return (numba_loaded.is_set() or work >= CPU_WORK) and not why_unavailable("cpu")
-
-
-def cpu_threads(config: Config) -> int:
-    return config.threads or default_threads()
-
-
 def require(name: str) -> None:
     if problem := why_unavailable(name):
         raise BackendError(f"The {name} backend cannot run: {problem}")
@@ -90,25 +77,7 @@ def why_unavailable(name: str) -> str | None:
     if name == "cuda":
         problem = health.problem()
         return problem.reason if problem else None
-    return _why_not_numba() if name == "cpu" else None
-
-
-@cache
-def _why_not_numba() -> str | None:
-    try:
-        import numba  # noqa: F401
-    except Exception as error:  # a missing package or library each has its own type
-        return f"{first_line(error)}.\nRepair it with pip install --upgrade numba."
-    return None
-
-
-def _fastest(table: EncodedTable, passes: int, is_serial: bool) -> str:
-    work = table.n_rows * max(len(table.sizes), 1) * passes
-    if not is_serial and residence.device_holding(table) is not None:
-        return "cuda"
-    if not is_serial and work >= CUDA_WORK:
-        return "cuda" if health.machine_problem() or not sharing.is_left_out() else "cpu"
-    return "cpu" if prefers_cpu(work, Config()) else "numpy"
+    return why_not_cpu() if name == "cpu" else None
 
 
 def _device_for(table: EncodedTable) -> int:

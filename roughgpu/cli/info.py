@@ -4,13 +4,16 @@ import platform
 from typing import Annotated, Any
 
 from roughgpu import __version__
-from roughgpu.backends import dispatch
+from roughgpu.backends import choice, dispatch
 from roughgpu.backends.config import Config, get_config
+from roughgpu.backends.costs import Started, Work
 from roughgpu.backends.gpu import health
 from roughgpu.cli.analysis import Analysis
 from roughgpu.cli.options import TABLE, BackendOption, Json, TableArguments
 from roughgpu.cli.running import print_result, working
 from roughgpu.formatting import escape, format_size, format_table, pluralize, wrap
+from roughgpu.reducts.methods import METHODS, checked_options
+from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.description import column_display_rows, table_facts
 
 MAX_CLASSES_SHOWN = 10
@@ -23,12 +26,20 @@ def info(
     backend: BackendOption = None,
     as_json: Json = False,
 ) -> None:
-    """Show the backends and devices, and how each column of a table is read, and why."""
+    """Show the backends and devices, which of them suits a table, and how its columns are read."""
     with working(backend, is_local=False):
         table = None if path is None else Analysis(**vars(reading), path=path).read()
-        about = {} if table is None else {"table": table_facts(table)}
-        facts = _machine_facts(get_config()) | about
-    lines = _machine_lines(facts) + (["", *_table_lines(facts["table"])] if about else [])
+        started = choice.started_here()  # as another command would be, once it had read the table
+        facts = _machine_facts(get_config())
+        if table is not None:
+            facts["table"] = table_facts(table)
+        if table is not None and table.decision is not None:
+            facts["auto"] = _choices(table, started)
+    lines = _machine_lines(facts)
+    if "auto" in facts:
+        lines += _choice_lines(facts["auto"])
+    if "table" in facts:
+        lines += ["", *_table_lines(facts["table"])]
     print_result(facts if as_json else "\n".join(lines))
 
 
@@ -48,10 +59,29 @@ def _machine_facts(config: Config) -> dict[str, Any]:
             name: {"available": problem is None, "reason": problem}
             for name, problem in problems.items()
         },
-        "threads": None if problems["cpu"] else dispatch.cpu_threads(config),
+        "threads": None if problems["cpu"] else choice.cpu_threads(config),
         "devices": devices,
         "cuda_parts": {name: _part_facts(parts.get(name)) for name in health.PARTS},
     }
+
+
+def _choices(table: DecisionTable, started: Started) -> dict[str, dict[str, str]]:
+    """The backend that ``auto`` takes for each method of ``reduce``, and why."""
+    choices = {}
+    for name, method in METHODS.items():
+        if not method.fallback:  # which runs one or two of the others
+            work = Work(method.passes(table.encoded, checked_options(table, name, {})))
+            backend, reason, _ = choice.choose(work, table.encoded, get_config(), started)
+            choices[name] = {"backend": backend, "reason": reason}
+    return choices
+
+
+def _choice_lines(choices: dict[str, dict[str, str]]) -> list[str]:
+    """A line for each method, or just one if they are all alike."""
+    rows = [(name, chosen["backend"], chosen["reason"]) for name, chosen in choices.items()]
+    if len({row[1:] for row in rows}) == 1:
+        rows = [("every method", *rows[0][1:])]
+    return ["What auto takes to reduce this table", *format_table(rows, "<<<")]
 
 
 def _part_facts(part: health.Component | None) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import roughgpu as rg
-from roughgpu.backends import dispatch
+from tests.helpers import eager
 from tests.helpers.generate import table_of
 
 
@@ -88,6 +88,6 @@ def test_a_damaged_file(write):
 def test_auto_takes_the_gpu_for_large_work_and_stays_there(cupy, monkeypatch, table):
     assert rg.reduce(table).backend != "cuda"
     with monkeypatch.context() as patch:
-        patch.setattr(dispatch, "CUDA_WORK", 3000)
+        eager.want_a_gpu(patch.setattr)
         assert rg.reduce(table).backend == "cuda"
     assert rg.reduce(table).backend == "cuda"

@@ -1,7 +1,7 @@
 import pytest
 
-from roughgpu.backends import dispatch
-from roughgpu.backends.gpu import health
+from roughgpu.backends.gpu import check, health
+from tests.helpers import eager
 
 
 @pytest.fixture
@@ -13,7 +13,7 @@ def two_devices(cupy):
 @pytest.fixture
 def eager_auto(monkeypatch):
     """``auto`` wants a GPU for any table."""
-    monkeypatch.setattr(dispatch, "CUDA_WORK", 0)
+    eager.want_a_gpu(monkeypatch.setattr)
 
 
 @pytest.fixture
@@ -24,11 +24,16 @@ def new_process(monkeypatch, tmp_path):
     """
 
     def forget():
-        health._machine_parts.cache_clear()
+        _clear_caches()
         monkeypatch.setattr(health, "_problems", {})
         monkeypatch.setattr(health, "_told", set())
 
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     forget()
     yield forget
-    health._machine_parts.cache_clear()
+    _clear_caches()
+
+
+def _clear_caches():
+    for remembering in health._machine_parts, health.rates, check.remembered_rates:
+        remembering.cache_clear()

@@ -14,12 +14,15 @@ from roughgpu.backends.gpu import residence, sharing
 from roughgpu.batch import supervisor
 from roughgpu.distributed import dask_cluster
 from tests.cli.test_commands import COMMAND, WEATHER, run
+from tests.helpers import eager
 from tests.helpers.generate import random_arrays, table_of
 
 TELLING_ITS_DEVICE = """
 import runpy, roughgpu as rg
 from roughgpu.backends.gpu import residence
-reduce, rg.backends.dispatch.CUDA_WORK = rg.reduce, 0
+from tests.helpers import eager
+eager.want_a_gpu()
+reduce = rg.reduce
 def telling(table, method, **options):
     reduct = reduce(table, method, **options)
     open({log!r}, "a").write(f"{{residence.device_holding(table.encoded)}} ")
@@ -88,7 +91,7 @@ def test_gpus_means_cuda_on_dask_workers(cupy, dask_cuda, write, tmp_path, monke
 
 
 def _device_taken(backend):
-    dispatch.CUDA_WORK = 0
+    eager.want_a_gpu()
     table = table_of(*random_arrays(0))
     rg.reduce(table, backend=backend)
     return residence.device_holding(table.encoded)

@@ -15,6 +15,7 @@ from roughgpu.backends.gpu import check, health
 from roughgpu_kernels.cuda import source
 from tests.cli.test_commands import run
 from tests.conftest import ROOT
+from tests.helpers import eager
 from tests.helpers.generate import contents, random_arrays, table_of
 
 ILLEGAL_ADDRESS = 700
@@ -159,13 +160,13 @@ def test_a_check_that_crashes_or_hangs_harms_no_one(cupy, table, monkeypatch, pr
 
 
 def test_an_install_with_a_wrong_kernel(cupy, tmp_path):
-    """Nothing is patched here but the threshold of ``auto``."""
+    """Nothing is patched here but the choice of ``auto``."""
     package = shutil.copytree(ROOT / "kernels/roughgpu_kernels", tmp_path / "roughgpu_kernels")
     kernels = package / "cuda/histograms.cu"
     kernels.write_text(
         kernels.read_text().replace("i < RUN; i++) {\n      if", "i < 15; i++) {\n      if")
     )
-    code = "import roughgpu.cli.app as app; app.rg.backends.dispatch.CUDA_WORK = 0; app.main()"
+    code = f"{eager.CODE}; import roughgpu.cli.app as app; app.main()"
     command = "reduce", "example:digits", "--json"
     result = subprocess.run(
         [sys.executable, "-c", code, *command], capture_output=True, text=True, cwd=tmp_path
@@ -277,9 +278,9 @@ def test_a_gpu_that_is_full_is_tried_again(driver, cupy, table, checks):
     assert rg.reduce(table).backend == "cuda"
 
 
-FORKING = """
+FORKING = f"""
 import os, sys, roughgpu as rg
-rg.backends.dispatch.CUDA_WORK = 0
+{eager.CODE}
 table = rg.read_table("example:digits")
 print(rg.reduce(table).backend, flush=True)
 if not (child := os.fork()):

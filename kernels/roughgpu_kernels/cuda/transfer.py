@@ -10,9 +10,9 @@ from typing import Any
 
 import cupy as cp
 import numpy as np
+from numpy.typing import NDArray
 
 from roughgpu_kernels.runtime.threads import chunks, default_threads, parallel_map
-from roughgpu_kernels.table import Array, HostArray
 
 PIECE_BYTES = 1 << 25
 """The size of a buffer. It is a power of two, so a piece holds whole numbers of any type."""
@@ -20,7 +20,7 @@ MAX_THREADS = 8
 """About this many can fill a buffer as fast as the bus empties it."""
 
 
-def in_pieces(source: HostArray, target: Array) -> Iterator[tuple[int, int]]:
+def in_pieces(source: NDArray[Any], target: Any) -> Iterator[tuple[int, int]]:
     """Copy an array to a C-contiguous device array of its shape and type.
 
     This yields the start and stop of each piece, in bytes. A kernel that is then launched on the
@@ -44,7 +44,7 @@ class _Buffer:
         self._bytes = np.frombuffer(cp.cuda.alloc_pinned_memory(PIECE_BYTES), np.uint8)
         self._emptied: Any = None
 
-    def send(self, piece: HostArray, address: int, stream: Any) -> Any:
+    def send(self, piece: NDArray[np.uint8], address: int, stream: Any) -> Any:
         """Start to copy some bytes to an address on the device. The event marks their arrival."""
         if self._emptied:
             self._emptied.synchronize()

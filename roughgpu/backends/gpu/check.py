@@ -1,4 +1,4 @@
-"""Checks the current device's kernels against ``numpy``, and remembers the outcome on disk.
+"""Checks the current device's kernels against ``numpy``, times them, and remembers the outcome.
 
 An outcome holds for one device, driver and release, and for the libraries that compile the
 kernels. A record that cannot be read or written costs only another check.
@@ -10,9 +10,12 @@ import os
 import subprocess
 import sys
 from contextlib import suppress
+from functools import cache
 from importlib import metadata, resources
 from pathlib import Path
+from typing import Any, NamedTuple
 
+from roughgpu.backends.gpu.rates import Rates
 from roughgpu.errors import RoughGPUError
 from roughgpu.utils import progress
 from roughgpu.utils.files import atomic_write, cache_folder
@@ -20,8 +23,9 @@ from roughgpu_kernels.cuda import source
 
 LIBRARIES = ("numpy", "numba", "numba-cuda", "cuda-core", "cuda-bindings", "nvidia-nvjitlink")
 COMMAND = [sys.executable, "-P", "-m", "roughgpu.backends.gpu"]
-FAILURES = "failures: "
-"""What that program prints before its answer. Libraries may print too."""
+ANSWER = "outcome: "
+"""What that program prints before each answer, of which the last holds. Libraries may print too."""
+FOLDER = "gpu-checks"
 PATIENCE = 300
 """The seconds after which a kernel is taken to hang."""
 OUTSIDE_SIGNALS = (1, 2, 9, 15)
@@ -29,26 +33,49 @@ OUTSIDE_SIGNALS = (1, 2, 9, 15)
 STOPPED = "no answer, since the check was stopped from outside"
 
 
+class Outcome(NamedTuple):
+    failures: list[str]
+    """The questions that the device answers wrongly."""
+    rates: Rates | None = None
+    """A device is timed if it has passed in a process of its own."""
+
+
 def failures(afresh: bool = False) -> list[str]:
     """The questions that the device answers wrongly, as remembered or else as found now."""
-    if not afresh:
-        with suppress(OSError, RuntimeError, ValueError, LookupError, TypeError):
-            return [*map(str, json.loads(_record().read_bytes())["failures"])]
+    if not afresh and (outcome := remembered()):
+        return outcome.failures
     progress.report("Checking the GPU before its first use")
-    if (wrong := _in_a_new_process()) is None:
+    if (outcome := _in_a_new_process()) is None:
         from roughgpu.backends.gpu import trial
 
-        wrong = trial.failures()
-    if wrong != [STOPPED]:
-        remember(wrong)
-    return wrong
+        outcome = Outcome(trial.failures())
+    if outcome.failures != [STOPPED]:
+        remember(outcome)
+    return outcome.failures
 
 
-def remember(wrong: list[str]) -> None:
+def remember(outcome: Outcome) -> None:
+    remembered_rates.cache_clear()
     with suppress(OSError, RuntimeError, RoughGPUError):
         _record().parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(_record()) as file:
-            file.write(json.dumps({"of": identity(), "failures": wrong}, indent=2).encode())
+            file.write(json.dumps({"of": identity(), **outcome._asdict()}, indent=2).encode())
+
+
+def remembered() -> Outcome | None:
+    """The outcome for the current device."""
+    with suppress(RuntimeError):  # there is no cache folder
+        return _read(_record())
+    return None
+
+
+@cache
+def remembered_rates() -> list[Rates]:
+    """Those of every device that has been timed. They are read without starting CUDA."""
+    with suppress(OSError, RuntimeError):
+        outcomes = map(_read, cache_folder(FOLDER).glob("*.json"))
+        return [outcome.rates for outcome in outcomes if outcome and outcome.rates]
+    return []
 
 
 def identity() -> dict[str, str]:
@@ -80,10 +107,21 @@ def fingerprint() -> str:
 
 
 def _record() -> Path:
-    return cache_folder("gpu-checks") / f"{fingerprint()}.json"
+    return cache_folder(FOLDER) / f"{fingerprint()}.json"
 
 
-def _in_a_new_process() -> list[str] | None:
+def _read(record: Path) -> Outcome | None:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return _outcome(json.loads(record.read_bytes()))
+    return None
+
+
+def _outcome(fields: dict[str, Any]) -> Outcome:
+    wrong, rates = [*map(str, fields["failures"])], fields.get("rates")
+    return Outcome(wrong, rates and Rates.of(rates))
+
+
+def _in_a_new_process() -> Outcome | None:
     """Run the check in a new process, so that a crash or a hang cannot harm the user's work.
 
     ``None`` if that process cannot begin the check: the GPU may admit just one process, or
@@ -100,12 +138,14 @@ def _in_a_new_process() -> list[str] | None:
             timeout=PATIENCE,
         )
     except subprocess.TimeoutExpired:
-        return [f"no answer in {PATIENCE} seconds"]
+        return Outcome([f"no answer in {PATIENCE} seconds"])
     except OSError:
         return None
-    for line in ended.stdout.decode(errors="replace").splitlines():
-        if line.startswith(FAILURES):
-            return json.loads(line.removeprefix(FAILURES))
+    for line in reversed(ended.stdout.decode(errors="replace").splitlines()):
+        if line.startswith(ANSWER):
+            return _outcome(json.loads(line.removeprefix(ANSWER)))
     if -ended.returncode in OUTSIDE_SIGNALS:
-        return [STOPPED]
-    return None if ended.returncode in (0, 1) else [f"a crash with status {ended.returncode}"]
+        return Outcome([STOPPED])
+    if ended.returncode in (0, 1):
+        return None
+    return Outcome([f"a crash with status {ended.returncode}"])

@@ -11,6 +11,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from roughgpu.backends.gpu import check
+from roughgpu.backends.gpu.rates import Rates
 from roughgpu.errors import BackendError, BackendWarning, GpuError
 from roughgpu.formatting import pluralize
 from roughgpu_kernels.cuda.faults import (
@@ -75,6 +76,25 @@ def machine_problem() -> Component | None:
     return _first_problem(parts) or (None if process == os.getpid() else FORKED)
 
 
+@cache
+def has_driver() -> bool:
+    """Unlike the other questions, this one imports nothing and is answered at once."""
+    return _driver() != NO_DRIVER
+
+
+def is_started() -> bool:
+    """Whether this process has run a kernel on any device."""
+    return None in _problems.values()
+
+
+@cache
+def rates(device: int) -> Rates | None:
+    """What the check has measured on a device that works."""
+    with using(device):
+        outcome = check.remembered()
+    return outcome.rates if outcome else None
+
+
 def survey(names: Sequence[str] = (KERNELS, NUMBA, CHECK)) -> list[Component]:
     """The machine's parts and some of the current device's, up to the first that does not work."""
     parts, _ = _machine_parts()
@@ -91,13 +111,14 @@ def recheck() -> list[str]:
     """Check the current device's kernels again, whatever is remembered. Gives what differs."""
     refuse(problem_before_check())
     _problems.pop(device := _or_current(None), None)
+    rates.cache_clear()
     with using(device):
         return check.failures(afresh=True)
 
 
 def distrust(failures: list[str]) -> None:
     """Remember that the current device gave wrong answers, in this process and for later ones."""
-    check.remember(failures)
+    check.remember(check.Outcome(failures))
     _problems.pop(_or_current(None), None)
 
 
