@@ -12,7 +12,9 @@ import subprocess
 import sys
 import time
 import traceback
+from dataclasses import replace
 from functools import cached_property, partial
+from importlib.util import find_spec
 from unittest import mock
 
 import numpy as np
@@ -24,10 +26,13 @@ from asv_benchmarks.benchmarks.primitives import Primitives
 from asv_benchmarks.experiments.targets import TINY
 from asv_benchmarks.measure import best_time, best_times
 from roughgpu.backends import dispatch
-from roughgpu.backends.gpu import check, health
+from roughgpu.backends.gpu import check, health, residence
 
 HEADLINE = "headline"
+METHODS = "a tenth, upload included"
 WARMING_ROWS = 100_000
+PEER_ROWS = 50_000
+"""fast-select keeps every distance on the GPU, which for these rows takes 10 GB."""
 
 
 class Figures:
@@ -40,23 +45,38 @@ class Figures:
         """The group and name of each figure, and what measures it."""
         yield HEADLINE, "cold upload", self._cold_upload
         yield HEADLINE, "exact reduct, planted", lambda: self._reduct(self._planted)
-        yield HEADLINE, "exact reduct, noisy", self._noisy_reduct
+        yield HEADLINE, "exact reduct, noisy", lambda: self._reduct(self._noisy)
         yield HEADLINE, "from host arrays to the exact reduct", self._end_to_end
-        yield HEADLINE, "building from a device array", self._building
+        yield HEADLINE, "building from a device array", lambda: self._building(self._planted)
+        for method in "entropy", "significant":
+            yield HEADLINE, f"{method}, noisy", lambda name=method: self._reduct(self._noisy, name)
+        yield HEADLINE, "ReliefF, a hundredth of the rows", self._relieff
+        yield HEADLINE, "ReliefF, beside fast-select's CUDA", self._relieff_beside_peer
+        yield HEADLINE, "building from floats, a tenth of the rows", self._building_floats
         for data in "one-hot", "inconsistent":
             for method in "resemblance", "entropy":
                 measure = partial(self._reduct_of_a_tenth, data, method)
                 yield HEADLINE, f"{method}, {data}, a tenth of the rows", measure
         yield HEADLINE, "a new process and a tiny table", _start_up
         yield "kernels", "longest launches", self._kernels
+        for name in Methods.names():
+            yield METHODS, name, partial(self._with_upload, name)
         yield from self._group("primitives", Primitives, lambda: self._planted)
-        tenth = self._rows // 10
-        yield from self._group("methods, a tenth", Methods, partial(tables.planted, tenth))
-        yield from self._group("skewed, a tenth", Primitives, partial(tables.skewed, tenth))
+        skewed = partial(tables.skewed, self._rows // 10)
+        yield from self._group("skewed, a tenth", Primitives, skewed)
 
     @cached_property
     def _planted(self):
         return tables.planted(self._rows)
+
+    @cached_property
+    def _noisy(self):
+        X, y = self._planted
+        return X, tables.with_noise(y, np.random.default_rng(1), 0.01)
+
+    @cached_property
+    def _methods(self):
+        return Methods().use("cpu", tables.planted(self._rows // 10))
 
     def _cold_upload(self):
         """The first table of the process, once CUDA has started, with empty pools."""
@@ -68,15 +88,17 @@ class Figures:
 
     def _reduct(self, arrays, method="resemblance"):
         """Of a table that is on the device already."""
+        few = tables.build("cpu", *(array[: len(array) // 1000 + 64] for array in arrays))
+        for name in "cuda", "cpu":
+            rg.reduce(few, method, backend=name)  # which compiles
         table = tables.build("cpu", *arrays)
+        dispatch.load("cuda", table.encoded, rg.get_config())
         works = [partial(rg.reduce, table, method, backend=name) for name in ("cuda", "cpu")]
-        if works[0]().proof != works[1]().proof:
+        reducts = []
+        figure = self._beside(*(lambda work=work: reducts.append(work()) for work in works))
+        if any(replace(reduct, backend="cuda") != reducts[0] for reduct in reducts):
             raise AssertionError("cuda and cpu disagree")
-        return self._beside(*works)
-
-    def _noisy_reduct(self):
-        X, y = self._planted
-        return self._reduct((X, tables.with_noise(y, np.random.default_rng(1), 0.01)))
+        return figure
 
     def _reduct_of_a_tenth(self, data, method):
         return self._reduct(tables.GENERATORS[data](self._rows // 10), method)
@@ -87,12 +109,48 @@ class Figures:
 
         return self._beside(partial(work, "cuda"), partial(work, "cpu"))
 
-    def _building(self):
+    def _building(self, arrays):
         from asv_benchmarks.gpu.kernels import timed
 
-        on_device = partial(tables.build, "cuda", *_moved(self._planted))
+        on_device = partial(tables.build, "cuda", *_moved(arrays))
         on_device()
-        return self._beside(partial(timed, on_device), partial(tables.build, "cpu", *self._planted))
+        return self._beside(partial(timed, on_device), partial(tables.build, "cpu", *arrays))
+
+    def _building_floats(self):
+        X = np.random.default_rng(0).standard_normal((self._rows // 10, 50), np.float32)
+        return self._building((X, X[:, 0] + X[:, 1] > 0))
+
+    def _relieff(self):
+        """On cpu, a million rows would take most of the time that there is."""
+        return {"cuda": best_time(_relieff_of(tables.planted(self._rows // 100)), 0, least=1)}
+
+    def _relieff_beside_peer(self):
+        if not find_spec("fast_select"):
+            return {"skipped": "fast-select is not installed"}
+        from fast_select import ReliefF
+
+        from roughgpu_kernels.cuda.pairs import all_pairs
+
+        X, y = tables.planted(min(self._rows // 10, PEER_ROWS))
+        peer = partial(ReliefF(n_neighbors=10, backend="gpu").fit, X, y)
+        with all_pairs().compiling():
+            works = {"cuda": _relieff_of((X, y)), "peer": peer}
+            return {name: best_time(work, 0, least=1) for name, work in works.items()}
+
+    def _with_upload(self, name):
+        """A method on a table that is on the host at first, and where ``auto`` takes it."""
+        group, table = self._methods, self._methods.table
+
+        def work(backend):
+            group.name, group.table = backend, replace(table, encoded=replace(table.encoded))
+            group.works()[name]()
+
+        works = [partial(work, backend) for backend in ("cuda", "cpu")]
+        best_times(works, 1)  # which compiles
+        figure = self._beside(*works)
+        work("auto")
+        is_uploaded = residence.device_holding(group.table.encoded) is not None
+        return figure | {"auto": "cuda" if is_uploaded else "cpu"}
 
     def _kernels(self):
         from asv_benchmarks.gpu.kernels import copy_rate, longest_launches
@@ -135,6 +193,11 @@ class Figures:
             name: first if first > self._seconds else best_time(works[name], self._seconds, least=1)
             for name, first in firsts.items()
         }
+
+
+def _relieff_of(arrays):
+    """From the arrays, as the peer starts."""
+    return lambda: rg.rank_attributes(tables.build("cuda", *arrays), "relieff", backend="cuda")
 
 
 def _moved(arrays):

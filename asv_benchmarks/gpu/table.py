@@ -8,8 +8,16 @@ from pathlib import Path
 
 PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
 PLACE = re.compile(r"(?<=<!-- make gpu-table -->\n).*?(?=<!-- end -->)", re.S)
-AIMS = {"exact reduct, planted": "100 ms", "exact reduct, noisy": "1 s"}
-GROUP_AIMS = {"primitives": "20 times `cpu`"}
+AIMS = {
+    "exact reduct, planted": "20 ms",
+    "exact reduct, noisy": "150 ms",
+    "from host arrays to the exact reduct": "500 ms",
+    "building from a device array": "50 ms",
+    "entropy, noisy": "1 s",
+    "significant, noisy": "1 s",
+    "ReliefF, beside fast-select's CUDA": "10 times",
+}
+GROUP_AIMS = {"primitives": "20 times"}
 SOFTWARE_GPU = "Software GPU"
 UNMEASURED = "No figure has been measured on a GPU.\n"
 
@@ -23,7 +31,7 @@ def markdown(report):
         f"{gpu_name(report)}; {report['host']}; {report['rows']:,} rows of 50 columns; "
         f"{report['date']}.",
         "",
-        "| Work | `cuda` | `cpu` | Times as fast | Aim |",
+        "| Work | `cuda` | `cpu`, or the peer | Times as fast | Aim |",
         "|---|--:|--:|--:|--:|",
         *(_row(figure) for figure in figures if "kernels" not in figure),
     ]
@@ -54,21 +62,21 @@ def _results(report, step):
 def _row(figure):
     group, name = figure["group"], figure["name"]
     title = name if group == "headline" else f"{group}: `{name}`"
-    if "error" in figure:
-        cells = "failed", "", ""
-    elif "cpu" in figure:
-        cells = (
-            _time(figure["cuda"]),
-            _time(figure["cpu"]),
-            f"{figure['cpu'] / figure['cuda']:,.1f}",
-        )
-    else:
-        cells = (
-            f"{_time(figure['cuda'])}, {figure['bytes'] / figure['cuda'] / 1e9:.1f} GB/s",
-            "",
-            "",
-        )
-    return f"| {' | '.join([title, *cells, AIMS.get(name) or GROUP_AIMS.get(group, '')])} |"
+    aim = AIMS.get(name) or GROUP_AIMS.get(group, "")
+    if "auto" in figure:
+        aim = f"`auto` takes `{figure['auto']}`"
+    return f"| {' | '.join([title, *_cells(figure), aim])} |"
+
+
+def _cells(figure):
+    """The time of cuda, that of cpu or of a peer, and their ratio."""
+    if "cuda" not in figure:
+        return figure.get("skipped", "failed"), "", ""
+    seconds = figure["cuda"]
+    if other := figure.get("cpu") or figure.get("peer"):
+        return _time(seconds), _time(other), f"{other / seconds:,.1f}"
+    rate = f", {figure['bytes'] / seconds / 1e9:.1f} GB/s" if "bytes" in figure else ""
+    return _time(seconds) + rate, "", ""
 
 
 def _time(seconds):

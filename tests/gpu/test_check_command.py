@@ -14,6 +14,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the command is 
 FIGURES = [
     {"group": "headline", "name": "cold upload", "cuda": 0.5, "bytes": 5e9},
     {"group": "headline", "name": "exact reduct, planted", "cuda": 0.025, "cpu": 1.25},
+    {"group": "methods", "name": "core", "cuda": 2, "cpu": 1, "auto": "cpu"},
     {"group": "primitives", "name": "collapse", "error": "MemoryError: "},
     {
         "group": "kernels",
@@ -99,6 +100,7 @@ def test_the_table_of_the_docs_is_made_from_a_real_gpus_report(tmp_path):
     assert table.PLACE.sub("", after) == table.PLACE.sub("", before)
     assert "A GPU; a host; 100,000,000 rows" in after
     assert "| cold upload | 500 ms, 10.0 GB/s |" in after
-    assert "| exact reduct, planted | 25 ms | 1.25 s | 50.0 | 100 ms |" in after
+    assert "| exact reduct, planted | 25 ms | 1.25 s | 50.0 | 20 ms |" in after
+    assert "| methods: `core` | 2.00 s | 1.00 s | 0.5 | `auto` takes `cpu` |" in after
     assert "| primitives: `collapse` | failed |" in after
     assert "| `pack_keys` | 2 ms | 50% |" in after
