@@ -95,7 +95,11 @@ def primitive_answers(backend: Backend, seed: int) -> Iterator[tuple[str, Any]]:
     tile = range(n_paired), range(min(n_rows, 8 * n_paired))
     known = bitsets.packed(np.eye(1, len(sizes), dtype=bool))
     yield "discernibility sets", backend.discernibility_sets(*tile, known)
-    yield "neighbours", backend.relieff_neighbours(10)(np.arange(min(n_rows, 3)))
+    queries = np.arange(min(n_rows, 3))
+    diffs = backend.relieff_neighbours(10)(queries)
+    yield "neighbours", [*map(to_host, diffs)]
+    factors = rng.random((len(queries), backend.n_classes)) / backend.n_classes
+    yield "scores", diffs.score_sums(factors, queries + 1)
     gaps = rng.random((min(n_rows, 2), sum(sizes)))
     layout = columns[:-1], np.cumsum([0, *sizes[:-1]]), 1, (0.0, 0.0)
     yield "distances", backend.vdm_moments(ValueDistances(0, gaps, *layout))
