@@ -5,9 +5,11 @@ import json
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import roughgpu as rg
+from asv_benchmarks.benchmarks import tables
 from asv_benchmarks.measure import DATA, best_times, machine
 
 COMMAND = [sys.executable, "-m", "roughgpu"]
@@ -24,6 +26,36 @@ def write_manifest(path, files):
         options = {"path": str(file), **OPTIONS.get(file.name, {})}
         lines += ["[[table]]", *(f"{key} = {json.dumps(value)}" for key, value in options.items())]
     path.write_text("\n".join(lines))
+
+
+def reading_ahead(rows=2_000_000, n_tables=6, backend="cuda", method="entropy", runs=2):
+    """The seconds of a batch of noisy tables in CSV files, with and without reading ahead."""
+    import pyarrow as pa
+    import pyarrow.csv
+
+    X, y = tables.planted(rows, 0.01)
+    columns = {f"a{j}": column for j, column in enumerate(X.T)} | {"class": y}
+    kept = {}
+
+    def batch(paths, *options):
+        with tempfile.TemporaryDirectory() as out:
+            command = [*COMMAND, "batch", *paths, "--backend", backend, "--method", method]
+            command += ["--out", out, "--json", *options]
+            printed = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+        kept[options] = [result["attributes"] for result in printed["results"]]
+
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"table-{n}.csv") for n in range(n_tables)]
+        pyarrow.csv.write_csv(pa.table(columns), paths[0])
+        for path in paths[1:]:
+            path.hardlink_to(paths[0])
+        works = [partial(batch, paths), partial(batch, paths, "--read-ahead", "0")]
+        ahead, in_turn = best_times(works, runs)
+    return {
+        "reading ahead": ahead,
+        "in turn": in_turn,
+        "equal": len(set(map(tuple, kept.values()))) == 1,
+    }
 
 
 def main(argv=None):

@@ -1,14 +1,14 @@
-"""The child process that reads and reduces the tables of a batch, one at a time.
+"""The child process that reads the tables of a batch, and reduces them one at a time.
 
 It writes no result itself, and ends as soon as its parent does, so a killed batch leaves no
 writer behind. Its one argument is the handle of its connection to the parent.
 """
 
+import errno
 import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from time import perf_counter
@@ -16,45 +16,69 @@ from typing import cast
 
 import roughgpu as rg
 from roughgpu.backends.gpu.sharing import as_worker
-from roughgpu.batch.results import checksum, is_unchanged, stamped
-from roughgpu.batch.tasks import READY, JobOutcome, StepError, Task
+from roughgpu.batch.inputs import Entry
+from roughgpu.batch.reading import Loaded, ReadAhead, checked, with_table
+from roughgpu.batch.results import StoredResult, stamped
+from roughgpu.batch.tasks import READY, JobOutcome, StepError, Task, timed_out
 from roughgpu.errors import GpuError
 from roughgpu.reducts.methods import MethodName
 
-
-def _serve(connection: Connection) -> None:
-    connection.send(READY)
-    while True:
-        task = connection.recv()
-        try:
-            with rg.config_context(**task.config._asdict()), as_worker(task.rank):
-                for message in _steps(task):
-                    connection.send(message)
-        except MemoryError:
-            connection.send(StepError("Out of memory.", is_fatal=False))
-        except rg.RoughGPUError as error:
-            connection.send(StepError(str(error), is_fatal=isinstance(error, GpuError)))
-        except BaseException as error:  # a panic in a library's Rust code is no Exception
-            connection.send(StepError(f"{type(error).__name__}: {error}"))
+SHORTAGES = errno.ENOMEM, errno.ENOSPC, errno.EDQUOT, errno.EMFILE
 
 
-def _steps(task: Task) -> Iterator[JobOutcome | str]:
-    """An outcome for each unchanged method, then ``READY``, then one for each other method."""
-    entry, current = task.entry, checksum(task.entry)
-    changed = [m for m, stored in task.checksums.items() if not is_unchanged(stored, current)]
-    yield from (JobOutcome(task.number, m, "unchanged") for m in task.checksums if m not in changed)
-    if not changed:
-        return
-    start = perf_counter()
-    table = rg.read_table(entry.input, **entry.reading)
-    read_seconds = perf_counter() - start
-    yield READY
-    for method in changed:
-        start = perf_counter()
+class _Worker:
+    def __init__(self, connection: Connection) -> None:
+        self._connection, self._ahead = connection, ReadAhead()
+        self._expected = "auto"
+        """The backend of the latest table that was too large for ``numpy``."""
+
+    def serve(self) -> None:
+        self._connection.send(READY)
+        while True:
+            task = self._connection.recv()
+            try:
+                with rg.config_context(**task.config._asdict()), as_worker(task.rank):
+                    self._do(task)
+            except BaseException as error:  # a panic in a library's Rust code is no Exception
+                self._connection.send(_step_error(error))
+
+    def _do(self, task: Task) -> None:
+        """Send an outcome for each unchanged method, then ``READY``, then one for each other."""
+        send, loaded = self._connection.send, self._ahead.take(task) or checked(task)
+        if task.timeout and loaded.seconds > task.timeout:  # a head start does not extend it
+            raise timed_out(task.timeout)
+        for method in task.checksums:
+            if method not in loaded.changed:
+                send(JobOutcome(task.number, method, "unchanged"))
+        if not loaded.changed:
+            return
+        if loaded.table is None:
+            loaded = with_table(loaded, task)
+        send(READY)
+        for method in loaded.changed:
+            backend = self._expected if task.config.backend == "auto" else task.config.backend
+            self._ahead.start(task, backend, send)
+            send(JobOutcome(task.number, method, "done", self._reduce(task.entry, loaded, method)))
+
+    def _reduce(self, entry: Entry, loaded: Loaded, method: str) -> StoredResult:
+        table, start = cast(rg.DecisionTable, loaded.table), perf_counter()
         reduct = rg.reduce(table, cast(MethodName, method), **entry.methods[method])
-        seconds = {"read": read_seconds, "reduce": perf_counter() - start}
-        result = stamped(reduct, entry, method, current, table.notes, seconds)
-        yield JobOutcome(task.number, method, "done", result)
+        seconds = {"read": loaded.seconds, "reduce": perf_counter() - start}
+        if reduct.backend != "numpy":
+            self._expected = reduct.backend
+        return stamped(reduct, entry, method, loaded.checksum, table.notes, seconds)
+
+
+def _step_error(error: BaseException) -> StepError:
+    if isinstance(error, StepError):
+        return error
+    if isinstance(error, MemoryError):
+        return StepError("Out of memory.", is_fatal=False)
+    if not isinstance(error, rg.RoughGPUError):
+        return StepError(f"{type(error).__name__}: {error}")
+    cause = error.__context__
+    is_shortage = isinstance(cause, MemoryError) or getattr(cause, "errno", None) in SHORTAGES
+    return StepError(str(error), isinstance(error, GpuError), is_certain=not is_shortage)
 
 
 def _exit_with_parent() -> None:
@@ -67,4 +91,4 @@ if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent gets it too, and ends this process
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with suppress(EOFError, OSError):  # the parent has gone
-        _serve(Connection(int(sys.argv[1])))
+        _Worker(Connection(int(sys.argv[1]))).serve()

@@ -21,6 +21,8 @@ from roughgpu.utils.files import InputGuard, check_output_path, is_foreign
 TITLE = "Batch: "
 SUMMARY_SECONDS = 1
 """The minimum time between two writes of the summary."""
+MAX_AHEAD = 4
+"""The most tables that are read ahead at once."""
 
 
 def run_batch(
@@ -30,8 +32,12 @@ def run_batch(
     timeout: float | None,
     with_index: bool,
     on_finished: Callable[[Job], None],
+    budget: float | None = None,
 ) -> list[Job]:
-    """Compute the results that the folder lacks, and call ``on_finished`` as each job ends."""
+    """Compute the results that the folder lacks, and call ``on_finished`` as each job ends.
+
+    Without a cluster, tables that are read ahead may take ``budget`` bytes.
+    """
     paths = (path for entry in entries for path in (entry.input, entry.reading.get("names")))
     guard = InputGuard(filter(None, paths))
     for path in out, out / SUMMARY, out / INDEX:
@@ -52,6 +58,7 @@ def run_batch(
         outcomes: Iterator[JobOutcome]
         if cluster is None:
             stack.callback((supervisor := Supervisor()).end)
+            tasks = tasks if budget == 0 else _with_upcoming(tasks, budget)
             outcomes = (outcome for task in tasks for outcome in supervisor.run(task, timeout))
         else:
             outcomes = on_cluster(stack.enter_context(cluster), tasks, timeout)
@@ -75,6 +82,13 @@ def _tasks(folder: Folder) -> list[Task]:
         }
         tasks.append(Task(number, entry, checksums, config))
     return tasks
+
+
+def _with_upcoming(tasks: Sequence[Task], budget: float | None) -> list[Task]:
+    return [
+        task._replace(upcoming=tuple(tasks[after : after + MAX_AHEAD]), budget=budget)
+        for after, task in enumerate(tasks, 1)
+    ]
 
 
 def _has_index(path: Path, is_asked_for: bool) -> bool:

@@ -12,10 +12,11 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
 from multiprocessing.connection import Connection
 from typing import Any
 
-from roughgpu.batch.tasks import READY, JobOutcome, StepError, Task, failed
+from roughgpu.batch.tasks import READY, JobOutcome, StepError, Task, failed, timed_out
 
 COMMAND = [sys.executable, "-P", "-m", "roughgpu.batch.child"]
 
@@ -24,31 +25,51 @@ _start_lock = threading.Lock()
 
 
 class Supervisor:
-    """The owner of one child process, which lives on between tasks and so keeps its kernels."""
+    """The owner of one child process, which lives on between tasks and so keeps its kernels.
 
-    _process: subprocess.Popen[bytes] | None = None
+    What fails while tables are read ahead may be the fault of any of them. It is done again in a
+    new child, and those tables are then read in their turn, so that each can only fail by itself.
+    """
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._ahead: set[int] = set()
+        """The numbers of the tasks that the child is reading ahead."""
+        self._suspects: set[int] = set()
 
     def run(self, task: Task, timeout: float | None) -> Iterator[JobOutcome]:
         """An outcome for each method of a task. Reading and each method may take ``timeout``."""
-        pending = dict(task.checksums)
-        while pending:
-            is_read = False
-            try:
-                self._send(task._replace(checksums=pending))
-                while pending:
-                    if (message := self._receive(timeout)) == READY:
-                        is_read = True
-                    else:
-                        del pending[message.method]
-                        yield message
-            except StepError as error:
-                if error.is_fatal:
-                    self.end()
-                outcomes = failed(task._replace(checksums=pending), str(error))
-                # A method fails alone, and the table is read again for those after it.
-                for outcome in outcomes[:1] if is_read else outcomes:
-                    del pending[outcome.method]
-                    yield outcome
+        task = task._replace(checksums=dict(task.checksums), timeout=timeout)
+        while task.checksums:
+            yield from self._attempt(task)
+        self._ahead.discard(task.number)
+
+    def _attempt(self, task: Task) -> Iterator[JobOutcome]:
+        """The outcomes up to the first failure. Their methods are taken out of the task."""
+        pending, is_read = task.checksums, False
+        upcoming = takewhile(lambda other: other.number not in self._suspects, task.upcoming)
+        try:
+            self._send(task._replace(upcoming=tuple(upcoming)))
+            while pending:
+                if (message := self._receive(task.timeout)) == READY:
+                    is_read = True
+                    self._ahead.discard(task.number)
+                elif isinstance(message, set):
+                    self._ahead |= message
+                else:
+                    del pending[message.method]
+                    yield message
+        except StepError as error:
+            if self._ahead and not error.is_certain:
+                self._suspects |= self._ahead
+                self.end()
+                return
+            if error.is_fatal:
+                self.end()
+            # A method fails alone, and the table is read again for those after it.
+            for outcome in failed(task, str(error))[: 1 if is_read else None]:
+                del pending[outcome.method]
+                yield outcome
 
     def end(self) -> int:
         """End the child process, and return its exit status."""
@@ -67,6 +88,7 @@ class Supervisor:
             self._connection.send(task)
 
     def _start(self) -> None:
+        self._ahead.clear()
         parent_end, child_end = socket.socketpair()
         self._connection = Connection(parent_end.detach())
         with _start_lock, child_end:
@@ -82,8 +104,8 @@ class Supervisor:
 
     def _receive(self, timeout: float | None) -> Any:
         try:
-            if not self._connection.poll(timeout):
-                raise StepError(f"It took more than the {timeout:g} s of --timeout.")
+            if timeout and not self._connection.poll(timeout):
+                raise timed_out(timeout)
             message = self._connection.recv()
         except (EOFError, OSError):
             status = self.end()

@@ -17,6 +17,12 @@ class Task(NamedTuple):
     config: Config
     rank: int = 0
     """The position of the child process among the processes that see the same GPUs."""
+    timeout: float | None = None
+    """The seconds that reading may take, and each method."""
+    upcoming: tuple["Task", ...] = ()
+    """The next tasks of the same child process, whose tables it may read ahead."""
+    budget: float | None = None
+    """The bytes that those may take; ``None`` for a part of the free memory."""
 
 
 class JobOutcome(NamedTuple):
@@ -37,8 +43,13 @@ class StepError(Exception):
     """Reading a table or one of its methods has failed.
 
     After a fatal error, as one of CUDA's, the child process cannot be trusted and is replaced.
+    Unless the blame is certain, a table that was being read ahead may be the cause.
     """
 
-    def __init__(self, message: str, is_fatal: bool = True) -> None:
+    def __init__(self, message: str, is_fatal: bool = True, is_certain: bool = False) -> None:
         super().__init__(message)
-        self.is_fatal = is_fatal
+        self.is_fatal, self.is_certain = is_fatal, is_certain
+
+
+def timed_out(timeout: float) -> StepError:
+    return StepError(f"It took more than the {timeout:g} s of --timeout.")

@@ -34,6 +34,12 @@ def batch(
     timeout: Annotated[
         float | None, option("SECONDS", "The time limit for reading a table, and for each method.")
     ] = None,
+    read_ahead: Annotated[
+        float | None,
+        option(
+            "GB", "The memory for reading the next tables early; half of what is free by default."
+        ),
+    ] = None,
     report: Annotated[bool, flag("--report", "Also write index.html.")] = False,
     workers: options.Workers = None,
     gpus: options.Gpus = False,
@@ -50,6 +56,7 @@ def batch(
     with working(backend, gpus, is_local=False):
         if timeout is not None and not 0 < timeout < 1e9:
             raise InputError(f"--timeout is a number of seconds above 0, not {timeout:g}.")
+        budget = _budget(read_ahead, bool(workers or gpus or scheduler))
         if report:
             require_report()
         defaults = reading.for_read_table() | given({"method": method, **method_options})
@@ -57,7 +64,8 @@ def batch(
         read_summary(folder / SUMMARY)  # which refuses a file of the user's
         check_apart(folder, inputs)
         cluster = dask_cluster.asked_for(workers, gpus, scheduler)
-        jobs = run_batch(entries(inputs, defaults), folder, cluster, timeout, report, _print_job)
+        tables = entries(inputs, defaults)
+        jobs = run_batch(tables, folder, cluster, timeout, report, _print_job, budget)
     counts = Counter(dict.fromkeys(["done", "unchanged", "failed"], 0))
     counts.update(job.status for job in jobs)
     summary = ", ".join(f"{count:,} {status}" for status, count in counts.items())
@@ -66,6 +74,16 @@ def batch(
         {**counts, "results": results} if as_json else f"{summary}. See {folder / SUMMARY}."
     )
     raise typer.Exit(1 if counts["failed"] else 0)
+
+
+def _budget(gigabytes: float | None, has_workers: bool) -> float | None:
+    if gigabytes is None:
+        return None
+    if not 0 <= gigabytes < 1e9:
+        raise InputError(f"--read-ahead is a number of gigabytes from 0, not {gigabytes:g}.")
+    if gigabytes and has_workers:
+        raise InputError("Dask's workers do not read ahead. Leave --read-ahead out.")
+    return gigabytes * 1e9
 
 
 def _print_job(job: "Job") -> None:
