@@ -2,17 +2,13 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from roughgpu.approximations.definition import (
-    EXACT,
-    REGIONS,
-    approximations,
-    check_beta,
-    region_numbers,
-)
+from roughgpu.approximations.counting import count_regions, count_sizes, regions_room, sizes_room
+from roughgpu.approximations.definition import EXACT, REGIONS, check_beta
 from roughgpu.approximations.representatives import Blocks
 from roughgpu.approximations.results import Regions
 from roughgpu.backends import dispatch
@@ -20,11 +16,9 @@ from roughgpu.backends.config import get_config
 from roughgpu.columns.options import Names
 from roughgpu.errors import InputError
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.tables.row_selection import chosen_rows, row_weights
+from roughgpu.tables.row_selection import chosen_rows
 from roughgpu.tables.validation import check_table, chosen_attributes, class_number, names_at
-from roughgpu_kernels.common import memory_bounds
-from roughgpu_kernels.interface import Backend
-from roughgpu_kernels.table import COUNT, NO_ROW, HostArray, to_host
+from roughgpu_kernels.table import HostArray
 
 
 def regions(
@@ -78,33 +72,23 @@ def regions(
     [1, 2, 3]
     """
     positions = chosen_attributes(check_table(table, "regions"), attributes)
-    label, is_inside = _concept(table, concept)
-    precision, config = check_beta(beta), get_config(backend=backend)
-    firsts, name = dispatch.run(
-        lambda loaded: to_host(loaded.first_rows(positions)), table.encoded, config
+    label, members = _concept(table, concept)
+    precision, config, encoded = check_beta(beta), get_config(backend=backend), table.encoded
+    counts, used = dispatch.run(
+        lambda loaded: count_regions(loaded, encoded, positions, members, precision),
+        encoded,
+        config,
+        room=regions_room(encoded),
     )
 
-    rows = np.flatnonzero(firsts != NO_ROW)
-    is_first = firsts == np.arange(table.n_rows)
-    block_of_row = (is_first.cumsum(dtype=firsts.dtype) - 1)[firsts[rows]]
-    weights = row_weights(table)
-    counts = np.bincount(
-        2 * block_of_row.astype(COUNT) + is_inside[rows],
-        None if weights is None else weights[rows],
-        2 * int(is_first.sum()),
-    ).astype(COUNT)
     names = names_at(table, positions)
-    blocks = Blocks(
-        names,
-        [table.domains[name].values for name in names],
-        [table.encoded.host_column(a)[is_first] for a in positions],
-        inside=counts[1::2],
-        outside=counts[::2],
+    values = [table.domains[name].values for name in names]
+    blocks = Blocks(names, values, counts.codes, counts.inside, counts.outside)
+    rows = (np.flatnonzero(counts.by_row == number) for number in range(len(REGIONS)))
+    positive, boundary, negative = (
+        rows if table.input_rows is None else map(table.input_rows.take, rows)
     )
-    numbers = region_numbers(blocks.inside, blocks.outside, precision)[block_of_row]
-    rows = rows if table.input_rows is None else table.input_rows[rows]
-    positive, boundary, negative = (rows[numbers == n] for n in range(len(REGIONS)))
-    return Regions(label, names, positive, boundary, negative, name, blocks, precision)
+    return Regions(label, names, positive, boundary, negative, used, blocks, precision)
 
 
 def region_sizes(
@@ -112,26 +96,17 @@ def region_sizes(
 ) -> list[tuple[int, int, int]]:
     """For each class, the weighted rows in it, in its lower approximation and in its upper one."""
     positions = chosen_attributes(table, attributes)
-
-    def job(backend: Backend) -> list[tuple[int, int, int]]:
-        groups = backend.collapse(positions)  # a row for each class of each block
-        blocks = to_host(groups.first_rows(positions))
-        classes, inside = groups.host_classes(), groups.host_weights()
-        in_block = np.bincount(blocks, inside)[blocks]
-        in_lower, in_upper = approximations(inside, in_block - inside, precision)
-        parts = inside, in_block * in_lower, in_block * in_upper
-        sizes = (np.bincount(classes, part).astype(COUNT).tolist() for part in parts)
-        return list(zip(*sizes, strict=True))
-
-    room = memory_bounds.copy(table.encoded, memory_bounds.max_groups(table.encoded, positions))
+    job = partial(count_sizes, attributes=positions, precision=precision)
+    room = sizes_room(table.encoded, positions)
     return dispatch.run(job, table.encoded, get_config(), room=room)[0]
 
 
-def _concept(table: DecisionTable, concept: Any) -> tuple[Any, HostArray]:
+def _concept(table: DecisionTable, concept: Any) -> tuple[Any, int | HostArray]:
+    """A class and its number; or ``None``, and whether each row is in the set."""
     is_label = isinstance(concept, str | bytes) or not isinstance(concept, Iterable)
     if not (is_label or (isinstance(concept, tuple) and concept in table.classes)):
         return None, chosen_rows(table, concept, "The set of rows")
     if table.decision is None:
         raise InputError(f"The table has no decision, so no class {concept!r}. Give row indices.")
     number = class_number(table.classes, concept)
-    return table.classes[number], table.encoded.host_classes() == number
+    return table.classes[number], number

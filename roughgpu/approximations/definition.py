@@ -10,7 +10,7 @@ import numpy as np
 
 from roughgpu.errors import InputError
 from roughgpu.tables.validation import check_fraction
-from roughgpu_kernels.table import COUNT, HostArray
+from roughgpu_kernels.table import COUNT, Array
 
 REGIONS = ("positive", "boundary", "negative")
 EXACT = Fraction(1)
@@ -35,8 +35,8 @@ def precision_note(precision: Fraction) -> str:
 
 
 def approximations(
-    inside: HostArray, outside: HostArray, precision: Fraction = EXACT
-) -> tuple[HostArray, HostArray]:
+    inside: Array, outside: Array, precision: Fraction = EXACT
+) -> tuple[Array, Array]:
     """Whether each block is in the lower approximation, and whether it is in the upper one."""
     if precision == 1:
         return outside == 0, inside > 0
@@ -45,7 +45,7 @@ def approximations(
     return inside * wrong >= outside * right, inside * right > outside * wrong
 
 
-def region_numbers(inside: HostArray, outside: HostArray, precision: Fraction) -> HostArray:
+def region_numbers(inside: Array, outside: Array, precision: Fraction) -> Array:
     """The position in ``REGIONS`` of each block's region."""
     in_lower, in_upper = approximations(inside, outside, precision)
     return (~in_lower).astype(np.uint8) + ~in_upper

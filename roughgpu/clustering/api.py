@@ -10,16 +10,22 @@ from roughgpu.backends.config import BackendName, get_config
 from roughgpu.clustering.overlaps import SoftSets, soft_sets_room
 from roughgpu.clustering.results import Cluster, Clustering, ClusteringAttribute
 from roughgpu.clustering.scores import METHODS, BestAttribute
-from roughgpu.clustering.splitting import Split, copies_room, members, splits
+from roughgpu.clustering.splitting import (
+    ClassCounts,
+    Members,
+    Split,
+    members,
+    splits,
+    splitting_room,
+)
 from roughgpu.columns.domain import condition
 from roughgpu.errors import InputError, check_choice, check_integer
 from roughgpu.formatting import escape
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.tables.row_selection import row_weights
 from roughgpu.tables.validation import check_table
 from roughgpu.utils import limits, progress
 from roughgpu_kernels.interface import Backend
-from roughgpu_kernels.table import ROW, HostArray
+from roughgpu_kernels.table import ROW
 
 Scorer: TypeAlias = Literal["mar", "mmr", "tr", "mda"]
 FEW_CLUSTERS = 8
@@ -140,28 +146,31 @@ def cluster(
     n_clusters = check_integer("n_clusters", n_clusters, 1, limits.MAX_ROWS)
     check_choice("method", method, METHODS)
 
-    def job(loaded: Backend) -> list[Split]:
-        loaded, made = loaded.without_classes(), list[Split]()
-        if n_clusters > FEW_CLUSTERS:
-            _check_count(n_clusters, loaded.counts(range(n_attributes)).n_groups)
-        for done, split in zip(range(1, n_clusters), splits(loaded, method), strict=False):
-            progress.report("Splitting clusters", done, n_clusters)
-            made.append(split)
-        _check_count(n_clusters, len(made) + 1)
-        return made
+    def job(loaded: Backend) -> tuple[list[Split], Members]:
+        made = _first_splits(loaded.without_classes(), n_clusters, method)
+        return made, members(loaded.table, made)
 
     passes = n_attributes * n_clusters.bit_length()
     room = soft_sets_room(table.encoded, table.total_weight)
-    room += copies_room(table.encoded, n_clusters)
-    made, used = dispatch.run(job, table.encoded, get_config(backend=backend), passes, room=room)
-    cluster_rows = members(table.encoded, made)
-    clusters = _summaries(table, cluster_rows, _descriptions(table, made))
-    order = sorted(range(n_clusters), key=lambda number: -clusters[number].size)
+    room += splitting_room(table.encoded, n_clusters)
+    config = get_config(backend=backend)
+    (made, (by_row, counts)), used = dispatch.run(job, table.encoded, config, passes, room=room)
+    descriptions = _descriptions(table, made)
+    clusters = tuple(_summary(table, counts[number], descriptions[number]) for number in counts)
     labels = np.full(table.n_input_rows, -1, ROW)
-    for label, number in enumerate(order):
-        rows = cluster_rows[number]
-        labels[rows if table.input_rows is None else table.input_rows[rows]] = label
-    return Clustering(labels, tuple(clusters[n] for n in order), table.decision, method, used)
+    labels[slice(None) if table.input_rows is None else table.input_rows] = by_row
+    return Clustering(labels, clusters, table.decision, method, used)
+
+
+def _first_splits(backend: Backend, n_clusters: int, method: str) -> list[Split]:
+    if n_clusters > FEW_CLUSTERS:
+        _check_count(n_clusters, backend.counts(backend.all_attributes).n_groups)
+    made = []
+    for done, split in zip(range(1, n_clusters), splits(backend, method), strict=False):
+        progress.report("Splitting clusters", done, n_clusters)
+        made.append(split)
+    _check_count(n_clusters, len(made) + 1)
+    return made
 
 
 def _check_count(n_clusters: int, n_distinct: int) -> None:
@@ -197,13 +206,7 @@ def _descriptions(table: DecisionTable, made: Iterable[Split]) -> list[str]:
     return [" AND ".join(text(*step) for step in path.items()) or "every row" for path in paths]
 
 
-def _summaries(
-    table: DecisionTable, cluster_rows: Iterable[HostArray], descriptions: Iterable[str]
-) -> list[Cluster]:
-    classes, weights, clusters = table.encoded.host_classes(), row_weights(table), []
-    for rows, description in zip(cluster_rows, descriptions, strict=True):
-        counts = np.bincount(classes[rows], None if weights is None else weights[rows])
-        majority = table.classes[counts.argmax()] if table.classes else None
-        in_majority = int(counts.max()) if table.classes else None
-        clusters.append(Cluster(int(counts.sum()), description, majority, in_majority))
-    return clusters
+def _summary(table: DecisionTable, counts: ClassCounts, description: str) -> Cluster:
+    if not table.classes:
+        return Cluster(counts.size, description, None, None)
+    return Cluster(counts.size, description, table.classes[counts.majority], counts.in_majority)

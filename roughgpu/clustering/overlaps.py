@@ -9,8 +9,17 @@ from roughgpu.errors import InputError
 from roughgpu.utils import limits
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.common.item_bits import CandidateItemsets
+from roughgpu_kernels.common.tallies import fetched_narrow, weigh
 from roughgpu_kernels.interface import Backend, RowOverrides
-from roughgpu_kernels.table import CLASS, COUNT, NO_ROW, EncodedTable, HostArray, to_host
+from roughgpu_kernels.table import (
+    CLASS,
+    COUNT,
+    EncodedTable,
+    HostArray,
+    array_module,
+    to_device_of,
+    to_host,
+)
 
 FEW_VALUES = 20
 """Between attributes with more values, counting pairs of codes beats intersecting bitsets."""
@@ -47,6 +56,10 @@ class SoftSets:
         self._sizes = {a: n[:, 0] for a, n in enumerate(counts) if np.count_nonzero(n) > 1}
         self._codes = {a: np.flatnonzero(sizes) for a, sizes in self._sizes.items()}
         self.attributes = list(self._codes)
+
+    def size_of(self, attribute: int, code: int) -> int:
+        """The rows that have a value of an attribute that varies."""
+        return int(self._sizes[attribute][code])
 
     def overlaps(self) -> Iterator[Overlaps]:
         """The overlaps of each attribute in turn."""
@@ -101,29 +114,31 @@ class SoftSets:
             return
         backend = self._backend
         ranks = (self._sizes[a] > 0).cumsum() - 1
-        column, n_values = backend.host_column(a), len(self._codes[a])
+        column, n_values = backend.table.codes[a, : backend.n_rows], len(self._codes[a])
         max_bins = min(MATRIX_ENTRIES, 4 * backend.n_rows)
         as_classes = None
         for b in others:
             if n_values * backend.sizes[b] <= max_bins and n_values <= np.iinfo(CLASS).max:
                 if as_classes is None:
-                    as_classes = backend.view(RowOverrides(ranks.clip(0).astype(CLASS)[column]))
+                    lookup = to_device_of(column, ranks.clip(0).astype(CLASS))
+                    as_classes = backend.view(RowOverrides(lookup.take(column)))
                 (matrix,) = as_classes.class_counts([b])
                 y, x = np.nonzero(matrix)
                 shared = matrix[y, x]
             else:
-                rows, shared = self._blocks([a, b])
-                x, y = ranks[column[rows]], backend.host_column(b)[rows]
+                codes, y, shared = self._blocks(a, b)
+                x = ranks[codes]
                 order = np.argsort(y.astype(COUNT) * n_values + x)
                 x, y, shared = x[order], y[order], shared[order]
             yield x, np.full(len(x), b), shared, self._sizes[b][y]
 
-    def _blocks(self, attributes: Sequence[int]) -> tuple[HostArray, HostArray]:
-        """The first row and the size of each block."""
-        firsts = to_host(self._backend.first_rows(attributes))
-        present = np.flatnonzero(firsts != NO_ROW)
-        sizes = np.bincount(firsts[present], self._backend.host_weights()[present]).astype(COUNT)
-        return np.flatnonzero(sizes), sizes[sizes > 0]
+    def _blocks(self, a: int, b: int) -> tuple[HostArray, HostArray, HostArray]:
+        """The two codes and the size of each block of two attributes."""
+        table, firsts = self._backend.table, self._backend.first_rows([a, b])
+        sizes = weigh(firsts, table.weights, table.n_rows)  # an absent row adds 0 to the last
+        heads = array_module(sizes).flatnonzero(sizes > 0)
+        x, y = (to_host(table.codes[attribute].take(heads)) for attribute in (a, b))
+        return x, y, fetched_narrow(sizes.take(heads)).astype(COUNT)
 
 
 def soft_sets_room(table: EncodedTable, total_weight: int) -> int:
