@@ -12,7 +12,7 @@ from roughgpu.columns.source import Numbers, missing_values
 from roughgpu.encoding.column_encoder import Encoded, encode, encode_in_bins
 from roughgpu.encoding.lookup import coder
 from roughgpu.tables.origin import Origin, take_cells
-from roughgpu_kernels.table import HostArray
+from roughgpu_kernels.table import Array, HostArray
 
 LARGEST = 1e300
 """Numbers are held within this, so that the difference of any two is finite."""
@@ -56,7 +56,7 @@ class Cells(NamedTuple):
         return take(numbers, column.indices)
 
 
-def in_bins_of(fitted: Domain, name: str, raw: Reading, weights: HostArray | None) -> Encoded:
+def in_bins_of(fitted: Domain, name: str, raw: Reading, weights: Array | None) -> Encoded:
     """All rows of a raw column, in any bins that a domain has, and with no cell filled."""
     assert raw.column is not None
     if fitted.cuts is None:

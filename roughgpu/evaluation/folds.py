@@ -1,16 +1,17 @@
 """Stratified folds. Each has a table of its training rows, in which the test rows had no say."""
 
-from collections.abc import Iterator, Mapping
+import itertools
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu.encoding.column_encoder import Encoded
 from roughgpu.encoding.subsets import take_rows
 from roughgpu.errors import InputError
 from roughgpu.evaluation import stratify
 from roughgpu.evaluation.cells import Cells
+from roughgpu.evaluation.on_device import DeviceFolds
 from roughgpu.evaluation.rebinning import Rebinner
 from roughgpu.formatting import format_names, pluralize
 from roughgpu.tables.decision_table import DecisionTable
@@ -27,7 +28,7 @@ SPLIT = (
 
 class Fold(NamedTuple):
     training: DecisionTable
-    """Its origin gives the raw cells of the training rows alone."""
+    """It is on the host, and its origin gives the raw cells of the training rows alone."""
     classes: HostArray
     """For each class of the training rows, its number in the whole table."""
     test_codes: HostArray
@@ -41,6 +42,8 @@ class Fold(NamedTuple):
     """The raw cells of the columns with learnt codes, unless those are gone."""
     test_cells: Cells
     """The raw cells of at least those columns."""
+    resident: DecisionTable
+    """The training rows for choosing attributes: on the GPU, if one holds the whole table."""
 
 
 class Folds:
@@ -53,13 +56,14 @@ class Folds:
         rng: np.random.Generator,
         split_weights: bool = False,
     ) -> None:
-        self._table, self._count, weights = table, count, row_weights(table)
-        self._classes = classes = to_host(table.encoded.classes)
+        self._table, self._count = replace(table, encoded=table.encoded.moved(to_host)), count
+        self._classes = classes = self._table.encoded.host_classes()
+        weights = row_weights(self._table)
         self._weights = np.ones(table.n_rows, COUNT) if weights is None else weights
         rows = rng.permutation(np.flatnonzero(self._weights))
-        self._rows = rows[np.argsort(classes[rows], kind="stable")]
+        rows = rows[np.argsort(classes[rows], kind="stable")]
         has_copies = len(rows) < table.total_weight
-        self._seed = int(rng.integers(2**63)) if has_copies else None
+        seed = int(rng.integers(2**63)) if has_copies else None
         self.splits_rows = has_copies and split_weights
 
         sizes = np.bincount(classes[rows], self._weights[rows] if self.splits_rows else None)
@@ -70,7 +74,10 @@ class Folds:
                 + (f" {COUNTS}" if count <= table.total_weight else "")
             )
         self.classes = table.classes
-        self._rebinner = Rebinner(table, self._weights)
+        self._dealing = rows, classes, self._weights, count, seed
+        self._fold_of_row = None if self.splits_rows else stratify.whole_rows(*self._dealing)
+        self._rebinner = Rebinner(self._table, self._weights)
+        self._on_device = DeviceFolds(table, self._rebinner, self._fold_of_row)
         self.notes = list(self._rebinner.notes)
         if has_copies:
             self.notes.append(SPLIT if split_weights else f"{WHOLE} {COUNTS}")
@@ -85,26 +92,30 @@ class Folds:
         return self._count
 
     def __iter__(self) -> Iterator[Fold]:
-        for test in self.test_weights():
-            training = self._weights - test
-            yield self._fold(training, test, self._rebinner.refitted(training))
+        return itertools.starmap(self._fold, enumerate(self.test_weights()))
 
     def test_weights(self) -> Iterator[HostArray]:
         """For each fold, how many copies of each row it tests."""
-        deal = stratify.copies if self.splits_rows else stratify.whole_rows
-        return deal(self._rows, self._classes, self._weights, self._count, self._seed)
+        if self._fold_of_row is None:
+            return stratify.copies(*self._dealing)
+        return (self._weights * (self._fold_of_row == number) for number in range(self._count))
 
-    def _fold(self, weights: HostArray, tested: HostArray, columns: Mapping[str, Encoded]) -> Fold:
+    def _fold(self, number: int, tested: HostArray) -> Fold:
         """The attributes keep all their codes, so that those of the test rows have a meaning."""
-        table, training, test = self._table, np.flatnonzero(weights), np.flatnonzero(tested)
+        table, weights = self._table, self._weights - tested
+        training, test = np.flatnonzero(weights), np.flatnonzero(tested)
+        classes = np.flatnonzero(np.bincount(self._classes[training]))
+        columns, on_device = self._on_device.training(number, weights, classes)
         decision, row_counts = table.decision, None if table.encoded.weights is None else weights
         encoded, domains = take_rows(columns, decision, row_counts, training, [decision])
         encoder = replace(table.encoder, domains=domains)
         part = DecisionTable(encoder, encoded, int(weights.sum()), table.columns, (), len(training))
-        cells = Cells(self._rebinner.raw)
+        cells = Cells(self._rebinner.raw.columns)
         training_cells = cells.take(training)
+        resident = part
+        if on_device is not None:
+            resident = replace(part, encoded=on_device, n_input_rows=table.n_rows)
         part = replace(part, origin=training_cells.as_origin(table.origin))
         test_codes = take_rows(columns, table.decision, None, test)[0].codes[:, : len(test)]
-        classes = np.flatnonzero(np.bincount(self._classes[training]))
         test_rows = test_codes, self._classes[test], tested[test]
-        return Fold(part, classes, *test_rows, training_cells, cells.take(test))
+        return Fold(part, classes, *test_rows, training_cells, cells.take(test), resident)

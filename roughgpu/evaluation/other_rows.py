@@ -36,12 +36,12 @@ class OtherRows:
         rows = np.flatnonzero((classes != UNSEEN) & (weights > 0))
         cells = cells.take(rows)
 
-        training_cells = Cells(raw_columns(table, table.encoded.host_weights()))
-        origin = training_cells.as_origin(table.origin)
-        training = replace(table, encoded=table.encoded.moved(to_host), origin=origin)
+        training = replace(table, encoded=table.encoded.moved(to_host))
+        training_cells = Cells(raw_columns(training, training.encoded.host_weights()))
+        training = replace(training, origin=training_cells.as_origin(table.origin))
         test_rows = self._codes(cells, len(rows)), classes[rows], weights[rows]
         numbers = np.arange(len(table.classes))
-        self._fold = Fold(training, numbers, *test_rows, training_cells, cells)
+        self._fold = Fold(training, numbers, *test_rows, training_cells, cells, table)
 
     def __len__(self) -> int:
         return 1

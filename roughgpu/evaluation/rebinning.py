@@ -1,13 +1,18 @@
 """Cuts a table's bins and fills its missing cells anew, from the training rows alone."""
 
 import itertools
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu.columns.domain import intervals
+from roughgpu.columns.domain import Domain, intervals
 from roughgpu.columns.inference import Reading
+from roughgpu.columns.options import Options
+from roughgpu.columns.source import Column, Numbers
 from roughgpu.encoding.column_encoder import Encoded, encode, encode_in_bins
 from roughgpu.encoding.discretize import Binning
 from roughgpu.encoding.source_encoder import encoding_threads
@@ -17,22 +22,94 @@ from roughgpu.evaluation.cells import in_bins_of
 from roughgpu.formatting import format_names
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu_kernels.runtime.threads import parallel_map
-from roughgpu_kernels.table import HostArray, to_host
+from roughgpu_kernels.table import (
+    Array,
+    EncodedTable,
+    HostArray,
+    array_module,
+    is_on_device,
+    to_device_of,
+)
 
 GONE = "the rows that the table was made from have changed or are gone, as after pickling"
 
 
+class RawColumns(NamedTuple):
+    """The raw cells of columns with learnt codes, and the table's classes and weights.
+
+    All are on the host, or all on one device.
+    """
+
+    columns: Mapping[str, Reading]
+    options: Options
+    classes: Array
+    weights: Array | None
+
+    def fitted(self, training: Array) -> dict[str, Domain]:
+        """The cuts and fill values that these row weights give."""
+        if not self.columns:
+            return {}
+        fit = partial(self._fit, training, Binning.of(self.options, self.classes, training))
+        n_threads = 1 if is_on_device(training) else encoding_threads(len(training))
+        return dict(zip(self.columns, parallel_map(fit, [*self.columns], n_threads), strict=True))
+
+    def encoded(self, name: str, fitted: Domain) -> Encoded:
+        """All rows of a column, with the cuts and the fill value that were fitted to some."""
+        domain, codes = in_bins_of(fitted, name, self.columns[name], self.weights)
+        if fitted.fill is not None:
+            fill = domain.values.index(fitted.fill)
+            codes = array_module(codes).where(codes == domain.n_known, fill, codes)
+            domain = replace(domain, values=domain.values[:-1], fill=fitted.fill)
+        is_nominal = self.columns[name].nominal
+        return Encoded(replace(domain, numeric=False) if is_nominal else domain, codes)
+
+    def only(self, names: Iterable[str]) -> "RawColumns":
+        return self._replace(columns={name: self.columns[name] for name in names})
+
+    def for_device(self) -> "RawColumns":
+        """The columns that a device can cut: plain numbers, by any method but mdl."""
+        if self.options.discretize == "mdl":
+            return self.only(())
+        return self.only(name for name, raw in self.columns.items() if _is_plain(raw.column))
+
+    @property
+    def host_bytes(self) -> int:
+        """What ``moved_beside`` has yet to upload."""
+        arrays = (array for raw in self.columns.values() for array in raw.column or ())
+        return sum(array.nbytes for array in arrays if isinstance(array, np.ndarray))
+
+    def moved_beside(self, table: EncodedTable) -> "RawColumns":
+        """Columns of plain numbers, where a table of the same rows is."""
+        columns = {}
+        for name, raw in self.columns.items():
+            column = raw.column
+            assert isinstance(column, Numbers)
+            missing = None if column.missing is None else to_device_of(table.codes, column.missing)
+            values = to_device_of(table.codes, column.values)
+            columns[name] = raw._replace(column=Numbers(values, None, missing))
+        weights = None if table.weights is None else table.weights[: table.n_rows]
+        return RawColumns(columns, self.options, table.classes[: table.n_rows], weights)
+
+    def _fit(self, training: Array, binning: Binning, name: str) -> Domain:
+        (column, nominal, *_), options = self.columns[name], self.options
+        assert column is not None
+        fill = options.on_missing == "fill"
+        if name in options.cuts:
+            return encode_in_bins(name, column, training, options.cuts[name], fill).domain
+        return encode(column, training, None if nominal else binning, fill).domain
+
+
 class Rebinner:
-    """Holds a table's columns on the host, and the raw cells of those with learnt codes."""
+    """Holds the columns of a table on the host, and the raw cells of those with learnt codes."""
 
     def __init__(self, table: DecisionTable, weights: HostArray) -> None:
-        self._table, self._weights, self.notes = table, weights, list[str]()
-        self.columns = split_columns(table.encoded.moved(to_host), table.domains)
-        self.raw = raw_columns(table, weights)
-        if (origin := table.origin) is None:
-            return
-        self._options, names = origin.options, origin.attributes
-        if self.raw:
+        self.columns, self.notes = split_columns(table.encoded, table.domains), list[str]()
+        origin, classes = table.origin, table.encoded.host_classes()
+        self.may_change = origin is not None
+        """Whether the codes of a fold may differ from the table's."""
+        options = Options() if origin is None else origin.options
+        self.raw = RawColumns(raw_columns(table, weights), options, classes, weights)
+        if origin is None or self.raw.columns:
             return
         if origin.options.discretize == "mdl":
             raise InputError(
@@ -40,41 +117,29 @@ class Rebinner:
                 f"{GONE}. Make the table again."
             )
         note = f"Bins and fill values are the whole table's, since {GONE}. No class had a say."
-        if further := [name for name in names if table.domains[name].further_cuts]:
+        if further := [name for name in origin.attributes if table.domains[name].further_cuts]:
             self.columns |= {name: _without_further_cuts(self.columns[name]) for name in further}
             note += f" The further cuts in {format_names(further)} were left out for that."
         self.notes.append(note)
 
-    def refitted(self, training: HostArray) -> dict[str, Encoded]:
-        """All rows of all columns, with the cuts and fill values that these row weights give."""
-        if not (names := list(self.raw)):
-            return self.columns
-        classes = self.columns[str(self._table.decision)].codes
-        n_threads = encoding_threads(len(training))
-        binning = Binning.of(self._options, classes, training)
-        columns = parallel_map(lambda name: self._refit(name, training, binning), names, n_threads)
-        return self.columns | dict(zip(names, columns, strict=True))
+    def refitted(self, training: HostArray, known: Mapping[str, Domain]) -> dict[str, Encoded]:
+        """All rows of all columns, with the cuts and fill values that these row weights give.
 
-    def _refit(self, name: str, training: HostArray, binning: Binning) -> Encoded:
-        (column, nominal, *_), options = self.raw[name], self._options
-        assert column is not None
-        fill = options.on_missing == "fill"
-        if name in options.cuts:
-            fitted = encode_in_bins(name, column, training, options.cuts[name], fill).domain
-        else:
-            fitted = encode(column, training, None if nominal else binning, fill).domain
-        domain, codes = in_bins_of(fitted, name, self.raw[name], self._weights)
-        if fitted.fill is not None:
-            codes = np.where(codes == domain.n_known, domain.values.index(fitted.fill), codes)
-            domain = replace(domain, values=domain.values[:-1], fill=fitted.fill)
-        return Encoded(replace(domain, numeric=False) if nominal else domain, codes)
+        Those of some columns may be ``known`` already.
+        """
+        if not (names := list(self.raw.columns)):
+            return self.columns
+        fitted = self.raw.only(n for n in names if n not in known).fitted(training) | dict(known)
+        n_threads = encoding_threads(len(training))
+        columns = parallel_map(lambda name: self.raw.encoded(name, fitted[name]), names, n_threads)
+        return self.columns | dict(zip(names, columns, strict=True))
 
 
 def raw_columns(table: DecisionTable, weights: HostArray) -> dict[str, Reading]:
-    """The raw cells of the columns with learnt codes, or none if they have changed or are gone."""
+    """The raw cells of a host table's learnt columns, or none if they have changed or are gone."""
     if (origin := table.origin) is None or origin.read is None:
         return {}
-    columns = split_columns(table.encoded.moved(to_host), table.domains)
+    columns = split_columns(table.encoded, table.domains)
     with suppress(InputError):
         raw = dict(zip(origin.attributes, origin.read(origin.attributes, weights), strict=True))
         if all(_is_unchanged(name, raw[name], columns[name], weights) for name in raw):
@@ -89,6 +154,12 @@ def _is_unchanged(name: str, raw: Reading, column: Encoded, weights: HostArray) 
     ranks = {value: code for code, value in enumerate(fitted.values)}
     lookup = np.array([ranks.get(fitted.fill if v is None else v, -1) for v in domain.values])
     return bool((lookup[codes] == table_codes)[weights > 0].all())
+
+
+def _is_plain(column: Column | None) -> bool:
+    if not isinstance(column, Numbers):
+        return False
+    return column.indices is None and column.values.dtype.kind in "iuf"
 
 
 def _without_further_cuts(column: Encoded) -> Encoded:

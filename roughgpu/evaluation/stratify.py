@@ -1,7 +1,6 @@
 """Deals rows to stratified folds: each row whole, or its copies one by one.
 
-Both ways take the rows that count, shuffled and then sorted by class. For each fold in turn, they
-give the weight with which it tests each row of the table, as (n_rows,) int64.
+Both ways take the rows that count, shuffled and then sorted by class.
 """
 
 import heapq
@@ -9,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from roughgpu_kernels.table import HostArray
+from roughgpu_kernels.table import HostArray, code_type
 
 JITTER = 0.25
 """Weights within this fraction of each other are dealt in random order, so the seed matters."""
@@ -17,9 +16,9 @@ JITTER = 0.25
 
 def whole_rows(
     rows: HostArray, classes: HostArray, weights: HostArray, n_folds: int, seed: int | None
-) -> Iterator[HostArray]:
-    """One fold tests all the copies of a row. The folds have about equal weights of each class."""
-    folds = np.zeros(len(weights), np.intp)
+) -> HostArray:
+    """The fold that tests each row of the table. Folds have about equal weights of each class."""
+    folds = np.zeros(len(weights), code_type(n_folds))
     if np.ptp(weights[rows]) == 0:
         folds[rows] = np.arange(len(rows)) % n_folds
     else:
@@ -28,13 +27,16 @@ def whole_rows(
         for of_class in _split(rows, classes):
             heaviest_first = of_class[np.argsort(-weights[of_class] * jitter[of_class])]
             folds[heaviest_first] = list(_lightest_folds(weights[heaviest_first], totals))
-    return (np.where(folds == number, weights, 0) for number in range(n_folds))
+    return folds
 
 
 def copies(
     rows: HostArray, classes: HostArray, weights: HostArray, n_folds: int, seed: int | None
 ) -> Iterator[HostArray]:
-    """The copies that a row's weight stands for are dealt out as separate rows would be."""
+    """For each fold in turn, how many copies of each row it tests, as (n_rows,) int64.
+
+    The copies that a row's weight stands for are dealt out as separate rows would be.
+    """
     left, rng = weights.copy(), np.random.default_rng(seed)
     for number in range(n_folds - 1):
         test, dealt = np.zeros_like(left), 0

@@ -56,7 +56,7 @@ class Trials:
         for number, fold in enumerate(folds):
             with progress.within(f"Fold {number + 1} of {len(folds)}" if is_split else "Testing"):
                 for label, pick in self.selectors.items():
-                    timed = _timed(partial(pick, fold.training)) if is_split else of_table[label]
+                    timed = _timed(partial(pick, fold.resident)) if is_split else of_table[label]
                     kept[label].append(timed)
                     attributes = sorted(positions_of(table, timed[0].attributes))
                     for name in self.classifiers:
