@@ -57,9 +57,10 @@ class SoftSets:
         self._codes = {a: np.flatnonzero(sizes) for a, sizes in self._sizes.items()}
         self.attributes = list(self._codes)
 
-    def size_of(self, attribute: int, code: int) -> int:
-        """The rows that have a value of an attribute that varies."""
-        return int(self._sizes[attribute][code])
+    def sizes_with_and_without(self, attribute: int, code: int) -> tuple[int, int]:
+        """The rows that have a value of an attribute that varies, and the other rows."""
+        sizes = self._sizes[attribute]
+        return int(sizes[code]), int(sizes.sum() - sizes[code])
 
     def overlaps(self) -> Iterator[Overlaps]:
         """The overlaps of each attribute in turn."""

@@ -60,10 +60,9 @@ class _PendingCluster(NamedTuple):
 
 def splits(backend: Backend, method: str) -> Iterator[Split]:
     """The splits in order, until the rows of every cluster are indiscernible."""
-    parts = [_PendingCluster(-sum(backend.class_sizes), 0, backend, _all_rows(backend.table))]
-    n_clusters = 1
+    parts, n_clusters = [_PendingCluster(0, 0, backend, _all_rows(backend.table))], 1
     while parts:
-        minus_size, number, backend, rows = heapq.heappop(parts)
+        _, number, backend, rows = heapq.heappop(parts)
         cluster = _only(backend, rows)
         if len(rows) * THINNEST < backend.n_rows:
             cluster = backend = cluster.collapse(backend.all_attributes)
@@ -71,9 +70,9 @@ def splits(backend: Backend, method: str) -> Iterator[Split]:
         sets = SoftSets(cluster)
         if (value := best_value(method, sets.overlaps())) is not None:
             yield Split(number, *value)
-            size, (having, lacking) = sets.size_of(*value), _parted(backend.table, rows, *value)
-            heapq.heappush(parts, _PendingCluster(-size, n_clusters, backend, having))
-            heapq.heappush(parts, _PendingCluster(minus_size + size, number, backend, lacking))
+            sides = sets.sizes_with_and_without(*value), _parted(backend.table, rows, *value)
+            for part, size, part_rows in zip((n_clusters, number), *sides, strict=True):
+                heapq.heappush(parts, _PendingCluster(-size, part, backend, part_rows))
             n_clusters += 1
 
 
@@ -116,8 +115,8 @@ def _all_rows(table: EncodedTable) -> Array:
 
 def _parted(table: EncodedTable, rows: Array, attribute: int, code: int) -> tuple[Array, Array]:
     """Those of some rows that have a value, and those that lack it."""
-    xp, has = array_module(rows), table.codes[attribute].take(rows) == code
-    return rows.take(xp.flatnonzero(has)), rows.take(xp.flatnonzero(~has))
+    has = table.codes[attribute].take(rows) == code
+    return rows.take(has.nonzero()[0]), rows.take((~has).nonzero()[0])
 
 
 def _only(backend: Backend, rows: Array) -> Backend:
