@@ -4,6 +4,7 @@ import math
 import mmap
 import operator
 from contextlib import nullcontext
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -37,6 +38,12 @@ class ndarray:
     def __getitem__(self, index):
         """A view. One element is still an array."""
         return ndarray(self._data[index, ...])
+
+    @property
+    def data(self):
+        """Of the pointer, there is only the call that fills memory."""
+        octets = self._data.reshape(-1).view(np.uint8)
+        return SimpleNamespace(memset_async=lambda value, n_bytes: octets[:n_bytes].fill(value))
 
     def view(self, dtype):
         return ndarray(self._data.view(dtype))

@@ -6,6 +6,7 @@ import math
 import operator
 import random
 import struct
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -37,6 +38,7 @@ class RawModule:
         if not isinstance(options, tuple):
             raise TypeError("options must be a tuple")
         self._source, self._names = translate(code, name_expressions or ())
+        self._kernels = {}
         self._defines = tuple(option for option in options if option.startswith("-D"))
 
     @functools.cached_property
@@ -50,12 +52,16 @@ class RawModule:
     def get_function(self, name):
         if name not in self._names:
             raise KernelError(f'{name} is neither extern "C" nor among the name expressions')
-        return RawKernel(self._library, name, self._names.index(name))
+        if name not in self._kernels:  # its attributes belong to the module, as in CUDA
+            self._kernels[name] = RawKernel(self._library, name, self._names.index(name))
+        return self._kernels[name]
 
 
 class RawKernel:
+    max_threads_per_block = MAX_THREADS
+
     def __init__(self, library, name, number):
-        self.name = name
+        self.name, self.kernel = name, SimpleNamespace(ptr=self)
         self.max_dynamic_shared_size_bytes = DEFAULT_SHARED_LIMIT
         self._library = library
         self._entry = library[f"emu_thread_{number}"]

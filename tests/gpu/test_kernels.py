@@ -35,13 +35,6 @@ def test_every_kernel_compiles_without_warnings_or_spills(architecture, lacking)
     assert set(re.findall(r"(\d+) bytes (?:stack frame|spill)", report)) == {"0"}
 
 
-def test_the_all_pairs_kernels_compile(lacking):
-    if not importlib.machinery.PathFinder.find_spec("numba_cuda"):
-        lacking("compiling needs the cuda13 or cuda12 extra")
-    command = [sys.executable, "-m", "tests.helpers.compile_all_pairs"]
-    assert subprocess.check_output(command, text=True).count(".visible .entry") == 24
-
-
 def test_the_check_of_first_use_launches_every_kernel_and_goes_round_its_loops(cupy, monkeypatch):
     from roughgpu.backends.gpu import trial
     from roughgpu_kernels.cuda import launch
@@ -61,12 +54,14 @@ def test_the_check_of_first_use_launches_every_kernel_and_goes_round_its_loops(c
     assert launched["insert_keys"] >= {3 * 64}  # for 3,001 rows
 
 
-def test_a_grid_can_be_capped_below_what_the_device_holds(cupy):
+def test_a_grid_fills_the_device_once_unless_it_is_capped(driver, cupy):
+    """The software driver has the 132 multiprocessors of an H100, and its shared memory."""
     from roughgpu_kernels.cuda.launch import Launcher, Tuning
 
-    assert Launcher(0, Tuning()).grid(10**9) >= 8
-    capped = Launcher(0, Tuning(max_blocks=3))
-    assert (capped.grid(10**9), capped.slices(1, 10**9)) == (3, (1, 3))
+    codes, launcher = cupy.zeros(16, np.uint8), Launcher(0, Tuning())
+    assert launcher.plan("count_bins", codes) == (256, 132 * 8)
+    assert launcher.plan("count_bins", codes, 200_000) == (1024, 132)
+    assert Launcher(0, Tuning(max_blocks=3)).plan("count_bins", codes) == (256, 3)
 
 
 def test_the_selftest_pairs_no_more_rows_as_its_tables_grow():
@@ -94,7 +89,7 @@ def test_launches_are_checked(cupy):
     ]:
         with pytest.raises(error):
             launch("read_slots", (1, 1), 32, *arguments)
-    for grid, threads, shared in ((1, 65_536), 32, 0), ((1, 1), 48, 0), ((1, 1), 32, 1 << 16):
+    for grid, threads, shared in ((1, 65_536), 32, 0), ((1, 1), 48, 0), ((1, 1), 32, 1 << 20):
         with pytest.raises(ValueError, match="cannot launch"):
             launch("read_slots", grid, threads, words, 1, words, shared_bytes=shared)
 
@@ -155,10 +150,10 @@ def test_candidates_share_their_launches(driver):
     assert [(spent(driver, work).launches, driver.waits) for work in works] == [
         (1, 1),
         (2, 1),
-        (13, 2),
+        (5, 2),
         (2, 1),
         (2, 1),
-        (13, 2),
+        (10, 2),
         (1, 1),
     ]
 
@@ -172,6 +167,7 @@ def test_long_work_is_cut_into_short_launches(driver):
     count = backend.supports(backend.item_bits(np.zeros(3, int), np.arange(3)))
     itemsets = CandidateItemsets.of(np.tile([0, 1], (200, 1)))  # of 2 items and 100 words each
     assert 20 <= spent(driver, lambda: count(itemsets)).launches == driver.waits <= 40
-    assert spent(driver, lambda: backend.pair_counts([[0, 1]])).waits == 6400 * 100 // 64_000
+    n_pairs = 3 * 50 * 100 * 100  # each counter of the histogram with those of its block
+    assert spent(driver, lambda: backend.pair_counts([[0, 1]])).waits == math.ceil(n_pairs / 64_000)
     backend = CudaBackend(table, Tuning(launch_words=2 * 6400))
     assert spent(driver, lambda: backend.agreement(np.zeros((6, 1), int), 2.0**40)).waits == 3

@@ -274,11 +274,10 @@ def test_short_memory_is_not_lost_between_arrays(pool, cupy, table):
     assert dispatch.run(job, table.encoded, rg.get_config(backend="cuda")) == (32_000_000, "cuda")
 
 
-def test_memory_that_runs_out_midway(pool, monkeypatch):
+def test_memory_that_runs_out_midway(pool, eager_auto, monkeypatch):
     table, before = table_of(*tables.planted(50_000)), pool.total_bytes()
     pool.set_limit(size=before + table.encoded.nbytes + 500_000)
     monkeypatch.setattr(residence, "needed_bytes", lambda *_: 0)
-    monkeypatch.setattr(dispatch, "CUDA_WORK", 0)
     with pytest.raises(rg.BackendError, match="ran out of memory during the work"):
         rg.reduce(table, backend="cuda")
     found = rg.reduce(table)

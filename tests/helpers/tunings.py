@@ -32,6 +32,8 @@ CUDA = {
         "threads": 32,
         "max_blocks": 4,
         "shared_bytes": 96,
+        "max_shared_bytes": 200,
+        "sifted_rows": 1,
         "block_counters": 12,
         "launch_words": 9,
         "launch_pairs": 5000,
@@ -40,9 +42,19 @@ CUDA = {
         "threads": 64,
         "histogram_bins": 0,
         "counters_a_row": 0,
+        "tile_counters_a_row": 0,
+        "sifted_rows": 40,
+        "subset_parts": 0,
         "max_span": 9,
     },
-    "cuda-all-collide": {"threads": 32, "histogram_bins": 0, "hash_factor": 0},
+    "cuda-all-collide": {
+        "threads": 32,
+        "histogram_bins": 0,
+        "counters_a_row": 1,
+        "max_shared_bytes": 400,
+        "sifted_rows": 100,
+        "hash_factor": 0,
+    },
 }
 EMULATED = {name.replace("cuda", "emulated"): tuning for name, tuning in CUDA.items()}
 """The same C++ kernels on the emulator, which checks their every access. It has no Numba CUDA."""

@@ -20,10 +20,14 @@ class Stage(NamedTuple):
     """Every key of the stage is below this."""
 
 
-def stages(table: EncodedTable, attributes: Attributes, max_span: int) -> Iterator[Stage]:
-    """Split attributes into as few stages as keep the keys below ``max_span``; at least one."""
+def stages(
+    table: EncodedTable, attributes: Attributes, max_span: int, span: int = 1
+) -> Iterator[Stage]:
+    """Split attributes into as few stages as keep the keys below ``max_span``; at least one.
+
+    The first stage has a leading digit that is below ``span``.
+    """
     digits: list[int] = []
-    span = 1
     for attribute in attributes:
         size = table.sizes[attribute]
         if digits and span * size > max_span:

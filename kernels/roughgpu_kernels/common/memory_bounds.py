@@ -8,7 +8,6 @@ import math
 from collections.abc import Iterable
 
 from roughgpu_kernels.common.bitsets import n_words
-from roughgpu_kernels.common.distances import N_SUMS
 from roughgpu_kernels.table import EncodedTable, padded
 
 BYTES_PER_ROW = 48
@@ -19,8 +18,6 @@ WITNESS_WINDOWS = 512
 """The most windows in which a method asks for witnesses."""
 ITEMSET_ENTRIES = 1 << 20
 """The most itemsets and items of their prefixes that are on a device at once."""
-SUMMING_THREADS = 1 << 17
-"""The most threads that keep sums of distances."""
 SMALL_ARRAYS = 1 << 17
 """For constants, lists of attributes, and the rounding of each array's size."""
 
@@ -68,19 +65,3 @@ def item_bits(table: EncodedTable, total_weight: int, n_items: int) -> int:
     words = n_words(n_bits) + total_weight.bit_length()  # each power of two starts a word
     rows_of_bits = 4 * 64 * words
     return 8 * n_items * words + rows_of_bits + 20 * (ITEMSET_ENTRIES + 2 * n_items)
-
-
-def discernibility_sets(table: EncodedTable, n_pairs: int, n_known: int) -> int:
-    """A set for each pair of a tile, and the known sets as lists."""
-    return 8 * n_pairs * n_words(len(table.sizes)) + n_known * (4 * len(table.sizes) + 8)
-
-
-def relieff_neighbours(table: EncodedTable, n_rows: int) -> int:
-    """The codes of some rows, and three counts for each of them, class and attribute."""
-    return copy(table, n_rows) + 3 * 8 * n_rows * table.n_classes * (len(table.sizes) + 1)
-
-
-def vdm_moments(table: EncodedTable, n_run: int) -> int:
-    """The gaps of a run of rows in ``ValueDistances``, and each thread's sums."""
-    n_threads = min(SUMMING_THREADS, n_run * table.n_rows + 1024)
-    return 8 * (n_run * sum(table.sizes) + N_SUMS * n_threads)

@@ -1,5 +1,5 @@
 // The test of agreement within blocks, which common/agreement.py defines. The exact sums of a block
-// come from its counters in test_histograms, or from its rows in sum_mates and test_blocks.
+// come from its counters in sums_of_counters, or from its rows in sum_mates and test_blocks.
 
 constexpr int MIN_ROWS = 4, LIMB_BITS = 31;
 constexpr u64 LIMB_MASK = (1ull << LIMB_BITS) - 1;
@@ -63,58 +63,60 @@ struct Terms {
 
   // Adds the sums of a warp to the (3,) totals. Every lane must call it.
   __device__ __forceinline__ void flush(u64* totals) {
-    if (!__any_sync(ALL_LANES, (excess | variance | tail) != 0)) return;
-    for (int distance = 16; distance; distance /= 2) {
-      excess += __shfl_down_sync(ALL_LANES, excess, distance);
-      variance += __shfl_down_sync(ALL_LANES, variance, distance);
-      tail += __shfl_down_sync(ALL_LANES, tail, distance);
-    }
-    if (lane()) return;
-    atomicAdd(&totals[0], excess);
-    atomicAdd(&totals[1], variance);
-    atomicAdd(&totals[2], tail);
+    add_from_warp(&totals[0], excess);
+    add_from_warp(&totals[1], variance);
+    add_from_warp(&totals[2], tail);
   }
 };
+
+// The sums of a block whose counter for a value and a class is running[value * stride + class].
+// It turns the counters into running sums over the values, whose last are the classes' rows.
+__device__ __forceinline__ BlockSums sums_of_counters(u32* running, u32 n_values, u32 stride,
+                                                      u32 n_classes) {
+  const u32 last = (n_values - 1) * stride;
+  for (u32 i = stride; i <= last; i += stride) {
+    for (u32 q = 0; q < n_classes; q++) running[i + q] += running[i + q - stride];
+  }
+  const u32* by_class = running + last;
+  BlockSums sums = {};
+  for (u32 q = 0; q < n_classes; q++) {
+    const u32 rows = by_class[q];
+    const u64 pairs = (u64)rows * (rows - 1);
+    sums.n += rows;
+    sums.c1 += pairs;
+    sums.c2.add(pairs, rows - 1);  // without rows, the term is 0 whatever the factor
+  }
+  for (u32 i = 0; sums.n >= MIN_ROWS && i <= last; i += stride) {
+    u32 rows = 0;
+    u64 class_mates = 0;
+    for (u32 q = 0; q < n_classes; q++) {
+      const u32 both = running[i + q] - (i ? running[i + q - stride] : 0u);
+      rows += both;
+      sums.b1 += (u64)both * (both - 1);
+      class_mates += (u64)both * (by_class[q] - 1);
+    }
+    const u64 pairs = (u64)rows * (rows - 1);
+    sums.v1 += pairs;
+    sums.v2.add(pairs, rows - 1);
+    sums.vc.add(class_mates, rows - 1);
+  }
+  return sums;
+}
 
 // Adds the terms of test j to row j of the (n_tests, 3) totals, which start at zero.
 //
 // The other arrays are those of count_bins, so test j has counters by block, value and class from
-// offsets[j]. blockIdx.x is j, and blockIdx.y and the threads stride over its blocks. A thread
-// turns its block's counters into running sums over the values, whose last are the classes' rows.
+// offsets[j]. blockIdx.x is j, and blockIdx.y and the threads stride over its blocks.
 __global__ void test_histograms(u32* counts, const u32* sizes, const i64* attributes,
                                 const i64* starts, const i64* offsets, int n_classes, double scale,
                                 u64* totals) {
-  const i64 width = (i64)sizes[attributes[starts[blockIdx.x + 1] - 1]] * n_classes;
+  const u32 n_values = sizes[attributes[starts[blockIdx.x + 1] - 1]];
+  const i64 width = (i64)n_values * n_classes;
   const i64 stop = offsets[blockIdx.x + 1], stride = (i64)gridDim.y * blockDim.x * width;
   Terms terms = {};
   i64 first = offsets[blockIdx.x] + ((i64)blockIdx.y * blockDim.x + threadIdx.x) * width;
   for (; first < stop; first += stride) {
-    u32* running = counts + first;
-    for (i64 i = n_classes; i < width; i++) running[i] += running[i - n_classes];
-    const u32* by_class = running + width - n_classes;
-    BlockSums sums = {};
-    for (int q = 0; q < n_classes; q++) {
-      const u32 rows = by_class[q];
-      const u64 pairs = (u64)rows * (rows - 1);
-      sums.n += rows;
-      sums.c1 += pairs;
-      sums.c2.add(pairs, rows - 1);  // without rows, the term is 0 whatever the factor
-    }
-    for (i64 i = 0; sums.n >= MIN_ROWS && i < width; i += n_classes) {
-      u32 rows = 0;
-      u64 class_mates = 0;
-      for (int q = 0; q < n_classes; q++) {
-        const u32 both = running[i + q] - (i ? running[i + q - n_classes] : 0u);
-        rows += both;
-        sums.b1 += (u64)both * (both - 1);
-        class_mates += (u64)both * (by_class[q] - 1);
-      }
-      const u64 pairs = (u64)rows * (rows - 1);
-      sums.v1 += pairs;
-      sums.v2.add(pairs, rows - 1);
-      sums.vc.add(class_mates, rows - 1);
-    }
-    terms.add(sums, scale);
+    terms.add(sums_of_counters(counts + first, n_values, n_classes, n_classes), scale);
   }
   terms.flush(totals + 3 * (i64)blockIdx.x);
 }

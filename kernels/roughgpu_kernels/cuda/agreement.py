@@ -1,8 +1,9 @@
-"""Plans the tests of agreement. Each takes the first of three ways that has room for it.
+"""Plans the tests of agreement. Each takes the first of four ways that suits it.
 
 1. A histogram over the keys of its attributes. Any such tests share their launches.
-2. A histogram over the mixed blocks, which are numbered once for a run of tests.
-3. Hashing the rows by block, value and class, one test at a time.
+2. Tiles of the mixed blocks, which are numbered once for a run of tests.
+3. A histogram over those blocks.
+4. Hashing their rows by block, value and class, one test at a time.
 """
 
 import cupy as cp
@@ -10,8 +11,9 @@ import numpy as np
 
 from roughgpu_kernels.common import agreement
 from roughgpu_kernels.cuda.counting import Counting, Subsets
-from roughgpu_kernels.cuda.grouping import Grouping
-from roughgpu_kernels.cuda.launch import launch, upload
+from roughgpu_kernels.cuda.grouping import Grouping, MixedBlocks
+from roughgpu_kernels.cuda.launch import upload
+from roughgpu_kernels.cuda.tiles import split_in_tiles, suit_tiles
 from roughgpu_kernels.table import COUNT, Array, Attributes, HostArray
 
 N_BLOCK_SUMS = 10
@@ -34,18 +36,22 @@ class AgreementTests:
         sums[by_keys] = self._of_histograms(tests[by_keys], n_blocks[by_keys])
         others = np.flatnonzero(~by_keys)
         for given, run in agreement.runs(tests[others]):
-            sums[others[run]] = self._within_mixed_blocks(given, tests[others[run], -1])
+            mixed = self._grouping.mixed_blocks(given)
+            sums[others[run]] = self.within(mixed, tests[others[run], -1])
+            del mixed  # before the next are numbered
         return sums
 
-    def _within_mixed_blocks(self, given: Attributes, tested: HostArray) -> HostArray:
-        sums = np.zeros((len(tested), 3), COUNT)
-        numbers, n_blocks = self._grouping.mixed_blocks(given)
-        if n_blocks:
+    def within(self, mixed: MixedBlocks, tested: HostArray) -> HostArray:
+        """The tests of some attributes within the same blocks."""
+        sums, grouping = np.zeros((len(tested), 3), COUNT), self._grouping
+        if mixed.n_blocks:
+            tiled = suit_tiles(grouping, mixed, tested)
+            sums[tiled] = split_in_tiles(grouping, mixed, tested[tiled], scale=self._scale)
             max_bins = max(self._tuning.histogram_bins, self._counting.max_counters)
-            fit = self._fit(tested, n_blocks, max_bins)
-            sums[fit] = self._of_histograms(tested[fit, None], n_blocks, numbers)
-            if not fit.all():
-                sums[~fit] = self._of_rows(given, tested[~fit].tolist(), numbers, n_blocks)
+            fit = self._fit(tested, mixed.n_blocks, max_bins) & ~tiled
+            sums[fit] = self._of_histograms(tested[fit, None], mixed.n_blocks, mixed.numbers)
+            if (wide := ~(tiled | fit)).any():
+                sums[wide] = self._of_rows(mixed, tested[wide].tolist())
         return sums
 
     def _fit(self, tested: HostArray, n_blocks: HostArray | int, max_bins: int) -> HostArray:
@@ -78,32 +84,28 @@ class AgreementTests:
         subsets = Subsets(plan[: tests.size], plan[tests.size : middle], plan[middle:])
         counts = self._counting.count_bins(subsets, int(n_bins.sum()), int(n_bins.max()), numbers)
         totals = cp.zeros((len(tests), 3), np.uint64)
-        launch(
+        self._launcher.run_jobs(
             "test_histograms",
-            self._launcher.slices(len(tests), most_blocks),
-            self._tuning.threads,
+            len(tests),
+            most_blocks,
             *(counts, self._grouping.sizes, *subsets, self._table.n_classes, self._scale, totals),
         )
         return _fetched(totals)
 
-    def _of_rows(
-        self, given: Attributes, tested: Attributes, numbers: Array, n_blocks: int
-    ) -> HostArray:
-        grouping, n_rows = self._grouping, self._table.n_rows
-        blocks = grouping.blocks(given, n_rows)
-        with_class = grouping.weighed(grouping.groups(blocks))
+    def _of_rows(self, mixed: MixedBlocks, tested: Attributes) -> HostArray:
+        grouping, n_rows, n_blocks = self._grouping, self._table.n_rows, mixed.n_blocks
+        with_class = grouping.weighed(grouping.groups(grouping.blocks([], n_rows, mixed)))
         shared = self._launcher.shared_size(n_blocks * N_BLOCK_SUMS, 8)
 
         def test(attribute: int) -> HostArray:
-            refined = grouping.refined(blocks, attribute)
+            refined = grouping.blocks([attribute], n_rows, mixed)
             with_both = grouping.weighed(grouping.groups(refined))
             mates = grouping.weighed(refined), with_class, with_both
             sums, totals = cp.zeros((n_blocks, N_BLOCK_SUMS), np.uint64), cp.zeros(3, np.uint64)
-            launch(
+            self._launcher.run(
                 "sum_mates",
-                (self._launcher.grid(n_rows), 1),
-                self._tuning.threads,
-                *(numbers, *mates, self._table.weights, n_rows, n_blocks, shared, sums),
+                n_rows,
+                *(mixed.numbers, *mates, self._table.weights, n_rows, n_blocks, shared, sums),
                 shared_bytes=8 * shared,
             )
             self._launcher.run("test_blocks", n_blocks, sums, n_blocks, self._scale, totals)

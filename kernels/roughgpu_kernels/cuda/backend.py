@@ -1,8 +1,8 @@
 """The primitives on a GPU. The table stays on the device, and only counts come back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple, final
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self, final
 
 import cupy as cp
 import numpy as np
@@ -10,16 +10,18 @@ import numpy as np
 from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.entropy import logarithms
 from roughgpu_kernels.common.item_bits import ItemBits, Supports
+from roughgpu_kernels.common.labels import FindTwin
 from roughgpu_kernels.common.neighbours import Neighbours
 from roughgpu_kernels.common.pairing import Witnesses, pair_up
 from roughgpu_kernels.common.trees import Tree
-from roughgpu_kernels.cuda import items
+from roughgpu_kernels.cuda import items, labels, sufficiency
 from roughgpu_kernels.cuda.agreement import AgreementTests
-from roughgpu_kernels.cuda.counting import BATCH_SUBSETS, Counting
-from roughgpu_kernels.cuda.grouping import NO_ROW, Grouping
-from roughgpu_kernels.cuda.launch import Launcher, Tuning, upload
+from roughgpu_kernels.cuda.counting import Counting
+from roughgpu_kernels.cuda.grouping import Grouping, MixedBlocks
+from roughgpu_kernels.cuda.launch import Launcher, Tuning, no_rows, upload
 from roughgpu_kernels.cuda.memory import to_device
 from roughgpu_kernels.cuda.pairs import Pairs
+from roughgpu_kernels.cuda.tiles import split_in_tiles, suit_tiles
 from roughgpu_kernels.interface import Backend, Disorder, PairCounts, Partition, RowOverrides
 from roughgpu_kernels.table import COUNT, ROW, Array, Attributes, EncodedTable, HostArray
 
@@ -35,17 +37,41 @@ class _Constants(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class CudaPartition(Partition):
-    """Splits only the mixed blocks. It finds them anew each time, and so holds no device memory."""
+    """Numbers its mixed blocks when it is first measured, and hands them on as it is refined.
 
+    The numbers take four bytes a row on the device. Rows of pure blocks are not looked at again.
+    """
+
+    grouping: Grouping
     counting: Counting
     device: cp.cuda.Device
+    known: list[MixedBlocks] = field(default_factory=list)
+    """The blocks of these attributes, or of the first few. It is empty until some are numbered."""
+
+    def refine(self, attribute: int) -> Self:
+        return replace(self, attributes=(*self.attributes, attribute), known=self.known.copy())
 
     def measure_splits(self, candidates: Attributes) -> list[Disorder]:
+        grouping, counting, chosen = self.grouping, self.counting, np.array(candidates, COUNT)
+        sums = np.zeros((len(chosen), 3), COUNT)
         with self.device:
-            disorders = self.counting.measure_splits(self.attributes, candidates)
-        if wide := [a for a in candidates if a not in disorders]:
-            disorders.update(zip(wide, super().measure_splits(wide), strict=True))
-        return [disorders[a] for a in candidates]
+            if (mixed := self._mixed()).n_blocks:
+                tiled = suit_tiles(grouping, mixed, chosen)
+                sums[tiled] = split_in_tiles(grouping, mixed, chosen[tiled], counting.logarithms)
+                if not tiled.all():
+                    sums[~tiled] = counting.measure_splits(mixed, chosen[~tiled].tolist())
+        return [Disorder(*fields) for fields in sums.tolist()]
+
+    def agreement(self, candidates: HostArray, scale: float) -> HostArray:
+        with self.device:
+            tests = AgreementTests(self.grouping, self.counting, scale)
+            return tests.within(self._mixed(), candidates)
+
+    def _mixed(self) -> MixedBlocks:
+        coarser = self.known[0] if self.known else None
+        if not coarser or coarser.attributes != self.attributes:
+            self.known[:] = [self.grouping.mixed_blocks(self.attributes, coarser)]
+        return self.known[0]
 
 
 @final
@@ -84,19 +110,16 @@ class CudaBackend(Backend):
             return AgreementTests(self._grouping, self._counting, scale).sums(tests)
 
     def partition(self, attributes: Attributes) -> Partition:
-        return CudaPartition(self, tuple(attributes), self._counting, self._device)
+        return CudaPartition(self, tuple(attributes), self._grouping, self._counting, self._device)
 
     def suffice(self, members: HostArray) -> HostArray:
-        verdicts = np.empty(len(members), bool)
         with self._device:
-            for start in range(0, len(members), BATCH_SUBSETS):
-                batch = slice(start, start + BATCH_SUBSETS)
-                by_window = cp.full((len(members[batch]), 1, 2, 3), NO_ROW, np.uint32)
-                for s, mask in enumerate(members[batch]):
-                    subset = np.flatnonzero(mask).tolist()
-                    self._grouping.find_witnesses(subset, self.table.n_rows, by_window[s])
-                verdicts[batch] = (by_window.get() == NO_ROW).all(axis=(1, 2, 3))
-        return verdicts
+            return sufficiency.suffice(self._grouping, members)
+
+    def labelled(self, preserve: str) -> tuple[list["CudaBackend"], FindTwin]:
+        with self._device:
+            tables, find_twin = labels.labelled(self._grouping, preserve)
+        return [CudaBackend(table, self._tuning, self._constants) for table in tables], find_twin
 
     def discernibility_sets(self, earlier: range, later: range, known: HostArray) -> HostArray:
         with self._device:
@@ -129,7 +152,7 @@ class CudaBackend(Backend):
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
         codes = self.table.codes
         with self._device:
-            by_window = cp.full((n_windows, 2, 3), NO_ROW, np.uint32)
+            by_window = no_rows(n_windows, 2, 3)
             partners = self._grouping.find_witnesses(attributes, n_rows, by_window)
             self._launcher.run(
                 "describe_witnesses", 2 * n_windows, *partners, 2 * n_windows, by_window

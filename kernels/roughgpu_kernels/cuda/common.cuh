@@ -14,6 +14,7 @@ typedef unsigned long long u64;
 typedef long long i64;
 
 constexpr u32 NO_ROW = 0xffffffffu;
+constexpr u64 NO_KEY = ~0ull;
 constexpr u32 ALL_LANES = 0xffffffffu;
 constexpr int RUN = 16;  // as in table.py
 
@@ -41,31 +42,77 @@ __device__ __forceinline__ u32 weight_of(const u32* weights, i64 row) {
   return weights ? weights[row] : 1u;
 }
 
-// Reads a word that other threads are changing by atomics. The value may be out of date.
-__device__ __forceinline__ u32 peek(const u32* word) {
-  return *reinterpret_cast<const volatile u32*>(word);
+// A null list stands for all rows in order.
+__device__ __forceinline__ u32 row_at(const u32* rows, i64 i) { return rows ? rows[i] : (u32)i; }
+
+__device__ __forceinline__ u64 hash(u64 key, u64 factor) { return (key ^ (key >> 32)) * factor; }
+
+__device__ __forceinline__ u64 scramble(u64 key, u64 factor) {
+  return hash(hash(key, factor), factor);
 }
 
-// Counters in global memory that a block adds to through shared memory, if they fit there.
-// Small sets are kept in up to 32 copies, so that the lanes of a warp do not queue for one
-// counter on skewed data. Every thread of the block must construct and flush them.
+// A number below n, from the high bits of a hash.
+__device__ __forceinline__ u32 below(u32 n, u64 hashed) { return (u32)((hashed >> 32) * n >> 32); }
+
+// Reads a word that other threads are changing by atomics. The value may be out of date.
+template <class T>
+__device__ __forceinline__ T peek(const T* word) {
+  return *reinterpret_cast<const volatile T*>(word);
+}
+
+// Adds the amounts of a warp to a total, with one atomic. Every lane must call it.
+__device__ __forceinline__ void add_from_warp(u64* total, u64 amount) {
+  if (!__any_sync(ALL_LANES, amount != 0)) return;
+  for (int distance = 16; distance; distance /= 2) {
+    amount += __shfl_down_sync(ALL_LANES, amount, distance);
+  }
+  if (lane() == 0) atomicAdd(total, amount);
+}
+
+__device__ __forceinline__ void add_in_shared(u32* counter, u32 amount) {
+  atomicAdd(counter, amount);
+}
+
+// Shared memory adds 64 bits only by a loop of compare-and-swap, so this adds halves and a carry.
+__device__ __forceinline__ void add_in_shared(u64* counter, u64 amount) {
+  u32* halves = reinterpret_cast<u32*>(counter);
+  const u32 low = (u32)amount;
+  const u32 high = (u32)(amount >> 32) + (atomicAdd(&halves[0], low) > ~low);
+  if (high) atomicAdd(&halves[1], high);
+}
+
+// Counters in global memory that a block adds to through shared memory. Every thread of the block
+// must construct and flush them.
+//
+// Those that fit there are kept in up to 32 copies, so that the lanes of a warp do not queue for
+// one counter on skewed data. Of a larger set, each of some places goes to the first counter that
+// asks for it. A counter that many rows add to asks early, and so takes one global atomic a block.
 template <class T>
 struct Counters {
   T* global;
   T* shared;
   i64 size;
-  u32 copies;  // a power of two, or 0 to add straight to global memory
+  u32 copies;  // a power of two, or 0 if the counters do not fit
+  u32 places;  // each is two words: one more than the position of its counter, and a sum
 
   __device__ Counters(T* global, i64 size, T* shared, int shared_size)
       : global(global), shared(shared), size(size), copies(32) {
     while (size * copies > shared_size) copies /= 2;
-    for (i64 i = threadIdx.x; i < size * copies; i += blockDim.x) shared[i] = 0;
+    places = copies ? 0 : min(shared_size / 2, 1024);
+    for (i64 i = threadIdx.x; i < size * copies + 2 * places; i += blockDim.x) shared[i] = 0;
     __syncthreads();
   }
 
   __device__ __forceinline__ void add(i64 i, T amount) {
     if (copies) {
-      atomicAdd(&shared[(u32)i * copies + (threadIdx.x & (copies - 1))], amount);
+      add_in_shared(&shared[(u32)i * copies + (threadIdx.x & (copies - 1))], amount);
+      return;
+    }
+    const u32 place = below(places, (u64)((u32)i * 0x9e3779b9u) << 32);
+    T holder = peek(&shared[place]);
+    if (!holder) holder = atomicCAS(&shared[place], (T)0, (T)(i + 1));
+    if (!holder || holder == (T)(i + 1)) {
+      add_in_shared(&shared[places + place], amount);
     } else {
       atomicAdd(&global[i], amount);
     }
@@ -78,6 +125,9 @@ struct Counters {
       // Each thread starts at another copy, and so in another bank.
       for (u32 c = 0; c < copies; c++) sum += shared[i * copies + ((c + i) & (copies - 1))];
       if (sum) atomicAdd(&global[i], sum);
+    }
+    for (u32 place = threadIdx.x; place < places; place += blockDim.x) {
+      if (shared[place]) atomicAdd(&global[shared[place] - 1], shared[places + place]);
     }
   }
 };

@@ -9,15 +9,17 @@ import cupy as cp
 import numpy as np
 
 from roughgpu_kernels.common import memory_bounds
+from roughgpu_kernels.common.agreement import batches
 from roughgpu_kernels.common.trees import Tree
-from roughgpu_kernels.cuda.grouping import NO_ROW, Grouping
-from roughgpu_kernels.cuda.launch import launch, upload, upload_together
+from roughgpu_kernels.cuda.grouping import Grouping, MixedBlocks
+from roughgpu_kernels.cuda.launch import no_rows, upload, upload_together
 from roughgpu_kernels.interface import Disorder, PairCounts
 from roughgpu_kernels.table import COUNT, RUN, Array, Attributes, HostArray, padded
 
 N_TOTALS = 7
 """The last six fields of ``PairCounts``, and the rows."""
 BATCH_SUBSETS = 1024
+"""The most subsets in one launch, which bounds the memory of their lists."""
 
 
 class Subsets(NamedTuple):
@@ -44,14 +46,14 @@ class Counting:
 
     def __init__(self, grouping: Grouping, logarithms: Array) -> None:
         self._grouping, self._table, self._launcher = grouping, grouping.table, grouping.launcher
-        self._tuning, self._logarithms = self._launcher.tuning, logarithms
+        self._tuning, self.logarithms = self._launcher.tuning, logarithms
         self.max_counters = min(self._tuning.counters_a_row * self._table.n_rows, 2**31)
         k = self._table.n_classes
         self._width = k * k + k + N_TOTALS
 
     def class_counts(self, attributes: Attributes) -> list[HostArray]:
         subsets, matrices = [[a] for a in attributes], []
-        for batch in self._batches([*map(self._n_bins, subsets)], self._tuning.histogram_bins):
+        for batch in _batches([*map(self._n_bins, subsets)], self._tuning.histogram_bins):
             counts = self._histograms(subsets[batch])[0].get().astype(COUNT)
             ends = np.cumsum([self._table.sizes[a] for a in attributes[batch]])
             matrices += np.split(counts.reshape(-1, self._table.n_classes), ends[:-1])
@@ -62,10 +64,10 @@ class Counting:
         counts = cp.zeros((len(masks), starts[-1]), np.uint32)
         if counts.size:
             shared = self._launcher.shared_size(max(table.sizes), 4)
-            launch(
+            self._launcher.run_jobs(
                 "count_masked",
-                self._launcher.slices(len(masks) * len(table.sizes), -(-table.n_rows // RUN)),
-                self._tuning.threads,
+                len(masks) * len(table.sizes),
+                -(-table.n_rows // RUN),
                 *(*self._grouping.codes, len(table.sizes), upload(starts, COUNT)),
                 *(upload(masks, np.uint64), masks.shape[1], table.weights, shared, counts),
                 shared_bytes=4 * shared,
@@ -73,14 +75,16 @@ class Counting:
         return counts.get().astype(COUNT)
 
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
-        tallies = cp.zeros((len(subsets), self._width), np.uint64)
-        max_bins = min(self._tuning.histogram_bins, self._table.n_rows)
-        for batch in self._batches([*map(self._n_bins, subsets)], max_bins):
-            if self._n_bins(subsets[batch.start]) <= max_bins:
-                self._tally_histograms(subsets[batch], tallies[batch])
-            else:
-                self._tally_blocks(subsets[batch.start], tallies[batch])
-        return [counts for counts, _ in self._fetched(tallies)]
+        return [counts for counts, _ in self._tallied(subsets, None)]
+
+    def measure_splits(self, mixed: MixedBlocks, candidates: Attributes) -> list[Disorder]:
+        """The disorder that each candidate leaves in some mixed blocks."""
+        step = memory_bounds.COUNTERS // self._width + 1
+        return [
+            counts.disorder(n_rows)
+            for start in range(0, len(candidates), step)
+            for counts, n_rows in self._tallied([[a] for a in candidates[start:][:step]], mixed)
+        ]
 
     def leaf_counts(self, tree: Tree, attributes: Attributes, by_class: bool) -> HostArray:
         table, grouping = self._table, self._grouping
@@ -96,11 +100,11 @@ class Counting:
             *(*grouping.codes, table.n_rows, grouping.sizes, roots, len(roots)),
             *(nodes, len(tree.nodes), tree.depth, tree.n_leaves, classes, table.weights, keys),
         )
-        shared = self._launcher.shared_size(max(sizes), 4)
-        launch(
+        shared = self._launcher.shared_size(max(sizes), 4, len(sizes) * table.n_rows)
+        self._launcher.run_jobs(
             "count_leaves",
-            self._launcher.slices(len(sizes), len(keys) // RUN),
-            self._tuning.threads,
+            len(sizes),
+            len(keys) // RUN,
             *(*grouping.codes, *plan, keys, n_keys, table.weights, shared, counts),
             shared_bytes=4 * shared,
         )
@@ -110,45 +114,41 @@ class Counting:
     def count_bins(self, subsets: Subsets, n_bins: int, most_bins: int, leading: Array) -> Array:
         """The (n_bins,) uint32 histograms of some subsets, none of which has over ``most_bins``."""
         table, counts = self._table, cp.zeros(n_bins, np.uint32)
-        shared = self._launcher.shared_size(most_bins, 4)
-        launch(
+        n_subsets = len(subsets.starts) - 1
+        shared = self._launcher.shared_size(most_bins, 4, n_subsets * table.n_rows)
+        self._launcher.run_jobs(
             "count_bins",
-            self._launcher.slices(len(subsets.starts) - 1, -(-table.n_rows // RUN)),
-            self._tuning.threads,
+            n_subsets,
+            -(-table.n_rows // RUN),
             *(*self._grouping.codes, table.n_rows, self._grouping.sizes, *subsets, leading),
             *(table.classes, table.n_classes, table.weights, shared, counts),
             shared_bytes=4 * shared,
         )
         return counts
 
-    def measure_splits(self, attributes: Attributes, candidates: Attributes) -> dict[int, Disorder]:
-        """Split just the mixed blocks. Candidates that need too many counters are left out."""
-        numbers, n_blocks = self._grouping.mixed_blocks(attributes)
-        if not n_blocks:
-            return dict.fromkeys(candidates, Disorder(0, 0, 0))
-        narrow = [a for a in candidates if n_blocks * self._n_bins([a]) <= self.max_counters]
-        disorders, step = list[Disorder](), memory_bounds.COUNTERS // self._width + 1
-        max_bins = min(self._tuning.histogram_bins, self.max_counters)
-        for start in range(0, len(narrow), step):
-            subsets = [[a] for a in narrow[start : start + step]]
-            tallies = cp.zeros((len(subsets), self._width), np.uint64)
-            sizes = [n_blocks * self._n_bins(subset) for subset in subsets]
-            for batch in self._batches(sizes, max_bins):
-                self._tally_histograms(subsets[batch], tallies[batch], numbers, n_blocks)
-            disorders += [counts.disorder(n_rows) for counts, n_rows in self._fetched(tallies)]
-            del tallies  # before the next are allocated
-        return dict(zip(narrow, disorders, strict=True))
+    def _tallied(
+        self, subsets: Sequence[Attributes], within: MixedBlocks | None
+    ) -> Iterator[tuple[PairCounts, int]]:
+        """The pair counts of each subset, with the weight of the rows counted."""
+        tallies = cp.zeros((len(subsets), self._width), np.uint64)
+        leading, span = (within.numbers, within.n_blocks) if within else (None, 1)
+        sizes = [span * self._n_bins(subset) for subset in subsets]
+        for batch in _batches(sizes, min(self._tuning.histogram_bins, self.max_counters)):
+            if sizes[batch.start] <= self.max_counters:
+                self._tally(
+                    _Groups(*self._histograms(subsets[batch], leading, span)), tallies[batch]
+                )
+            else:
+                self._tally_blocks(subsets[batch.start], within, tallies[batch])
+        return self._unpacked(tallies.get().view(COUNT))
 
-    def _tally_histograms(
-        self, subsets: Sequence[Attributes], tallies: Array, leading: Array = None, span: int = 1
+    def _tally_blocks(
+        self, attributes: Attributes, within: MixedBlocks | None, tally: Array
     ) -> None:
-        self._tally(_Groups(*self._histograms(subsets, leading, span)), tallies)
-
-    def _tally_blocks(self, attributes: Attributes, tally: Array) -> None:
         n_rows = self._table.n_rows
-        blocks = self._grouping.blocks(attributes, n_rows)
+        blocks = self._grouping.blocks(attributes, n_rows, within, mixed_only=bool(within))
         weights = self._grouping.group_weights(blocks)
-        heads, following = cp.full(n_rows, NO_ROW, np.uint32), cp.empty(n_rows, np.uint32)
+        heads, following = no_rows(n_rows), cp.empty(n_rows, np.uint32)
         self._launcher.run("link_groups", n_rows, blocks, weights, n_rows, heads, following)
         offsets = upload([0, n_rows], COUNT)
         self._tally(_Groups(weights, offsets, blocks, self._table.classes, heads, following), tally)
@@ -158,12 +158,12 @@ class Counting:
         n_items, n_classes = len(items.weights), self._table.n_classes
         shared = self._launcher.shared_size(self._width, 8)
         step = max(self._tuning.launch_pairs // n_classes, 1)
-        grid = self._launcher.slices(len(tallies), min(-(-n_items // len(tallies)), step))
+        jobs = len(tallies), min(-(-n_items // len(tallies)), step)
         for first in range(0, n_items, step):
             if first:
                 cp.cuda.runtime.deviceSynchronize()  # or Ctrl-C would wait for the whole queue
-            arguments = *items, first, first + step, n_classes, self._logarithms, shared, tallies
-            launch("tally_groups", grid, self._tuning.threads, *arguments, shared_bytes=8 * shared)
+            arguments = *items, first, first + step, n_classes, self.logarithms, shared, tallies
+            self._launcher.run_jobs("tally_groups", *jobs, *arguments, shared_bytes=8 * shared)
 
     def _histograms(
         self, subsets: Sequence[Attributes], leading: Array = None, span: int = 1
@@ -178,24 +178,17 @@ class Counting:
         plan = Subsets(*upload_together([*itertools.chain(*subsets)], starts, offsets))
         return self.count_bins(plan, offsets[-1], max(sizes, default=0), leading), plan.offsets
 
-    def _fetched(self, tallies: Array) -> Iterator[tuple[PairCounts, int]]:
-        """The pair counts of each row of ``tallies``, with the weight of the rows counted."""
+    def _unpacked(self, tallies: HostArray) -> Iterator[tuple[PairCounts, int]]:
         k = self._table.n_classes
-        for tally in tallies.get().view(COUNT):
+        for tally in tallies:
             pairs, outvoted, (*totals, n_rows) = np.split(tally, [k * k, k * k + k])
             yield PairCounts(pairs.reshape(k, k), outvoted, *map(int, totals)), int(n_rows)
 
     def _n_bins(self, attributes: Attributes) -> int:
         return math.prod(self._table.sizes[a] for a in attributes) * self._table.n_classes
 
-    @staticmethod
-    def _batches(sizes: Sequence[int], max_total: int) -> Iterator[slice]:
-        """Runs of subsets whose sizes add up to at most ``max_total``, or that have just one."""
-        start = total = 0
-        for i, size in enumerate(sizes):
-            if i > start and (total + size > max_total or i - start == BATCH_SUBSETS):
-                yield slice(start, i)
-                start, total = i, 0
-            total += size
-        if sizes:
-            yield slice(start, len(sizes))
+
+def _batches(sizes: Sequence[int], max_total: int) -> Iterator[slice]:
+    """As ``batches``, for sizes that may pass 64 bits, and with at most ``BATCH_SUBSETS`` each."""
+    least = max_total // BATCH_SUBSETS
+    return batches(np.array([min(max(size, least), max_total + 1) for size in sizes]), max_total)

@@ -1,16 +1,27 @@
-"""Plans the passes that find each row's block, by a hash table that compares whole keys."""
+"""Plans the passes that find each row's block and group."""
 
 import math
+from typing import NamedTuple
 
 import cupy as cp
 import numpy as np
 
 from roughgpu_kernels.common.keys import stages
 from roughgpu_kernels.common.pairing import window_rows
-from roughgpu_kernels.cuda.launch import WARP, Launcher, upload
+from roughgpu_kernels.cuda.hashing import FirstRows
+from roughgpu_kernels.cuda.launch import WARP, Launcher, launch, no_rows, upload
 from roughgpu_kernels.table import COUNT, RUN, WEIGHT, Array, Attributes, EncodedTable, padded
 
-NO_ROW = 0xFFFFFFFF  # rows are unsigned on the device; the same bits are -1 on the host
+
+class MixedBlocks(NamedTuple):
+    """The blocks of some attributes that have several classes."""
+
+    attributes: tuple[int, ...]
+    numbers: Array
+    """(n_rows,) uint32: the number of each row's block, or ``NO_ROW`` if that is not mixed."""
+    n_blocks: int
+    n_rows: int
+    """How many rows have a number."""
 
 
 class Grouping:
@@ -22,33 +33,65 @@ class Grouping:
         self.table, self.launcher, self._run = table, launcher, launcher.run
         self.codes, self.sizes = (table.codes, padded(table.n_rows)), sizes
 
-    def blocks(self, attributes: Attributes, n_rows: int) -> Array:
-        """For each of the first rows of the table, the first row of its block."""
-        blocks = None
-        for digits, span in stages(self.table, attributes, self.launcher.tuning.max_span):
-            blocks = self._stage(blocks, digits, span, n_rows)
-        return blocks
+    def blocks(
+        self,
+        attributes: Attributes,
+        n_rows: int,
+        within: MixedBlocks | None = None,
+        mixed_only: bool = False,
+    ) -> Array:
+        """For each of the first rows of the table, the first row of its block.
 
-    def refined(self, blocks: Array, attribute: int) -> Array:
-        """The first row of each row's block, once the blocks are split by one more attribute."""
-        n_rows = len(blocks)
-        return self._stage(blocks, [attribute], n_rows * self.table.sizes[attribute], n_rows)
+        The blocks are parts of those ``within``, and a row that is in none of those has ``NO_ROW``.
+        If ``mixed_only``, the rows of a pure block may have that too.
+        """
+        search = FirstRows(self.table, self.launcher, no_rows(n_rows), mixed_only)
+        leading, n_leading = (within.numbers, within.n_blocks) if within else (None, 1)
+        keys = cp.empty(padded(n_rows), np.uint64)
+        max_span = self.launcher.tuning.max_span
+        for digits, span in stages(self.table, attributes, max_span, n_leading):
+            self._pack(digits, leading, search.rows, search.n_open, keys)
+            search.settle(keys, span)
+            search.insert(keys, span)
+            leading = search.firsts
+            if not search.n_open:
+                break
+        return search.firsts
 
-    def mixed_blocks(self, attributes: Attributes) -> tuple[Array, int]:
-        """Numbers the blocks of several classes: each row's, or ``NO_ROW``, and how many."""
-        blocks = self.blocks(attributes, self.table.n_rows)
-        numbers = self._dissenters(blocks)
-        firsts = self.marked(numbers, NO_ROW)
-        self._run("number_rows", len(firsts), firsts, len(firsts), numbers)
-        self._run("read_slots", len(blocks), numbers, len(blocks), blocks)
-        return blocks, len(firsts)
+    def mixed_blocks(
+        self, attributes: Attributes, within: MixedBlocks | None = None
+    ) -> MixedBlocks:
+        """Number the mixed blocks. ``within`` has those of the first attributes, if they are known.
+
+        Nothing is hashed while there is room for a slot for every key.
+        """
+        table, n_rows, digits = self.table, self.table.n_rows, attributes
+        leading, span = None, 1
+        if within:
+            if not within.n_blocks:
+                return within._replace(attributes=tuple(attributes))
+            leading, span = within.numbers, within.n_blocks
+            digits = attributes[len(within.attributes) :]
+        span *= math.prod(table.sizes[a] for a in digits)
+        if span > self.launcher.tuning.counters_a_row * n_rows // 2:  # the keys take room too
+            leading, span, digits = self.blocks(digits, n_rows, within, True), n_rows, []
+        keys = cp.empty(padded(n_rows), np.uint64)
+        self._pack(digits, leading, None, n_rows, keys)
+        slots, numbers, totals = no_rows(span), cp.empty(n_rows, np.uint32), cp.zeros(2, np.uint64)
+        self._run("find_mixed", n_rows, keys, n_rows, table.classes, slots, totals)
+        self._run("read_mixed", n_rows, keys, n_rows, slots, numbers, totals)
+        return MixedBlocks(tuple(attributes), numbers, *totals.get().tolist())
 
     def groups(self, blocks: Array) -> Array:
-        """The first row of each row's group."""
+        """The first row of each row's group. Only rows that dissent from their block are hashed."""
         table, n_rows = self.table, self.table.n_rows
-        keys = cp.empty(padded(n_rows), np.uint64)
-        self._run("key_groups", n_rows, blocks, table.classes, table.n_classes, n_rows, keys)
-        return self._first_equal(keys, n_rows * table.n_classes, n_rows)
+        keys, groups = cp.empty(n_rows, np.uint64), cp.empty(n_rows, np.uint32)
+        classes = table.classes, table.n_classes
+        self._run("key_groups", n_rows, blocks, *classes, n_rows, keys, groups)
+        search = FirstRows(table, self.launcher, groups)
+        search.drop_keyless(keys)
+        search.insert(keys, n_rows * table.n_classes)
+        return groups
 
     def group_weights(self, blocks: Array) -> Array:
         """The weight of each group at its first row, and 0 at the other rows."""
@@ -63,7 +106,7 @@ class Grouping:
         self, attributes: Attributes, n_rows: int, by_window: Array
     ) -> tuple[Array, ...]:
         """Fill in the rows of (n_windows, 2, 3) ``by_window``. Returns what gives the partners."""
-        blocks = self.blocks(attributes, n_rows)
+        blocks = self.blocks(attributes, n_rows, mixed_only=True)
         partners = blocks, self._dissenters(blocks), self.table.classes
         others = upload(np.delete(np.arange(len(self.table.sizes)), list(attributes)))
         source = *self.codes, n_rows, others, len(others)
@@ -74,28 +117,30 @@ class Grouping:
     def marked(self, marks: Array, blank: int) -> Array:
         """The rows whose mark is not blank, as (n_marked,) uint32."""
         n_rows = len(marks)
-        n_warps = self.launcher.grid(n_rows) * self.launcher.tuning.threads // WARP
-        segment = WARP * -(-n_rows // (WARP * n_warps))
-        counts = cp.empty(n_warps, COUNT)
-        self._run("count_marks", n_rows, marks, blank, n_rows, segment, counts)
+        threads, wave = self.launcher.plan("list_marks", marks)
+        grid = min(-(-n_rows // threads), wave), 1
+        counts = cp.empty(grid[0] * threads // WARP, COUNT)
+        segments = marks, blank, n_rows, WARP * -(-n_rows // (WARP * len(counts)))
+        launch("count_marks", grid, threads, *segments, counts)
         ends = cp.cumsum(counts)
         rows = cp.empty(ends[-1].item(), np.uint32)
-        self._run("list_marks", n_rows, marks, blank, n_rows, segment, ends, rows)
+        launch("list_marks", grid, threads, *segments, ends, rows)
         return rows
 
     def take(self, source: Array, rows: Array) -> Array:
         """Some rows of a column, or of each column of the codes, as a padded array."""
         *outer, pitch = source.shape
         taken = cp.empty((*outer, padded(len(rows))), source.dtype)
-        arguments = pitch, math.prod(outer), rows, len(rows), padded(len(rows))
-        self._run("take_rows", taken.size, source, *arguments, taken)
+        arguments = source, pitch, rows, len(rows), padded(len(rows)), taken
+        self.launcher.run_jobs("take_rows", math.prod(outer), padded(len(rows)), *arguments)
         return taken
 
-    def _stage(self, blocks: Array, digits: Attributes, span: int, n_rows: int) -> Array:
-        keys = cp.empty(padded(n_rows), np.uint64)
-        source = *self.codes, n_rows, upload(digits), len(digits), self.sizes
-        self._run("pack_keys", len(keys) // RUN, *source, blocks, keys)
-        return self._first_equal(keys, span, n_rows)
+    def _pack(
+        self, digits: Attributes, leading: Array, rows: Array, n_rows: int, keys: Array
+    ) -> None:
+        n_threads = padded(n_rows) // RUN if rows is None else n_rows
+        source = *self.codes, rows, n_rows, upload(digits), len(digits), self.sizes
+        self._run("pack_keys", n_threads, *source, leading, self.table.weights, keys)
 
     def _weights(self, firsts: Array) -> Array:
         n_rows, weights = len(firsts), cp.zeros(len(firsts), WEIGHT)
@@ -104,15 +149,6 @@ class Grouping:
 
     def _dissenters(self, blocks: Array) -> Array:
         """At the first row of each block, its first of another class; ``NO_ROW`` elsewhere."""
-        n_rows, dissenters = len(blocks), cp.full(len(blocks), NO_ROW, np.uint32)
+        n_rows, dissenters = len(blocks), no_rows(len(blocks))
         self._run("find_dissenters", n_rows, blocks, self.table.classes, n_rows, dissenters)
         return dissenters
-
-    def _first_equal(self, keys: Array, span: int, n_rows: int) -> Array:
-        """For each row, the first row with its key. The keys are below ``span``."""
-        n_slots, factor = min(span, 2 * n_rows), self.launcher.tuning.hash_factor
-        slots, places = cp.full(n_slots, NO_ROW, np.uint32), cp.empty(n_rows, np.uint32)
-        arguments = self.table.weights, span == n_slots, factor, n_slots
-        self._run("insert_keys", n_rows, keys, n_rows, *arguments, slots, places)
-        self._run("read_slots", n_rows, slots, n_rows, places)
-        return places

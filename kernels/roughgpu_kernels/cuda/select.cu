@@ -26,17 +26,15 @@ __global__ void list_marks(const u32* marks, u32 blank, i64 n_rows, i64 segment,
   }
 }
 
-// numbers[rows[i]] = i, for rows that all differ. One thread per listed row.
-__global__ void number_rows(const u32* rows, i64 n_rows, u32* numbers) {
-  for (i64 i = thread_number(); i < n_rows; i += thread_count()) numbers[rows[i]] = (u32)i;
-}
-
-// taken[column, i] = source[column, rows[i]], and 0 in the padding. One thread per entry of taken.
+// taken[column, i] = source[column, rows[i]], and 0 in the padding.
+//
+// blockIdx.x is the column, so blocks that run together find the rows in L2. blockIdx.y and the
+// threads stride over its entries.
 template <class Code>
-__global__ void take_rows(const Code* source, i64 pitch, i64 n_columns, const u32* rows,
-                          i64 n_rows, i64 taken_pitch, Code* taken) {
-  for (i64 entry = thread_number(); entry < n_columns * taken_pitch; entry += thread_count()) {
-    const i64 column = entry / taken_pitch, i = entry % taken_pitch;
-    taken[entry] = i < n_rows ? source[column * pitch + rows[i]] : (Code)0;
+__global__ void take_rows(const Code* source, i64 pitch, const u32* rows, i64 n_rows,
+                          i64 taken_pitch, Code* taken) {
+  const i64 stride = (i64)gridDim.y * blockDim.x;
+  for (i64 i = (i64)blockIdx.y * blockDim.x + threadIdx.x; i < taken_pitch; i += stride) {
+    taken[blockIdx.x * taken_pitch + i] = i < n_rows ? source[blockIdx.x * pitch + rows[i]] : (Code)0;
   }
 }

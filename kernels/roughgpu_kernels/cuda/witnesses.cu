@@ -1,4 +1,4 @@
-// The rows that pairing.py asks for. blocks[row] is the first row of the row's block.
+// The rows that pairing.py asks for. blocks[row] is the first row of the row's block, or NO_ROW.
 
 // dissenters[block] = its first row of another class than its first row's; starts at NO_ROW.
 //

@@ -15,7 +15,9 @@ SHAPES = (
     Shape("many-valued", 700, (70_000, 2, 3), 3, skew=30, weighted=True),
 )
 """They have codes of each width, keys of several stages, and counters past shared memory."""
-SMALL_GRIDS = Tuning(threads=64, max_blocks=3, launch_words=200, launch_pairs=20_000)
+SMALL_GRIDS = Tuning(
+    threads=64, max_blocks=3, launch_words=200, launch_pairs=20_000, sifted_rows=500
+)
 """With these, a small table takes the loops and the several launches of a large one."""
 
 

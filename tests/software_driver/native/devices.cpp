@@ -41,6 +41,7 @@ int attribute(int which) {
         case cudaDevAttrMaxGridDimY:
         case cudaDevAttrMaxGridDimZ: return 65'535;
         case cudaDevAttrMaxSharedMemoryPerBlock: return 48 * 1024;
+        case cudaDevAttrMaxSharedMemoryPerBlockOptin: return 227 * 1024;
         case cudaDevAttrMaxThreadsPerMultiProcessor: return 2048;
         case cudaDevAttrUnifiedAddressing: return 1;
         default: return 0;

@@ -4,6 +4,8 @@
 // those within a launch, so it reports a race between blocks whether or not they ran at once.
 
 #include <algorithm>
+#include <atomic>
+#include <map>
 #include <mutex>
 #include <thread>
 
@@ -13,7 +15,8 @@
 
 namespace {
 
-constexpr uint32_t WARP = 32, MAX_THREADS = 1024, MAX_DYNAMIC_SHARED = 48 * 1024;
+constexpr uint32_t WARP = 32, MAX_THREADS = 1024;
+constexpr uint32_t DEFAULT_SHARED = 48 * 1024, MAX_SHARED = 227 * 1024;  // of a block, on an H100
 constexpr size_t STACK_BYTES = 64 * 1024 + 64;  // the odd end spreads stacks over the cache's sets
 
 struct Launch {
@@ -59,7 +62,7 @@ private:
     Thread threads[MAX_THREADS], *running;
     uint64_t offers[MAX_THREADS];
     emu::Fiber scheduler;
-    alignas(16) char shared[2 * MAX_DYNAMIC_SHARED];
+    alignas(16) char shared[DEFAULT_SHARED + MAX_SHARED];
     alignas(16) char stacks[MAX_THREADS][STACK_BYTES];
 
     static void unravel(uint64_t number, const uint32_t* sizes, uint32_t* position) {
@@ -149,11 +152,19 @@ private:
     }
 };
 
-bool is_within_limits(const Launch& launch) {
+// The dynamic shared memory that a kernel may have on the current device.
+std::atomic<uint32_t>& shared_limit(const Kernel* kernel) {
+    static std::map<std::pair<const Kernel*, int>, std::atomic<uint32_t>> limits;
+    static std::mutex one_search;
+    const std::lock_guard guard(one_search);
+    return limits.try_emplace({kernel, current_device()}, DEFAULT_SHARED).first->second;
+}
+
+bool is_within_limits(const Kernel* kernel, const Launch& launch) {
     const auto [x, y, z] = launch.grid;
     const uint64_t n_threads = uint64_t(launch.block[0]) * launch.block[1] * launch.block[2];
     return x && y && z && x <= INT32_MAX && y <= 65'535 && z <= 65'535 && n_threads &&
-           n_threads <= MAX_THREADS && launch.shared_bytes <= MAX_DYNAMIC_SHARED;
+           n_threads <= MAX_THREADS && launch.shared_bytes <= shared_limit(kernel);
 }
 
 // The devices have no access to each other's memory.
@@ -170,12 +181,28 @@ bool points_to_another_device(const Kernel& kernel, void** parameters) {
 
 extern "C" {
 
+// Attribute 8 is the limit on dynamic shared memory.
+int cuFuncSetAttribute(const Kernel* kernel, int which, int value) {
+    if (which != 8) return cudaErrorNotSupported;
+    if (kernel->shared_bytes + value > MAX_SHARED) return cudaErrorInvalidValue;
+    shared_limit(kernel) = value;
+    return cudaSuccess;
+}
+
+// Threads and shared memory set the limit, since PTX has no count of registers.
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const Kernel* kernel, int threads,
+                                                size_t shared_bytes) {
+    const int by_memory = (MAX_SHARED + 1024) / (kernel->shared_bytes + shared_bytes + 1024);
+    *blocks = shared_bytes > shared_limit(kernel) ? 0 : std::min({2048 / threads, by_memory, 32});
+    return cudaSuccess;
+}
+
 int cuLaunchKernelEx(const Launch* launch, const Kernel* kernel, void** parameters, void**) {
     static Multiprocessor* const multiprocessors = new Multiprocessor[2];
     static std::mutex one_launch;
 
     if (const int error = start() ?: software_gpu_state.launch_error) return error;
-    if (!is_within_limits(*launch)) return cudaErrorInvalidValue;
+    if (!is_within_limits(kernel, *launch)) return cudaErrorInvalidValue;
     if (points_to_another_device(*kernel, parameters)) return cudaErrorIllegalAddress;
 
     const std::lock_guard guard(one_launch);
