@@ -8,9 +8,14 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import pyarrow.csv
+
 import roughgpu as rg
 from asv_benchmarks.benchmarks import tables
 from asv_benchmarks.measure import DATA, best_times, machine
+from roughgpu.batch.inputs import entries
+from roughgpu.batch.supervisor import Supervisor
+from roughgpu.batch.tasks import Task
 
 COMMAND = [sys.executable, "-m", "roughgpu"]
 OPTIONS = {  # what these files cannot tell
@@ -29,33 +34,32 @@ def write_manifest(path, files):
 
 
 def reading_ahead(rows=2_000_000, n_tables=6, backend="cuda", method="entropy", runs=2):
-    """The seconds of a batch of noisy tables in CSV files, with and without reading ahead."""
-    import pyarrow as pa
-    import pyarrow.csv
+    """The seconds of a batch of noisy tables in CSV files, with and without reading ahead.
 
+    Each run starts a child process. No results are stored, since that would need filelock.
+    """
     X, y = tables.planted(rows, 0.01)
     columns = {f"a{j}": column for j, column in enumerate(X.T)} | {"class": y}
-    kept = {}
+    config, reducts = rg.get_config(backend=backend), set()
 
-    def batch(paths, *options):
-        with tempfile.TemporaryDirectory() as out:
-            command = [*COMMAND, "batch", *paths, "--backend", backend, "--method", method]
-            command += ["--out", out, "--json", *options]
-            printed = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-        kept[options] = [result["attributes"] for result in printed["results"]]
+    def batch(tasks, budget):
+        supervisor = Supervisor()
+        try:
+            for outcome in supervisor.run_all(tasks, None, budget):
+                if outcome.error:
+                    raise RuntimeError(outcome.error)
+                reducts.add(tuple(outcome.result["attributes"]))
+        finally:
+            supervisor.end()
 
     with tempfile.TemporaryDirectory() as folder:
-        paths = [Path(folder, f"table-{n}.csv") for n in range(n_tables)]
-        pyarrow.csv.write_csv(pa.table(columns), paths[0])
-        for path in paths[1:]:
-            path.hardlink_to(paths[0])
-        works = [partial(batch, paths), partial(batch, paths, "--read-ahead", "0")]
-        ahead, in_turn = best_times(works, runs)
-    return {
-        "reading ahead": ahead,
-        "in turn": in_turn,
-        "equal": len(set(map(tuple, kept.values()))) == 1,
-    }
+        pyarrow.csv.write_csv(pyarrow.table(columns), first := Path(folder, "table-0.csv"))
+        for n in range(1, n_tables):
+            Path(folder, f"table-{n}.csv").hardlink_to(first)
+        listed = entries([folder], {"method": method})
+        tasks = [Task(n, entry, {method: None}, config) for n, entry in enumerate(listed)]
+        ahead, in_turn = best_times([partial(batch, tasks, None), partial(batch, tasks, 0)], runs)
+    return {"reading ahead": ahead, "in turn": in_turn, "equal": len(reducts) == 1}
 
 
 def main(argv=None):

@@ -21,8 +21,6 @@ from roughgpu.utils.files import InputGuard, check_output_path, is_foreign
 TITLE = "Batch: "
 SUMMARY_SECONDS = 1
 """The minimum time between two writes of the summary."""
-MAX_AHEAD = 4
-"""The most tables that are read ahead at once."""
 
 
 def run_batch(
@@ -58,8 +56,7 @@ def run_batch(
         outcomes: Iterator[JobOutcome]
         if cluster is None:
             stack.callback((supervisor := Supervisor()).end)
-            tasks = tasks if budget == 0 else _with_upcoming(tasks, budget)
-            outcomes = (outcome for task in tasks for outcome in supervisor.run(task, timeout))
+            outcomes = supervisor.run_all(tasks, timeout, budget)
         else:
             outcomes = on_cluster(stack.enter_context(cluster), tasks, timeout)
         for done, outcome in enumerate(outcomes, 1):
@@ -82,13 +79,6 @@ def _tasks(folder: Folder) -> list[Task]:
         }
         tasks.append(Task(number, entry, checksums, config))
     return tasks
-
-
-def _with_upcoming(tasks: Sequence[Task], budget: float | None) -> list[Task]:
-    return [
-        task._replace(upcoming=tuple(tasks[after : after + MAX_AHEAD]), budget=budget)
-        for after, task in enumerate(tasks, 1)
-    ]
 
 
 def _has_index(path: Path, is_asked_for: bool) -> bool:

@@ -10,7 +10,7 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from multiprocessing.connection import Connection
@@ -19,6 +19,8 @@ from typing import Any
 from roughgpu.batch.tasks import READY, JobOutcome, StepError, Task, failed, timed_out
 
 COMMAND = [sys.executable, "-P", "-m", "roughgpu.batch.child"]
+MAX_AHEAD = 4
+"""The most tables that are read ahead at once."""
 
 _start_lock = threading.Lock()
 """Keeps a child from inheriting the socket that another thread has made for its child."""
@@ -36,6 +38,14 @@ class Supervisor:
         self._ahead: set[int] = set()
         """The numbers of the tasks that the child is reading ahead."""
         self._suspects: set[int] = set()
+
+    def run_all(
+        self, tasks: Sequence[Task], timeout: float | None, budget: float | None
+    ) -> Iterator[JobOutcome]:
+        """The outcomes of tasks in their order. Those that are read ahead share ``budget``."""
+        for after, task in enumerate(tasks, 1):
+            upcoming = () if budget == 0 else tuple(tasks[after : after + MAX_AHEAD])
+            yield from self.run(task._replace(upcoming=upcoming, budget=budget), timeout)
 
     def run(self, task: Task, timeout: float | None) -> Iterator[JobOutcome]:
         """An outcome for each method of a task. Reading and each method may take ``timeout``."""
