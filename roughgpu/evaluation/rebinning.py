@@ -13,6 +13,7 @@ from roughgpu.columns.domain import Domain, intervals
 from roughgpu.columns.inference import Reading
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Column, Numbers
+from roughgpu.columns.subnormals import has_subnormals
 from roughgpu.encoding.column_encoder import Encoded, encode, encode_in_bins
 from roughgpu.encoding.discretize import Binning
 from roughgpu.encoding.source_encoder import encoding_threads
@@ -157,9 +158,10 @@ def _is_unchanged(name: str, raw: Reading, column: Encoded, weights: HostArray) 
 
 
 def _is_plain(column: Column | None) -> bool:
-    if not isinstance(column, Numbers):
+    """Whether a column has a number for each cell, which a device reads as the host does."""
+    if not isinstance(column, Numbers) or column.indices is not None:
         return False
-    return column.indices is None and column.values.dtype.kind in "iuf"
+    return column.values.dtype.kind in "iuf" and not has_subnormals(column.values)
 
 
 def _without_further_cuts(column: Encoded) -> Encoded:

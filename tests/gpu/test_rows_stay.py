@@ -132,6 +132,7 @@ def awkward_table(cupy, seed):
     rng = np.random.default_rng(seed)
     X, y = arrays(150)
     X, y[7] = with_floats(X[:, :5]), 3
+    X[:, -1] *= 1e-41 if seed == 3 else 1  # which CuPy's kernels take for 0
     X[rng.random(X.shape) < 0.05] = np.nan
     weights = rng.integers(1, 4, len(y)) * (np.arange(len(y)) != 3) if seed % 2 else None
     options = {
