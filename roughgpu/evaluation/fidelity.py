@@ -20,7 +20,9 @@ from roughgpu_kernels.table import COUNT, EncodedTable, HostArray
 
 BEFORE, AFTER, PRODUCT = 0, 4, 8
 """Where the four powers of each series, and their product, lie among the sums."""
-BATCH_ENTRIES, BATCH_PAIRS = 1 << 20, 1 << 24
+BATCH_ENTRIES = 1 << 20
+HOST_PAIRS, DEVICE_PAIRS = 1 << 24, 1 << 30
+"""The pairs of a batch. Progress is reported, and Ctrl-C is heard, between batches."""
 NOISE = 1e-13
 """A series that varies less than this is constant."""
 FAR = 10
@@ -122,7 +124,8 @@ class _Series:
         n_rows, (x, y) = len(self._weights), (0.5 - centre for centre in centres)
         n_equal = int((self._weights * (self._weights - 1) // 2).sum())
         sums = n_equal * np.array([x, x**2, x**3, x**4, y, y**2, y**3, y**4, x * y])
-        step = min(_max_run(self._backend), max(BATCH_PAIRS // n_rows, 16))
+        n_pairs = DEVICE_PAIRS if self._backend.table.on_device else HOST_PAIRS
+        step = min(_max_run(self._backend), max(n_pairs // n_rows, 16))
         forecast = Forecast(
             "Measuring fidelity", n_rows**2, "It compares every two different rows."
         )

@@ -10,7 +10,8 @@ from roughgpu_kernels.table import COUNT, EncodedTable, HostArray
 
 BATCH_ENTRIES = 1 << 20
 """The most rows, times classes and attributes, whose neighbours are held at once."""
-BATCH_PAIRS = 1 << 26
+HOST_PAIRS, DEVICE_PAIRS = 1 << 26, 1 << 35
+"""The pairs of a batch. Progress is reported, and Ctrl-C is heard, between batches."""
 OFFERED_ROWS = 1000
 
 
@@ -30,7 +31,8 @@ def relieff(backend: Backend, k: int, drawn: HostArray | None) -> HostArray:
     advice = f"For an estimate from a seeded sample, pass sample={offered} (--sample {offered})."
     sums = np.zeros((2, len(backend.sizes)), COUNT)
     forecast = Forecast("ReliefF", len(rows), advice)
-    step = min(_max_queries(backend), max(BATCH_PAIRS // backend.n_rows, 32))
+    n_pairs = DEVICE_PAIRS if backend.table.on_device else HOST_PAIRS
+    step = min(_max_queries(backend), max(n_pairs // backend.n_rows, 32))
     for start in range(0, len(rows), step):
         forecast.report(start)
         queries = rows[start : start + step]

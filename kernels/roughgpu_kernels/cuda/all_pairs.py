@@ -1,8 +1,6 @@
-"""The kernels that visit every pair of rows in a tile. Only this module uses Numba CUDA.
+"""Launches the Numba CUDA kernels, which visit pairs of rows. It is imported only when used.
 
-CuPy owns the memory, and both libraries work on the current device's default stream. Each kernel
-takes first the ``codes``, ``classes`` and ``weights`` of an ``EncodedTable``. Empty weights stand
-for ones.
+CuPy owns the memory. Arrays are on the current device, but for those typed ``HostArray``.
 """
 
 import gc
@@ -18,14 +16,18 @@ import numpy as np
 
 from roughgpu_kernels.common import bitsets, pair_bounds
 from roughgpu_kernels.common.distances import N_SUMS, ValueDistances
-from roughgpu_kernels.common.neighbours import NeighbourDiffs, tie_weights
+from roughgpu_kernels.common.neighbours import BITS, NeighbourDiffs
 from roughgpu_kernels.cuda.faults import numba_faults
 from roughgpu_kernels.cuda.memory import to_device
 from roughgpu_kernels.table import COUNT, WEIGHT, Array, EncodedTable, HostArray
 
 THREADS = 128
-PAIRS_A_THREAD = 16
-MAX_BLOCKS = 1 << 20
+WARPS = 1 << 14
+"""About how many warps share a walk over the rows: several waves of the largest device."""
+MIN_RUN = 8
+"""The fewest strips that a warp takes."""
+FIRST_STRIPS = 512
+"""The most strips that are counted before anything is known of how far the neighbours reach."""
 
 _launching = threading.Lock()
 """A launch changes NumPy's names and the filters of warnings, which all threads share."""
@@ -44,225 +46,147 @@ def compiling() -> Iterator[None]:
             del vars(np)["row_stack"]
 
 
-with compiling():
-    from numba import cuda
-
-
-def list_differences(
-    codes: Array,
-    classes: Array,
-    weights: Array,
-    tile: tuple[int, int, int, int],
-    known: Array,
-    starts: Array,
-    sets: Array,
-    n_sets: Array,
-) -> None:
-    """Append to ``sets`` the set on which each pair differs, unless it holds a known one.
-
-    Threads stride over the pairs, so that a warp reads one earlier row and a run of later ones.
-
-    tile : the start and the number of the earlier rows, and of the later ones
-    known, starts : the known sets, as ``bitsets.listed`` gives them
-    sets : (n_pairs, n_words) uint64, filled from the front in an unspecified order
-    n_sets : (1,) int32, zero at first
-    """
-    left_start, n_left, right_start, n_right = tile
-    for pair in range(cuda.grid(1), n_left * n_right, cuda.gridsize(1)):
-        i, j = left_start + pair // n_right, right_start + pair % n_right
-        if j <= i or classes[i] == classes[j]:
-            continue
-        if len(weights) and (weights[i] == 0 or weights[j] == 0):
-            continue
-        is_news, c = True, 0
-        while is_news and c < len(starts) - 1:
-            k = starts[c]
-            while k < starts[c + 1] and codes[known[k], i] != codes[known[k], j]:
-                k += 1
-            is_news, c = k < starts[c + 1], c + 1
-        if is_news:
-            place = cuda.atomic.add(n_sets, 0, 1)
-            for w in range(sets.shape[1]):
-                word = np.uint64(0)
-                for a in range(64 * w, min(64 * w + 64, codes.shape[0])):
-                    if codes[a, i] != codes[a, j]:
-                        word |= np.uint64(1) << np.uint64(a - 64 * w)
-                sets[place, w] = word
-
-
-def count_distances(
-    codes: Array,
-    classes: Array,
-    weights: Array,
-    shape: tuple[int, int],
-    rows: Array,
-    queries: Array,
-    histogram: Array,
-) -> None:
-    """Count the other rows by their class and their distance from each query row.
-
-    Threads stride over the pairs, so that a warp reads one row of the table and a run of
-    queries, and adds to different counters.
-
-    shape : (n_queries, n_rows)
-    rows, queries : the (n_queries,) uint32 query rows, and their (n_attributes, n_padded) codes
-    histogram : (n_queries, n_classes, n_attributes + 1) int64, zero at first
-    """
-    n_left, n_right = shape
-    for pair in range(cuda.grid(1), n_left * n_right, cuda.gridsize(1)):
-        i, j = pair % n_left, pair // n_left
-        distance = 0
-        for a in range(codes.shape[0]):
-            if queries[a, i] != codes[a, j]:
-                distance += 1
-        weight = np.int64(weights[j] if len(weights) else 1) - np.int64(rows[i] == j)
-        cuda.atomic.add(histogram, (i, classes[j], distance), weight)
-
-
-def weigh_neighbours(
-    codes: Array,
-    classes: Array,
-    weights: Array,
-    shape: tuple[int, int],
-    queries: Array,
-    by_distance: Array,
-    numerators: Array,
-) -> None:
-    """Add each neighbour's weight to the attributes on which it differs from the query.
-
-    Threads and the other arguments are as in ``count_distances``.
-
-    by_distance : (n_queries, n_classes, n_attributes + 1) int64, from ``tie_weights``
-    numerators : (n_queries, n_classes, n_attributes) int64, zero at first
-    """
-    n_left, n_right = shape
-    for pair in range(cuda.grid(1), n_left * n_right, cuda.gridsize(1)):
-        i, j = pair % n_left, pair // n_left
-        distance = 0
-        for a in range(codes.shape[0]):
-            if queries[a, i] != codes[a, j]:
-                distance += 1
-        amount = by_distance[i, classes[j], distance] * np.int64(weights[j] if len(weights) else 1)
-        for a in range(codes.shape[0] if amount else 0):
-            if queries[a, i] != codes[a, j]:
-                cuda.atomic.add(numerators, (i, classes[j], a), amount)
-
-
-def sum_powers(
-    codes: Array,
-    classes: Array,
-    weights: Array,
-    shape: tuple[int, int, int],
-    centres: tuple[float, float],
-    gaps: Array,
-    attributes: Array,
-    starts: Array,
-    sums: Array,
-) -> None:
-    """Sum the powers of VDM distances over each thread's pairs.
-
-    Threads stride over the pairs, so that a warp reads one row of gaps and a run of rows.
-
-    shape : the first row of the run, the number of rows from it on, and ``n_chosen``
-    centres, gaps, attributes, starts : as in ``ValueDistances``
-    sums : (N_SUMS, n_threads) float64
-    """
-    first_row, n_right, n_chosen = shape
-    x1 = x2 = x3 = x4 = y1 = y2 = y3 = y4 = xy = 0.0
-    thread = cuda.grid(1)
-    for pair in range(thread, gaps.shape[0] * n_right, cuda.gridsize(1)):
-        i, j = pair // n_right, first_row + pair % n_right
-        if j <= first_row + i:
-            continue
-        chosen = everything = 0.0
-        for k in range(len(attributes)):
-            everything += gaps[i, starts[k] + codes[attributes[k], j]]
-            if k < n_chosen:
-                chosen = everything
-        x = 1 / (1 + math.exp(-math.sqrt(everything))) - centres[0]
-        y = 1 / (1 + math.exp(-math.sqrt(chosen))) - centres[1]
-        weight = np.float64(weights[first_row + i]) * weights[j] if len(weights) else 1.0
-        u, v = weight * x, weight * y
-        x1, x2, x3, x4 = x1 + u, x2 + u * x, x3 + u * x * x, x4 + u * x * x * x
-        y1, y2, y3, y4 = y1 + v, y2 + v * y, y3 + v * y * y, y4 + v * y * y * y
-        xy += u * y
-    for k, total in enumerate((x1, x2, x3, x4, y1, y2, y3, y4, xy)):
-        sums[k, thread] = total
-
-
 def do_nothing() -> None:
     """A kernel whose launch shows that Numba can compile, link and load one."""
 
 
 with compiling():
+    from numba import cuda
+
+    from roughgpu_kernels.cuda import pair_kernels, sum_kernels
+    from roughgpu_kernels.cuda.numba_cache import cached
+    from roughgpu_kernels.cuda.pair_kernels import GROWTH, PANEL, SIDE, WARP
+
     _do_nothing = cuda.jit(do_nothing)
-    _sum_powers = cuda.jit(sum_powers)
-    _list_differences = cuda.jit(list_differences)
-    _count_distances = cuda.jit(count_distances)
-    _weigh_neighbours = cuda.jit(weigh_neighbours)
+    _pack_planes = cached(pair_kernels.pack_planes)
+    _list_differences = cached(pair_kernels.list_differences)
+    _count_distances = cached(pair_kernels.count_distances)
+    _find_reach = cached(pair_kernels.find_reach)
+    _weigh_neighbours = cached(pair_kernels.weigh_neighbours)
+    _sum_scores = cached(sum_kernels.sum_scores)
+    _sum_powers = cached(sum_kernels.sum_powers)
+
+
+class DeviceDiffs(NeighbourDiffs):
+    """They stay on the device, and only the sums of their scores come back."""
+
+    def score_sums(self, factors: HostArray, weights: HostArray) -> HostArray:
+        n_queries, _, n_attributes = self.numerators.shape
+        n_threads = -(-n_queries // sum_kernels.QUERIES_TOGETHER) * n_attributes
+        with self.numerators.device:
+            sums = cp.zeros((2, n_attributes), COUNT)
+            arguments = *self, to_device(factors), to_device(weights), 2.0**BITS, sums
+            launch(_sum_scores, n_threads, *arguments)
+            return sums.get()
 
 
 def probe() -> None:
-    launch(_do_nothing, 1, ())
+    launch(_do_nothing, 1)
+    with numba_faults():
+        cuda.synchronize()
+
+
+def bit_planes(table: EncodedTable, rows: Array | None = None) -> Array:
+    """The planes of some uint32 rows, or of all."""
+    n_rows, rows = (table.n_rows, cp.empty(0, np.uint32)) if rows is None else (len(rows), rows)
+    planes = cp.empty(pair_bounds.planes_shape(table, n_rows), np.uint64)
+    launch(_pack_planes, planes.size, table.codes, rows, n_rows, planes)
+    return planes
 
 
 def discernibility_sets(
-    table: EncodedTable, earlier: range, later: range, known: HostArray
+    table: EncodedTable, planes: Array, earlier: range, later: range, known: HostArray
 ) -> HostArray:
     n_pairs = len(earlier) * len(later)
     if not (n_pairs and table.sizes):
         return known[:0]
     listed, n_listed = cp.empty((n_pairs, known.shape[1]), np.uint64), cp.zeros(1, np.int32)
-    lists = map(to_device, bitsets.listed(bitsets.unpacked(known, len(table.sizes))))
-    tile = earlier.start, len(earlier), later.start, len(later)
-    arguments = *_arrays(table), tile, *lists, listed, n_listed
-    launch(_list_differences, _blocks(n_pairs), arguments)
+    n_panels = earlier[-1] // PANEL - earlier[0] // PANEL + 1
+    n_strips = later[-1] // SIDE - later[0] // SIDE + 1
+    tile = earlier.start, earlier.stop, later.start, later.stop
+    arguments = _rows(table, planes), tile, *map(to_device, _by_word(known)), listed, n_listed
+    launch(_list_differences, n_panels * n_strips * WARP, *arguments)
     sets = bitsets.distinct(listed[: n_listed.get()[0].item()].get())
     return sets[sets.any(axis=1)]
 
 
-def relieff_neighbours(table: EncodedTable, rows: Array, queries: Array, k: int) -> NeighbourDiffs:
-    """Two passes over the pairs: one finds how far the neighbours reach, and one weighs them."""
-    n_attributes, n_blocks = len(table.sizes), _blocks(len(rows) * table.n_rows)
-    pairs = *_arrays(table), (len(rows), table.n_rows)
-    histogram = cp.zeros((len(rows), table.n_classes, n_attributes + 1), COUNT)
-    numerators = cp.zeros((len(rows), table.n_classes, n_attributes), COUNT)
-    launch(_count_distances, n_blocks, (*pairs, rows, queries, histogram))
-    by_distance, denominators = tie_weights(histogram.get(), k)
-    launch(_weigh_neighbours, n_blocks, (*pairs, queries, to_device(by_distance), numerators))
-    return NeighbourDiffs(numerators.get(), denominators)
+def relieff_neighbours(table: EncodedTable, planes: Array, rows: Array, k: int) -> DeviceDiffs:
+    """Two passes over the pairs: one finds how far the neighbours reach, and one weighs them.
+
+    The first takes ever denser samples of the rows. Each counts only the rows within the reach
+    that the samples before it leave, so few pairs need an atomic. The host waits for nothing.
+    """
+    queries, n_attributes, n_classes = bit_planes(table, rows), len(table.sizes), table.n_classes
+    pairs, n_padded = (_rows(table, planes), queries), len(queries) * PANEL
+    histogram = cp.zeros((n_classes, n_attributes + 1, n_padded), np.int32)
+    reach = cp.empty((n_classes, n_padded), np.int32)
+    portions = cp.empty((n_classes, 2, n_padded), np.int32)
+    numerators = cp.zeros((len(rows), n_classes, n_attributes), COUNT)
+    denominators = cp.empty((len(rows), n_classes), COUNT)
+    find_reach = _find_reach, reach.size, histogram, k, reach, portions, denominators
+
+    n_strips, steps = -(-table.n_rows // SIDE), [1]
+    while n_strips > FIRST_STRIPS * steps[0]:
+        steps.insert(0, GROWTH * steps[0])
+    launch(*find_reach)
+    for step in steps:
+        n_threads, run = _shared_out(len(queries), n_taken := -(-n_strips // step))
+        walk = step, n_taken, run, int(step < steps[0])
+        launch(_count_distances, n_threads, *pairs, walk, reach, rows, histogram)
+        launch(*find_reach)
+    n_threads, run = _shared_out(len(queries), n_strips)
+    launch(_weigh_neighbours, n_threads, *pairs, run, reach, portions, numerators)
+    return DeviceDiffs(numerators, denominators)
 
 
 def vdm_moments(table: EncodedTable, distances: ValueDistances) -> HostArray:
-    n_right = table.n_rows - distances.first_row
-    n_blocks = min(_blocks(len(distances.gaps) * n_right), pair_bounds.SUMMING_THREADS // THREADS)
-    sums = cp.zeros((N_SUMS, n_blocks * THREADS), np.float64)
-    shape = distances.first_row, n_right, distances.n_chosen
-    centres = tuple(map(float, distances.centres))
-    arrays = map(to_device, (distances.gaps, distances.attributes, distances.starts))
-    launch(_sum_powers, n_blocks, (*_arrays(table), shape, centres, *arrays, sums))
+    (n_run, n_values), together = distances.gaps.shape, sum_kernels.ROWS_TOGETHER
+    n_parts = -(-n_run // together)
+    gaps = np.pad(distances.gaps, [(0, n_parts * together - n_run), (0, 0)])
+    gaps = gaps.reshape(n_parts, together, n_values).swapaxes(1, 2).copy()
+    layout = np.column_stack([distances.attributes, distances.starts])
+    n_jobs = n_parts * (table.n_rows - distances.first_row)
+    n_threads = min(math.ceil(n_jobs / THREADS / 2) * THREADS, pair_bounds.SUMMING_THREADS)
+    sums = cp.zeros((N_SUMS, n_threads), np.float64)
+    shape = distances.first_row, n_run, table.n_rows, distances.n_chosen
+    arguments = shape, tuple(map(float, distances.centres)), to_device(gaps), to_device(layout)
+    launch(_sum_powers, n_threads, table.codes, _weights(table), *arguments, sums)
     return sums.get().sum(axis=1)
 
 
-def _arrays(table: EncodedTable) -> tuple[Array, Array, Array]:
-    weights = cp.zeros(0, WEIGHT) if table.weights is None else table.weights
-    return table.codes, table.classes, weights
+def _weights(table: EncodedTable) -> Array:
+    return cp.empty(0, WEIGHT) if table.weights is None else table.weights
 
 
-def _blocks(n_pairs: int) -> int:
-    return min(-(-n_pairs // (THREADS * PAIRS_A_THREAD)), MAX_BLOCKS)
+def _rows(table: EncodedTable, planes: Array) -> pair_kernels.Rows:
+    return planes, table.classes, _weights(table), table.n_rows
 
 
-def launch(kernel: Any, n_blocks: int, arguments: tuple[Any, ...]) -> None:
-    """Run a kernel on the current device and wait for it, unless the grid is empty."""
-    if not n_blocks:
+def _by_word(sets: HostArray) -> tuple[HostArray, HostArray]:
+    """Sets by the word that they lie within, those that span several last, and where each start."""
+    n_words, is_used = sets.shape[1], sets != 0
+    words = np.where(is_used.sum(axis=1) > 1, n_words, is_used.argmax(axis=1))
+    order = words.argsort(kind="stable")
+    return sets[order], words[order].searchsorted(np.arange(n_words + 1))
+
+
+def _shared_out(n_panels: int, n_strips: int) -> tuple[int, int]:
+    """The threads that compare some panels with some strips, and the strips that a warp takes."""
+    run = max(n_panels * n_strips // WARPS, MIN_RUN)
+    return n_panels * -(-n_strips // run) * WARP, run
+
+
+def launch(kernel: Any, n_threads: int, *arguments: Any) -> None:
+    """Start a kernel on the current device, in whole blocks, unless there are no threads."""
+    if not n_threads:
         return
     n_compiled = len(kernel.overloads)
     # Numba has a current device of its own, and warns of the small grids of small tables.
     with numba_faults(), cuda.gpus[cp.cuda.Device().id]:
         with _launching, compiling(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", message=".*Grid size")
-            kernel[n_blocks, THREADS](*arguments)
-        cuda.synchronize()
+            kernel[-(-n_threads // THREADS), THREADS](*arguments)
+        if cp.cuda.get_current_stream().ptr:  # which need not wait for Numba's default stream
+            cuda.synchronize()
     if len(kernel.overloads) > n_compiled:
         gc.collect()  # compiling leaves our frames in cycles, and with them the table

@@ -1,6 +1,7 @@
-"""Plans the primitives over all pairs of rows. Their kernels are in ``all_pairs.py``."""
+"""Plans the primitives over all pairs of rows. ``all_pairs.py`` launches their kernels."""
 
 import importlib
+from functools import cached_property
 from types import ModuleType
 
 import cupy as cp
@@ -10,7 +11,7 @@ from roughgpu_kernels.common.neighbours import NeighbourDiffs, Neighbours
 from roughgpu_kernels.cuda.faults import numba_faults
 from roughgpu_kernels.cuda.grouping import Grouping
 from roughgpu_kernels.cuda.launch import upload
-from roughgpu_kernels.table import HostArray
+from roughgpu_kernels.table import Array, HostArray
 
 
 def all_pairs() -> ModuleType:
@@ -23,19 +24,21 @@ class Pairs:
     """The table's device must be the current one."""
 
     def __init__(self, grouping: Grouping) -> None:
-        self._table, self._take = grouping.table, grouping.take
+        self._table = grouping.table
+
+    @cached_property
+    def _planes(self) -> Array:
+        return all_pairs().bit_planes(self._table)
 
     def discernibility_sets(self, earlier: range, later: range, known: HostArray) -> HostArray:
-        return all_pairs().discernibility_sets(self._table, earlier, later, known)
+        return all_pairs().discernibility_sets(self._table, self._planes, earlier, later, known)
 
     def relieff_neighbours(self, k: int) -> Neighbours:
         device = cp.cuda.Device()
 
         def compare(rows: HostArray) -> NeighbourDiffs:
             with device:
-                queries = upload(rows)
-                codes = self._take(self._table.codes, queries)
-                return all_pairs().relieff_neighbours(self._table, queries, codes, k)
+                return all_pairs().relieff_neighbours(self._table, self._planes, upload(rows), k)
 
         return compare
 

@@ -10,6 +10,7 @@ import pytest
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.reference import NumpyBackend
+from roughgpu_kernels.table import to_host
 from tests.helpers import tunings
 from tests.oracles import ranking as naive_ranks
 
@@ -40,7 +41,7 @@ def test_discernibility_sets(backend, sample):
 def test_relieff_neighbours(backend, sample):
     present = np.flatnonzero(sample.weights)
     rows, k = present[:: len(present) // 2 + 1], len(sample.X) % 11 + 1
-    numerators, denominators = backend.relieff_neighbours(k)(rows)
+    numerators, denominators = map(to_host, backend.relieff_neighbours(k)(rows))
     for i, q in product(range(len(rows)), range(sample.table.n_classes)):
         expected = naive_ranks.unlike(sample.X, sample.y, sample.weights, rows[i], q, k)
         whole = max(int(denominators[i, q]), 1)
