@@ -30,9 +30,9 @@ def relieff_neighbours(table: EncodedTable, n_queries: int) -> int:
 
 
 def vdm_moments(table: EncodedTable, n_run: int) -> int:
-    """The gaps of a run of rows, padded to a multiple of 8, and each thread's sums."""
+    """The gaps of a run of rows in whole lines of 16 values, and each thread's sums."""
     n_threads = min(SUMMING_THREADS, n_run * table.n_rows + 1024)
-    return 8 * ((n_run + 7) * sum(table.sizes) + N_SUMS * n_threads)
+    return 8 * (n_run * (sum(table.sizes) + 15) + 256 + N_SUMS * n_threads)
 
 
 def _planes(table: EncodedTable, n_rows: int) -> int:

@@ -4,7 +4,6 @@ CuPy owns the memory. Arrays are on the current device, but for those typed ``Ho
 """
 
 import gc
-import math
 import threading
 import warnings
 from collections.abc import Iterator
@@ -140,16 +139,14 @@ def relieff_neighbours(table: EncodedTable, planes: Array, rows: Array, k: int) 
 
 
 def vdm_moments(table: EncodedTable, distances: ValueDistances) -> HostArray:
-    (n_run, n_values), together = distances.gaps.shape, sum_kernels.ROWS_TOGETHER
-    n_parts = -(-n_run // together)
-    gaps = np.pad(distances.gaps, [(0, n_parts * together - n_run), (0, 0)])
-    gaps = gaps.reshape(n_parts, together, n_values).swapaxes(1, 2).copy()
-    layout = np.column_stack([distances.attributes, distances.starts])
+    n_parts = -(-len(distances.gaps) // sum_kernels.ROWS_TOGETHER)
     n_jobs = n_parts * (table.n_rows - distances.first_row)
-    n_threads = min(math.ceil(n_jobs / THREADS / 2) * THREADS, pair_bounds.SUMMING_THREADS)
+    n_threads = min(-(-n_jobs // (2 * THREADS)) * THREADS, pair_bounds.SUMMING_THREADS)
     sums = cp.zeros((N_SUMS, n_threads), np.float64)
-    shape = distances.first_row, n_run, table.n_rows, distances.n_chosen
-    arguments = shape, tuple(map(float, distances.centres)), to_device(gaps), to_device(layout)
+    shape = distances.first_row, len(distances.gaps), table.n_rows, distances.n_chosen
+    layout = np.column_stack([distances.attributes, distances.starts]).astype(np.uint32)
+    arrays = map(to_device, (_in_lines(distances.gaps), layout))
+    arguments = shape, tuple(map(float, distances.centres)), *arrays
     launch(_sum_powers, n_threads, table.codes, _weights(table), *arguments, sums)
     return sums.get().sum(axis=1)
 
@@ -168,6 +165,14 @@ def _by_word(sets: HostArray) -> tuple[HostArray, HostArray]:
     words = np.where(is_used.sum(axis=1) > 1, n_words, is_used.argmax(axis=1))
     order = words.argsort(kind="stable")
     return sets[order], words[order].searchsorted(np.arange(n_words + 1))
+
+
+def _in_lines(gaps: HostArray) -> HostArray:
+    """The gaps of ``ValueDistances`` as ``sum_powers`` reads them."""
+    (n_run, n_values), line = gaps.shape, sum_kernels.LINE
+    n_lines = -(-n_values // line)
+    lines = np.pad(gaps, [(0, 0), (0, n_lines * line - n_values)]).reshape(n_run, n_lines, line)
+    return np.append(lines.swapaxes(0, 1), np.zeros(sum_kernels.ROWS_TOGETHER * line))
 
 
 def _shared_out(n_panels: int, n_strips: int) -> tuple[int, int]:

@@ -11,7 +11,7 @@ side, and right words are one read for the warp. Indices are unsigned, or Numba 
 Numba's cache does not see edits to another file, so these kernels use nothing from one.
 """
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numba import cuda
@@ -26,10 +26,14 @@ takes, and whether to skip every GROWTH-th, which an earlier walk has taken."""
 WARP, SIDE = 32, 4
 PANEL, PAIRS = WARP * SIDE, SIDE * SIDE
 GROWTH = 4
-u64 = np.uint64
+u32, u64 = np.uint32, np.uint64
 ZERO, UNIT = u64(0), u64(1)
 
-inlined = cuda.jit(device=True, forceinline=True)
+Function = TypeVar("Function")
+
+
+def inlined(function: Function) -> Function:
+    return cuda.jit(function, device=True, forceinline=True)
 
 
 def pack_planes(codes: Array, rows: Array, n_rows: int, planes: Array) -> None:
@@ -49,25 +53,32 @@ def pack_planes(codes: Array, rows: Array, n_rows: int, planes: Array) -> None:
 
 
 @inlined
+def _located(planes: Array, row: int, w: int) -> tuple[Array, Any]:
+    """The (n_planes, PANEL) words of a row's panel, and the row's place in it."""
+    return planes[u64(row) // u64(PANEL), u64(w)], u64(row) % u64(PANEL)
+
+
+@inlined
 def _difference(left: Array, i: int, right: Array, j: int, w: int) -> Any:
     """One word of the set on which a left and a right row differ."""
-    word = ZERO
-    for p in range(u64(left.shape[2])):
-        ours = left[u64(i // PANEL), u64(w), p, u64(i % PANEL)]
-        word |= ours ^ right[u64(j // PANEL), u64(w), p, u64(j % PANEL)]
+    (ours, x), (theirs, y) = _located(left, i, w), _located(right, j, w)
+    word = p = ZERO
+    while p < u64(len(ours)):
+        word, p = word | ours[p, x] ^ theirs[p, y], p + UNIT
     return word
 
 
 @inlined
 def _differences(left: Array, i: int, right: Array, j: int, w: int, words: Array) -> None:
     """``_difference`` for a lane's pairs, from rows i and j on, in (PAIRS,) ``words``."""
+    (ours, x), (theirs, y) = _located(left, i, w), _located(right, j, w)
     for pair in range(PAIRS):
         words[pair] = ZERO
-    for p in range(u64(left.shape[2])):
-        ours, theirs = left[u64(i // PANEL), u64(w), p], right[u64(j // PANEL), u64(w), p]
+    p = ZERO
+    while p < u64(len(ours)):  # over a range, each round would work out its addresses afresh
         for pair in range(PAIRS):
-            x, y = i % PANEL + pair % SIDE * WARP, j % PANEL + pair // SIDE
-            words[pair] |= ours[u64(x)] ^ theirs[u64(y)]
+            words[pair] |= ours[p, x + u64(pair % SIDE * WARP)] ^ theirs[p, y + u64(pair // SIDE)]
+        p += UNIT
 
 
 @inlined
@@ -83,10 +94,10 @@ def _lowest_pair(pairs: Any, i: int, j: int) -> tuple[int, int]:
 
 
 @inlined
-def _place(n_panels: int) -> tuple[int, int]:
+def _place(n_panels: int) -> tuple[Any, Any]:
     """A lane's first left row, and its warp's number among those of its panel."""
-    warp, lane = divmod(cuda.grid(1), WARP)
-    return warp % n_panels * PANEL + lane, warp // n_panels
+    warp, lane = u32(cuda.grid(1) // WARP), cuda.threadIdx.x % WARP
+    return np.int64(warp % u32(n_panels)) * PANEL + lane, np.int64(warp // u32(n_panels))
 
 
 @inlined
@@ -112,8 +123,8 @@ def _near_pairs(table: Rows, queries: Array, i: int, j: int, reach: Array) -> An
 
 
 @inlined
-def _distance(left: Array, i: int, right: Array, j: int) -> int:
-    distance = 0
+def _distance(left: Array, i: int, right: Array, j: int) -> Any:
+    distance = np.int64(0)
     for w in range(left.shape[1]):
         distance += np.int64(cuda.popc(_difference(left, i, right, j, w)))
     return distance
@@ -131,7 +142,7 @@ def count_distances(
     (planes, classes, weights, n_rows), (step, n_strips, run, skips) = table, walk
     first, warp = _place(len(queries))
     for strip in range(warp * run, min(warp * run + run, n_strips)):
-        if skips and strip % GROWTH == 0:
+        if skips and not u64(strip) % u64(GROWTH):
             continue
         start = strip * step * SIDE
         near = _near_pairs(table, queries, first, start, reach)

@@ -4,7 +4,7 @@ Numba's cache does not see edits to another file, so these kernels use nothing f
 """
 
 import math
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numba import cuda
@@ -12,13 +12,20 @@ from numba.cuda import libdevice
 
 Array: TypeAlias = Any
 
-ROWS_TOGETHER = 8
+ROWS_TOGETHER = 16
 """Rows of a run that share one read of a later row's codes."""
+LINE = 16
+"""A row's gaps are cut into cache lines of this many values. The next row's then lie at a constant
+offset, and a warp's reads for an attribute of few values fall in one or two lines."""
 QUERIES_TOGETHER = 16
 """Queries whose scores a thread adds up before it uses an atomic."""
-u64 = np.uint64
+u32, u64 = np.uint32, np.uint64
 
-inlined = cuda.jit(device=True, forceinline=True)
+Function = TypeVar("Function")
+
+
+def inlined(function: Function) -> Function:
+    return cuda.jit(function, device=True, forceinline=True)
 
 
 def sum_scores(
@@ -44,12 +51,15 @@ def sum_scores(
 
 
 @inlined
-def _add_gaps(codes: Array, j: int, gaps: Array, layout: Array, totals: Array) -> None:
-    """Add the gaps from a few rows to row j, for the attributes of a part of the layout."""
-    for k in range(u64(len(layout))):
-        value = u64(layout[k, 1]) + u64(codes[u64(layout[k, 0]), u64(j)])
+def _add_gaps(codes: Array, gaps: Array, n_run: int, layout: Array, totals: Array) -> None:
+    """Add the gaps from a few rows of the run to a later row, for a part of the layout."""
+    k = u64(0)
+    while k < u64(len(layout)):
+        line, place = divmod(u32(layout[k, 1] + codes[layout[k, 0]]), u32(LINE))
+        first = u64(line) * u64(n_run * LINE) + u64(place)
         for i in range(ROWS_TOGETHER):
-            totals[i] += gaps[value, i]
+            totals[i] += gaps[first + u64(i * LINE)]
+        k += u64(1)
 
 
 @inlined
@@ -72,8 +82,9 @@ def sum_powers(
 
     weights : those of the table, or empty for ones
     shape : the first row of the run, its length, the rows of the table, and ``n_chosen``
-    gaps : (n_parts, n_values, ROWS_TOGETHER) float64, for each few rows of the run
-    layout : (n_attributes, 2) int64, the ``attributes`` and ``starts`` of ``ValueDistances``
+    centres : as in ``ValueDistances``
+    gaps : (n_lines, n_run, LINE) float64 made flat, and then ROWS_TOGETHER lines of padding
+    layout : (n_attributes, 2) uint32, the ``attributes`` and ``starts`` of ``ValueDistances``
     sums : (N_SUMS, n_threads) float64
     """
     first_row, n_run, n_rows, n_chosen = shape
@@ -81,13 +92,13 @@ def sum_powers(
     others = cuda.local.array(ROWS_TOGETHER, np.float64)
     x1 = x2 = x3 = x4 = y1 = y2 = y3 = y4 = xy = 0.0
     thread, n_later = cuda.grid(1), n_rows - first_row
-    for job in range(thread, len(gaps) * n_later, cuda.gridsize(1)):
+    for job in range(thread, -(-n_run // ROWS_TOGETHER) * n_later, cuda.gridsize(1)):
         part, later = divmod(job, n_later)
         j, start = first_row + later, part * ROWS_TOGETHER
         for i in range(ROWS_TOGETHER):
             chosen[i] = others[i] = 0.0
-        _add_gaps(codes, j, gaps[part], layout[:n_chosen], chosen)
-        _add_gaps(codes, j, gaps[part], layout[n_chosen:], others)
+        _add_gaps(codes[:, u64(j)], gaps[start * LINE :], n_run, layout[:n_chosen], chosen)
+        _add_gaps(codes[:, u64(j)], gaps[start * LINE :], n_run, layout[n_chosen:], others)
         for i in range(min(ROWS_TOGETHER, n_run - start, later - start)):
             x = _squashed(chosen[i] + others[i]) - centres[0]
             y = _squashed(chosen[i]) - centres[1]
