@@ -44,7 +44,7 @@ def compiled_for_hopper(name, n_values):
     backend.vdm_moments(ValueDistances(0, gaps, everything, n_values * everything, 1, (0, 0)))
     _, n_words, n_planes, _ = pair_bounds.planes_shape(table, 1)
     assert n_words == 1
-    return sass.machine_code(getattr(all_pairs, name), (9, 0)), n_planes
+    return sass.machine_code(getattr(all_pairs, name)), n_planes
 
 
 def plane_loop(kernel):

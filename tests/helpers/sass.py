@@ -22,9 +22,10 @@ class Loop(NamedTuple):
         return [self, *(loop for part in self.inner for loop in part.nested())]
 
 
-def machine_code(kernel, capability):
-    """A ``Loop`` that holds all of the first compiled instance of a kernel."""
-    cubin = next(iter(kernel.overloads.values()))._codelibrary._cubin_cache[capability]
+def machine_code(kernel):
+    """A ``Loop`` that holds all of a kernel's first instance, which is compiled for sm_90."""
+    ((capability, cubin),) = next(iter(kernel.overloads.values()))._codelibrary._cubin_cache.items()
+    assert capability[:2] == (9, 0)
     (tool,) = (
         path for path in importlib.metadata.files("nvidia-cuda-nvdisasm") if path.name == "nvdisasm"
     )
