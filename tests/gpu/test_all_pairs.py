@@ -125,6 +125,14 @@ def test_relieff_brings_back_nothing_for_a_query(driver):
     assert driver.bytes_to_host == 2 * 8 * ATTRIBUTES
 
 
+def test_relieff_of_a_sample_brings_back_nothing_for_a_row(driver):
+    table = table_of(*planted(20_000))
+    on_device(table.encoded)
+    driver.restart_counts()
+    rg.rank_attributes(table, "relieff", sample=30, backend="cuda")
+    assert driver.bytes_to_host < table.n_rows
+
+
 def test_few_pairs_are_counted_even_if_the_rows_are_sorted_by_class(cupy, monkeypatch):
     from roughgpu_kernels.cuda import all_pairs
 
