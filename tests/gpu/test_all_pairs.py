@@ -121,7 +121,7 @@ def test_relieff_brings_back_nothing_for_a_query(driver):
     neighbours(np.arange(1))
     driver.restart_counts()
     neighbours(np.arange(2500)).score_sums(factors, np.ones(2500, np.int64))
-    assert (driver.launches, driver.waits) == (8, 1)  # none of which packs the table again
+    assert (driver.launches, driver.waits) == (8, 2)  # none of which packs the table again
     assert driver.bytes_to_host == 2 * 8 * ATTRIBUTES
 
 
@@ -138,8 +138,8 @@ def test_few_pairs_are_counted_even_if_the_rows_are_sorted_by_class(cupy, monkey
 
     histograms, launch = [], all_pairs.launch
 
-    def watched(kernel, n_threads, *arguments):
-        launch(kernel, n_threads, *arguments)
+    def watched(kernel, n_threads, *arguments, **options):
+        launch(kernel, n_threads, *arguments, **options)
         if kernel is all_pairs._count_distances:
             histograms.append(arguments[-1])
 

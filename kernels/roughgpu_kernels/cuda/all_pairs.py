@@ -1,6 +1,6 @@
 """Launches the Numba CUDA kernels, which visit pairs of rows. It is imported only when used.
 
-CuPy owns the memory. Arrays are on the current device, but for those typed ``HostArray``.
+CuPy owns the memory. An ``Array`` is on the current device.
 """
 
 import gc
@@ -80,9 +80,7 @@ class DeviceDiffs(NeighbourDiffs):
 
 
 def probe() -> None:
-    launch(_do_nothing, 1)
-    with numba_faults():
-        cuda.synchronize()
+    launch(_do_nothing, 1, waits=True)
 
 
 def bit_planes(table: EncodedTable, rows: Array | None = None) -> Array:
@@ -113,7 +111,7 @@ def relieff_neighbours(table: EncodedTable, planes: Array, rows: Array, k: int) 
     """Two passes over the pairs: one finds how far the neighbours reach, and one weighs them.
 
     The first takes ever denser samples of the rows. Each counts only the rows within the reach
-    that the samples before it leave, so few pairs need an atomic. The host waits for nothing.
+    that the samples before it leave, so few pairs need an atomic. The host waits once.
     """
     queries, n_attributes, n_classes = bit_planes(table, rows), len(table.sizes), table.n_classes
     pairs, n_padded = (_rows(table, planes), queries), len(queries) * PANEL
@@ -134,7 +132,7 @@ def relieff_neighbours(table: EncodedTable, planes: Array, rows: Array, k: int) 
         launch(_count_distances, n_threads, *pairs, walk, reach, rows, histogram)
         launch(*find_reach)
     n_threads, run = _shared_out(len(queries), n_strips)
-    launch(_weigh_neighbours, n_threads, *pairs, run, reach, portions, numerators)
+    launch(_weigh_neighbours, n_threads, *pairs, run, reach, portions, numerators, waits=True)
     return DeviceDiffs(numerators, denominators)
 
 
@@ -160,7 +158,7 @@ def _rows(table: EncodedTable, planes: Array) -> pair_kernels.Rows:
 
 
 def _by_word(sets: HostArray) -> tuple[HostArray, HostArray]:
-    """Sets by the word that they lie within, those that span several last, and where each start."""
+    """Sets in the order of their word, then those of several words, and where each kind starts."""
     n_words, is_used = sets.shape[1], sets != 0
     words = np.where(is_used.sum(axis=1) > 1, n_words, is_used.argmax(axis=1))
     order = words.argsort(kind="stable")
@@ -181,7 +179,7 @@ def _shared_out(n_panels: int, n_strips: int) -> tuple[int, int]:
     return n_panels * -(-n_strips // run) * WARP, run
 
 
-def launch(kernel: Any, n_threads: int, *arguments: Any) -> None:
+def launch(kernel: Any, n_threads: int, *arguments: Any, waits: bool = False) -> None:
     """Start a kernel on the current device, in whole blocks, unless there are no threads."""
     if not n_threads:
         return
@@ -191,7 +189,8 @@ def launch(kernel: Any, n_threads: int, *arguments: Any) -> None:
         with _launching, compiling(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", message=".*Grid size")
             kernel[-(-n_threads // THREADS), THREADS](*arguments)
-        if cp.cuda.get_current_stream().ptr:  # which need not wait for Numba's default stream
+        # Numba uses the default stream, which another stream of CuPy's need not wait for.
+        if waits or cp.cuda.get_current_stream().ptr:
             cuda.synchronize()
     if len(kernel.overloads) > n_compiled:
         gc.collect()  # compiling leaves our frames in cycles, and with them the table
