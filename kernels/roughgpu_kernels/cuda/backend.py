@@ -18,12 +18,12 @@ from roughgpu_kernels.cuda import items, labels, sufficiency
 from roughgpu_kernels.cuda.agreement import AgreementTests
 from roughgpu_kernels.cuda.counting import Counting
 from roughgpu_kernels.cuda.grouping import Grouping, MixedBlocks
-from roughgpu_kernels.cuda.launch import Launcher, Tuning, no_rows, upload
+from roughgpu_kernels.cuda.launch import Launcher, Tuning, upload
 from roughgpu_kernels.cuda.memory import to_device
 from roughgpu_kernels.cuda.pairs import Pairs
 from roughgpu_kernels.cuda.tiles import split_in_tiles, suit_tiles
 from roughgpu_kernels.interface import Backend, Disorder, PairCounts, Partition, RowOverrides
-from roughgpu_kernels.table import COUNT, ROW, Array, Attributes, EncodedTable, HostArray
+from roughgpu_kernels.table import COUNT, ROW, Array, Attributes, EncodedTable, HostArray, to_host
 
 TUNING = Tuning()
 
@@ -150,17 +150,13 @@ class CudaBackend(Backend):
             return CudaBackend(rows.applied(self.table, to_device), self._tuning, self._constants)
 
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
-        codes = self.table.codes
+        def codes_of(rows: HostArray) -> HostArray:
+            if not len(rows):
+                return np.empty((len(self.sizes), 0), self.table.codes.dtype)
+            return to_host(self._take(self.table.codes, upload(rows)))[:, : len(rows)]
+
         with self._device:
-            by_window = no_rows(n_windows, 2, 3)
-            partners = self._grouping.find_witnesses(attributes, n_rows, by_window)
-            self._launcher.run(
-                "describe_witnesses", 2 * n_windows, *partners, 2 * n_windows, by_window
-            )
-            return pair_up(
-                by_window.get().view(ROW),
-                lambda rows: self._take(codes, upload(rows)).get()[:, : len(rows)],
-            )
+            return pair_up(self._grouping.witness_rows(attributes, n_rows, n_windows), codes_of)
 
     def collapse(self, attributes: Attributes) -> "CudaBackend":
         table, grouping = self.table, self._grouping

@@ -10,7 +10,18 @@ from roughgpu_kernels.common.keys import stages
 from roughgpu_kernels.common.pairing import window_rows
 from roughgpu_kernels.cuda.hashing import FirstRows
 from roughgpu_kernels.cuda.launch import WARP, Launcher, launch, no_rows, upload
-from roughgpu_kernels.table import COUNT, RUN, WEIGHT, Array, Attributes, EncodedTable, padded
+from roughgpu_kernels.table import (
+    COUNT,
+    NO_ROW,
+    ROW,
+    RUN,
+    WEIGHT,
+    Array,
+    Attributes,
+    EncodedTable,
+    HostArray,
+    padded,
+)
 
 
 class MixedBlocks(NamedTuple):
@@ -45,18 +56,7 @@ class Grouping:
         The blocks are parts of those ``within``, and a row that is in none of those has ``NO_ROW``.
         If ``mixed_only``, the rows of a pure block may have that too.
         """
-        search = FirstRows(self.table, self.launcher, no_rows(n_rows), mixed_only)
-        leading, n_leading = (within.numbers, within.n_blocks) if within else (None, 1)
-        keys = cp.empty(padded(n_rows), np.uint64)
-        max_span = self.launcher.tuning.max_span
-        for digits, span in stages(self.table, attributes, max_span, n_leading):
-            self._pack(digits, leading, search.rows, search.n_open, keys)
-            search.settle(keys, span)
-            search.insert(keys, span)
-            leading = search.firsts
-            if not search.n_open:
-                break
-        return search.firsts
+        return self._search(attributes, n_rows, within, mixed_only).firsts
 
     def mixed_blocks(
         self, attributes: Attributes, within: MixedBlocks | None = None
@@ -102,17 +102,19 @@ class Grouping:
         self._run("read_slots", len(firsts), self._weights(firsts), len(firsts), firsts)
         return firsts
 
-    def find_witnesses(
-        self, attributes: Attributes, n_rows: int, by_window: Array
-    ) -> tuple[Array, ...]:
-        """Fill in the rows of (n_windows, 2, 3) ``by_window``. Returns what gives the partners."""
-        blocks = self.blocks(attributes, n_rows, mixed_only=True)
-        partners = blocks, self._dissenters(blocks), self.table.classes
+    def witness_rows(self, attributes: Attributes, n_rows: int, n_windows: int) -> HostArray:
+        """The (n_windows, 2, 3) int32 rows that ``pair_up`` takes, on the host."""
+        search = self._search(attributes, n_rows, None, mixed_only=True)
+        if not search.n_open:
+            return np.full((n_windows, 2, 3), NO_ROW, ROW)
+        partners = search.firsts, self._dissenters(search.firsts), self.table.classes
         others = upload(np.delete(np.arange(len(self.table.sizes)), list(attributes)))
         source = *self.codes, n_rows, others, len(others)
-        length = window_rows(n_rows, len(by_window))
+        length, by_window = window_rows(n_rows, n_windows), no_rows(n_windows, 2, 3)
         self._run("find_witnesses", n_rows, *source, *partners, length, by_window)
-        return partners
+        self._run("describe_witnesses", 2 * n_windows, *partners, 2 * n_windows, by_window)
+        on_host: HostArray = by_window.get().view(ROW)
+        return on_host
 
     def marked(self, marks: Array, blank: int) -> Array:
         """The rows whose mark is not blank, as (n_marked,) uint32."""
@@ -134,6 +136,22 @@ class Grouping:
         arguments = source, pitch, rows, len(rows), padded(len(rows)), taken
         self.launcher.run_jobs("take_rows", math.prod(outer), padded(len(rows)), *arguments)
         return taken
+
+    def _search(
+        self, attributes: Attributes, n_rows: int, within: MixedBlocks | None, mixed_only: bool
+    ) -> FirstRows:
+        search = FirstRows(self.table, self.launcher, no_rows(n_rows), mixed_only)
+        leading, n_leading = (within.numbers, within.n_blocks) if within else (None, 1)
+        keys = cp.empty(padded(n_rows), np.uint64)
+        max_span = self.launcher.tuning.max_span
+        for digits, span in stages(self.table, attributes, max_span, n_leading):
+            self._pack(digits, leading, search.rows, search.n_open, keys)
+            search.settle(keys, span)
+            if not search.n_open:
+                break
+            search.insert(keys, span)
+            leading = search.firsts
+        return search
 
     def _pack(
         self, digits: Attributes, leading: Array, rows: Array, n_rows: int, keys: Array

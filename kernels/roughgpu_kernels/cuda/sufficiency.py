@@ -5,8 +5,8 @@ import numpy as np
 
 from roughgpu_kernels.common import bitsets, memory_bounds
 from roughgpu_kernels.cuda.grouping import Grouping
-from roughgpu_kernels.cuda.launch import launch, no_rows, upload
-from roughgpu_kernels.table import NO_ROW, ROW, HostArray
+from roughgpu_kernels.cuda.launch import launch, upload
+from roughgpu_kernels.table import NO_ROW, HostArray
 
 SUFFICES, UNDECIDED, FAILS = range(3)
 BATCH_BYTES = memory_bounds.SMALL_ARRAYS // 2
@@ -17,9 +17,8 @@ def suffice(grouping: Grouping, members: HostArray) -> HostArray:
     """Whether each subset has no witness. ``members`` is (n_subsets, n_attributes) bool."""
     verdicts = _in_shared_memory(grouping, members)
     for s in np.flatnonzero(verdicts == UNDECIDED):
-        by_window, subset = no_rows(1, 2, 3), np.flatnonzero(members[s]).tolist()
-        grouping.find_witnesses(subset, grouping.table.n_rows, by_window)
-        verdicts[s] = SUFFICES if (by_window.get().view(ROW) == NO_ROW).all() else FAILS
+        rows = grouping.witness_rows(np.flatnonzero(members[s]).tolist(), grouping.table.n_rows, 1)
+        verdicts[s] = SUFFICES if (rows == NO_ROW).all() else FAILS
     suffices: HostArray = verdicts == SUFFICES
     return suffices
 
