@@ -20,6 +20,8 @@ from roughgpu_kernels.table import COUNT, HostArray
 
 MERGING_PAYS = 20_000
 """The itemsets after which equal rows are merged, since that costs about as much as they do."""
+MAX_FRACTION_LEFT = 0.95
+"""If merging leaves more than this fraction of the rows, the table and its bits serve on."""
 
 
 class Items(NamedTuple):
@@ -105,22 +107,8 @@ class TableItems:
         return Items(*np.concatenate(pieces, axis=1))
 
     def supports(self, backend: Backend, items: Items) -> Supports:
-        def of(rows: Backend) -> Supports:
-            check_bits(len(items.codes), rows.n_rows)
-            return rows.supports(rows.item_bits(items.columns, items.codes))
-
-        held, n_counted = [of(backend)], 0
-
-        def count(itemsets: CandidateItemsets) -> HostArray:
-            nonlocal n_counted
-            before, n_counted = n_counted, n_counted + int(itemsets.offsets()[-1])
-            if before < MERGING_PAYS <= n_counted:
-                attributes = sorted({*items.columns.tolist()} - {len(backend.sizes)})
-                held.clear()
-                held.append(of(backend.collapse(attributes)))
-            return held[0](itemsets)
-
-        return count
+        check_bits(len(items.codes), backend.n_rows)
+        return _MergingCounter(backend, items)
 
     def labels(self, items: Items) -> list[Any]:
         names = [self._names[position] for position in items.columns.tolist()]
@@ -162,6 +150,30 @@ class TableItems:
         if label not in known:
             raise unknown_name_error("item" if known else "column", label, known or self._names)
         return known[label]
+
+
+class _MergingCounter:
+    """Counts itemsets on a table, or on its collapsed copy once that pays."""
+
+    def __init__(self, backend: Backend, items: Items) -> None:
+        self._backend, self._items, self._n_counted = backend, items, 0
+        self._count: Supports | None = None
+
+    def __call__(self, itemsets: CandidateItemsets) -> HostArray:
+        before, self._n_counted = self._n_counted, self._n_counted + int(itemsets.offsets()[-1])
+        if before < MERGING_PAYS <= self._n_counted:
+            self._merge()
+        if self._count is None:
+            bits = self._backend.item_bits(self._items.columns, self._items.codes)
+            self._count = self._backend.supports(bits)
+        return self._count(itemsets)
+
+    def _merge(self) -> None:
+        """Go on with the groups of equal rows, unless they are nearly as many as the rows."""
+        backend = self._backend
+        groups = backend.collapse(sorted({*self._items.columns.tolist()} - {len(backend.sizes)}))
+        if groups.n_rows <= MAX_FRACTION_LEFT * backend.n_rows:
+            self._backend, self._count = groups, None
 
 
 def _value_counts(backend: Backend) -> list[HostArray]:

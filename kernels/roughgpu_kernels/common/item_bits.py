@@ -14,7 +14,7 @@ from roughgpu_kernels.table import COUNT, NO_ROW, ROW, Array, HostArray, to_host
 
 
 class BitLayout(NamedTuple):
-    """Which row each bit stands for."""
+    """Which row each bit stands for, on the host. A GPU orders the bits of one weight otherwise."""
 
     rows: HostArray | None
     """(64 * n_words,) int32: each bit's row, or ``NO_ROW``. It is ``None`` if bit r is row r."""
@@ -33,9 +33,11 @@ class BitLayout(NamedTuple):
 
 
 class ItemBits(NamedTuple):
+    """The rows of some items, on the host or where the table is."""
+
     words: Array
     """(n_items, n_words) uint64."""
-    shifts: HostArray
+    shifts: Array
     """(n_words,) uint8, as in ``BitLayout``."""
 
 

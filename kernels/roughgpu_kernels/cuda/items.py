@@ -2,28 +2,57 @@
 
 import itertools
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import cupy as cp
 import numpy as np
 
-from roughgpu_kernels.common import memory_bounds
-from roughgpu_kernels.common.item_bits import BitLayout, CandidateItemsets, ItemBits
+from roughgpu_kernels.common import bitsets, memory_bounds
+from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits
 from roughgpu_kernels.cuda.launch import WARP, Launcher, upload
 from roughgpu_kernels.cuda.memory import to_device
-from roughgpu_kernels.table import COUNT, EncodedTable, HostArray, padded
+from roughgpu_kernels.table import COUNT, Array, EncodedTable, HostArray, padded
 
 WORDS_A_LANE = 8
+MAX_PLANES = 31  # a weight is below 2**31
+
+
+class _Planes(NamedTuple):
+    """The layout of the rows' bits, as ``itemsets.cu`` describes it, if there are weights."""
+
+    members: Array = None
+    offsets: Array = None
+    starts: Array = None
+    n_planes: int = 0
 
 
 def item_bits(
     launcher: Launcher, table: EncodedTable, columns: HostArray, codes: HostArray
 ) -> ItemBits:
-    rows, shifts = BitLayout.of(table.n_rows, table.weights)
-    words = cp.empty((len(columns), len(shifts)), np.uint64)
+    n_tiles = bitsets.n_words(table.n_rows)
+    if table.weights is None:
+        planes, shifts = _Planes(), cp.zeros(n_tiles, np.uint8)
+    else:
+        planes, shifts = _laid_out(launcher, table.weights, table.n_rows)
+    words = cp.zeros((len(columns), len(shifts)), np.uint64)
     source = table.codes, padded(table.n_rows), table.n_rows, len(table.sizes), table.classes
-    wanted = None if rows is None else upload(rows.view(np.uint32)), upload(columns), upload(codes)
-    launcher.run("mark_items", words.size, *source, *wanted, *words.shape, words)
+    wanted = upload(columns), upload(codes)
+    launcher.run(
+        "mark_items", len(columns) * n_tiles, *source, *wanted, *planes, *words.shape, words
+    )
     return ItemBits(words, shifts)
+
+
+def _laid_out(launcher: Launcher, weights: Array, n_rows: int) -> tuple[_Planes, Array]:
+    """The planes of some weights, and the shift of each word."""
+    n_tiles, sizes = bitsets.n_words(n_rows), cp.zeros(MAX_PLANES, np.uint32)
+    members, offsets = (cp.empty((MAX_PLANES, n_tiles), dtype) for dtype in (np.uint64, np.uint32))
+    source = weights, n_rows, n_tiles, MAX_PLANES
+    launcher.run("lay_out_planes", n_tiles, *source, members, offsets, sizes)
+    lengths = -(-np.trim_zeros(sizes.get().astype(COUNT), "b") // 64)
+    starts, shifts = upload(np.cumsum([0, *lengths])), cp.empty(int(lengths.sum()), np.uint8)
+    launcher.run("shift_words", len(shifts), starts, len(shifts), shifts)
+    return _Planes(members, offsets, starts, len(lengths)), shifts
 
 
 class SupportCounter:

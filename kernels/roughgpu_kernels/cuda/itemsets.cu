@@ -1,42 +1,95 @@
 // The bitsets of items, as item_bits.py lays them out, and the rows of itemsets.
+//
+// A tile is 64 rows in order. Without weights it is a word. With weights, the rows whose weights
+// hold one power of two are a plane, and each tile has a stretch of bits in each plane.
 
 constexpr int WORDS_A_LANE = 8;  // as in items.py
 
-// The bits of one word: whether each of its rows has the code.
+// Bit i tells whether the entry of the tile's row i, under the mask, is the value.
 template <class T>
-__device__ __forceinline__ u64 mark_word(const T* column, i64 n_rows, const u32* rows, i64 word,
-                                         u32 code) {
+__device__ __forceinline__ u64 mark_tile(const T* column, i64 n_rows, i64 tile, T mask, u32 value) {
   u64 bits = 0;
-  if (rows) {
-    for (int bit = 0; bit < 64; bit++) {
-      const u32 row = rows[64 * word + bit];
-      bits |= (u64)(row != NO_ROW && column[row] == code) << bit;
-    }
-    return bits;
-  }
-  for (int bit = 0; bit < 64 && 64 * word + bit < n_rows; bit += RUN) {
-    const Run<T> run = load_run(column, (64 * word + bit) / RUN);
+  for (int bit = 0; bit < 64 && 64 * tile + bit < n_rows; bit += RUN) {
+    const Run<T> run = load_run(column, (64 * tile + bit) / RUN);
     u32 equal = 0;
 #pragma unroll
-    for (int i = 0; i < RUN; i++) equal |= (u32)(run.at[i] == code) << i;
+    for (int i = 0; i < RUN; i++) equal |= (u32)((run.at[i] & mask) == value) << i;
     bits |= (u64)equal << bit;
   }
-  const i64 left = n_rows - 64 * word;
+  const i64 left = n_rows - 64 * tile;
   return left < 64 ? bits & ((1ull << left) - 1) : bits;
 }
 
-// words[item, word] = the rows whose column has the item's code. Column n_attributes is the
-// classes. rows is (64 * n_words,) as in Layout, or null for every row in order. columns and values
-// are (n_items,). One thread per item and word, the word varying fastest.
+// members[plane, tile] = the tile's rows in the plane, and offsets[plane, tile] = the bit of the
+// plane at which their stretch starts. sizes[plane] starts at zero, and counts the plane's bits.
+//
+// One thread per tile. A warp claims the stretches of its tiles together, so they lie in order.
+// The order of the warps within a plane is unspecified.
+__global__ void lay_out_planes(const u32* weights, i64 n_rows, i64 n_tiles, int n_planes,
+                               u64* members, u32* offsets, u32* sizes) {
+  // Warps leave the loop whole, so that every lane takes part in the sums.
+  for (i64 tile = thread_number(); tile - lane() < n_tiles; tile += thread_count()) {
+    for (int plane = 0; plane < n_planes; plane++) {
+      const u32 power = 1u << plane;
+      const u64 rows = tile < n_tiles ? mark_tile(weights, n_rows, tile, power, power) : 0;
+      const u32 length = __popcll(rows);
+      u32 end = length, start = 0;
+      for (u32 step = 1; step < 32; step *= 2) {
+        const u32 earlier = __shfl_up_sync(ALL_LANES, end, step);
+        if (lane() >= step) end += earlier;
+      }
+      if (lane() == 31 && end) start = atomicAdd(&sizes[plane], end);
+      start = __shfl_sync(ALL_LANES, start, 31);
+      if (tile >= n_tiles) continue;
+      members[plane * n_tiles + tile] = rows;
+      offsets[plane * n_tiles + tile] = start + end - length;
+    }
+  }
+}
+
+// shifts[word] = its plane. starts is (n_planes + 1,): where the words of each plane start, and
+// the last end. One thread per word.
+__global__ void shift_words(const u32* starts, i64 n_words, u8* shifts) {
+  for (i64 word = thread_number(); word < n_words; word += thread_count()) {
+    int plane = 0;
+    while (word >= starts[plane + 1]) plane++;
+    shifts[word] = (u8)plane;
+  }
+}
+
+// Sets the bits of some of a stretch's members. Neighbouring stretches share words.
+__device__ __forceinline__ void mark_stretch(u64 rows, u64 members, u32 offset, u64* plane) {
+  u64 bits = 0;
+  for (; rows; rows &= rows - 1) bits |= 1ull << __popcll(members & (rows - 1) & ~rows);
+  const u32 first = offset % 64;
+  const u64 low = bits << first, high = first ? bits >> (64 - first) : 0;
+  if (low) atomicOr(&plane[offset / 64], low);
+  if (high) atomicOr(&plane[offset / 64 + 1], high);
+}
+
+// words[item] = the rows whose column has the item's code. Column n_attributes is the classes.
+// columns and values are (n_items,). members is null without weights. Otherwise it, offsets and
+// starts are as above, and words starts at zero.
+//
+// One thread per item and tile, the tile varying fastest.
 template <class Code>
 __global__ void mark_items(const Code* codes, i64 pitch, i64 n_rows, i64 n_attributes,
-                           const u16* classes, const u32* rows, const u32* columns,
-                           const u32* values, i64 n_items, i64 n_words, u64* words) {
-  for (i64 i = thread_number(); i < n_items * n_words; i += thread_count()) {
-    const i64 item = i / n_words, word = i % n_words, column = columns[item];
-    words[i] = column == n_attributes
-                   ? mark_word(classes, n_rows, rows, word, values[item])
-                   : mark_word(codes + column * pitch, n_rows, rows, word, values[item]);
+                           const u16* classes, const u32* columns, const u32* values,
+                           const u64* members, const u32* offsets, const u32* starts, int n_planes,
+                           i64 n_items, i64 n_words, u64* words) {
+  const i64 n_tiles = (n_rows + 63) / 64;
+  for (i64 i = thread_number(); i < n_items * n_tiles; i += thread_count()) {
+    const i64 item = i / n_tiles, tile = i % n_tiles, column = columns[item];
+    const u64 rows = column == n_attributes
+                         ? mark_tile(classes, n_rows, tile, (u16)~0, values[item])
+                         : mark_tile(codes + column * pitch, n_rows, tile, (Code)~0, values[item]);
+    if (!members) words[i] = rows;
+#pragma unroll 1
+    for (int plane = 0; members && plane < n_planes; plane++) {
+      const i64 at = plane * n_tiles + tile;
+      u64* plane_words = words + item * n_words + starts[plane];
+      mark_stretch(rows & members[at], members[at], offsets[at], plane_words);
+    }
   }
 }
 
