@@ -119,6 +119,14 @@ class EncodedTable:
         """One code of ``column(attribute)``, fetched without the rest of the column."""
         return self.column(attribute)[row].item()
 
+    def entries(self, rows: HostArray, attribute: int) -> HostArray:
+        """Some codes of ``column(attribute)``, in the shape of ``rows`` and on the host."""
+        column = self.column(attribute)
+        if 2 * rows.size >= self.n_rows:  # the column is then less to move than the rows
+            return to_host(column).take(rows)
+        with device_of(column):
+            return to_host(column.take(to_device_of(column, rows)))
+
     def host_column(self, attribute: int) -> HostArray:
         """The codes of an attribute on the host, as (n_rows,) unsigned integers."""
         return to_host(self.column(attribute))[: self.n_rows]

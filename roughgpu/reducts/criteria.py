@@ -47,8 +47,8 @@ class Criterion(Generic[B_co]):
 
     def must_tell_apart(self: "Criterion[Backend]", pairs: HostArray) -> HostArray:
         """Whether the labels differ, for each of (n_pairs, 2) unequal rows that are present."""
-        digits = (view.host_classes() for view in self.views)
-        return np.logical_or.reduce([digit[pairs[:, 0]] != digit[pairs[:, 1]] for digit in digits])
+        digits = (view.table.entries(pairs, self.n_attributes) for view in self.views)
+        return np.logical_or.reduce([digit[:, 0] != digit[:, 1] for digit in digits])
 
     def suffice(self, members: HostArray) -> HostArray:
         """Whether each of some subsets preserves the criterion."""

@@ -20,7 +20,7 @@ from roughgpu.reducts.enumeration.search import Enumeration, check_count, collec
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.utils import progress
 from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.interface import Backend, RowOverrides
+from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import ROW, HostArray
 
 TOO_MANY = (
@@ -133,8 +133,8 @@ class _Family:
         return passed
 
     def _criterion(self, sample: Sample | None) -> Criterion[Backend]:
-        weights = None if sample is None else sample.weights
-        return Criterion(self._backend.view(RowOverrides(weights=weights)), self._preserve)
+        backend = self._backend if sample is None else sample.view(self._backend)
+        return Criterion(backend, self._preserve)
 
     def _enumeration(self, sample: Sample | None) -> Enumeration:
         criterion = self._criterion(sample)
@@ -146,7 +146,7 @@ class _Family:
         """The clauses of the shared pairs that a sample holds, and must tell apart."""
         applies = criterion.must_tell_apart(self._rows)
         if sample is not None:
-            applies &= sample.weights[self._rows].all(axis=1)
+            applies &= sample.holds(self._rows).all(axis=1)
         return self._sets[applies]
 
     def _pool(self, enumeration: Enumeration) -> None:

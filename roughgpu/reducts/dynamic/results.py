@@ -1,7 +1,9 @@
 """The dynamic reducts and core of a table."""
 
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,11 +49,7 @@ class Rates(NamedTuple):
 
 
 def sampling_rates(samples: list[Sample], n_rows: int) -> Rates:
-    union = intersection = samples[0].weights
-    for sample in samples[1:]:
-        weights = sample.weights
-        union, intersection = np.maximum(union, weights), np.minimum(intersection, weights)
-    in_any, in_all = int(union.sum(dtype=np.int64)), int(intersection.sum(dtype=np.int64))
+    in_any, in_all = reduce(operator.or_, samples).size, reduce(operator.and_, samples).size
     return Rates(
         in_any / n_rows,
         in_all / in_any,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from statistics import NormalDist
 from typing import Any
@@ -15,7 +15,7 @@ from roughgpu.tables.row_selection import chosen_rows, row_weights
 from roughgpu.tables.validation import check_rng
 from roughgpu.utils import limits, progress
 from roughgpu_kernels.interface import Backend, RowOverrides
-from roughgpu_kernels.table import COUNT, HostArray
+from roughgpu_kernels.table import COUNT, Array, HostArray, array_module, device_of, to_device_of
 
 MAX_DRAWN_WEIGHT = 10**9 - 1  # NumPy's limit
 ATTEMPTS = 100
@@ -39,9 +39,40 @@ class Sample:
 
     @property
     def weights(self) -> HostArray:
+        return self._unpacked(self._stored)
+
+    def view(self, backend: Backend) -> Backend:
+        """The table with these weights. They are unpacked where the table is."""
+        with device_of(classes := backend.table.classes):
+            weights = self._unpacked(to_device_of(classes, self._stored))
+        return backend.view(RowOverrides(weights=weights))
+
+    def holds(self, rows: HostArray) -> HostArray:
+        """Whether the sample holds each of some rows."""
         if self.dtype != np.bool_:
-            return np.frombuffer(self.packed, self.dtype)
-        return np.unpackbits(np.frombuffer(self.packed, np.uint8), count=self.n_rows)
+            return self._stored.take(rows) > 0
+        return (self._stored.take(rows >> 3) & (128 >> (rows & 7))) > 0
+
+    def __or__(self, other: "Sample") -> "Sample":
+        return self._combined(other, np.bitwise_or, np.maximum)
+
+    def __and__(self, other: "Sample") -> "Sample":
+        return self._combined(other, np.bitwise_and, np.minimum)
+
+    @property
+    def _stored(self) -> HostArray:
+        return np.frombuffer(self.packed, np.uint8 if self.dtype == np.bool_ else self.dtype)
+
+    def _unpacked(self, stored: Array) -> Array:
+        if self.dtype != np.bool_:
+            return stored
+        return array_module(stored).unpackbits(stored)[: self.n_rows]
+
+    def _combined(self, other: "Sample", of_bits: np.ufunc, of_weights: np.ufunc) -> "Sample":
+        if not self.dtype == other.dtype == np.bool_:
+            return Sample.of(of_weights(self.weights, other.weights))
+        bits = of_bits(self._stored, other._stored)
+        return replace(self, size=int(np.bitwise_count(bits).sum()), packed=bits.tobytes())
 
 
 class Sampler:
@@ -76,14 +107,14 @@ class Sampler:
         """
         self._rng.bit_generator.state = self._first_state
         family: dict[Sample, Fraction] = {}
-        union = np.zeros(self._table.n_rows, np.uint32)
+        union = Sample.of(np.zeros(self._table.n_rows, bool))
         for _ in _reported(max_samples):
             sizes = self._rng.integers(1, self._table.total_weight + 1, ATTEMPTS).tolist()
             sample = next((s for s in map(self.draw, sizes) if s not in family), None)
             if sample is None:
                 return list(family), "no other sample"
-            family[sample] = _dependency(backend, sample.weights)
-            np.maximum(union, sample.weights, out=union)
+            family[sample] = _dependency(backend, sample)
+            union |= sample
             if len(family) >= min_samples:
                 threshold = _dependency(backend, union)
                 n_reaching = sum(dependency >= threshold for dependency in family.values())
@@ -116,9 +147,8 @@ def given_samples(table: DecisionTable, row_lists: Any) -> list[Sample]:
     return samples
 
 
-def _dependency(backend: Backend, weights: HostArray) -> Fraction:
-    counts = backend.view(RowOverrides(weights=weights)).counts(backend.all_attributes)
-    return Fraction(counts.positive, int(weights.sum(dtype=COUNT)))
+def _dependency(backend: Backend, sample: Sample) -> Fraction:
+    return Fraction(sample.view(backend).counts(backend.all_attributes).positive, sample.size)
 
 
 def _reported(count: int) -> Iterator[int]:
