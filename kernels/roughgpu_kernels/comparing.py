@@ -84,6 +84,12 @@ def primitive_answers(backend: Backend, seed: int) -> Iterator[tuple[str, Any]]:
     collapsed = backend.collapse(everything[:2]).table.moved(to_host)
     yield "collapsing", (collapsed.codes, collapsed.classes, collapsed.weights)
 
+    for preserve in "positive", "decision", "entropy":
+        views, find_twin = backend.labelled(preserve)
+        yield "labels", [(view.n_classes, view.host_classes()) for view in views]
+    in_mixed = np.flatnonzero(views[0].host_classes() >= backend.n_classes)
+    yield "twins", [find_twin(row) for row in [0, *in_mixed[-2:].tolist()]]
+
     columns = np.arange(len(everything) + 1)
     count = backend.supports(backend.item_bits(columns, np.zeros_like(columns)))
     triples = np.column_stack([columns, columns[::-1], columns // 2])
