@@ -35,6 +35,7 @@ __global__ void take_rows(const Code* source, i64 pitch, const u32* rows, i64 n_
                           i64 taken_pitch, Code* taken) {
   const i64 stride = (i64)gridDim.y * blockDim.x;
   for (i64 i = (i64)blockIdx.y * blockDim.x + threadIdx.x; i < taken_pitch; i += stride) {
-    taken[blockIdx.x * taken_pitch + i] = i < n_rows ? source[blockIdx.x * pitch + rows[i]] : (Code)0;
+    const Code entry = i < n_rows ? source[blockIdx.x * pitch + rows[i]] : (Code)0;
+    taken[blockIdx.x * taken_pitch + i] = entry;
   }
 }

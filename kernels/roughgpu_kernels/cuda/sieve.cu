@@ -1,8 +1,9 @@
-// Settles most rows without the hash table: mark_cells, then sift_rows. Rows are as in partition.cu.
+// Settles most rows without the hash table: mark_cells, then sift_rows. Both take rows and keys as
+// the kernels of partition.cu do.
 //
-// Each key has a cell of 2 * half bits in one of n_words words: its own if direct, and otherwise one
-// that other keys may share. A cell is crowded once a bit is set in both of its halves. Equal keys
-// have the same cell, so a block is kept or dropped whole, and a shared cell only keeps too much.
+// Each key has a cell of 2 * half bits in one of n_words words: its own if direct, and otherwise
+// one that other keys may share. A cell is crowded once a bit is set in both of its halves. Equal
+// keys have one cell, so a block is kept or dropped whole, and a shared cell only keeps too much.
 
 constexpr int SIFTED = 8;  // as in hashing.py
 

@@ -1,4 +1,4 @@
-// Numbers the mixed blocks, lists their rows block by block, and measures how attributes split them.
+// Numbers the mixed blocks, lists their rows by block, and measures how attributes split them.
 
 constexpr u32 NUMBERED = 1u << 31;  // classes are below this, and numbers are below half of it
 
@@ -20,8 +20,8 @@ __global__ void find_mixed(const u64* keys, i64 n_rows, const u16* classes, u32*
   }
 }
 
-// numbers[row] = the number of the row's block, or NO_ROW if that is not mixed. totals[1] counts the
-// rows that have a number. One thread per row.
+// numbers[row] = the number of the row's block, or NO_ROW if that is not mixed. totals[1] counts
+// the rows that have a number. One thread per row.
 __global__ void read_mixed(const u64* keys, i64 n_rows, const u32* slots, u32* numbers,
                            u64* totals) {
   u32 count = 0;

@@ -17,7 +17,7 @@ __device__ __forceinline__ bool agree(const Code* codes, i64 pitch, const u32* s
 }
 
 // verdicts[j], zero at first, becomes FAILS if a block of subset j has both several classes and
-// unequal rows. Otherwise it becomes UNDECIDED if the slots ran out. subsets is (n_subsets, n_words).
+// unequal rows. Otherwise it becomes UNDECIDED if the slots ran out. subsets has n_words for each.
 //
 // blockIdx.x is j, and blockIdx.y is the part of the hashes that this thread block inserts. Its
 // threads stride over all rows, which are fewer than UNEQUAL - 1. A slot keeps any one row of its
