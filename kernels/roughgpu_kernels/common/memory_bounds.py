@@ -63,5 +63,4 @@ def item_bits(table: EncodedTable, total_weight: int, n_items: int) -> int:
     # A row has a bit for each one in its weight. Even weights have the most for their total.
     n_bits = min(total_weight, math.ceil(table.n_rows * math.log2(total_weight / table.n_rows + 1)))
     words = n_words(n_bits) + total_weight.bit_length()  # each power of two starts a word
-    rows_of_bits = 4 * 64 * words
-    return 8 * n_items * words + rows_of_bits + 20 * (ITEMSET_ENTRIES + 2 * n_items)
+    return (8 * n_items + 1) * words + 20 * (ITEMSET_ENTRIES + 2 * n_items)
