@@ -13,7 +13,7 @@ import numpy as np
 
 from roughgpu.columns.indices import SLICE, occurrences
 from roughgpu.columns.source import FEW_VALUES, Categories, Column, Numbers, Text, missing_values
-from roughgpu_kernels.table import COUNT, HostArray
+from roughgpu_kernels.table import COUNT, HostArray, array_module
 
 ENOUGH_WORDS, ENOUGH_LABELS = 6, 4
 """Fewer may all differ by chance: words, or values with another sign of being labels."""
@@ -101,7 +101,8 @@ def known_values(column: Column, weights: HostArray | None) -> tuple[Any, int]:
     if isinstance(column, Categories):
         values = np.fromiter(values, object, len(values))
     missing = missing_values(column)
-    known = np.ones(len(values), bool) if missing is None else ~missing
+    xp = array_module(values) if isinstance(column, Numbers) else np
+    known = xp.ones(len(values), bool) if missing is None else ~missing
     counts = weights
     if column.indices is not None:
         counts = occurrences(column.indices, len(values), weights)
@@ -132,7 +133,7 @@ def are_labels(column: Column, values: Any) -> bool:
 def ends_of(column: Column, values: Any) -> tuple[int, int] | None:
     if not isinstance(column, Numbers):
         return None
-    low, high = values[[values.argmin(), values.argmax()]].tolist()
+    low, high = values[[int(values.argmin()), int(values.argmax())]].tolist()
     return low, high
 
 

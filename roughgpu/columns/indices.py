@@ -1,16 +1,22 @@
-"""Work on a column's indices, in slices, since NumPy widens each index to eight bytes."""
+"""Work on a column's indices, which may be on a device.
+
+On the host it is done in slices, since NumPy widens each index to eight bytes.
+"""
 
 import numpy as np
 
-from roughgpu_kernels.table import HostArray
+from roughgpu.backends.gpu import arrays
+from roughgpu_kernels.table import Array, HostArray, is_on_device, to_device_of
 
 SLICE = 1 << 17
 
 
-def take(table: HostArray, indices: HostArray | None) -> HostArray:
+def take(table: HostArray, indices: Array | None) -> Array:
     """``table[indices]``, or the table itself if there are no indices."""
     if indices is None:
         return table
+    if is_on_device(indices):
+        return to_device_of(indices, table)[indices]
     result = np.empty(len(indices), table.dtype)
     is_bytes = table.itemsize == indices.itemsize == 1 and len(table) <= 256
     for start in range(0, len(indices), SLICE):
@@ -23,8 +29,10 @@ def take(table: HostArray, indices: HostArray | None) -> HostArray:
     return result
 
 
-def occurrences(indices: HostArray, n_values: int, weights: HostArray | None = None) -> HostArray:
+def occurrences(indices: Array, n_values: int, weights: Array | None = None) -> HostArray:
     """How many rows have each index, by weight."""
+    if is_on_device(indices):
+        return arrays.occurrences(indices, n_values, weights)
     counts = np.zeros(n_values, np.int64)
     step = max(SLICE, n_values)
     for start in range(0, len(indices), step):

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from roughgpu_kernels.table import Array, HostArray, array_module
+from roughgpu_kernels.table import Array, HostArray, array_module, is_on_device
 
 MISSING = ("", "?")
 """The marks of a missing cell in a text file, unless its format has others."""
@@ -26,7 +26,7 @@ class Numbers(NamedTuple):
     """A column of numbers, on the host or a device, or of dates. NaN and NaT are missing."""
 
     values: Array
-    indices: HostArray | None = None
+    indices: Array | None = None
     """Each cell's position in ``values``, all of which occur; ``None`` if they are the cells."""
     missing: Array | None = None
     """Which of ``values`` stand for a missing cell."""
@@ -39,7 +39,7 @@ class Categories(NamedTuple):
 
     values: Sequence[Any]
     """Every one occurs, some perhaps twice. ``None`` is missing."""
-    indices: HostArray
+    indices: Array
     untyped: bool = False
     """Whether the values are Python objects, which may all be numbers or all be dates."""
     spellings: tuple[tuple[str, str | None], ...] = ()
@@ -69,6 +69,12 @@ def missing_values(column: Column) -> Array | None:
         return column.missing
     not_numbers = array_module(column.values).isnan(column.values)
     return not_numbers if column.missing is None else not_numbers | column.missing
+
+
+def on_host(column: Column) -> Column:
+    """The column with none of its arrays on a device."""
+    moved = {name: part.get() for name, part in column._asdict().items() if is_on_device(part)}
+    return column._replace(**moved)
 
 
 class Finding(NamedTuple):
@@ -120,6 +126,8 @@ class Source:
     """Whether the input names its columns. If not, nothing says which is the decision."""
     matrix: Array | None = None
     """The attributes as one numeric array of rows by columns, if they came as one."""
+    device: int | None = None
+    """The GPU that holds the attributes, if one does."""
     stored: Callable[[int], Any] | None = None
     """Gives a column as Arrow holds it, if the input is a Parquet or Feather file."""
     place: Callable[[int], str] = _row

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from roughgpu.columns.source import Column, on_host
 from roughgpu_kernels.table import Array, device_of, is_on_device
 
 SMALLEST_NORMAL_BITS = 0x800000
@@ -16,6 +17,12 @@ def has_subnormals(array: Array) -> bool:
     with device_of(array):
         magnitudes = array.view(np.int32) & 0x7FFFFFFF
         return bool(((magnitudes > 0) & (magnitudes < SMALLEST_NORMAL_BITS)).any().item())
+
+
+def without_subnormals(column: Column) -> Column:
+    """The column, moved to the host if CuPy's kernels would misread it."""
+    values: Any = column.values
+    return on_host(column) if is_on_device(values) and has_subnormals(values) else column
 
 
 def comparable(values: Array, numbers: Any) -> tuple[Array, Any]:

@@ -13,7 +13,7 @@ from roughgpu.encoding.roles import CHOOSE
 from roughgpu.errors import InputError
 from roughgpu.formatting import pluralize
 from roughgpu.utils import limits
-from roughgpu_kernels.table import Array, array_module, to_host
+from roughgpu_kernels.table import Array, array_module
 
 
 def check_decision(
@@ -65,6 +65,5 @@ def decision_notes(name: str, domain: Domain, measurement: Measurement | None) -
 
 def _mostly_once(decision: Encoded, weights: Array | None) -> bool:
     """Whether most classes have a single row."""
-    weights = None if weights is None else to_host(weights)
-    counts = occurrences(to_host(decision.codes), len(decision.domain.values), weights)
+    counts = occurrences(decision.codes, len(decision.domain.values), weights)
     return bool(2 * np.count_nonzero(counts == 1) > len(counts))

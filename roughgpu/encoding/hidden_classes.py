@@ -60,7 +60,7 @@ class RareRows(NamedTuple):
 
 def rare_rows(classes: Array, weights: Array | None, are_counts: bool) -> RareRows | None:
     """The rows that bins may hide, or ``None`` if no rare class has enough of them."""
-    xp, sizes = array_module(classes), _totals(classes, int(classes.max()) + 1, weights)
+    xp, sizes = array_module(classes), occurrences(classes, int(classes.max()) + 1, weights)
     n_rows, n_classes = int(sizes.sum()), int(np.count_nonzero(sizes))
     side_by_side = ((n, _log_chance(n, n, n, n, n_rows, n_classes)) for n in range(1, STEPS + 1))
     min_count = next((n for n, chance in side_by_side if chance <= math.log(LEVEL)), STEPS + 1)
@@ -217,22 +217,14 @@ def _counts_by_bin(rare: RareRows, row_bins: Array, n_bins: int) -> tuple[HostAr
     width = n_bins + 1
     keys = rare.labels.astype(np.int32) * width + row_bins
     if (n_keys := (int(rare.labels[-1]) + 1) * width) <= max(len(keys), 4096):
-        counts = _totals(keys, n_keys, rare.weights)
+        counts = occurrences(keys, n_keys, rare.weights)
         counts = counts[keys := np.flatnonzero(counts)]
     else:
         keys, indices = array_module(keys).unique(keys, return_inverse=True)
-        keys, counts = to_host(keys), _totals(indices, len(keys), rare.weights)
+        keys, counts = to_host(keys), occurrences(indices, len(keys), rare.weights)
     labels, bins = np.divmod(keys, width)
     is_known = bins < n_bins
     return labels[is_known], bins[is_known], counts[is_known]
-
-
-def _totals(keys: Array, n_keys: int, weights: Array | None) -> HostArray:
-    """The weight of the rows that have each key."""
-    if isinstance(keys, np.ndarray):
-        return occurrences(keys, n_keys, weights)
-    weights = None if weights is None else weights.astype(np.float64)
-    return to_host(array_module(keys).bincount(keys, weights, n_keys)).astype(COUNT)
 
 
 def _weight_below(weights: Array) -> Array:

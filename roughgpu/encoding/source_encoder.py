@@ -10,11 +10,13 @@ import numpy as np
 
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
-from roughgpu.backends.gpu import health
+from roughgpu.backends.gpu import arrays, health
 from roughgpu.columns.domain import ColumnReading, Domain
 from roughgpu.columns.inference import Interpreter, Reading
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Column, Numbers, Source
+from roughgpu.columns.subnormals import without_subnormals
+from roughgpu.encoding import on_device
 from roughgpu.encoding.column_encoder import Encoded, encode, encode_in_bins
 from roughgpu.encoding.decision import check_decision, decision_notes
 from roughgpu.encoding.discretize import Binning
@@ -23,7 +25,16 @@ from roughgpu.encoding.subsets import without_unused_codes
 from roughgpu.errors import BackendError, InputError
 from roughgpu.utils import progress
 from roughgpu_kernels.runtime.threads import parallel_map
-from roughgpu_kernels.table import Array, array_module, code_type, padded, to_device_of, to_host
+from roughgpu_kernels.table import (
+    Array,
+    HostArray,
+    array_module,
+    code_type,
+    is_on_device,
+    padded,
+    to_device_of,
+    to_host,
+)
 
 MIN_PARALLEL_ROWS = 50_000
 """From this many rows, it pays to encode columns on several threads."""
@@ -44,7 +55,7 @@ class SourceEncoder:
 
     def __init__(self, source: Source, options: Options, weights: Array | None) -> None:
         self.source, self.options = source, options
-        self.xp = np if source.matrix is None else array_module(source.matrix)
+        self.xp = np if source.device is None else arrays.module()
         self.weights = None if weights is None else self._beside_rows(weights)
         self.readings: dict[int, ColumnReading] = {}
         self.notes: list[str] = []
@@ -72,7 +83,14 @@ class SourceEncoder:
 
     def _decision(self, position: int, guessed: bool) -> tuple[Encoded, Measurement | None]:
         """The decision, and the measurement that it was found to be if it was binned unasked."""
-        options, name, reading = self.options, self.source.names[position], self.read(position)
+        options, name, column = (
+            self.options,
+            self.source.names[position],
+            self.source.column(position),
+        )
+        if isinstance(column, Numbers) and is_on_device(column.values):
+            column = on_device.indexed(column)
+        reading = self._interpret(position, self._indexed(column), False)
         bins, measurement = options.bins if name in options.numeric else None, None
         is_settled = reading.nominal or name in options.asked_kinds
         if isinstance(reading.column, Numbers) and not is_settled:
@@ -83,7 +101,10 @@ class SourceEncoder:
                 bins = options.decision_bins or measurement.bins
         method = "width" if options.discretize == "width" else "quantile"
         binning = Binning("none") if bins is None else Binning(method, bins)
-        encoded = self._record(position, self._encode(position, reading, binning, "decision"))
+        weights = self._weights_beside(reading.column)
+        encoded = self._record(
+            position, self._encode(position, reading, weights, binning, "decision")
+        )
         assert encoded is not None
         return encoded, measurement
 
@@ -96,16 +117,29 @@ class SourceEncoder:
         the place of the bins that depend on them.
         """
         classes = None if classes is None else self._beside_rows(classes)
-        source, binning = self.source, Binning.of(self.options, classes, self.weights)
+        source = self.source
         codes = self.xp.zeros((len(positions), padded(source.n_rows)), np.uint8)
         domains: dict[str, Domain] = {}
-        column = self._columns(positions, codes)
-        n_threads = encoding_threads(source.n_rows) if source.matrix is None else 1
+        if source.device is None:
+            column, done = self._columns(positions, codes), {}
+        else:
+            fetched = [source.column(position) for position in positions]
+            column, done = (
+                fetched.__getitem__,
+                self._together(positions, fetched, codes, classes, identify),
+            )
+        is_done = source.device is not None and len(done) == len(positions)
+        binning = Binning.of(self.options, None if is_done else classes, self.weights)
+        is_by_column = source.matrix is None and source.device is None
+        n_threads = encoding_threads(source.n_rows) if is_by_column else 1
 
         def encode_attribute(a: int) -> _EncodedColumn | InputError:
+            if a in done:
+                return done[a]
             try:  # with no name for the raw column, its text is freed once it is read
-                reading = self._interpret(positions[a], column(a), identify)
-                return self._encode(positions[a], reading, binning, "attribute")
+                reading = _searchable(self._interpret(positions[a], column(a), identify))
+                weights = self._weights_beside(reading.column)
+                return self._encode(positions[a], reading, weights, binning, "attribute")
             except InputError as error:  # so that the first bad column is reported, on any thread
                 return error
 
@@ -120,10 +154,43 @@ class SourceEncoder:
                 dtype = code_type(len(encoded.domain.values))
                 if dtype.itemsize > codes.dtype.itemsize:
                     codes = _widened(codes, len(domains), dtype)
-                # This copies nothing if the codes are in place already.
-                codes[len(domains), : source.n_rows] = to_device_of(codes, encoded.codes)
+                _copy(to_device_of(codes, encoded.codes), codes[len(domains), : source.n_rows])
                 domains[source.names[position]] = encoded.domain
         return (codes if len(domains) == len(positions) else codes[: len(domains)]), domains
+
+    def _together(
+        self,
+        positions: Sequence[int],
+        fetched: Sequence[Column],
+        codes: Array,
+        classes: Array | None,
+        identify: bool,
+    ) -> dict[int, _EncodedColumn]:
+        """Those attributes that the device can encode all at once, by their row of the codes."""
+        source, options, readings = self.source, self.options, dict[int, ColumnReading]()
+        columns = {
+            a: (source.names[positions[a]], column)
+            for a, column in enumerate(fetched)
+            if isinstance(column, Numbers) and is_on_device(column.values)
+        }
+
+        def encode_stand_in(
+            a: int, column: Numbers, weights: HostArray, binning: Binning
+        ) -> Encoded:
+            reading = Interpreter(source, positions[a], options).interpret(column)
+            encoded, readings[a], _ = self._encode(
+                positions[a], reading, weights, binning, "attribute"
+            )
+            assert encoded is not None
+            return encoded
+
+        domains = on_device.encode_together(
+            columns, codes, encode_stand_in, options, self.weights, classes, identify
+        )
+        return {
+            a: _EncodedColumn(Encoded(domain, codes[a, : source.n_rows]), readings[a], ())
+            for a, domain in domains.items()
+        }
 
     def _columns(self, positions: Sequence[int], codes: Array) -> Callable[[int], Column]:
         """A getter of each attribute's column. A matrix's small integers are indexed in place."""
@@ -160,29 +227,29 @@ class SourceEncoder:
         return narrow(matrix, positions, codes, dispatch.cpu_threads(self._config))
 
     def _beside_rows(self, array: Array) -> Array:
-        return to_host(array) if self.xp is np else to_device_of(self.source.matrix, array)
+        return to_device_of(self.xp.empty(0), array)
 
     def _weights_on(self, array: Array) -> Array | None:
         return None if self.weights is None else to_device_of(array, self.weights)
 
-    def _weights_beside(self, column: Column) -> Array | None:
-        if self.weights is None or isinstance(column, Numbers):
-            return self._weights_on(column.values)
-        return to_host(self.weights)
+    def _weights_beside(self, column: Column | None) -> Array | None:
+        if self.weights is None or column is None:
+            return None
+        rows = column.values if column.indices is None else column.indices
+        return self._weights_on(rows) if is_on_device(rows) else to_host(self.weights)
 
     def _interpret(self, position: int, column: Column, identify: bool) -> Reading:
-        weights = self._weights_beside(column)
+        weights = self._weights_beside(column := without_subnormals(column))
         return Interpreter(self.source, position, self.options, weights).interpret(column, identify)
 
     def _encode(
-        self, position: int, reading: Reading, binning: Binning, role: str
+        self, position: int, reading: Reading, weights: Array | None, binning: Binning, role: str
     ) -> _EncodedColumn:
         name, options = self.source.names[position], self.options
         column, nominal, finding, notes = reading
         if column is None:
             return _EncodedColumn(None, ColumnReading(name, "identifier", finding.why), notes)
         fill = role == "attribute" and options.on_missing == "fill"
-        weights = self._weights_beside(column)
         if name in options.cuts:
             domain, codes = encode_in_bins(name, column, weights, options.cuts[name], fill)
         else:
@@ -208,18 +275,32 @@ def encoding_threads(n_rows: int) -> int:
 
 
 @contextmanager
-def encoding_on(array: Array | None) -> Iterator[None]:
-    """A context for encoding where an array is. On a GPU, its faults become plain errors."""
-    if array is None or isinstance(array, np.ndarray):
+def encoding_on(device: int | None) -> Iterator[None]:
+    """A context for encoding on the host or on a GPU, whose faults become plain errors."""
+    if device is None:
         yield
         return
     try:
-        with health.using(array.device.id):
+        with health.using(device):
             yield
     except MemoryError:
         raise BackendError(
             "The GPU has too little memory left to encode the table. Free some, or pass X.get()."
         ) from None
+
+
+def _searchable(reading: Reading) -> Reading:
+    """Numbers that were read from a device's text go to the host, where their values are."""
+    column = reading.column
+    if isinstance(column, Numbers) and column.indices is not None:
+        return reading._replace(column=column._replace(indices=to_host(column.indices)))
+    return reading
+
+
+def _copy(column: Array, target: Array) -> None:
+    """Copy codes, unless they are in place already. NumPy sees that for itself."""
+    if not (is_on_device(target) and column.data.ptr == target.data.ptr):
+        target[:] = column
 
 
 def _widened(codes: Array, n_attributes: int, dtype: np.dtype[Any]) -> Array:

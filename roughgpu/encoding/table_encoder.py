@@ -89,7 +89,7 @@ class TableEncoder:
             raise InputError("The table has no rows. Give it at least one.")
         cure = "Merge equal rows, or split the table."
         limits.check("rows", source.n_rows, limits.MAX_ROWS, cure)
-        with encoding_on(source.matrix):
+        with encoding_on(source.device):
             return _fit(source, decision, roles.resolved(source, options))
 
     def transform(self, rows: Any, **options: Any) -> NewRows:
@@ -136,7 +136,7 @@ class TableEncoder:
             empty = np.zeros(0, np.intp)
             return NewRows(0, dict.fromkeys(domains, (empty, empty)), ())
         positions = [j for j, name in enumerate(source.names) if name in domains]
-        with encoding_on(source.matrix):
+        with encoding_on(source.device):
             codes, new_domains = SourceEncoder(source, options, None).attributes(positions)
             codes = to_host(codes)[:, : source.n_rows]
         is_text = bool(source.missing or self.parse_settings.format_missing)

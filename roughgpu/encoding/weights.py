@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from roughgpu.columns.indices import take
+from roughgpu.columns.indices import first_row, take
 from roughgpu.columns.inference import Interpreter
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Numbers, Source, missing_values
+from roughgpu.columns.subnormals import without_subnormals
 from roughgpu.errors import InputError
 from roughgpu.readers.arrays import vector_column
 from roughgpu.utils import limits
@@ -36,7 +37,7 @@ def read_weights(source: Source, options: Options, position: int | None) -> Arra
     # A weight is a count, so the marks of missing values mean nothing in it.
     name = source.names[position]
     as_numbers = Options(numeric=(name,), date_order=options.date_order)
-    numbers = Interpreter(source, position, as_numbers).interpret(column).column
+    numbers = Interpreter(source, position, as_numbers).interpret(without_subnormals(column)).column
     assert isinstance(numbers, Numbers)
     if numbers.values.dtype.kind in "mM":
         raise InputError(f"{name!r} holds dates. Weights are whole numbers from 0.")
@@ -44,12 +45,17 @@ def read_weights(source: Source, options: Options, position: int | None) -> Arra
 
 
 def _checked(column: Numbers, place: Callable[[int], str]) -> Array:
+    if column.missing is None and column.values.dtype.kind in "biuf":
+        with np.errstate(invalid="ignore"):
+            weights = column.values.astype(WEIGHT)
+        if (weights == column.values).all() and weights.max() <= limits.MAX_ROWS:
+            return take(weights, column.indices)
     values, missing = column.values, missing_values(column)
     xp = array_module(values)
 
     def refuse(bad: Array, problem: str, cure: str = "Weights are whole numbers from 0.") -> None:
         if bad.any().item():
-            row = xp.flatnonzero(bad if column.indices is None else bad[column.indices])[0].item()
+            row = first_row(bad, column.indices)
             raise InputError(f"The weight in {place(row)} is {problem}. {cure}")
 
     if missing is not None:

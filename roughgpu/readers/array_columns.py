@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from roughgpu.columns.source import Categories, Column, Numbers
-from roughgpu.columns.subnormals import has_subnormals
 from roughgpu.errors import CellTypeError, InputError
-from roughgpu_kernels.table import Array, HostArray, code_type, is_on_device
+from roughgpu_kernels.table import Array, HostArray, code_type
 
 
 def array_column(array: Array, name: str) -> Column:
@@ -17,8 +16,7 @@ def array_column(array: Array, name: str) -> Column:
     if isinstance(array, np.ma.MaskedArray):
         array, mask = array.data, np.ma.getmaskarray(array)
     if array.dtype.kind in "biufmM":
-        needs_host = is_on_device(array) and has_subnormals(array)
-        return Numbers(array.get() if needs_host else array, missing=mask)
+        return Numbers(array, missing=mask)
     if array.dtype.kind in "cV":
         raise InputError(f"Column {name!r} has type {array.dtype}. Use real numbers or text.")
 

@@ -43,8 +43,7 @@ def vector_column(vector: Any, name: str, source: Source) -> Column:
     is_series, n_rows = any(hasattr(vector, mark) for mark in SERIES_MARKS), source.n_rows
     if not is_series:
         vector = _as_array(vector, name)
-    matrix: Any = source.matrix
-    if is_on_device(vector) and not (is_on_device(matrix) and vector.device == matrix.device):
+    if is_on_device(vector) and vector.device.id != source.device:
         vector = vector.get()  # a kernel cannot count on reading another device's memory
     shape = tuple(vector.shape if hasattr(vector, "shape") else [len(vector)])
     if shape not in ((n_rows,), (n_rows, 1)):
@@ -68,6 +67,7 @@ def _matrix_source(X: Any) -> Source:
         n_rows=n_rows,
         column=lambda j: array_column(matrix[:, j], f"x{j}"),
         matrix=matrix if is_plain else None,
+        device=matrix.device.id if is_on_device(matrix) else None,
     )
 
 

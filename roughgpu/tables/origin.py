@@ -7,13 +7,14 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from roughgpu.columns import source as sources
 from roughgpu.columns.inference import Reading
 from roughgpu.columns.options import Options
-from roughgpu.columns.source import Column, Numbers, Source
+from roughgpu.columns.source import Numbers, Source
 from roughgpu.encoding.source_encoder import SourceEncoder
 from roughgpu.encoding.table_encoder import FittedTable
 from roughgpu.errors import InputError
-from roughgpu_kernels.table import WEIGHT, HostArray, to_host
+from roughgpu_kernels.table import WEIGHT, HostArray
 
 Reopen: TypeAlias = Callable[[], AbstractContextManager[Source] | None]
 """Opens a source again, or gives ``None`` if it cannot be read twice."""
@@ -72,11 +73,9 @@ def origin_of(table: FittedTable, reopen: Reopen, options: Options) -> Origin | 
 
 def on_host(source: Source) -> Source:
     """The source with each column copied from any device when it is fetched."""
-    return replace(source, matrix=None, column=lambda j: _on_host(source.column(j)))
-
-
-def _on_host(column: Column) -> Column:
-    return column._replace(values=to_host(column.values)) if isinstance(column, Numbers) else column
+    return replace(
+        source, matrix=None, device=None, column=lambda j: sources.on_host(source.column(j))
+    )
 
 
 def take_cells(reading: Reading, rows: HostArray) -> Reading:
