@@ -65,7 +65,8 @@ class SourceEncoder:
 
     def read(self, position: int) -> Reading:
         """A column as numbers or categories, not yet encoded."""
-        return self._interpret(position, self._indexed(self.source.column(position)), False)
+        column = self._indexed(self.source.column(position))
+        return _searchable(self._interpret(position, column, False))
 
     def decision(self, position: int) -> Encoded:
         """The decision column, in which classes may still be missing."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from roughgpu.backends.gpu.arrays import adopted
+from roughgpu.backends.gpu.arrays import adopted, device_number
 from roughgpu.columns.source import Column, Source
 from roughgpu.errors import InputError, RoughGPUError
 from roughgpu.readers.array_columns import array_column
@@ -67,7 +67,7 @@ def _matrix_source(X: Any) -> Source:
         n_rows=n_rows,
         column=lambda j: array_column(matrix[:, j], f"x{j}"),
         matrix=matrix if is_plain else None,
-        device=matrix.device.id if is_on_device(matrix) else None,
+        device=device_number(matrix),
     )
 
 

@@ -14,7 +14,7 @@ from roughgpu.columns.source import Numbers, Source
 from roughgpu.encoding.source_encoder import SourceEncoder
 from roughgpu.encoding.table_encoder import FittedTable
 from roughgpu.errors import InputError
-from roughgpu_kernels.table import WEIGHT, HostArray
+from roughgpu_kernels.table import WEIGHT, Array, HostArray, is_on_device, to_host
 
 Reopen: TypeAlias = Callable[[], AbstractContextManager[Source] | None]
 """Opens a source again, or gives ``None`` if it cannot be read twice."""
@@ -23,8 +23,11 @@ Reopen: TypeAlias = Callable[[], AbstractContextManager[Source] | None]
 class Origin(NamedTuple):
     """Where the attributes come from whose cuts or fill values were learnt from the rows."""
 
-    read: Callable[[Sequence[str], HostArray], list[Reading]] | None
-    """From names and the rows' weights, gives those columns on the host. Pickles have ``None``."""
+    read: Callable[[Sequence[str], Array], list[Reading]] | None
+    """From names and the rows' weights, gives those columns. Pickles have ``None``.
+
+    Columns on a device stay there if the weights are there too, and no row has been dropped.
+    """
     options: Options
     attributes: tuple[str, ...]
 
@@ -55,16 +58,19 @@ def origin_of(table: FittedTable, reopen: Reopen, options: Options) -> Origin | 
         return None
     options = replace(options, weights=None)
 
-    def read(names: Sequence[str], weights: HostArray) -> list[Reading]:
+    def read(names: Sequence[str], weights: Array) -> list[Reading]:
         if (opening := reopen()) is None:
             raise InputError("A stream cannot be read twice.")
         with opening as source:
             positions = {name: j for j, name in enumerate(source.names)}
             if source.n_rows != n_rows or not positions.keys() >= {*names}:
                 raise InputError("The input has changed.")
-            input_weights = np.zeros(n_rows, WEIGHT)
-            input_weights[slice(None) if rows is None else rows] = weights
-            encoder = SourceEncoder(on_host(source), options, input_weights)
+            if rows is None and is_on_device(weights):
+                encoder = SourceEncoder(source, options, weights)
+            else:
+                input_weights = np.zeros(n_rows, WEIGHT)
+                input_weights[slice(None) if rows is None else rows] = to_host(weights)
+                encoder = SourceEncoder(on_host(source), options, input_weights)
             columns = [encoder.read(positions[name]) for name in names]
         return columns if rows is None else [take_cells(column, rows) for column in columns]
 

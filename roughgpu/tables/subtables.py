@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from roughgpu.backends.gpu.arrays import device_number
 from roughgpu.columns.domain import ColumnReading
 from roughgpu.columns.options import Names, names
 from roughgpu.encoding.source_encoder import encoding_on
@@ -45,7 +46,7 @@ def select(table: FittedTable, attributes: Names) -> FittedTable:
     if not (kept or hasattr(attributes, "attributes")):  # a result may rightly be empty
         raise InputError("select was given no attribute. Name at least one.")
     left_out = {*encoder.attributes} - {*kept}
-    with encoding_on(encoded.codes):
+    with encoding_on(device_number(encoded.codes)):
         columns = split_columns(encoded, encoder.domains)
         columns = {name: column for name, column in columns.items() if name not in left_out}
         rows = array_module(encoded.codes).arange(encoded.n_rows)
@@ -70,7 +71,7 @@ def take(table: FittedTable, rows: Any) -> tuple[FittedTable, HostArray]:
     if not len(positions):
         raise InputError("rows selects none of the table's rows. Take at least one.")
     limits.check("rows", n_input_rows, limits.MAX_ROWS, "Take fewer.")
-    with encoding_on(encoded.codes):
+    with encoding_on(device_number(encoded.codes)):
         rows, weights = to_device_of(encoded.codes, positions), encoded.weights
         total = len(rows) if weights is None else checked_total(weights[rows])
         columns = split_columns(encoded, encoder.domains)

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-import roughgpu as rg
 from roughgpu.encoding import source_encoder
 from tests.helpers.generate import table_of
 from tests.helpers.rare_classes import with_rare_classes
@@ -75,7 +74,11 @@ def test_any_numbers_give_the_table_of_the_host(cupy, without_sorting, seed):
     options, order = random_options(rng, n_rows), rng.choice(["C", "F"])
     if isinstance(options.get("missing"), list):
         y += 4
-    on_device = cupy.asarray(np.asarray(X[::-1], order=order))[::-1] if seed % 5 == 0 else cupy.asarray(np.asarray(X, order=order))
+    on_device = (
+        cupy.asarray(np.asarray(X[::-1], order=order))[::-1]
+        if seed % 5 == 0
+        else cupy.asarray(np.asarray(X, order=order))
+    )
     table = table_of(on_device, cupy.asarray(y), **options)
     assert table.encoded.on_device
     assert everything(table) == everything(table_of(X, y, **options))
@@ -88,7 +91,9 @@ def test_hidden_classes_are_found_without_sorting(cupy, without_sorting, seed):
     weights = np.arange(len(X)) % 3 if seed % 3 else None
     expected = table_of(X, y, weights=weights)
     assert any(domain.further_cuts for domain in expected.domains.values())
-    assert everything(table_of(cupy.asarray(X), cupy.asarray(y), weights=weights)) == everything(expected)
+    assert everything(table_of(cupy.asarray(X), cupy.asarray(y), weights=weights)) == everything(
+        expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -130,5 +135,4 @@ def test_the_launches_do_not_grow_with_the_columns(driver, cupy, dtype, order, w
         driver.restart_counts()
         table_of(X, y, weights=weights)
         launches.append(driver.launches)
-    print(dtype, order, weighted, launches, driver.waits)
     assert launches[0] == launches[1] <= 25

@@ -9,13 +9,16 @@ import cupy as cp
 import numpy as np
 
 from roughgpu_kernels.common.order_keys import KeyCodes, KeyRanges, bits_of, sign_bit
-from roughgpu_kernels.cuda.launch import MAX_SHARED_BYTES, WARP, Launcher, Tuning, launch
+from roughgpu_kernels.cuda.launch import WARP, Tuning, launch
 from roughgpu_kernels.cuda.memory import to_device
 from roughgpu_kernels.table import Array, HostArray
 
 CELLS = 4  # as in ranges.cu
 SECTOR = 32
 """The bytes that the device reads at once. Neighbouring columns within one are read together."""
+SHARED_BYTES = 48 * 1024
+HOT_COUNTERS = 512
+"""The words of shared memory for counters that do not all fit there."""
 MAX_RANGES = 1024
 """The most ranges of a column in one call. They take 16 kB of shared memory."""
 ADDRESS, STRIDE, SIZE, SIGN, INFINITY, MASK, N_RANGES, TARGET, MISSING_CODE = FIELDS = range(9)
@@ -32,7 +35,7 @@ class RawColumns:
         self, columns: Sequence[tuple[Array, Array | None]], tuning: Tuning | None = None
     ) -> None:
         self._columns, self._n_rows = columns, len(columns[0][0])
-        self._launcher = Launcher(cp.cuda.Device().id, tuning or Tuning())
+        self._tuning = tuning or Tuning()
         self._fields = np.array([_fields(*column) for column in columns], np.uint64)
 
     def sample(self, n_samples: int) -> HostArray:
@@ -61,11 +64,13 @@ class RawColumns:
         fields, words = self._grouped(ranges, width)
 
         shared_bytes, end_bytes = 16 * max_ranges * width, 16 * n_slots * width
-        shared_ends = shared_bytes + end_bytes <= MAX_SHARED_BYTES
+        shared_ends = shared_bytes + end_bytes + 4 * HOT_COUNTERS <= SHARED_BYTES
         shared_bytes += shared_ends * end_bytes
         n_counters = n_slots * width * n_classes
-        room = (MAX_SHARED_BYTES - shared_bytes) // 4
-        shared_size = min(n_counters * (WARP // width), room) if n_counters <= room else 0
+        room = (SHARED_BYTES - shared_bytes) // 4
+        shared_size = (
+            min(n_counters * (WARP // width), room) if n_counters <= room else HOT_COUNTERS
+        )
 
         ends = cp.zeros((len(words), n_slots, width, 2), np.uint64)
         counts = cp.zeros((len(words), n_slots, width, n_classes), np.uint32)
@@ -87,14 +92,14 @@ class RawColumns:
 
     @property
     def _threads(self) -> int:
-        return self._launcher.tuning.threads
+        return self._tuning.threads
 
     def _width(self, positions: list[int], max_ranges: int, wanted_bytes: int) -> int:
         """How many columns a block reads. Each would like ``wanted_bytes`` of shared memory."""
         values = self._columns[positions[0]][0]
         if abs(values.strides[0]) <= values.itemsize:
             return 1
-        fitting = max(MAX_SHARED_BYTES // 2 // wanted_bytes, SECTOR // values.itemsize // 2)
+        fitting = max(SHARED_BYTES // 2 // wanted_bytes, SECTOR // values.itemsize // 2)
         most = min(WARP, fitting, MAX_RANGES // max_ranges, 2 * len(positions) - 1)
         # A narrower group is better than many idle threads in the last one.
         widths = [1 << k for k in range(most.bit_length())]
@@ -118,7 +123,13 @@ class RawColumns:
         self, kernel: str, fields: HostArray, words: HostArray, shared_bytes: int, *arguments: Any
     ) -> None:
         n_groups, _, max_ranges, width = words.shape
-        grid = self._launcher.slices(n_groups, math.ceil(self._n_rows * width / CELLS))
+        grid = (
+            n_groups,
+            min(
+                math.ceil(self._n_rows * width / CELLS / self._threads),
+                math.ceil(min(4096, self._tuning.max_blocks) / n_groups),
+            ),
+        )
         leading = to_device(fields), width, self._n_rows, to_device(words), max_ranges
         launch(kernel, grid, self._threads, *leading, *arguments, shared_bytes=shared_bytes)
 

@@ -9,7 +9,7 @@ import numpy as np
 from roughgpu.backends.config import get_config
 from roughgpu.backends.gpu import health
 from roughgpu_kernels.common.order_keys import from_keys, to_keys
-from roughgpu_kernels.table import COUNT, WEIGHT, Array, HostArray, to_device_of
+from roughgpu_kernels.table import COUNT, WEIGHT, Array, HostArray, is_on_device, to_device_of
 
 if TYPE_CHECKING:
     from roughgpu_kernels.cuda.ranges import RawColumns
@@ -32,6 +32,10 @@ def adopted(data: Any) -> Array:
         health.warn_once(problem)
     with health.using(device):
         return array.get(order="A")
+
+
+def device_number(array: Array) -> int | None:
+    return array.device.id if is_on_device(array) else None
 
 
 def module() -> ModuleType:

@@ -1,5 +1,8 @@
 """Compares every primitive on one device with ``numpy``, on small tables."""
 
+from collections.abc import Iterator
+
+from roughgpu.backends.gpu import trial_encoding
 from roughgpu_kernels.comparing import Shape, disagreements, primitive_answers
 from roughgpu_kernels.cuda import device
 from roughgpu_kernels.cuda.backend import CudaBackend
@@ -19,6 +22,7 @@ SMALL_GRIDS = Tuning(
     threads=64, max_blocks=3, launch_words=200, launch_pairs=20_000, sifted_rows=500
 )
 """With these, a small table takes the loops and the several launches of a large one."""
+TUNINGS = Tuning(), SMALL_GRIDS
 
 
 def failures() -> list[str]:
@@ -28,17 +32,26 @@ def failures() -> list[str]:
     """
     device.probe()  # whose errors say nothing of our kernels, and pass to the caller
     all_pairs().probe()
-    for seed, shape in enumerate(SHAPES):
-        table = shape.encoded(seed)
-        expected = list(primitive_answers(NumpyBackend(table), seed))
+    trials = {
+        f"the {shape.name} table": _of_table(shape, seed) for seed, shape in enumerate(SHAPES)
+    }
+    trials["raw columns"] = trial_encoding.disagreements(TUNINGS)
+    for subject, trial in trials.items():
         try:
             with cupy_faults():
-                for tuning in Tuning(), SMALL_GRIDS:
-                    answers = primitive_answers(CudaBackend(table, tuning), seed)
-                    if wrong := next(disagreements(answers, expected, shape), None):
-                        return [wrong]
+                if wrong := next(trial, None):
+                    return [wrong]
         except (NumbaCudaError, MemoryError):  # which can be cured
             raise
         except Exception as error:  # a wrong kernel can crash, or lead the host code astray
-            return [f"an error on the {shape.name} table ({first_line(error)})"]
+            return [f"an error on {subject} ({first_line(error)})"]
     return []
+
+
+def _of_table(shape: Shape, seed: int) -> Iterator[str]:
+    table = shape.encoded(seed)
+    expected = list(primitive_answers(NumpyBackend(table), seed))
+    for tuning in TUNINGS:
+        yield from disagreements(
+            primitive_answers(CudaBackend(table, tuning), seed), expected, shape
+        )
