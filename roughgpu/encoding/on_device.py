@@ -111,7 +111,7 @@ def _plan(options: Options, classes: Array | None, identify: bool) -> tuple[Plan
 
 
 def _piece_bits(n_rows: int, n_open: list[int], n_classes: int) -> int:
-    """How finely to split ranges, so that about three passes reach single values at any size."""
+    """How finely to split ranges, so that a few passes reach single values at any size."""
     bytes_a_piece = len(n_open) * max(n_open, default=0) * (16 + 4 * n_classes)
     affordable = (COUNT_BYTES // max(bytes_a_piece, 1)).bit_length() - 1
-    return max(min(max(n_rows.bit_length() // 4 + 1, 5), affordable), 2)
+    return max(min(max(n_rows.bit_length() // 3 - 2, 4), affordable), 2)

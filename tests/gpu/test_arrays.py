@@ -87,7 +87,7 @@ def test_subnormals_pass_through_a_discretizer(cupy):
 
 def test_device_arrays_never_come_to_the_host(driver, cupy):
     rng = np.random.default_rng(0)
-    X = np.column_stack([rng.integers(0, 3, 300_000), rng.normal(size=300_000)])
+    X = np.column_stack([rng.integers(0, 3, 800_000), rng.normal(size=800_000)])
     on_device = cupy.asarray(X), cupy.asarray(X[:, 0] > 0), cupy.asarray(np.full(len(X), 2))
     rg.reduce(table_of([[0]], [0]), backend="cuda")  # so that the GPU has had its check
     driver.restart_counts()
