@@ -67,7 +67,7 @@ __device__ __forceinline__ void copy_by_block(const u64* source, u64* target, in
 
 // Raises a word that other threads raise too. Most keys do not, and so need no atomic.
 __device__ __forceinline__ void raise_to(u64* word, u64 key) {
-  if (*reinterpret_cast<const volatile u64*>(word) < key) atomicMax(word, key);
+  if (peek(word) < key) atomicMax(word, key);
 }
 
 // The keys of scattered rows, as (n_columns, n_samples), with 0 for a missing cell. A block is a
@@ -160,7 +160,8 @@ extern "C" __global__ void write_codes(const u64* columns, int width, i64 n_rows
   u8* target = stored->n_ranges ? codes + stored->target * pitch : nullptr;
 
   copy_by_block(ranges + (i64)blockIdx.x * 2 * n_starts, range_words, 2 * n_starts);
-  for (i64 top = (i64)blockIdx.y * CELLS * step; top < n_rows; top += (i64)gridDim.y * CELLS * step) {
+  i64 height = CELLS * step;
+  for (i64 top = blockIdx.y * height; top < n_rows; top += gridDim.y * height) {
     __syncthreads();
     if (column.n_ranges) {
       i64 first = top + threadIdx.x / width;

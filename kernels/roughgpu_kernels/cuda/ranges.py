@@ -9,14 +9,20 @@ import cupy as cp
 import numpy as np
 
 from roughgpu_kernels.common.order_keys import KeyCodes, KeyRanges, bits_of, sign_bit
-from roughgpu_kernels.cuda.launch import WARP, Tuning, launch
+from roughgpu_kernels.cuda.launch import (
+    DEFAULT_SHARED_BYTES,
+    MAX_THREADS,
+    WARP,
+    Launcher,
+    Tuning,
+    launch,
+)
 from roughgpu_kernels.cuda.memory import to_device
 from roughgpu_kernels.table import Array, HostArray
 
 CELLS = 4  # as in ranges.cu
 SECTOR = 32
 """The bytes that the device reads at once. Neighbouring columns within one are read together."""
-SHARED_BYTES = 48 * 1024
 HOT_COUNTERS = 512
 """The words of shared memory for counters that do not all fit there."""
 MAX_RANGES = 1024
@@ -35,12 +41,15 @@ class RawColumns:
         self, columns: Sequence[tuple[Array, Array | None]], tuning: Tuning | None = None
     ) -> None:
         self._columns, self._n_rows = columns, len(columns[0][0])
-        self._tuning = tuning or Tuning()
+        self._launcher = Launcher(cp.cuda.Device().id, tuning or Tuning())
         self._fields = np.array([_fields(*column) for column in columns], np.uint64)
 
     def sample(self, n_samples: int) -> HostArray:
         """The keys of the same scattered rows of all columns, as (n_columns, n_samples) uint64."""
-        keys, threads = cp.empty((len(self._fields), n_samples), np.uint64), self._threads
+        keys, threads = (
+            cp.empty((len(self._fields), n_samples), np.uint64),
+            self._launcher.tuning.threads,
+        )
         fields = to_device(self._fields)
         launch("sample_keys", (len(keys), 1), threads, fields, self._n_rows, n_samples, keys)
         return keys.get()
@@ -63,19 +72,11 @@ class RawColumns:
         width = self._width(list(ranges), max_ranges, all_bytes)
         fields, words = self._grouped(ranges, width)
 
-        shared_bytes, end_bytes = 16 * max_ranges * width, 16 * n_slots * width
-        shared_ends = shared_bytes + end_bytes + 4 * HOT_COUNTERS <= SHARED_BYTES
-        shared_bytes += shared_ends * end_bytes
-        n_counters = n_slots * width * n_classes
-        room = (SHARED_BYTES - shared_bytes) // 4
-        shared_size = (
-            min(n_counters * (WARP // width), room) if n_counters <= room else HOT_COUNTERS
-        )
-
+        shared_ends, shared_size, shared_bytes = _shared(max_ranges, n_slots, width, n_classes)
         ends = cp.zeros((len(words), n_slots, width, 2), np.uint64)
         counts = cp.zeros((len(words), n_slots, width, n_classes), np.uint32)
         arguments = piece_bits, classes, n_classes, weights, shared_ends, shared_size, ends, counts
-        self._run("count_ranges", fields, words, shared_bytes + 4 * shared_size, *arguments)
+        self._run("count_ranges", fields, words, shared_bytes, *arguments)
         ends, counts = ends.get(), counts.get()
         places = (divmod(j, width) for j in range(len(ranges)))
         return [_occupied(ends[group, :, j], counts[group, :, j]) for group, j in places]
@@ -87,19 +88,15 @@ class RawColumns:
         fields, words = self._grouped({j: coder[:2] for j, coder in coders.items()}, width)
         fields[: len(coders), TARGET] = rows
         fields[: len(coders), MISSING_CODE] = [coder.missing for coder in coders.values()]
-        shared_bytes = 16 * max_ranges * width + 4 * (self._threads + width)
+        shared_bytes = 16 * max_ranges * width + 4 * (MAX_THREADS + width)
         self._run("write_codes", fields, words, shared_bytes, codes.shape[1], codes)
-
-    @property
-    def _threads(self) -> int:
-        return self._tuning.threads
 
     def _width(self, positions: list[int], max_ranges: int, wanted_bytes: int) -> int:
         """How many columns a block reads. Each would like ``wanted_bytes`` of shared memory."""
         values = self._columns[positions[0]][0]
         if abs(values.strides[0]) <= values.itemsize:
             return 1
-        fitting = max(SHARED_BYTES // 2 // wanted_bytes, SECTOR // values.itemsize // 2)
+        fitting = max(DEFAULT_SHARED_BYTES // 2 // wanted_bytes, SECTOR // values.itemsize // 2)
         most = min(WARP, fitting, MAX_RANGES // max_ranges, 2 * len(positions) - 1)
         # A narrower group is better than many idle threads in the last one.
         widths = [1 << k for k in range(most.bit_length())]
@@ -123,15 +120,21 @@ class RawColumns:
         self, kernel: str, fields: HostArray, words: HostArray, shared_bytes: int, *arguments: Any
     ) -> None:
         n_groups, _, max_ranges, width = words.shape
-        grid = (
-            n_groups,
-            min(
-                math.ceil(self._n_rows * width / CELLS / self._threads),
-                math.ceil(min(4096, self._tuning.max_blocks) / n_groups),
-            ),
-        )
+        n_items = math.ceil(self._n_rows * width / CELLS)
         leading = to_device(fields), width, self._n_rows, to_device(words), max_ranges
-        launch(kernel, grid, self._threads, *leading, *arguments, shared_bytes=shared_bytes)
+        self._launcher.run_jobs(
+            kernel, n_groups, n_items, *leading, *arguments, shared_bytes=shared_bytes
+        )
+
+
+def _shared(max_ranges: int, n_slots: int, width: int, n_classes: int) -> tuple[bool, int, int]:
+    """Whether a block counts its ends in shared memory, its counters there, and all its bytes."""
+    n_bytes, end_bytes = 16 * max_ranges * width, 16 * n_slots * width
+    if has_ends := n_bytes + end_bytes + 4 * HOT_COUNTERS <= DEFAULT_SHARED_BYTES:
+        n_bytes += end_bytes
+    n_counters, room = n_slots * width * n_classes, (DEFAULT_SHARED_BYTES - n_bytes) // 4
+    size = min(n_counters * (WARP // width), room) if n_counters <= room else HOT_COUNTERS
+    return has_ends, size, n_bytes + 4 * size
 
 
 def _fields(values: Array, missing: Array | None) -> list[int]:
