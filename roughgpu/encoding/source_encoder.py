@@ -84,11 +84,8 @@ class SourceEncoder:
 
     def _decision(self, position: int, guessed: bool) -> tuple[Encoded, Measurement | None]:
         """The decision, and the measurement that it was found to be if it was binned unasked."""
-        options, name, column = (
-            self.options,
-            self.source.names[position],
-            self.source.column(position),
-        )
+        options, name = self.options, self.source.names[position]
+        column = self.source.column(position)
         if isinstance(column, Numbers) and is_on_device(column.values):
             column = on_device.indexed(column)
         reading = self._interpret(position, self._indexed(column), False)

@@ -11,7 +11,7 @@ from roughgpu.columns.domain import ColumnReading, Domain, ParseSettings
 from roughgpu.columns.missing_marks import check_source_marks
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Source
-from roughgpu.encoding import new_rows, roles
+from roughgpu.encoding import new_rows, roles, uploading
 from roughgpu.encoding.dropping import GAPS, NO_CLASS, without_gaps
 from roughgpu.encoding.lookup import coder
 from roughgpu.encoding.new_rows import NewRows
@@ -89,8 +89,9 @@ class TableEncoder:
             raise InputError("The table has no rows. Give it at least one.")
         cure = "Merge equal rows, or split the table."
         limits.check("rows", source.n_rows, limits.MAX_ROWS, cure)
-        with encoding_on(source.device):
-            return _fit(source, decision, roles.resolved(source, options))
+        options, device = roles.resolved(source, options), uploading.device_for(source)
+        with encoding_on(device):
+            return _fit(uploading.on_device(source, device), decision, options)
 
     def transform(self, rows: Any, **options: Any) -> NewRows:
         """Give new rows the codes of the table that the encoder was fitted to.

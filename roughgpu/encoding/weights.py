@@ -10,6 +10,7 @@ from roughgpu.columns.inference import Interpreter
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Numbers, Source, missing_values
 from roughgpu.columns.subnormals import without_subnormals
+from roughgpu.encoding.uploading import beside_rows
 from roughgpu.errors import InputError
 from roughgpu.readers.arrays import vector_column
 from roughgpu.utils import limits
@@ -34,6 +35,8 @@ def read_weights(source: Source, options: Options, position: int | None) -> Arra
         source = replace(source, names=["weights"], declared={})
     else:
         return None
+    if source.device is not None:
+        column = beside_rows(column)
     # A weight is a count, so the marks of missing values mean nothing in it.
     name = source.names[position]
     as_numbers = Options(numeric=(name,), date_order=options.date_order)

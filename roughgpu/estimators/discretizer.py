@@ -11,6 +11,8 @@ from roughgpu.columns.options import Discretize
 from roughgpu.columns.subnormals import has_subnormals
 from roughgpu.encoding.table_encoder import TableEncoder
 from roughgpu.estimators.base import TableEstimator, is_frame, whole_weights
+from roughgpu.readers.arrays import as_array
+from roughgpu.readers.cudf_frames import is_cudf
 from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import HostArray, device_of, is_on_device, to_device_of, to_host
 
@@ -113,7 +115,11 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
         """
         X = self._new_rows(X)
         numbers = self._bin_numbers(X)
-        if hasattr(X, "iloc"):
+        if is_cudf(X):
+            X = X.copy(deep=False)
+            for j, column in numbers.items():
+                X[X.columns[j]] = column
+        elif hasattr(X, "iloc"):
             X = X.copy()
             for j, column in numbers.items():
                 X.isetitem(j, column)
@@ -127,7 +133,7 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
                 pl.Series(X.columns[j], numbers[j], nan_to_null=True) for j in numbers
             )
         else:
-            with device_of(X):
+            with device_of(X := as_array(X, "X")):
                 cells = to_host(X) if is_on_device(X) and has_subnormals(X) else X
                 X = to_device_of(X, cells.astype(float if X.dtype.kind in "biuf" else object))
                 for j, column in numbers.items():

@@ -1,4 +1,4 @@
-"""Reads NumPy, CuPy and DLPack arrays, and plain lists."""
+"""Reads NumPy and CuPy arrays, the tensors of other libraries, and plain lists."""
 
 import itertools
 from dataclasses import replace
@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from roughgpu.backends.gpu.arrays import adopted, device_number
+from roughgpu.backends.gpu.arrays import adopted, device_number, is_gpu_array
 from roughgpu.columns.source import Column, Source
 from roughgpu.errors import InputError, RoughGPUError
 from roughgpu.readers.array_columns import array_column
+from roughgpu.readers.cudf_frames import is_cudf
 from roughgpu.utils import limits
 from roughgpu_kernels.table import Array, is_on_device
 
-DLPACK_CUDA = (2, 13)  # device and managed memory
 SERIES_MARKS = ("iloc", "categories", "__arrow_c_stream__", "__arrow_c_array__")
 
 
@@ -40,9 +40,12 @@ def array_source(X: Any, y: Any) -> Source:
 
 def vector_column(vector: Any, name: str, source: Source) -> Column:
     """A column from a series, an array or a list, with one value for each row of a source."""
-    is_series, n_rows = any(hasattr(vector, mark) for mark in SERIES_MARKS), source.n_rows
+    is_series, n_rows = (
+        is_cudf(vector) or any(hasattr(vector, mark) for mark in SERIES_MARKS),
+        source.n_rows,
+    )
     if not is_series:
-        vector = _as_array(vector, name)
+        vector = as_array(vector, name)
     if is_on_device(vector) and vector.device.id != source.device:
         vector = vector.get()  # a kernel cannot count on reading another device's memory
     shape = tuple(vector.shape if hasattr(vector, "shape") else [len(vector)])
@@ -52,11 +55,11 @@ def vector_column(vector: Any, name: str, source: Source) -> Column:
         return array_column(vector.reshape(-1), name)
     from roughgpu.readers.frames import series_column
 
-    return series_column(vector, name)
+    return series_column(vector, name, source.device)
 
 
 def _matrix_source(X: Any) -> Source:
-    matrix = _as_array(X, "X")
+    matrix = as_array(X, "X")
     if matrix.ndim != 2:
         raise InputError(f"X has shape {matrix.shape}. Give rows of equal length, as a 2-D array.")
     n_rows, n_columns = matrix.shape
@@ -71,19 +74,29 @@ def _matrix_source(X: Any) -> Source:
     )
 
 
-def _as_array(data: Any, name: str) -> Array:
+def as_array(data: Any, name: str) -> Array:
     """A NumPy or CuPy array, without a copy if ``data`` is an array of any kind."""
     if isinstance(data, np.ndarray):
         return data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
     if hasattr(data, "toarray"):
         raise InputError(f"{name} is a sparse matrix. Pass {name}.toarray().")
     try:
-        if hasattr(data, "__dlpack__") or hasattr(data, "__dlpack_device__"):
-            is_cuda = data.__dlpack_device__()[0] in DLPACK_CUDA
-            return adopted(data) if is_cuda else np.from_dlpack(data)
+        if is_gpu_array(data):
+            return adopted(_exportable(data))
+        if hasattr(data, "__dlpack__"):
+            return np.from_dlpack(_exportable(data))
         # As objects, since NumPy would turn the numbers among words into words.
         return np.asarray(data) if hasattr(data, "__array__") else np.array(data, object)
     except RoughGPUError:
         raise
     except (TypeError, ValueError, BufferError) as error:
         raise InputError(f"{name} cannot be read as an array: {error}") from None
+
+
+def _exportable(tensor: Any) -> Any:
+    """A tensor without gradients, whose type NumPy has. Single precision holds all short floats."""
+    if getattr(tensor, "requires_grad", False):
+        tensor = tensor.detach()
+    if any(short in str(getattr(tensor, "dtype", "")) for short in ("bfloat16", "float8")):
+        return tensor.float() if hasattr(tensor, "float") else tensor.astype("float32")
+    return tensor

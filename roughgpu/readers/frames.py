@@ -1,4 +1,4 @@
-"""Reads pandas frames, and polars and Arrow ones through the Arrow stream."""
+"""Reads pandas and cuDF frames, and polars and Arrow ones through the Arrow stream."""
 
 from typing import Any
 
@@ -11,16 +11,25 @@ from roughgpu.columns.source import Column, Source
 from roughgpu.errors import InputError
 from roughgpu.readers.array_columns import array_column, in_use
 from roughgpu.readers.arrow_columns import arrow_column, as_type, data_columns, with_pandas_types
+from roughgpu.readers.cudf_frames import cudf_column, cudf_device, is_cudf
 
 
 def frame_source(frame: Any) -> Source:
     if isinstance(frame, pd.DataFrame):
         names = [str(name) for name in frame.columns]
         return Source(names, len(frame), lambda j: _pandas_column(frame.iloc[:, j], names[j]))
+    if is_cudf(frame) and hasattr(frame, "columns"):
+        names, device = [str(name) for name in frame.columns], cudf_device()
+        return Source(
+            names,
+            len(frame),
+            lambda j: series_column(frame.iloc[:, j], names[j], device),
+            device=device,
+        )
     if not hasattr(frame, "__arrow_c_stream__"):
         raise InputError(
-            f"A {type(frame).__name__} is not a frame. Give a pandas or polars DataFrame or an "
-            "Arrow table, or use from_arrays or read_table."
+            f"A {type(frame).__name__} is not a frame. Give a pandas, polars or cuDF DataFrame "
+            "or an Arrow table, or use from_arrays or read_table."
         )
     try:
         table = pa.RecordBatchReader.from_stream(frame).read_all()
@@ -40,8 +49,19 @@ def frame_source(frame: Any) -> Source:
     return Source(names, table.num_rows, column)
 
 
-def series_column(series: Any, name: str) -> Column:
-    """A column from a series, an Arrow array, or a frame of one column."""
+def series_column(series: Any, name: str, device: int | None = None) -> Column:
+    """A column from a series, an Arrow array, or a frame of one column.
+
+    If it is on a GPU, it stays there only if that is the given one.
+    """
+    if is_cudf(series):
+        series = series.iloc[:, 0] if hasattr(series, "columns") else series
+        stays = device is not None and device == cudf_device() and hasattr(series, "iloc")
+        if stays and (column := cudf_column(series)):
+            return column
+        # Through Arrow, since pandas would turn integers beside a gap into floats.
+        is_number = getattr(series.dtype, "kind", "O") in "biuf"
+        series = series.to_arrow() if is_number else series.to_pandas()
     if hasattr(series, "columns"):
         return frame_source(series).column(0)
     if isinstance(series, pd.Series | pd.Index | pd.Categorical):

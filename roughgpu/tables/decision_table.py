@@ -77,7 +77,8 @@ class DecisionTable(FittedTable, Result):
         Parameters
         ----------
         frame : DataFrame
-            A pandas or polars frame, or anything that gives an Arrow stream.
+            A pandas, polars or cuDF frame, or anything that gives an Arrow stream. The table of a
+            cuDF frame is made on its GPU and stays there.
         decision : str, int or None, default "auto"
             The column that holds the classes, as in :func:`read_table`.
         **options
@@ -114,7 +115,7 @@ class DecisionTable(FittedTable, Result):
         Parameters
         ----------
         X : array-like of shape (n_rows, n_attributes)
-            A NumPy, CuPy or DLPack array, or a list of rows. If it is on a GPU, the table is made
+            A NumPy or CuPy array, a tensor, or a list of rows. If it is on a GPU, the table is made
             there and stays there. If it is a frame, its columns keep their names.
         y : array-like of shape (n_rows,), optional
             The class of each row. Without it, the table has no decision.

@@ -3,19 +3,13 @@
 import numpy as np
 import pytest
 
-from roughgpu.encoding import source_encoder
+import roughgpu as rg
+from roughgpu.encoding import source_encoder, uploading
+from tests.helpers.everything import everything
 from tests.helpers.generate import table_of
 from tests.helpers.rare_classes import with_rare_classes
 
 TYPES = "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float32 float64".split()  # noqa: SIM905
-
-
-def everything(table):
-    """All that a table holds. The text of a domain tells 1 from 1.0, and has the further cuts."""
-    encoded = table.encoded
-    columns = [encoded.column(a).tolist() for a in range(len(encoded.sizes) + 1)]
-    weights = encoded.host_weights().tolist()
-    return columns, weights, repr(table.domains), table.notes, table.columns, table.total_weight
 
 
 def random_column(rng, n_rows, dtype):
@@ -136,3 +130,43 @@ def test_the_launches_do_not_grow_with_the_columns(driver, cupy, dtype, order, w
         table_of(X, y, weights=weights)
         launches.append(driver.launches)
     assert launches[0] == launches[1] <= 25
+
+
+@pytest.mark.parametrize(
+    ("dtype", "scale", "is_uploaded"),
+    [
+        ("uint8", 1, True),
+        ("int64", 1, False),
+        ("int64", 99, True),
+        ("float64", 0.1, True),
+        (">i2", 1, False),
+    ],
+)
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_large_host_array_is_encoded_on_the_device(
+    cupy, monkeypatch, dtype, scale, is_uploaded, order
+):
+    rng = np.random.default_rng(0)
+    X = np.asarray(rng.integers(0, 50, (3000, 4)) * scale, dtype, order)
+    y, weights = rng.integers(0, 3, 3000), rng.integers(0, 3, 3000)
+    with rg.config_context(backend="cuda"):
+        assert not table_of(X, y).encoded.on_device
+        monkeypatch.setattr(uploading, "MIN_CELLS", X.size)
+        table = table_of(X, y, weights=weights)
+    assert table.encoded.on_device == is_uploaded
+    expected = table_of(X, y, weights=weights)
+    assert not expected.encoded.on_device
+    assert everything(table) == everything(expected)
+
+
+def test_a_host_array_is_uploaded_once_if_it_fits(driver, monkeypatch):
+    X = np.random.default_rng(0).integers(0, 5, (20_000, 20), np.uint8)
+    monkeypatch.setattr(uploading, "MIN_CELLS", 0)
+    with rg.config_context(backend="cuda"):
+        table_of(X[:9], X[:9, 0])  # so that the GPU has had its check
+        driver.restart_counts()
+        table = table_of(X, X[:, 0])
+        assert X.nbytes < driver.bytes_to_device < 1.1 * X.nbytes
+        assert rg.reduce(table).attributes == ("x0",)
+        monkeypatch.setattr(uploading, "BYTES_PER_ROW", driver.capacity // len(X))
+        assert not table_of(X, X[:, 0]).encoded.on_device
