@@ -7,13 +7,14 @@ from fractions import Fraction
 import numpy as np
 
 from roughgpu.errors import InputError
+from roughgpu.reducts.observations import thinning_room
 from roughgpu.reducts.resemblance import resemblance
 from roughgpu.reducts.search import Search, SearchResult
 from roughgpu.reducts.significant.evidence import Tester
 from roughgpu.reducts.significant.judge import significance_threshold
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.interface import Counts
-from roughgpu_kernels.table import EncodedTable
+from roughgpu_kernels.table import EncodedTable, array_module
 
 MIN_ROWS = 50
 """Fewer rows show little that is significant, and are mostly examples that are meant exactly."""
@@ -50,12 +51,14 @@ def _n_rows(search: Search[Counts]) -> int:
     """The rows by weight or, if the weights are fractions, the rows that have one."""
     if search.observations is search.backend:
         return search.n_rows
-    return int(np.count_nonzero(search.backend.table.host_weights()))
+    weights = search.backend.table.weights
+    return int(array_module(weights).count_nonzero(weights))
 
 
 def auto_room(table: EncodedTable) -> int:
-    """A collapsed copy, and the counters of its blocks."""
-    return memory_bounds.copy(table, table.n_rows / 2) + memory_bounds.agreement(table)
+    """A collapsed copy and the counters of its blocks, or else the thinning of weights."""
+    room = memory_bounds.copy(table, table.n_rows / 2) + memory_bounds.agreement(table)
+    return max(room, thinning_room(table))
 
 
 def _holds_for_new_rows(

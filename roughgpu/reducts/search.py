@@ -85,7 +85,7 @@ class Search(Generic[B_co]):
     def observations(self) -> Counts:
         """The table with weights that are counts of independent rows, for tests of significance."""
         backend = self.backend
-        if self._weights_are_counts:
+        if self._weights_are_counts or backend.table.weights is None:
             return backend
         assert isinstance(backend, Backend)  # only the estimators take fractional weights
         return backend.view(RowOverrides(weights=observed_rows(backend.table)))

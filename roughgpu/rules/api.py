@@ -143,7 +143,7 @@ def induce_rules(
             limits[0],
             options.chosen_classes(table, classes),
         )
-        weights = options.class_weights(table, class_weight)
+        weights = options.class_weights(table, class_weight, config)
         return pruned_rules(table, names_at(table, positions), asked, weights, held_out, config)
 
     kind = kind or "certain"

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import chain
+from operator import attrgetter
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from roughgpu.backends import dispatch
+from roughgpu.backends.config import Config
 from roughgpu.errors import InputError
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_fraction, class_number
@@ -47,7 +50,7 @@ def chosen_classes(table: DecisionTable, classes: Any) -> list[int] | None:
     return sorted(numbers)
 
 
-def class_weights(table: DecisionTable, class_weight: Any) -> HostArray | None:
+def class_weights(table: DecisionTable, class_weight: Any, config: Config) -> HostArray | None:
     """A weight for each class, as in scikit-learn."""
     if class_weight is None:
         return None
@@ -65,5 +68,9 @@ def class_weights(table: DecisionTable, class_weight: Any) -> HostArray | None:
         raise InputError(
             f"class_weight must be 'balanced' or a dict of weights by class, not {class_weight!r}."
         )
-    sizes = np.bincount(table.encoded.host_classes(), table.encoded.host_weights(), n_classes)
+    encoded = table.encoded
+    if encoded.on_device:
+        sizes = np.array(dispatch.run(attrgetter("class_sizes"), encoded, config)[0], float)
+    else:
+        sizes = np.bincount(encoded.host_classes(), encoded.host_weights(), n_classes)
     return sizes.sum() / n_classes / np.maximum(sizes, 1)

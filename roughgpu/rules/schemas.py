@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
 from roughgpu.columns.domain import Domain
+from roughgpu.rules.pruned.training import row_weights
 from roughgpu.rules.rule import Schema
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu_kernels.table import EncodedTable
+from roughgpu_kernels.table import EncodedTable, device_of
 
 
 def schema_of(
@@ -47,9 +46,9 @@ def _missing_counts(table: DecisionTable, positions: list[int]) -> list[int]:
     if not positions:
         return []
     if isinstance(encoded, EncodedTable):
-        weights = encoded.host_weights()
-        gaps = (encoded.host_column(a) == encoded.sizes[a] - 1 for a in positions)
-        return [int(weights[is_gap].sum(dtype=np.int64)) for is_gap in gaps]
+        with device_of(encoded.codes):
+            weights, codes = row_weights(encoded), encoded.codes[:, : encoded.n_rows]
+            return [int(weights[codes[a] == encoded.sizes[a] - 1].sum()) for a in positions]
     counts, _ = dispatch.run(
         lambda loaded: loaded.class_counts(positions), encoded, get_config(), 1
     )

@@ -9,6 +9,7 @@ import pytest
 import roughgpu as rg
 from roughgpu.rules.pruned import growing, training
 from roughgpu.rules.pruned.grid import grid_of
+from roughgpu.rules.pruned.masks import mask_of
 from roughgpu_kernels.cpu.backend import CpuBackend
 from roughgpu_kernels.reference import NumpyBackend
 from tests.helpers.rules import meets
@@ -91,7 +92,8 @@ def test_compiled_steps_are_those_of_numpy(seed, compiled_cells, monkeypatch):
     monkeypatch.setattr(growing, "COMPILED_CELLS", compiled_cells)
     columns, _, y, weights = noisy_columns(seed)
     weights = [None, weights, np.multiply(weights, 3_000_001)][seed % 3]
-    grid, rng = grid_of(table_of(columns, y, weights)), np.random.default_rng(seed)
+    table = table_of(columns, y, weights)
+    grid, rng = grid_of(table, table.encoded), np.random.default_rng(seed)
     class_weights = rng.random(grid.table.n_classes) + 0.1 if seed % 2 else None
     plain = training.Training(NumpyBackend(grid.table), grid.n_ordered, class_weights)
     compiled = training.Training(
@@ -100,7 +102,7 @@ def test_compiled_steps_are_those_of_numpy(seed, compiled_cells, monkeypatch):
     n_steps = 0
     for max_length, min_right in [(9, 0), (9, 0.5), (1, 0.5), (2, 6)] * 5:
         sides = rng.integers(0, 3, len(y)) if rng.random() < 0.5 else np.array(y)
-        masks = np.array([training.mask_of(sides == side) for side in (0, 1)])
+        masks = np.array([mask_of(sides == side) for side in (0, 1)])
         limits = max_length, int(min_right * plain.unit)
         steps = plain.grower.grow(masks, 0, *limits)
         assert compiled.grower.grow(masks, 0, *limits) == steps

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from roughgpu_kernels.table import HostArray
+from roughgpu_kernels.table import Array, HostArray, array_module
 
 WORD = np.dtype("<u8")
 Lists: TypeAlias = tuple[HostArray, HostArray]
@@ -47,10 +47,10 @@ def listed(members: HostArray) -> Lists:
     return attributes.astype(np.uint32), np.searchsorted(rows, np.arange(len(members) + 1))
 
 
-def positions(words: HostArray) -> HostArray:
-    """The members of one (n_words,) set, found quickly if it is sparse."""
-    (places,) = (words != 0).nonzero()
-    (bits,) = np.unpackbits(words[places].view(np.uint8), bitorder="little").view(bool).nonzero()
+def positions(words: Array) -> Array:
+    """The members of one (n_words,) set, on its side. They are found quickly if it is sparse."""
+    xp, (places,) = array_module(words), (words != 0).nonzero()
+    (bits,) = xp.unpackbits(words[places].view(np.uint8), bitorder="little").view(bool).nonzero()
     return places[bits >> 6] << 6 | bits & 63
 
 

@@ -23,6 +23,8 @@ N_REMEMBERED = 3
 """An attribute that comes or goes often leaves the tree as it was, so the last ones are kept."""
 MAX_ADJUSTED = 1 << 22
 """Candidates are regressed in batches whose sums have about this many entries."""
+NARROWED_ROWS = 1 << 16
+"""On fewer rows, a collapsed copy saves less than it takes to make."""
 
 
 class Tester:
@@ -35,6 +37,12 @@ class Tester:
         self._scale = agreement.fixed_point_scale(self.n_rows)
         self._leaves: dict[tuple[tuple[int, ...], bytes], Leaves] = {}
         self._partition: Partition = counts.partition([])
+
+    def narrow(self, attributes: Attributes, n_groups: int) -> None:
+        """From now on only these attributes are asked about, so count on their groups if fewer."""
+        if len(attributes) > 1 and self.counts.n_rows >= max(2 * n_groups, NARROWED_ROWS):
+            self.counts = self.grower.counts = self.counts.collapse(attributes)
+            self._partition = self.counts.partition([])
 
     def in_blocks(self, tests: HostArray) -> HostArray:
         """The evidence of agreement, for tests as ``Counts.agreement`` takes them."""

@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from roughgpu.errors import InputError, check_integer
+from roughgpu.reducts.observations import thinning_room
 from roughgpu.reducts.options import Option
 from roughgpu.reducts.rates import attribute_rates
 from roughgpu.reducts.search import Findings, Move, Search, SearchResult
@@ -60,6 +61,7 @@ def significant(
         selection = Selection(judge, fixed, n_distinct)
         moves = [(a, "kept on request", 0.0) for a in fixed]
         moves += [(a, "added", evidence) for a, evidence in selection.add()]
+        judge.tester.narrow(selection.kept, judge.blocks(selection.kept).n_groups)
         moves += [(a, "deleted", evidence) for a, evidence in selection.delete()]
         entries = ranked(judge, selection.kept, fixed, selection.sets)
 
@@ -75,7 +77,7 @@ def significant(
         Move(a, action, *rates.get(a, (Fraction(1), Fraction(1))), Fraction(evidence))
         for a, action, evidence in moves
     ]
-    after = (observations if search.observations is backend else backend).counts(chosen)
+    after = (judge.tester.counts if search.observations is backend else backend).counts(chosen)
     findings = Findings(entries[:max_attributes], reasons, scanned)
     return SearchResult(chosen, before, after, steps, findings=findings)
 
@@ -87,7 +89,7 @@ def significant_passes(table: EncodedTable) -> int:
 
 
 def significant_room(table: EncodedTable) -> int:
-    """A collapsed copy, and the counters of leaves or of blocks."""
+    """Two collapsed copies and the counters of leaves or of blocks, or else the thinning."""
     sizes = np.array(table.sizes, int)
     narrow = sizes[sizes * table.n_classes <= MAX_COUNTERS] * table.n_classes
     n_leaves = max(MAX_LEAVES, min(MAX_BLOCKS, int(sizes.max(initial=1)) ** (max(BUDGETS) - 1)))
@@ -95,4 +97,5 @@ def significant_room(table: EncodedTable) -> int:
         min(int(narrow.sum()) * n_leaves, BATCH_COUNTERS), int(narrow.max(initial=0)) * n_leaves
     )
     counters = memory_bounds.leaf_counts(n_entries, 8 * MAX_LEAVES), memory_bounds.agreement(table)
-    return memory_bounds.copy(table, table.n_rows / 2) + max(counters)
+    copies = sum(memory_bounds.copy(table, table.n_rows / parts) for parts in (2, 4))
+    return max(copies + max(counters), thinning_room(table))

@@ -5,12 +5,11 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
 from roughgpu.rules.pruned.criteria import Criteria
+from roughgpu.rules.pruned.masks import stacked
 from roughgpu.rules.pruned.training import ListedRule, RuleList
 from roughgpu.utils import progress
-from roughgpu_kernels.table import HostArray
+from roughgpu_kernels.table import Array
 
 PRIOR_PER_PRICE = 20
 """The m of the m-estimate, in prices. It grows with a long table, whose rules then stay broad."""
@@ -72,10 +71,10 @@ def sharpened(criteria: Criteria, rule_list: RuleList) -> RuleList:
     return RuleList(rules, default)
 
 
-def _prefixes(criteria: Criteria, left: HostArray, number: int) -> Iterator[_Prefix]:
+def _prefixes(criteria: Criteria, left: Array, number: int) -> Iterator[_Prefix]:
     """Grow a rule for a class on the rows left, and rate each prefix that gains its prices."""
     training, price = criteria.training, criteria.prices[number]
-    masks = np.array([right := left & training.of_class(number), left ^ right])
+    masks = stacked([right := left & training.of_class(number), left ^ right])
     n_right, n_wrong = training.weigh(masks).tolist()
     if not (n_right and n_wrong and criteria.max_length and training.sizes):
         return
@@ -95,7 +94,7 @@ def _prefixes(criteria: Criteria, left: HostArray, number: int) -> Iterator[_Pre
         yield _Prefix(rule, precision, saving, nats, p > n)
 
 
-def _is_fit(criteria: Criteria, prefix: _Prefix, left: HostArray) -> bool:
+def _is_fit(criteria: Criteria, prefix: _Prefix, left: Array) -> bool:
     """Whether its class is the largest among its rows, and it meets the user's limits."""
     training, (tests, number) = criteria.training, prefix.rule
     if prefix.has_majority and not (criteria.limits.min_confidence or criteria.limits.min_correct):

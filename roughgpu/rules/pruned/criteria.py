@@ -9,7 +9,7 @@ import numpy as np
 
 from roughgpu.rules.pruned.training import Training
 from roughgpu_kernels.host.steps import CodeTest
-from roughgpu_kernels.table import HostArray
+from roughgpu_kernels.table import Array
 
 MIN_PRICE = 0.5
 """The errors that a condition must save, however short the table."""
@@ -60,7 +60,7 @@ class Criteria:
         """The length of a condition's description: its attribute, its value and its side."""
         return self._nats[test.attribute]
 
-    def allow(self, decided: HostArray, class_number: int) -> bool:
+    def allow(self, decided: Array, class_number: int) -> bool:
         """Whether a rule that decides these rows is confident and broad enough for the user."""
         if not (self.limits.min_confidence or self.limits.min_correct):
             return True
@@ -68,12 +68,12 @@ class Criteria:
         min_correct = max(self.limits.min_confidence * int(counts.sum()), self.limits.min_correct)
         return bool(int(counts[class_number]) >= min_correct)
 
-    def default(self, left: HostArray, otherwise: int | None = None) -> int:
+    def default(self, left: Array, otherwise: int | None = None) -> int:
         """The largest class among the rows left. If only some may have rules, it is another."""
         training = self.training
-        if otherwise is not None and not left.any():
-            return otherwise
         counts = training.class_observations(left)
+        if otherwise is not None and not counts.any():
+            return otherwise
         if len(self.classes) < len(counts):
             counts[list(self.classes)] = -1
         return int(np.lexsort([-training.class_sizes, -counts])[0])

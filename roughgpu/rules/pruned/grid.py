@@ -7,17 +7,24 @@ from typing import NamedTuple
 import numpy as np
 
 from roughgpu.columns.domain import Domain, is_ordered
-from roughgpu.columns.indices import take
-from roughgpu.columns.source import Numbers, missing_values
+from roughgpu.columns.source import Numbers
 from roughgpu.encoding import discretize
-from roughgpu.encoding.column_encoder import Encoded, encode, encode_in_bins
+from roughgpu.encoding.column_encoder import Encoded, encode, encode_in_bins, value_counts
 from roughgpu.encoding.source_encoder import encoding_threads
-from roughgpu.encoding.subsets import assemble
 from roughgpu.errors import InputError
 from roughgpu.formatting import format_names
+from roughgpu.rules.pruned.training import row_weights
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu_kernels.runtime.threads import parallel_map
-from roughgpu_kernels.table import COUNT, EncodedTable, HostArray, code_type, padded
+from roughgpu_kernels.table import (
+    COUNT,
+    Array,
+    EncodedTable,
+    HostArray,
+    code_type,
+    to_device_of,
+    to_host,
+)
 
 MAX_BINS = 255
 """With no more different numbers than this, each has a bin. A missing cell then fits a byte too."""
@@ -48,50 +55,56 @@ class Grid(NamedTuple):
         )
 
     def with_columns(self, columns: dict[int, Encoded]) -> "Grid":
-        """The grid with some columns replaced, on the host."""
+        """The grid with some columns replaced, on the side of its table."""
         if not columns:
             return self
         table, names = self.table, list(self.domains)
         domains = self.domains | {names[a]: column.domain for a, column in columns.items()}
         dtype = code_type(max(len(domain.values) for domain in domains.values()))
-        codes = np.zeros((len(names), padded(table.n_rows)), dtype)
-        for a, target in enumerate(codes[:, : table.n_rows]):
-            target[:] = columns[a].codes if a in columns else table.host_column(a)
-        weights = None if table.weights is None else table.host_weights()
-        encoded = assemble(table.n_rows, codes, table.host_classes(), weights, domains)
-        return self._replace(table=replace(encoded, n_classes=table.n_classes), domains=domains)
+        codes = table.codes.astype(dtype)
+        for a, column in columns.items():
+            codes[a, : table.n_rows] = to_device_of(codes, column.codes)
+        sizes = tuple(len(domain.values) for domain in domains.values())
+        return self._replace(table=replace(table, codes=codes, sizes=sizes), domains=domains)
+
+    def weights_beside(self, column: Numbers) -> Array | None:
+        """The table's weights, if it has any, on the side of a raw column."""
+        table = self.table
+        return None if table.weights is None else to_device_of(column.values, row_weights(table))
 
 
-def grid_of(table: DecisionTable) -> Grid:
-    """Bins that the user chose are left as they are, and so are those of a filled column."""
-    grid = Grid(table.encoded, {name: table.domains[name] for name in table.attributes}, {}, set())
+def grid_of(table: DecisionTable, encoded: EncodedTable) -> Grid:
+    """The grid, on the side of ``encoded``, which is the table's codes or a copy of them.
+
+    Bins that the user chose are left as they are, and so are those of a filled column.
+    """
+    grid = Grid(encoded, {name: table.domains[name] for name in table.attributes}, {}, set())
     origin = table.origin
     if origin is None or origin.options.discretize != "auto" or origin.options.decision_bins:
         return grid
     if not (names := [name for name in origin.attributes if table.domains[name].fill is None]):
         return grid
-    readings, weights = [], table.encoded.host_weights()
+    readings, weights = [], row_weights(encoded)
     with suppress(InputError):
         readings = origin.read(names, weights) if origin.read else []
     places = {name: a for a, name in enumerate(table.attributes)}
     raw = {name: reading.column for name, reading in zip(names, readings, strict=False)}
-    row_weights = None if table.encoded.weights is None else weights
 
     def cut(name: str) -> Encoded | None:
         column, domain = raw.get(name), table.domains[name]
         if not isinstance(column, Numbers) or domain.cuts is None:
             return None
-        codes = encode_in_bins(name, column, row_weights, domain.cuts).codes
-        if ((codes != table.encoded.host_column(places[name])) & (weights > 0)).any():
+        beside = grid.weights_beside(column)
+        codes = to_device_of(weights, encode_in_bins(name, column, beside, domain.cuts).codes)
+        if ((codes != encoded.codes[places[name], : encoded.n_rows]) & (weights > 0)).any():
             return None
-        fine, is_coarse = _finely_cut(column, row_weights, domain)
+        fine, is_coarse = _finely_cut(column, beside, domain)
         grid.coarse.update([places[name]] if is_coarse else [])
         cuts, values = fine.domain.cuts, fine.domain.values
         return Encoded(replace(domain, values=values, cuts=cuts, further_cuts=()), fine.codes)
 
-    columns = dict(
-        zip(names, parallel_map(cut, names, encoding_threads(len(weights))), strict=True)
-    )
+    n_threads = 1 if encoded.on_device else encoding_threads(encoded.n_rows)
+    columns = dict(zip(names, parallel_map(cut, names, n_threads), strict=True))
     grid = grid.with_columns({places[name]: new for name, new in columns.items() if new})
     for name, column in raw.items():
         if columns[name] and isinstance(column, Numbers) and column.values.dtype.kind in "iuf":
@@ -105,22 +118,19 @@ def grid_of(table: DecisionTable) -> Grid:
     return grid
 
 
-def _finely_cut(column: Numbers, weights: HostArray | None, domain: Domain) -> tuple[Encoded, bool]:
+def _finely_cut(column: Numbers, weights: Array | None, domain: Domain) -> tuple[Encoded, bool]:
     """The column in fine bins, and whether it has too many numbers for a bin each."""
     if column.values.dtype.kind not in "iuf":
         return encode(column, weights, discretize.Binning("quantile", BY_ROWS)), True
-    values, missing = take(column.values, column.indices), missing_values(column)
-    is_known = slice(None) if missing is None else ~take(missing, column.indices)
-    if weights is None:
-        distinct, counts = np.unique(values[is_known], return_counts=True)
-    else:
-        distinct, places = np.unique(values[is_known], return_inverse=True)
-        counts = np.bincount(places, weights[is_known]).astype(COUNT)
-        distinct, counts = distinct[counts > 0], counts[counts > 0]
-    starts = np.arange(1, len(distinct))
+    distinct, counts = value_counts(column, weights)
     if len(distinct) > MAX_BINS:
         by_values = np.arange(1, BY_VALUES) * len(distinct) // BY_VALUES
-        further = distinct.searchsorted(domain.further_cuts).clip(1, len(distinct) - 1)
-        starts = np.unique(np.r_[discretize.quantile_starts(counts, BY_ROWS), by_values, further])
+        further = to_host(
+            distinct.searchsorted(to_device_of(distinct, np.array(domain.further_cuts)))
+        )
+        by_rows = discretize.quantile_starts(counts, BY_ROWS)
+        starts = np.unique(np.r_[by_rows, by_values, further.clip(1, len(distinct) - 1)])
+    else:
+        starts = np.arange(1, len(distinct))
     cuts = discretize.cuts_before(distinct, starts)
     return encode(column, weights, discretize.Binning("given", cuts=cuts)), len(distinct) > MAX_BINS

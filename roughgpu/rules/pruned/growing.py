@@ -1,13 +1,14 @@
 """Grows one rule, a condition at a time, from the counts that a backend gives of its rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from roughgpu.rules.pruned.masks import Weigher, stacked
 from roughgpu_kernels.host.steps import MAX_STEPS, CodeTest, Menu, best_step
 from roughgpu_kernels.interface import Backend
-from roughgpu_kernels.table import COUNT, WEIGHT, HostArray
+from roughgpu_kernels.table import COUNT, WEIGHT, Array, HostArray
 
 COMPILED_CELLS = 1 << 19
 """A rule with fewer cells left is finished on one thread, in one call."""
@@ -24,20 +25,28 @@ class Step(NamedTuple):
 
 
 class _Counted(NamedTuple):
-    mask: HostArray
+    mask: Array
+    weight: int
     counts: HostArray
 
 
 class Grower:
+    """Each step asks the backend once, and so has one wait for a device."""
+
     def __init__(
-        self, backend: Backend, menu: Menu, meeting: Callable[[CodeTest], HostArray], compiled: bool
+        self,
+        backend: Backend,
+        menu: Menu,
+        meeting: Callable[[CodeTest], Array],
+        weigher: Weigher,
+        compiled: bool,
     ) -> None:
-        self._backend, self._menu, self._meeting = backend, menu, meeting
+        self._backend, self._menu, self._meeting, self._weigher = backend, menu, meeting, weigher
         self._is_compiled = compiled and not backend.table.on_device
         self._left: _Counted | None = None
         self._by_class: dict[int, _Counted] = {}
 
-    def grow(self, masks: HostArray, number: int, max_length: int, min_right: int) -> list[Step]:
+    def grow(self, masks: Array, number: int, max_length: int, min_right: int) -> list[Step]:
         """Add the best condition while wrong rows and enough right ones are left.
 
         ``masks`` has the rows left of the class ``number``, and the others. Neither is empty.
@@ -48,7 +57,10 @@ class Grower:
             if self._is_compiled and _n_rows(masks) * len(is_used) < COMPILED_CELLS:
                 limits = MAX_STEPS - len(steps), max_length, min_right
                 return steps + self._finish(masks, is_used, limits)
-            sides = list(map(self._count, masks, sides)) or self._first_counts(masks, number)
+            if steps:
+                sides = self._count(masks, [steps[-1].right, steps[-1].wrong], sides)
+            else:
+                sides = self._first_counts(masks, number)
             is_allowed = is_used | (is_used.sum() < max_length)
             counts = np.array([side.counts for side in sides])
             if not (best := best_step(counts, self._menu, is_allowed)):
@@ -59,20 +71,32 @@ class Grower:
             masks, is_used[step.test.attribute] = masks & self._meeting(step.test), True
         return steps
 
-    def _first_counts(self, masks: HostArray, number: int) -> list[_Counted]:
-        self._left = self._count(masks[0] | masks[1], self._left)
-        right = self._count(masks[0], self._by_class.pop(number, None))
+    def _first_counts(self, masks: Array, number: int) -> list[_Counted]:
+        """The wrong rows are counted as all the rows left, less the right ones."""
+        wanted = [masks[0] | masks[1], masks[0]]
+        earlier = [self._left, self._by_class.pop(number, None)]
+        gained = [m & ~old.mask if old else m for m, old in zip(wanted, earlier, strict=True)]
+        weights = self._weigher.totals(stacked(wanted + gained)).tolist()
+        supersets = [None if gain else old for old, gain in zip(earlier, weights[2:], strict=True)]
+        left, right = self._count(wanted, weights[:2], supersets)
+        self._left = left
         self._by_class = dict([*self._by_class.items(), (number, right)][-N_REMEMBERED:])
-        return [right, _Counted(masks[1], self._left.counts - right.counts)]
+        return [right, _Counted(masks[1], left.weight - right.weight, left.counts - right.counts)]
 
-    def _count(self, mask: HostArray, earlier: _Counted | None) -> _Counted:
-        """Count a mask's rows, or else those that it has lost since an earlier one, if fewer."""
-        if earlier and not (mask & ~earlier.mask).any():
-            if not (n_lost := _n_rows(lost := earlier.mask ^ mask)):
-                return earlier
-            if n_lost < _n_rows(mask):
-                return _Counted(mask, earlier.counts - self._backend.mask_counts(lost[None])[0])
-        return _Counted(mask, self._backend.mask_counts(mask[None])[0])
+    def _count(
+        self, masks: Sequence[Array], weights: list[int], supersets: Sequence[_Counted | None]
+    ) -> list[_Counted]:
+        """Count each mask's rows, or else those that it has lost from a superset, if fewer."""
+        bases = [
+            superset if superset and superset.weight < 2 * weight else None
+            for superset, weight in zip(supersets, weights, strict=True)
+        ]
+        due = [base.mask ^ mask if base else mask for base, mask in zip(bases, masks, strict=True)]
+        counted = self._backend.mask_counts(stacked(due))
+        return [
+            _Counted(mask, weight, base.counts - counts if base else counts)
+            for mask, weight, base, counts in zip(masks, weights, bases, counted, strict=True)
+        ]
 
     def _finish(
         self, masks: HostArray, is_used: HostArray, limits: tuple[int, int, int]

@@ -3,13 +3,12 @@
 import math
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from roughgpu.rules.pruned.criteria import Criteria
+from roughgpu.rules.pruned.masks import stacked, without_each
 from roughgpu.rules.pruned.training import ListedRule, RuleList, Training
 from roughgpu.utils import progress
 from roughgpu_kernels.host.steps import CodeTest
-from roughgpu_kernels.table import HostArray
+from roughgpu_kernels.table import Array
 
 CAUTION = 0.5
 """How many standard deviations are taken off the errors that a rule or a condition saves."""
@@ -26,7 +25,7 @@ def revised(criteria: Criteria, rule_list: RuleList) -> tuple[RuleList, list[flo
         progress.report("Revising the rules", len(rules) - place, len(rules))
         rows, of_class = reaching.before(place), training.of_class(number := rule.class_number)
         # The rows that the rule would mend and spoil, given what the later rules get right.
-        stakes = np.array([rows & of_class & ~is_right, rows & is_right & ~of_class])
+        stakes = stacked([rows & of_class & ~is_right, rows & is_right & ~of_class])
         tests, (mended, spoilt) = _pruned(criteria, rule, stakes, rows)
         rules[place], savings[place] = None, mended - spoilt
         if _worth(mended, spoilt) > criteria.prices[number] * len(tests):
@@ -45,7 +44,7 @@ def allowed(criteria: Criteria, rules: Iterable[ListedRule | None]) -> Iterator[
     for rule in rules:
         if rule:
             decided = training.matching(rule.tests, left)
-            has_class = (decided & training.of_class(rule.class_number)).any()
+            has_class = training.weigh(decided & training.of_class(rule.class_number))
             if has_class and criteria.allow(decided, rule.class_number):
                 left = left ^ decided
                 yield rule
@@ -60,7 +59,7 @@ class _Reaching:
         self._training, self._rules, self._step = training, rules, int(len(rules) ** 0.5) + 1
         self._stored = {0: training.everything}
 
-    def before(self, place: int) -> HostArray:
+    def before(self, place: int) -> Array:
         start = max(self._stored)
         rows = self._stored[start]
         for later in range(start + 1, place + 1):
@@ -71,18 +70,15 @@ class _Reaching:
 
 
 def _pruned(
-    criteria: Criteria, rule: ListedRule, stakes: HostArray, reaching: HostArray
+    criteria: Criteria, rule: ListedRule, stakes: Array, reaching: Array
 ) -> tuple[tuple[CodeTest, ...], list[float]]:
     """The conditions that pay, and the weight of the two stakes that they match."""
     training, (tests, number) = criteria.training, rule
+    padding = [training.everything] * (_n_padded(tests) - len(tests))
+    meetings = stacked([*map(training.meeting, tests), *padding])
     while True:
-        before, after = [training.everything], [training.everything]
-        for first, last in zip(tests, tests[::-1], strict=True):
-            before.append(before[-1] & training.meeting(first))
-            after.append(after[-1] & training.meeting(last))
         # The rows that match without each condition, and last with them all.
-        matched = np.array(before)
-        matched[:-1] &= after[-2::-1]
+        matched = without_each(meetings[: _n_padded(tests)])[: len(tests) + 1]
         *without, (mended, spoilt) = training.weigh(matched[:, None] & stakes).tolist()
         worths = [(_worth(bad - spoilt, good - mended), j) for j, (good, bad) in enumerate(without)]
         worths.sort(key=lambda pair: (pair[0], -pair[1]))  # the later of equals goes first
@@ -90,7 +86,13 @@ def _pruned(
         dropped = next((j for j in spare if criteria.allow(matched[j] & reaching, number)), None)
         if dropped is None or len(tests) == 1:
             return tests, [mended, spoilt]
+        meetings[dropped : len(tests)] = meetings[dropped + 1 : len(tests) + 1]
         tests = tests[:dropped] + tests[dropped + 1 :]
+
+
+def _n_padded(tests: tuple[CodeTest, ...]) -> int:
+    """The least power of two above the number of tests."""
+    return 1 << len(tests).bit_length()
 
 
 def _worth(mended: float, spoilt: float) -> float:

@@ -2,17 +2,19 @@
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from roughgpu.columns.source import Numbers
 from roughgpu.encoding import discretize
 from roughgpu.encoding.column_encoder import Encoded, encode_in_bins
 from roughgpu.rules.pruned.grid import Grid
-from roughgpu.rules.pruned.training import ListedRule, RuleList, Training
+from roughgpu.rules.pruned.masks import stacked
+from roughgpu.rules.pruned.training import ListedRule, RuleList, Training, row_weights
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.host.steps import CodeTest
-from roughgpu_kernels.table import HostArray
+from roughgpu_kernels.table import COUNT, Array, array_module, to_device_of
 
 Bounds = tuple[Any, Any]
 """The least number in a range and the least above it; ``None`` where it is open."""
@@ -74,43 +76,39 @@ def placed(grid: Grid, training: Training, rule_list: RuleList) -> tuple[Grid, R
 
 def _in_bins(grid: Grid, attribute: int, cuts: list[Any]) -> Encoded:
     name, domain = list(grid.domains.items())[attribute]
-    weights = None if grid.table.weights is None else grid.table.host_weights()
-    coarse, codes = encode_in_bins(name, grid.numbers[attribute], weights, cuts)
+    column = grid.numbers[attribute]
+    coarse, codes = encode_in_bins(name, column, grid.weights_beside(column), cuts)
     return Encoded(replace(domain, values=coarse.values, cuts=coarse.cuts), codes)
 
 
-def _bounds(grid: Grid, training: Training, test: CodeTest, rows: HostArray, number: int) -> Bounds:
+def _bounds(grid: Grid, training: Training, test: CodeTest, rows: Array, number: int) -> Bounds:
     """``rows`` reach a rule for the class ``number``, and meet its other tests."""
     a, of_class = test.attribute, training.of_class(number)
     column, cuts = grid.numbers[a], list(grid.domains.values())[a].cuts or ()
     inside = rows & training.meeting(test)
 
-    def between(low: int, high: int) -> HostArray:
+    def between(low: int, high: int) -> Array:
         return rows & training.meeting(CodeTest(a, max(low, 0), min(high, len(cuts)), 0))
 
-    def numbers(mask: HostArray) -> tuple[HostArray, HostArray]:
-        listed = bitsets.positions(mask)
-        return listed, column.values[listed if column.indices is None else column.indices[listed]]
-
-    def rate(mask: HostArray) -> float:
-        return float(training.weigh(mask & of_class) / training.weigh(mask))
+    def rate(mask: Array) -> float:
+        right, total = training.weigh(stacked([mask & of_class, mask])).tolist()
+        return float(right / total)
 
     def bound(code: int, sign: int) -> Any:
         """The cut below a code. ``sign`` is 1 if the rule takes the rows above it, and else -1."""
+        cut, lower, higher = cuts[code - 1], between(0, code - 1), between(code, len(cuts))
         below, above = between(code - REACH, code - 1), between(code, code + REACH - 1)
-        if a in grid.coarse and below.any() and above.any() and inside.any():
-            outside = between(0, code - 1) if sign > 0 else between(code, len(cuts))
-            listed, values = numbers(below | above)
-            is_of_class, weights = training.classes[listed] == number, training.observations(listed)
-            gains = sign * weights * (is_of_class - (rate(inside) + rate(outside)) / 2)
-            return _round(*_change_point(values, gains, weights, cuts[code - 1]), cuts[code - 1])
-        below = below if below.any() else between(0, code - 1)
-        above = above if above.any() else between(code, len(cuts))
-        if not (below.any() and above.any()):
-            return cuts[code - 1]
-        return _round(
-            numbers(below)[1].max().item(), numbers(above)[1].min().item(), cuts[code - 1]
-        )
+        weights = training.weigh(stacked([below, above, inside, lower, higher]))
+        has_below, has_above, has_inside, has_lower, has_higher = weights > 0
+        if a in grid.coarse and has_below and has_above and has_inside:
+            even = (rate(inside) + rate(lower if sign > 0 else higher)) / 2
+            tally = _Tally.of(training, column, below | above, number)
+            return _round(*_change_point(tally, sign, even, cut), cut)
+        if not (has_lower and has_higher):
+            return cut
+        greatest = _cells(column, bitsets.positions(below if has_below else lower)).max()
+        least = _cells(column, bitsets.positions(above if has_above else higher)).min()
+        return _round(greatest.item(), least.item(), cut)
 
     low = bound(test.low, 1) if test.low else None
     high = bound(test.high + 1, -1) if test.high < len(cuts) else None
@@ -118,29 +116,60 @@ def _bounds(grid: Grid, training: Training, test: CodeTest, rows: HostArray, num
     return (cuts[test.low - 1], cuts[test.high]) if is_empty else (low, high)
 
 
-def _change_point(
-    values: HostArray, gains: HostArray, weights: HostArray, cut: Any
-) -> tuple[Any, Any]:
-    """The two numbers between which a cut leaves about the greatest gain above it.
+def _cells(column: Numbers, rows: Array) -> Array:
+    """The numbers in some listed rows, on the side of the list."""
+    places = to_device_of(column.values, rows)
+    cells = column.values[places if column.indices is None else column.indices[places]]
+    return to_device_of(rows, cells)
 
-    The present cut stays unless another is clearly better. Where rows are noisy, the gap takes in
-    a few of them, so that a rounder number fits.
+
+class _Tally(NamedTuple):
+    """Some rows by their number. Its sums are whole, and so alike for any order and any side."""
+
+    numbers: Array
+    """The different numbers, in rising order."""
+    passed: Array
+    """The weight of the rows up to each number."""
+    of_class: Array
+    """The same, for the rows of the rule's class."""
+    unit: float
+
+    @classmethod
+    def of(cls, training: Training, column: Numbers, mask: Array, class_number: int) -> "_Tally":
+        xp, table, rows = array_module(mask), training.table, bitsets.positions(mask)
+        cells, weights = _cells(column, rows), row_weights(table)[rows].astype(COUNT)
+        order = cells.argsort()
+        cells, is_last = cells[order], xp.ones(len(rows), bool)
+        is_last[:-1] = cells[1:] != cells[:-1]
+        (lasts,) = is_last.nonzero()
+        sums = weights, weights * (table.classes[rows] == class_number)
+        passed, of_class = (each[order].cumsum()[lasts] for each in sums)
+        return cls(cells[lasts], passed, of_class, training.unit)
+
+
+def _change_point(tally: _Tally, sign: int, even: float, cut: Any) -> tuple[Any, Any]:
+    """The two numbers between which a cut leaves about the greatest gain on the rule's side.
+
+    A row gains 1 if it has the rule's class, less ``even``. The present cut stays unless another
+    is clearly better. Where rows are noisy, the gap takes in a few of them, so that a rounder
+    number fits.
     """
-    distinct, places = np.unique(values, return_inverse=True)
-    lost = np.bincount(places, gains).cumsum()[:-1].round(6)
-    passed = np.bincount(places, weights).cumsum()
-    present = int(distinct.searchsorted(discretize.thresholds([cut], values.dtype)[0])) - 1
-    best = int(lost.argmin())
-    misplaced = np.bincount(places, weights * (gains > 0))[: best + 1].sum()
-    misplaced += np.bincount(places, weights * (gains < 0))[best + 1 :].sum()
-    if (
-        misplaced
-        and lost[present] - lost[best] <= math.sqrt(abs(passed[present] - passed[best])) / 2
-    ):
+    numbers, passed, of_class, unit = tally
+    lost = ((of_class - passed * even) * (sign / unit))[:-1].round(6)
+    edge = to_device_of(numbers, discretize.thresholds([cut], numbers.dtype))
+    present, best = numbers.searchsorted(edge).item() - 1, lost.argmin().item()
+    right_below, right = of_class[best].item(), of_class[-1].item()
+    wrong_below, wrong = passed[best].item() - right_below, passed[-1].item() - right
+    right_outside = right_below if sign > 0 else right - right_below
+    wrong_inside = wrong - wrong_below if sign > 0 else wrong_below
+    misplaced = right_outside * (even < 1) + wrong_inside * (even > 0)
+    moved = abs(passed[present].item() - passed[best].item()) / unit
+    if misplaced and lost[present].item() - lost[best].item() <= math.sqrt(moved) / 2:
         best = present
-    slack = SLACK * misplaced
-    (near,) = np.nonzero(np.abs(passed[:-1] - passed[best]) <= slack)
-    return distinct[near[0]].item(), distinct[near[-1] + 1].item()
+    middle, slack = passed[best].item(), math.floor(SLACK * misplaced)
+    ends = to_device_of(passed, np.array([middle - slack, middle + slack + 1]))
+    first, stop = passed[:-1].searchsorted(ends).tolist()
+    return numbers[first].item(), numbers[stop].item()
 
 
 def _round(below: float, above: float, otherwise: Any) -> Any:
