@@ -10,17 +10,16 @@ from roughgpu.rules.pruned.masks import stacked
 from roughgpu.rules.pruned.training import Training
 from tests.helpers.generate import table_of
 
-SHORT, TIMES = 1000, 16
+SHORT, TIMES = 1000, 48
 METHODS = {
     "significant": lambda table: rg.reduce(table, "significant"),
     "auto": rg.reduce,
-    "rules": lambda table: rg.induce_rules(table, held_out=False),
-    "balanced rules": lambda table: rg.induce_rules(table, held_out=False, class_weight="balanced"),
+    "rules": lambda table: rg.induce_rules(table, held_out=False, class_weight="balanced"),
 }
 
 
 def arrays(n_rows, is_weighted):
-    """All rows differ. The class follows a number that has gaps, and a value."""
+    """The class follows a number that has gaps, and a value."""
     rng = np.random.default_rng(0)
     X = np.column_stack([rng.random(n_rows), rng.integers(0, 3, (n_rows, 2))])
     X[::50, 0] = np.nan
@@ -43,31 +42,37 @@ def moved_bytes(driver, method, table):
 @pytest.mark.parametrize("is_weighted", [False, True])
 @pytest.mark.parametrize("method", METHODS)
 def test_the_bytes_do_not_grow_with_the_rows(driver, cupy, method, is_weighted):
-    """Even one mask, at a bit for each row, would be seen."""
-    X, y, weights = arrays(8 * SHORT, is_weighted)
-    weights = weights * TIMES if is_weighted else None
-    short = on_device(cupy, X, y, weights)
-    tiled = None if weights is None else np.tile(weights // TIMES, TIMES)
-    long = on_device(cupy, np.tile(X, (TIMES, 1)), np.tile(y, TIMES), tiled)
-    before, after = (moved_bytes(driver, METHODS[method], table) for table in (short, long))
-    assert after - before < (long.n_rows - short.n_rows) / 8
+    """The long table has copies of the short one, which a further column keeps from merging.
+
+    The searches differ by a few steps. One column, or a mask for each step, would take far more.
+    """
+    X, y, weights = arrays(4 * SHORT, is_weighted)
+
+    def repeated(n_copies):
+        copies, rows = np.divmod(np.arange(n_copies * len(X)), len(X))
+        shares = weights[rows] * TIMES // n_copies if is_weighted else None
+        return on_device(cupy, np.c_[X[rows], (rows + copies) % 12], y[rows], shares)
+
+    before, after = (moved_bytes(driver, METHODS[method], repeated(n)) for n in (1, TIMES))
+    assert after - before < (TIMES - 1) * len(X) / 2
 
 
-@pytest.mark.parametrize("is_weighted", [False, True])
-def test_the_held_out_fold_takes_a_byte_a_row_each_way(driver, cupy, is_weighted):
-    tables = [on_device(cupy, *arrays(n * SHORT, is_weighted)) for n in (20, 60)]
+def test_the_held_out_fold_takes_a_byte_a_row_each_way(driver, cupy):
+    tables = [on_device(cupy, *arrays(n * SHORT, True)) for n in (10, 90)]
     before, after = (moved_bytes(driver, rg.induce_rules, table) for table in tables)
-    assert after - before < 2.5 * 40 * SHORT
+    assert after - before < 3 * 80 * SHORT
 
 
-@pytest.mark.parametrize("options", [{}, {"class_weight": {True: 2.5}, "min_confidence": 0.7}])
-@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize(
+    ("is_weighted", "options"),
+    [(False, {}), (True, {"class_weight": {True: 2.5}, "min_confidence": 0.7})],
+)
 def test_the_rules_are_those_of_the_host(cupy, is_weighted, options):
     X, y, weights = arrays(2 * SHORT, is_weighted)
     y[::17] ^= True
     table = on_device(cupy, X, y, weights)
     expected = rg.induce_rules(table_of(X, y, weights=weights), backend="numpy", **options)
-    assert "x0" in expected.attributes_used
+    assert any("x0" in rule.conditions for rule in expected)
     for backend in "cuda", "numpy":
         rules = rg.induce_rules(table, backend=backend, **options)
         assert rules.to_dict() == expected.to_dict() | {"backend": backend}

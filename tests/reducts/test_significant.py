@@ -50,6 +50,18 @@ def coded(frame):
     return np.transpose(codes), [pd.api.types.is_numeric_dtype(column) for column in columns]
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_counting_on_the_groups_of_the_kept_attributes_changes_nothing(backend, seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(0, 4, (1500, 8))
+    X[:, 3] = (X[:, 0] + X[:, 1] + (rng.random(1500) < 0.2)) // 2
+    y = (X[:, 0] + X[:, 1] > 3) ^ (X[:, 2] == seed) ^ (rng.random(1500) < 0.05)
+    expected = reduced(X, y)
+    monkeypatch.setattr(evidence, "NARROWED_ROWS", 0)
+    assert len(expected) > 1
+    assert reduced(X, y) == expected
+
+
 @pytest.mark.parametrize("seed", [*range(32), 70, 76, 111, 279, 292, 303, 373])
 def test_against_the_twin(backend, seed):
     frame, weights = assorted(seed)
