@@ -1,28 +1,48 @@
 // Counts rows by value, class and leaf of a tree: route_rows, then count_leaves.
 
+constexpr int ROUTED = 4;
+
 // keys[row] = class * n_leaves + leaf, or NO_ROW for an absent row and in the padding.
 //
-// One thread per entry of keys. The tree is as in trees.py, and nodes is (n_inner, 4). Null
-// classes stand for zeros.
+// A block takes ROUTED * blockDim.x entries of keys at a time, and each thread every blockDim.x-th.
+// A row's next load depends on its last, so a thread's rows go down the tree together, and their
+// loads overlap. The tree is as in trees.py, and nodes is (n_inner, 4). Null classes are zeros.
 template <class Code>
 __global__ void route_rows(const Code* codes, i64 pitch, i64 n_rows, const u32* sizes,
                            const i64* roots, int n_roots, const u32* nodes, u32 n_inner, int depth,
                            u32 n_leaves, const u16* classes, const u32* weights, u32* keys) {
-  for (i64 row = thread_number(); row < pitch; row += thread_count()) {
-    if (row >= n_rows || !weight_of(weights, row)) {
-      keys[row] = NO_ROW;
-      continue;
+  for (i64 first = (i64)ROUTED * blockIdx.x * blockDim.x + threadIdx.x; first < pitch;
+       first += ROUTED * thread_count()) {
+    u32 rows[ROUTED], node[ROUTED];
+#pragma unroll
+    for (int i = 0; i < ROUTED; i++) {
+      rows[i] = (u32)min(first + i * blockDim.x, n_rows - 1);  // the last row stands in for padding
+      node[i] = 0;
     }
-    u32 node = 0;
     for (int j = 0; j < n_roots; j++) {
-      node = node * sizes[roots[j]] + (u32)codes[roots[j] * pitch + row];
+      const Code* column = codes + roots[j] * pitch;
+      const u32 size = sizes[roots[j]];
+#pragma unroll
+      for (int i = 0; i < ROUTED; i++) node[i] = node[i] * size + (u32)column[rows[i]];
     }
     for (int level = 0; level < depth; level++) {
-      const uint4 split = reinterpret_cast<const uint4*>(nodes)[node];
-      const u32 code = (u32)codes[split.x * pitch + row];
-      node = split.w + (split.y <= code && code <= split.z);
+#pragma unroll
+      for (int i = 0; i < ROUTED; i++) {
+        const uint4 split = reinterpret_cast<const uint4*>(nodes)[node[i]];
+        const u32 code = (u32)codes[split.x * pitch + rows[i]];
+        node[i] = split.w + (split.y <= code && code <= split.z);
+      }
     }
-    keys[row] = (classes ? classes[row] * n_leaves : 0u) + node - n_inner;
+#pragma unroll
+    for (int i = 0; i < ROUTED; i++) {
+      const u32 key = (classes ? classes[rows[i]] * n_leaves : 0u) + node[i] - n_inner;
+      node[i] = weight_of(weights, rows[i]) ? key : NO_ROW;
+    }
+#pragma unroll
+    for (int i = 0; i < ROUTED; i++) {
+      const i64 row = first + i * blockDim.x;
+      if (row < pitch) keys[row] = row < n_rows ? node[i] : NO_ROW;
+    }
   }
 }
 
