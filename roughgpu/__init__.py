@@ -17,6 +17,7 @@ from roughgpu.encoding.table_encoder import TableEncoder
 from roughgpu.errors import (
     BackendError,
     BackendWarning,
+    IncompleteWarning,
     InputError,
     MissingExtraError,
     RoughGPUError,
@@ -77,6 +78,7 @@ __all__ = [
     "Explanation",
     "Fidelity",
     "HeldOut",
+    "IncompleteWarning",
     "InputError",
     "Interval",
     "Itemset",

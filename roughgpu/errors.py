@@ -104,6 +104,29 @@ class SlowWarning(UserWarning):
     """
 
 
+class IncompleteWarning(UserWarning):
+    """A time limit or Ctrl-C has stopped a search, which returns what it had.
+
+    The result's ``complete`` is then false. To get an error instead, turn the warning into one.
+
+    Attributes
+    ----------
+    interrupted : bool
+        Whether it was Ctrl-C that stopped the search.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import roughgpu as rg
+    >>> table = rg.DecisionTable.from_arrays([[0, 1], [1, 1], [0, 0], [1, 0]], [0, 1, 0, 1])
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", rg.IncompleteWarning)
+    ...     shortest = rg.shortest_reduct(table, time_limit=600)
+    """
+
+    interrupted = False
+
+
 class BackendWarning(UserWarning):
     """``auto`` would have used a GPU that does not work, and has taken ``cpu`` in its place.
 

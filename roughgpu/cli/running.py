@@ -6,12 +6,14 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from contextvars import ContextVar
+from typing import Annotated, Any
 
 import typer
 
 import roughgpu as rg
 from roughgpu.backends import dispatch
+from roughgpu.cli.options import option
 from roughgpu.cli.streams import print_notes
 from roughgpu.distributed.dask_cluster import backend_for
 from roughgpu.formatting import escape_controls
@@ -19,6 +21,27 @@ from roughgpu.utils import progress
 
 QUIET_SECONDS = 0.3
 """Work that ends sooner shows no progress bar."""
+TIMED_OUT, INTERRUPTED = 124, 130
+"""The exit statuses that ``timeout`` and the shells use."""
+
+TimeLimit = Annotated[
+    float | None, option("SECONDS", "Stop the search after this, and give what it has so far.")
+]
+
+_stops: ContextVar[list[rg.IncompleteWarning]] = ContextVar("roughgpu_stops")
+
+
+@contextmanager
+def failing_if_incomplete(timed_out: int = TIMED_OUT) -> Iterator[None]:
+    """Let a command print its result, and then exit with a status that says if it was cut short."""
+    stops: list[rg.IncompleteWarning] = []
+    token = _stops.set(stops)
+    try:
+        yield
+    finally:
+        _stops.reset(token)
+    if stops:
+        raise typer.Exit(INTERRUPTED if any(stop.interrupted for stop in stops) else timed_out)
 
 
 @contextmanager
@@ -31,7 +54,8 @@ def working(backend: str | None, gpus: bool = False, is_local: bool = True) -> I
         backend = backend_for(gpus, backend)
         with rg.config_context(backend=backend), _showing_progress(), warnings.catch_warnings():
             warnings.simplefilter("default", rg.SlowWarning)
-            warnings.showwarning = lambda message, *_, **__: print_notes([str(message)])
+            warnings.simplefilter("always", rg.IncompleteWarning)
+            warnings.showwarning = _show_warning
             if is_local:
                 dispatch.require(rg.get_config().backend)
             yield
@@ -48,6 +72,12 @@ def print_result(result: str | dict[str, Any]) -> None:
         print(escape_controls(result))
     else:
         print(json.dumps(result, indent=2, allow_nan=False))
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print_notes([str(message)])
+    if isinstance(message, rg.IncompleteWarning):
+        _stops.get([]).append(message)
 
 
 @contextmanager

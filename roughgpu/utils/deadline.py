@@ -1,0 +1,82 @@
+"""Ends a search that may be exponential at its time limit or on Ctrl-C, and keeps what it has.
+
+A search runs in a block of ``stopping``, calls ``check`` between steps of well under a second, and
+afterwards makes its result from what it had put aside. Ctrl-C can come between any two
+statements, so it puts aside only whole and true pieces, each in one statement::
+
+    with deadline.stopping():
+        for piece in search():
+            pieces.append(piece)
+            deadline.check(is_empty_handed=False)
+    deadline.warn_if_stopped("The list has only some of the reducts.")
+"""
+
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from numbers import Real
+from time import monotonic
+
+from roughgpu.errors import IncompleteWarning, InputError, SlowWarning
+
+FRUITLESS_SECONDS = 10
+"""A search that has found nothing for so long says what to narrow."""
+
+
+class OutOfTimeError(Exception):
+    """Unwinds a search as far as ``Deadline.stopping``."""
+
+
+class Deadline:
+    """The clock of one call, which starts now. ``advice`` says how to narrow its search."""
+
+    def __init__(self, time_limit: float | None = None, advice: str = "") -> None:
+        self.time_limit = _checked(time_limit)
+        self.is_complete = True
+        """False once a search has been stopped."""
+        self.is_interrupted = False
+        self._start, self._advice = monotonic(), advice
+
+    @property
+    def seconds_left(self) -> float:
+        """Infinite without a time limit, and 0 after Ctrl-C."""
+        left = self.time_limit - (monotonic() - self._start)
+        return 0.0 if self.is_interrupted else max(left, 0.0)
+
+    def check(self, is_empty_handed: bool = False) -> None:
+        """Stop the search if its time is up. Warn once if it is still empty-handed after long."""
+        if not self.seconds_left:
+            raise OutOfTimeError
+        if is_empty_handed and self._advice and monotonic() - self._start > FRUITLESS_SECONDS:
+            message = f"The search has found nothing in {FRUITLESS_SECONDS} s. {self._advice}"
+            self._advice = ""
+            warnings.warn(message, SlowWarning, stacklevel=2)
+
+    @contextmanager
+    def stopping(self) -> Iterator[None]:
+        """Leave the block quietly when ``check`` finds that time is up, or on Ctrl-C."""
+        try:
+            yield
+        except OutOfTimeError:
+            self.is_complete = False
+        except KeyboardInterrupt:
+            self.is_complete, self.is_interrupted = False, True
+
+    def warn_if_stopped(self, consequence: str) -> None:
+        """Say what the result lacks. Called from a public function, it names the user's line."""
+        if not self.is_complete:
+            cause = "Ctrl-C" if self.is_interrupted else f"The time limit of {self.time_limit:g} s"
+            warning = IncompleteWarning(f"{cause} stopped the search. {consequence}")
+            warning.interrupted = self.is_interrupted
+            warnings.warn(warning, stacklevel=3)
+
+
+def _checked(time_limit: float | None) -> float:
+    if time_limit is None:
+        return math.inf
+    is_number = isinstance(time_limit, Real | Decimal) and not isinstance(time_limit, bool)
+    if is_number and float(time_limit) >= 0:
+        return float(time_limit)
+    raise InputError(f"time_limit must be a number of seconds from 0, not {time_limit!r}.")
