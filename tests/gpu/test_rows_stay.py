@@ -78,7 +78,7 @@ def test_sizes_of_approximations_move_no_rows(traffic):
 
 
 def test_clusters_fetch_their_labels(traffic):
-    assert traffic(lambda table: rg.cluster(table, 2)) == about(1, 0)
+    assert traffic(lambda table: rg.cluster(table, 4)) == about(1, 0)
 
 
 @pytest.mark.parametrize("few_values", [20, 0])
