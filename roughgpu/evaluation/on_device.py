@@ -16,6 +16,7 @@ from roughgpu.backends.config import get_config
 from roughgpu.backends.gpu.residence import device_holding
 from roughgpu.columns.domain import Domain
 from roughgpu.encoding.column_encoder import Encoded
+from roughgpu.encoding.on_device import COUNT_BYTES
 from roughgpu.errors import BackendError
 from roughgpu.evaluation.rebinning import Rebinner
 from roughgpu.tables.decision_table import DecisionTable
@@ -67,7 +68,7 @@ class DeviceFolds:
         encoded, raw = self._table.encoded, self._raw
         room = 8 * padded(encoded.n_rows) + encoded.codes.nbytes * self._rebinner.may_change
         if raw.columns:
-            room += raw.host_bytes + SORTING_BYTES_PER_ROW * encoded.n_rows
+            room += raw.host_bytes + COUNT_BYTES + SORTING_BYTES_PER_ROW * encoded.n_rows
         return room
 
     def _training(

@@ -4,18 +4,18 @@ import itertools
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from roughgpu.columns.domain import Domain, intervals
 from roughgpu.columns.inference import Reading
 from roughgpu.columns.options import Options
-from roughgpu.columns.source import Column, Numbers
+from roughgpu.columns.source import Categories, Column, Numbers
 from roughgpu.columns.subnormals import has_subnormals
 from roughgpu.encoding.column_encoder import Encoded, encode, encode_in_bins
 from roughgpu.encoding.discretize import Binning
+from roughgpu.encoding.on_device import encode_together
 from roughgpu.encoding.source_encoder import encoding_threads
 from roughgpu.encoding.subsets import split_columns
 from roughgpu.errors import InputError
@@ -29,6 +29,7 @@ from roughgpu_kernels.table import (
     HostArray,
     array_module,
     is_on_device,
+    padded,
     to_device_of,
 )
 
@@ -48,11 +49,16 @@ class RawColumns(NamedTuple):
 
     def fitted(self, training: Array) -> dict[str, Domain]:
         """The cuts and fill values that these row weights give."""
-        if not self.columns:
-            return {}
-        fit = partial(self._fit, training, Binning.of(self.options, self.classes, training))
+        known = self._fitted_together(training) if is_on_device(training) else {}
+        if not (names := [name for name in self.columns if name not in known]):
+            return known
+        binning = Binning.of(self.options, self.classes, training)
+
+        def fit(name: str) -> Domain:
+            return self._fit(name, self.columns[name].column, training, binning).domain
+
         n_threads = 1 if is_on_device(training) else encoding_threads(len(training))
-        return dict(zip(self.columns, parallel_map(fit, [*self.columns], n_threads), strict=True))
+        return known | dict(zip(names, parallel_map(fit, names, n_threads), strict=True))
 
     def encoded(self, name: str, fitted: Domain) -> Encoded:
         """All rows of a column, with the cuts and the fill value that were fitted to some."""
@@ -91,13 +97,28 @@ class RawColumns(NamedTuple):
         weights = None if table.weights is None else table.weights[: table.n_rows]
         return RawColumns(columns, self.options, table.classes[: table.n_rows], weights)
 
-    def _fit(self, training: Array, binning: Binning, name: str) -> Domain:
-        (column, nominal, *_), options = self.columns[name], self.options
+    def _fitted_together(self, training: Array) -> dict[str, Domain]:
+        """The domains of the columns that a device can settle at once, without sorting them."""
+        names = list(self.columns)
+        numbers = {
+            a: (name, cast(Numbers, self.columns[name].column)) for a, name in enumerate(names)
+        }
+        codes = array_module(training).empty((len(names), padded(len(training))), np.uint8)
+
+        def fit(a: int, stand_in: Numbers, weights: HostArray, binning: Binning) -> Encoded:
+            return self._fit(names[a], stand_in, weights, binning)
+
+        domains = encode_together(numbers, codes, fit, self.options, training, self.classes)
+        return {names[a]: domain for a, domain in domains.items()}
+
+    def _fit(
+        self, name: str, column: Numbers | Categories | None, weights: Array, binning: Binning
+    ) -> Encoded:
         assert column is not None
-        fill = options.on_missing == "fill"
-        if name in options.cuts:
-            return encode_in_bins(name, column, training, options.cuts[name], fill).domain
-        return encode(column, training, None if nominal else binning, fill).domain
+        cuts, fill = self.options.cuts, self.options.on_missing == "fill"
+        if name in cuts:
+            return encode_in_bins(name, column, weights, cuts[name], fill)
+        return encode(column, weights, None if self.columns[name].nominal else binning, fill)
 
 
 class Rebinner:
