@@ -66,7 +66,7 @@ class SourceEncoder:
     def read(self, position: int) -> Reading:
         """A column as numbers or categories, not yet encoded."""
         column = self._indexed(self.source.column(position))
-        return _searchable(self._interpret(position, column, False))
+        return _on_one_side(self._interpret(position, column, False))
 
     def decision(self, position: int) -> Encoded:
         """The decision column, in which classes may still be missing."""
@@ -114,20 +114,17 @@ class SourceEncoder:
         With ``identify``, identifiers are left out of both. Without ``classes``, quantiles take
         the place of the bins that depend on them.
         """
-        classes = None if classes is None else self._beside_rows(classes)
-        source = self.source
+        source, classes = self.source, None if classes is None else self._beside_rows(classes)
         codes = self.xp.zeros((len(positions), padded(source.n_rows)), np.uint8)
         domains: dict[str, Domain] = {}
         if source.device is None:
             column, done = self._columns(positions, codes), {}
         else:
             fetched = [source.column(position) for position in positions]
-            column, done = (
-                fetched.__getitem__,
-                self._together(positions, fetched, codes, classes, identify),
-            )
-        is_done = source.device is not None and len(done) == len(positions)
-        binning = Binning.of(self.options, None if is_done else classes, self.weights)
+            done = self._together(positions, fetched, codes, classes, identify)
+            column = fetched.__getitem__
+            classes = classes if len(done) < len(positions) else None  # so no rare row is listed
+        binning = Binning.of(self.options, classes, self.weights)
         is_by_column = source.matrix is None and source.device is None
         n_threads = encoding_threads(source.n_rows) if is_by_column else 1
 
@@ -135,7 +132,7 @@ class SourceEncoder:
             if a in done:
                 return done[a]
             try:  # with no name for the raw column, its text is freed once it is read
-                reading = _searchable(self._interpret(positions[a], column(a), identify))
+                reading = _on_one_side(self._interpret(positions[a], column(a), identify))
                 weights = self._weights_beside(reading.column)
                 return self._encode(positions[a], reading, weights, binning, "attribute")
             except InputError as error:  # so that the first bad column is reported, on any thread
@@ -287,8 +284,8 @@ def encoding_on(device: int | None) -> Iterator[None]:
         ) from None
 
 
-def _searchable(reading: Reading) -> Reading:
-    """Numbers that were read from a device's text go to the host, where their values are."""
+def _on_one_side(reading: Reading) -> Reading:
+    """Numbers that were parsed from a device's text are on the host, so their indices follow."""
     column = reading.column
     if isinstance(column, Numbers) and column.indices is not None:
         return reading._replace(column=column._replace(indices=to_host(column.indices)))

@@ -50,13 +50,13 @@ def random_options(rng, n_rows):
 @pytest.fixture
 def without_sorting(monkeypatch):
     """Fails a test in which an attribute on the device is encoded by itself."""
-    searchable = source_encoder._searchable
+    on_one_side = source_encoder._on_one_side
 
     def refusing(reading):
         assert isinstance(reading.column.values, np.ndarray)
-        return searchable(reading)
+        return on_one_side(reading)
 
-    monkeypatch.setattr(source_encoder, "_searchable", refusing)
+    monkeypatch.setattr(source_encoder, "_on_one_side", refusing)
 
 
 @pytest.mark.parametrize("seed", range(48))
