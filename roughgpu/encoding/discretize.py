@@ -69,7 +69,8 @@ def quantile_starts(counts: Array, bins: int) -> HostArray:
 def cuts_before(distinct: Array, starts: HostArray) -> tuple[Any, ...]:
     """The cuts that start a bin at each of the given positions among sorted distinct values."""
     starts = to_device_of(distinct, starts)
-    return tuple(map(_midway, distinct[starts - 1].tolist(), distinct[starts].tolist()))
+    cuts = map(_midway, distinct[starts - 1].tolist(), distinct[starts].tolist())
+    return tuple(cut + 0 for cut in cuts)  # no -0, which would depend on the order of the rows
 
 
 def width_cuts(distinct: HostArray, bins: int) -> tuple[Any, ...]:

@@ -207,3 +207,8 @@ def test_filling_takes_the_commonest_value(seed):
         mode = modes[(len(modes) - 1) // 2 if name in kept.cuts else 0]
         label = decoded(kept, name)[frame[name].tolist().index(mode)]
         assert decoded(filled, name) == [label if v is None else v for v in decoded(kept, name)]
+
+
+def test_a_cut_at_zero_has_no_sign():
+    X = [[-float("inf")]] * 30 + [[-0.0]] + [[n] for n in range(1, 30)]
+    assert str(rg.DecisionTable.from_arrays(np.array(X), bins=2).cuts["x0"][0]) == "0.0"

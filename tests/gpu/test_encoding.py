@@ -59,7 +59,7 @@ def without_sorting(monkeypatch):
     monkeypatch.setattr(source_encoder, "_on_one_side", refusing)
 
 
-@pytest.mark.parametrize("seed", range(48))
+@pytest.mark.parametrize("seed", [*range(48), 131])
 def test_any_numbers_give_the_table_of_the_host(cupy, without_sorting, seed):
     rng, dtype = np.random.default_rng(seed), TYPES[seed % len(TYPES)]
     n_rows = int(rng.choice([1, 30, 700, 2500]))
