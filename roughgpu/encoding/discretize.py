@@ -99,8 +99,9 @@ def thresholds(cuts: Sequence[Any], dtype: np.dtype[Any]) -> HostArray:
     if dtype.kind == "f":
         with np.errstate(over="ignore"):
             nearest = np.array(cuts, dtype)
+            above = np.nextafter(nearest, dtype.type(np.inf))
         too_low = [value < cut for value, cut in zip(nearest.tolist(), cuts, strict=True)]
-        return np.where(too_low, np.nextafter(nearest, dtype.type(np.inf)), nearest)
+        return np.where(too_low, above, nearest)
     low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
     return np.array([math.ceil(max(cut, low)) for cut in cuts if cut <= high], dtype)
 

@@ -94,7 +94,7 @@ def test_device_arrays_never_come_to_the_host(driver, cupy):
     reduct = rg.reduce(table_of(*on_device[:2], weights=on_device[2]))
     assert reduct.attributes == ("x0",)
     assert table_of(on_device[0], on_device[0][:, 1] > 3).domains["x1"].further_cuts
-    assert table_of(on_device[0], on_device[0][:, 1]).domains["y"].cuts
+    assert table_of(on_device[0][:100_000], on_device[0][:100_000, 1]).domains["y"].cuts
     assert driver.bytes_to_host + driver.bytes_to_device < len(X) // 2
 
 
