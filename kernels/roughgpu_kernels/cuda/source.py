@@ -21,7 +21,6 @@ CODE_TYPES = {
     "uint8": "unsigned char",
     "uint16": "unsigned short",
     "uint32": "unsigned int",
-    "uint64": "unsigned long long",
 }
 
 
