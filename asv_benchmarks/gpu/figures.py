@@ -23,6 +23,7 @@ import roughgpu as rg
 from asv_benchmarks.benchmarks import tables
 from asv_benchmarks.benchmarks.methods import Methods
 from asv_benchmarks.benchmarks.primitives import Primitives
+from asv_benchmarks.experiments import batches
 from asv_benchmarks.experiments.targets import TINY
 from asv_benchmarks.measure import best_time, best_times
 from roughgpu.backends import dispatch
@@ -58,6 +59,7 @@ class Figures:
                 measure = partial(self._reduct_of_a_tenth, data, method)
                 yield HEADLINE, f"{method}, {data}, a tenth of the rows", measure
         yield HEADLINE, "a new process and a tiny table", _start_up
+        yield HEADLINE, "a batch, reading ahead and not", self._batch
         yield "kernels", "longest launches", self._kernels
         for name in Methods.names():
             yield METHODS, name, partial(self._with_upload, name)
@@ -136,6 +138,12 @@ class Figures:
         with all_pairs().compiling():
             works = {"cuda": _relieff_of((X, y)), "peer": peer}
             return {name: best_time(work, 0, least=1) for name, work in works.items()}
+
+    def _batch(self):
+        seconds = batches.reading_ahead(self._rows // 50)
+        if not seconds["equal"]:
+            raise AssertionError("reading ahead changes the reducts")
+        return {"cuda": seconds["reading ahead"], "peer": seconds["in turn"]}
 
     def _with_upload(self, name):
         """A method on a table that is on the host at first, and where ``auto`` takes it."""

@@ -13,6 +13,7 @@ from roughgpu.approximations.representatives import Blocks
 from roughgpu.approximations.results import Regions
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
+from roughgpu.backends.costs import Work
 from roughgpu.columns.options import Names
 from roughgpu.errors import InputError
 from roughgpu.tables.decision_table import DecisionTable
@@ -78,7 +79,7 @@ def regions(
         lambda loaded: count_regions(loaded, encoded, positions, members, precision),
         encoded,
         config,
-        room=regions_room(encoded),
+        Work(room=regions_room(encoded)),
     )
 
     names = names_at(table, positions)
@@ -98,7 +99,7 @@ def region_sizes(
     positions = chosen_attributes(table, attributes)
     job = partial(count_sizes, attributes=positions, precision=precision)
     room = sizes_room(table.encoded, positions)
-    return dispatch.run(job, table.encoded, get_config(), room=room)[0]
+    return dispatch.run(job, table.encoded, get_config(), Work(room=room))[0]
 
 
 def _concept(table: DecisionTable, concept: Any) -> tuple[Any, int | HostArray]:

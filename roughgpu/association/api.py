@@ -16,6 +16,7 @@ from roughgpu.association.search import Level
 from roughgpu.association.splitting import KnownCounts, RuleBatch, Splitter
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import BackendName, get_config
+from roughgpu.backends.costs import Work
 from roughgpu.errors import InputError, check_choice, check_integer
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.thresholds import check_min_confidence, check_min_count
@@ -197,8 +198,8 @@ def association_rules(
 def _run(
     job: Callable[[Backend], R], source: Transactions, min_rows: int, backend: str | None
 ) -> tuple[R, str]:
-    config, room = get_config(backend=backend), source.room(min_rows)
-    return dispatch.run(job, source.table.encoded, config, source.passes, room=room)
+    work = Work(source.passes, room=source.room(min_rows), is_open_ended=True)
+    return dispatch.run(job, source.table.encoded, get_config(backend=backend), work)
 
 
 def _search(

@@ -9,6 +9,8 @@ CPU_START = 0.5
 """The seconds in which Numba loads its compiled kernels, by ``make targets``."""
 ROUND_TRIPS = 25
 """About how often the least of methods waits for a GPU. It waits once more for each pass."""
+SURE_FRACTION = 0.15
+"""About how much of its passes an open-ended search makes when it finds little."""
 PAIRS_A_ROW = 5
 """On ``numpy``, so many pairs of rows take as long as one row takes in a pass."""
 
@@ -24,6 +26,8 @@ class Work(NamedTuple):
     """The most bytes of a GPU's memory that it needs, as ``memory_bounds`` defines that."""
     is_serial: bool = False
     """Whether it has very many short steps, for each of which the host would wait for a GPU."""
+    is_open_ended: bool = False
+    """Whether it is a search whose length depends on how much there is to find."""
 
     def entries(self, table: EncodedTable) -> float:
         """The entries of the table that it is worth, each counted as often as it is visited."""
@@ -68,9 +72,10 @@ def estimate(
     A pass is part counting and part hashing, so the GPU is credited with the lesser of its gains.
     """
     host, device, width = rates.host(threads), rates.device, max(len(table.sizes), 1)
-    passing = work.passes * table.n_rows * width * host.counting
+    passes = work.passes * (SURE_FRACTION if work.is_open_ended else 1)
+    passing = passes * table.n_rows * width * host.counting
     gain = min(host.counting / device.counting, host.hashing / device.hashing)
-    compared, waiting = work.pairs * width, (ROUND_TRIPS + work.passes) * rates.round_trip
+    compared, waiting = work.pairs * width, (ROUND_TRIPS + passes) * rates.round_trip
     start = 0 if started.cuda else rates.start
     if work.pairs and not started.numba_cuda:
         start += rates.numba_start

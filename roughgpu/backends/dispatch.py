@@ -18,30 +18,25 @@ from roughgpu_kernels.table import EncodedTable, to_host
 
 R = TypeVar("R")
 
+ONE_PASS = Work()
+
 
 def run(
-    job: Callable[[Backend], R],
-    table: EncodedTable,
-    config: Config,
-    passes: int = 1,
-    is_serial: bool = False,
-    room: int = 0,
+    job: Callable[[Backend], R], table: EncodedTable, config: Config, work: Work = ONE_PASS
 ) -> tuple[R, str]:
     """Do a job on the backend that the settings ask for. Returns its result and that backend.
 
-    A serial job has very many short steps, for each of which the host would wait for a GPU. Its
-    ``room`` is as ``memory_bounds`` defines it. A job that fails on a GPU may be begun
-    again on ``cpu``, so it must give the same result the second time.
+    A job that fails on a GPU may be begun again on ``cpu``, so it must give the same result the
+    second time.
     """
     name = config.backend
     if name == "auto":
-        work = Work(passes, room=room, is_serial=is_serial)
         name, _, obstacle = choose(work, table, config, started_here())
         if obstacle:
             health.warn_once(obstacle)
     if name == "cuda":
         try:
-            return _run_on_cuda(job, table, room), name
+            return _run_on_cuda(job, table, work.room), name
         except BackendError:
             if config.backend == "cuda":
                 raise

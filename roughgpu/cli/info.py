@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from roughgpu import __version__
 from roughgpu.backends import choice, dispatch
 from roughgpu.backends.config import Config, get_config
-from roughgpu.backends.costs import Started, Work
+from roughgpu.backends.costs import Started
 from roughgpu.backends.gpu import health
 from roughgpu.cli.analysis import Analysis
 from roughgpu.cli.options import TABLE, BackendOption, Json, TableArguments
@@ -70,7 +70,7 @@ def _choices(table: DecisionTable, started: Started) -> dict[str, dict[str, str]
     choices = {}
     for name, method in METHODS.items():
         if not method.fallback:  # which runs one or two of the others
-            work = Work(method.passes(table.encoded, checked_options(table, name, {})))
+            work = method.work(table.encoded, checked_options(table, name, {}))
             backend, reason, _ = choice.choose(work, table.encoded, get_config(), started)
             choices[name] = {"backend": backend, "reason": reason}
     return choices

@@ -7,6 +7,7 @@ import numpy as np
 
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import BackendName, get_config
+from roughgpu.backends.costs import Work
 from roughgpu.clustering.overlaps import SoftSets, soft_sets_room
 from roughgpu.clustering.results import Cluster, Clustering, ClusteringAttribute
 from roughgpu.clustering.scores import METHODS, BestAttribute
@@ -89,7 +90,7 @@ def clustering_attribute(
         return choices
 
     config, room = get_config(backend=backend), soft_sets_room(table.encoded, table.total_weight)
-    choices, used = dispatch.run(job, table.encoded, config, len(names), room=room)
+    choices, used = dispatch.run(job, table.encoded, config, Work(len(names), room=room))
     results = {
         choice.method: ClusteringAttribute(
             names[choice.best[0].attribute],
@@ -154,7 +155,9 @@ def cluster(
     room = soft_sets_room(table.encoded, table.total_weight)
     room += splitting_room(table.encoded, n_clusters)
     config = get_config(backend=backend)
-    (made, (by_row, counts)), used = dispatch.run(job, table.encoded, config, passes, room=room)
+    (made, (by_row, counts)), used = dispatch.run(
+        job, table.encoded, config, Work(passes, room=room)
+    )
     descriptions = _descriptions(table, made)
     clusters = tuple(_summary(table, counts[number], descriptions[number]) for number in counts)
     labels = np.full(table.n_input_rows, -1, ROW)

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import Config
+from roughgpu.backends.costs import Work
 from roughgpu.distributed.table import ShardedTable
 from roughgpu_kernels.interface import Counts
 from roughgpu_kernels.table import EncodedTable
@@ -13,11 +14,11 @@ R = TypeVar("R")
 
 
 def run_on_counts(
-    job: Callable[[Counts], R], table: EncodedTable, config: Config, passes: int, room: int = 0
+    job: Callable[[Counts], R], table: EncodedTable, config: Config, work: Work
 ) -> tuple[R, str]:
     """As ``dispatch.run``. The backend of a sharded table is named "dask"."""
     if not isinstance(table, ShardedTable):
-        return dispatch.run(job, table, config, passes, room=room)
+        return dispatch.run(job, table, config, work)
     from roughgpu.distributed.backend import ShardedCounts
     from roughgpu.distributed.tasks import Executor
 

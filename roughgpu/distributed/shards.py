@@ -12,6 +12,7 @@ import numpy as np
 
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
+from roughgpu.backends.costs import Work
 from roughgpu_kernels.common import agreement, memory_bounds
 from roughgpu_kernels.common.keys import HASH_FACTOR
 from roughgpu_kernels.common.labels import Labels, label_blocks
@@ -39,7 +40,7 @@ def ask(shard: EncodedTable | None, question: Callable[[Backend], R], room: int 
     """Put a question to the worker's own backend."""
     if shard is None:
         return None
-    return dispatch.run(question, shard, get_config(), PASSES, room=room)[0]
+    return dispatch.run(question, shard, get_config(), Work(PASSES, room=room))[0]
 
 
 def witnesses(

@@ -7,6 +7,7 @@ import numpy as np
 
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import BackendName, get_config
+from roughgpu.backends.costs import Work
 from roughgpu.columns.options import Names
 from roughgpu.evaluation.fidelity_results import Fidelity, Normality
 from roughgpu.tables.decision_table import DecisionTable
@@ -80,8 +81,8 @@ def fidelity(
             means = series.sums((centres[0] + means[BEFORE], centres[1] + means[AFTER])) / n_pairs
         return _figures(means, n_pairs)
 
-    config, passes = get_config(backend=backend), table.n_rows // 5 + 1
-    return dispatch.run(job, table.encoded, config, passes, room=_room(table.encoded))[0]
+    work = Work(pairs=table.n_rows**2, room=_room(table.encoded))
+    return dispatch.run(job, table.encoded, get_config(backend=backend), work)[0]
 
 
 def work_of(table: DecisionTable) -> int:

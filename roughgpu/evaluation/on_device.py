@@ -13,6 +13,7 @@ import numpy as np
 
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
+from roughgpu.backends.costs import Work
 from roughgpu.backends.gpu.residence import device_holding
 from roughgpu.columns.domain import Domain
 from roughgpu.encoding.column_encoder import Encoded
@@ -59,7 +60,8 @@ class DeviceFolds:
         if may_use_gpu and device_holding(encoded) is not None:
             job = partial(self._training, number, weights, classes)
             with suppress(BackendError):  # the host's table of the fold is smaller, and may fit
-                return dispatch.run(job, encoded, get_config(backend="cuda"), room=self._room())[0]
+                work = Work(room=self._room())
+                return dispatch.run(job, encoded, get_config(backend="cuda"), work)[0]
             self._raw = self._raw.only(())
         return self._rebinner.refitted(weights, {}), None
 

@@ -12,6 +12,7 @@ import numpy as np
 from roughgpu.association.items import item_label
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import BackendName, get_config
+from roughgpu.backends.costs import Work
 from roughgpu.errors import check_integer
 from roughgpu.ranking import cmim, measures
 from roughgpu.ranking.relieff import relieff, relieff_room
@@ -123,22 +124,23 @@ def rank_attributes(
     counts = {"neighbours": neighbours, "sample": sample, "n_attributes": n_attributes}
     options = without_none(floors | counts)
     check_options("method", method, options, OPTIONS)
-    passes, is_serial, room = 1, False, measures.contingencies_room(table.encoded)
+    work = Work(room=measures.contingencies_room(table.encoded))
     if method == "association":
         job = _by_association(table, min_support, min_count, min_confidence)
     elif method == "relieff":
-        job, room = _by_relieff(table, neighbours, sample, rng), room + relieff_room(table.encoded)
-        passes = min(sample or table.n_rows, table.n_rows) // 5 + 1
+        job = _by_relieff(table, neighbours, sample, rng)
+        n_pairs = min(sample or table.n_rows, table.n_rows) * table.n_rows
+        work = Work(pairs=n_pairs, room=work.room + relieff_room(table.encoded))
     elif method == "cmim":
         n_chosen = min(_n_chosen(n_attributes), len(table.attributes))
         job, passes = partial(_by_cmim, n_chosen), cmim.cmim_passes(table.encoded, n_chosen)
-        is_serial = table.n_rows < cmim.SHORT_ROWS
+        work = Work(passes, room=work.room, is_serial=table.n_rows < cmim.SHORT_ROWS)
     else:
         job = partial(_by_measure, method)
     if method not in ("info_gain", "cmim"):  # these two have the gains already
         job = partial(_with_ties_broken, job)
     config = get_config(backend=backend)
-    ranks, used = dispatch.run(job, table.encoded, config, passes, is_serial, room)
+    ranks, used = dispatch.run(job, table.encoded, config, work)
     if method == "cmim" and n_attributes is None and not all(rank.key for rank in ranks):
         warnings.warn(_unranked_message(len(ranks)), stacklevel=2)
 

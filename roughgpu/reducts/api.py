@@ -12,13 +12,14 @@ import numpy as np
 
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import BackendName, get_config
+from roughgpu.backends.costs import Work
 from roughgpu.columns.domain import is_ordered
 from roughgpu.columns.options import Names
 from roughgpu.distributed.run import run_on_counts
 from roughgpu.errors import InputError
 from roughgpu.reducts.core import core_of
 from roughgpu.reducts.criteria import Criterion, Pair, Preserve, check_preserve
-from roughgpu.reducts.discernibility import clauses_passes, clauses_room, minimal_clauses
+from roughgpu.reducts.discernibility import clauses_work, minimal_clauses
 from roughgpu.reducts.enumeration.results import DiscernibilityFunction, Verdict
 from roughgpu.reducts.methods import DEFAULT_METHOD, METHODS, MethodName, checked_options
 from roughgpu.reducts.notes import notes
@@ -156,13 +157,10 @@ def reduce(
         return outcome, proof, tuple(notes(table, search, outcome, unneeded))
 
     for taken in filter(None, (method, entry.fallback)):  # each on the backend that suits it
-        passes, room = (
-            METHODS[taken].passes(table.encoded, values),
-            METHODS[taken].room(table.encoded),
-        )
-        if not table.weights_are_counts:
-            room += table.encoded.n_rows * WEIGHT().nbytes  # for the weights of the observations
-        answer, used = run_on_counts(partial(job, taken), table.encoded, config, passes, room=room)
+        work = METHODS[taken].work(table.encoded, values)
+        if not table.weights_are_counts:  # then the observations have weights of their own
+            work = work._replace(room=work.room + table.encoded.n_rows * WEIGHT().nbytes)
+        answer, used = run_on_counts(partial(job, taken), table.encoded, config, work)
         if answer is not None:
             break
     assert answer is not None
@@ -268,7 +266,7 @@ def core_and_backend(
         criterion = Criterion(loaded, preserve)
         return names_at(table, core_of(criterion, WitnessSearch(criterion)))
 
-    return run_on_counts(job, table.encoded, get_config(backend=backend), passes=3)
+    return run_on_counts(job, table.encoded, get_config(backend=backend), Work(passes=3))
 
 
 def is_reduct(
@@ -322,7 +320,7 @@ def is_reduct(
         spare = [a for a in chosen if a not in needed]
         return Verdict(names, redundant=table.attributes[spare[-1]] if spare else None)
 
-    return run_on_criterion(job, table, preserve, backend, passes=2)[0]
+    return run_on_criterion(job, table, preserve, backend, Work(passes=2))[0]
 
 
 def discernibility_function(
@@ -365,8 +363,8 @@ def discernibility_function(
     [('x0',), ('x1', 'x2')]
     """
     decision = check_has_decision(table, "discernibility_function")
-    passes, room = clauses_passes(table.encoded), clauses_room(table.encoded)
-    sets, backend_used = run_on_criterion(minimal_clauses, table, preserve, backend, passes, room)
+    work = clauses_work(table.encoded)
+    sets, backend_used = run_on_criterion(minimal_clauses, table, preserve, backend, work)
     ordered = sets[bitsets.reading_order(sets)]
     return DiscernibilityFunction(table.attributes, ordered, decision, preserve, backend_used)
 
@@ -376,12 +374,11 @@ def run_on_criterion(
     table: DecisionTable,
     preserve: str,
     backend: str | None,
-    passes: int,
-    room: int = 0,
+    work: Work,
 ) -> tuple[R, str]:
     """As ``dispatch.run``, for a job that takes the table under a criterion."""
     check_preserve(preserve)
     config = get_config(backend=backend)
     return dispatch.run(
-        lambda loaded: job(Criterion(loaded, preserve)), table.encoded, config, passes, room=room
+        lambda loaded: job(Criterion(loaded, preserve)), table.encoded, config, work
     )

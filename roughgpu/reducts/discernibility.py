@@ -7,6 +7,7 @@ import numpy as np
 
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
+from roughgpu.backends.costs import Work
 from roughgpu.errors import InputError
 from roughgpu.reducts.criteria import Criterion
 from roughgpu.utils import limits, progress
@@ -54,15 +55,10 @@ def minimal_clauses(criterion: Criterion[Backend]) -> HostArray:
     return clauses.sets
 
 
-def clauses_passes(table: EncodedTable) -> int:
-    """About how many passes over a table take as long as comparing every pair of its rows."""
+def clauses_work(table: EncodedTable) -> Work:
+    """The pairs of unlike classes, with room for a collapsed copy and the clauses of one tile."""
     # The clauses need Numba under every backend. Once it is loaded, auto counts no start for cpu.
     import_module("roughgpu.reducts.clauses")
-    return table.n_rows // 20
-
-
-def clauses_room(table: EncodedTable) -> int:
-    """The bytes of a collapsed copy of the table, and of the clauses of one tile."""
     n_pairs = min(table.n_rows**2, TILE_WORDS // bitsets.n_words(len(table.sizes)) + 1)
     tile = pair_bounds.discernibility_sets(table, n_pairs, FILTER_CLAUSES)
-    return memory_bounds.copy(table, table.n_rows) + tile
+    return Work(pairs=table.n_rows**2 // 4, room=memory_bounds.copy(table, table.n_rows) + tile)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Concatenate, Generic, Literal, TypeAlias
 
+from roughgpu.backends.costs import Work
 from roughgpu.reducts import discernibility, greedy, resemblance, rrcb
 from roughgpu.reducts.auto import auto, auto_room
 from roughgpu.reducts.criteria import PRESERVED, B_co
@@ -40,10 +41,8 @@ class Method(Generic[B_co]):
     """It receives the checked value of each option as a keyword."""
     description: str
     """How the search proceeds, for a report."""
-    passes: Callable[[EncodedTable, Mapping[str, Any]], int]
-    """A guess at its passes over a table under those values, for choosing a backend."""
-    room: Callable[[EncodedTable], int] = lambda _: 0
-    """The most bytes of a GPU's memory that it needs beside the table and one pass's scratch."""
+    work: Callable[[EncodedTable, Mapping[str, Any]], Work]
+    """What it does with a table under those values, for choosing a backend."""
     options: tuple[Option, ...] = (TOLERANCE, KEEP)
     criteria: tuple[str, ...] = PRESERVED
     """The criteria that it can preserve, the default first."""
@@ -56,8 +55,7 @@ def _greedy(measure: greedy.Measure) -> Method[Counts]:
         Counts,
         partial(greedy.by_measure, measure=measure),
         "The attribute that improves the score most is added, until it is that of all attributes.",
-        passes=lambda table, values: 100,
-        room=greedy.greedy_room,
+        work=lambda table, _: Work(100, room=greedy.greedy_room(table)),
         criteria=(measure.preserve,),
     )
 
@@ -79,8 +77,7 @@ METHODS: dict[str, Method[Any]] = {
         Counts,
         auto,
         "The exact reduct is taken if it holds for new rows, and otherwise the significant one.",
-        passes=lambda table, values: 3 if values["tolerance"] else 1,
-        room=auto_room,
+        work=lambda table, values: Work(3 if values["tolerance"] else 1, room=auto_room(table)),
         fallback="significant",
         options=(TOLERANCE, KEEP, LEVEL, MAX_ATTRIBUTES),
     ),
@@ -89,8 +86,7 @@ METHODS: dict[str, Method[Any]] = {
         significant,
         "The attribute with the most evidence, given those before it, is added while any is "
         "significant. Then each that the others make needless is deleted.",
-        passes=lambda table, values: significant_passes(table),
-        room=significant_room,
+        work=lambda table, _: Work(significant_passes(table), room=significant_room(table)),
         options=(KEEP, LEVEL, MAX_ATTRIBUTES),
         criteria=("discernibility",),
     ),
@@ -99,22 +95,20 @@ METHODS: dict[str, Method[Any]] = {
         resemblance.resemblance,
         "Attributes are visited from the least telling to the most, by their score κ. Each is "
         "deleted if the others still tell the same rows apart, within any tolerance.",
-        passes=lambda table, values: 3 if values["tolerance"] else 1,
+        work=lambda _, values: Work(3 if values["tolerance"] else 1),
     ),
     **{name: _greedy(measure) for name, measure in greedy.MEASURES.items()},
     "discernibility": Method[Backend](
         Backend,
         greedy.by_clauses,
         "The attribute that tells most of the remaining pairs apart is added.",
-        passes=lambda table, values: discernibility.clauses_passes(table),
-        room=discernibility.clauses_room,
+        work=lambda table, _: discernibility.clauses_work(table),
     ),
     "rrcb": Method[Counts](
         Counts,
         rrcb.rrcb,
         "The attribute whose loss gives the best score is deleted, while the score improves.",
-        passes=lambda table, values: 30,
-        room=rrcb.rrcb_room,
+        work=lambda table, _: Work(30, room=rrcb.rrcb_room(table)),
         options=(rrcb.LAM, rrcb.CASE),
         criteria=("discernibility",),
     ),

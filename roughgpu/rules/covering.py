@@ -9,6 +9,7 @@ import numpy as np
 from roughgpu.approximations.definition import EXACT
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import Config
+from roughgpu.backends.costs import Work
 from roughgpu.rules.conditions import Condition
 from roughgpu.rules.groups import RuleGroups, Span
 from roughgpu.tables.decision_table import DecisionTable
@@ -63,7 +64,8 @@ def induce(
         return find_rules(loaded.collapse(positions), table, positions, *options)
 
     room = memory_bounds.copy(table.encoded, memory_bounds.max_groups(table.encoded, positions))
-    result, backend = dispatch.run(job, table.encoded, config, PASSES, is_serial=True, room=room)
+    work = Work(PASSES, room=room, is_serial=True)
+    result, backend = dispatch.run(job, table.encoded, config, work)
     return *result, backend
 
 

@@ -75,6 +75,8 @@ def test_an_estimate_by_hand():
         (Work(100), 10**6, COLD, 16, "cpu"),
         (Work(100), 10**6, WARM, 16, "cuda"),
         (Work(100), 10**4, WARM, 16, "cpu"),  # the waits alone take longer
+        (Work(100), 2 * 10**7, COLD, 16, "cuda"),
+        (Work(100, is_open_ended=True), 2 * 10**7, COLD, 16, "cpu"),
         (Work(100, is_serial=True), 10**8, WARM, 16, "cpu"),
         (Work(pairs=(2 * 10**5) ** 2), 2 * 10**5, WARM._replace(numba_cuda=False), 16, "cpu"),
         (Work(pairs=(2 * 10**5) ** 2), 2 * 10**5, WARM, 16, "cuda"),

@@ -11,6 +11,7 @@ import roughgpu as rg
 from asv_benchmarks.benchmarks import tables
 from roughgpu.association import items
 from roughgpu.backends import dispatch
+from roughgpu.backends.costs import Work
 from roughgpu.backends.gpu import residence
 from roughgpu.ranking import measures
 from roughgpu.reducts.enumeration import api as enumeration
@@ -185,7 +186,7 @@ def test_agreement_fits_in_its_bound(just_enough, n_rows, tests):
     sizes = tuple((codes.max(axis=1) + 1).tolist())
     table = EncodedTable(len(rows), codes, sizes, pad(rows % 2, np.uint16), 2)
     ask = methodcaller("agreement", np.array(tests), 2.0**30)
-    dispatch.run(ask, table, rg.get_config(), room=memory_bounds.agreement(table))
+    dispatch.run(ask, table, rg.get_config(), Work(room=memory_bounds.agreement(table)))
     assert just_enough
 
 
@@ -195,7 +196,9 @@ def test_leaf_counts_fit_in_their_bound(just_enough):
     tree = tree.grown(np.tile([7, 0, 0], (tree.n_leaves, 1)))
     n_entries = sum(table.sizes) * table.n_classes * tree.n_leaves
     room = memory_bounds.leaf_counts(n_entries, len(tree.nodes))
-    dispatch.run(methodcaller("leaf_counts", tree, range(50)), table, rg.get_config(), room=room)
+    dispatch.run(
+        methodcaller("leaf_counts", tree, range(50)), table, rg.get_config(), Work(room=room)
+    )
     assert room > just_enough[0] / 2
 
 

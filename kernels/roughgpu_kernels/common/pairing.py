@@ -29,24 +29,35 @@ def window_rows(n_rows: int, n_windows: int) -> int:
 
 
 def pair_up(by_window: HostArray, take: Callable[[HostArray], HostArray]) -> Witnesses:
-    """Pair the rows that a backend found with their partners, and with each other.
+    """The witnesses among ``pairs_of(by_window)``, for a table on the host.
+
+    ``take`` gives the codes of some rows, as (n_attributes, n_taken).
+    """
+    pairs = pairs_of(by_window)
+    codes = take(pairs.T.ravel())
+    return unequal(pairs, codes[:, : len(pairs)] != codes[:, len(pairs) :])
+
+
+def pairs_of(by_window: HostArray) -> HostArray:
+    """Pair the rows that a backend found with their partners, and with each other: (n_pairs, 2).
 
     Rows of one block share a partner, so one attribute may tell all those pairs apart, and a
     search of one-hot columns would learn of one attribute a round. Matching dissenters with the
     other rows of their blocks gives pairs with no row in common.
 
-    by_window : (n_windows, 2, 3) int32. For the row that does not dissent and the one that does,
-        it has the row or ``NO_ROW``, its partner, and the first row of its block.
-    take : gives the codes of some rows on the host, as (n_attributes, n_taken).
+    ``by_window`` is (n_windows, 2, 3) int32. For the row that does not dissent and the one that
+    does, it has the row or ``NO_ROW``, its partner, and the first row of its block.
     """
     agreeing, dissenting = (side[side[:, 0] != NO_ROW] for side in by_window.swapaxes(0, 1))
     _, left, right = np.intersect1d(
         _numbered(agreeing[:, 2]), _numbered(dissenting[:, 2]), True, return_indices=True
     )
     matched = np.column_stack([agreeing[left, 0], dissenting[right, 0]])
-    pairs = np.concatenate([agreeing[:, :2], dissenting[:, :2], matched])
-    codes = take(pairs.T.ravel())
-    differences = codes[:, : len(pairs)] != codes[:, len(pairs) :]
+    return np.concatenate([agreeing[:, :2], dissenting[:, :2], matched])
+
+
+def unequal(pairs: HostArray, differences: HostArray) -> Witnesses:
+    """The pairs that differ on some attribute. ``differences`` is as in ``Witnesses``."""
     differ = differences.any(axis=0)
     return Witnesses(np.sort(pairs[differ]), differences.compress(differ, axis=1))
 

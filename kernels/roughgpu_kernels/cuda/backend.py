@@ -12,7 +12,7 @@ from roughgpu_kernels.common.entropy import logarithms
 from roughgpu_kernels.common.item_bits import ItemBits, Supports
 from roughgpu_kernels.common.labels import FindTwin
 from roughgpu_kernels.common.neighbours import Neighbours
-from roughgpu_kernels.common.pairing import Witnesses, pair_up
+from roughgpu_kernels.common.pairing import Witnesses, pairs_of, unequal
 from roughgpu_kernels.common.trees import Tree
 from roughgpu_kernels.cuda import items, labels, sufficiency
 from roughgpu_kernels.cuda.agreement import AgreementTests
@@ -23,7 +23,7 @@ from roughgpu_kernels.cuda.memory import to_device
 from roughgpu_kernels.cuda.pairs import Pairs
 from roughgpu_kernels.cuda.tiles import split_in_tiles, suit_tiles
 from roughgpu_kernels.interface import Backend, Disorder, PairCounts, Partition, RowOverrides
-from roughgpu_kernels.table import COUNT, ROW, Array, Attributes, EncodedTable, HostArray, to_host
+from roughgpu_kernels.table import COUNT, ROW, Array, Attributes, EncodedTable, HostArray
 
 TUNING = Tuning()
 
@@ -150,13 +150,9 @@ class CudaBackend(Backend):
             return CudaBackend(rows.applied(self.table, to_device), self._tuning, self._constants)
 
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
-        def codes_of(rows: HostArray) -> HostArray:
-            if not len(rows):
-                return np.empty((len(self.sizes), 0), self.table.codes.dtype)
-            return to_host(self._take(self.table.codes, upload(rows)))[:, : len(rows)]
-
         with self._device:
-            return pair_up(self._grouping.witness_rows(attributes, n_rows, n_windows), codes_of)
+            pairs = pairs_of(self._grouping.witness_rows(attributes, n_rows, n_windows))
+            return unequal(pairs, self._grouping.differences(pairs))
 
     def collapse(self, attributes: Attributes) -> "CudaBackend":
         table, grouping = self.table, self._grouping

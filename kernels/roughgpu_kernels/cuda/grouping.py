@@ -103,7 +103,7 @@ class Grouping:
         return firsts
 
     def witness_rows(self, attributes: Attributes, n_rows: int, n_windows: int) -> HostArray:
-        """The (n_windows, 2, 3) int32 rows that ``pair_up`` takes, on the host."""
+        """The (n_windows, 2, 3) int32 rows that ``pairs_of`` takes, on the host."""
         search = self._search(attributes, n_rows, None, mixed_only=True)
         if not search.n_open:
             return np.full((n_windows, 2, 3), NO_ROW, ROW)
@@ -115,6 +115,16 @@ class Grouping:
         self._run("describe_witnesses", 2 * n_windows, *partners, 2 * n_windows, by_window)
         on_host: HostArray = by_window.get().view(ROW)
         return on_host
+
+    def differences(self, pairs: HostArray) -> HostArray:
+        """Whether each pair of rows differs on each attribute: (n_attributes, n_pairs) bool."""
+        n_attributes = len(self.table.sizes)
+        if not len(pairs):
+            return np.empty((n_attributes, 0), bool)
+        octets = cp.empty((-(-n_attributes // 8), len(pairs)), np.uint8)
+        source = *self.codes, n_attributes, upload(pairs), len(pairs)
+        self._run("compare_rows", octets.size, *source, octets)
+        return np.unpackbits(octets.get(), 0, n_attributes, "little").view(bool)
 
     def marked(self, marks: Array, blank: int) -> Array:
         """The rows whose mark is not blank, as (n_marked,) uint32."""

@@ -8,7 +8,7 @@ import numba
 from numba import cuda
 from numba.cuda.dispatcher import CUDACache
 
-from roughgpu_kernels.runtime.jit import _CheckedFiles
+from roughgpu_kernels.runtime.checked_files import CheckedFiles
 
 
 def cached(function: Callable[..., None]) -> Any:
@@ -23,7 +23,7 @@ class _DeviceCache(CUDACache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., None]) -> None:
         super().__init__(function)
         origin = numba.__version__, self._impl.locator.get_source_stamp()
-        self._cache_file: Any = _CheckedFiles(self._cache_file, origin)
+        self._cache_file: Any = CheckedFiles(self._cache_file, origin)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(Exception):  # a full disk, or code that this release cannot pickle

@@ -52,3 +52,20 @@ __global__ void describe_witnesses(const u32* blocks, const u32* dissenters, con
     by_window[3 * place + 2] = blocks[row];
   }
 }
+
+// Bit a % 8 of octets[a / 8, p] = whether the two rows of pair p differ on attribute a.
+//
+// One thread per octet. pairs is (n_pairs, 2).
+template <class Code>
+__global__ void compare_rows(const Code* codes, i64 pitch, int n_attributes, const u32* pairs,
+                             i64 n_pairs, u8* octets) {
+  for (i64 i = thread_number(); i < (n_attributes + 7) / 8 * n_pairs; i += thread_count()) {
+    const i64 first = i / n_pairs * 8, pair = i % n_pairs;
+    u32 bits = 0;
+    for (i64 a = first; a < first + 8 && a < n_attributes; a++) {
+      const Code* column = codes + a * pitch;
+      bits |= (u32)(column[pairs[2 * pair]] != column[pairs[2 * pair + 1]]) << (a - first);
+    }
+    octets[i] = (u8)bits;
+  }
+}

@@ -9,11 +9,12 @@ import numpy as np
 
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import BackendName, Config, get_config
+from roughgpu.backends.costs import Work
 from roughgpu.errors import InputError, check_choice, check_integer
 from roughgpu.reducts.criteria import Preserve, check_preserve
 from roughgpu.reducts.dynamic.results import DynamicReducts, sampling_rates
 from roughgpu.reducts.dynamic.sampling import Sample, Sampler, bound_size, given_samples
-from roughgpu.reducts.enumeration.api import SEARCH_PASSES
+from roughgpu.reducts.enumeration.api import SEARCH
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import (
     check_fraction,
@@ -123,7 +124,8 @@ def dynamic_reducts(
 
     job = partial(stable_sets, family, fraction, criterion, max_length)
 
-    stable, backend_used = dispatch.run(job, table.encoded, config, SEARCH_PASSES * len(family))
+    work = SEARCH._replace(passes=SEARCH.passes * len(family))
+    stable, backend_used = dispatch.run(job, table.encoded, config, work)
     members = bitsets.unpacked(stable.sets, len(table.attributes))
     sets = [names_at(table, np.flatnonzero(row)) for row in members]
     stability = dict(zip(sets, (stable.counts / len(family)).tolist(), strict=True))
@@ -172,7 +174,7 @@ def _drawn(
         draw = partial(
             sampler.until_stable, alpha=alpha, min_samples=min_samples, max_samples=max_samples
         )
-        return dispatch.run(draw, table.encoded, config, 2 * min_samples)[0]
+        return dispatch.run(draw, table.encoded, config, Work(2 * min_samples))[0]
     levels = _levels(scheme["levels"])
     if sampling == "bound":
         n_samples = bound_size(probability("confidence"), probability("error"))

@@ -5,6 +5,7 @@ import time
 
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import BackendName, get_config
+from roughgpu.backends.costs import Work
 from roughgpu.errors import check_integer
 from roughgpu.reducts.api import run_on_criterion
 from roughgpu.reducts.core import indispensable
@@ -25,8 +26,8 @@ TOO_MANY = (
 )
 COLLAPSED_ROWS = 100_000
 """In a longer table, equal rows are merged before all reducts are listed."""
-SEARCH_PASSES = 100
-"""A guess at the passes over the table that an enumeration makes, for choosing a backend."""
+SEARCH = Work(passes=100, is_open_ended=True)
+"""A guess at the work of an enumeration, for choosing a backend."""
 
 
 def all_reducts(
@@ -88,7 +89,7 @@ def all_reducts(
         return collected(search(max_length), len(table.attributes), TOO_MANY, limit)
 
     room = memory_bounds.copy(table.encoded, table.n_rows / 2)
-    sets, backend_used = dispatch.run(job, table.encoded, config, SEARCH_PASSES, room=room)
+    sets, backend_used = dispatch.run(job, table.encoded, config, SEARCH._replace(room=room))
     listed = sets[:limit]
     about = decision, criterion, backend_used, max_length, len(listed) == len(sets)
     return Reducts(table.attributes, listed[bitsets.reading_order(listed)], *about)
@@ -148,7 +149,7 @@ def shortest_reduct(
         needed = search.witnesses.needed(best)
         return lower, {a: criterion.with_unlike_classes(pair) for a, pair in needed.items()}
 
-    (lower, pairs), backend_used = run_on_criterion(job, table, preserve, backend, SEARCH_PASSES)
+    (lower, pairs), backend_used = run_on_criterion(job, table, preserve, backend, SEARCH)
     proof = {table.attributes[a]: named_witness(table, a, pair) for a, pair in pairs.items()}
     is_proven = lower == len(proof)
     return ShortestReduct(tuple(proof), is_proven, lower, proof, decision, preserve, backend_used)
