@@ -49,7 +49,5 @@ def _missing_counts(table: DecisionTable, positions: list[int]) -> list[int]:
         with device_of(encoded.codes):
             weights, codes = row_weights(encoded), encoded.codes[:, : encoded.n_rows]
             return [int(weights[codes[a] == encoded.sizes[a] - 1].sum()) for a in positions]
-    counts, _ = dispatch.run(
-        lambda loaded: loaded.class_counts(positions), encoded, get_config(), 1
-    )
+    counts, _ = dispatch.run(lambda loaded: loaded.class_counts(positions), encoded, get_config())
     return [int(by_value[-1].sum()) for by_value in counts]

@@ -121,9 +121,9 @@ def spent(driver, work):
 @pytest.mark.parametrize(
     ("options", "launches", "waits", "kilobytes"),
     [
-        ({"method": "resemblance"}, 90, 24, 760),
-        ({"method": "rrcb", "lam": 1}, 270, 55, 740),
-        ({"method": "entropy"}, 225, 58, 1030),
+        ({"method": "resemblance"}, 90, 24, 230),
+        ({"method": "rrcb", "lam": 1}, 270, 55, 230),
+        ({"method": "entropy"}, 225, 58, 450),
     ],
 )
 def test_the_budget_of_a_reduction(driver, options, launches, waits, kilobytes):

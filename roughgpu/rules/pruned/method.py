@@ -9,6 +9,7 @@ import numpy as np
 
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import Config
+from roughgpu.backends.costs import Work
 from roughgpu.rules.conditions import Condition
 from roughgpu.rules.held_out import HeldOut
 from roughgpu.rules.pruned import validation
@@ -79,8 +80,8 @@ def pruned_rules(
         return _finished(grid, rule_list, limits, training_on), figures
 
     encoded = host_grid.table if host_grid else chosen.encoded
-    is_serial, room = table.n_rows < GPU_ROWS, _room(encoded, chosen)
-    (outcome, figures), backend = dispatch.run(job, encoded, config, PASSES, is_serial, room)
+    work = Work(PASSES, room=_room(encoded, chosen), is_serial=table.n_rows < GPU_ROWS)
+    (outcome, figures), backend = dispatch.run(job, encoded, config, work)
     weights = None if class_weights is None else tuple(class_weights.tolist())
     return _named(table, outcome, backend=backend, class_weights=weights, held_out=figures)
 
