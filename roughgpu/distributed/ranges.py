@@ -1,9 +1,7 @@
 """Agrees the bins of a column with too many values to send, exactly, in a few rounds.
 
-The summary has *ranges* of values, each as its least, which carries its weight, and its greatest.
-Every range that lies at a cut or at an end is split, until those are single values. The cuts are
-then those of the whole column, since no rule for them looks at the values between. Further cuts
-for rare classes are settled likewise, from the weight of each class in each range.
+The summary has *ranges* of values, which are split and judged as ``encoding/ranges.py`` describes.
+Further cuts for rare classes are settled likewise, from the weight of each class in each range.
 """
 
 from collections.abc import Sequence
@@ -24,7 +22,7 @@ from roughgpu.distributed.unify_domains import (
     fit_attribute,
     summary_encoder,
 )
-from roughgpu.encoding.hidden_classes import Search, rare_rows
+from roughgpu.encoding.ranges import ClassCells, lie_at_edges, search_further, stand_in
 from roughgpu.encoding.source_encoder import SourceEncoder
 from roughgpu_kernels.table import HostArray
 
@@ -40,14 +38,6 @@ class _Held(NamedTuple):
     weights: HostArray
     missing: int
     utc: bool
-
-
-class _Cells(NamedTuple):
-    """The weight of pairs of a range and a class. The place after the last is for missing cells."""
-
-    places: HostArray
-    classes: HostArray
-    weights: HostArray
 
 
 def by_ranges(
@@ -74,19 +64,17 @@ def by_ranges(
             weights[part.places] += part.weights
 
         is_wide, n = highs > lows, len(lows)
-        gaps = np.arange(2 * n + 1) == 2 * n  # the last entry stands for the missing cells
-        ends = Numbers(np.concatenate([lows, highs, lows[:1]]), None, gaps, held[0].utc)
-        counts = np.concatenate([weights - is_wide, is_wide, [sum(part.missing for part in held)]])
+        ends, counts = stand_in(lows, highs, weights, sum(part.missing for part in held))
+        ends = ends._replace(utc=held[0].utc)
         encoder = summary_encoder(name, ends, counts, options)
         domain, codes = fit_attribute(encoder)
-        of_lows, of_highs, of_missing = np.split(codes, [n, 2 * n])
-        is_edge = (of_lows != of_highs) | np.append(of_highs[:-1] != of_lows[1:], True)
-        is_edge[[0, min(1, n - 1), n - 2]] = True  # beside the ends, which may be infinite
-        is_open, is_learnt = is_wide & is_edge, domain.cuts is not None and name not in options.cuts
+        of_lows, _, of_missing = np.split(codes, [n, 2 * n])
+        is_open = is_wide & lie_at_edges(codes)
+        is_learnt = domain.cuts is not None and name not in options.cuts
         if decision and is_learnt and not is_open.any():
             by_part = class_cells(executor, parts, name, decision, Coder(np.arange(n + 1), lows))
-            cells = _Cells(*map(np.concatenate, zip(*by_part, strict=True)))
-            is_open = is_wide & _visited(lows, weights, of_lows, cells, options.bins)
+            cells = ClassCells(*map(np.concatenate, zip(*by_part, strict=True)))
+            is_open = is_wide & search_further(lows, weights, of_lows, cells, options.bins)[1]
             if not is_open.any():
                 encoder, domain, codes = _with_further_cuts(name, ends, is_wide, cells, options)
                 of_lows, _, of_missing = np.split(codes, [n, 2 * n])
@@ -96,21 +84,8 @@ def by_ranges(
         open_ranges = lows[is_open], highs[is_open]
 
 
-def _visited(
-    lows: HostArray, weights: HostArray, bins: HostArray, cells: _Cells, n_bins: int
-) -> HostArray:
-    """Which ranges the search for further cuts depends on, given the quantile bin of each."""
-    rare = rare_rows(cells.classes, cells.weights, True)
-    assert rare is not None
-    values = lows.view(np.int64) if lows.dtype.kind in "mM" else lows
-    search = Search(values, weights, np.flatnonzero(np.diff(bins)) + 1, rare)
-    places, bins = cells.places, np.append(bins, int(bins[-1]) + 1)
-    search.further_starts(bins[places].take, lambda rows: values[places[rows]], n_bins)
-    return np.isin(np.arange(len(lows)), search.visited)
-
-
 def _with_further_cuts(
-    name: str, ends: Numbers, is_wide: HostArray, cells: _Cells, options: Options
+    name: str, ends: Numbers, is_wide: HostArray, cells: ClassCells, options: Options
 ) -> tuple[SourceEncoder, Domain, HostArray]:
     """Encode the summary by classes, and give the code of each of its ``ends``.
 
