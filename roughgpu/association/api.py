@@ -1,34 +1,34 @@
 """``frequent_itemsets`` and ``association_rules``."""
 
-from collections.abc import Callable
-from typing import Any, Literal, TypeAlias, TypeVar, get_args
+import warnings
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
-from roughgpu.association import search
 from roughgpu.association.baskets import Baskets
-from roughgpu.association.closed import closed
 from roughgpu.association.collection import MiningTask
 from roughgpu.association.constraints import Constraints, Side
 from roughgpu.association.items import Items, TableItems, Transactions
+from roughgpu.association.mining import mine
 from roughgpu.association.results import AssociationRules, Itemsets
 from roughgpu.association.search import Level
 from roughgpu.association.splitting import KnownCounts, RuleBatch, Splitter
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import BackendName, get_config
-from roughgpu.backends.costs import Work
-from roughgpu.errors import InputError, check_choice, check_integer
+from roughgpu.errors import IncompleteWarning, InputError, check_choice, check_integer
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.thresholds import check_min_confidence, check_min_count
 from roughgpu.tables.validation import check_table
 from roughgpu.utils import limits
+from roughgpu.utils.deadline import Deadline
 from roughgpu_kernels.common.item_bits import Supports
 from roughgpu_kernels.interface import Backend
 
-R = TypeVar("R")
-
 ItemsetKind: TypeAlias = Literal["all", "closed", "maximal"]
 DEFAULT_SUPPORT = 0.1
+ADVICE = "Raise min_support (--min-support), or set max_length (--max-length)."
+GRACE = 1
+"""The most seconds for making rules, once the search for itemsets has been stopped."""
 
 
 def frequent_itemsets(
@@ -39,6 +39,7 @@ def frequent_itemsets(
     kind: ItemsetKind = "all",
     max_length: int | None = None,
     weights: Any = None,
+    time_limit: float | None = None,
     backend: BackendName | None = None,
 ) -> Itemsets:
     """Find the sets of items that occur together in many rows.
@@ -59,6 +60,9 @@ def frequent_itemsets(
         The maximum number of items in a set.
     weights : array-like of int, optional
         For baskets, how many times each counts. A table has its weights already.
+    time_limit : float, optional
+        The seconds after which to stop, as Ctrl-C also does. The result then has what was found so
+        far, and its ``complete`` is false. By default there is no limit.
     backend : {"auto", "numpy", "cpu", "cuda"}, optional
         Where to compute. By default, as configured.
 
@@ -76,15 +80,18 @@ def frequent_itemsets(
     """
     check_choice("kind of itemsets", kind, get_args(ItemsetKind))
     max_items = _maximum("max_length", max_length)
+    config, deadline = get_config(backend=backend), Deadline(time_limit, ADVICE)
     source = _transactions(table, weights)
     min_rows = _min_rows(min_support, min_count, source)
 
     def job(loaded: Backend) -> tuple[MiningTask, list[Level]]:
         task = MiningTask(source, _rarest_first(source.frequent(loaded, min_rows)), kind, min_rows)
-        return task, _search(source.supports(loaded, task.items), task, max_items)
+        count = source.supports(loaded, task.items)
+        return task, mine(task, loaded, count, max_items, config, deadline)
 
-    findings, backend_used = _run(job, source, min_rows, backend)
-    return Itemsets(*findings, backend_used)
+    findings, backend_used = dispatch.run(job, source.table.encoded, config, source.work(min_rows))
+    deadline.warn_if_stopped("The result has only some of the itemsets.")
+    return Itemsets(*findings, backend_used, deadline.is_complete)
 
 
 def association_rules(
@@ -100,6 +107,7 @@ def association_rules(
     max_length: int | None = None,
     kind: ItemsetKind = "all",
     weights: Any = None,
+    time_limit: float | None = None,
     backend: BackendName | None = None,
 ) -> AssociationRules:
     """Find rules that say that rows with some items often have some others.
@@ -130,6 +138,9 @@ def association_rules(
         Which itemsets to split into rules, as in :func:`frequent_itemsets`.
     weights : array-like of int, optional
         For baskets, how many times each counts. A table has its weights already.
+    time_limit : float, optional
+        The seconds after which to stop, as Ctrl-C also does. The result then has what was found so
+        far, and its ``complete`` is false. By default there is no limit.
     backend : {"auto", "numpy", "cpu", "cuda"}, optional
         Where to compute. By default, as configured.
 
@@ -153,6 +164,7 @@ def association_rules(
     check_choice("kind of itemsets", kind, get_args(ItemsetKind))
     confidence = check_min_confidence(min_confidence)
     max_items = _maximum("max_length", max_length)
+    config, deadline = get_config(backend=backend), Deadline(time_limit, ADVICE)
     sides = [
         ("antecedent", antecedent, _maximum("max_antecedent", max_antecedent)),
         ("consequent", consequent, _maximum("max_consequent", max_consequent)),
@@ -168,9 +180,15 @@ def association_rules(
         return Constraints(*(Side.of(name, source, items, *side) for name, *side in sides))
 
     def split(count: Supports, levels: list[Level], constraints: Constraints) -> list[RuleBatch]:
-        splitter = Splitter(KnownCounts(levels, count), constraints, confidence)
-        fitting = (level for level in levels if 2 <= level.sets.shape[1] <= max_items)
-        return [rules for level in fitting for rules in splitter.rules(level)]
+        # After a stop, a moment is left for the rules of the itemsets that were found.
+        clock = deadline if deadline.is_complete else Deadline(min(deadline.time_limit, GRACE))
+        batches: list[RuleBatch] = []
+        with clock.stopping():
+            splitter = Splitter(KnownCounts(levels, count), constraints, confidence, clock)
+            for level in levels:
+                if 2 <= level.sets.shape[1] <= max_items:
+                    batches += splitter.rules(level)
+        return batches
 
     def from_itemsets(loaded: Backend) -> tuple[MiningTask, list[RuleBatch]]:
         count = source.supports(loaded, task.items)
@@ -184,31 +202,20 @@ def association_rules(
             items, constraints = items.at(order), constraints.at(order)
             pruning = constraints
         count, asked = source.supports(loaded, items), MiningTask(source, items, kind, min_rows)
-        levels = _search(count, asked, min(max_items, constraints.max_length), pruning)
+        longest = min(max_items, constraints.max_length)
+        levels = mine(asked, loaded, count, longest, config, deadline, pruning)
         return asked, split(count, levels, constraints)
 
+    job, rarest = from_rows, min_rows
     if isinstance(table, Itemsets):  # whose items were chosen for their own support
-        rarest = int(task.items.counts.min(initial=min_rows))
-        findings, backend_used = _run(from_itemsets, source, rarest, backend)
-    else:
-        findings, backend_used = _run(from_rows, source, min_rows, backend)
-    return AssociationRules(*findings, confidence, backend_used)
-
-
-def _run(
-    job: Callable[[Backend], R], source: Transactions, min_rows: int, backend: str | None
-) -> tuple[R, str]:
-    work = Work(source.passes, room=source.room(min_rows), is_open_ended=True)
-    return dispatch.run(job, source.table.encoded, get_config(backend=backend), work)
-
-
-def _search(
-    count: Supports, task: MiningTask, max_items: int, constraints: Constraints | None = None
-) -> list[Level]:
-    question = count, task.items.counts, task.n_rows, task.min_count, max_items
-    if task.kind == "all":
-        return list(search.frequent(*question, constraints.first_allowed if constraints else None))
-    return closed(*question, maximal=task.kind == "maximal")
+        job, rarest = from_itemsets, int(task.items.counts.min(initial=min_rows))
+    findings, backend_used = dispatch.run(job, source.table.encoded, config, source.work(rarest))
+    deadline.warn_if_stopped("The result has only some of the rules.")
+    if lacks_itemsets := isinstance(table, Itemsets) and not table.complete:
+        message = "The itemsets are incomplete, so the result has only some of the rules."
+        warnings.warn(message, IncompleteWarning, stacklevel=2)
+    is_complete = deadline.is_complete and not lacks_itemsets
+    return AssociationRules(*findings, confidence, backend_used, is_complete)
 
 
 def _rarest_first(items: Items) -> Items:

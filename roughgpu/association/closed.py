@@ -11,9 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu.association.search import Level, extended, frequent_joins, joined, singles
-from roughgpu.errors import InputError
-from roughgpu.utils import limits, progress
+from roughgpu.association.search import (
+    Level,
+    check_closed,
+    extended,
+    frequent_joins,
+    joined,
+    singles,
+)
+from roughgpu.utils import progress
+from roughgpu.utils.deadline import Deadline
 from roughgpu_kernels.common.item_bits import CandidateItemsets, Supports
 from roughgpu_kernels.table import ROW, HostArray
 
@@ -34,9 +41,29 @@ class _Nodes(NamedTuple):
 
 
 def closed(
-    count: Supports, counts: HostArray, n_rows: int, min_count: int, max_length: int, maximal: bool
+    count: Supports,
+    counts: HostArray,
+    n_rows: int,
+    min_count: int,
+    max_length: int,
+    deadline: Deadline,
+    maximal: bool,
 ) -> list[Level]:
-    """The closed or the maximal itemsets, by length and in order."""
+    """The closed or maximal itemsets that were found by the deadline, by length and in order."""
+    by_length = defaultdict[int, list[Level]](list)
+    with deadline.stopping():
+        deadline.check()
+        for nodes in _nodes(count, counts, n_rows, min_count, max_length, maximal):
+            for level in _wanted(nodes, max_length, maximal):
+                by_length[level.sets.shape[1]].append(level)
+            deadline.check(is_empty_handed=not by_length)
+    parts = (by_length[length] for length in sorted(by_length) if by_length[length])
+    return [Level(*map(joined, zip(*levels, strict=True))).in_order() for levels in parts]
+
+
+def _nodes(
+    count: Supports, counts: HostArray, n_rows: int, min_count: int, max_length: int, maximal: bool
+) -> Iterator[_Nodes]:
     items, everywhere = singles(counts).sets[:, 0], counts == n_rows
     root = _Nodes(
         np.empty((1, 0), items.dtype),
@@ -47,7 +74,7 @@ def closed(
         items[~everywhere],
         counts[~everywhere],
     )
-    by_length, n_closed, n_items = defaultdict(list), 0, 0
+    n_closed = n_items = 0
     pending = [iter([root] if min_count <= n_rows else [])]
     while pending:
         if (nodes := next(pending[-1], None)) is None:
@@ -55,25 +82,22 @@ def closed(
             continue
         n_closed += len(nodes.counts)
         n_items += len(nodes.members) + len(nodes.items)
-        if n_closed > limits.MAX_ITEMSETS or n_items > limits.MAX_LISTED_ITEMS:
-            raise InputError(
-                f"The limit is passed: there are more than {limits.MAX_ITEMSETS:,} closed itemsets "
-                f"to search, or {limits.MAX_LISTED_ITEMS:,} items in and beside them.\nRaise "
-                "min_support or min_count, or set max_length (--max-length)."
-            )
+        check_closed(n_closed, n_items)
         progress.report(f"Finding closed itemsets, {n_closed:,} so far")
-        wanted = (nodes.lengths > 0) & (nodes.lengths <= max_length)
-        if maximal:
-            wanted[nodes.owners] = False
-        starts = nodes.lengths.cumsum() - nodes.lengths
-        for length in np.unique(nodes.lengths[wanted]).tolist():
-            chosen = np.flatnonzero(wanted & (nodes.lengths == length))
-            sets = nodes.members[starts[chosen, None] + np.arange(length)]
-            by_length[length].append(Level(np.sort(sets, axis=1), nodes.counts[chosen]))
+        yield nodes
         openings = _openings(count, nodes, min_count, max_length, maximal)
         pending.append(_children(count, nodes, openings, min_count))
-    levels = [Level(*map(joined, zip(*by_length[n], strict=True))) for n in sorted(by_length)]
-    return [level.at(np.lexsort(level.sets.T[::-1])) for level in levels]
+
+
+def _wanted(nodes: _Nodes, max_length: int, maximal: bool) -> Iterator[Level]:
+    wanted = (nodes.lengths > 0) & (nodes.lengths <= max_length)
+    if maximal:
+        wanted[nodes.owners] = False
+    starts = nodes.lengths.cumsum() - nodes.lengths
+    for length in np.unique(nodes.lengths[wanted]).tolist():
+        chosen = np.flatnonzero(wanted & (nodes.lengths == length))
+        sets = nodes.members[starts[chosen, None] + np.arange(length)]
+        yield Level(np.sort(sets, axis=1), nodes.counts[chosen])
 
 
 def _openings(

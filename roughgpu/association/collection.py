@@ -80,12 +80,18 @@ class Collection(MeasuredSequence[T]):
     """What one member is called."""
     _OPTIONS: ClassVar[tuple[str, ...]] = ("kind", "min_count")
     """The attributes that hold the options of the search, for ``to_dict``."""
+    complete = True
 
     def __init__(
-        self, task: MiningTask, sets: Mapping[str, Sets], counts: HostArray, backend: str
+        self,
+        task: MiningTask,
+        sets: Mapping[str, Sets],
+        counts: HostArray,
+        backend: str,
+        complete: bool,
     ) -> None:
         self._sets, self._counts, self._length = sets, counts, len(counts)
-        self.n_rows, self.backend = task.n_rows, backend
+        self.n_rows, self.backend, self.complete = task.n_rows, backend, complete
         self.kind, self.min_count = task.kind, task.min_count
 
     @abstractmethod
@@ -136,7 +142,7 @@ class Collection(MeasuredSequence[T]):
         columns = ([None if v == np.inf else v for v in named[name].tolist()] for name in named)
         records = [dict(zip(named, row, strict=True)) for row in zip(*columns, strict=True)]
         options = {name: getattr(self, name) for name in self._OPTIONS}
-        about = {"rows": self.n_rows, "backend": self.backend}
+        about = {"rows": self.n_rows, "backend": self.backend, "complete": self.complete}
         return {"count": len(self), f"{self.NOUN}s": records} | options | about
 
     def export(self, path: str | os.PathLike[str]) -> None:
@@ -170,7 +176,8 @@ class Collection(MeasuredSequence[T]):
     def _sections(self, max_rows: int) -> Iterator[Section]:
         rows = self[:max_rows]._display_rows()
         alignments = ">" * (len(rows[0]) - 1) + "<"
-        yield Section(self._title(), rows, alignments, len(self), draw=self._draw)
+        title = self._title() + ("" if self.complete else "; incomplete, as the search was stopped")
+        yield Section(title, rows, alignments, len(self), draw=self._draw)
 
     def _columns(self, make: Callable[[tuple[Any, ...]], Any]) -> dict[str, HostArray]:
         named = {name: sets.at(self._order, make) for name, sets in self._sets.items()}

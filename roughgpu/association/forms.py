@@ -1,8 +1,11 @@
 """Baskets from lists of items, or from a one-hot frame in which only true is an item."""
 
+import functools
 import itertools
+import operator
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -10,31 +13,31 @@ import numpy as np
 import pandas as pd
 
 from roughgpu.association.baskets import Baskets
+from roughgpu.association.items import ItemRows
 from roughgpu.encoding.column_encoder import sorted_values
 from roughgpu.errors import InputError
 from roughgpu.formatting import excerpt
 from roughgpu.tables.decision_table import DecisionTable, weights_alone
 from roughgpu.tables.row_selection import row_weights
-from roughgpu_kernels.table import ROW, HostArray, code_type
+from roughgpu_kernels.table import ROW, HostArray
 
+BATCH = 1 << 13
 TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1"], True)
 TRUTHS |= dict.fromkeys(["false", "f", "no", "n", "0"], False)
 
 
 def baskets_of(data: Any, weights: Any) -> Baskets:
     if hasattr(data, "tocsc") and data.ndim == 2:
-        matrix = data.tocsc(copy=True)
-        matrix.sum_duplicates()
-        spans = [slice(*span) for span in itertools.pairwise(matrix.indptr)]
-        holders = [matrix.indices[s][_true(j, matrix.data[s])] for j, s in enumerate(spans)]
-        names, n_rows = list[Any](range(len(holders))), matrix.shape[0]
+        names, holders, edges, n_rows = _from_sparse(data)
     elif _is_one_hot(data):
-        names, holders, n_rows = _from_one_hot(data)
+        names, by_item, n_rows = _from_one_hot(data)
+        holders, edges = _end_to_end(by_item)
     else:
-        names, holders, n_rows = _from_lists(data)
+        names, holders, edges, n_rows = _from_lists(data)
     if not n_rows:
         raise InputError("There are no baskets. Give at least one.")
-    return Baskets(names, holders, weights_alone(n_rows, weights))
+    table = weights_alone(n_rows, weights)
+    return Baskets(names, ItemRows.of(holders, edges, table), table)
 
 
 def true_cells(table: DecisionTable) -> Baskets:
@@ -43,7 +46,22 @@ def true_cells(table: DecisionTable) -> Baskets:
     for a, name in enumerate(table.attributes):
         codes = _true(name, np.array(table.domains[name].values, object))
         holders.append(np.flatnonzero(np.isin(table.encoded.host_column(a), codes)))
-    return Baskets(table.attributes, holders, weights_alone(table.n_rows, row_weights(table)))
+    weights = weights_alone(table.n_rows, row_weights(table))
+    return Baskets(table.attributes, ItemRows.of(*_end_to_end(holders), weights), weights)
+
+
+def _end_to_end(holders: list[HostArray]) -> tuple[HostArray, HostArray]:
+    return np.concatenate([np.empty(0, ROW), *holders]), np.cumsum([0, *map(len, holders)])
+
+
+def _from_sparse(data: Any) -> tuple[Sequence[Any], HostArray, HostArray, int]:
+    matrix = data.tocsc(copy=True)
+    matrix.sum_duplicates()
+    holders, edges, (n_rows, n_items) = matrix.indices, matrix.indptr, matrix.shape
+    if not (matrix.data == 1).all():
+        spans = enumerate(itertools.starmap(slice, itertools.pairwise(edges)))
+        holders, edges = _end_to_end([holders[s][_true(j, matrix.data[s])] for j, s in spans])
+    return range(n_items), holders, edges, n_rows
 
 
 def _is_one_hot(data: Any) -> bool:
@@ -92,28 +110,68 @@ def _truth(name: Any, value: Any) -> bool:
     return TRUTHS[text]
 
 
-def _from_lists(data: Any) -> tuple[list[Any], list[HostArray], int]:
-    baskets = list(_lists(data))
-    numbers = defaultdict[Any, int](itertools.count().__next__)  # twice as quick as pandas
-    entries, lengths = itertools.chain.from_iterable(baskets), [*map(len, baskets)]
+def _from_lists(data: Any) -> tuple[Sequence[Any], HostArray, HostArray, int]:
+    is_plain = type(data) is list and {*map(type, data)} <= {list, tuple, set, frozenset}
+    baskets = data if is_plain else list(_lists(data))
+    lengths = np.fromiter(map(len, baskets), np.intp, len(baskets))
+    entries: list[Any] = functools.reduce(operator.iadd, baskets, [])
     try:
-        codes = np.fromiter(map(numbers.__getitem__, entries), np.intp, sum(lengths))
+        codes, by_code = _by_value(entries) or _by_dictionary(entries)
+        # Unlike a dictionary, pandas takes all NaNs for one. They and None become -1: no item.
+        kinds, distinct = pd.factorize(by_code)
     except TypeError as error:
         raise InputError(f"An item must be a word, a number or the like: {error}.") from None
-    # Unlike a dictionary, pandas takes all NaNs for one. They and None become -1, which is no item.
-    kinds, distinct = pd.factorize(np.fromiter(numbers, object))
     if len(distinct) and all(isinstance(item, bool | np.bool_) for item in distinct):
         raise InputError("The baskets hold only truth values. Pass one-hot rows as a frame.")
     names = sorted_values(set(distinct))
     ranks = {name: rank for rank, name in enumerate(names)}
-    places = np.array([*map(ranks.get, distinct), len(names)], code_type(len(names) + 1))
-    items = places.take(kinds).take(codes)
-    order = np.argsort(items, kind="stable")
-    items, rows = items[order], np.arange(len(baskets), dtype=ROW).repeat(lengths)[order]
-    is_first = np.ones(len(items), bool)
-    is_first[1:] = (items[1:] != items[:-1]) | (rows[1:] != rows[:-1])
-    ends = items[is_first].searchsorted(np.arange(1, len(names) + 1, dtype=items.dtype))
-    return names, np.split(rows[is_first], ends)[:-1], len(baskets)
+    places = np.array([*map(ranks.get, distinct), len(names)]).take(kinds)
+    return names, *_by_item(places, codes, lengths, len(names)), len(baskets)
+
+
+def _by_value(entries: list[Any]) -> tuple[HostArray, HostArray] | None:
+    """As ``_by_dictionary``, if the entries are small whole numbers, which are their own codes."""
+    try:
+        codes = np.asarray(array("I", entries))
+    except (TypeError, OverflowError):
+        return None
+    if (n_codes := int(codes.max(initial=0)) + 1) > len(codes):
+        return None
+    is_new, by_code = np.ones(n_codes, bool), np.empty(n_codes, object)
+    for start in range(0, len(codes), BATCH):
+        places = start + np.flatnonzero(is_new.take(codes[start : start + BATCH]))[::-1]
+        by_code[codes[places]] = np.fromiter(map(entries.__getitem__, places.tolist()), object)
+        is_new[codes[places]] = False
+    return codes, by_code
+
+
+def _by_dictionary(entries: list[Any]) -> tuple[HostArray, HostArray]:
+    """A code for each entry, and the first entry with each code."""
+    numbers, codes = defaultdict[Any, int](itertools.count().__next__), array("I")
+    for start in range(0, len(entries), BATCH):
+        batch = entries[start : start + BATCH]
+        looked_up = operator.itemgetter(*batch)(numbers)  # twice as quick as map, or pandas
+        codes += array("I", looked_up if len(batch) > 1 else [looked_up])
+    return np.asarray(codes), np.fromiter(numbers, object)
+
+
+def _by_item(
+    numbers: HostArray, codes: HostArray, lengths: HostArray, n_items: int
+) -> tuple[HostArray, HostArray]:
+    """The holders and edges of ``ItemRows``, from the entries of each basket in turn.
+
+    The item of an entry is ``numbers[code]``, where ``n_items`` stands for none.
+    """
+    row_bits = len(lengths).bit_length()
+    key = np.promote_types(np.min_scalar_type((n_items + 1) << row_bits), np.uint32)
+    keys = (numbers << row_bits).astype(key).take(codes)
+    keys |= np.arange(len(lengths), dtype=key).repeat(lengths)
+    keys.sort()
+    if (is_repeat := keys[1:] == keys[:-1]).any():
+        keys = keys[np.append(True, ~is_repeat)]
+    edges = keys.searchsorted(np.arange(n_items + 1, dtype=key) << row_bits)
+    keys &= (1 << row_bits) - 1
+    return keys[: edges[-1]], edges
 
 
 def _lists(data: Any) -> Iterator[Any]:

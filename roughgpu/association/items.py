@@ -8,16 +8,20 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from roughgpu.backends.costs import Work
 from roughgpu.columns.domain import Interval
 from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.formatting import format_size
 from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.row_selection import row_weights
 from roughgpu.utils import limits
 from roughgpu_kernels.common import bitsets, memory_bounds
-from roughgpu_kernels.common.item_bits import CandidateItemsets, Supports
+from roughgpu_kernels.common.item_bits import CandidateItemsets, ItemBits, Supports
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import COUNT, HostArray
 
+SPARSE = 50
+"""Items are sparse if the average one is in fewer than one row in so many."""
 MERGING_PAYS = 20_000
 """The itemsets after which equal rows are merged, since that costs about as much as they do."""
 MAX_FRACTION_LEFT = 0.95
@@ -36,6 +40,43 @@ class Items(NamedTuple):
         return Items(*(field[positions] for field in self))
 
 
+class ItemRows(NamedTuple):
+    """The rows of some items, as lists."""
+
+    holders: HostArray
+    """(n_entries,) uint32: the rows of each item in turn, each once. None has the weight 0."""
+    edges: HostArray
+    """(n_items + 1,) int64: where the rows of each item start, and where the last end."""
+    weights: HostArray
+    """(n_rows,) int64."""
+
+    @classmethod
+    def of(cls, holders: HostArray, edges: HostArray, table: DecisionTable) -> "ItemRows":
+        """Lists of some rows of a table, which has their weights."""
+        holders, edges = holders.astype(np.uint32, copy=False), edges.astype(COUNT, copy=False)
+        if (weights := row_weights(table)) is None:
+            return cls(holders, edges, np.ones(table.n_rows, COUNT))
+        present = np.flatnonzero(weights[holders])
+        return cls(holders[present], present.searchsorted(edges), weights.astype(COUNT))
+
+    def at(self, items: HostArray) -> "ItemRows":
+        lengths = np.diff(self.edges)[items]
+        edges = np.concatenate([[0], lengths.cumsum()])
+        places = (self.edges[items] - edges[:-1]).repeat(lengths)
+        places += np.arange(len(places))
+        return ItemRows(self.holders.take(places), edges, self.weights)
+
+    def counts(self) -> HostArray:
+        if (self.weights == 1).all():
+            return np.diff(self.edges)
+        return np.diff(np.concatenate([[0], self.weights.take(self.holders).cumsum()])[self.edges])
+
+
+def is_sparse(counts: HostArray, n_rows: int) -> bool:
+    """Whether the rows of items with these counts are better held as lists than as bits."""
+    return int(counts.sum()) * SPARSE < len(counts) * n_rows
+
+
 class Transactions(Protocol):
     """Rows as sets of items."""
 
@@ -43,17 +84,17 @@ class Transactions(Protocol):
     def table(self) -> DecisionTable:
         """The table that a backend is to hold, which has the weights of the rows."""
 
-    @property
-    def passes(self) -> int:
-        """About how much work mining is, for choosing a backend."""
-
-    def room(self, min_count: int) -> int:
-        """The room that mining takes, if an item needs ``min_count`` rows."""
+    def work(self, min_count: int) -> Work:
+        """About what mining takes if an item needs ``min_count`` rows, for choosing a backend."""
 
     def frequent(self, backend: Backend, min_count: int) -> Items:
         """The items that have ``min_count`` rows, in the order of columns and values."""
 
     def supports(self, backend: Backend, items: Items) -> Supports: ...
+
+    def bits(self, backend: Backend, items: Items) -> ItemBits: ...
+
+    def lists(self, items: Items) -> ItemRows: ...
 
     def labels(self, items: Items) -> list[Any]: ...
 
@@ -82,7 +123,6 @@ class TableItems:
     """An item is a value of an attribute or of the decision. A missing cell is no item."""
 
     table: DecisionTable
-    passes = 100
 
     @cached_property
     def _names(self) -> tuple[str, ...]:
@@ -90,11 +130,11 @@ class TableItems:
         table = self.table
         return table.attributes if table.decision is None else (*table.attributes, table.decision)
 
-    def room(self, min_count: int) -> int:
+    def work(self, min_count: int) -> Work:
         table, total = self.table.encoded, self.table.total_weight
         n_items = sum(min(n, total // max(min_count, 1)) for n in (*table.sizes, table.n_classes))
         bits = memory_bounds.item_bits(table, total, n_items)
-        return memory_bounds.copy(table, table.n_rows) + bits
+        return Work(100, room=memory_bounds.copy(table, table.n_rows) + bits, is_open_ended=True)
 
     def frequent(self, backend: Backend, min_count: int) -> Items:
         by_column = [counts.sum(axis=1) for counts in _value_counts(backend)]
@@ -109,6 +149,21 @@ class TableItems:
     def supports(self, backend: Backend, items: Items) -> Supports:
         check_bits(len(items.codes), backend.n_rows)
         return _MergingCounter(backend, items)
+
+    def bits(self, backend: Backend, items: Items) -> ItemBits:
+        check_bits(len(items.codes), backend.n_rows)
+        return backend.item_bits(items.columns, items.codes)
+
+    def lists(self, items: Items) -> ItemRows:
+        holders = [np.empty(0, np.uint32)] * (len(items.codes) + 1)
+        for column in np.unique(items.columns).tolist():
+            codes = self.table.encoded.host_column(column)
+            rows = np.argsort(codes, kind="stable").astype(np.uint32)
+            chosen, codes = np.flatnonzero(items.columns == column), codes[rows]
+            starts, stops = (codes.searchsorted(items.codes[chosen] + i) for i in (0, 1))
+            for item, start, stop in zip(chosen, starts, stops, strict=True):
+                holders[item + 1] = rows[start:stop]
+        return ItemRows.of(np.concatenate(holders), np.cumsum([*map(len, holders)]), self.table)
 
     def labels(self, items: Items) -> list[Any]:
         names = [self._names[position] for position in items.columns.tolist()]

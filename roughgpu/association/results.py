@@ -62,6 +62,8 @@ class Itemsets(Collection[Itemset]):
         The fewest rows that an itemset needed, by weight.
     backend : str
         The backend that did the work.
+    complete : bool
+        False if a time limit or Ctrl-C stopped the search, so that some are missing.
 
     Examples
     --------
@@ -73,9 +75,11 @@ class Itemsets(Collection[Itemset]):
 
     NOUN, _MEASURES = "itemset", ("support", "count")
 
-    def __init__(self, task: MiningTask, levels: Sequence[Level], backend: str) -> None:
+    def __init__(
+        self, task: MiningTask, levels: Sequence[Level], backend: str, complete: bool
+    ) -> None:
         sets = {"itemsets": task.sets([level.sets for level in levels])}
-        super().__init__(task, sets, _joined(level.counts for level in levels), backend)
+        super().__init__(task, sets, _joined(level.counts for level in levels), backend, complete)
         self._mined: MiningTask | None = task
 
     def __copy__(self) -> Self:
@@ -211,6 +215,8 @@ class AssociationRules(Collection[AssociationRule]):
         The fewest rows that an itemset needed, by weight.
     backend : str
         The backend that did the work.
+    complete : bool
+        False if a time limit or Ctrl-C stopped the search, so that some are missing.
     min_confidence : float
         The confidence that a rule needed.
 
@@ -226,14 +232,19 @@ class AssociationRules(Collection[AssociationRule]):
     _OPTIONS = (*Collection._OPTIONS, "min_confidence")
 
     def __init__(
-        self, task: MiningTask, batches: Sequence[RuleBatch], confidence: Fraction, backend: str
+        self,
+        task: MiningTask,
+        batches: Sequence[RuleBatch],
+        confidence: Fraction,
+        backend: str,
+        complete: bool,
     ) -> None:
         sides = {
             "antecedents": [batch.antecedents for batch in batches],
             "consequents": [batch.consequents for batch in batches],
         }
         sets = {name: task.sets([part.sets for part in side]) for name, side in sides.items()}
-        super().__init__(task, sets, _joined(batch.counts for batch in batches), backend)
+        super().__init__(task, sets, _joined(batch.counts for batch in batches), backend, complete)
         self._side_counts = [_joined(part.counts for part in side) for side in sides.values()]
         self.min_confidence = float(confidence)
 

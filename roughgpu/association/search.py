@@ -13,6 +13,7 @@ import numpy as np
 
 from roughgpu.errors import InputError
 from roughgpu.utils import limits, progress
+from roughgpu.utils.deadline import Deadline
 from roughgpu_kernels.common.item_bits import CandidateItemsets, Supports
 from roughgpu_kernels.table import ROW, HostArray
 
@@ -29,6 +30,9 @@ class Level(NamedTuple):
     def at(self, positions: HostArray | slice) -> "Level":
         return Level(self.sets[positions], self.counts[positions])
 
+    def in_order(self) -> "Level":
+        return self.at(np.lexsort(self.sets.T[::-1]))
+
 
 def singles(counts: HostArray) -> Level:
     kind = np.promote_types(np.min_scalar_type(len(counts)), np.uint16)
@@ -41,6 +45,7 @@ def frequent(
     n_rows: int,
     min_count: int,
     max_length: int,
+    deadline: Deadline,
     first_allowed: Callable[[HostArray], HostArray] | None = None,
 ) -> Iterator[Level]:
     """The itemsets of each length in turn, in order.
@@ -51,6 +56,7 @@ def frequent(
     parents = np.zeros(len(counts), ROW)
     before = np.array([n_rows])
     while len(level.sets) and (length := level.sets.shape[1]) <= max_length:
+        deadline.check()
         yield level
         if length == max_length:
             return
@@ -69,6 +75,7 @@ def frequent(
         for owners, places, supports in frequent_joins(count, candidates, min_count):
             check_count(n_frequent := n_frequent + len(owners))
             batches.append((owners, extended(level.sets, owners, last[places]), supports))
+            deadline.check()
         before = level.counts
         parents, *longer = map(joined, zip(*batches, strict=True))
         level = Level(*longer)
@@ -109,6 +116,15 @@ def check_count(n_itemsets: int) -> None:
             f"There are more than {limits.MAX_ITEMSETS:,} frequent itemsets, which is the limit.\n"
             "Raise min_support or min_count, set max_length (--max-length), or ask for "
             "kind='closed' (--kind)."
+        )
+
+
+def check_closed(n_itemsets: int, n_items: int) -> None:
+    if n_itemsets > limits.MAX_ITEMSETS or n_items > limits.MAX_LISTED_ITEMS:
+        raise InputError(
+            f"The limit is passed: there are more than {limits.MAX_ITEMSETS:,} closed itemsets "
+            f"to search, or {limits.MAX_LISTED_ITEMS:,} items in and beside them.\nRaise "
+            "min_support or min_count, or set max_length (--max-length)."
         )
 
 

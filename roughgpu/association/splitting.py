@@ -11,6 +11,7 @@ from roughgpu.association.search import Level
 from roughgpu.errors import InputError
 from roughgpu.tables.thresholds import reaches_fraction
 from roughgpu.utils import limits, progress
+from roughgpu.utils.deadline import Deadline
 from roughgpu_kernels.common.item_bits import CandidateItemsets, Supports
 from roughgpu_kernels.table import ROW, HostArray
 
@@ -61,9 +62,11 @@ class Splitter:
     Where antecedents must be short, it grows those instead.
     """
 
-    def __init__(self, known: KnownCounts, constraints: Constraints, confidence: Fraction) -> None:
+    def __init__(
+        self, known: KnownCounts, constraints: Constraints, confidence: Fraction, deadline: Deadline
+    ) -> None:
         self._known, self._constraints, self._confidence = known, constraints, confidence
-        self._n_rules = self._n_items = 0
+        self._deadline, self._n_rules, self._n_items = deadline, 0, 0
 
     def rules(self, level: Level) -> Iterator[RuleBatch]:
         length, (antecedent, consequent) = level.sets.shape[1], self._constraints
@@ -112,6 +115,7 @@ class Splitter:
         return Level(sets, self._known(sets))
 
     def _count(self, n_tried: int, n_kept: int, length: int) -> None:
+        self._deadline.check(is_empty_handed=not self._n_rules)
         self._n_rules += n_kept
         self._n_items += max(n_kept, n_tried // TRIES_A_RULE) * length
         _check_count(self._n_rules, self._n_items)

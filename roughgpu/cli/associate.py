@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import roughgpu as rg
 from roughgpu.cli.analysis import Analysis
 from roughgpu.cli.options import MinCount, MinSupport, Show, flag, given, option
+from roughgpu.cli.running import TimeLimit, failing_if_incomplete
 from roughgpu.cli.streams import print_notes
 from roughgpu.errors import InputError
 from roughgpu.formatting import pluralize
@@ -39,6 +40,7 @@ def associate(
         bool, flag("--one-hot", "Each column is an item, which its true cells have.")
     ] = False,
     sort: Annotated[str | None, option("NAME", "The measure to sort by.")] = None,
+    time_limit: TimeLimit = None,
     show: Show = 20,
     export: Annotated[str | None, option("FILE", "Write them all as .csv.")] = None,
 ) -> None:
@@ -46,7 +48,7 @@ def associate(
     from roughgpu.association.forms import true_cells
 
     options = given(vars(for_rules))
-    with analysis.running() as present:
+    with failing_if_incomplete(), analysis.running() as present:
         if itemsets and options:
             name = next(iter(options)).replace("_", "-")
             raise InputError(f"--{name} is about rules, and --itemsets makes none. Give one.")
@@ -55,7 +57,9 @@ def associate(
         path, table = analysis.output(export, [".csv"]), _read(analysis, one_hot)
         mine: Any = rg.frequent_itemsets if itemsets else rg.association_rules
         options |= {"min_count": min_count, "kind": kind, "max_length": max_length}
-        result = mine(true_cells(table) if one_hot else table, min_support, **options)
+        result = mine(
+            true_cells(table) if one_hot else table, min_support, time_limit=time_limit, **options
+        )
         result = result.sort(sort) if sort else result
         if path:
             result.export(path)
