@@ -283,6 +283,13 @@ def test_the_collections(tmp_path, monkeypatch):
         assert len(mined.to_frame()) == len(mined) == int(repr(mined)[0])
 
 
+@pytest.mark.parametrize("words", [[3, True, np.int64(2), 1, 2, 0], [3, -1, 2**40, 2.0, 2, "2"]])
+def test_an_item_is_its_first_occurrence(monkeypatch, words):
+    monkeypatch.setattr("roughgpu.association.forms.BATCH", 5)
+    (itemset,) = rg.frequent_itemsets([words], kind="closed")
+    assert {(type(item), item) for item in itemset.items} == {(type(w), w) for w in {*words}}
+
+
 def test_pairs_with_a_nan_are_one_item():
     baskets = [[("age", float("nan"))] for _ in range(3)]
     assert len(rg.frequent_itemsets(baskets, min_count=3)) == 1

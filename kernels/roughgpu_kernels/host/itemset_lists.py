@@ -16,6 +16,8 @@ from roughgpu_kernels.table import HostArray
 COUNTS, PLACES, FREQUENT = range(3)
 """The rows of ``Stack.tally``. A count has the weight in its high half, and the rows in its low."""
 HALF, LOW = np.uint64(32), np.uint64(0xFFFFFFFF)
+MIN_TAIL = 4
+"""With a shorter tail, too little work is left to pay for making bitsets."""
 WORDS_AN_ENTRY = 24
 """So many words are intersected in the time in which an entry of a row is counted and handed on."""
 
@@ -52,35 +54,53 @@ def open_from_lists(stack: Stack, depth: int, rows: SparseRows, kind: int, min_c
     scratch = len(pool) - n_entries
     if scratch < top:
         return s.NO_ROOM
-    lowest = entries[chosen, s.ITEM] + 1 if kind == s.ALL else 0
-    n_read = _count(rows, listed, lowest, tally, pool[scratch:])
-    n_frequent, n_kept = _keep_frequent(pool[scratch : scratch + n_read], min_count, tally)
-    n_handed = _list_entries(stack, depth, n_frequent)
-    if n_handed <= 0:
-        return s.NOT_CLOSED if n_handed else s.OPENED
-
-    tail, end = frames[depth + 1, s.NEXT], frames[depth + 1, s.END]
-    width = -(-n_words // s.BLOCK) * s.BLOCK
-    n_pairs = (end - tail) * (end - first) / (2 if kind == s.ALL else 1)
-    if n_pairs * (width + 2 * s.BLOCK) > WORDS_AN_ENTRY * n_handed * (n_read / n_rows):
-        width, first = 0, tail
+    if kind == s.CLOSED and _share_earlier_item(stack, depth, rows, listed):
+        return s.NOT_CLOSED
+    # Excluded items are counted only where they are needed: for maximal itemsets, or as bitsets.
+    lowest = 0 if kind == s.MAXIMAL else entries[chosen, s.ITEM] + 1
+    while True:
+        n_read = _count(rows, listed, lowest, tally, pool[scratch:])
+        n_frequent, n_kept = _keep_frequent(pool[scratch : scratch + n_read], min_count, tally)
+        n_handed = _list_entries(stack, depth, n_frequent)
+        if n_handed <= 0:
+            return s.NOT_CLOSED if n_handed else s.OPENED
+        tail, end = frames[depth + 1, s.NEXT], frames[depth + 1, s.END]
+        width = -(-n_words // s.BLOCK) * s.BLOCK
+        by_bits = (end - tail) * (end - first) / (2 if lowest else 1) * (width + 2 * s.BLOCK)
+        if end - tail < MIN_TAIL or by_bits > WORDS_AN_ENTRY * n_handed * (n_read / n_rows):
+            width = 0
+        if not width or not lowest or kind == s.ALL:
+            break
+        lowest = 0
     if top + ((end - first + 1) * width if width else n_handed) > scratch:
         return s.NO_ROOM
-    free = top + width
-    for i in range(first, end):
-        entries[i, s.PLACE] = tally[PLACES, entries[i, s.ITEM]] = free
-        free += width if width else entries[i, s.N_ROWS]
-    if width:
-        for i in range(top, free):
-            pool[np.uint64(i)] = 0
-        _hand_bits(pool[scratch : scratch + n_kept], rows.weights, tally, pool, top)
-    else:
-        _hand_rows(pool[scratch : scratch + n_kept], tally, pool)
-    for i in range(first, end):
-        tally[PLACES, entries[i, s.ITEM]] = 0
     frames[depth + 1, s.WIDTH], frames[depth + 1, s.SHIFTS] = width, top
-    frames[depth + 1, s.TOP] = free
+    _hand_on(stack, depth + 1, pool[scratch : scratch + n_kept], rows.weights)
     return s.OPENED
+
+
+@lean_kernel
+def _share_earlier_item(stack: Stack, depth: int, rows: SparseRows, listed: HostArray) -> bool:
+    """Whether some rows all have an item that is before the frame's next, and not on the path."""
+    frames, entries, _, path, positions, tally = stack
+    starts, items, _, _ = rows
+    added, length, n = entries[frames[depth, s.NEXT], s.ITEM], frames[depth, s.LENGTH], 0
+    for i in range(starts[listed[0]], starts[listed[0] + UNIT]):
+        item = items[np.uint64(i)]
+        if item >= added:
+            break
+        tally[FREQUENT, n] = item
+        n += positions[item] >= length or path[positions[item]] != item
+    for row in listed[1:]:
+        if not n:
+            break
+        i, k, n_shared = starts[row], 0, 0
+        while k < n:  # the row has the added item, so it does not end first
+            item, shared = items[np.uint64(i)], tally[FREQUENT, np.uint64(k)]
+            tally[FREQUENT, np.uint64(n_shared)] = shared
+            i, k, n_shared = i + (item <= shared), k + (item >= shared), n_shared + (item == shared)
+        n = n_shared
+    return n > 0
 
 
 @lean_kernel
@@ -176,19 +196,33 @@ def _list_entries(stack: Stack, depth: int, n_frequent: int) -> int:
 
 
 @lean_kernel
-def _hand_rows(occurrences: HostArray, tally: HostArray, pool: HostArray) -> None:
-    """Add the row of each occurrence to the list of its item, if that has a place in the pool."""
-    for occurrence in occurrences:
-        place = tally[PLACES, occurrence & LOW]
-        pool[np.uint64(place)] = occurrence >> HALF
-        tally[PLACES, occurrence & LOW] = place + (place > 0)
+def _hand_on(stack: Stack, depth: int, occurrences: HostArray, weights: HostArray) -> None:
+    """Give a new frame's entries their places and rows. Only those of its tail need lists."""
+    frames, entries, pool, _, _, tally = stack
+    width, top, end = frames[depth, s.WIDTH], frames[depth, s.SHIFTS], frames[depth, s.END]
+    first, free = frames[depth - 1, s.END] if width else frames[depth, s.NEXT], top + width
+    for i in range(first, end):
+        entries[i, s.PLACE] = tally[PLACES, entries[i, s.ITEM]] = free
+        free += width if width else entries[i, s.N_ROWS]
+    if width:
+        for i in range(top, free):
+            pool[np.uint64(i)] = 0
+        _hand_bits(occurrences, weights, tally, pool, top)
+    else:
+        for occurrence in occurrences:
+            place = tally[PLACES, occurrence & LOW]
+            pool[np.uint64(place)] = occurrence >> HALF
+            tally[PLACES, occurrence & LOW] = place + (place > 0)
+    for i in range(first, end):
+        tally[PLACES, entries[i, s.ITEM]] = 0
+    frames[depth, s.TOP] = free
 
 
 @lean_kernel
 def _hand_bits(
     occurrences: HostArray, weights: HostArray, tally: HostArray, pool: HostArray, shifts: int
 ) -> None:
-    """As ``_hand_rows`` for bitsets, where a row has a bit for each power of two in its weight."""
+    """Mark each occurrence in its item's bitset. A row has a bit for each 1 in its weight."""
     bit, shift, powers = -1, 0, 1
     while powers >> shift:
         previous = LOW
