@@ -1,6 +1,7 @@
 """What itemsets and rules share: they are arrays, and become objects only when asked for."""
 
 import copy
+import itertools
 import os
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -13,6 +14,7 @@ from roughgpu.association.items import Items, Transactions
 from roughgpu.formatting import escape, json_value
 from roughgpu.results.collection import MeasuredSequence
 from roughgpu.results.sections import Section
+from roughgpu.results.streaming import evaluated
 from roughgpu.utils.files import atomic_write, check_output_path
 from roughgpu_kernels.table import HostArray
 
@@ -126,8 +128,11 @@ class Collection(MeasuredSequence[T]):
         return part
 
     def __iter__(self) -> Iterator[T]:
-        for start in range(0, len(self), BATCH):
-            yield from self[start : start + BATCH]._objects()
+        for part in self._batches():
+            yield from part._objects()
+
+    def _batches(self) -> Iterator[Self]:
+        return (self[start : start + BATCH] for start in range(0, len(self), BATCH))
 
     def _measure(self, name: str) -> HostArray:
         if name == "length":
@@ -138,12 +143,18 @@ class Collection(MeasuredSequence[T]):
         return self._columns(frozenset)
 
     def to_dict(self) -> dict[str, Any]:
-        named = self._columns(lambda items: [*map(json_value, items)])
-        columns = ([None if v == np.inf else v for v in named[name].tolist()] for name in named)
-        records = [dict(zip(named, row, strict=True)) for row in zip(*columns, strict=True)]
+        return evaluated(self._lazy_dict())
+
+    def _lazy_dict(self) -> dict[str, Any]:
+        records = itertools.chain.from_iterable(part._records() for part in self._batches())
         options = {name: getattr(self, name) for name in self._OPTIONS}
         about = {"rows": self.n_rows, "backend": self.backend, "complete": self.complete}
         return {"count": len(self), f"{self.NOUN}s": records} | options | about
+
+    def _records(self) -> Iterator[dict[str, Any]]:
+        named = self._columns(lambda items: [*map(json_value, items)])
+        columns = ([None if v == np.inf else v for v in named[name].tolist()] for name in named)
+        return (dict(zip(named, row, strict=True)) for row in zip(*columns, strict=True))
 
     def export(self, path: str | os.PathLike[str]) -> None:
         """Write every member, with its measures, as CSV.

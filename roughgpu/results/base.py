@@ -1,6 +1,7 @@
 """The contract of every result: a dictionary, a frame, text and HTML, and for most a plot.
 
 A new result writes ``to_dict``, ``_frame_data`` and ``_sections``, and ``_draw`` if it has a plot.
+One that may be very long writes ``_lazy_dict`` too, from which ``--json`` prints piece by piece.
 It holds host data only, so that it pickles, and loads without a GPU.
 """
 
@@ -49,6 +50,10 @@ class Result(ABC):
         >>> rg.reduce(table).to_dict()["attributes"]
         ['x0']
         """
+
+    def _lazy_dict(self) -> dict[str, Any]:
+        """What ``to_dict`` gives, but with an iterator for any list that may be long."""
+        return self.to_dict()
 
     @abstractmethod
     def _frame_data(self) -> Any:
