@@ -1,6 +1,6 @@
 """Rows that are settled are not hashed, and many subsets or candidates share their launches."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -86,6 +86,28 @@ def test_refining_hashes_nothing_and_makes_no_launch_for_each_candidate(driver, 
         assert sums.tolist() == expected.agreement(np.arange(24), 2.0**40).tolist()
         assert driver.waits == 1  # so the blocks were not numbered again
     assert hashed_rows(launches) == 0
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("share_rows", [1, 7, 64])
+def test_a_huge_block_among_small_ones_is_shared_out(emulated, monkeypatch, share_rows, weighted):
+    """Over half of the rows are in one block, and the tiles hold 2 to 4 of the others."""
+    table = Shape("skewed", 1200, (200, 2, 3, 4), 2, skew=9, weighted=weighted).encoded(0)
+    table = replace(table, classes=(np.arange(1200) // 4 % 2).astype(np.uint16))
+    tuning = emulated.Tuning(threads=32, shared_bytes=64, histogram_bins=0, share_rows=share_rows)
+    tiles, grids = emulated.split_in_tiles.__globals__, []
+
+    def watched(kernel, grid, *arguments, launch=tiles["launch"], **options):
+        grids.append(grid)
+        launch(kernel, grid, *arguments, **options)
+
+    monkeypatch.setitem(tiles, "launch", watched)
+    partition = emulated.CudaBackend(table, tuning).partition([0])
+    expected, candidates = NumpyBackend(table).partition([0]), np.arange(1, 4)
+    assert partition.measure_splits([1, 2, 3]) == expected.measure_splits([1, 2, 3])
+    sums = partition.agreement(candidates, 2.0**40)
+    assert sums.tolist() == expected.agreement(candidates, 2.0**40).tolist()
+    assert min(n_shares for _, n_shares in grids) > 1
 
 
 @pytest.mark.parametrize("max_shared_bytes", [4000, 1 << 20])

@@ -39,11 +39,13 @@ def test_the_check_of_first_use_launches_every_kernel_and_goes_round_its_loops(c
     from roughgpu.backends.gpu import trial
     from roughgpu_kernels.cuda import launch
 
-    launched, compiled = defaultdict(set), launch._function
+    launched, shared, compiled = defaultdict(set), set(), launch._function
 
     def watched(instance, device):
         def run(grid, threads, *arguments, **options):
             launched[instance.partition("<")[0]].add(math.prod(grid + threads))
+            if options["shared_mem"] > launch.DEFAULT_SHARED_BYTES:
+                shared.add(instance.partition("<")[0])
             compiled(instance, device)(grid, threads, *arguments, **options)
 
         return run
@@ -52,6 +54,7 @@ def test_the_check_of_first_use_launches_every_kernel_and_goes_round_its_loops(c
     assert trial.failures() == []
     assert launched.keys() == source.signatures().keys()
     assert launched["insert_keys"] >= {3 * 64}  # for 3,001 rows
+    assert shared >= {"count_bins", "split_blocks"}
 
 
 def test_a_grid_fills_the_device_once_unless_it_is_capped(driver, cupy):

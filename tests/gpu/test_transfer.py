@@ -5,6 +5,9 @@ import ctypes
 import numpy as np
 import pytest
 
+from roughgpu_kernels.comparing import Shape
+from roughgpu_kernels.reference import NumpyBackend
+
 PIECE = 4096
 
 
@@ -47,6 +50,29 @@ def test_two_buffers_serve_every_upload(transfer, cupy, driver):
     for n_pieces in 3, 50, 7:
         to_device(np.ones(n_pieces * piece, np.uint8))
         assert driver.pinned - pinned == 2 * piece
+
+
+@pytest.mark.parametrize(
+    ("shape", "n_launches"),
+    [
+        (Shape("long", 3 * PIECE + 1, (2, 3, 4, 5), 3, weighted=True), 4),
+        (Shape("wide", PIECE // 4, (3, 2) * 7, 2), 4),
+        (Shape("too many counters", PIECE, (70_000, 2, 3), 100), 0),
+    ],
+)
+def test_columns_are_counted_as_they_arrive(transfer, driver, shape, n_launches):
+    from roughgpu_kernels.cuda.backend import CudaBackend
+
+    table, attributes = shape.encoded(0), [2, 1]
+    driver.restart_counts()
+    backend = CudaBackend(table)
+    assert driver.launches == n_launches
+    for counts in backend.class_counts(attributes):
+        counts.fill(0)  # which must not reach the next caller
+    assert driver.launches == (n_launches or 1)
+    expected = NumpyBackend(table).class_counts(attributes)
+    np.testing.assert_equal(backend.class_counts(attributes), expected)
+    np.testing.assert_array_equal(backend.table.codes.get(), table.codes)
 
 
 class LateStream:

@@ -12,7 +12,7 @@ import numpy as np
 from roughgpu_kernels.common import agreement
 from roughgpu_kernels.cuda.counting import Counting, Subsets
 from roughgpu_kernels.cuda.grouping import Grouping, MixedBlocks
-from roughgpu_kernels.cuda.launch import upload
+from roughgpu_kernels.cuda.launch import fetched_sums, upload
 from roughgpu_kernels.cuda.tiles import split_in_tiles, suit_tiles
 from roughgpu_kernels.table import COUNT, Array, Attributes, HostArray
 
@@ -90,7 +90,7 @@ class AgreementTests:
             most_blocks,
             *(counts, self._grouping.sizes, *subsets, self._table.n_classes, self._scale, totals),
         )
-        return _fetched(totals)
+        return fetched_sums(totals)
 
     def _of_rows(self, mixed: MixedBlocks, tested: Attributes) -> HostArray:
         grouping, n_rows, n_blocks = self._grouping, self._table.n_rows, mixed.n_blocks
@@ -109,11 +109,6 @@ class AgreementTests:
                 shared_bytes=8 * shared,
             )
             self._launcher.run("test_blocks", n_blocks, sums, n_blocks, self._scale, totals)
-            return _fetched(totals)
+            return fetched_sums(totals)
 
         return np.array([test(attribute) for attribute in tested])
-
-
-def _fetched(totals: Array) -> HostArray:
-    signed: HostArray = totals.get().view(COUNT)
-    return signed

@@ -14,7 +14,7 @@ from roughgpu_kernels.common.labels import FindTwin
 from roughgpu_kernels.common.neighbours import Neighbours
 from roughgpu_kernels.common.pairing import Witnesses, pairs_of, unequal
 from roughgpu_kernels.common.trees import Tree
-from roughgpu_kernels.cuda import items, labels, sufficiency
+from roughgpu_kernels.cuda import items, labels, sufficiency, transfer
 from roughgpu_kernels.cuda.agreement import AgreementTests
 from roughgpu_kernels.cuda.counting import Counting
 from roughgpu_kernels.cuda.grouping import Grouping, MixedBlocks
@@ -81,13 +81,19 @@ class CudaBackend(Backend):
     ) -> None:
         self._device = table.codes.device if table.on_device else cp.cuda.Device()
         self._tuning, self._launcher = tuning, Launcher(self._device.id, tuning)
+        codes, comes_in_pieces = table.codes, transfer.is_large(table.codes)
         with self._device:
+            if comes_in_pieces:
+                table = replace(table, codes=cp.empty(codes.shape, codes.dtype))
             super().__init__(table.moved(to_device))
             constants = constants or _Constants(upload(table.sizes), upload(logarithms(), COUNT))
         self._grouping = Grouping(self.table, self._launcher, constants.sizes)
         self._counting = Counting(self._grouping, constants.logarithms)
-        self._pairs = Pairs(self._grouping)
+        self._pairs = Pairs(self.table)
         self._constants, self._take = constants, self._grouping.take
+        if comes_in_pieces:
+            with self._device:
+                self._counting.count_on_arrival(transfer.in_pieces(codes, self.table.codes))
 
     def class_counts(self, attributes: Attributes) -> list[HostArray]:
         with self._device:

@@ -69,6 +69,38 @@ __device__ __forceinline__ void add_from_warp(u64* total, u64 amount) {
   if (lane() == 0) atomicAdd(total, amount);
 }
 
+// Moves a cursor past the lengths of a warp, with one atomic, and gives where the lane's places
+// start. They lie in the order of the lanes. Every lane must call it.
+__device__ __forceinline__ u32 claim_from_warp(u32* cursor, u32 length) {
+  u32 end = length;
+  for (u32 distance = 1; distance < 32; distance *= 2) {
+    const u32 earlier = __shfl_up_sync(ALL_LANES, end, distance);
+    if (lane() >= distance) end += earlier;
+  }
+  const u32 start = lane() == 31 && end ? atomicAdd(cursor, end) : 0u;
+  return __shfl_sync(ALL_LANES, start, 31) + end - length;
+}
+
+// Probes a hash table from a slot on, and gives the slot that ends up holding the first of the
+// rows that are alike. The slots start at NO_ROW, and outnumber the kinds of rows.
+//
+// A slot changes only from NO_ROW to a row, and then to earlier rows that are like it. So an
+// out-of-date peek can cost an atomic that was not needed, and no more. Peeking is what keeps many
+// such rows from queueing for their slot.
+template <class IsAlike>
+__device__ __forceinline__ u32 insert_row(u32* slots, u32 n_slots, u32 slot, u32 row,
+                                          IsAlike is_alike) {
+  for (;; slot = slot + 1 < n_slots ? slot + 1 : 0) {
+    u32 holder = peek(&slots[slot]);
+    if (holder == NO_ROW) holder = atomicCAS(&slots[slot], NO_ROW, row);
+    if (holder == NO_ROW) return slot;
+    if (is_alike(holder)) {
+      if (row < holder) atomicMin(&slots[slot], row);
+      return slot;
+    }
+  }
+}
+
 __device__ __forceinline__ void add_in_shared(u32* counter, u32 amount) {
   atomicAdd(counter, amount);
 }

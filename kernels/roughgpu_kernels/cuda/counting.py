@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import cupy as cp
@@ -12,7 +12,7 @@ from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.common.agreement import batches
 from roughgpu_kernels.common.trees import Tree
 from roughgpu_kernels.cuda.grouping import Grouping, MixedBlocks
-from roughgpu_kernels.cuda.launch import no_rows, upload, upload_together
+from roughgpu_kernels.cuda.launch import fetched_sums, no_rows, upload, upload_together
 from roughgpu_kernels.interface import Disorder, PairCounts
 from roughgpu_kernels.table import COUNT, RUN, Array, Attributes, HostArray, padded
 
@@ -50,14 +50,28 @@ class Counting:
         self.max_counters = min(self._tuning.counters_a_row * self._table.n_rows, 2**31)
         k = self._table.n_classes
         self._width = k * k + k + N_TOTALS
+        self._on_arrival: list[HostArray] = []
 
     def class_counts(self, attributes: Attributes) -> list[HostArray]:
+        if self._on_arrival:
+            return [self._on_arrival[a].copy() for a in attributes]
         subsets, matrices = [[a] for a in attributes], []
         for batch in _batches([*map(self._n_bins, subsets)], self._tuning.histogram_bins):
-            counts = self._histograms(subsets[batch])[0].get().astype(COUNT)
-            ends = np.cumsum([self._table.sizes[a] for a in attributes[batch]])
-            matrices += np.split(counts.reshape(-1, self._table.n_classes), ends[:-1])
+            matrices += self._matrices(attributes[batch], self._histograms(subsets[batch])[0])
         return matrices
+
+    def count_on_arrival(self, pieces: Iterable[tuple[int, int]]) -> None:
+        """Count each column by class while the next is uploaded. Most methods ask for that first.
+
+        ``pieces`` is ``transfer.in_pieces`` of the table's codes.
+        """
+        table, n_counted, histograms = self._table, 0, []
+        fit = sum(table.sizes) * table.n_classes <= self._tuning.histogram_bins
+        for _, n_bytes in pieces:
+            if fit and (whole := range(n_counted, n_bytes // table.codes[0].nbytes)):
+                histograms.append((whole, self._histograms([[a] for a in whole])[0]))
+                n_counted = whole.stop
+        self._on_arrival = [matrix for run in histograms for matrix in self._matrices(*run)]
 
     def mask_counts(self, masks: Array) -> HostArray:
         table, starts = self._table, [0, *itertools.accumulate(self._table.sizes)]
@@ -140,7 +154,7 @@ class Counting:
                 )
             else:
                 self._tally_blocks(subsets[batch.start], within, tallies[batch])
-        return self._unpacked(tallies.get().view(COUNT))
+        return self._unpacked(fetched_sums(tallies))
 
     def _tally_blocks(
         self, attributes: Attributes, within: MixedBlocks | None, tally: Array
@@ -183,6 +197,11 @@ class Counting:
         for tally in tallies:
             pairs, outvoted, (*totals, n_rows) = np.split(tally, [k * k, k * k + k])
             yield PairCounts(pairs.reshape(k, k), outvoted, *map(int, totals)), int(n_rows)
+
+    def _matrices(self, attributes: Attributes, histograms: Array) -> list[HostArray]:
+        ends = np.cumsum([self._table.sizes[a] for a in attributes])
+        counts = histograms.get().astype(COUNT).reshape(-1, self._table.n_classes)
+        return np.split(counts, ends[:-1])
 
     def _n_bins(self, attributes: Attributes) -> int:
         return math.prod(self._table.sizes[a] for a in attributes) * self._table.n_classes

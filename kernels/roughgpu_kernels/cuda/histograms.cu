@@ -49,9 +49,9 @@ __global__ void count_bins(const Code* codes, i64 pitch, i64 n_rows, const u32* 
 
 // counts[m * starts[n_attributes] + starts[a] + code] += weight, for the rows in each mask m.
 //
-// masks is (n_masks, n_words), with a bit for each row. blockIdx.x is m * n_attributes + a, so blocks
-// that run together find their mask in L2. blockIdx.y and the threads stride over runs of rows, and
-// read no code of a run that the mask leaves out. counts starts at zero.
+// masks is (n_masks, n_words), with a bit for each row. blockIdx.x is m * n_attributes + a, so
+// blocks that run together find their mask in L2. blockIdx.y and the threads stride over runs of
+// rows, and read no code of a run that the mask leaves out. counts starts at zero.
 template <class Code>
 __global__ void count_masked(const Code* codes, i64 pitch, int n_attributes, const i64* starts,
                              const u64* masks, i64 n_words, const u32* weights, int shared_size,

@@ -18,7 +18,7 @@ MAX_PLANES = 31  # a weight is below 2**31
 
 
 class _Planes(NamedTuple):
-    """The layout of the rows' bits, as ``itemsets.cu`` describes it, if there are weights."""
+    """The layout of the rows' bits, as ``items.cu`` describes it, if there are weights."""
 
     members: Array = None
     offsets: Array = None

@@ -62,10 +62,10 @@ struct Signatures {
 
   __device__ u64 term(u32 group) const { return (u64)shares[group] << 16 | classes[group]; }
 
-  __device__ u32 hashed(u32 group, u64 factor) const {
+  __device__ u64 hashed(u32 group, u64 factor) const {
     u64 sum = 0;
-    for (; group != NO_ROW; group = nexts[group]) sum = ((sum ^ sum >> 32) + term(group)) * factor;
-    return (sum ^ sum >> 32) * factor >> 32;
+    for (; group != NO_ROW; group = nexts[group]) sum = hash(sum + term(group), factor);
+    return hash(sum, factor);
   }
 
   __device__ bool are_equal(u32 a, u32 b) const {
@@ -80,8 +80,7 @@ struct Signatures {
 // Gives each signature a slot that ends up holding its first block; places[block] is the slot of a
 // mixed block. Both start at NO_ROW, and slots outnumber the mixed blocks.
 //
-// One thread per row. Probing compares whole signatures. A slot changes only from NO_ROW to a
-// block, then to earlier ones with the same signature, so an out-of-date peek costs only an atomic.
+// One thread per row. Probing compares whole signatures.
 __global__ void insert_signatures(const u16* classes, const u32* heads, const u32* nexts,
                                   const u32* shares, i64 n_rows, u64 factor, u32 n_slots,
                                   u32* slots, u32* places) {
@@ -89,17 +88,9 @@ __global__ void insert_signatures(const u16* classes, const u32* heads, const u3
   for (i64 i = thread_number(); i < n_rows; i += thread_count()) {
     const u32 block = (u32)i, head = heads[block];
     if (head == NO_ROW) continue;
-    u32 slot = (u64)signatures.hashed(head, factor) * n_slots >> 32;
-    for (;; slot = slot + 1 < n_slots ? slot + 1 : 0) {
-      u32 holder = peek(&slots[slot]);
-      if (holder == NO_ROW) holder = atomicCAS(&slots[slot], NO_ROW, block);
-      if (holder == NO_ROW) break;
-      if (signatures.are_equal(heads[holder], head)) {
-        if (block < holder) atomicMin(&slots[slot], block);
-        break;
-      }
-    }
-    places[block] = slot;
+    const u32 slot = below(n_slots, signatures.hashed(head, factor));
+    const auto is_alike = [=](u32 other) { return signatures.are_equal(heads[other], head); };
+    places[block] = insert_row(slots, n_slots, slot, block, is_alike);
   }
 }
 

@@ -13,7 +13,7 @@ from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.common.keys import HASH_FACTOR, MAX_SPAN
 from roughgpu_kernels.cuda import source
 from roughgpu_kernels.cuda.memory import to_device
-from roughgpu_kernels.table import COUNT, Array
+from roughgpu_kernels.table import COUNT, Array, HostArray
 
 WARP = 32
 MAX_GRID = (2**31 - 1, 65_535)
@@ -40,6 +40,8 @@ class Tuning:
     """The most counters of one candidate. They must fit in ``memory_bounds.BYTES_PER_ROW``."""
     tile_counters_a_row: int = 128
     """Likewise in shared memory, for each row in a mixed block. Hashing is quicker than more."""
+    share_rows: int = 1 << 14
+    """The fewest of those rows that a thread block takes. To share them out takes a launch more."""
     sifted_rows: int = 1 << 14
     """From so many rows on, those that need hashing are listed first, which takes a wait."""
     subset_parts: int = 32
@@ -146,6 +148,12 @@ def upload_together(*lists: Sequence[int]) -> list[Array]:
     """Several short lists of 64-bit numbers, in one copy."""
     whole, ends = upload([*itertools.chain(*lists)], COUNT), itertools.accumulate(map(len, lists))
     return [whole[start:stop] for start, stop in itertools.pairwise([0, *ends])]
+
+
+def fetched_sums(sums: Array) -> HostArray:
+    """Sums on the host, as int64. Kernels have no signed atomics, so they add to uint64."""
+    signed: HostArray = sums.get().view(COUNT)
+    return signed
 
 
 def _code_type(argument: Any) -> str:

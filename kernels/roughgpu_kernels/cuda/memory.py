@@ -22,11 +22,11 @@ def to_device(array: Any) -> Any:
         return cp.asarray(np.ascontiguousarray(array))
     # cupy.asarray would pin a second copy of the array on the host, and never let go of that.
     copy = cp.empty(array.shape, array.dtype)
-    if array.nbytes <= 2 * transfer.PIECE_BYTES:
-        copy.set(array)
-    else:
+    if transfer.is_large(array):
         for _ in transfer.in_pieces(array, copy):
             pass
+    else:
+        copy.set(array)
     return copy
 
 

@@ -9,9 +9,8 @@ import cupy as cp
 from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.neighbours import NeighbourDiffs, Neighbours
 from roughgpu_kernels.cuda.faults import numba_faults
-from roughgpu_kernels.cuda.grouping import Grouping
 from roughgpu_kernels.cuda.launch import upload
-from roughgpu_kernels.table import Array, HostArray
+from roughgpu_kernels.table import Array, EncodedTable, HostArray
 
 
 def all_pairs() -> ModuleType:
@@ -23,8 +22,8 @@ def all_pairs() -> ModuleType:
 class Pairs:
     """The table's device must be the current one."""
 
-    def __init__(self, grouping: Grouping) -> None:
-        self._table = grouping.table
+    def __init__(self, table: EncodedTable) -> None:
+        self._table = table
 
     @cached_property
     def _planes(self) -> Array:

@@ -48,27 +48,15 @@ __global__ void pack_keys(const Code* codes, i64 pitch, const u32* rows, i64 n_r
 // One thread per row. If direct, every key is below n_slots and is its own slot. Otherwise slots
 // outnumber rows, and probing compares whole keys. slots starts at NO_ROW. Which slot a key gets
 // is unspecified.
-//
-// A slot changes only from NO_ROW to a row, then to earlier rows with the same key, and keys is
-// not written here. So an out-of-date peek can cost an atomic that was not needed, and no more.
-// Peeking is what keeps the rows of a large block from queueing for its slot.
 __global__ void insert_keys(const u64* keys, const u32* rows, i64 n_rows, int direct, u64 factor,
                             u32 n_slots, u32* slots, u32* places) {
   for (i64 i = thread_number(); i < n_rows; i += thread_count()) {
     const u32 row = row_at(rows, i);
     const u64 key = keys[row];
     if (key == NO_KEY) continue;
-    u32 slot = direct ? (u32)key : below(n_slots, scramble(key, factor));
-    for (;; slot = slot + 1 < n_slots ? slot + 1 : 0) {
-      u32 holder = peek(&slots[slot]);
-      if (holder == NO_ROW) holder = atomicCAS(&slots[slot], NO_ROW, row);
-      if (holder == NO_ROW) break;
-      if (direct || keys[holder] == key) {
-        if (row < holder) atomicMin(&slots[slot], row);
-        break;
-      }
-    }
-    places[row] = slot;
+    const u32 slot = direct ? (u32)key : below(n_slots, scramble(key, factor));
+    const auto is_alike = [=](u32 other) { return direct || keys[other] == key; };
+    places[row] = insert_row(slots, n_slots, slot, row, is_alike);
   }
 }
 

@@ -72,7 +72,7 @@ __device__ __forceinline__ void raise_to(u64* word, u64 key) {
 
 // The keys of scattered rows, as (n_columns, n_samples), with 0 for a missing cell. A block is a
 // column. The factor is a prime above any number of rows, so the rows come round only after all.
-extern "C" __global__ void sample_keys(const u64* columns, i64 n_rows, int n_samples, u64* keys) {
+__global__ void sample_keys(const u64* columns, i64 n_rows, int n_samples, u64* keys) {
   RawColumn column = column_of_thread(columns, 1);
   for (int i = threadIdx.x; i < n_samples; i += blockDim.x) {
     i64 row = i * 2654435761ll % n_rows;
@@ -91,7 +91,7 @@ extern "C" __global__ void sample_keys(const u64* columns, i64 n_rows, int n_sam
 // ends is (n_groups, n_slots, width, 2) and zeroed: the inverted least key, and the greatest.
 // counts is (n_groups, n_slots, width, n_classes) and zeroed. Null classes stand for zeros.
 // Shared memory holds the group's ranges, its ends if shared_ends, and shared_size counters.
-extern "C" __global__ void count_ranges(
+__global__ void count_ranges(
     const u64* columns, int width, i64 n_rows, const u64* ranges, int max_ranges, int piece_bits,
     const u16* classes, int n_classes, const u32* weights, int shared_ends, int shared_size,
     u64* ends, u32* counts) {
@@ -147,8 +147,8 @@ extern "C" __global__ void count_ranges(
 //
 // ranges is (n_groups, 2, max_ranges, width): the least keys, and then the codes.
 // Shared memory holds the group's ranges, and blockDim.x + width words for the tile.
-extern "C" __global__ void write_codes(const u64* columns, int width, i64 n_rows,
-                                       const u64* ranges, int max_ranges, i64 pitch, u8* codes) {
+__global__ void write_codes(const u64* columns, int width, i64 n_rows, const u64* ranges,
+                            int max_ranges, i64 pitch, u8* codes) {
   extern __shared__ u64 range_words[];
   RawColumn column = column_of_thread(columns, width);
   int place = threadIdx.x % width, step = blockDim.x / width, n_starts = max_ranges * width;
@@ -161,7 +161,7 @@ extern "C" __global__ void write_codes(const u64* columns, int width, i64 n_rows
 
   copy_by_block(ranges + (i64)blockIdx.x * 2 * n_starts, range_words, 2 * n_starts);
   i64 height = CELLS * step;
-  for (i64 top = blockIdx.y * height; top < n_rows; top += gridDim.y * height) {
+  for (i64 top = blockIdx.y * height; top < pitch; top += gridDim.y * height) {
     __syncthreads();
     if (column.n_ranges) {
       i64 first = top + threadIdx.x / width;

@@ -46,11 +46,8 @@ class RawColumns:
 
     def sample(self, n_samples: int) -> HostArray:
         """The keys of the same scattered rows of all columns, as (n_columns, n_samples) uint64."""
-        keys, threads = (
-            cp.empty((len(self._fields), n_samples), np.uint64),
-            self._launcher.tuning.threads,
-        )
-        fields = to_device(self._fields)
+        keys = cp.empty((len(self._fields), n_samples), np.uint64)
+        fields, threads = to_device(self._fields), self._launcher.tuning.threads
         launch("sample_keys", (len(keys), 1), threads, fields, self._n_rows, n_samples, keys)
         return keys.get()
 

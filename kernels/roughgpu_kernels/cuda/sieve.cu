@@ -61,14 +61,8 @@ __global__ void sift_rows(const u64* keys, const u32* rows, i64 n_rows, int half
       }
     }
     if (!__any_sync(ALL_LANES, keeps != 0)) continue;
-    u32 end = __popc(keeps);
-    for (u32 distance = 1; distance < 32; distance *= 2) {
-      const u32 earlier = __shfl_up_sync(ALL_LANES, end, distance);
-      if (lane() >= distance) end += earlier;
-    }
-    end += __shfl_sync(ALL_LANES, lane() == 31 ? atomicAdd(n_kept, end) : 0u, 31);
-    for (; keeps; keeps &= keeps - 1) {
-      kept[--end] = row_at(rows, first + 32 * (__ffs(keeps) - 1) + lane());
+    for (u32 place = claim_from_warp(n_kept, __popc(keeps)); keeps; keeps &= keeps - 1) {
+      kept[place++] = row_at(rows, first + 32 * (__ffs(keeps) - 1) + lane());
     }
   }
 }

@@ -32,7 +32,10 @@ class Parameter(NamedTuple):
 
 @cache
 def source() -> str:
-    """Every kernel file in one text, since CuPy's cache would not see an edit to a header."""
+    """Every kernel file in one text, since CuPy's cache would not see an edit to a header.
+
+    The header comes first, and then the others by name. A file can use what is in those before it.
+    """
     files = [file for file in resources.files(__package__).iterdir() if ".cu" in file.name]
     files.sort(key=lambda file: (not file.name.endswith(".cuh"), file.name))
     return "".join(f'#line 1 "{file.name}"\n{file.read_text("utf-8")}' for file in files)

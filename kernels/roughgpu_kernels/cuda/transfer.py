@@ -20,7 +20,14 @@ MAX_THREADS = 8
 """About this many can fill a buffer as fast as the bus empties it."""
 
 
-def in_pieces(source: NDArray[Any], target: Any) -> Iterator[tuple[int, int]]:
+def is_large(array: Any) -> bool:
+    """Whether an array is on the host, and long enough to gain from the buffers."""
+    return isinstance(array, np.ndarray) and array.nbytes > 2 * PIECE_BYTES
+
+
+def in_pieces(
+    source: NDArray[Any], target: Any, piece_bytes: int | None = None
+) -> Iterator[tuple[int, int]]:
     """Copy an array to a C-contiguous device array of its shape and type.
 
     This yields the start and stop of each piece, in bytes. A kernel that is then launched on the
@@ -29,19 +36,22 @@ def in_pieces(source: NDArray[Any], target: Any) -> Iterator[tuple[int, int]]:
     data = np.ascontiguousarray(source).reshape(-1).view(np.uint8)
     computing, copying = cp.cuda.get_current_stream(), cp.cuda.Stream(non_blocking=True)
     copying.wait_event(computing.record())  # earlier kernels may still use the target's memory
-    buffers = _Buffer(), _Buffer()
+    size = piece_bytes or PIECE_BYTES
+    buffers = _Buffer(size), _Buffer(size)
     try:
-        for start, buffer in zip(range(0, len(data), PIECE_BYTES), itertools.cycle(buffers)):
-            piece = data[start : start + PIECE_BYTES]
+        for start, buffer in zip(range(0, len(data), size), itertools.cycle(buffers)):
+            piece = data[start : start + size]
             computing.wait_event(buffer.send(piece, target.data.ptr + start, copying))
             yield start, start + len(piece)
     finally:
-        copying.synchronize()  # before the buffers go back to the pool
+        copying.synchronize()
+        for buffer in buffers:
+            buffer.release()
 
 
 class _Buffer:
-    def __init__(self) -> None:
-        self._bytes = np.frombuffer(cp.cuda.alloc_pinned_memory(PIECE_BYTES), np.uint8)
+    def __init__(self, n_bytes: int) -> None:
+        self._bytes = np.frombuffer(cp.cuda.alloc_pinned_memory(n_bytes), np.uint8)
         self._emptied: Any = None
 
     def send(self, piece: NDArray[np.uint8], address: int, stream: Any) -> Any:
@@ -55,3 +65,7 @@ class _Buffer:
         runtime.memcpyAsync(address, pinned, len(piece), runtime.memcpyHostToDevice, stream.ptr)
         self._emptied = stream.record()
         return self._emptied
+
+    def release(self) -> None:
+        """Give the memory back to the pool now. A thread that came too late may still hold this."""
+        del self._bytes

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from roughgpu.backends.gpu import trial_encoding
 from roughgpu_kernels.comparing import Shape, disagreements, primitive_answers
-from roughgpu_kernels.cuda import device
+from roughgpu_kernels.cuda import device, transfer
 from roughgpu_kernels.cuda.backend import CudaBackend
 from roughgpu_kernels.cuda.faults import NumbaCudaError, cupy_faults, first_line
-from roughgpu_kernels.cuda.launch import Tuning
+from roughgpu_kernels.cuda.launch import MAX_THREADS, Tuning
+from roughgpu_kernels.cuda.memory import to_device
 from roughgpu_kernels.cuda.pairs import all_pairs
 from roughgpu_kernels.reference import NumpyBackend
 
@@ -19,10 +22,14 @@ SHAPES = (
 )
 """They have codes of each width, keys of several stages, and counters past shared memory."""
 SMALL_GRIDS = Tuning(
-    threads=64, max_blocks=3, launch_words=200, launch_pairs=20_000, sifted_rows=500
+    threads=64, max_blocks=3, launch_words=200, launch_pairs=20_000, sifted_rows=500, share_rows=50
 )
 """With these, a small table takes the loops and the several launches of a large one."""
 TUNINGS = Tuning(), SMALL_GRIDS
+LARGE_BLOCKS = Tuning(threads=MAX_THREADS, max_blocks=1, shared_bytes=60 * 1024)
+"""A large table also takes all the threads that a block can have, and more shared memory than a
+kernel gets unasked. Many classes fill that memory, so only their table tries it."""
+PIECE_BYTES = 1 << 16
 
 
 def failures() -> list[str]:
@@ -36,6 +43,7 @@ def failures() -> list[str]:
         f"the {shape.name} table": _of_table(shape, seed) for seed, shape in enumerate(SHAPES)
     }
     trials["raw columns"] = trial_encoding.disagreements(TUNINGS)
+    trials["an upload"] = _of_upload()
     for subject, trial in trials.items():
         try:
             with cupy_faults():
@@ -51,7 +59,16 @@ def failures() -> list[str]:
 def _of_table(shape: Shape, seed: int) -> Iterator[str]:
     table = shape.encoded(seed)
     expected = list(primitive_answers(NumpyBackend(table), seed))
-    for tuning in TUNINGS:
+    for tuning in (*TUNINGS, LARGE_BLOCKS) if shape.name == "many-class" else TUNINGS:
         yield from disagreements(
             primitive_answers(CudaBackend(table, tuning), seed), expected, shape
         )
+
+
+def _of_upload() -> Iterator[str]:
+    """Each piece is read as soon as it is announced, so the two streams must keep order."""
+    octets = np.random.default_rng(0).integers(1, 256, 4 * PIECE_BYTES + 1, np.uint8)
+    copy = to_device(np.zeros_like(octets))
+    pieces = transfer.in_pieces(octets, copy, PIECE_BYTES)
+    if not np.array_equal(np.hstack([copy[start:stop].get() for start, stop in pieces]), octets):
+        yield "an upload in pieces"

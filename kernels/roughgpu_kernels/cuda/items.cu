@@ -32,17 +32,10 @@ __global__ void lay_out_planes(const u32* weights, i64 n_rows, i64 n_tiles, int 
     for (int plane = 0; plane < n_planes; plane++) {
       const u32 power = 1u << plane;
       const u64 rows = tile < n_tiles ? mark_tile(weights, n_rows, tile, power, power) : 0;
-      const u32 length = __popcll(rows);
-      u32 end = length, start = 0;
-      for (u32 step = 1; step < 32; step *= 2) {
-        const u32 earlier = __shfl_up_sync(ALL_LANES, end, step);
-        if (lane() >= step) end += earlier;
-      }
-      if (lane() == 31 && end) start = atomicAdd(&sizes[plane], end);
-      start = __shfl_sync(ALL_LANES, start, 31);
+      const u32 offset = claim_from_warp(&sizes[plane], __popcll(rows));
       if (tile >= n_tiles) continue;
       members[plane * n_tiles + tile] = rows;
-      offsets[plane * n_tiles + tile] = start + end - length;
+      offsets[plane * n_tiles + tile] = offset;
     }
   }
 }
