@@ -51,6 +51,11 @@ def settle() -> None:
     _settles.set()
 
 
+def wait() -> None:
+    """Wait until the current stream has done all that it was given."""
+    cp.cuda.get_current_stream().synchronize()
+
+
 def described(number: int) -> Device:
     properties = cp.cuda.runtime.getDeviceProperties(number)
     capability = f"{properties['major']}.{properties['minor']}"

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
+from roughgpu.backends.gpu import health
 from roughgpu.errors import BackendError
 from roughgpu.formatting import format_size
 from roughgpu_kernels.common import memory_bounds
@@ -62,6 +63,19 @@ def unload(table: EncodedTable, device: int) -> None:
     _backends.pop(id(table), None)
     gc.collect()  # the frames of an error, and so the arrays of the failed work, may lie in a cycle
     _give_back(device)
+
+
+def take_over(table: EncodedTable) -> None:
+    """Finish a table that was made on a device, and have its memory given back when it is deleted.
+
+    Its kernels are waited for, since it may next be used on another stream, and the owner of the
+    raw arrays may change or free them.
+    """
+    from roughgpu_kernels.cuda import device
+
+    with health.using(number := table.codes.device.id):
+        device.wait()
+    release_with(table, number)
 
 
 def release_with(table: EncodedTable, device: int) -> None:
