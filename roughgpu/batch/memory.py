@@ -20,6 +20,8 @@ BYTE_GROWTH = 4
 """The memory for each byte of text that is parsed, and for each byte of Parquet or Feather."""
 HEAD_BYTES, SAMPLE_BYTES = 1 << 18, 1 << 22
 """How much of a file is looked at to count its cells, and to see how it unpacks."""
+FREE_FRACTION = 0.5
+"""The default budget, as a fraction of the memory that is free at the time."""
 MEMINFO, CGROUPS = Path("/proc/meminfo"), Path("/sys/fs/cgroup")
 MEMBERSHIPS = Path("/proc/self/cgroup")
 
@@ -42,6 +44,11 @@ def reading_bytes(path: str) -> float:
     if start.startswith((OLD_EXCEL, ZIP)) or _may_be_sparse(start):
         return math.inf
     return _text_bytes(start, len(start) if len(start) < HEAD_BYTES else _unpacked_size(location))
+
+
+def budget_bytes(asked: float | None) -> float:
+    """The memory for the tables that are read ahead."""
+    return FREE_FRACTION * free_bytes() if asked is None else asked
 
 
 def free_bytes() -> int:

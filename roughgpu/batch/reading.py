@@ -23,8 +23,6 @@ from roughgpu.readers.files import is_remote
 
 MIN_FILE_BYTES = 250_000
 """A smaller file is read mostly by Python itself, which a second thread does not speed up."""
-FREE_FRACTION = 0.5
-"""The default budget, as a fraction of the memory that is free at the time."""
 
 
 class Loaded(NamedTuple):
@@ -116,8 +114,7 @@ class ReadAhead:
         def fits() -> bool:
             earlier = (other for n, other in self._slots.items() if n < slot.task.number)
             held = sum(math.inf if other.reserved is None else other.reserved for other in earlier)
-            limit = FREE_FRACTION * memory.free_bytes() if budget is None else budget
-            return held + n_bytes <= limit
+            return held + n_bytes <= memory.budget_bytes(budget)
 
         with self._change:
             self._change.wait_for(lambda: slot.is_due or fits())

@@ -34,7 +34,7 @@ def run_batch(
 ) -> list[Job]:
     """Compute the results that the folder lacks, and call ``on_finished`` as each job ends.
 
-    Without a cluster, tables that are read ahead may take ``budget`` bytes.
+    Tables that are read ahead may take ``budget`` bytes.
     """
     paths = (path for entry in entries for path in (entry.input, entry.reading.get("names")))
     guard = InputGuard(filter(None, paths))
@@ -58,7 +58,7 @@ def run_batch(
             stack.callback((supervisor := Supervisor()).end)
             outcomes = supervisor.run_all(tasks, timeout, budget)
         else:
-            outcomes = on_cluster(stack.enter_context(cluster), tasks, timeout)
+            outcomes = on_cluster(stack.enter_context(cluster), tasks, timeout, budget)
         for done, outcome in enumerate(outcomes, 1):
             on_finished(folder.record(outcome))
             progress.report("Reducing tables", done, len(jobs))
