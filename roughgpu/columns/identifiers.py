@@ -95,6 +95,11 @@ def verdict(name: str, tally: Tally, is_numbered: bool = False) -> str | None:
     return "it numbers the rows" if is_run and (sign is COUNTER or is_long) else None
 
 
+def may_have_enough_values(n_values: Any, n_known: Any) -> Any:
+    """Whether columns with so many values and known cells could be identifiers, by any name."""
+    return n_values >= _min_fraction(ID, FEW_VALUES + 1) * n_known
+
+
 def known_values(column: Column, weights: HostArray | None) -> tuple[Any, int]:
     """The values of the known cells that count, some perhaps twice, and those cells' weight."""
     values: Any = column.values

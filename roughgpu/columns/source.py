@@ -91,6 +91,17 @@ class Finding(NamedTuple):
     unit: str | None = None
 
 
+class Slab(NamedTuple):
+    """Some columns on the host that hold numbers of one type, and were read alike."""
+
+    positions: list[int]
+    """They rise."""
+    cells: Numbers
+    """Its ``values``, and any ``missing``, are (n_rows, len(positions)). It has no indices."""
+    finding: Finding = Finding("its type")
+    """Only its ``why``, ``style`` and ``unit`` are kept."""
+
+
 class Declaration(NamedTuple):
     """What a file's header says about a column."""
 
@@ -138,6 +149,8 @@ class Source:
     """Choices that the reader made."""
     doubts: Sequence[str] = ()
     """The notes that may explain a later error, and so are added to its message."""
+    slabs: Callable[[list[int]], Sequence[Slab]] | None = None
+    """Gives those of some columns that are plain numbers, more quickly than ``column`` would."""
 
     @classmethod
     def of_column(cls, name: str, column: Column) -> "Source":

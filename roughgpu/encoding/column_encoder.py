@@ -21,6 +21,7 @@ from roughgpu.encoding import discretize
 from roughgpu.encoding.discretize import Binning
 from roughgpu.encoding.hidden_classes import Search
 from roughgpu.encoding.mdl import mdl_starts
+from roughgpu.encoding.quantiles import quantile_starts
 from roughgpu.errors import InputError
 from roughgpu_kernels.table import (
     COUNT,
@@ -83,6 +84,11 @@ def value_counts(column: Numbers, weights: Array | None) -> tuple[Array, Array]:
     if column.indices is not None:
         weights = occurrences(column.indices, len(column.values), weights)
     return _tally(column.values, missing_values(column), weights, True)[:2]
+
+
+def value_labels(distinct: Array) -> tuple[Any, ...]:
+    """Numbers as a domain lists them. Zero has no sign."""
+    return tuple((distinct + 0 if distinct.dtype.kind == "f" else distinct).tolist())
 
 
 def _encode_categories(column: Categories, weights: Array | None, fill: bool) -> Encoded:
@@ -161,7 +167,7 @@ def _encode_numbers(
         labels = intervals(cuts)
     else:
         edges = distinct[1:]
-        labels = tuple((distinct + 0 if distinct.dtype.kind == "f" else distinct).tolist())  # no -0
+        labels = value_labels(distinct)
         codes = _edges_reached(column.values, edges, code_type(len(labels) + any_missing))
 
     domain = Domain(labels, column.values.dtype != bool, cuts, further_cuts=further)
@@ -185,7 +191,7 @@ def _cuts(
     if binning.method == "width":
         return discretize.width_cuts(to_host(distinct), binning.bins)
     if binning.method in ("auto", "quantile"):
-        return discretize.cuts_before(distinct, discretize.quantile_starts(counts, binning.bins))
+        return discretize.cuts_before(distinct, quantile_starts(counts, binning.bins))
 
     missing = missing_values(column)
     ranks = take(to_host(distinct).searchsorted(to_host(column.values)), column.indices)

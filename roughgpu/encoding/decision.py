@@ -1,4 +1,4 @@
-"""Checks that an encoded decision column holds classes."""
+"""Encodes the decision column, and checks that it holds classes."""
 
 from collections.abc import Callable, Iterator
 
@@ -6,14 +6,38 @@ import numpy as np
 
 from roughgpu.columns.domain import Domain
 from roughgpu.columns.indices import occurrences
-from roughgpu.columns.source import FEW_VALUES
+from roughgpu.columns.source import FEW_VALUES, Numbers
+from roughgpu.encoding import on_device
 from roughgpu.encoding.column_encoder import Encoded
-from roughgpu.encoding.measurement import MAX_BINS, Measurement
+from roughgpu.encoding.discretize import Binning
+from roughgpu.encoding.measurement import MAX_BINS, Measurement, as_measurement
 from roughgpu.encoding.roles import CHOOSE
+from roughgpu.encoding.source_columns import EncodedColumn, SourceColumns
 from roughgpu.errors import InputError
 from roughgpu.formatting import pluralize
 from roughgpu.utils import limits
-from roughgpu_kernels.table import Array, array_module
+from roughgpu_kernels.table import Array, array_module, is_on_device
+
+
+def encode_decision(
+    columns: SourceColumns, position: int, guessed: bool
+) -> tuple[EncodedColumn, Measurement | None]:
+    """The decision, and the measurement that it was found to be if it was binned unasked."""
+    options, name = columns.options, columns.source.names[position]
+    column = columns.source.column(position)
+    if isinstance(column, Numbers) and is_on_device(column.values):
+        column = on_device.indexed(column)
+    reading = columns.interpret(position, columns.indexed(column))
+    weights = columns.weights_beside(reading.column)
+    bins, measurement = options.bins if name in options.numeric else None, None
+    is_settled = reading.nominal or name in options.asked_kinds
+    if isinstance(reading.column, Numbers) and not is_settled:
+        counts = weights if weights is None or options.weights_are_counts else weights > 0
+        if measurement := as_measurement(reading.column, counts, guessed):
+            bins = options.decision_bins or measurement.bins
+    method = "width" if options.discretize == "width" else "quantile"
+    binning = Binning("none") if bins is None else Binning(method, bins)
+    return columns.encode(position, reading, weights, binning, "decision"), measurement
 
 
 def check_decision(

@@ -14,11 +14,14 @@ from roughgpu.columns import datetimes
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Numbers, missing_values
 from roughgpu.encoding.hidden_classes import RareRows, rare_rows
+from roughgpu.encoding.quantiles import quantile_starts as quantile_starts
 from roughgpu.errors import InputError
 from roughgpu.utils import limits
-from roughgpu_kernels.table import COUNT, Array, HostArray, array_module, to_device_of, to_host
+from roughgpu_kernels.table import Array, HostArray, to_device_of, to_host
 
 ROUNDING_ULPS = 4
+HUGE = 2.0**52
+"""From here, a float has no fraction."""
 
 
 class Binning(NamedTuple):
@@ -48,29 +51,15 @@ class Binning(NamedTuple):
         return cls(method, options.bins, classes=classes, rare=rare)
 
 
-def quantile_starts(counts: Array, bins: int) -> HostArray:
-    """The positions, among sorted distinct values with these counts, where a new bin starts.
-
-    A value with at least 1/bins of the rows gets a bin of its own, and the other rows fill the
-    other bins evenly. Plain quantiles would leave a column that is mostly zeros with one bin.
-    """
-    xp = array_module(counts)
-    total = counts.sum().item()
-    is_heavy = counts >= -(-total // bins)
-    heavy = to_host(xp.flatnonzero(is_heavy))
-    n_other_bins = max(bins - len(heavy), 1)
-    reached = xp.cumsum(xp.where(is_heavy, 0, counts) if len(heavy) else counts)
-    goals = -(-np.arange(1, n_other_bins, dtype=COUNT) * reached[-1].item() // n_other_bins)
-    lasts = to_host(xp.searchsorted(reached, to_device_of(reached, goals[goals > 0])))
-    starts = np.unique(np.concatenate([heavy, heavy + 1, lasts + 1]))
-    return starts[(starts > 0) & (starts < len(counts))]
-
-
 def cuts_before(distinct: Array, starts: HostArray) -> tuple[Any, ...]:
     """The cuts that start a bin at each of the given positions among sorted distinct values."""
     starts = to_device_of(distinct, starts)
-    cuts = map(_midway, distinct[starts - 1].tolist(), distinct[starts].tolist())
-    return tuple(cut + 0 for cut in cuts)  # no -0, which would depend on the order of the rows
+    return cuts_between(to_host(distinct[starts - 1]), to_host(distinct[starts]))
+
+
+def cuts_between(below: HostArray, above: HostArray) -> tuple[Any, ...]:
+    """For each pair, a cut with ``below < cut <= above``: their mean, if a float can hold it."""
+    return tuple(map(_midway, below.tolist(), above.tolist()))
 
 
 def width_cuts(distinct: HostArray, bins: int) -> tuple[Any, ...]:
@@ -83,7 +72,7 @@ def width_cuts(distinct: HostArray, bins: int) -> tuple[Any, ...]:
     low, high = Fraction(str(distinct[0])), Fraction(str(distinct[-1]))
     points = [low + (high - low) * k / bins for k in range(1, bins)]
     if distinct.dtype.kind != "f":
-        is_exact = max(-low, high) < 2**52
+        is_exact = max(-low, high) < HUGE
         return tuple(dict.fromkeys(float(p) if is_exact else math.ceil(p) for p in points))
     cuts = np.array(points, np.float64)
     slack = ROUNDING_ULPS * float(np.finfo(distinct.dtype).eps) * float(max(-low, high))
@@ -107,11 +96,10 @@ def thresholds(cuts: Sequence[Any], dtype: np.dtype[Any]) -> HostArray:
 
 
 def _midway(below: float, above: float) -> float:
-    """A cut with ``below < cut <= above``: their mean, wherever a float can hold it."""
-    if max(abs(below), abs(above)) >= 2**52:
-        return (below + above + 1) // 2 if type(below) is type(above) is int else above
+    if below <= -HUGE or above >= HUGE:
+        return (below + above + 1) // 2 if type(below) is type(above) is int else above + 0
     mean = below / 2 + above / 2
-    return mean if below < mean <= above else above
+    return (mean if below < mean <= above else above) + 0  # no -0, which the rows' order would sway
 
 
 def checked_cuts(name: str, points: Sequence[Any], column: Numbers) -> list[Any]:

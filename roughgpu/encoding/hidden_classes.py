@@ -14,7 +14,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from roughgpu.columns.indices import occurrences
-from roughgpu_kernels.table import COUNT, ROW, Array, HostArray, array_module, to_device_of, to_host
+from roughgpu.encoding.quantiles import weight_below
+from roughgpu_kernels.table import ROW, Array, HostArray, array_module, to_device_of, to_host
 
 RARE = 4
 """A class is rare if it has under 1/RARE of the rows."""
@@ -51,6 +52,11 @@ class RareRows(NamedTuple):
     """Fewer rows of a class may be chance, even if they lie side by side."""
     are_counts: bool
     """Whether the weights say how often a row recurs."""
+
+    def may_hide(self, count: Any, bin_size: Any, class_size: Any) -> Any:
+        """Whether a bin has enough of a class, which other rows outnumber there."""
+        is_enough = (count >= self.min_count) & (PORTION * count >= class_size)
+        return is_enough & (2 * count < bin_size)
 
     def beside(self, array: Array) -> "RareRows":
         rows, labels = to_device_of(array, self.rows), to_device_of(array, self.labels)
@@ -125,7 +131,7 @@ class Search:
         row_bins = bins_of(rare.rows)
         labels, bins, counts = _counts_by_bin(rare, row_bins, len(bin_sizes))
         class_sizes = np.bincount(labels, counts)[labels]
-        for k in np.flatnonzero(self._may_hide(counts, bin_sizes[bins], class_sizes)).tolist():
+        for k in np.flatnonzero(rare.may_hide(counts, bin_sizes[bins], class_sizes)).tolist():
             b, label = int(bins[k]), int(labels[k])
             first, last = rare.labels.searchsorted(xp.array([label, label + 1], np.uint16)).tolist()
             chosen = first + xp.flatnonzero(row_bins[first:last] == b)
@@ -135,7 +141,7 @@ class Search:
             else:
                 order = values.argsort()
                 values = values[order]
-                below = _weight_below(rare.weights[chosen[order]])
+                below = weight_below(rare.weights[chosen[order]])
             yield _Suspect(bounds[b], bounds[b + 1], values, below, int(class_sizes[k]))
 
     def _pieces(self, suspect: _Suspect, starts: set[int]) -> Iterator[_Suspect]:
@@ -147,13 +153,8 @@ class Search:
         firsts = values.searchsorted(self._distinct[self._xp.array(inner)]).tolist()
         rows = itertools.pairwise([0, *firsts, len(values)])
         for run, (i, j) in zip(runs, rows, strict=True):
-            if self._may_hide(int(below[j] - below[i]), self._weight(*run), class_size):
+            if self._rare.may_hide(int(below[j] - below[i]), self._weight(*run), class_size):
                 yield _Suspect(*run, values[i:j], below[i : j + 1] - below[i], class_size)
-
-    def _may_hide(self, count: Any, bin_size: Any, class_size: Any) -> Any:
-        """Whether a bin has enough of a class, which other rows outnumber there."""
-        is_enough = (count >= self._rare.min_count) & (PORTION * count >= class_size)
-        return is_enough & (2 * count < bin_size)
 
     def _window(self, suspect: _Suspect, is_first_round: bool) -> tuple[float, list[int]] | None:
         """If the class is hidden, the log of the chance of its best window, and the new starts."""
@@ -196,7 +197,7 @@ class Search:
 
     @functools.cached_property
     def _below(self) -> Array:
-        return _weight_below(self._counts)
+        return weight_below(self._counts)
 
     @functools.cached_property
     def _has_natural_ties(self) -> bool:
@@ -225,13 +226,6 @@ def _counts_by_bin(rare: RareRows, row_bins: Array, n_bins: int) -> tuple[HostAr
     labels, bins = np.divmod(keys, width)
     is_known = bins < n_bins
     return labels[is_known], bins[is_known], counts[is_known]
-
-
-def _weight_below(weights: Array) -> Array:
-    """The sum of the weights before each one, and last that of all."""
-    below = array_module(weights).zeros(len(weights) + 1, COUNT)
-    weights.cumsum(dtype=COUNT, out=below[1:])
-    return below
 
 
 def _log_chance(

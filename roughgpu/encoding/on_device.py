@@ -12,16 +12,19 @@ from typing import TypeAlias
 import numpy as np
 
 from roughgpu.backends.gpu.arrays import raw_columns
-from roughgpu.columns.domain import Domain
+from roughgpu.columns.domain import ColumnReading, Domain
+from roughgpu.columns.inference import Interpreter
 from roughgpu.columns.options import Options
-from roughgpu.columns.source import Numbers
+from roughgpu.columns.source import Column, Numbers
 from roughgpu.encoding import column_encoder
+from roughgpu.encoding.code_matrix import CodeMatrix
 from roughgpu.encoding.column_encoder import Encoded
 from roughgpu.encoding.device_column import DeviceColumn, NeedsRows, Plan
 from roughgpu.encoding.discretize import Binning
+from roughgpu.encoding.source_columns import SourceColumns
 from roughgpu.errors import InputError
 from roughgpu.utils import progress
-from roughgpu_kernels.table import CLASS, Array, HostArray, array_module, padded
+from roughgpu_kernels.table import CLASS, Array, HostArray, array_module, is_on_device, padded
 
 N_SAMPLES = 512
 MAX_OPEN = 1024
@@ -32,6 +35,36 @@ COUNT_BYTES = 1 << 26
 
 Encode: TypeAlias = Callable[[int, Numbers, HostArray, Binning], Encoded]
 """The host's encoding of the column for a row of the codes, given a stand-in and its weights."""
+
+
+def encode_source(
+    columns: SourceColumns,
+    fetched: Mapping[int, Column],
+    matrix: CodeMatrix,
+    classes: Array | None,
+    identify: bool,
+) -> dict[int, ColumnReading]:
+    """Put in the attributes that the device can encode at once, and say how each was read."""
+    source, options, positions = columns.source, columns.options, matrix.positions
+    readings: dict[int, ColumnReading] = {}
+    numbers = {
+        row: (source.names[position], column)
+        for row, (position, column) in enumerate(fetched.items())
+        if isinstance(column, Numbers) and is_on_device(column.values)
+    }
+
+    def encode(row: int, stand_in: Numbers, weights: HostArray, binning: Binning) -> Encoded:
+        position = positions[row]
+        reading = Interpreter(source, position, options).interpret(stand_in)
+        encoded, readings[row], _ = columns.encode(position, reading, weights, binning, "attribute")
+        assert encoded is not None
+        return encoded
+
+    domains = encode_together(
+        numbers, matrix.codes, encode, options, columns.weights, classes, identify
+    )
+    matrix.domains |= {positions[row]: domain for row, domain in domains.items()}
+    return {positions[row]: readings[row] for row in domains}
 
 
 def encode_together(

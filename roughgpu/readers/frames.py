@@ -1,5 +1,7 @@
 """Reads pandas and cuDF frames, and polars and Arrow ones through the Arrow stream."""
 
+import itertools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -7,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from roughgpu.columns.objects import Levels
-from roughgpu.columns.source import Column, Source
+from roughgpu.columns.source import Column, Numbers, Slab, Source
 from roughgpu.errors import InputError
 from roughgpu.readers.array_columns import array_column, in_use
 from roughgpu.readers.arrow_columns import arrow_column, as_type, data_columns, with_pandas_types
@@ -16,8 +18,7 @@ from roughgpu.readers.cudf_frames import cudf_column, cudf_device, is_cudf
 
 def frame_source(frame: Any) -> Source:
     if isinstance(frame, pd.DataFrame):
-        names = [str(name) for name in frame.columns]
-        return Source(names, len(frame), lambda j: _pandas_column(frame.iloc[:, j], names[j]))
+        return _pandas_source(frame)
     if is_cudf(frame) and hasattr(frame, "columns"):
         names, device = [str(name) for name in frame.columns], cudf_device()
         return Source(
@@ -46,7 +47,11 @@ def frame_source(frame: Any) -> Source:
         cells = frame[:, j] if j in objects else as_type(table.column(j), kinds[j])
         return series_column(cells, names[j])
 
-    return Source(names, table.num_rows, column)
+    def slabs(positions: list[int]) -> list[Slab]:
+        numeric = [j for j in positions if j not in objects]
+        return [_arrow_slab(table, alike) for alike in _by_type(numeric, kinds, _is_arrow_number)]
+
+    return Source(names, table.num_rows, column, slabs=slabs)
 
 
 def series_column(series: Any, name: str, device: int | None = None) -> Column:
@@ -70,6 +75,48 @@ def series_column(series: Any, name: str, device: int | None = None) -> Column:
         return array_column(np.fromiter(series, object), name)
     is_array = hasattr(series, "__arrow_c_array__")
     return _arrow_column(pa.chunked_array([pa.array(series)] if is_array else series), name)
+
+
+def _pandas_source(frame: pd.DataFrame) -> Source:
+    names, kinds = list(map(str, frame.columns.tolist())), frame.dtypes.tolist()
+
+    def slabs(positions: list[int]) -> list[Slab]:
+        groups = _by_type(positions, kinds, _is_numpy_number)
+        return [Slab(alike, Numbers(frame.take(alike, axis=1).to_numpy())) for alike in groups]
+
+    return Source(
+        names, len(frame), lambda j: _pandas_column(frame.iloc[:, j], names[j]), slabs=slabs
+    )
+
+
+def _by_type(
+    positions: list[int], kinds: Sequence[Any], is_wanted: Callable[[Any], bool]
+) -> list[list[int]]:
+    """The positions of the columns of each wanted type."""
+    groups: dict[Any, list[int]] = {}
+    for kind, run in itertools.groupby(positions, kinds.__getitem__):
+        if is_wanted(kind):
+            groups.setdefault(kind, []).extend(run)
+    return list(groups.values())
+
+
+def _is_numpy_number(kind: Any) -> bool:
+    return isinstance(kind, np.dtype) and kind.kind in "biuf"
+
+
+def _is_arrow_number(kind: pa.DataType) -> bool:
+    return bool(
+        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
+    )
+
+
+def _arrow_slab(table: pa.Table, positions: list[int]) -> Slab:
+    """Columns of one type, which are read as one long column."""
+    chunks = [chunk for column in table.select(positions).columns for chunk in column.chunks]
+    cells = arrow_column(pa.chunked_array([pa.concat_arrays(chunks)]), "")
+    assert isinstance(cells, Numbers)
+    missing = None if cells.missing is None else cells.missing.reshape(len(positions), -1).T
+    return Slab(positions, Numbers(cells.values.reshape(len(positions), -1).T, None, missing))
 
 
 def _pandas_column(series: pd.Series, name: str) -> Column:
