@@ -56,6 +56,8 @@ class Text(NamedTuple):
     missing: HostArray
     decimal: str | None = "."
     """The decimal mark where the column's numbers do not show it; ``None`` if unknown."""
+    plain: Numbers | Categories | None = None
+    """The cells, if the reader saw that they are plain numbers or words, with nothing to note."""
 
 
 Column: TypeAlias = Numbers | Categories | Text
@@ -141,6 +143,9 @@ class Source:
     """The GPU that holds the attributes, if one does."""
     stored: Callable[[int], Any] | None = None
     """Gives a column as Arrow holds it, if the input is a Parquet or Feather file."""
+    narrowed: Callable[[int, HostArray, int], HostArray | None] | None = None
+    """Given a position, (n_rows,) uint8 and a number of threads, reads a column of small integers
+    straight into those indices, and gives its sorted values. ``None`` for any other column."""
     place: Callable[[int], str] = _row
     """Tells a user where to find a row."""
     missing: Sequence[str] = ()

@@ -54,7 +54,7 @@ def indexed(column: Text) -> Text:
 
 
 def as_words(column: Text) -> Categories:
-    values, indices, missing, _ = indexed(column)
+    values, indices, missing, *_ = indexed(column)
     assert indices is not None
     pairs = zip(values.to_pylist(), missing.tolist(), strict=True)
     words = [None if gap else unicodedata.normalize("NFC", text) for text, gap in pairs]

@@ -38,6 +38,11 @@ class CodeMatrix:
             self.codes[rows, : self._n_rows] = codes
             self.domains.update(zip(positions, domains, strict=True))
 
+    def free_bytes(self, position: int) -> HostArray | None:
+        """A column's row, in which to index it in place, unless the codes are wider than bytes."""
+        codes = self.codes
+        return codes[self._row(position), : self._n_rows] if codes.itemsize == 1 else None
+
     def unsettled(self, positions: Sequence[int]) -> list[int]:
         return [position for position in positions if position not in self.domains]
 

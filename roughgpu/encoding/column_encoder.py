@@ -217,7 +217,7 @@ def _further_cuts(
     missing: Array | None,
 ) -> tuple[Any, ...]:
     """The cuts that ``auto`` adds to the quantiles, which gave the ``edges`` and the ``codes``."""
-    if (rare := binning.rare) is None:
+    if (rare := binning.rare()) is None:
         return ()
 
     def cells(array: Array, rows: Array) -> Array:

@@ -24,10 +24,10 @@ def encode_decision(
 ) -> tuple[EncodedColumn, Measurement | None]:
     """The decision, and the measurement that it was found to be if it was binned unasked."""
     options, name = columns.options, columns.source.names[position]
-    column = columns.source.column(position)
+    column = columns.fetch(position)
     if isinstance(column, Numbers) and is_on_device(column.values):
         column = on_device.indexed(column)
-    reading = columns.interpret(position, columns.indexed(column))
+    reading = columns.interpret(position, column)
     weights = columns.weights_beside(reading.column)
     bins, measurement = options.bins if name in options.numeric else None, None
     is_settled = reading.nominal or name in options.asked_kinds

@@ -2,10 +2,12 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from decimal import Decimal
 from fractions import Fraction
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,8 +36,8 @@ class Binning(NamedTuple):
     """The cuts, if they are ``given``."""
     classes: Array | None = None
     """The class of each row, for ``mdl``."""
-    rare: RareRows | None = None
-    """The rows of the rare classes, for ``auto``."""
+    rare: Callable[[], RareRows | None] = lambda: None
+    """Gives the rows of the rare classes, for ``auto``. They are listed when first asked for."""
 
     @classmethod
     def of(cls, options: Options, classes: Array | None, weights: Array | None) -> "Binning":
@@ -43,12 +45,19 @@ class Binning(NamedTuple):
 
         The classes and the weights are on the same side.
         """
-        method, rare = options.discretize, None
-        if method == "auto" and classes is not None:
-            rare = rare_rows(classes, weights, options.weights_are_counts)
-        if (method == "auto" and rare is None) or (method == "mdl" and classes is None):
-            method = "quantile"
-        return cls(method, options.bins, classes=classes, rare=rare)
+        method, bins = options.discretize, options.bins
+        if classes is None:
+            return cls("quantile" if method in ("auto", "mdl") else method, bins)
+        if method != "auto":
+            return cls(method, bins, classes=classes)
+        lock = threading.Lock()
+        listed = cache(partial(rare_rows, classes, weights, options.weights_are_counts))
+
+        def rare() -> RareRows | None:
+            with lock:
+                return listed()
+
+        return cls(method, bins, classes=classes, rare=rare)
 
 
 def cuts_before(distinct: Array, starts: HostArray) -> tuple[Any, ...]:

@@ -15,7 +15,7 @@ import numpy as np
 from roughgpu.columns.domain import Domain
 from roughgpu.columns.identifiers import may_have_enough_values
 from roughgpu.columns.inference import Reading, marked
-from roughgpu.columns.source import FEW_VALUES, Finding, Numbers, Slab, missing_values
+from roughgpu.columns.source import FEW_VALUES, Finding, Numbers, Slab, Text, missing_values
 from roughgpu.encoding.column_encoder import value_labels
 from roughgpu.encoding.discretize import Binning
 from roughgpu.encoding.sorted_slab import NewDomain, SortedSlab
@@ -79,11 +79,19 @@ class SlabEncoder:
             return [Slab(positions, Numbers(_columns_of(source.matrix, positions)))]
         if source.slabs is not None:
             return source.slabs(positions)
-        self._readings = {}
+        return _stacked(self._interpreted(positions))
+
+    def _interpreted(self, positions: list[int]) -> dict[int, Reading]:
+        """The columns before the first bad one. A slab looks for identifiers among numbers."""
+        readings, self._readings = {}, {}
         with suppress(InputError):  # which is raised again when that column's turn comes
             for j in positions:
-                self._readings[j] = self._columns.interpret(j, source.column(j), self._identify)
-        return _stacked(self._readings)
+                column = self._source.column(j)
+                is_plain = isinstance(column.plain if isinstance(column, Text) else column, Numbers)
+                readings[j] = self._columns.interpret(j, column, self._identify and not is_plain)
+                if not is_plain:
+                    self._readings[j] = readings[j]
+        return readings
 
     def _encode(self, slab: Slab) -> tuple[list[Domain | None], HostArray]:
         """The domain of each column of a slab, or ``None``, and a row of codes for each."""

@@ -104,8 +104,8 @@ class SortedSlab:
         all_cuts = cuts_between(self._values(starts - 1), self._values(starts))
         facts = zip(columns.tolist(), _split(all_cuts, n_cuts), self._gaps(columns), strict=True)
         domains = {k: self._domain_of(intervals(cuts) + gap, cuts=cuts) for k, cuts, gap in facts}
-        if binning.rare is not None:
-            for k in columns[_may_hide(binning.rare, bins, np.diff(self._below[bounds]))].tolist():
+        if (rare := binning.rare()) is not None:
+            for k in columns[_may_hide(rare, bins, np.diff(self._below[bounds]))].tolist():
                 del domains[k]
         return domains
 

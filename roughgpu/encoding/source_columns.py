@@ -38,9 +38,17 @@ class SourceColumns:
         self._is_compiled = source.device is None and dispatch.prefers_cpu(n_cells, config)
 
     def read(self, position: int, identify: bool = False) -> Reading:
-        return self.interpret(position, self.indexed(self.source.column(position)), identify)
+        return self.interpret(position, self.fetch(position), identify)
 
-    def indexed(self, column: Column) -> Column:
+    def fetch(self, position: int, indices: HostArray | None = None) -> Column:
+        """A raw column. One of small integers may leave its indices in the given bytes."""
+        if self._is_compiled and self.source.narrowed:
+            indices = np.empty(self.source.n_rows, np.uint8) if indices is None else indices
+            if (values := self.source.narrowed(position, indices, self.n_threads)) is not None:
+                return Numbers(values, indices)
+        return self._indexed(self.source.column(position))
+
+    def _indexed(self, column: Column) -> Column:
         """A column of small integers as its distinct values and an index per row, if quick."""
         if not isinstance(column, Numbers) or column.values.dtype.kind not in "biuf":
             return column

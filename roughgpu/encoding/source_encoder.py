@@ -118,7 +118,7 @@ class SourceEncoder:
             if source.matrix is not None:
                 return indexed.get(position) or source.column(position)
             with lock:  # readers give one column at a time
-                return self._columns.indexed(source.column(position))
+                return self._columns.fetch(position, matrix.free_bytes(position))
 
         def read(position: int) -> Reading:  # with no name for the raw column, its text is freed
             return self._columns.interpret(position, column(position), identify)
