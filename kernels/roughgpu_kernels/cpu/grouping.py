@@ -44,13 +44,29 @@ class HashParts(NamedTuple):
 
 
 @inlined
-def _append_digits(keys: HostArray, digits: Digits, start: int) -> None:
-    """Append to the keys of a run of rows, from row ``start`` on, the codes of those rows."""
+def _append_digits(keys: HostArray, digits: Digits, start: int, narrow: HostArray) -> None:
+    """Append to the keys of a tile of rows, from row ``start`` on, the codes of those rows.
+
+    Digits are first joined in (TILE,) uint16 ``narrow``, of which a vector holds more than of keys.
+    """
     codes, attributes, sizes = digits
-    for j in range(len(attributes)):
-        column, size = codes[attributes[j], start : start + len(keys)], sizes[j]
+    j = 0
+    while j < len(attributes):
+        column, span = codes[attributes[j], start:], np.int64(sizes[j])
+        j += 1
+        if j == len(attributes) or span * sizes[j] >= 1 << 16:
+            for i in range(len(keys)):
+                keys[i] = keys[i] * span + column[i]
+            continue
         for i in range(len(keys)):
-            keys[i] = keys[i] * size + column[i]
+            narrow[i] = column[i]
+        while j < len(attributes) and span * sizes[j] < 1 << 16:
+            column, size = codes[attributes[j], start:], np.uint16(sizes[j])
+            for i in range(len(keys)):
+                narrow[i] = narrow[i] * size + column[i]
+            j, span = j + 1, span * size
+        for i in range(len(keys)):
+            keys[i] = keys[i] * span + narrow[i]
 
 
 @inlined
@@ -74,13 +90,13 @@ def count_bins(
 ) -> None:
     """Add a range of rows to ``counts``, which is (n_classes, n_keys) uint32."""
     (start, stop), flat = chunk, counts.reshape(-1)
-    tile = np.empty(TILE, np.uint32)
+    tile, narrow = np.empty(TILE, np.uint32), np.empty(TILE, np.uint16)
     for first in range(start, stop, TILE):
         bins = tile[: min(TILE, stop - first)]
         tile_classes = classes[first:]
         for i in range(len(bins)):
             bins[i] = tile_classes[i]
-        _append_digits(bins, digits, first)
+        _append_digits(bins, digits, first, narrow)
         if len(weights):
             tile_weights = weights[first:]
             for i in range(len(bins)):
@@ -101,13 +117,13 @@ def claim_bins(
 ) -> int:
     """Move each count of ``count_bins`` to the first row of its bin. Returns how many moved."""
     (start, stop), flat = chunk, counts.reshape(-1)
-    tile, n_moved = np.empty(TILE, np.uint32), 0
+    tile, narrow, n_moved = np.empty(TILE, np.uint32), np.empty(TILE, np.uint16), 0
     for first in range(start, stop, TILE):
         bins, tile_totals = tile[: min(TILE, stop - first)], totals[first:]
         tile_classes = classes[first:]
         for i in range(len(bins)):
             bins[i] = tile_classes[i]
-        _append_digits(bins, digits, first)
+        _append_digits(bins, digits, first, narrow)
         for i in range(len(bins)):
             if not len(weights) or weights[first + i]:
                 tile_totals[i], flat[bins[i]] = flat[bins[i]], 0
@@ -134,13 +150,13 @@ def scatter(
     n_parts = len(edges) - 1
     unsorted_keys = np.empty(stop - start, KEY)
     part_of, places = np.empty(stop - start, np.uint32), np.empty(stop - start, np.uint32)
-    lengths = np.zeros(n_parts + 1, np.uint32)
+    lengths, narrow = np.zeros(n_parts + 1, np.uint32), np.empty(TILE, np.uint16)
     for first in range(start, stop, TILE):
         tile = unsorted_keys[first - start : first - start + TILE]
         tile_parts = part_of[first - start :]
         for i in range(len(tile)):
             tile[i] = blocks[np.uint64(first + i)] if len(blocks) else 0
-        _append_digits(tile, digits, first)
+        _append_digits(tile, digits, first, narrow)
         for i in range(len(tile)):
             tile_parts[i] = _scale(_hash(np.uint64(tile[i]), factor), n_parts)
         if len(weights):

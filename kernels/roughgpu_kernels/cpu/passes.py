@@ -38,6 +38,11 @@ class Tuning:
     refined_rows: int = 1 << 22
     refined_blocks: int = 1 << 23
     """The most rows, and blocks on all levels, with which subsets are checked on shared blocks."""
+    one_hot_bytes: int = 1 << 30
+    one_hot_start: int = 1 << 20
+    word_time: int = 25
+    """For one-hot rows: their most bytes, and about the nanoseconds that they must save to be made
+    and that each of their words takes for a group."""
     task_words: int = 1 << 20
     run_words: int = 1 << 10
     max_span: int = MAX_SPAN

@@ -1,17 +1,21 @@
 """Measures how each of many candidates splits the *mixed* blocks, those of several classes.
 
 A long block is counted in a histogram. In short ones that would mispredict a branch or two a row,
-so there each row is compared with its neighbours, by vector instructions.
+so there each row is compared with its neighbours, by vector instructions. A search that
+is under way measures all candidates at once instead, by ``one_hot``, where that is quicker.
 """
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 
+from roughgpu_kernels.common.bitsets import n_words
 from roughgpu_kernels.common.keys import MAX_SPAN
 from roughgpu_kernels.cpu import blocks, refining
 from roughgpu_kernels.cpu.agreement import in_mixed_blocks, suits_histogram
+from roughgpu_kernels.cpu.one_hot import OneHot, sorted_by_class
 from roughgpu_kernels.cpu.passes import Passes
 from roughgpu_kernels.cpu.refining import SHARED_WORK, MixedBlocks
 from roughgpu_kernels.host.counting_jit import LOGARITHMS
@@ -23,6 +27,8 @@ from roughgpu_kernels.table import WEIGHT, Attributes, EncodedTable, HostArray
 TILE = 1024
 SHORT = 24
 """The most rows of a short block."""
+ROW_TIME, CALL_TIME = 2, 2000
+"""About the nanoseconds that one candidate takes for each listed row, and in any case."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +38,10 @@ class CpuPartition(Partition):
     passes: Passes
     mixed: list[MixedBlocks] = field(default_factory=list)
     """One entry for each part of the rows. It is empty until the blocks are listed."""
+    one_hot: list[OneHot] = field(default_factory=list)
+    """Empty, or the one-hot rows of some candidates. The listed rows are then sorted by class."""
+    is_refined: bool = False
+    """Whether it comes from another partition, so that more steps of a search are likely."""
 
     def refine(self, attribute: int) -> Self:
         table = self.passes.table
@@ -42,8 +52,14 @@ class CpuPartition(Partition):
             n_rows, n_blocks = refining.split_mixed(*column, table.classes, part, (rows, lengths))
             return rows[:n_rows], lengths[:n_blocks]
 
-        mixed = parallel_map(split, self.mixed, self.passes.threads)
-        return replace(self, attributes=(*self.attributes, attribute), mixed=mixed)
+        parts = parallel_map(split, self.mixed, self._threads())
+        return replace(
+            self,
+            attributes=(*self.attributes, attribute),
+            mixed=_evened(parts, self.passes.tuning.part_rows // 2),
+            one_hot=list(self.one_hot),
+            is_refined=True,
+        )
 
     def measure_splits(self, candidates: Attributes) -> list[Disorder]:
         passes, table, tuning = self.passes, self.passes.table, self.passes.tuning
@@ -51,6 +67,8 @@ class CpuPartition(Partition):
         max_bins = min(tuning.histogram_bins, table.n_rows // 4)
         has_few_keys = passes.span(self.attributes) * widest <= max_bins
         is_too_wide = widest > 4 * tuning.histogram_bins
+        if self._suits_one_hot(candidates):
+            return self._one_hot(candidates).measure_splits(passes, self.mixed, candidates)
         if is_too_wide or (has_few_keys and table.n_rows > tuning.chunk_rows):
             return super().measure_splits(candidates)
         return _measure(table, self._listed(), candidates, passes.threads)
@@ -66,6 +84,53 @@ class CpuPartition(Partition):
         if not self.mixed:
             self.mixed.extend(refining.mixed_blocks(self.passes, self.attributes))
         return self.mixed
+
+    def _threads(self) -> int:
+        n_rows = sum(len(rows) for rows, _ in self.mixed)
+        return self.passes.threads if n_rows > self.passes.tuning.part_rows // 2 else 1
+
+    def _suits_one_hot(self, candidates: Attributes) -> bool:
+        """Whether one-hot rows measure these candidates sooner, by rough times in nanoseconds."""
+        table, tuning = self.passes.table, self.passes.tuning
+        if not (self.is_refined and candidates):
+            return False
+        if self.one_hot:
+            if not self.one_hot[0].places.keys() >= set(candidates):
+                return False
+            width, making = self.one_hot[0].words.shape[1], 0
+        else:
+            width = n_words(sum(table.sizes[a] for a in candidates))
+            making = table.n_rows * (len(candidates) / 4 + width) + tuning.one_hot_start
+            if 8 * width * table.n_rows > min(tuning.one_hot_bytes, 2 * table.nbytes):
+                return False
+            if making > ROW_TIME * table.n_rows * len(candidates):
+                return False
+        n_rows = sum(len(rows) for rows, _ in self._listed())
+        n_blocks = sum(len(lengths) for _, lengths in self.mixed)
+        n_groups = min(n_blocks * table.n_classes, n_blocks + n_rows / 2)
+        counting = width * (n_rows + tuning.word_time * (n_blocks + n_groups))
+        return making + counting < len(candidates) * (ROW_TIME * n_rows + CALL_TIME)
+
+    def _one_hot(self, candidates: Attributes) -> OneHot:
+        if not self.one_hot:
+            by_class = partial(sorted_by_class, classes=self.passes.table.classes)
+            parts = parallel_map(by_class, self.mixed, self._threads())
+            self.mixed[:] = _evened(parts, self.passes.tuning.part_rows // 2)
+            self.one_hot.append(OneHot.of(self.passes, candidates))
+        return self.one_hot[0]
+
+
+def _evened(parts: list[MixedBlocks], part_rows: int) -> list[MixedBlocks]:
+    """The same blocks, in at least one part. Long parts are cut up, and empty ones dropped."""
+    evened = []
+    for rows, lengths in parts:
+        if len(rows) > 2 * part_rows:
+            ends = lengths.cumsum(dtype=np.int64)
+            cuts = np.unique(ends.searchsorted(np.arange(part_rows, len(rows), part_rows)))
+            evened += zip(np.split(rows, ends[cuts]), np.split(lengths, cuts + 1), strict=True)
+        else:
+            evened.append((rows, lengths))
+    return [part for part in evened if len(part[0])] or parts[:1]
 
 
 def _measure(
