@@ -45,6 +45,11 @@ class Criterion(Generic[B_co]):
         """The pair counts of all attributes together."""
         return self.backend.counts(range(self.n_attributes))
 
+    def counts(self, attributes: Attributes) -> PairCounts:
+        """The pair counts of some attributes. Those of all are counted only once."""
+        is_all = len(attributes) == self.n_attributes
+        return self.totals if is_all else self.backend.counts(attributes)
+
     def must_tell_apart(self: "Criterion[Backend]", pairs: HostArray) -> HostArray:
         """Whether the labels differ, for each of (n_pairs, 2) unequal rows that are present."""
         digits = (view.table.entries(pairs, self.n_attributes) for view in self.views)

@@ -65,7 +65,7 @@ def best_first(
 ) -> Iterator[Addition]:
     """The core and the kept attributes, and then the best addition until the criterion holds."""
     counts = search.criterion.totals
-    backend = search.backend.collapse_if_halved(search.backend.all_attributes, counts.n_groups)
+    backend = search.backend
     goal = getattr(counts.disorder(search.n_rows), measure.field)
     # Rounding can part entropies that are equal, so near the goal the criterion decides.
     is_rounded = measure.field == "entropy" and counts.conflicts > 0
@@ -80,7 +80,10 @@ def best_first(
         return getattr(option[0], measure.field), option[0].conflicts, option[1]
 
     chosen = sorted({*core_of(search.criterion, search.witnesses), *keep})
-    part = getattr(backend.counts(chosen).disorder(search.n_rows), measure.field)
+    part = goal
+    if len(chosen) < search.criterion.n_attributes:
+        backend = backend.collapse_if_halved(backend.all_attributes, counts.n_groups)
+        part = getattr(backend.counts(chosen).disorder(search.n_rows), measure.field)
     for a in chosen:
         why = "kept on request" if a in keep else "in the core"
         yield a, why, measure.score(part, search.n_rows)
@@ -107,7 +110,7 @@ def _pruned(
     moves += [Move(a, "deleted", *rates[a], moves[-1].score) for a in order if a not in needed]
 
     kept, before = sorted({*needed, *keep}), search.criterion.totals
-    outcome = SearchResult(kept, before, search.backend.counts(kept), moves, needed)
+    outcome = SearchResult(kept, before, search.criterion.counts(kept), moves, needed)
     for a in search.apply_tolerance(outcome, tolerance):
         moves.append(Move(a, "deleted within tolerance", *rates[a], moves[-1].score))
     return outcome

@@ -25,7 +25,7 @@ def resemblance(search: Search[Counts], tolerance: Fraction, keep: Collection[in
         move(a, "kept on request" if a in keep else "kept" if a in needed else "deleted")
         for a in order
     ]
-    exact = search.backend.counts(kept)
+    exact = search.criterion.counts(kept)
     # A reduct has the conflicts of all attributes, unless the criterion has relabelled the rows.
     before = exact if search.criterion.find_twin is None else search.criterion.totals
     outcome = SearchResult(kept, before, exact, moves, needed)

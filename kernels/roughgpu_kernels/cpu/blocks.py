@@ -1,4 +1,4 @@
-"""Kernels that walk blocks, given as the chains of ``grouping.chain_part``.
+"""Kernels that walk blocks, as ``grouping.group_part`` finds them.
 
 Parts share no row, so threads that write by row do not collide.
 """
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughgpu_kernels.common.entropy import ONE
-from roughgpu_kernels.cpu.grouping import Chains
+from roughgpu_kernels.cpu.grouping import Part
 from roughgpu_kernels.host.counting_jit import log2
 from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.table import COUNT, NO_ROW, ROW, HostArray
@@ -29,35 +29,65 @@ class BlockTally(NamedTuple):
         return cls(*(np.zeros(shape, COUNT) for shape in ((n_classes, n_classes), n_classes, 6)))
 
 
-@kernel
-def mark_firsts(chains: Chains, firsts: HostArray) -> None:
-    """Give each row the first row of its block, in (n_rows,) int32 ``firsts``."""
-    rows, heads, following = chains
-    for head in heads:
-        i = head
-        while i != NO_ROW:
-            firsts[rows[i]] = rows[head]
-            i = following[i]
+@inlined
+def _linked(firsts: HostArray) -> HostArray:
+    """For each position in a part, the next in its block, as uint32. The last of a block has 0."""
+    following = np.zeros(len(firsts), np.uint32)
+    for back in range(len(firsts)):
+        i = np.uint64(len(firsts) - 1 - back)
+        later = following[firsts[i]]
+        following[firsts[i]] = i
+        following[i] = later
+    return following
 
 
 @kernel
-def mark_partners(chains: Chains, classes: HostArray, partners: HostArray) -> None:
-    """Give each row of a mixed block its partner, in (n_rows,) int32 ``partners``."""
-    rows, heads, following = chains
-    for head in heads:
-        dissenter = following[np.uint32(head)]
-        if dissenter == NO_ROW:
-            continue
-        first_class = classes[rows[head]]
-        while dissenter != NO_ROW and classes[np.uint32(rows[np.uint32(dissenter)])] == first_class:
-            dissenter = following[np.uint32(dissenter)]
-        if dissenter == NO_ROW:
-            continue
-        i = head
-        while i != NO_ROW:
-            row = np.uint32(rows[np.uint32(i)])
-            partners[row] = rows[dissenter] if classes[row] == first_class else rows[head]
-            i = following[np.uint32(i)]
+def mark_firsts(part: Part, by_row: HostArray) -> int:
+    """Give each row that does not open its block the row that does. Returns how many there are.
+
+    by_row : (n_rows,) int32
+    """
+    (rows, firsts), n_later = part, 0
+    later = np.empty(len(rows), np.uint32)
+    for i in range(len(rows)):
+        later[np.uint64(n_later)] = i
+        n_later += firsts[i] != i
+    for j in range(n_later):
+        by_row[rows[later[j]]] = rows[firsts[later[j]]]
+    return n_later
+
+
+@kernel
+def mark_partners(part: Part, classes: HostArray, partners: HostArray) -> int:
+    """Give each row of a mixed block its partner. Returns the number of rows that dissent.
+
+    partners : (n_rows,) int32
+    """
+    (rows, firsts), n_later, n_dissenting, n_mixed = part, 0, 0, 0
+    listed = np.empty(len(rows), np.uint32)
+    for i in range(len(rows)):
+        listed[np.uint64(n_later)] = i
+        n_later += firsts[i] != i
+    dissenting = np.empty(n_later, np.uint32)
+    for j in range(n_later):
+        i = listed[j]
+        dissenting[np.uint64(n_dissenting)] = i
+        n_dissenting += classes[rows[i]] != classes[rows[firsts[i]]]
+    if not n_dissenting:
+        return 0
+
+    first_dissenters = np.zeros(len(rows), np.uint32)  # no dissenter is at position 0
+    for back in range(n_dissenting):
+        i = dissenting[np.uint64(n_dissenting - 1 - back)]
+        first_dissenters[firsts[i]] = i
+    for i in range(len(rows)):
+        listed[np.uint64(n_mixed)] = i
+        n_mixed += first_dissenters[firsts[i]] != 0
+    for j in range(n_mixed):
+        partners[rows[listed[j]]] = rows[first_dissenters[firsts[listed[j]]]]
+    for j in range(n_dissenting):
+        partners[rows[dissenting[j]]] = rows[firsts[dissenting[j]]]
+    return n_dissenting
 
 
 @kernel
@@ -65,6 +95,7 @@ def find_witnesses(
     codes: HostArray,
     others: HostArray,
     partners: HostArray,
+    places: HostArray,
     window_rows: int,
     windows: tuple[int, int],
     by_window: HostArray,
@@ -73,11 +104,15 @@ def find_witnesses(
 
     others : (n_others,) uint32, the attributes on which a row may differ from its partner
     partners : (n_rows,) int32, from ``mark_partners``; ``NO_ROW`` in pure blocks
+    places : (n_unmerged,) int32 ``Merged.places``, or empty if the table is not merged. The windows
+        are of unmerged rows, as are the rows that are found, but not their partners or first rows.
     by_window : (n_windows, 2, 3) int32, ``NO_ROW`` at first
     """
+    n_rows = len(places) or len(partners)
     for window in range(*windows):
         n_sides = 0
-        for row in range(window * window_rows, min((window + 1) * window_rows, len(partners))):
+        for unmerged in range(window * window_rows, min((window + 1) * window_rows, n_rows)):
+            row = places[np.uint64(unmerged)] if len(places) else unmerged
             partner = partners[np.uint64(row)]
             if partner == NO_ROW:
                 continue
@@ -89,7 +124,7 @@ def find_witnesses(
             for a in others:
                 if codes[a, np.uint64(row)] != codes[a, np.uint32(partner)]:
                     place = by_window[window, side]
-                    place[0], place[1], place[2] = row, partner, first
+                    place[0], place[1], place[2] = unmerged, partner, first
                     n_sides += 1
                     break
             if n_sides == 2:
@@ -98,20 +133,22 @@ def find_witnesses(
 
 @kernel
 def weigh_groups(
-    chains: Chains, classes: HostArray, n_classes: int, weights: HostArray, totals: HostArray
+    part: Part, classes: HostArray, n_classes: int, weights: HostArray, totals: HostArray
 ) -> None:
     """Add each row's weight to the first row of its group, in (n_rows,) uint32 ``totals``."""
-    rows, heads, following = chains
+    rows, firsts = part
+    following = _linked(firsts)
     last_block, first_row = np.full(n_classes, NO_ROW, ROW), np.empty(n_classes, np.uint32)
-    for head in heads:
-        i = head
-        while i != NO_ROW:
-            row = np.uint32(rows[np.uint32(i)])
+    for head in range(len(rows)):
+        i, goes_on = np.uint32(head), firsts[head] == head
+        while goes_on:
+            row = rows[i]
             q = classes[row]
             if last_block[q] != head:
                 last_block[q], first_row[q] = head, row
             totals[first_row[q]] += weights[row] if len(weights) else 1
-            i = following[np.uint32(i)]
+            i = following[i]
+            goes_on = i != 0
 
 
 @inlined
@@ -145,35 +182,40 @@ def _tally_block(present: HostArray, n_present: int, counts: HostArray, tally: B
 
 
 @kernel
-def tally_chains(chains: Chains, classes: HostArray, weights: HostArray, tally: BlockTally) -> None:
-    """Add the blocks of a part to the tally."""
-    (rows, heads, following), (pairs, outvoted, totals) = chains, tally
-    # Gathered first, so that the cache misses overlap instead of holding up the chains.
-    part_classes, part_weights = np.empty(len(rows), classes.dtype), np.ones(len(rows), np.uint32)
+def tally_part(part: Part, classes: HostArray, weights: HostArray, tally: BlockTally) -> None:
+    """Add the blocks of a part to the tally. Pure blocks take no branch."""
+    (rows, firsts), (pairs, outvoted, totals) = part, tally
+    kinds, amounts = np.empty(len(rows), classes.dtype), np.ones(len(rows), np.uint32)
     for i in range(len(rows)):
-        part_classes[i] = classes[np.uint32(rows[i])]
+        kinds[i] = classes[rows[i]]
         if len(weights):
-            part_weights[i] = weights[np.uint32(rows[i])]
-
-    counts, present = np.zeros(len(outvoted), COUNT), np.empty(len(outvoted) + 1, np.uint32)
+            amounts[i] = weights[rows[i]]
+    sizes, is_mixed = np.zeros(len(rows), np.uint32), np.zeros(len(rows), np.uint8)
+    for i in range(len(rows)):
+        sizes[firsts[i]] += amounts[i]
+        is_mixed[firsts[i]] |= kinds[i] != kinds[firsts[i]]
+    heads, n_mixed = np.empty(len(rows), np.uint32), 0
     positive = alone = groups = COUNT(0)
-    for head in heads:
-        if following[np.uint32(head)] == NO_ROW:
-            q, size = part_classes[np.uint32(head)], COUNT(part_weights[np.uint32(head)])
-            pairs[q, q] += size * size
-            positive, alone, groups = positive + size, alone + (size == 1), groups + 1
-            continue
-        n_present, i = 0, head
-        while i != NO_ROW:
-            q = part_classes[np.uint32(i)]
-            present[np.uint64(n_present)] = q
-            n_present += counts[q] == 0
-            counts[q] += part_weights[np.uint32(i)]
-            i = following[np.uint32(i)]
-        _tally_block(present, n_present, counts, tally)
+    for i in range(len(rows)):
+        size = COUNT(sizes[i]) * (is_mixed[i] == 0)
+        pairs[kinds[i], kinds[i]] += size * size
+        positive, alone, groups = positive + size, alone + (size == 1), groups + (size > 0)
+        heads[np.uint64(n_mixed)] = i
+        n_mixed += is_mixed[i]
     totals[POSITIVE] += positive
     totals[ALONE] += alone
     totals[GROUPS] += groups
+
+    following = _linked(firsts[: len(rows) if n_mixed else 0])
+    counts, present = np.zeros(len(outvoted), COUNT), np.empty(len(outvoted) + 1, np.uint32)
+    for j in range(n_mixed):
+        n_present, i = 0, heads[j]
+        while i or not n_present:
+            present[np.uint64(n_present)] = kinds[i]
+            n_present += counts[kinds[i]] == 0
+            counts[kinds[i]] += amounts[i]
+            i = following[i]
+        _tally_block(present, n_present, counts, tally)
 
 
 @kernel

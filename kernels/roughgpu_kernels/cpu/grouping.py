@@ -8,18 +8,18 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from roughgpu_kernels.runtime.jit import inlined, kernel
-from roughgpu_kernels.table import KEY, NO_ROW, ROW, HostArray
+from roughgpu_kernels.table import KEY, HostArray
 
 TILE = 2048  # rows whose keys stay in the first-level cache while each column is added
 SLOTS_PER_KEY = 4
-FIRST_SLOTS = 1 << 18
+MAX_SLOTS = 1 << 18
 
 Digits: TypeAlias = tuple[HostArray, HostArray, HostArray]
 """What keys are made of: the table's codes, (n_digits,) uint32 attributes, and their sizes, which
 have the type of the keys."""
-Chains: TypeAlias = tuple[HostArray, HostArray, HostArray]
-"""The blocks of a part as linked lists, in three int32 arrays: its rows, the position among them
-where each block opens, and for each position the next one in its block, or ``NO_ROW``."""
+Part: TypeAlias = tuple[HostArray, HostArray]
+"""The blocks of a part, in two uint32 arrays: its rows in rising order, and for each the position
+among them of the first row of its block."""
 
 
 class HashParts(NamedTuple):
@@ -32,15 +32,18 @@ class HashParts(NamedTuple):
     edges: HostArray
     """(n_chunks, n_parts + 1) int32: where each part of each chunk starts."""
     factor: np.uint64
+    all_alone: bool = False
+    """Whether each row is known to be its whole block."""
 
     @property
     def numbers(self) -> range:
         return range(self.edges.shape[1] - 1)
 
-    def chains(self, part: int) -> Chains:
-        length = int((self.edges[:, part + 1] - self.edges[:, part]).sum())
-        rows, heads, following = np.empty((3, length), ROW)
-        return rows, heads[: chain_part(self, part, (rows, heads, following))], following
+    def part(self, number: int) -> Part:
+        length = int((self.edges[:, number + 1] - self.edges[:, number]).sum())
+        rows, firsts = np.empty((2, length), np.uint32)
+        group_part(self, number, (rows, firsts))
+        return rows, firsts
 
 
 @inlined
@@ -146,7 +149,7 @@ def scatter(
     parts : receives the chunk's keys and rows, within the chunk's range
     edges : (n_parts + 1,) int32, this chunk's row of ``parts.edges``, which is filled in
     """
-    (start, stop), (keys, rows, _, factor) = chunk, parts
+    (start, stop), (keys, rows, _, factor, _) = chunk, parts
     n_parts = len(edges) - 1
     unsorted_keys = np.empty(stop - start, KEY)
     part_of, places = np.empty(stop - start, np.uint32), np.empty(stop - start, np.uint32)
@@ -181,52 +184,85 @@ def scatter(
         chunk_rows[i] = start + order[i]
 
 
-@inlined
-def _chain(keys: HostArray, factor: np.uint64, n_slots: int, following: HostArray) -> bool:
-    """Link equal int64 keys in int32 ``following``. Gives up once half the slots are taken."""
-    slots = np.full(n_slots, NO_ROW, ROW)
-    for j in range(len(keys)):  # each key's first slot, in a loop that vectorises
-        following[j] = _scale(_hash(_hash(np.uint64(keys[j]), factor), factor), n_slots)
-    room = n_slots // 2
-    for back in range(len(keys)):
-        i = np.uint64(len(keys) - 1 - back)
-        slot = np.uint64(np.uint32(following[i]))
-        while slots[slot] != NO_ROW and keys[np.uint32(slots[slot])] != keys[i]:
-            slot = slot + np.uint64(1) if slot + np.uint64(1) < n_slots else np.uint64(0)
-        later = slots[slot]
-        slots[slot] = i
-        following[i] = later
-        room -= later == NO_ROW
-        if room < 0:
-            return False
-    return True
+@kernel
+def group_part(parts: HashParts, number: int, part: Part) -> None:
+    """Gather a part from every chunk, and find its blocks. The arrays have the part's length.
+
+    Probing would mispredict branches. Instead, the first row that hashes to a slot takes it, the
+    rows with that row's key join it, and the others try again under another hash.
+    """
+    (all_keys, all_rows, edges, factor, all_alone), (rows, firsts) = parts, part
+    keys, n_waiting = np.empty(len(rows), KEY), 0
+    waiting, places = np.empty(len(rows), np.uint32), np.empty(len(rows), np.uint32)
+    for chunk in range(len(edges)):
+        start, stop = edges[chunk, number], edges[chunk, number + 1]
+        for i in range(stop - start):
+            source, target = np.uint64(start + i), np.uint64(n_waiting + i)
+            keys[target], rows[target] = all_keys[source], all_rows[source]
+        n_waiting += stop - start
+    for i in range(n_waiting):
+        waiting[i] = firsts[i] = i
+
+    # A long part is nearly always one large block, so its length says little about its keys.
+    n_slots = MAX_SLOTS
+    while n_waiting and not all_alone:
+        slots = np.empty(min(SLOTS_PER_KEY * n_waiting, n_slots), np.uint32)
+        for j in range(n_waiting):
+            hashed = _hash(_hash(np.uint64(keys[j]), factor) + np.uint64(n_waiting), factor)
+            places[j] = _scale(hashed, len(slots))
+        for back in range(n_waiting):
+            last = np.uint64(n_waiting - 1 - back)
+            slots[places[last]] = last
+        n_left = 0
+        for j in range(n_waiting):
+            winner = slots[places[j]]
+            firsts[waiting[j]], places[np.uint64(n_left)] = waiting[winner], j
+            n_left += keys[winner] != keys[j]
+        for j in range(n_left):
+            keys[j], waiting[j] = keys[places[j]], waiting[places[j]]
+        n_waiting, n_slots = n_left, 4 * n_slots
 
 
 @kernel
-def chain_part(parts: HashParts, part: int, chains: Chains) -> int:
-    """Gather a part from every chunk, and chain the rows of each of its blocks in order.
+def find_repeats(
+    digits: Digits,
+    starts: HostArray,
+    classes: HostArray,
+    start: int,
+    factor: np.uint64,
+    outputs: tuple[HostArray, HostArray, HostArray],
+) -> int:
+    """Merge each row of a run with the last that hashed alike, if equal. Returns how many are left.
 
-    Fills in ``chains``, whose arrays have the length of the part. Returns the number of blocks.
+    starts : (n_words + 1,) int64, the first digit of each of a row's keys
+    outputs : three arrays of the run's length. They get each row's int32 place among those that are
+        left, and the int32 rows and uint32 weights of those. The weights are zero at first.
     """
-    (keys, rows, edges, factor), (part_rows, heads, following) = parts, chains
-    length, filled = len(part_rows), 0
-    part_keys = np.empty(length, KEY)
-    for chunk in range(len(edges)):
-        for i in range(edges[chunk, part], edges[chunk, part + 1]):
-            part_keys[np.uint64(filled)] = keys[np.uint64(i)]
-            part_rows[np.uint64(filled)] = rows[np.uint64(i)]
-            filled += 1
+    (codes, attributes, sizes), (places, rows, weights) = digits, outputs
+    keys, narrow = np.zeros((len(starts) - 1, len(places)), KEY), np.empty(TILE, np.uint16)
+    hashes, earlier = np.empty(TILE, np.uint64), np.empty(len(places), np.uint32)
+    slots = np.zeros(len(places) // 2 + 1, np.uint32)
+    for first in range(0, len(places), TILE):
+        length, tile_classes = min(TILE, len(places) - first), classes[start + first :]
+        for i in range(length):
+            keys[0, np.uint64(first + i)], hashes[i] = tile_classes[i], 0
+        for w in range(len(keys)):
+            tile, word = keys[w, first : first + length], slice(starts[w], starts[w + 1])
+            _append_digits(tile, (codes, attributes[word], sizes[word]), start + first, narrow)
+            for i in range(length):
+                hashes[i] = _hash(hashes[i] + np.uint64(tile[i]), factor)
+        for i in range(length):
+            slot = _scale(hashes[i], len(slots))
+            earlier[np.uint64(first + i)], slots[slot] = slots[slot], first + i
 
-    # A long part is nearly always one large block, so its length says little about its keys.
-    n_slots = min(SLOTS_PER_KEY * length + 2, FIRST_SLOTS)
-    while not _chain(part_keys, factor, n_slots, following):
-        n_slots *= 2
-
-    opens = np.ones(length + 1, np.bool_)  # NO_ROW wraps round to the spare at the end
-    for i in range(length):
-        opens[following[i]] = False
-    n_blocks = 0
-    for i in range(length):
-        heads[np.uint64(n_blocks)] = i
-        n_blocks += opens[i]
-    return n_blocks
+    is_new = np.zeros(len(places), np.uint8)
+    is_new[0], n_left = 1, 0
+    for w in range(len(keys)):
+        for i in range(len(places)):
+            is_new[i] |= keys[w, i] != keys[w, earlier[i]]
+    for i in range(len(places)):
+        rows[np.uint64(n_left)], places[i] = start + i, n_left
+        places[i] = places[np.uint64(earlier[i] + (i - earlier[i]) * is_new[i])]
+        weights[np.uint32(places[i])] += 1
+        n_left += is_new[i]
+    return n_left

@@ -15,7 +15,7 @@ import numpy as np
 
 from roughgpu_kernels.common.keys import HASH_FACTOR, MAX_SPAN, stages
 from roughgpu_kernels.cpu import blocks, grouping
-from roughgpu_kernels.cpu.grouping import Chains, Digits, HashParts
+from roughgpu_kernels.cpu.grouping import Digits, HashParts, Part
 from roughgpu_kernels.runtime.threads import chunks, parallel_map, run_workers
 from roughgpu_kernels.table import KEY, NO_ROW, ROW, WEIGHT, Attributes, EncodedTable, HostArray
 
@@ -38,6 +38,9 @@ class Tuning:
     refined_rows: int = 1 << 22
     refined_blocks: int = 1 << 23
     """The most rows, and blocks on all levels, with which subsets are checked on shared blocks."""
+    merged_rows: int = 1 << 17
+    merged_fraction: float = 0.33
+    """From so many rows, repeats are merged if that seems to leave at most this fraction."""
     one_hot_bytes: int = 1 << 30
     one_hot_start: int = 1 << 20
     word_time: int = 25
@@ -65,7 +68,7 @@ class Passes:
         """The first ``n_rows`` rows by class and key, as (n_classes, n_keys) uint32."""
         table = self.table
         shape = table.n_classes, self.span(attributes)
-        digits = self._digits(attributes, np.uint32)
+        digits = self.digits(attributes, np.uint32)
 
         def work(taken: Iterable[tuple[int, int]]) -> HostArray:
             counts = np.zeros(shape, np.uint32)
@@ -78,7 +81,7 @@ class Passes:
 
     def weigh_by_histogram(self, attributes: Attributes, totals: HostArray) -> None:
         """Give the first row of each group its weight, in (n_rows,) uint32 ``totals``."""
-        table, digits = self.table, self._digits(attributes, np.uint32)
+        table, digits = self.table, self.digits(attributes, np.uint32)
         counts = self.histogram(attributes, table.n_rows, self.threads)
         n_unmet = np.count_nonzero(counts)
         for chunk in self.chunks(table.n_rows):
@@ -95,7 +98,7 @@ class Passes:
         for stage in later:
             firsts, all_alone = self.firsts(parts)
             if all_alone:
-                break
+                return parts._replace(all_alone=True)
             del parts
             parts = self._scatter(stage.attributes, firsts, n_rows)
         return parts
@@ -105,31 +108,28 @@ class Passes:
         n_parts = min(-(-n_rows // self.tuning.part_rows), self.tuning.max_parts)
         edges = np.empty((len(runs), n_parts + 1), ROW)
         parts = HashParts(np.empty(n_rows, KEY), np.empty(n_rows, ROW), edges, factor)
-        digits = self._digits(attributes, KEY)
+        digits = self.digits(attributes, KEY)
         scatter = partial(grouping.scatter, digits, leading_digits, self.weights)
         parallel_map(lambda i: scatter(runs[i], parts, edges[i]), range(len(runs)), self.threads)
         return parts
 
     def firsts(self, parts: HashParts) -> tuple[HostArray, bool]:
         """The first row of each row's block, and whether every block is a single row."""
-        firsts = np.full(len(parts.rows), NO_ROW, ROW)
+        firsts = np.arange(len(parts.rows), dtype=ROW)
+        if len(self.weights):
+            firsts[self.weights[: len(firsts)] == 0] = NO_ROW
+        return firsts, not any(self.each_part(parts, lambda part: blocks.mark_firsts(part, firsts)))
 
-        def mark(chains: Chains) -> bool:
-            blocks.mark_firsts(chains, firsts)
-            return len(chains[0]) == len(chains[1])
-
-        return firsts, all(self.each_part(parts, mark))
-
-    def each_part(self, parts: HashParts, work: Callable[[Chains], R]) -> list[R]:
-        """Apply a function to the chains of every part, on all threads."""
-        return parallel_map(lambda part: work(parts.chains(part)), parts.numbers, self.threads)
+    def each_part(self, parts: HashParts, work: Callable[[Part], R]) -> list[R]:
+        """Apply a function to every part, on all threads."""
+        return parallel_map(lambda number: work(parts.part(number)), parts.numbers, self.threads)
 
     def chunks(self, n_rows: int) -> list[tuple[int, int]]:
         """Runs of rows: one per thread at least, unless that makes them shorter than a part."""
         per_thread = max(-(-n_rows // self.threads), self.tuning.part_rows)
         return chunks(n_rows, min(per_thread, self.tuning.chunk_rows))
 
-    def _digits(self, attributes: Attributes, key: type[np.generic]) -> Digits:
+    def digits(self, attributes: Attributes, key: type[np.generic]) -> Digits:
         positions = np.array(attributes, np.uint32)
         return self.table.codes, positions, self.sizes[positions].astype(key)
 

@@ -3,16 +3,17 @@
 Pure blocks stay pure, so they are dropped, and the work shrinks as a search goes on.
 """
 
+import math
 from typing import TypeAlias
 
 import numpy as np
 
 from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.cpu.grouping import Chains
+from roughgpu_kernels.cpu.grouping import Part
 from roughgpu_kernels.cpu.passes import Passes
 from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.runtime.threads import chunks, parallel_map
-from roughgpu_kernels.table import ROW, Attributes, EncodedTable, HostArray
+from roughgpu_kernels.table import Attributes, HostArray
 
 FAILS, SUFFICES, UNKNOWN = range(3)
 INDEX = np.uint32
@@ -20,32 +21,72 @@ MixedBlocks: TypeAlias = tuple[HostArray, HostArray]
 """The rows of some mixed blocks, block by block, and the length of each block; both uint32."""
 SHARED_WORK = 1 << 17
 """Below this many rows times subsets, a second thread costs more than it saves."""
+MIN_COMMON = 8
+"""From this many attributes, one pass that hashes is quicker than splitting by each in turn."""
 
 
-def check_subsets(
-    table: EncodedTable, members: HostArray, capacity: int, threads: int
-) -> HostArray:
+def check_subsets(passes: Passes, members: HostArray) -> HostArray:
     """``FAILS``, ``SUFFICES`` or ``UNKNOWN`` for each row of ``members``, as (n_subsets,) uint8."""
+    table, tuning = passes.table, passes.tuning
     rows = table.present_rows(0, table.n_rows, np.uint32)
-    verdicts = np.full(len(members), UNKNOWN, np.uint8)
     classes = table.classes[rows]
     if (classes == classes[:1]).all():
-        return np.full_like(verdicts, SUFFICES)
+        return np.full(len(members), SUFFICES, np.uint8)
     # With the commonest attributes first, and the lists sorted, neighbours share the most.
     by_use = np.argsort(-members.sum(axis=0), kind="stable").astype(np.uint32)
     members = members[:, by_use]
     order = np.lexsort(np.packbits(members, axis=1).T[::-1])
-    ranks, starts = bitsets.listed(members[order])
-    n_values = max(table.sizes)
-    lists, capacity = by_use[ranks], min(capacity, len(rows) * (len(by_use) + 2))
+    members, alone = members[order], Passes(table, 1, tuning)
+    n_runs = passes.threads if len(rows) * len(members) >= SHARED_WORK else 1
+    runs = _runs_to_hash(members) if len(rows) >= tuning.part_rows // 4 else []
 
-    def check(run: tuple[int, int]) -> None:
-        batch = starts[run[0] : run[1] + 1], capacity, verdicts[run[0] : run[1]]
-        _check_lists(table.codes, table.classes, rows.copy(), n_values, lists, *batch)
+    def check(run: tuple[int, int]) -> HostArray:
+        subsets = members[run[0] : run[1]]
+        if runs:
+            is_common = subsets.all(axis=0)
+            subsets = subsets & ~is_common
+            mixed = joined(mixed_blocks(alone, by_use[is_common].tolist()))
+        else:
+            mixed = rows.copy(), np.array([len(rows)], np.uint32)
+        (ranks, starts), verdicts = (
+            bitsets.listed(subsets),
+            np.full(len(subsets), UNKNOWN, np.uint8),
+        )
+        capacity = min(tuning.refined_blocks, len(mixed[0]) * (len(by_use) + 2))
+        lists = by_use[ranks], starts, capacity, verdicts
+        _check_lists(table.codes, table.classes, mixed, max(table.sizes), *lists)
+        return verdicts
 
-    n_runs = threads if len(rows) * len(members) >= SHARED_WORK else 1
-    parallel_map(check, chunks(len(members), -(-len(members) // n_runs)), threads)
-    return verdicts[np.argsort(order)]
+    tasks = runs or chunks(len(members), -(-len(members) // n_runs))
+    return np.concatenate(parallel_map(check, tasks, passes.threads))[np.argsort(order)]
+
+
+def _runs_to_hash(members: HostArray) -> list[tuple[int, int]]:
+    """Runs of subsets, if each has many attributes in common that the whole batch has not.
+
+    That is so for the subsets that each lack one attribute, by which the core is found.
+    """
+    runs = chunks(len(members), math.isqrt(len(members)) + 1)
+    n_common = np.logical_and.reduceat(members, [start for start, _ in runs]).sum(axis=1)
+    n_further = int(n_common.min() - members.all(axis=0).sum())
+    is_most = 2 * n_common.min() > members.sum(axis=1).max()
+    return runs if n_further >= MIN_COMMON and is_most else []
+
+
+def joined(parts: list[MixedBlocks]) -> MixedBlocks:
+    """The blocks of all parts, in new arrays."""
+    rows, lengths = map(np.concatenate, zip(*parts, strict=True))
+    return rows, lengths
+
+
+@inlined
+def _as_ranges(lengths: HostArray, capacity: int) -> HostArray:
+    """(capacity, 2) uint32, which starts with the ranges of some blocks that lie end to end."""
+    blocks, start = np.empty((capacity, 2), INDEX), 0
+    for block in range(len(lengths)):
+        blocks[block, 0], blocks[block, 1] = start, start + lengths[block]
+        start += lengths[block]
+    return blocks
 
 
 @inlined
@@ -117,27 +158,29 @@ def _are_copies(codes: HostArray, rows: HostArray, blocks: HostArray) -> bool:
 def _check_lists(
     codes: HostArray,
     classes: HostArray,
-    rows: HostArray,
+    mixed: MixedBlocks,
     n_values: int,
     attributes: HostArray,
     starts: HostArray,
     capacity: int,
     verdicts: HostArray,
 ) -> None:
-    """Whether each of some lists of attributes adds no conflict among some rows of two classes.
+    """Whether each of some lists of attributes adds no conflict within some mixed blocks.
 
     A list starts from the blocks of what it has in common with the one before. Splitting only
     reorders the rows within a block, so the blocks of all levels are ranges of the one array.
     A list whose blocks exceed the capacity stays ``UNKNOWN``.
 
-    rows : (n_present,) uint32, reordered in place
+    mixed : its rows are reordered in place
     n_values : a bound on all codes
     attributes, starts : the lists, as ``bitsets.listed`` gives them
     verdicts : (n_lists,) uint8, ``UNKNOWN`` at first
     """
+    rows, lengths = mixed
     work, counts = np.empty((3, len(rows) + 1), INDEX), np.zeros(n_values, INDEX)
-    blocks, levels = np.empty((capacity + 2, 2), INDEX), np.zeros(len(codes) + 2, np.int64)
-    blocks[0, 0], blocks[0, 1], levels[1] = 0, len(rows), 1
+    blocks = _as_ranges(lengths, max(capacity, len(lengths)) + 2)
+    levels = np.zeros(len(codes) + 2, np.int64)
+    levels[1] = len(lengths)
     path, depth = np.empty(len(codes), INDEX), 0
     for s in range(len(verdicts)):
         subset, shared = attributes[starts[s] : starts[s + 1]], 0
@@ -158,9 +201,9 @@ def _check_lists(
 def mixed_blocks(passes: Passes, attributes: Attributes) -> list[MixedBlocks]:
     """The mixed blocks of some attributes, with one entry for each part of the rows."""
 
-    def of_part(chains: Chains) -> MixedBlocks:
-        rows, lengths = np.empty((2, len(chains[0])), np.uint32)
-        n_rows, n_blocks = list_mixed(chains, passes.table.classes, rows, lengths)
+    def of_part(part: Part) -> MixedBlocks:
+        rows, lengths = np.empty((2, len(part[0])), np.uint32)
+        n_rows, n_blocks = list_mixed(part, passes.table.classes, rows, lengths)
         return rows[:n_rows], lengths[:n_blocks]
 
     return passes.each_part(passes.parts(attributes, passes.table.n_rows), of_part)
@@ -168,26 +211,30 @@ def mixed_blocks(passes: Passes, attributes: Attributes) -> list[MixedBlocks]:
 
 @kernel
 def list_mixed(
-    chains: Chains, classes: HostArray, mixed: HostArray, lengths: HostArray
+    part: Part, classes: HostArray, mixed: HostArray, lengths: HostArray
 ) -> tuple[int, int]:
     """List the rows of a part's mixed blocks, block by block. Returns how many rows and blocks.
 
     mixed, lengths : (n_part_rows,) uint32, filled from the front
     """
-    rows, heads, following = chains
+    rows, firsts = part
+    places, is_mixed = np.zeros(len(rows), INDEX), np.zeros(len(rows), np.uint8)
+    for i in range(len(rows)):
+        places[firsts[i]] += 1
+        is_mixed[firsts[i]] |= classes[rows[i]] != classes[rows[firsts[i]]]
     n_rows = n_blocks = 0
-    for head in heads:
-        i, length, is_mixed = head, 0, False
-        if following[INDEX(head)] < ROW(0):
-            continue
-        first_class = classes[INDEX(rows[INDEX(head)])]
-        while i >= ROW(0):
-            row = INDEX(rows[INDEX(i)])
-            mixed[n_rows + length] = row
-            is_mixed |= classes[row] != first_class
-            i, length = following[INDEX(i)], length + 1
-        lengths[n_blocks] = length
-        n_rows, n_blocks = n_rows + length * is_mixed, n_blocks + is_mixed
+    for i in range(len(rows)):
+        length = places[i] * is_mixed[i]
+        lengths[np.uint64(n_blocks)], places[i] = length, n_rows
+        n_rows, n_blocks = n_rows + length, n_blocks + is_mixed[i]
+    listed, n_listed = np.empty(len(rows), INDEX), 0
+    for i in range(len(rows)):
+        listed[np.uint64(n_listed)] = i
+        n_listed += is_mixed[firsts[i]]
+    for j in range(n_listed):
+        first = firsts[listed[j]]
+        mixed[places[first]] = rows[listed[j]]
+        places[first] += 1
     return n_rows, n_blocks
 
 
@@ -200,11 +247,7 @@ def split_mixed(
     Both arrays of ``new`` are as long as the rows of ``old``, and are filled from the front.
     """
     (rows, lengths), (new_rows, new_lengths) = old, new
-    blocks, n_blocks = np.empty((len(lengths) + len(rows) // 2 + 1, 2), INDEX), len(lengths)
-    start = 0
-    for block in range(n_blocks):
-        blocks[block, 0], blocks[block, 1] = start, start + lengths[block]
-        start += lengths[block]
+    blocks, n_blocks = _as_ranges(lengths, len(lengths) + len(rows) // 2 + 1), len(lengths)
     work, counts = np.empty((3, len(rows) + 1), INDEX), np.zeros(n_values, INDEX)
     ordered, n_rows = rows.copy(), 0
     end = _split(column, classes, ordered, blocks, 0, n_blocks, work, counts)

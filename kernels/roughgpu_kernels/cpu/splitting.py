@@ -100,7 +100,7 @@ class CpuPartition(Partition):
             width, making = self.one_hot[0].words.shape[1], 0
         else:
             width = n_words(sum(table.sizes[a] for a in candidates))
-            making = table.n_rows * (len(candidates) / 4 + width) + tuning.one_hot_start
+            making = table.n_rows * (len(candidates) // 4 + width) + tuning.one_hot_start
             if 8 * width * table.n_rows > min(tuning.one_hot_bytes, 2 * table.nbytes):
                 return False
             if making > ROW_TIME * table.n_rows * len(candidates):
@@ -122,7 +122,7 @@ class CpuPartition(Partition):
 
 def _evened(parts: list[MixedBlocks], part_rows: int) -> list[MixedBlocks]:
     """The same blocks, in at least one part. Long parts are cut up, and empty ones dropped."""
-    evened = []
+    evened: list[MixedBlocks] = []
     for rows, lengths in parts:
         if len(rows) > 2 * part_rows:
             ends = lengths.cumsum(dtype=np.int64)
@@ -136,7 +136,7 @@ def _evened(parts: list[MixedBlocks], part_rows: int) -> list[MixedBlocks]:
 def _measure(
     table: EncodedTable, mixed: list[MixedBlocks], candidates: Attributes, threads: int
 ) -> list[Disorder]:
-    rows, lengths = map(np.concatenate, zip(*mixed, strict=True))
+    rows, lengths = refining.joined(mixed)
     is_short = lengths <= (SHORT if table.weights is None else 0)
     in_short = is_short.repeat(lengths)
     short, long = rows[in_short], rows[~in_short]
