@@ -60,7 +60,7 @@ class PairCounts:
     rows adds its ordered pairs of unlike classes over n − 1, as a double, times ``entropy.ONE``
     and rounded down."""
 
-    @property
+    @cached_property
     def conflicts(self) -> int:
         """The pairs of rows that are in one block and differ in class."""
         return int(self.pairs.sum() - self.pairs.trace())

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import final
 
 import numpy as np
@@ -45,6 +45,11 @@ class NumpyBackend(Backend):
             total = _sum_by(bins, weights, table.sizes[a] * table.n_classes)
             counts.append(total.reshape(-1, table.n_classes))
         return counts
+
+    @cached_property
+    def class_sizes(self) -> list[int]:
+        weights = None if self.table.weights is None else self.host_weights()
+        return list(_sum_by(self.host_classes(), weights, self.n_classes).tolist())
 
     def first_rows(self, attributes: Attributes) -> HostArray:
         rows = self.table.present_rows(0, self.n_rows)

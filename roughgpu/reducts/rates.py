@@ -9,12 +9,14 @@ import numpy as np
 
 from roughgpu.utils import progress
 from roughgpu_kernels.interface import Counts
-from roughgpu_kernels.table import Attributes, HostArray
+from roughgpu_kernels.table import COUNT, Attributes, HostArray
 
 MAX_BINS = 1 << 22
 """The most class counts to hold at a time."""
 MAX_PRODUCTS = 1 << 24
-"""Beyond this, a pass over the rows is a quicker way to an attribute's pairs than its counts."""
+"""Beyond this, a pass over the rows is a quicker way to an attribute's rates than its counts."""
+DENSE_SIZES = 40
+"""With up to this many different class sizes, it does not pay to skip zeros."""
 
 
 class AttributeRates(NamedTuple):
@@ -32,29 +34,65 @@ class ResemblanceRates:
     def __init__(self, class_sizes: HostArray) -> None:
         present = np.flatnonzero(class_sizes)
         self._by_size = present[np.argsort(class_sizes[present])]
-        self._class_sizes = class_sizes[self._by_size]
-        sizes, self._starts = np.unique(self._class_sizes, return_index=True)
+        self._size_ranks = np.zeros(len(class_sizes), np.intp)
+        sizes, self._starts, self._size_ranks[self._by_size], n_classes = np.unique(
+            class_sizes[self._by_size], True, True, True
+        )
+        self.n_sizes, self._rows_by_size = len(sizes), sizes * n_classes
 
         self._inter_factors, common = _over_common_denominator(sizes.tolist())
+        self._squared_factors = common**2 // (sizes * sizes).astype(object)
         self._inter_denominator = common**2 * math.comb(len(present), 2)
         self._intra_factors, common = _over_common_denominator((sizes * (sizes - 1)).tolist())
         self._intra_denominator = common * max(int(np.count_nonzero(class_sizes >= 2)), 1)
 
     def inter(self, pairs: HostArray) -> Fraction:
         """The mean, over two classes, of the fraction of their pairs of rows in one block."""
-        between = np.triu(pairs, 1)
-        if not between.any():
-            return Fraction(0)
-        for _ in range(2):
-            between = np.add.reduceat(between[self._by_size], self._starts).T
-        total = self._inter_factors @ between.astype(object) @ self._inter_factors
-        return Fraction(total, self._inter_denominator)
+        p, q = np.divmod(np.flatnonzero(pairs != 0), len(pairs))
+        p, q = p[p < q], q[p < q]
+        by_sizes = np.zeros((self.n_sizes, self.n_sizes), COUNT)
+        np.add.at(by_sizes, (self._size_ranks[p], self._size_ranks[q]), pairs[p, q])
+        return Fraction(self._over_sizes(by_sizes), self._inter_denominator)
 
-    def intra(self, pairs: HostArray) -> Fraction:
+    def of_pairs(self, pairs: HostArray) -> AttributeRates:
+        squares = self._by_class_size(pairs.diagonal())
+        return AttributeRates(self._intra(squares), self.inter(pairs))
+
+    def of_class_counts(self, counts: HostArray) -> AttributeRates:
+        """The rates of an attribute, from its (n_values, n_classes) counts.
+
+        No matrix of classes by classes is needed: twice the sum over two classes of a product of
+        their fractions is the square of the sum of all fractions, less the sum of their squares.
+        """
+        squares = self._by_class_size(np.einsum("vq,vq->q", counts, counts))
+        sums = self._by_class_size(counts)
+        if len(sums) > self.n_sizes:
+            total = self._over_sizes(sums.T @ sums)
+        else:
+            by_value = sums.astype(object) @ self._inter_factors
+            total = by_value @ by_value
+        total -= self._squared_factors @ squares.astype(object)
+        return AttributeRates(self._intra(squares), Fraction(total // 2, self._inter_denominator))
+
+    def _intra(self, squares: HostArray) -> Fraction:
         """The mean, over classes, of the fraction of a class's pairs of rows in one block."""
-        ordered_pairs = pairs.diagonal()[self._by_size] - self._class_sizes
-        total = self._intra_factors @ np.add.reduceat(ordered_pairs, self._starts).astype(object)
+        total = self._intra_factors @ (squares - self._rows_by_size).astype(object)
         return Fraction(total, self._intra_denominator)
+
+    def _by_class_size(self, by_class: HostArray) -> HostArray:
+        """Counts whose last axis is of classes, added up over the classes of each size."""
+        return np.add.reduceat(by_class.take(self._by_size, axis=-1), self._starts, axis=-1)
+
+    def _over_sizes(self, matrix: HostArray) -> int:
+        """The numerator of the sum of each entry over the two class sizes that it is for."""
+        factors = self._inter_factors
+        if self.n_sizes <= DENSE_SIZES:
+            return int(factors @ matrix.astype(object) @ factors)
+        total = 0
+        for i in np.flatnonzero(matrix.any(axis=1)).tolist():
+            (columns,) = matrix[i].nonzero()
+            total += factors[i] * (matrix[i, columns].astype(object) @ factors[columns])
+        return total
 
 
 def attribute_rates(
@@ -62,26 +100,26 @@ def attribute_rates(
 ) -> dict[int, AttributeRates]:
     """The rates of each attribute on its own. Constant attributes are left out."""
     by_attribute = {}
-    for a, pairs in _attribute_pairs(backend, attributes):
+    for a, rated in _rated(backend, rates, attributes):
         progress.report("Rating attributes", a, len(backend.sizes))
-        inter = rates.inter(pairs)
-        if inter < 1:  # every pair of rows of different classes agrees only if all rows do
-            by_attribute[a] = AttributeRates(rates.intra(pairs), inter)
+        if rated.inter != 1:  # every pair of rows of different classes agrees only if all rows do
+            by_attribute[a] = rated
     return by_attribute
 
 
-def _attribute_pairs(backend: Counts, attributes: Attributes) -> Iterator[tuple[int, HostArray]]:
-    """Each attribute with its pair counts: from class counts, a batch at a time, where it can."""
+def _rated(
+    backend: Counts, rates: ResemblanceRates, attributes: Attributes
+) -> Iterator[tuple[int, AttributeRates]]:
+    """Each attribute with its rates: from class counts, a batch at a time, where it can."""
     k, batch, n_bins = backend.n_classes, list[int](), 0
 
-    def counted_batch() -> Iterator[tuple[int, HostArray]]:
-        for a, counts in zip(batch, backend.class_counts(batch), strict=True):
-            yield a, counts.T @ counts
+    def counted_batch() -> Iterator[tuple[int, AttributeRates]]:
+        return zip(batch, map(rates.of_class_counts, backend.class_counts(batch)), strict=True)
 
     for a in attributes:
         size = backend.sizes[a]
-        if size * k > MAX_BINS or size * k * k > MAX_PRODUCTS:
-            yield a, backend.counts([a]).pairs
+        if size * k > MAX_BINS or size * rates.n_sizes * min(size, rates.n_sizes) > MAX_PRODUCTS:
+            yield a, rates.of_pairs(backend.counts([a]).pairs)
             continue
         if n_bins + size * k > MAX_BINS:
             yield from counted_batch()

@@ -14,7 +14,8 @@ def resemblance(search: Search[Counts], tolerance: Fraction, keep: Collection[in
     """
     rates = search.attribute_rates
     kappa = {a: (intra - inter) / (1 - inter) for a, (intra, inter) in rates.items()}
-    order = sorted(kappa, key=lambda a: (kappa[a], -a))
+    # Rounding keeps the order, and spares most comparisons of long fractions.
+    order = sorted(kappa, key=lambda a: (float(kappa[a]), kappa[a], -a))
 
     def move(a: int, action: str) -> Move:
         return Move(a, action, *rates[a], kappa[a])

@@ -1,7 +1,7 @@
 """The primitives on a CPU."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import final
 
 import numpy as np
@@ -72,6 +72,10 @@ class CpuBackend(Backend):
         else:
             margins = [count(joined, self._threads) for joined in joints]
         return [margin for joined in margins for margin in joined]
+
+    @cached_property
+    def class_sizes(self) -> list[int]:
+        return list(self._passes.histogram([], self.n_rows, self._threads)[:, 0].tolist())
 
     def first_rows(self, attributes: Attributes) -> HostArray:
         return self._passes.firsts(self._passes.parts(attributes, self.table.n_rows))[0]
