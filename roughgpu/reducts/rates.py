@@ -42,7 +42,7 @@ class ResemblanceRates:
 
         self._inter_factors, common = _over_common_denominator(sizes.tolist())
         self._squared_factors = common**2 // (sizes * sizes).astype(object)
-        self._inter_denominator = common**2 * math.comb(len(present), 2)
+        self._inter_denominator = common**2 * max(math.comb(len(present), 2), 1)
         self._intra_factors, common = _over_common_denominator((sizes * (sizes - 1)).tolist())
         self._intra_denominator = common * max(int(np.count_nonzero(class_sizes >= 2)), 1)
 
