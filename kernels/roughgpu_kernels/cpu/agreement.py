@@ -13,6 +13,7 @@ from roughgpu_kernels.cpu.passes import Passes
 from roughgpu_kernels.cpu.refining import MixedBlocks, mixed_blocks
 from roughgpu_kernels.host.counting_jit import Columns
 from roughgpu_kernels.runtime.jit import inlined, kernel
+from roughgpu_kernels.runtime.subroutines import subroutine
 from roughgpu_kernels.runtime.threads import chunks, parallel_map
 from roughgpu_kernels.table import COUNT, HostArray
 
@@ -152,44 +153,63 @@ def _by_histogram(
     sizes, (n_rows, n_classes), (chunk_rows, joint_bins) = columns[1], shape, plan
     no_splits = np.empty((0, 4), np.uint32)
     spare_keys, done = np.empty(min(n_rows, chunk_rows), np.uint32), 0
+    last = np.empty(len(tests), np.int64)
+    for t in range(len(tests)):
+        last[t] = tests[t, -1]
     while done < len(tests):
-        given, n_blocks = tests[done, :-1].copy(), 1
+        given, n_blocks = tests[done][:-1], 1
         for a in given:
             n_blocks *= sizes[a]
-        n_keys, end, n_values = n_classes * n_blocks, done + 1, sizes[tests[done, -1]]
+        n_keys, end, n_values = n_classes * n_blocks, done + 1, sizes[last[done]]
         while end < len(tests) and n_values * n_keys < 8 * TILE_BINS and _is_like_last(tests, end):
-            end, n_values = end + 1, n_values + sizes[tests[end, -1]]
-        tested, counts = tests[done:end, -1].copy(), np.zeros(n_values * n_keys, np.uint32)
+            end, n_values = end + 1, n_values + sizes[last[end]]
+        tested, counts = last[done:end], np.zeros(n_values * n_keys, np.uint32)
         for start in range(0, n_rows, chunk_rows):
             keys = spare_keys[: n_rows - start]
             route(columns, given, no_splits, (n_classes, n_blocks), start, keys)
             count_values(columns, tested, start, keys, n_keys, joint_bins, counts)
-        _add_side_by_side(counts, sizes[tested], (n_classes, n_blocks), scale, sums[done:end])
+        _add_side_by_side(counts, sizes, tested, (n_classes, n_blocks), scale, sums[done:end])
         done = end
 
 
-@kernel
+@subroutine
 def _add_side_by_side(
-    counts: HostArray, sizes: HostArray, shape: tuple[int, int], scale: float, sums: HostArray
+    counts: HostArray,
+    sizes: HostArray,
+    tested: HostArray,
+    shape: tuple[int, int],
+    scale: float,
+    sums: HostArray,
 ) -> None:
     """Add to (n_tested, 3) ``sums`` the terms of each attribute in the result of ``count_values``.
 
     The few blocks of several attributes are laid side by side, so that they fill the vectors.
     """
     (n_classes, n_blocks), start = shape, 0
-    step = max(min(TILE_BLOCKS // n_blocks, TILE_BINS // (sizes.max() * n_classes * n_blocks)), 1)
-    for first in range(0, len(sizes), step):
-        widths = sizes[first : first + step]
-        tile = np.zeros((widths.max() * n_classes, len(widths) * n_blocks), np.uint32)
-        for j in range(len(widths)):
-            for group in range(widths[j] * n_classes):
-                for block in range(n_blocks):
-                    tile[group, np.uint64(j * n_blocks + block)] = counts[np.uint64(start + block)]
-                start += n_blocks
-        _add_terms(tile.reshape(-1, n_classes, tile.shape[1]), scale, sums[first : first + step])
+    n_bins = _widest(sizes, tested) * n_classes * n_blocks
+    step = max(min(TILE_BLOCKS // n_blocks, TILE_BINS // n_bins), 1)
+    for first in range(0, len(tested), step):
+        laid = tested[first : first + step]
+        tile = np.zeros((_widest(sizes, laid), n_classes, len(laid) * n_blocks), np.uint32)
+        for j in range(len(laid)):
+            for value in range(sizes[laid[j]]):
+                for q in range(n_classes):
+                    for block in range(n_blocks):
+                        count = counts[np.uint64(start + block)]
+                        tile[value, q, np.uint64(j * n_blocks + block)] = count
+                    start += n_blocks
+        _add_terms(tile, scale, sums[first : first + step])
 
 
-@inlined
+@subroutine
+def _widest(sizes: HostArray, attributes: HostArray) -> int:
+    widest = 0
+    for a in attributes:
+        widest = max(widest, sizes[a])
+    return widest
+
+
+@subroutine
 def _is_like_last(tests: HostArray, t: int) -> bool:
     """Whether a test is within the same blocks as the one before it."""
     is_like = True
@@ -203,7 +223,7 @@ def _joined(high: int, low: int) -> float:
     return (high + (low >> LIMB_BITS)) * float(1 << LIMB_BITS) + (low & LIMB_MASK)
 
 
-@kernel
+@subroutine
 def _add_terms(counts: HostArray, scale: float, sums: HostArray) -> None:
     """Add the terms of (n_values, n_classes, n_blocks) uint32 counts to (n_sums, 3) int64 ``sums``.
 

@@ -14,6 +14,7 @@ from roughgpu_kernels.cpu.grouping import TILE
 from roughgpu_kernels.cpu.passes import Passes, add_up
 from roughgpu_kernels.host.counting_jit import Columns
 from roughgpu_kernels.runtime.jit import kernel
+from roughgpu_kernels.runtime.subroutines import subroutine
 from roughgpu_kernels.runtime.threads import parallel_map, run_workers
 from roughgpu_kernels.table import COUNT, KEY, Attributes, HostArray
 
@@ -27,16 +28,14 @@ def leaf_counts(passes: Passes, tree: Tree, attributes: Attributes, by_class: bo
     """Threads share the rows of a long table, and the attributes of a short one."""
     table, columns = passes.table, passes.columns
     roots, positions = np.array(tree.roots, KEY), np.array(attributes, KEY)
+    nodes = np.ascontiguousarray(tree.nodes)  # another layout would be compiled for again
     sizes, shape = passes.sizes[positions], (table.n_classes if by_class else 1, tree.n_leaves)
-    n_keys = shape[0] * shape[1]
+    n_keys, joint_bins = shape[0] * shape[1], passes.tuning.joint_bins
 
     def count(chunks: Iterable[tuple[int, int]], batch: slice = slice(None)) -> HostArray:
         counts = np.zeros(sizes[batch].sum() * n_keys, np.uint32)
-        for start, stop in chunks:
-            keys = np.empty(stop - start, np.uint32)
-            route(columns, roots, tree.nodes, shape, start, keys)
-            joint_bins = passes.tuning.joint_bins
-            count_values(columns, positions[batch], start, keys, n_keys, joint_bins, counts)
+        for run in chunks:
+            _count_run(columns, (roots, nodes, shape), positions[batch], run, joint_bins, counts)
         return counts
 
     chunks, threads = passes.chunks(table.n_rows), passes.threads
@@ -51,6 +50,22 @@ def leaf_counts(passes: Passes, tree: Tree, attributes: Attributes, by_class: bo
 
 
 @kernel
+def _count_run(
+    columns: Columns,
+    tree: tuple[HostArray, HostArray, tuple[int, int]],
+    attributes: HostArray,
+    run: tuple[int, int],
+    joint_bins: int,
+    counts: HostArray,
+) -> None:
+    """``route`` and then ``count_values``, for a run of rows."""
+    (roots, nodes, shape), (start, stop) = tree, run
+    keys = np.empty(stop - start, np.uint32)
+    route(columns, roots, nodes, shape, start, keys)
+    count_values(columns, attributes, start, keys, shape[0] * shape[1], joint_bins, counts)
+
+
+@subroutine
 def route(
     columns: Columns,
     roots: HostArray,
@@ -87,7 +102,7 @@ def route(
             tile[i] = tile_classes[i] * class_step + tile[i] - n_inner
 
 
-@kernel
+@subroutine
 def _step(column: HostArray, node: np.uint8, split: HostArray, nodes: HostArray) -> None:
     """Send the rows at one node to its children. Vectors make it quick to look at all rows."""
     child, code = np.uint8(split[3]), column.dtype.type
@@ -97,7 +112,7 @@ def _step(column: HostArray, node: np.uint8, split: HostArray, nodes: HostArray)
         nodes[i] = following if nodes[i] == node else nodes[i]
 
 
-@kernel
+@subroutine
 def count_values(
     columns: Columns,
     attributes: HostArray,
@@ -151,7 +166,7 @@ def count_values(
         done = end
 
 
-@kernel
+@subroutine
 def _fold(joint: HostArray, size: int, margin: HostArray) -> None:
     """Add the counts of a joint histogram's first attribute to its margin, and sum it out.
 

@@ -8,6 +8,7 @@ from roughgpu_kernels.common.keys import HASH_FACTOR
 from roughgpu_kernels.host.rule_growth import PEEL, Conditions, Quality, Tolerance
 from roughgpu_kernels.runtime.intrinsics import UNIT, lowest_bit, popcount
 from roughgpu_kernels.runtime.jit import inlined, kernel
+from roughgpu_kernels.runtime.subroutines import subroutine
 from roughgpu_kernels.table import COUNT, HostArray
 
 GOAL, OTHERS = range(2)
@@ -34,7 +35,7 @@ class CompiledGrower:
     def __init__(self, conditions: Conditions, quality: Quality | None) -> None:
         (n_words, n_sets), self._conditions = conditions.sets.words.shape, conditions
         everything, totals = conditions.everything, np.zeros(n_sets, COUNT)
-        _add_rows(*conditions.sets, everything, np.zeros_like(everything), 1, totals)
+        _add_all(tuple(conditions.sets), everything, np.zeros_like(everything), totals)
         fields = (quality.bonus, quality.spread, quality.base) if quality else LEM2
         self._ranking = conditions.added_up(totals), fields
         n_slots = 2 + min(MEMO_BYTES // (16 * (n_words + n_sets)), 4 * n_words)
@@ -56,6 +57,12 @@ class CompiledGrower:
 
 
 @kernel
+def _add_all(sets: Arrays, inside: HostArray, outside: HostArray, counts: HostArray) -> None:
+    """``_add_rows``, for Python to call."""
+    _add_rows(sets[0], sets[1], sets[2], sets[3], inside, outside, 1, counts)
+
+
+@subroutine
 def _add_rows(
     words: HostArray,
     weights: HostArray,
@@ -95,7 +102,7 @@ def _add_rows(
                     counts[s] += np.int64(words[w, s] >> bit & UNIT) * weight
 
 
-@kernel
+@subroutine
 def _narrow(rows: HostArray, low: HostArray, end: HostArray, kept: HostArray) -> tuple[int, int]:
     """Put in ``kept`` the rows that meet the condition ``low ^ end``.
 
@@ -108,7 +115,7 @@ def _narrow(rows: HostArray, low: HostArray, end: HostArray, kept: HostArray) ->
     return n_kept, n_changed
 
 
-@kernel
+@subroutine
 def _total(weights: HostArray, shared: HostArray, first: HostArray, second: HostArray) -> int:
     """The weight of the rows that two (n_words,) sets have in common."""
     total = np.int64(0)
@@ -120,7 +127,7 @@ def _total(weights: HostArray, shared: HostArray, first: HostArray, second: Host
     return int(total)
 
 
-@kernel
+@subroutine
 def _is_precise(sets: Arrays, demand: Demand, matched: HostArray) -> bool:
     """Whether a rule that matches an (n_words,) set of rows is precise enough."""
     weights, shared = sets[1], sets[2]
@@ -134,7 +141,7 @@ def _is_precise(sets: Arrays, demand: Demand, matched: HostArray) -> bool:
     return True
 
 
-@kernel
+@subroutine
 def _n_unequal(first: HostArray, second: HostArray) -> int:
     n = 0
     for w in range(len(first)):
@@ -149,7 +156,7 @@ def _copy(source: HostArray, target: HostArray) -> None:
         target[i] = source[i]
 
 
-@kernel
+@subroutine
 def _best(spans: Arrays, ranking: Ranking, counts: HostArray, is_open: HostArray) -> int:
     """The condition to add next.
 
@@ -182,7 +189,7 @@ def _best(spans: Arrays, ranking: Ranking, counts: HostArray, is_open: HostArray
     return best
 
 
-@kernel
+@subroutine
 def _grow(
     sets: Arrays,
     spans: Arrays,
@@ -253,7 +260,7 @@ def _grow(
     return n_chosen
 
 
-@kernel
+@subroutine
 def _needed(
     sets: Arrays, spans: Arrays, demand: Demand, chosen: HostArray, matched: HostArray
 ) -> int:

@@ -3,13 +3,14 @@
 import numpy as np
 
 from roughgpu_kernels.runtime.intrinsics import UNIT, ZERO, lowest_bit
-from roughgpu_kernels.runtime.jit import inlined, kernel
+from roughgpu_kernels.runtime.jit import kernel
+from roughgpu_kernels.runtime.subroutines import subroutine
 from roughgpu_kernels.table import HostArray
 
 AGREED, VOTED, PARTIAL, UNMATCHED = range(4)
 
 
-@inlined
+@subroutine
 def _nearest(
     fit_rows: HostArray, fits: HostArray, tests: HostArray, misses: HostArray, rules: HostArray
 ) -> None:

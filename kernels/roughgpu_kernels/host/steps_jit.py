@@ -4,6 +4,7 @@ import numpy as np
 
 from roughgpu_kernels.host.counting_jit import Columns, count_rows, log2, rows_of
 from roughgpu_kernels.runtime.jit import kernel
+from roughgpu_kernels.runtime.subroutines import subroutine
 from roughgpu_kernels.table import COUNT, HostArray
 
 
@@ -26,13 +27,14 @@ def grow(
     """
     (max_steps, max_length, min_right), n_words = limits, masks.shape[1]
     right, wrong = rows_of(masks[0], 0, n_words), rows_of(masks[1], 0, n_words)
-    counts = np.zeros((2, menu[0].sum()), np.uint32)
+    counts, n_used = np.zeros((2, _total(menu[0])), np.uint32), _total(is_used)
     count_rows(columns, right, counts[0])
     count_rows(columns, wrong, counts[1])
     for n_steps in range(max_steps):
         step = steps[n_steps]
-        if not _choose(counts, menu, is_used, is_used.sum() < max_length, step):
+        if not _choose(counts, menu, is_used, n_used < max_length, step):
             return n_steps
+        n_used += not is_used[step[0]]
         is_used[step[0]] = True
         if step[4] < min_right or not step[5]:
             return n_steps + 1
@@ -41,11 +43,20 @@ def grow(
     return max_steps
 
 
-@kernel
+@subroutine
+def _total(numbers: HostArray) -> int:
+    """Compiles much sooner than Numba's ``sum``."""
+    total = 0
+    for number in numbers:
+        total += int(COUNT(number))
+    return total
+
+
+@subroutine
 def _narrow(columns: Columns, step: HostArray, rows: HostArray, counts: HostArray) -> int:
     """Move the uint32 rows that meet a step's test to the front, count them, and say how many."""
     column, low, high, is_negated = columns[0][step[0]], step[1], step[2], step[3] != 0
-    dropped, n_kept = np.empty_like(rows), 0
+    dropped, n_kept = np.empty(len(rows), np.uint32), 0
     for i in range(len(rows)):
         rows[np.uint64(n_kept)] = dropped[np.uint64(i - n_kept)] = row = rows[i]
         n_kept += ((low <= column[row]) & (column[row] <= high)) != is_negated
@@ -53,13 +64,14 @@ def _narrow(columns: Columns, step: HostArray, rows: HostArray, counts: HostArra
         counts[:] = 0
         count_rows(columns, rows[:n_kept], counts)
     else:
-        lost = np.zeros_like(counts)
+        lost = np.zeros(len(counts), np.uint32)
         count_rows(columns, dropped[: len(rows) - n_kept], lost)
-        counts -= lost
+        for place in range(len(counts)):
+            counts[place] -= lost[place]
     return n_kept
 
 
-@kernel
+@subroutine
 def _choose(
     counts: HostArray,
     menu: tuple[HostArray, HostArray, HostArray],
@@ -69,10 +81,10 @@ def _choose(
 ) -> bool:
     """Write the best step, if there is one. ``counts`` is (2, n_values) uint32."""
     sizes, n_ordered, prices = menu
-    n_right, n_wrong = COUNT(counts[0, : sizes[0]].sum()), COUNT(counts[1, : sizes[0]].sum())
+    n_right, n_wrong = _total(counts[0, : sizes[0]]), _total(counts[1, : sizes[0]])
     log_all = log2(n_right + n_wrong)
     right_base, wrong_base = log2(n_right) - log_all, log2(n_wrong) - log_all
-    codes, best, end = np.empty(sizes.max() + 1, COUNT), 0, 0
+    codes, best, end = np.empty(counts.shape[1] + 1, COUNT), 0, 0
     step[0] = -1
     for a in range(len(sizes)):
         start, end = np.uint64(end), end + sizes[a]

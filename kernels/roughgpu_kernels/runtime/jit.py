@@ -9,6 +9,7 @@ from numba.core.caching import FunctionCache
 
 from roughgpu_kernels.runtime import numba_loaded
 from roughgpu_kernels.runtime.checked_files import CheckedFiles
+from roughgpu_kernels.runtime.compiler import KernelCompiler
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -22,14 +23,20 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     Numba caches beside the source or, from a read-only install, in the user's cache folder. If
     it can write to neither, it raises, and each process compiles for itself.
     """
-    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    compiled = numba.njit(
+        function,
+        nogil=True,
+        error_model="numpy",
+        no_cfunc_wrapper=True,
+        pipeline_class=KernelCompiler,
+    )
     with suppress(RuntimeError):
         compiled._cache = KernelCache(function)  # as enable_caching() does with Numba's class
     return compiled
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
-    """A helper that is compiled into the kernels that call it."""
+    """A short helper for inner loops. A longer one compiles sooner as a ``subroutine``."""
     return numba.njit(function, inline="always")
 
 
