@@ -15,12 +15,12 @@ import numpy as np
 from roughgpu.columns import datetimes
 from roughgpu.columns.domain import Domain, intervals
 from roughgpu.columns.indices import occurrences, take
-from roughgpu.columns.source import FEW_VALUES, Categories, Numbers, missing_values
+from roughgpu.columns.source import FEW_VALUES, Categories, Numbers, missing_values, on_host
 from roughgpu.columns.subnormals import comparable
 from roughgpu.encoding import discretize
 from roughgpu.encoding.discretize import Binning
 from roughgpu.encoding.hidden_classes import Search
-from roughgpu.encoding.mdl import mdl_starts
+from roughgpu.encoding.mdl import mdl_values
 from roughgpu.encoding.quantiles import quantile_starts
 from roughgpu.errors import InputError
 from roughgpu_kernels.table import (
@@ -193,12 +193,11 @@ def _cuts(
     if binning.method in ("auto", "quantile"):
         return discretize.cuts_before(distinct, quantile_starts(counts, binning.bins))
 
-    missing = missing_values(column)
-    ranks = take(to_host(distinct).searchsorted(to_host(column.values)), column.indices)
-    rows = slice(None) if missing is None else ~take(to_host(missing), column.indices)
-    known_weights = None if weights is None else to_host(weights)[rows]
-    starts = mdl_starts(ranks[rows], to_host(binning.classes)[rows], known_weights)
-    return discretize.cuts_before(distinct, starts)
+    cells = on_host(column)
+    assert isinstance(cells, Numbers)
+    weights = None if weights is None else to_host(weights)
+    values = mdl_values(cells, to_host(binning.classes), weights, binning.is_compiled)
+    return discretize.cuts_before(distinct, to_host(distinct).searchsorted(values))
 
 
 def _binned(values: Array, cuts: Sequence[Any], any_missing: bool) -> tuple[HostArray, Array]:
@@ -252,11 +251,21 @@ def _tally(
     if not (needs_counts and len(values)):
         return values[:0], xp.zeros(0, COUNT), any_missing
     if weights is None:
-        distinct, counts = xp.unique(values, return_counts=True)
-        return distinct, counts, any_missing
+        return *_runs(xp.sort(values)), any_missing
     distinct, positions = xp.unique(values, return_inverse=True)
     counts = xp.bincount(positions, weights=weights.astype(np.float64)).astype(COUNT)
     return distinct[counts > 0], counts[counts > 0], any_missing
+
+
+def _runs(ordered: Array) -> tuple[Array, Array]:
+    """The distinct values among sorted ones, and how often each occurs."""
+    xp = array_module(ordered)
+    is_edge = xp.ones(len(ordered) + 1, bool)
+    is_edge[1:-1] = ordered[1:] != ordered[:-1]
+    if xp is np and is_edge.all():  # as for most measurements
+        return ordered, np.broadcast_to(COUNT(1), len(ordered))
+    edges = xp.flatnonzero(is_edge)
+    return ordered[edges[:-1]], edges[1:] - edges[:-1]
 
 
 def _edges_reached(values: Array, edges: Array, dtype: np.dtype[Any]) -> Array:

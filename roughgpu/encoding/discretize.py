@@ -12,9 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from roughgpu.backends.choice import prefers_cpu
+from roughgpu.backends.config import get_config
 from roughgpu.columns import datetimes
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Numbers, missing_values
+from roughgpu.encoding import mdl
 from roughgpu.encoding.hidden_classes import RareRows, rare_rows
 from roughgpu.encoding.quantiles import quantile_starts as quantile_starts
 from roughgpu.errors import InputError
@@ -38,9 +41,13 @@ class Binning(NamedTuple):
     """The class of each row, for ``mdl``."""
     rare: Callable[[], RareRows | None] = lambda: None
     """Gives the rows of the rare classes, for ``auto``. They are listed when first asked for."""
+    is_compiled: bool = False
+    """Whether ``mdl`` has enough work to start with its compiled search."""
 
     @classmethod
-    def of(cls, options: Options, classes: Array | None, weights: Array | None) -> "Binning":
+    def of(
+        cls, options: Options, classes: Array | None, weights: Array | None, n_attributes: int = 1
+    ) -> "Binning":
         """The binning of a table's attributes. Without classes, mdl and auto are quantile.
 
         The classes and the weights are on the same side.
@@ -48,8 +55,11 @@ class Binning(NamedTuple):
         method, bins = options.discretize, options.bins
         if classes is None:
             return cls("quantile" if method in ("auto", "mdl") else method, bins)
+        if method == "mdl":
+            is_compiled = prefers_cpu(mdl.PASSES * len(classes) * n_attributes, get_config())
+            return cls(method, classes=classes, is_compiled=is_compiled)
         if method != "auto":
-            return cls(method, bins, classes=classes)
+            return cls(method, bins)
         lock = threading.Lock()
         listed = cache(partial(rare_rows, classes, weights, options.weights_are_counts))
 
@@ -57,7 +67,7 @@ class Binning(NamedTuple):
             with lock:
                 return listed()
 
-        return cls(method, bins, classes=classes, rare=rare)
+        return cls(method, bins, rare=rare)
 
 
 def cuts_before(distinct: Array, starts: HostArray) -> tuple[Any, ...]:

@@ -154,7 +154,7 @@ class SourceEncoder:
                 matrix.put(position, encoded)
 
     def _binning(self, classes: Array | None) -> Binning:
-        return Binning.of(self.options, classes, self.weights)
+        return Binning.of(self.options, classes, self.weights, len(self.source.names))
 
     def _beside_rows(self, array: Array) -> Array:
         return to_device_of(self.xp.empty(0), array)
