@@ -3,12 +3,16 @@
 On the host it is done in slices, since NumPy widens each index to eight bytes.
 """
 
+import itertools
+
 import numpy as np
 
 from roughgpu.backends.gpu import arrays
 from roughgpu_kernels.table import Array, HostArray, is_on_device, to_device_of
 
 SLICE = 1 << 17
+FEW_COMPARED = 24
+"""Up to so many values, comparing a long slice with each is quicker than NumPy's ``bincount``."""
 
 
 def take(table: HostArray, indices: Array | None) -> Array:
@@ -34,6 +38,11 @@ def occurrences(indices: Array, n_values: int, weights: Array | None = None) -> 
     if is_on_device(indices):
         return arrays.occurrences(indices, n_values, weights)
     counts = np.zeros(n_values, np.int64)
+    if weights is None and n_values * indices.itemsize <= FEW_COMPARED and len(indices) >= SLICE:
+        for start, value in itertools.product(range(0, len(indices), SLICE), range(1, n_values)):
+            counts[value] += np.count_nonzero(indices[start : start + SLICE] == value)
+        counts[0] = len(indices) - counts.sum()
+        return counts
     step = max(SLICE, n_values)
     for start in range(0, len(indices), step):
         rows = slice(start, start + step)

@@ -14,7 +14,7 @@ import numpy as np
 
 from roughgpu.columns import datetimes
 from roughgpu.columns.domain import Domain, intervals
-from roughgpu.columns.indices import occurrences, take
+from roughgpu.columns.indices import SLICE, occurrences, take
 from roughgpu.columns.source import FEW_VALUES, Categories, Numbers, missing_values, on_host
 from roughgpu.columns.subnormals import comparable
 from roughgpu.encoding import discretize
@@ -23,6 +23,7 @@ from roughgpu.encoding.hidden_classes import Search
 from roughgpu.encoding.mdl import mdl_values
 from roughgpu.encoding.quantiles import quantile_starts
 from roughgpu.errors import InputError
+from roughgpu_kernels.runtime.threads import chunks
 from roughgpu_kernels.table import (
     COUNT,
     Array,
@@ -33,8 +34,11 @@ from roughgpu_kernels.table import (
     to_host,
 )
 
-FEW_EDGES = 32
-"""Up to here, comparing all cells with each edge is quicker than a binary search for each."""
+FEW_EDGES, FEW_EDGES_IN_CACHE = 32, 128
+"""Up to here, comparing all cells with each edge is quicker than a binary search for each.
+
+The second is for long columns on the host, which are compared a slice at a time.
+"""
 
 
 class Encoded(NamedTuple):
@@ -271,9 +275,12 @@ def _runs(ordered: Array) -> tuple[Array, Array]:
 def _edges_reached(values: Array, edges: Array, dtype: np.dtype[Any]) -> Array:
     """For each value, how many of the sorted edges are at or below it."""
     xp = array_module(values)
-    if not 0 < len(edges) <= FEW_EDGES < len(values):
+    max_edges = FEW_EDGES_IN_CACHE if xp is np and len(values) >= SLICE else FEW_EDGES
+    if not 0 < len(edges) <= max_edges < len(values):
         return xp.searchsorted(to_device_of(values, edges), values, side="right").astype(dtype)
-    codes = xp.zeros(len(values), dtype)
-    for edge in to_host(edges):
-        codes += (values >= edge).view(np.uint8)
+    codes, edges = xp.zeros(len(values), dtype), to_host(edges)
+    for start, stop in chunks(len(values), SLICE // 2 if xp is np else len(values)):
+        cells, reached = values[start:stop], codes[start:stop]
+        for edge in edges:
+            reached += (cells >= edge).view(np.uint8)
     return codes

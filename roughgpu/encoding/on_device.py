@@ -27,6 +27,8 @@ from roughgpu.utils import progress
 from roughgpu_kernels.table import CLASS, Array, HostArray, array_module, is_on_device, padded
 
 N_SAMPLES = 512
+MAX_COLUMNS = 1024
+"""The most that are encoded at once. However short they are, each takes up to 40 kB of counts."""
 MAX_OPEN = 1024
 """The most ranges of a column that are split in one pass."""
 MAX_COUNTED_CLASSES = 64
@@ -81,9 +83,24 @@ def encode_together(
     A column is left out if it needs more than a byte, is in error, or may be an identifier, or if
     its cuts or its fill value depend on more than ranges show.
     """
-    if not columns:
-        return {}
-    plan, n_classes = _plan(options, classes, identify)
+    domains, listed = dict[int, Domain](), list(columns.items())
+    for start in range(0, len(listed), MAX_COLUMNS):
+        batch = dict(listed[start : start + MAX_COLUMNS])
+        domains |= _encode_batch(
+            batch, codes, encode, *_plan(options, classes, identify), weights, classes
+        )
+    return domains
+
+
+def _encode_batch(
+    columns: Mapping[int, tuple[str, Numbers]],
+    codes: Array,
+    encode: Encode,
+    plan: Plan,
+    n_classes: int,
+    weights: Array | None,
+    classes: Array | None,
+) -> dict[int, Domain]:
     rows, named = list(columns), list(columns.values())
     raw = raw_columns([(column.values, column.missing) for _, column in named])
     by_class = classes.astype(CLASS, copy=False) if classes is not None and n_classes > 1 else None

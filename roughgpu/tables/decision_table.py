@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
-from roughgpu.backends.gpu.residence import release_with
+from roughgpu.backends.gpu.residence import take_over
 from roughgpu.columns.domain import Domain, condition
 from roughgpu.columns.options import Names, Options, TableOptions, documents_table_options
 from roughgpu.columns.source import Source
@@ -447,5 +447,5 @@ def table_from(
 
 def _table(fitted: FittedTable, origin: Origin | None) -> DecisionTable:
     if fitted.encoded.on_device:
-        release_with(fitted.encoded, fitted.encoded.codes.device.id)
+        take_over(fitted.encoded)
     return replace(DecisionTable(**vars(fitted)), origin=origin)

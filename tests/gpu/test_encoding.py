@@ -170,3 +170,23 @@ def test_a_host_array_is_uploaded_once_if_it_fits(driver, monkeypatch):
         assert rg.reduce(table).attributes == ("x0",)
         monkeypatch.setattr(uploading, "BYTES_PER_ROW", driver.capacity // len(X))
         assert not table_of(X, X[:, 0]).encoded.on_device
+
+
+def test_a_table_is_finished_before_it_is_given_to_another_stream(cupy, monkeypatch):
+    from roughgpu_kernels.cuda import device
+
+    X, waited = cupy.arange(40).reshape(20, 2) % 3, []
+    monkeypatch.setattr(device, "wait", lambda: waited.append(cupy.cuda.get_current_stream()))
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        rg.DecisionTable.from_arrays(X, X[:, 0])
+    assert waited == [stream]
+
+
+def test_very_many_columns_are_encoded_in_batches(cupy, monkeypatch):
+    from roughgpu.encoding import on_device
+
+    X = np.random.default_rng(0).normal(size=(200, 7))
+    monkeypatch.setattr(on_device, "MAX_COLUMNS", 3)
+    table, expected = map(rg.DecisionTable.from_arrays, (cupy.asarray(X), X))
+    assert table.domains == expected.domains
+    assert np.array_equal(table.encoded.codes.get(), expected.encoded.codes)

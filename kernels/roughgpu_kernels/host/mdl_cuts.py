@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughgpu_kernels.runtime.jit import inlined, kernel
+from roughgpu_kernels.runtime.subroutines import subroutine
 from roughgpu_kernels.table import COUNT, HostArray
 
 MIN_LEAF, LEAF_PER_CLASS = 64, 4
@@ -42,6 +43,16 @@ class Tree(NamedTuple):
     """(n_leaves + 1, n_classes + 2) int64: each class's rows, all rows and values before a leaf."""
     radii: HostArray
     """(2 * n_leaves, n_classes) float64: how far each class's count may stray in each node."""
+
+
+class Run(NamedTuple):
+    start: int
+    stop: int
+    n_rows: int
+    base: HostArray
+    """(n_classes,) int64: the rows before the run."""
+    totals: HostArray
+    """(n_classes,) int64: the rows in it."""
 
 
 def cut_entries(entries: Entries, n_classes: int, bits: HostArray, one: int) -> HostArray:
@@ -115,17 +126,7 @@ def _cut_runs(
     return n_cuts - 1
 
 
-class Run(NamedTuple):
-    start: int
-    stop: int
-    n_rows: int
-    base: HostArray
-    """(n_classes,) int64: the rows before the run."""
-    totals: HostArray
-    """(n_classes,) int64: the rows in it."""
-
-
-@kernel
+@subroutine
 def _best_cut(
     entries: Entries,
     tree: Tree,
@@ -177,7 +178,7 @@ def _best_cut(
     return best_cut
 
 
-@kernel
+@subroutine
 def _bound(tree: Tree, run: Run, node: int) -> float:
     """The most bits that a cut of a run can gain inside a node."""
     first, last = _leaves(node, len(tree.below) - 1)
@@ -214,7 +215,7 @@ def _gain(left: float, total: int, to_left: float, to_right: float) -> float:
     return gain
 
 
-@kernel
+@subroutine
 def _pays(whole: HostArray, left: HostArray, right: HostArray) -> bool:
     """Whether the gain of a cut pays for describing it."""
     margin = -math.log2(_sum(whole) - 1)
@@ -230,7 +231,7 @@ def _pays(whole: HostArray, left: HostArray, right: HostArray) -> bool:
     return margin > 0
 
 
-@kernel
+@subroutine
 def _count(entries: Entries, tree: Tree, stop: int, base: HostArray, counts: HostArray) -> None:
     """Set ``counts`` to each class's rows before an entry, less ``base``."""
     leaf = stop // tree.leaf_size
