@@ -134,7 +134,7 @@ def test_a_kernel_made_wrong(cupy, table, edit_kernels, checks, new_process):
 
 
 def test_a_kernel_that_is_wrong_only_on_large_tables(table, edit_kernels):
-    loop = "row < n_rows; row += thread_count()) {\n    const u32 slot"
+    loop = "thread_count()) {\n    const u32 row = row_at(rows, i);\n    if (keys[row] != NO_KEY)"
     edit_kernels(loop, loop.replace("thread_count()", "n_rows"))
     passes_over_the_gpu(table, "against numpy: partitions")
 

@@ -21,11 +21,18 @@ from roughgpu_kernels.table import EncodedTable, pad
 from tests.helpers.generate import table_of
 
 
+@pytest.fixture(scope="module")
+def collect():
+    """Collects garbage. What outlives that is not searched again, which saves most of the time."""
+    yield lambda: (gc.collect(), gc.freeze())
+    gc.unfreeze()
+
+
 @pytest.fixture
-def pool(cupy):
+def pool(cupy, collect):
     """CuPy's pool, emptied, once the GPU has had its check."""
     dispatch.require("cuda")
-    gc.collect()
+    collect()
     pool = cupy.get_default_memory_pool()
     pool.free_all_blocks()
     yield pool
@@ -132,7 +139,7 @@ ON_FEW_ROWS = {
     "shortest reduct": rg.shortest_reduct,
     "dynamic reducts": lambda table: rg.dynamic_reducts(table, per_level=1, preserve="positive"),
     "all rules": lambda table: rg.induce_rules(table, "lem2"),
-    "pruned rules": lambda table: rg.induce_rules(table, "pruned", max_length=2),
+    "short pruned rules": lambda table: rg.induce_rules(table, "pruned", max_length=2),
     "relieff of all": lambda table: rg.rank_attributes(table, "relieff"),
     "fidelity": lambda table: rg.fidelity(table, table.attributes[:1]),
     "baskets": lambda table: rg.frequent_itemsets([range(n % 9) for n in range(50_000)], 0.2),
