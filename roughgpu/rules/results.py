@@ -14,6 +14,7 @@ from roughgpu.formatting import json_value
 from roughgpu.results import plots
 from roughgpu.results.collection import MeasuredSequence
 from roughgpu.results.sections import Section
+from roughgpu.results.streaming import evaluated
 from roughgpu.rules import deciding, matching, printing, scoring, storing
 from roughgpu.rules.conditions import Condition
 from roughgpu.rules.drift import drift_notes
@@ -570,9 +571,12 @@ class RuleSet(MeasuredSequence[Rule]):
         return query(self.schema, self._as_tried(), self.default_rule, table)
 
     def to_dict(self) -> dict[str, Any]:
+        return evaluated(self._lazy_dict())
+
+    def _lazy_dict(self) -> dict[str, Any]:
         return {
             "count": len(self),
-            "rules": [rule.to_dict() for rule in self.rules],
+            "rules": (rule.to_dict() for rule in self.rules),
             "attributes": list(self.attributes),
             "decision": self.decision,
             "classes": list(map(json_value, self.classes)),
