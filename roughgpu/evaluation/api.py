@@ -10,6 +10,7 @@ from roughgpu.evaluation.fidelity import work_of
 from roughgpu.evaluation.folds import Folds
 from roughgpu.evaluation.other_rows import OtherRows
 from roughgpu.evaluation.results import Evaluation
+from roughgpu.evaluation.room import check_room
 from roughgpu.evaluation.rule_classifier import checked_rule_options
 from roughgpu.evaluation.selections import selectors
 from roughgpu.reducts.methods import DEFAULT_METHOD
@@ -116,12 +117,15 @@ def evaluate(
                     "With test= (--test) there are no folds. Leave out folds= (--folds) and "
                     "split_weights= (--split-weights)."
                 )
+            check_room(table, classifiers, table.n_rows)
             parts = OtherRows(table, test, test_options or {})
         elif test_options:
             raise InputError("test_options says how to read test=, which was not given.")
         else:
             folds = DEFAULT_FOLDS if folds is None else folds
             n_folds = check_integer("folds", folds, 2, limits.MAX_FOLDS)
+            n_tested = 0 if split_weights else table.n_rows // n_folds
+            check_room(table, classifiers, table.n_rows - n_tested)
             parts = Folds(table, n_folds, rng, split_weights)
         trials = Trials(table, chosen, classifiers, rule_options, int(rng.integers(2**31)))
         is_measured = work_of(table) <= QUICK_FIDELITY if fidelity is None else fidelity

@@ -58,9 +58,15 @@ def by_rules(fold: Fold, attributes: Sequence[int], options: Mapping[str, Any]) 
     for name, domain in rules.schema.domains.items():
         column, lookup = _test_column(fold, name, domain)
         columns[name], values[name] = (lookup, column.codes), column.domain.values
-    rows = NewRows(len(fold.test_classes), columns, (), values)
-    decisions = rules._decide(rows, with_probabilities=True)
-    return Predictions(decisions.winners, decisions.probabilities, len(rules))
+
+    def decide(run: slice) -> tuple[HostArray, HostArray]:
+        cells = {name: (lookup, codes[run]) for name, (lookup, codes) in columns.items()}
+        rows = NewRows(run.stop - run.start, cells, (), values)
+        winners, _, probabilities, _ = rules._decide(rows, with_probabilities=True)
+        assert probabilities is not None
+        return winners, probabilities
+
+    return Predictions.in_batches(fold, decide)._replace(n_rules=len(rules))
 
 
 def _test_column(fold: Fold, name: str, domain: Domain) -> tuple[Encoded, HostArray]:

@@ -19,7 +19,7 @@ MAX_PAIRED_ROWS = 500_000
 MAX_CLAUSES = 5_000_000
 """For the discernibility function, which compares every two different rows."""
 MAX_BITSET_BYTES = 8_000_000_000
-"""For rules and itemsets, which keep a bit for each value and row."""
+"""For itemsets, which keep a bit for each value and row."""
 MAX_ITEMSETS = 20_000_000
 """Also the limit on association rules. So many take about a gigabyte."""
 MAX_LISTED_ITEMS = 400_000_000
@@ -28,8 +28,6 @@ MAX_CROSSED, MAX_OVERLAPS = 5_000, 100_000_000
 """For soft sets: the attributes that are crossed, and one attribute's overlaps of values."""
 MAX_NEIGHBOURS = 10_000
 MAX_FOLDS = 1_000
-MAX_FOREST = 1_200_000_000
-"""The counts that the trees of a forest may come to hold, at 8 bytes each."""
 MAX_PROFILES = 200_000_000
 """For fidelity, which keeps the fraction of each class in each value."""
 MAX_GROWTH = 200
