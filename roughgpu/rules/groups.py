@@ -12,9 +12,7 @@ import numpy as np
 
 from roughgpu.approximations.definition import approximations
 from roughgpu.columns.domain import Domain, is_ordered
-from roughgpu.errors import InputError
-from roughgpu.formatting import format_size
-from roughgpu.utils import limits
+from roughgpu.utils import memory
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.host.rule_growth import Conditions, RowSets
 from roughgpu_kernels.interface import Backend
@@ -24,6 +22,8 @@ SORTED_BY = 16
 """The number of attributes by which the groups are sorted."""
 COUNTED_BY_ROW = 6
 """Groups may be counted one by one, not as bits, if attributes have so many values on average."""
+MAX_BYTES = 1 << 30
+"""If two bits for each value and group take more, the groups of each value are listed instead."""
 
 
 class Span(NamedTuple):
@@ -42,12 +42,6 @@ class RuleGroups:
         rows = np.flatnonzero(blocks != NO_ROW)
         sizes = [backend.sizes[a] for a in attributes]
         starts = np.cumsum([0, *sizes]).tolist()
-        if (n_bytes := 8 * bitsets.n_words(len(rows)) * starts[-1]) > limits.MAX_BITSET_BYTES:
-            raise InputError(
-                f"A bit for each value and different row takes {format_size(n_bytes)}, and the "
-                f"limit is {format_size(limits.MAX_BITSET_BYTES)}. Use a reduct's attributes, or "
-                "fewer values."
-            )
         classes, weights = backend.host_classes()[rows], backend.host_weights()[rows]
         columns = [backend.host_column(a) for a in attributes]
         # With like groups in one word, a condition keeps or clears most words whole.
@@ -57,13 +51,6 @@ class RuleGroups:
         self._blocks = blocks[rows]
         self._block_sizes = np.bincount(self._blocks, self.weights)
 
-        words = np.zeros((bitsets.n_words(len(rows)), starts[-1] + 1), bitsets.WORD)
-        places, bits = np.divmod(np.arange(len(rows), dtype=np.uint64), np.uint64(64))
-        places, bits = places.astype(np.intp) * words.shape[1], np.uint64(1) << bits
-        for column, start in zip(columns, starts, strict=False):
-            np.add.at(words.reshape(-1), places + start + column[rows], bits)
-        words[:, -1] = bitsets.packed(np.ones((1, len(rows)), bool))[0]
-
         self.spans = [
             span for a, d in zip(attributes, domains, strict=True) for span in _spans(a, d)
         ]
@@ -72,12 +59,7 @@ class RuleGroups:
         ends = np.array([first_set[a] + high + 1 for a, _, high in self.spans], np.uint32)
         unbinned = {a for a, domain in zip(attributes, domains, strict=True) if domain.cuts is None}
         is_fine = np.array([low < high and a in unbinned for a, low, high in self.spans], bool)
-        members = None
-        if starts[-1] > COUNTED_BY_ROW * len(attributes):
-            members = np.tile(np.array(starts, np.uint32), (len(rows), 1))
-            for j, column in enumerate(columns):
-                members[:, j] += column[rows].astype(np.uint32)
-        sets = RowSets.of(words, self.weights, members)
+        sets = _row_sets([column[rows] for column in columns], starts, self.weights)
         self.conditions = Conditions.of(sets, lows, ends, is_fine)
 
     def approximation(self, number: int, upper: bool, precision: Fraction) -> HostArray:
@@ -85,6 +67,26 @@ class RuleGroups:
         inside = np.bincount(self._blocks, self.weights * (self.classes == number))
         in_lower, in_upper = approximations(inside, self._block_sizes - inside, precision)
         return bitsets.packed((in_upper if upper else in_lower)[self._blocks][None])[0]
+
+
+def _row_sets(columns: list[HostArray], starts: list[int], weights: HostArray) -> RowSets:
+    """The groups of each value, as bits or members or both. ``starts`` has each column's first."""
+    n_groups, n_sets, members = len(weights), starts[-1] + 1, None
+    if starts[-1] > COUNTED_BY_ROW * len(columns):
+        members = np.tile(np.array(starts, np.uint32), (n_groups, 1))
+        for j, column in enumerate(columns):
+            members[:, j] += column.astype(np.uint32)
+        n_bytes = 16 * bitsets.n_words(n_groups) * n_sets
+        if n_bytes > min(MAX_BYTES, memory.free_bytes() // 2):
+            return RowSets.of(np.empty((0, n_sets), bitsets.WORD), weights, members)
+
+    words = np.zeros((bitsets.n_words(n_groups), n_sets), bitsets.WORD)
+    places, bits = np.divmod(np.arange(n_groups, dtype=np.uint64), np.uint64(64))
+    places, bits = places.astype(np.intp) * n_sets, np.uint64(1) << bits
+    for column, start in zip(columns, starts, strict=False):
+        np.add.at(words.reshape(-1), places + start + column, bits)
+    words[:, -1] = bitsets.packed(np.ones((1, n_groups), bool))[0]
+    return RowSets.of(words, weights, members)
 
 
 def _spans(attribute: int, domain: Domain) -> list[Span]:

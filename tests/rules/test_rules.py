@@ -13,7 +13,6 @@ import roughgpu as rg
 from roughgpu.backends import dispatch
 from roughgpu.rules import groups
 from roughgpu.rules.covering import find_rules
-from roughgpu.utils import limits
 from roughgpu_kernels.host import rule_growth
 from tests.helpers.generate import named, random_arrays, repeated, table_of
 from tests.oracles import rules as naive
@@ -227,11 +226,9 @@ def test_degenerate_tables(backend, grower):
         ({"beta": 0.5}, "beta must be a precision .* not 0.5"),
         ({"max_length": -1}, "max_length .* not -1"),
         ({"attributes": ["z"]}, "attribute 'z'"),
-        ({}, "the limit is 8 bytes"),
     ],
 )
-def test_bad_arguments(monkeypatch, options, message):
-    monkeypatch.setattr(limits, "MAX_BITSET_BYTES", 8)
+def test_bad_arguments(options, message):
     with pytest.raises(rg.InputError, match=message):
         rg.induce_rules(table_of([[0], [1]], [0, 1]), **options)
 

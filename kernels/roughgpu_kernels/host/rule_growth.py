@@ -20,7 +20,8 @@ PEEL = 8
 
 class RowSets(NamedTuple):
     words: HostArray
-    """(n_words, n_sets) uint64, so that one word of all the sets is contiguous."""
+    """(n_words, n_sets) uint64, so that one word of all the sets is contiguous. If that would take
+    too much memory, its shape is (0, n_sets), and there are ``members``."""
     weights: HostArray
     """(n_words, 64) uint32: the weight of each bit's row."""
     shared: HostArray
@@ -68,7 +69,11 @@ class Conditions(NamedTuple):
     ends: HostArray
     """``lows`` and ``ends`` are (n_conditions,) uint32: the range of each condition's sets."""
     running: HostArray
-    """(n_sets + 1, n_words) uint64: the exclusive or of the sets before each. Two give a run."""
+    """(n_sets + 1, n_words) uint64: the exclusive or of the sets before each. Two give a run.
+    If the sets have no ``words``, it has no rows."""
+    lists: HostArray
+    offsets: HostArray
+    """In that case, the uint32 rows of the sets end to end, and the (n_sets + 1,) int64 offsets."""
     is_fine: HostArray
     """(n_conditions,) bool: the ranges of attributes without bins. Without ``PEEL``, a rule
     would take a step for each value."""
@@ -77,20 +82,40 @@ class Conditions(NamedTuple):
     def of(
         cls, sets: RowSets, lows: HostArray, ends: HostArray, is_fine: HostArray
     ) -> "Conditions":
-        running = np.zeros((sets.words.shape[1] + 1, len(sets.words)), sets.words.dtype)
-        running[1:] = sets.words.T
-        return cls(sets, lows, ends, np.bitwise_xor.accumulate(running, out=running), is_fine)
+        n_words, n_sets, is_listed = len(sets.weights), sets.words.shape[1], not len(sets.words)
+        running = np.zeros((0 if is_listed else n_sets + 1, n_words), bitsets.WORD)
+        lists, offsets = np.empty(0, np.uint32), np.zeros(n_sets + 1, COUNT)
+        if is_listed:
+            lists = np.concatenate([np.argsort(s).astype(np.uint32) for s in sets.members.T])
+            np.cumsum(
+                sum(np.bincount(s, minlength=n_sets) for s in sets.members.T), out=offsets[1:]
+            )
+        else:
+            running[1:] = sets.words.T
+            np.bitwise_xor.accumulate(running, out=running)
+        return cls(sets, lows, ends, running, lists, offsets, is_fine)
 
     @property
     def everything(self) -> HostArray:
-        return self.running[-1] ^ self.running[-2]
+        if len(self.running):
+            return self.running[-1] ^ self.running[-2]
+        n_rows, rows = len(self.sets.members), ~np.zeros(self.running.shape[1], bitsets.WORD)
+        rows[-1] >>= np.uint64(-n_rows % 64)
+        return rows
 
     def rows(self, conditions: Sequence[int]) -> HostArray:
         """The rows that meet all of some conditions."""
         rows = self.everything
         for condition in conditions:
-            rows &= self.running[self.ends[condition]] ^ self.running[self.lows[condition]]
+            rows &= self._union(self.lows[condition], self.ends[condition])
         return rows
+
+    def _union(self, low: int, end: int) -> HostArray:
+        if len(self.running):
+            return self.running[end] ^ self.running[low]
+        is_member = np.zeros((1, len(self.sets.members)), bool)
+        is_member[0, self.lists[self.offsets[low] : self.offsets[end]]] = True
+        return bitsets.packed(is_member)[0]
 
     def added_up(self, counts: HostArray) -> HostArray:
         """Counts by condition, as (n_conditions,) int64, from (n_sets,) int64 counts by set."""

@@ -7,7 +7,7 @@ import numpy as np
 from roughgpu_kernels.common.keys import HASH_FACTOR
 from roughgpu_kernels.host.rule_growth import PEEL, Conditions, Quality, Tolerance
 from roughgpu_kernels.runtime.intrinsics import UNIT, lowest_bit, popcount
-from roughgpu_kernels.runtime.jit import inlined, kernel
+from roughgpu_kernels.runtime.jit import kernel
 from roughgpu_kernels.runtime.subroutines import subroutine
 from roughgpu_kernels.table import COUNT, HostArray
 
@@ -33,7 +33,8 @@ class CompiledGrower:
     """Remembers counted sets, since rules start alike and their goals differ by a few rows."""
 
     def __init__(self, conditions: Conditions, quality: Quality | None) -> None:
-        (n_words, n_sets), self._conditions = conditions.sets.words.shape, conditions
+        n_words, n_sets = len(conditions.sets.weights), conditions.sets.words.shape[1]
+        self._conditions = conditions
         everything, totals = conditions.everything, np.zeros(n_sets, COUNT)
         _add_all(tuple(conditions.sets), everything, np.zeros_like(everything), totals)
         fields = (quality.bonus, quality.spread, quality.base) if quality else LEM2
@@ -78,6 +79,7 @@ def _add_rows(
     The first four are the fields of ``RowSets``. Unpacking one at each call would be slower.
     """
     max_by_row = len(counts) // (ROW_COST * members.shape[1]) if len(members) else 0
+    max_by_row = max_by_row if len(words) else 64
     for first in range(0, len(inside), 64):
         places = np.uint64(0)
         for i in range(np.uint64(min(len(inside) - first, 64))):
@@ -103,15 +105,31 @@ def _add_rows(
 
 
 @subroutine
-def _narrow(rows: HostArray, low: HostArray, end: HostArray, kept: HostArray) -> tuple[int, int]:
-    """Put in ``kept`` the rows that meet the condition ``low ^ end``.
+def _mark(spans: Arrays, condition: int, meeting: HostArray) -> None:
+    """Put in (n_words,) ``meeting`` the rows that meet a condition."""
+    lows, ends, running, lists, offsets, _ = spans
+    if len(running):
+        low, end = running[lows[condition]], running[ends[condition]]
+        for w in range(len(meeting)):
+            meeting[w] = low[w] ^ end[w]
+        return
+    for w in range(len(meeting)):
+        meeting[w] = 0
+    for i in range(offsets[lows[condition]], offsets[ends[condition]]):
+        row = np.uint64(lists[i])
+        meeting[row >> np.uint64(6)] |= UNIT << (row & np.uint64(63))
+
+
+@subroutine
+def _narrow(rows: HostArray, meeting: HostArray, kept: HostArray) -> tuple[int, int]:
+    """Put in ``kept`` the rows that are among those ``meeting`` a condition.
 
     Returns how many words keep a row, and how many lose one.
     """
     n_kept = n_changed = 0
     for w in range(len(rows)):
-        kept[w] = rows[w] & (low[w] ^ end[w])
-        n_kept, n_changed = n_kept + (kept[w] != 0), n_changed + (kept[w] != rows[w])
+        before, after = rows[w], rows[w] & meeting[w]
+        kept[w], n_kept, n_changed = after, n_kept + (after != 0), n_changed + (after != before)
     return n_kept, n_changed
 
 
@@ -134,8 +152,10 @@ def _is_precise(sets: Arrays, demand: Demand, matched: HostArray) -> bool:
     others, right, scopes, numerator, denominator, max_others = demand
     if _total(weights, shared, matched, others) > max_others:
         return False
+    matched_right = np.empty(len(matched), np.uint64)
+    _narrow(matched, right, matched_right)
     for scope in scopes:
-        n_right = _total(weights, shared, matched & right, scope)
+        n_right = _total(weights, shared, matched_right, scope)
         if n_right * denominator < _total(weights, shared, matched, scope) * numerator:
             return False
     return True
@@ -149,7 +169,7 @@ def _n_unequal(first: HostArray, second: HostArray) -> int:
     return n
 
 
-@inlined
+@subroutine
 def _copy(source: HostArray, target: HostArray) -> None:
     """Several times as fast as Numba's assignment to a slice."""
     for i in range(len(source)):
@@ -163,7 +183,7 @@ def _best(spans: Arrays, ranking: Ranking, counts: HostArray, is_open: HostArray
     counts : (2, n_sets) int64, each set's rows of the goal and of the others that still match
     is_open : (n_conditions,) bool, whether each condition is still unused
     """
-    (lows, ends, _, is_fine), (sizes, quality) = spans, ranking
+    (lows, ends, _, _, _, is_fine), (sizes, quality) = spans, ranking
     bonus, spread, base = quality
     below = np.zeros((counts.shape[1] + 1, 2), COUNT)
     for s in range(counts.shape[1]):
@@ -198,6 +218,7 @@ def _grow(
     demand: Demand,
     left: HostArray,
     chosen: HostArray,
+    matched: HostArray,
 ) -> int:
     """Add conditions to ``chosen`` until they are precise enough. Returns how many.
 
@@ -208,15 +229,17 @@ def _grow(
         int64 counts. Slot 0 has the start of the last rule.
     left : (2, n_words) uint64, the goal and the other rows; overwritten
     chosen : (n_conditions,) int64, filled from the front
+    matched : (n_words,) uint64, all rows at first; overwritten
     """
-    (memo, memo_counts), (lows, ends, running, is_fine) = memory, spans
+    (memo, memo_counts), is_fine = memory, spans[5]
     words, weights, shared, members = sets
     counts_others = ranking[1] != LEM2 or is_fine.any()
     # The cost of counting one word of rows, and of filling a slot.
     n_read, n_remembered = memo_counts.shape[2], left.shape[1]
     if len(members) and n_read > 64 * members.shape[1]:
         n_read, n_remembered = 64 * members.shape[1], left.shape[1] + memo_counts.shape[2]
-    kept, nothing = np.empty_like(left), np.zeros_like(left[0])
+    kept, nothing = np.empty(left.shape, np.uint64), np.zeros(len(matched), np.uint64)
+    counts = np.empty((2, memo_counts.shape[2]), COUNT)
     for side in range(2):
         _add_rows(
             words, weights, shared, members, left[side], memo[0, side], 1, memo_counts[0, side]
@@ -225,21 +248,23 @@ def _grow(
             words, weights, shared, members, memo[0, side], left[side], -1, memo_counts[0, side]
         )
         _copy(left[side], memo[0, side])
-    counts, is_open, hashed = memo_counts[0].copy(), np.ones(len(lows), np.bool_), np.uint64(0)
-    n_chosen, is_tolerant, matched = 0, len(demand[2]) > 0, running[-1] ^ running[-2]
+        _copy(memo_counts[0, side], counts[side])
+    is_open, hashed = np.ones(len(is_fine), np.bool_), np.uint64(0)
+    n_chosen, is_tolerant, meeting = 0, len(demand[2]) > 0, np.empty(len(matched), np.uint64)
     while _n_unequal(left[OTHERS], nothing):
         if is_tolerant and _is_precise(sets, demand, matched):
             break
         c = _best(spans, ranking, counts, is_open)
         chosen[n_chosen], is_open[c], n_chosen = c, False, n_chosen + 1
+        _mark(spans, c, meeting)
         if is_tolerant:
-            _narrow(matched, running[lows[c]], running[ends[c]], matched)
+            _narrow(matched, meeting, matched)
         mixed = np.uint64(c + 1) * np.uint64(HASH_FACTOR)
         hashed += (mixed ^ mixed >> np.uint64(29)) * np.uint64(HASH_FACTOR)
         slot = 1 + np.int64(hashed >> np.uint64(32)) % (len(memo) - 1)
         for side in range(2):
             before, rows, side_counts = left[side], kept[side], counts[side]
-            n_kept, n_changed = _narrow(before, running[lows[c]], running[ends[c]], rows)
+            n_kept, n_changed = _narrow(before, meeting, rows)
             if side == OTHERS and not counts_others:
                 continue
             work, known = min(n_kept, n_changed), memo[slot, side]
@@ -268,24 +293,20 @@ def _needed(
 
     ``chosen`` is (n_chosen,) int64. ``matched`` starts as all rows, and is narrowed to the rule's.
     """
-    (lows, ends, running, _), others, is_tolerant = spans, demand[0], len(demand[2]) > 0
-    start = matched.copy() if is_tolerant else others
-    by_later, later = np.empty((len(chosen), len(others)), np.uint64), start
+    others, is_tolerant = demand[0], len(demand[2]) > 0
+    by_later = np.empty((len(chosen) + 1, len(others)), np.uint64)
+    meeting = np.empty((len(chosen), len(others)), np.uint64)
+    _copy(matched if is_tolerant else others, by_later[-1])
     for i in range(len(chosen) - 1, -1, -1):
-        narrowed, low, end = by_later[i], running[lows[chosen[i]]], running[ends[chosen[i]]]
-        for w in range(len(narrowed)):
-            narrowed[w] = later[w] & (low[w] ^ end[w])
-        later = narrowed
+        _mark(spans, chosen[i], meeting[i])
+        _narrow(by_later[i + 1], meeting[i], by_later[i])
     n_kept = 0
     for i, c in enumerate(chosen):
-        later, left = by_later[i + 1] if i + 1 < len(chosen) else start, np.uint64(0)
-        for w in range(len(later)):
-            left |= later[w] & matched[w]
-        if left and not (is_tolerant and _is_precise(sets, demand, later & matched)):
+        without = by_later[i + 1]
+        is_any_left = _narrow(without, matched, without)[0] > 0
+        if is_any_left and not (is_tolerant and _is_precise(sets, demand, without)):
             chosen[n_kept], n_kept = c, n_kept + 1
-            low, end = running[lows[c]], running[ends[c]]
-            for w in range(len(matched)):
-                matched[w] &= low[w] ^ end[w]
+            _narrow(matched, meeting[i], matched)
     return n_kept
 
 
@@ -301,10 +322,12 @@ def _rule(
     matched: HostArray,
 ) -> int:
     """``_grow`` and then ``_needed``, in one call from Python. Returns the number of conditions."""
-    n_chosen, everything = _grow(sets, spans, ranking, memory, demand, left, chosen), matched.copy()
+    everything = np.empty(len(matched), np.uint64)
+    _copy(matched, everything)
+    n_chosen = _grow(sets, spans, ranking, memory, demand, left, chosen, matched)
     while True:
+        _copy(everything, matched)
         n_kept = _needed(sets, spans, demand, chosen[:n_chosen], matched)
         if n_kept == n_chosen or not len(demand[2]):
             return n_kept
         n_chosen = n_kept
-        _copy(everything, matched)
