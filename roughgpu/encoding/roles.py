@@ -34,17 +34,17 @@ class Roles(NamedTuple):
 
 def resolved(source: Source, options: Options) -> Options:
     """The options, with each column that they mention by position replaced by its name."""
-    positions = {name: position for position, name in enumerate(source.names)}
-    if len(positions) < len(source.names):
+    names = set(source.names)
+    if len(names) < len(source.names):
         name, times = Counter(source.names).most_common(1)[0]
         raise InputError(f"{times} columns are named {name!r}. Give each column its own name.")
 
     def named(columns: Iterable[str]) -> tuple[str, ...]:
-        return tuple(name if name in positions else _at(source, name) for name in columns)
+        return tuple(name if name in names else _at(source, name) for name in columns)
 
     has_column = isinstance(options.weights, str | Integral)
     marks = [
-        *split_marks(options.missing, positions),
+        *split_marks(options.missing, names),
         *zip(named(options.missing_by_column), options.missing_by_column.values(), strict=True),
     ]
     options = replace(

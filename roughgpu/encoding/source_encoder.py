@@ -21,7 +21,7 @@ from roughgpu.encoding.discretize import Binning
 from roughgpu.encoding.source_columns import EncodedColumn, SourceColumns
 from roughgpu.encoding.subsets import without_unused_codes
 from roughgpu.errors import BackendError, InputError
-from roughgpu.utils import progress
+from roughgpu.utils import collector, progress
 from roughgpu_kernels.runtime.threads import parallel_map
 from roughgpu_kernels.table import Array, to_device_of, to_host
 
@@ -78,7 +78,8 @@ class SourceEncoder:
         if self.source.device is not None:
             self._on_device(matrix, classes, identify)
         elif slabs.pays(self._columns, len(positions)):
-            self._in_slabs(matrix, self._binning(classes), identify)
+            with collector.making(len(positions) * self.options.bins):
+                self._in_slabs(matrix, self._binning(classes), identify)
         else:
             self._on_threads(matrix, self._binning(classes), identify)
         return matrix.finished(self.source.names)

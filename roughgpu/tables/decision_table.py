@@ -277,7 +277,8 @@ class DecisionTable(FittedTable, Result):
         >>> rg.DecisionTable.from_arrays([[n] for n in range(40)], bins=2).cuts
         {'x0': (19.5,)}
         """
-        return {a: cuts for a in self.attributes if (cuts := self.domains[a].cuts) is not None}
+        cut = ((a, domain.cuts) for a, domain in self.domains.items() if domain.cuts is not None)
+        return {a: cuts for a, cuts in cut if a != self.decision}
 
     def conditions(self, name: str) -> tuple[str, ...]:
         """Say in words what each code of a column means.

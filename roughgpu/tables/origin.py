@@ -50,9 +50,9 @@ def origin_of(table: FittedTable, reopen: Reopen, options: Options) -> Origin | 
     domains, n_rows, rows = table.encoder.domains, table.n_input_rows, table.input_rows
     learnt = tuple(
         name
-        for name in table.encoder.attributes
-        if domains[name].fill is not None
-        or (domains[name].cuts is not None and name not in options.cuts)
+        for name, domain in domains.items()
+        if domain.fill is not None or (domain.cuts is not None and name not in options.cuts)
+        if name != table.encoder.decision
     )
     if table.encoder.decision is None or not learnt:
         return None

@@ -1,5 +1,7 @@
 """Columns that are encoded together get the codes and domains that each would get by itself."""
 
+import gc
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -8,7 +10,7 @@ import pytest
 import roughgpu as rg
 from roughgpu.encoding import slabs
 from roughgpu.encoding.source_columns import SourceColumns
-from roughgpu.utils import limits
+from roughgpu.utils import collector, limits
 
 TYPES = ["float64", "uint8", "float32", "int64", "bool", "int16"]
 OPTIONS = {
@@ -102,3 +104,15 @@ def test_too_many_columns_are_refused_before_any_is_read(monkeypatch):
     unreadable = pd.DataFrame({name: [[1], [2]] for name in "abcdef"})
     with pytest.raises(rg.InputError, match="5 attributes, and the limit is 4"):
         rg.DecisionTable.from_frame(unreadable)
+
+
+@pytest.mark.parametrize("is_enabled", [True, False])
+def test_a_wide_table_leaves_the_garbage_collector_as_it_was(is_enabled):
+    X = np.zeros((2, collector.MANY))
+    (gc.enable if is_enabled else gc.disable)()
+    try:
+        with pytest.raises(rg.InputError, match="must rise"):
+            rg.DecisionTable.from_arrays(X, cuts={"x9": [2, 1]})
+        assert gc.isenabled() == is_enabled
+    finally:
+        gc.enable()
