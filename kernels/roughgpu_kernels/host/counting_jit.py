@@ -7,6 +7,7 @@ import numpy as np
 from roughgpu_kernels.common.entropy import FRACTION_BITS, TABLE_BITS, logarithms
 from roughgpu_kernels.runtime.intrinsics import UNIT, lowest_bit, popcount
 from roughgpu_kernels.runtime.jit import inlined, kernel
+from roughgpu_kernels.runtime.subroutines import subroutine
 from roughgpu_kernels.table import COUNT, HostArray
 
 Columns: TypeAlias = tuple[HostArray, HostArray, HostArray, HostArray]
@@ -29,7 +30,7 @@ def log2(n: Any) -> int:
     return LOGARITHMS[leading] + between + (shift << FRACTION_BITS)
 
 
-@inlined
+@subroutine
 def rows_of(mask: HostArray, start: int, stop: int) -> HostArray:
     """The rows in a range of the words of an (n_words,) uint64 mask, as uint32."""
     n_rows = 0
@@ -44,14 +45,16 @@ def rows_of(mask: HostArray, start: int, stop: int) -> HostArray:
     return rows
 
 
-@kernel
+@subroutine
 def count_rows(columns: Columns, rows: HostArray, counts: HostArray) -> None:
     """Add (n_listed,) uint32 rows to (n_values,) uint32 ``counts``, attribute after attribute.
 
     Four attributes are counted together, so that an increment seldom waits for the one before it.
     """
     codes, sizes, _, weights = columns
-    amounts = weights[rows] if len(weights) else np.ones(len(rows), np.uint32)
+    amounts = np.empty(len(rows), np.uint32)
+    for i in range(len(rows)):
+        amounts[i] = weights[rows[i]] if len(weights) else 1
     start, n_together = np.uint64(0), len(sizes) - len(sizes) % 4
     for a in range(0, n_together, 4):
         second = start + np.uint64(sizes[a])
