@@ -15,13 +15,19 @@ MAX_BINS = 1 << 22
 """The most class counts to hold at a time."""
 MAX_PRODUCTS = 1 << 24
 """Beyond this, a pass over the rows is a quicker way to an attribute's rates than its counts."""
-DENSE_SIZES = 40
-"""With up to this many different class sizes, it does not pay to skip zeros."""
+FEW = 40
+"""With up to this many class sizes or values, it does not pay to spare Python's integers work."""
 
 
 class AttributeRates(NamedTuple):
     intra: Fraction
     inter: Fraction
+
+    @property
+    def kappa(self) -> Fraction:
+        """(intra − inter) / (1 − inter), brought to lowest terms only once."""
+        (a, b), (c, d) = self.intra.as_integer_ratio(), self.inter.as_integer_ratio()
+        return Fraction(a * d - b * c, b * (d - c))
 
 
 class ResemblanceRates:
@@ -55,29 +61,36 @@ class ResemblanceRates:
         return Fraction(self._over_sizes(by_sizes), self._inter_denominator)
 
     def of_pairs(self, pairs: HostArray) -> AttributeRates:
-        squares = self._by_class_size(pairs.diagonal())
-        return AttributeRates(self._intra(squares), self.inter(pairs))
+        (intra,) = self._intra(self._by_class_size(pairs.diagonal()[None]))
+        return AttributeRates(intra, self.inter(pairs))
 
-    def of_class_counts(self, counts: HostArray) -> AttributeRates:
-        """The rates of an attribute, from its (n_values, n_classes) counts.
+    def of_class_counts(self, batch: list[HostArray]) -> Iterator[AttributeRates]:
+        """The rates of some attributes, from the (n_values, n_classes) counts of each.
 
         No matrix of classes by classes is needed: twice the sum over two classes of a product of
         their fractions is the square of the sum of all fractions, less the sum of their squares.
         """
-        squares = self._by_class_size(np.einsum("vq,vq->q", counts, counts))
-        sums = self._by_class_size(counts)
-        if len(sums) > self.n_sizes:
-            total = self._over_sizes(sums.T @ sums)
-        else:
-            by_value = sums.astype(object) @ self._inter_factors
-            total = by_value @ by_value
-        total -= self._squared_factors @ squares.astype(object)
-        return AttributeRates(self._intra(squares), Fraction(total // 2, self._inter_denominator))
+        counts, lengths = np.concatenate(batch), np.array([*map(len, batch)])
+        starts = lengths.cumsum() - lengths
+        squares = self._by_class_size(np.add.reduceat(counts * counts, starts))
+        sums, is_long = self._by_class_size(counts), lengths > max(self.n_sizes, FEW)
+        by_value, in_short = np.zeros(len(sums), object), ~is_long.repeat(lengths)
+        by_value[in_short] = (sums[in_short].astype(object) @ self._inter_factors) ** 2
+        totals = np.add.reduceat(by_value, starts)
+        for i in np.flatnonzero(is_long):  # many values are first added up in machine integers
+            of_attribute = sums[starts[i] : starts[i] + lengths[i]]
+            totals[i] = self._over_sizes(of_attribute.T @ of_attribute)
+        totals -= squares.astype(object) @ self._squared_factors
+        inter = (Fraction(total // 2, self._inter_denominator) for total in totals)
+        return map(AttributeRates, self._intra(squares), inter)
 
-    def _intra(self, squares: HostArray) -> Fraction:
-        """The mean, over classes, of the fraction of a class's pairs of rows in one block."""
-        total = self._intra_factors @ (squares - self._rows_by_size).astype(object)
-        return Fraction(total, self._intra_denominator)
+    def _intra(self, squares: HostArray) -> list[Fraction]:
+        """The mean, over classes, of the fraction of a class's pairs of rows in one block.
+
+        ``squares`` is (n_partitions, n_sizes): the sums of the squares of the sizes of groups.
+        """
+        totals = (squares - self._rows_by_size).astype(object) @ self._intra_factors
+        return [Fraction(total, self._intra_denominator) for total in totals]
 
     def _by_class_size(self, by_class: HostArray) -> HostArray:
         """Counts whose last axis is of classes, added up over the classes of each size."""
@@ -86,7 +99,7 @@ class ResemblanceRates:
     def _over_sizes(self, matrix: HostArray) -> int:
         """The numerator of the sum of each entry over the two class sizes that it is for."""
         factors = self._inter_factors
-        if self.n_sizes <= DENSE_SIZES:
+        if self.n_sizes <= FEW:
             return int(factors @ matrix.astype(object) @ factors)
         total = 0
         for i in np.flatnonzero(matrix.any(axis=1)).tolist():
@@ -114,7 +127,8 @@ def _rated(
     k, batch, n_bins = backend.n_classes, list[int](), 0
 
     def counted_batch() -> Iterator[tuple[int, AttributeRates]]:
-        return zip(batch, map(rates.of_class_counts, backend.class_counts(batch)), strict=True)
+        if batch:
+            yield from zip(batch, rates.of_class_counts(backend.class_counts(batch)), strict=True)
 
     for a in attributes:
         size = backend.sizes[a]

@@ -13,7 +13,7 @@ def resemblance(search: Search[Counts], tolerance: Fraction, keep: Collection[in
     With a tolerance, visit the rest again, and delete each that leaves few enough errors.
     """
     rates = search.attribute_rates
-    kappa = {a: (intra - inter) / (1 - inter) for a, (intra, inter) in rates.items()}
+    kappa = {a: rated.kappa for a, rated in rates.items()}
     # Rounding keeps the order, and spares most comparisons of long fractions.
     order = sorted(kappa, key=lambda a: (float(kappa[a]), kappa[a], -a))
 
