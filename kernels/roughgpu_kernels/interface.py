@@ -190,6 +190,9 @@ class Counts(ABC):
         """The rows of each decision class."""
         return [math.isqrt(square) for square in self.counts([]).pairs.diagonal().tolist()]
 
+    def expect_many_passes(self) -> None:  # noqa: B027
+        """A hint that a search begins, so that a backend may prepare for it. No answer changes."""
+
     def class_of(self, row: int) -> int:
         return self.table.entry(row, len(self.sizes))
 

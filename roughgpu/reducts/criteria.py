@@ -37,6 +37,7 @@ class Criterion(Generic[B_co]):
         """The table with each digit of the labels as its classes."""
         self.find_twin: FindTwin | None = None
         """``None`` if a row's label is its class."""
+        backend.expect_many_passes()
         if preserve != "discernibility" and self.totals.conflicts:
             self.views, self.find_twin = backend.labelled(preserve)
 

@@ -49,7 +49,7 @@ class CpuBackend(Backend):
 
     def class_counts(self, attributes: Attributes) -> list[HostArray]:
         """Counts several attributes in one joint histogram, since increments are what costs."""
-        if merged := self._merged_for(self.n_rows * len(attributes)):
+        if merged := self._merged:
             return self._on(merged.table).class_counts(attributes)
         table = self.table
         max_keys = min(self._tuning.joint_bins, table.n_rows // 8) // table.n_classes
@@ -77,6 +77,9 @@ class CpuBackend(Backend):
     def class_sizes(self) -> list[int]:
         return list(self._passes.histogram([], self.n_rows, self._threads)[:, 0].tolist())
 
+    def expect_many_passes(self) -> None:
+        self._merged_for(self._cells_to_merge)
+
     def first_rows(self, attributes: Attributes) -> HostArray:
         return self._passes.firsts(self._passes.parts(attributes, self.table.n_rows))[0]
 
@@ -95,7 +98,7 @@ class CpuBackend(Backend):
         return splitting.CpuPartition(self, tuple(attributes), self._passes)
 
     def suffice(self, members: HostArray) -> HostArray:
-        if merged := self._merged_for(0):
+        if merged := self._merged:
             return self._on(merged.table).suffice(members)
         table, tuning = self.table, self._tuning
         verdicts = np.full(len(members), refining.UNKNOWN)

@@ -11,6 +11,7 @@ from roughgpu_kernels.common.entropy import ONE
 from roughgpu_kernels.cpu.grouping import Part
 from roughgpu_kernels.host.counting_jit import log2
 from roughgpu_kernels.runtime.jit import inlined, kernel
+from roughgpu_kernels.runtime.subroutines import subroutine
 from roughgpu_kernels.table import COUNT, NO_ROW, ROW, HostArray
 
 POSITIVE, ERRORS, ALONE, GROUPS, ENTROPY, IMPURITY = range(6)
@@ -29,7 +30,7 @@ class BlockTally(NamedTuple):
         return cls(*(np.zeros(shape, COUNT) for shape in ((n_classes, n_classes), n_classes, 6)))
 
 
-@inlined
+@subroutine
 def _linked(firsts: HostArray) -> HostArray:
     """For each position in a part, the next in its block, as uint32. The last of a block has 0."""
     following = np.zeros(len(firsts), np.uint32)
@@ -110,11 +111,11 @@ def find_witnesses(
     """
     n_rows = len(places) or len(partners)
     for window in range(*windows):
-        n_sides = 0
+        n_sides, row = 0, NO_ROW
         for unmerged in range(window * window_rows, min((window + 1) * window_rows, n_rows)):
-            row = places[np.uint64(unmerged)] if len(places) else unmerged
+            before, row = row, places[np.uint64(unmerged)] if len(places) else unmerged
             partner = partners[np.uint64(row)]
-            if partner == NO_ROW:
+            if partner == NO_ROW or row == before:
                 continue
             # The first row and the first dissenter are each other's partners.
             first = min(partner, partners[np.uint32(partner)])
@@ -156,7 +157,7 @@ def _n_log_n(n: Any) -> int:
     return n * log2(n)
 
 
-@inlined
+@subroutine
 def _tally_block(present: HostArray, n_present: int, counts: HostArray, tally: BlockTally) -> None:
     """Add a block with ``counts[q]`` rows of each present class q, and clear the counts."""
     pairs, outvoted, totals = tally
@@ -244,7 +245,7 @@ def measure_split(
     """
     rows, classes, weights, lengths = mixed
     counts, sizes = np.zeros(n_values * n_classes, np.uint32), np.zeros(n_values, COUNT)
-    seen = np.empty((2, min(lengths.max(), len(counts)) + 1), np.uint32)
+    seen = np.empty((2, min(len(rows), len(counts)) + 1), np.uint32)
     groups, values = seen[0], seen[1]
     gathered = np.empty(len(rows), column.dtype)
     for i in range(len(rows)):  # first, so that the cache misses overlap

@@ -8,9 +8,11 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from roughgpu_kernels.runtime.jit import inlined, kernel
+from roughgpu_kernels.runtime.subroutines import subroutine
 from roughgpu_kernels.table import KEY, HostArray
 
 TILE = 2048  # rows whose keys stay in the first-level cache while each column is added
+FEW_BINS = 6  # so few are counted one by one, since increments would wait for each other
 SLOTS_PER_KEY = 4
 MAX_SLOTS = 1 << 18
 
@@ -46,7 +48,7 @@ class HashParts(NamedTuple):
         return rows, firsts
 
 
-@inlined
+@subroutine
 def _append_digits(keys: HostArray, digits: Digits, start: int, narrow: HostArray) -> None:
     """Append to the keys of a tile of rows, from row ``start`` on, the codes of those rows.
 
@@ -104,6 +106,12 @@ def count_bins(
             tile_weights = weights[first:]
             for i in range(len(bins)):
                 flat[bins[i]] += tile_weights[i]
+        elif len(flat) <= FEW_BINS:
+            for b in range(len(flat)):
+                count = np.uint32(0)
+                for i in range(len(bins)):
+                    count = np.uint32(count + (bins[i] == np.uint32(b)))
+                flat[b] += count
         else:
             for i in range(len(bins)):
                 flat[bins[i]] += 1

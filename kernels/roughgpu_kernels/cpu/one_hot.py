@@ -24,9 +24,9 @@ from roughgpu_kernels.runtime.threads import parallel_map
 from roughgpu_kernels.table import COUNT, Attributes, HostArray
 
 TILE = 512
-"""Rows that stay in the first-level cache while each of their words is made or counted."""
-AHEAD = 48
-"""How many rows before it is counted a row is asked for from memory."""
+"""Rows that stay in the first-level cache while each of their words is made."""
+AHEAD = 64
+"""How many rows are counted at a time, while as many more are fetched from memory."""
 N_LOG_N = n_log_n(np.arange(1 << TABLE_BITS))
 
 
@@ -184,9 +184,9 @@ def _measure(
             stop, weight = start, 0
             while stop < end and kinds[np.uint64(stop)] == kinds[np.uint64(start)]:
                 stop, weight = stop + 1, weight + amounts[np.uint64(stop)]
-            for first in range(start, stop, TILE):
+            for first in range(start, stop, AHEAD):
                 for w in range(words.shape[1]):
-                    _count_bits(words, w, rows, amounts, first, min(first + TILE, stop), counts)
+                    _count_bits(words, w, rows, amounts, first, min(first + AHEAD, stop), counts)
             _add_entropy(counts, weight, of_groups)
             for v in range(n_values):
                 count, counts[v] = counts[v], 0

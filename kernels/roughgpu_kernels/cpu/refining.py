@@ -11,7 +11,8 @@ import numpy as np
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.cpu.grouping import Part
 from roughgpu_kernels.cpu.passes import Passes
-from roughgpu_kernels.runtime.jit import inlined, kernel
+from roughgpu_kernels.runtime.jit import kernel
+from roughgpu_kernels.runtime.subroutines import subroutine
 from roughgpu_kernels.runtime.threads import chunks, parallel_map
 from roughgpu_kernels.table import Attributes, HostArray
 
@@ -79,7 +80,7 @@ def joined(parts: list[MixedBlocks]) -> MixedBlocks:
     return rows, lengths
 
 
-@inlined
+@subroutine
 def _as_ranges(lengths: HostArray, capacity: int) -> HostArray:
     """(capacity, 2) uint32, which starts with the ranges of some blocks that lie end to end."""
     blocks, start = np.empty((capacity, 2), INDEX), 0
@@ -89,7 +90,7 @@ def _as_ranges(lengths: HostArray, capacity: int) -> HostArray:
     return blocks
 
 
-@inlined
+@subroutine
 def _split(
     column: HostArray,
     classes: HostArray,
@@ -142,7 +143,7 @@ def _split(
     return top
 
 
-@inlined
+@subroutine
 def _are_copies(codes: HostArray, rows: HostArray, blocks: HostArray) -> bool:
     """Whether the rows of each block are equal on every attribute."""
     for block in range(len(blocks)):
@@ -249,7 +250,9 @@ def split_mixed(
     (rows, lengths), (new_rows, new_lengths) = old, new
     blocks, n_blocks = _as_ranges(lengths, len(lengths) + len(rows) // 2 + 1), len(lengths)
     work, counts = np.empty((3, len(rows) + 1), INDEX), np.zeros(n_values, INDEX)
-    ordered, n_rows = rows.copy(), 0
+    ordered, n_rows = np.empty(len(rows), INDEX), 0
+    for i in range(len(rows)):
+        ordered[i] = rows[i]
     end = _split(column, classes, ordered, blocks, 0, n_blocks, work, counts)
     for block in range(n_blocks, end):
         new_lengths[block - n_blocks] = blocks[block, 1] - blocks[block, 0]

@@ -4,7 +4,6 @@ Unlike ``collapse``, this leaves some equal rows apart: a run of rows only remem
 that hashed to each slot of a small table. In return it takes one pass, within the cache.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +11,9 @@ import numpy as np
 from roughgpu_kernels.common.keys import HASH_FACTOR, stages
 from roughgpu_kernels.cpu.grouping import find_repeats
 from roughgpu_kernels.cpu.passes import Passes
+from roughgpu_kernels.runtime.jit import kernel
 from roughgpu_kernels.runtime.threads import chunks, parallel_map
-from roughgpu_kernels.table import KEY, ROW, WEIGHT, EncodedTable, HostArray
+from roughgpu_kernels.table import CLASS, KEY, ROW, WEIGHT, EncodedTable, HostArray, pad, padded
 
 MAX_WORDS = 8
 """The most 64-bit keys that a row may need."""
@@ -50,15 +50,31 @@ def merge_repeats(passes: Passes) -> Merged | None:
         n_merged = find_repeats(digits, starts, table.classes, run[0], factor, outputs)
         return rows[:n_merged].copy(), weights[:n_merged].copy()
 
-    by_run, n_merged = parallel_map(merge, runs, passes.threads), 0
-    for (start, stop), (rows, _) in zip(runs, by_run, strict=True):
-        places[start:stop] += n_merged
-        n_merged += len(rows)
-    if n_merged > 1.5 * max_rows:
-        return None
+    by_run = parallel_map(merge, runs, passes.threads)
     rows, weights = map(np.concatenate, zip(*by_run, strict=True))
-    run_map = partial(parallel_map, threads=passes.threads)
-    return Merged(table.taken(rows.astype(np.intp), weights, run_map), rows, places)
+    if len(rows) > 1.5 * max_rows:
+        return None
+    codes = np.zeros((len(attributes), padded(len(rows))), table.codes.dtype)
+    offsets = np.cumsum([0, *(len(of_run) for of_run, _ in by_run)]).tolist()
+
+    def copy(i: int) -> None:
+        places[slice(*runs[i])] += offsets[i]
+        _copy_rows(table.codes, by_run[i][0], offsets[i], codes)
+
+    parallel_map(copy, range(len(runs)), passes.threads)
+    classes, weights = pad(table.classes.take(rows), CLASS), pad(weights, WEIGHT)
+    numbers = None if table.numbers is None else pad(table.numbers.take(rows), np.uint32)
+    merged = EncodedTable(len(rows), codes, table.sizes, classes, table.n_classes, weights, numbers)
+    return Merged(merged, rows, places)
+
+
+@kernel
+def _copy_rows(codes: HostArray, rows: HostArray, start: int, copies: HostArray) -> None:
+    """Copy the codes of some int32 rows to consecutive rows of another table, from ``start`` on."""
+    for a in range(len(codes)):
+        column, copy = codes[a], copies[a, start:]
+        for i in range(len(rows)):
+            copy[i] = column[np.uint32(rows[i])]
 
 
 def _guess_rows(table: EncodedTable) -> float:

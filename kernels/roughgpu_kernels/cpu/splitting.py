@@ -1,8 +1,8 @@
 """Measures how each of many candidates splits the *mixed* blocks, those of several classes.
 
 A long block is counted in a histogram. In short ones that would mispredict a branch or two a row,
-so there each row is compared with its neighbours, by vector instructions. A search that
-is under way measures all candidates at once instead, by ``one_hot``, where that is quicker.
+so there each row is compared with its neighbours, by vector instructions. A search that is under
+way measures all candidates at once instead, by ``one_hot``, where that is quicker.
 """
 
 from dataclasses import dataclass, field, replace
@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from roughgpu_kernels.common.bitsets import n_words
+from roughgpu_kernels.common.entropy import n_log_n
 from roughgpu_kernels.common.keys import MAX_SPAN
 from roughgpu_kernels.cpu import blocks, refining
 from roughgpu_kernels.cpu.agreement import in_mixed_blocks, suits_histogram
@@ -67,6 +68,8 @@ class CpuPartition(Partition):
         max_bins = min(tuning.histogram_bins, table.n_rows // 4)
         has_few_keys = passes.span(self.attributes) * widest <= max_bins
         is_too_wide = widest > 4 * tuning.histogram_bins
+        if not self.attributes and 0 < widest * len(candidates) <= tuning.histogram_bins:
+            return _of_class_counts(self.backend.class_counts(candidates))
         if self._suits_one_hot(candidates):
             return self._one_hot(candidates).measure_splits(passes, self.mixed, candidates)
         if is_too_wide or (has_few_keys and table.n_rows > tuning.chunk_rows):
@@ -118,6 +121,18 @@ class CpuPartition(Partition):
             self.mixed[:] = _evened(parts, self.passes.tuning.part_rows // 2)
             self.one_hot.append(OneHot.of(self.passes, candidates))
         return self.one_hot[0]
+
+
+def _of_class_counts(batch: list[HostArray]) -> list[Disorder]:
+    """The disorder that each of some attributes leaves on its own."""
+    counts, starts = np.concatenate(batch), np.cumsum([0, *map(len, batch[:-1])])
+    sizes = counts.sum(axis=1)
+    by_value = (
+        sizes * (counts.max(axis=1) < sizes),
+        (sizes * sizes - (counts * counts).sum(axis=1)) // 2,
+        n_log_n(sizes) - n_log_n(counts).sum(axis=1),
+    )
+    return [Disorder(*sums) for sums in np.add.reduceat(by_value, starts, axis=1).T.tolist()]
 
 
 def _evened(parts: list[MixedBlocks], part_rows: int) -> list[MixedBlocks]:

@@ -59,6 +59,7 @@ def test_rows_that_seldom_repeat_are_not_merged():
 
 def answers(backend):
     everything = list(backend.all_attributes)
+    backend.expect_many_passes()
     yield backend.class_counts(everything)
     views, find_twin = backend.labelled("entropy")
     yield [find_twin(row) for row in range(0, backend.n_rows, 50)]
