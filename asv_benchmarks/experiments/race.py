@@ -1,9 +1,11 @@
 """The race: scikit-rough's time over ours on seven tables, and the geometric mean.
 
 Both sides get the same int64 arrays, with compilation done. Our time includes building the table.
+Where R has praznik, its `CMI` is a further peer for `entropy`, on factors that are already made.
 """
 
 import argparse
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -25,10 +27,11 @@ FILES = (
 )
 ENTRANTS = {
     "resemblance": {"method": "resemblance"},
-    "rrcb, lam=1": {"method": "rrcb", "lam": 1},
+    "rrcb, λ = 1": {"method": "rrcb", "lam": 1},
     "entropy": {"method": "entropy"},
 }
-TARGETS = {"resemblance": "100, and no table under 20", "rrcb, lam=1": "3", "entropy": "20"}
+PRAZNIK_SECONDS = 20
+TARGETS = {"resemblance": "200, and no table under 80", "entropy": "70, and no table under 25"}
 
 
 def tables(data):
@@ -52,29 +55,79 @@ def peer_time(python, X, y):
         return float(subprocess.check_output(command, cwd=Path(__file__).parents[1]))
 
 
+def has_praznik(rscript):
+    if not shutil.which(rscript):
+        return False
+    return not subprocess.run([rscript, "-e", "library(praznik)"], capture_output=True).returncode
+
+
+def praznik_run(rscript, X, y):
+    """The time of praznik's greedy search on entropy, and the columns that it chose."""
+    with tempfile.TemporaryDirectory() as folder:
+        np.vstack([X.T, y], dtype=np.int32, casting="unsafe").tofile(
+            path := Path(folder, "columns")
+        )
+        command = [rscript, Path(__file__).with_name("praznik.R"), path, *map(str, X.shape)]
+        seconds, *columns = subprocess.run(
+            command, capture_output=True, check=True, text=True, timeout=PRAZNIK_SECONDS
+        ).stdout.split()
+    return float(seconds), [int(column) - 1 for column in columns]
+
+
+def check_alike(X, y, columns):
+    """The searches differ, and so may their columns, but both must leave the same conflicts."""
+    conflicts = [our_reduct(kept, y, method="resemblance").conflicts for kept in (X, X[:, columns])]
+    if conflicts[0] != conflicts[1]:
+        print(f"praznik's columns leave {conflicts[1]:,} conflicts, and ours {conflicts[0]:,}.")
+
+
+def print_race(peer, their_times, our_times):
+    """A table in Markdown. Our times are by entrant, and all times are by table."""
+    ratios = {
+        name: {table: seconds / times[table] for table, seconds in their_times.items()}
+        for name, times in our_times.items()
+    }
+    print(f"\n| Table | Rows × attributes | {peer} |", *(f"`{name}` | Ratio |" for name in ratios))
+    print("|---|---|--:|" + "--:|--:|" * len(ratios))
+    for table, seconds in their_times.items():
+        cells = (f"{1000 * our_times[n][table]:.3g} ms | {ratios[n][table]:.3g} |" for n in ratios)
+        print(f"| {table} | {seconds:.3g} s |", *cells)
+    means = (statistics.geometric_mean(by_table.values()) for by_table in ratios.values())
+    print("| **Geometric mean** | | |", *(f"| **{mean:.3g}** |" for mean in means))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", type=Path, help="a Python that has scikit-rough")
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of the five files")
+    parser.add_argument("--rscript", default="Rscript", help="an Rscript that may have praznik")
     arguments = parser.parse_args()
     if absent := [name for name in FILES if not (arguments.data / f"{name}.csv.gz").exists()]:
         parser.error(f"{arguments.data} lacks {absent[0]}.csv.gz; name its folder with --data")
 
     print(machine())
-    print(f"{'table':34}{'scikit-rough':>13}", *(f"{name:>20}" for name in ENTRANTS))
-    ratios = {name: [] for name in ENTRANTS}
-    for table, X, y in tables(arguments.data):
+    with_praznik = has_praznik(arguments.rscript)
+    skrough, praznik, ours = {}, {}, {name: {} for name in ENTRANTS}
+    for title, X, y in tables(arguments.data):
         X, y = np.asfortranarray(X, np.int64), y.astype(np.int64)
-        theirs = peer_time(arguments.peer.absolute(), X, y)
-        print(f"{table:34}{theirs:11.2f} s", end="")
+        table = f"{title} | {X.shape[0]:,} × {X.shape[1]}"
+        skrough[table] = peer_time(arguments.peer.absolute(), X, y)
         for name, options in ENTRANTS.items():
-            ours = best_time(partial(our_reduct, X, y, **options))
-            ratios[name].append(theirs / ours)
-            print(f"{1000 * ours:10.1f} ms {theirs / ours:6.1f}×", end="")
-        print(flush=True)
-    for name, values in ratios.items():
-        mean = statistics.geometric_mean(values)
-        print(f"{name}: {mean:.1f} times, at least {min(values):.0f} (target: {TARGETS[name]})")
+            ours[name][table] = best_time(partial(our_reduct, X, y, **options), seconds=0.7)
+        if with_praznik:
+            try:
+                praznik[table], columns = praznik_run(arguments.rscript, X, y)
+                check_alike(X, y, columns)
+            except subprocess.CalledProcessError as error:  # 11.0.0 crashes on some long tables
+                print(f"praznik fails on {title}, with status {error.returncode}.")
+            except subprocess.TimeoutExpired:
+                print(f"praznik is cut off on {title}, after {PRAZNIK_SECONDS} s.")
+    print_race("scikit-rough", skrough, ours)
+    print(*(f"\nThe target of {name} is {target}." for name, target in TARGETS.items()))
+    if praznik:
+        print_race("praznik's `CMI`", praznik, {"entropy": ours["entropy"]})
+    elif not with_praznik:
+        print("praznik is left out. Name an Rscript that has it with --rscript.")
 
 
 if __name__ == "__main__":
