@@ -9,7 +9,6 @@ from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
 from roughgpu.encoding.new_rows import NewRows
 from roughgpu.rules import matching
-from roughgpu.rules.conditions import Condition
 from roughgpu.rules.rule import Rule, Schema
 from roughgpu.utils import progress
 from roughgpu_kernels.common import bitsets
@@ -63,24 +62,42 @@ def _bits(
 
     The values of an attribute that no condition tells apart share a row.
     """
-    n_bits = 64 * (len(rules) // 64 + 1)
-    askers: dict[str, dict[Condition, list[int]]] = {name: {} for name in rows.columns}
+    n_words = len(rules) // 64 + 1
+    askers: dict[str, list[tuple[int, ...]]] = {name: [] for name in rows.columns}
     for number, rule in enumerate(rules):
         for condition in rule.codes:
-            askers[condition.attribute].setdefault(condition, []).append(number)
-    fits, tests, fit_rows, n_fit_rows = [bitsets.empty(n_bits)], [bitsets.empty(n_bits)], [], 0
-    for name, by_condition in askers.items():
-        domain = schema.domains[name]
-        spans = np.array([matching.span(c, domain) for c in by_condition], np.int64).reshape(-1, 2)
-        places = matching.places(rows, name, domain)
-        stretches = np.searchsorted(np.unique(spans + np.array([0, 1])), places, "right")
+            asked = askers[condition.attribute]
+            repeat = asked[-1][1] + 1 if asked and asked[-1][0] == number else 0
+            first, last = matching.span(condition, schema.domains[condition.attribute])
+            asked.append((number, repeat, first, last + 1, condition.operator != "!="))
+    no_rows = np.empty((0, n_words), np.uint64)
+    fits, tests, fit_rows, n_fit_rows = [no_rows], [no_rows], [], 0
+    for name, asked in askers.items():
+        numbers, repeats, starts, ends, is_plain = np.array(asked, np.int64).reshape(-1, 5).T
+        places = matching.places(rows, name, schema.domains[name])
+        stretches = np.searchsorted(np.unique([starts, ends]), places, "right")
         _, examples, row_of_value = np.unique(stretches, return_index=True, return_inverse=True)
-        asking = np.zeros((1, n_bits // 64), np.uint64)
-        failing = np.zeros((len(examples), n_bits // 64), np.uint64)
-        for condition, numbers in by_condition.items():
-            bits = bitsets.packed(bitsets.members_of([numbers], n_bits))
-            asking |= bits
-            failing[~matching.meets(condition, domain, places[examples])] |= bits
+        spans = np.array([numbers, is_plain, *places[examples].searchsorted([starts, ends])])
+        meeting = ~np.zeros((len(examples), n_words), np.uint64)
+        for repeat in np.unique(repeats):
+            meeting &= ~_failing(spans[:, repeats == repeat], meeting.shape)
+        fits.append(meeting)
+        tests.append(bitsets.packed(bitsets.members_of([numbers], 64 * n_words)))
         fit_rows.append((n_fit_rows + row_of_value).astype(np.int32))
-        fits, tests, n_fit_rows = [*fits, ~failing], [*tests, asking], n_fit_rows + len(failing)
+        n_fit_rows += len(meeting)
     return np.concatenate(fits), np.concatenate(tests), fit_rows
+
+
+def _failing(spans: HostArray, shape: tuple[int, ...]) -> HostArray:
+    """The rules that each value fails, as (n_values, n_words) uint64, for one condition a rule.
+
+    ``spans`` is (4, n_conditions): the rule; whether it takes a run of the values, or else excludes
+    it; and where that run starts and ends.
+    """
+    numbers, is_plain, starts, ends = spans
+    words, bits = numbers // 64, np.uint64(1) << (numbers % 64).astype(np.uint64)
+    changes = np.zeros((shape[0] + 1, shape[1]), np.uint64)
+    np.bitwise_xor.at(changes[0], words, bits * is_plain.astype(np.uint64))
+    np.bitwise_xor.at(changes, (starts, words), bits)
+    np.bitwise_xor.at(changes, (ends, words), bits)
+    return np.bitwise_xor.accumulate(changes, out=changes)[:-1]
