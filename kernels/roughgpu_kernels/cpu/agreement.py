@@ -8,6 +8,7 @@ import numpy as np
 
 from roughgpu_kernels.common import agreement
 from roughgpu_kernels.common.agreement import LIMB_BITS, LIMB_MASK, MIN_ROWS
+from roughgpu_kernels.cpu.bit_scans import by_bits, suit_bits
 from roughgpu_kernels.cpu.leaves import SHARED_CELLS, count_values, route
 from roughgpu_kernels.cpu.passes import Passes
 from roughgpu_kernels.cpu.refining import MixedBlocks, mixed_blocks
@@ -34,6 +35,10 @@ def agreement_sums(passes: Passes, tests: HostArray, scale: float) -> HostArray:
         sums[np.flatnonzero(~is_dense)[run]] = in_mixed_blocks(
             passes, mixed, listed[run, -1], scale
         )
+
+    if (is_narrow := is_dense & suit_bits(passes, tests)).any():
+        sums[is_narrow] = by_bits(passes, tests[is_narrow], scale)
+        is_dense &= ~is_narrow
 
     if len(dense := tests[is_dense]):
         n_cells, plan = len(dense) * table.n_rows, (tuning.chunk_rows, tuning.joint_bins)
