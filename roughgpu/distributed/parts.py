@@ -72,8 +72,7 @@ class Part:
         try:
             weights = read_weights(source, options, places.get(options.weights))
             columns = {
-                name: _indexed(source.column(places[name]), options.marks(name), is_long)
-                for name in names
+                name: _indexed(source, places[name], options.marks(name), is_long) for name in names
             }
         except InputError as error:
             raise InputError(f"In {label}: {error}") from None
@@ -136,11 +135,17 @@ class Part:
         return EncodedTable(self.n_rows, codes, sizes, classes, n_classes, weights, numbers)
 
 
-def _indexed(column: Any, marks: Sequence[Any], is_long: bool) -> Numbers | Categories:
+def _indexed(
+    source: Source, position: int, marks: Sequence[Any], is_long: bool
+) -> Numbers | Categories:
+    indices, threads = np.empty((1, source.n_rows), np.uint8), dispatch.cpu_threads(get_config())
+    values = source.narrowed(position, indices[0], threads) if is_long and source.narrowed else None
+    if values is not None:
+        return marked(Numbers(values, indices[0]), marks)
+    column: Any = source.column(position)
     if not isinstance(column, Numbers):
         return column
-    cells, missing, values = column.values, missing_values(column), None
-    indices = np.empty((1, len(cells)), np.uint8)
+    cells, missing = column.values, missing_values(column)
     if missing is not None and missing.any():
         values, known = np.unique(cells[~missing], return_inverse=True)
         indices = np.full((1, len(cells)), len(values), code_type(len(values) + 1))
@@ -151,7 +156,7 @@ def _indexed(column: Any, marks: Sequence[Any], is_long: bool) -> Numbers | Cate
     if is_long:
         from roughgpu_kernels.host.encode_integers import narrow
 
-        (values,) = narrow(cells.reshape(-1, 1), [0], indices, dispatch.cpu_threads(get_config()))
+        (values,) = narrow(cells.reshape(-1, 1), [0], indices, threads)
     if values is None:
         values, known = np.unique(cells, return_inverse=True)
         indices = known.astype(code_type(len(values)))[None]

@@ -1,7 +1,7 @@
 """Reads Parquet and Feather files, a column at a time."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache, partial
 from typing import Any
@@ -11,7 +11,7 @@ import pyarrow.parquet
 
 from roughgpu.columns.source import Source
 from roughgpu.errors import InputError
-from roughgpu.readers import parquet_folders
+from roughgpu.readers import parquet_folders, parquet_integers
 from roughgpu.readers.arrow_columns import (
     arrow_column,
     as_type,
@@ -19,8 +19,10 @@ from roughgpu.readers.arrow_columns import (
     with_pandas_types,
     without_pandas_type,
 )
+from roughgpu.readers.parquet_integers import Run, runs_of
 from roughgpu.readers.streams import File
 from roughgpu.utils import limits
+from roughgpu_kernels.table import HostArray
 
 TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 INT96_UNIT = "us"
@@ -52,7 +54,8 @@ def parquet_source(file: File) -> Source:
             return plain().read([name], use_threads=False).column(name)
 
     names = schema.names
-    return _source(file.label, "Parquet", schema, n_rows, read)
+    runs = partial(runs_of, pa.PythonFile(data, "r"), metadata, range(metadata.num_row_groups))
+    return _source(file.label, "Parquet", schema, n_rows, read, runs)
 
 
 def _parquet_files(folder: str) -> list[str]:
@@ -90,10 +93,16 @@ def parquet_dataset(folder: str) -> Any:
 
 def dataset_source(parts: Any, label: str) -> Source:
     with reading(label, "Parquet"):
+        files = list(parts.get_fragments())
         # Arrow's count_rows gives those of a whole file for a part of it.
-        n_rows = sum(group.num_rows for part in parts.get_fragments() for group in part.row_groups)
-    names = parts.schema.names
-    return _source(label, "Parquet", parts.schema, n_rows, lambda j: parts.to_table([names[j]])[0])
+        n_rows = sum(group.num_rows for file in files for group in file.row_groups)
+
+    def runs() -> Iterator[Run]:
+        for file in files:
+            yield from runs_of(file.path, file.metadata, [group.id for group in file.row_groups])
+
+    schema, names = parts.schema, parts.schema.names
+    return _source(label, "Parquet", schema, n_rows, lambda j: parts.to_table([names[j]])[0], runs)
 
 
 def feather_source(file: File) -> Source:
@@ -113,11 +122,12 @@ def feather_source(file: File) -> Source:
     return _source(file.label, "Feather", schema, n_rows, lambda j: group(j // step)[j % step])
 
 
-def _source(label: str, kind: str, schema: Any, n_rows: int, read: Callable[[int], Any]) -> Source:
+def _source(label: str, kind: str, schema: Any, n_rows: int, read: Callable[[int], Any], runs: Callable[[], Iterable[Run]] = tuple) -> Source:
     with reading(label, kind):
         schema, positions = with_pandas_types(schema), data_columns(schema)
         every_name = schema.names  # which Arrow lists anew each time
         names = [every_name[j] for j in positions]
+        long_runs = list(runs()) if n_rows >= parquet_integers.RUN_ROWS else []
     limits.check_memory(n_rows * len(names))
 
     def typed(j: int) -> Any:
@@ -128,11 +138,16 @@ def _source(label: str, kind: str, schema: Any, n_rows: int, read: Callable[[int
                 raise ValueError(f"column {names[j]!r} has {len(cells):,} of {n_rows:,} rows")
         return cells
 
+    def narrowed(j: int, indices: HostArray, threads: int) -> HostArray | None:
+        with reading(label, kind):
+            return parquet_integers.narrowed(long_runs, schema.field(positions[j]), indices, threads)
+
     return Source(
         names,
         n_rows,
         lambda j: arrow_column(typed(j), names[j]),
         stored=lambda j: without_pandas_type(typed(j)),
+        narrowed=narrowed if long_runs else None,
     )
 
 
