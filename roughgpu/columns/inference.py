@@ -57,7 +57,9 @@ class Interpreter:
                 why=f"{'asked for as' if self._asked else 'declared'} {kind}"
             )
         may_identify = identify and not (self._asked or finding.is_measured)
-        if may_identify and (reason := self._why_identifier(column)):
+        words = column.plain if isinstance(column, Text) else None
+        judged = words if isinstance(words, Categories) else column
+        if may_identify and (reason := self._why_identifier(judged)):
             return Reading(None, False, Finding(reason))
         notes = [finding.note] if finding.note else []
         if isinstance(column, Text):
@@ -94,8 +96,8 @@ class Interpreter:
 
         written = column if isinstance(column, Text) else text.from_categories(column)
         written = text.marked(written, self._marks)
-        if self._weights is not None:
-            written = written._replace(missing=written.missing | _unused(written, self._weights))
+        if self._weights is not None and (unused := _unused(written, self._weights)).any():
+            written = written._replace(missing=written.missing | unused, plain=None)
         declared = self._declared
         if self._options.date_order != "auto":
             declared = declared._replace(order=self._options.date_order)

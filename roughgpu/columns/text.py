@@ -37,7 +37,10 @@ def marked(column: Text, marks: Sequence[Any]) -> Text:
     """The column with further values missing."""
     if not marks:
         return column
-    return column._replace(missing=column.missing | arrow.among(column.values, {*map(str, marks)}))
+    is_mark = arrow.among(column.values, {*map(str, marks)})
+    return (
+        column._replace(missing=column.missing | is_mark, plain=None) if is_mark.any() else column
+    )
 
 
 def indexed(column: Text) -> Text:
@@ -54,6 +57,8 @@ def indexed(column: Text) -> Text:
 
 
 def as_words(column: Text) -> Categories:
+    if isinstance(column.plain, Categories):
+        return column.plain
     values, indices, missing, *_ = indexed(column)
     assert indices is not None
     pairs = zip(values.to_pylist(), missing.tolist(), strict=True)
@@ -72,14 +77,14 @@ def without_unit(column: Text, unit: str, name: str) -> Text:
         raise InputError(
             f"Column {name!r} has {text}, but the table's was in {unit!r}. Convert it."
         )
-    return column._replace(values=bare)
+    return column._replace(values=bare, plain=None)
 
 
 def numbers_or_words(column: Text, name: str) -> Categories:
     """Each cell as a number if it is one, whatever the others are."""
     column = indexed(column)
     gaps = column.missing | arrow.among(column.values, MISSING_NUMBERS)
-    words = as_words(column._replace(missing=gaps))
+    words = as_words(column._replace(missing=gaps, plain=None))
     values = list(words.values)
     known = np.array([value is not None for value in values])
     if known.any():
@@ -106,6 +111,10 @@ class Reader:
     def quantities(self, insist: bool) -> tuple[Numbers | None, Finding]:
         """The column as numbers or dates, or ``None`` if it holds words; and why."""
         column = self.column
+        if isinstance(column.plain, Categories) and not insist:
+            return None, Finding("words")
+        if isinstance(column.plain, Numbers) and self._takes_plain(column.plain):
+            return column.plain, Finding("numbers", style=column.decimal or ".")
         known = ~column.missing & ~arrow.among(column.values, MISSING_NUMBERS)
         texts = arrow.where(column.values, known)
         if not len(texts):
@@ -153,6 +162,11 @@ class Reader:
                     f"Column {self.name!r} has {text} in {place}, which the header does not "
                     "declare. Correct one of them, or name the column in nominal= (--nominal)."
                 )
+
+    def _takes_plain(self, numbers: Numbers) -> bool:
+        """Whether nothing asks for plain numbers to be read in another way."""
+        is_date = self.declared.kind == "date" or self.declared.pattern
+        return not is_date and (self.column.decimal == "." or numbers.values.dtype.kind != "f")
 
     def _parse(self, texts: Any, insist: bool) -> Parsed | None:
         """The reading that fits the most texts."""

@@ -122,7 +122,14 @@ def feather_source(file: File) -> Source:
     return _source(file.label, "Feather", schema, n_rows, lambda j: group(j // step)[j % step])
 
 
-def _source(label: str, kind: str, schema: Any, n_rows: int, read: Callable[[int], Any], runs: Callable[[], Iterable[Run]] = tuple) -> Source:
+def _source(
+    label: str,
+    kind: str,
+    schema: Any,
+    n_rows: int,
+    read: Callable[[int], Any],
+    runs: Callable[[], Iterable[Run]] = tuple,
+) -> Source:
     with reading(label, kind):
         schema, positions = with_pandas_types(schema), data_columns(schema)
         every_name = schema.names  # which Arrow lists anew each time
@@ -140,7 +147,9 @@ def _source(label: str, kind: str, schema: Any, n_rows: int, read: Callable[[int
 
     def narrowed(j: int, indices: HostArray, threads: int) -> HostArray | None:
         with reading(label, kind):
-            return parquet_integers.narrowed(long_runs, schema.field(positions[j]), indices, threads)
+            return parquet_integers.narrowed(
+                long_runs, schema.field(positions[j]), indices, threads
+            )
 
     return Source(
         names,

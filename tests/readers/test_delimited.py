@@ -12,22 +12,25 @@ from hypothesis import strategies as st
 
 import roughgpu as rg
 from roughgpu.readers import streams
-from roughgpu.readers.text import column_store, rows
+from roughgpu.readers.text import arrow_blocks, column_store, rows
 from tests.helpers.delimited_files import CLEAN, SPELLINGS
 from tests.helpers.generate import contents, decoded, zipped
 
 READ = {"colour": ["red", "blue", None], "size": [1, 2.5, None], "class": ["yes", "no", "no"]}
 
 
-@pytest.fixture(params=["whole", "in pieces"])
+@pytest.fixture(params=["whole", "in pieces", "in bands"])
 def pieces(request, monkeypatch):
-    """Reads in blocks of a few bytes too, with no text kept in memory."""
+    """Reads in blocks of a few bytes too, with no text kept in memory, and as if wide."""
+    if request.param == "in bands":
+        monkeypatch.setattr(rows, "BAND_WIDTH", 2)
     if request.param == "in pieces":
         monkeypatch.setattr(streams, "FIRST_CHUNK", 32)
         monkeypatch.setattr(streams, "GROWTH", 1)
-        monkeypatch.setattr(rows, "TASK_BYTES", 24)
+        monkeypatch.setattr(arrow_blocks, "TASK_BYTES", 24)
+        monkeypatch.setattr(arrow_blocks, "TASK_BYTES_A_COLUMN", 1)
         monkeypatch.setattr(rows, "TASK_BYTES_A_COLUMN", 1)
-        monkeypatch.setattr(rows, "MANY_VALUES", 1)
+        monkeypatch.setattr(arrow_blocks, "MANY_VALUES", 1)
         monkeypatch.setattr(column_store, "MEMORY_BUDGET", 0)
 
 

@@ -1,14 +1,15 @@
 """Holds the cells of a text file, column by column, as they arrive in batches.
 
 A column of few values takes a byte a cell. Once the others have used up a budget, cells wait in a
-temporary file, so that only the columns being encoded are in memory as text.
+temporary file, so that only the columns being encoded are in memory as text. A short, wide
+table is held in ``bands``, each like one long column.
 """
 
 import bisect
 import io
 import itertools
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import IO, Any, NamedTuple
 
@@ -27,7 +28,7 @@ MEMORY_BUDGET = 160_000_000
 
 
 class ColumnChunk(NamedTuple):
-    """A column's cells in one batch."""
+    """The cells of a column in one batch, or those of a band row by row."""
 
     values: Any
     indices: HostArray | None
@@ -36,6 +37,19 @@ class ColumnChunk(NamedTuple):
     def of(cls, array: Any) -> "ColumnChunk":
         is_indexed = pa.types.is_dictionary(array.type)
         return cls(*arrow.distinct(array)) if is_indexed else cls(array, None)
+
+    @property
+    def n_cells(self) -> int:
+        return len(self.values if self.indices is None else self.indices)
+
+    def sliced(self, start: int, step: int = 1) -> Any:
+        """Some of the cells, as those of one row or one column of a band."""
+        positions = (
+            np.arange(start, self.n_cells, step)
+            if self.indices is None
+            else self.indices[start::step]
+        )
+        return self.values.take(arrow.from_numpy(positions))
 
     def cells(self) -> Any:
         if self.indices is None:
@@ -65,9 +79,11 @@ class _Stored(NamedTuple):
 
 
 class ColumnStore:
-    def __init__(self, width: int, stack: ExitStack, unit: str = "line") -> None:
-        self.n_rows = 0
-        self._chunks: list[list[ColumnChunk | _Stored]] = [[] for _ in range(width)]
+    def __init__(self, width: int, stack: ExitStack, unit: str, band_width: int) -> None:
+        self.n_rows, self.band_width = 0, band_width
+        self.widths = [min(band_width, width - start) for start in range(0, width, band_width)]
+        """The number of columns in each band, which is 1 unless the table is short and wide."""
+        self._chunks: list[list[ColumnChunk | _Stored]] = [[] for _ in self.widths]
         self._stack, self._unit = stack, unit
         self._file: IO[bytes] | None = None
         self._budget = MEMORY_BUDGET
@@ -100,14 +116,20 @@ class ColumnStore:
     def place(self, row: int) -> str:
         return f"{self._unit} {self.line(row):,}"
 
-    def column(self, position: int) -> ColumnChunk:
-        """A whole column, without spaces round its cells."""
-        held = self._chunks[position]
+    def columns_in(self, chunks: Sequence[ColumnChunk]) -> Iterator[ColumnChunk]:
+        """The single columns of a batch."""
+        for chunk, width in zip(chunks, self.widths, strict=False):
+            for j in range(width):
+                yield chunk if width == 1 else ColumnChunk(chunk.sliced(j, width), None)
+
+    def band(self, number: int) -> ColumnChunk:
+        """A whole band, without spaces round its cells."""
+        held = self._chunks[number]
         if len(held) == 1:
             values, indices = self._load(held[0])
         elif any(chunk.indices is None for chunk in held):
             arrays = (self._load(chunk).cells() for chunk in held)
-            values, indices = _joined(arrays, self.n_rows), None
+            values, indices = _joined(arrays, self.n_rows * self.widths[number]), None
         else:
             values, indices = _merged(list(map(self._load, held)))
         bare = arrow.trimmed(values)
@@ -116,16 +138,19 @@ class ColumnStore:
         values, positions = arrow.distinct(bare)
         return ColumnChunk(values, take(positions, indices))
 
-    def last_cell(self, position: int) -> str:
-        values, indices = self._load(self._chunks[position][-1])
-        return values[-1 if indices is None else indices[-1]].as_py().strip()
+    def last_row(self) -> list[str]:
+        cells = []
+        for held, width in zip(self._chunks, self.widths, strict=True):
+            chunk = self._load(held[-1])
+            cells += chunk.sliced(chunk.n_cells - width).to_pylist()
+        return [cell.strip() for cell in cells]
 
     def drop_last_row(self) -> None:
         self.n_rows -= 1
-        for column in self._chunks:
-            chunk = self._load(column.pop())
-            if (n_rows := len(chunk.values if chunk.indices is None else chunk.indices)) > 1:
-                column.append(chunk.where(np.arange(n_rows) < n_rows - 1))
+        for held, width in zip(self._chunks, self.widths, strict=True):
+            chunk = self._load(held.pop())
+            if chunk.n_cells > width:
+                held.append(chunk.where(np.arange(chunk.n_cells) < chunk.n_cells - width))
 
     def _store(self, chunk: ColumnChunk) -> _Stored:
         batch = pa.record_batch([chunk.values], ["values"])

@@ -94,6 +94,8 @@ def _source(lines: Lines, options: FileOptions, stack: ExitStack, unused: list[s
             return "."  # as in every format that declares its types
         if not (mark := file_mark()):
             return None
+        if values is None:
+            return mark
         other = UNSETTLED_MARKS.get((dialect.separator, mark))
         is_unsettled = other is not None and arrow.has_byte(values, other)
         return None if is_unsettled or suggests_groups(values, mark) else mark

@@ -54,7 +54,7 @@ def drop_footers(rows: Rows) -> tuple[list[str], list[str]]:
 
 def _last_cells(rows: Rows) -> list[tuple[int, str]]:
     """The cells of the last row that are not empty, with their positions."""
-    return [(j, cell) for j in range(len(rows.header.names)) if (cell := rows.last_cell(j))]
+    return [(j, cell) for j, cell in enumerate(rows.last_row()) if cell]
 
 
 def _is_footnote(rows: Rows) -> bool:

@@ -132,7 +132,7 @@ def _fits(kind: str, cell: str) -> bool:
 
 
 def _is_type(cell: str) -> bool:
-    return cell in KINDS or len(_words(cell)) > 1
+    return cell in KINDS or (" " in cell and len(_words(cell)) > 1)
 
 
 def _fitted(cells: list[str], width: int) -> list[str]:

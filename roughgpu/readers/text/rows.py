@@ -1,66 +1,90 @@
 """Reads the rows below a header: a block at a time by pyarrow, or else by the dialect itself."""
 
 import itertools
-import operator
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from functools import partial
-from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
-from roughgpu.backends.config import get_config
 from roughgpu.columns import arrow
+from roughgpu.columns.source import Text
 from roughgpu.formatting import pluralize
+from roughgpu.readers.text.arrow_blocks import TASK_BYTES_A_COLUMN, BandReader, ColumnReader
+from roughgpu.readers.text.bands import Band
 from roughgpu.readers.text.column_store import ColumnChunk, ColumnStore
+from roughgpu.readers.text.delimited import Delimited
 from roughgpu.readers.text.header import DamagedError, Dialect, Header, Record, UnfinishedError
-from roughgpu.readers.text.lines import PART_BYTES, Block, Lines
+from roughgpu.readers.text.lines import PART_BYTES, Lines
 from roughgpu.utils import limits
-from roughgpu_kernels.runtime.threads import default_threads, parallel_map
 from roughgpu_kernels.table import HostArray
 
-TASK_BYTES = 1 << 19
-TASK_BYTES_A_COLUMN = 1 << 11
 WIDE_BLOCK_BYTES = 1 << 25
 BATCH_CELLS = 1 << 20
-MANY_VALUES = 200
-"""A column with more values in a block, and few repeats, gains nothing by indices."""
-DICTIONARY = pa.dictionary(pa.int32(), pa.string())
-
-Batch: TypeAlias = tuple[list[ColumnChunk], HostArray | range]
-"""The columns of some rows, and each row's line."""
+BAND_WIDTH, SHORT_LINES = 256, 2000
+"""A table of at least so many columns, and at most so many lines, is held in bands that wide."""
 
 
 class Rows(ColumnStore):
     """The cells under a header, without blank rows, comments and repeats of the header."""
 
-    def __init__(self, header: Header, stack: ExitStack, unit: str = "line") -> None:
+    def __init__(
+        self, header: Header, stack: ExitStack, unit: str = "line", band_width: int = 1
+    ) -> None:
         limits.check_columns(len(header.names))
-        super().__init__(len(header.names), stack, unit)
+        super().__init__(len(header.names), stack, unit, band_width)
         self.header = header
         self.n_blanks = self.n_repeats = self.n_comments = 0
+        self._last_band: tuple[tuple[int, int], Band] | None = None
+
+    def column(self, position: int) -> ColumnChunk:
+        """A whole column, without spaces round its cells."""
+        if self.band_width == 1:
+            return self.band(position)
+        return ColumnChunk(*self.text(position)[:2])
+
+    def text(self, position: int) -> Text:
+        """A whole column with its missing cells marked, as yet without its decimal mark."""
+        if self.band_width == 1:
+            values, indices = self.band(position)
+            return Text(values, indices, arrow.among(values, self.header.missing))
+        number, j = divmod(position, self.band_width)
+        if self._last_band is None or self._last_band[0] != (number, self.n_rows):
+            texts, cells = self.band(number)
+            if cells is None:
+                texts, cells = arrow.distinct(texts)
+            by_column = cells.reshape(self.n_rows, -1).T.astype(np.intp, order="C")
+            self._last_band = (number, self.n_rows), Band(texts, by_column, self.header.missing)
+        return self._last_band[1].column(j)
 
     def add_records(self, records: Iterable[Record]) -> None:
         fitted = (self._fitted(record) for record in records if self._is_row(record.cells))
         n_rows = BATCH_CELLS // max(len(self.header.names), 1) + 1
         while batch := list(itertools.islice(fitted, n_rows)):
-            columns = zip(*(record.cells for record in batch), strict=True)
-            self.add_batch(list(map(_chunk, columns)), np.array([record.line for record in batch]))
+            chunks = list(map(_chunk, self._by_band([record.cells for record in batch])))
+            self.add_batch(chunks, np.array([record.line for record in batch]))
 
     def add_batch(self, chunks: list[ColumnChunk], lines: HostArray | range) -> None:
-        header = self.header
-        unwanted = None if header.has_blank_rows else _rows_like(chunks, itertools.repeat(""))
+        header, blanks = self.header, itertools.repeat("")
+        unwanted = None if header.has_blank_rows else _rows_like(self.columns_in(chunks), blanks)
         if unwanted is not None:
             self.n_blanks += int(np.count_nonzero(unwanted))
-        if header.has_repeats and (repeats := _rows_like(chunks, header.names)) is not None:
+        repeats = _rows_like(self.columns_in(chunks), header.names) if header.has_repeats else None
+        if repeats is not None:
             self.n_repeats += int(np.count_nonzero(repeats))
             unwanted = repeats if unwanted is None else unwanted | repeats
         if unwanted is not None:
-            chunks, lines = [chunk.where(~unwanted) for chunk in chunks], np.array(lines)[~unwanted]
+            wanted, bands = ~unwanted, zip(chunks, self.widths, strict=True)
+            chunks = [chunk.where(wanted.repeat(width)) for chunk, width in bands]
+            lines = np.array(lines)[wanted]
         if len(lines):
             self.add(chunks, lines)
+
+    def _by_band(self, rows: list[list[str]]) -> Iterable[Sequence[str]]:
+        if self.band_width == 1:
+            return zip(*rows, strict=True)
+        starts = range(0, len(self.header.names), self.band_width)
+        return ([cell for row in rows for cell in row[j : j + self.band_width]] for j in starts)
 
     def _is_row(self, cells: list[str]) -> bool:
         is_wide = len(cells) == len(self.header.names)
@@ -88,11 +112,16 @@ def wrong_width(line: int, n_cells: int, header: Header) -> DamagedError:
 
 
 def read_rows(lines: Lines, header: Header, dialect: Dialect, stack: ExitStack) -> Rows:
-    rows, reader = Rows(header, stack), _ArrowReader(header, dialect)
+    reader: BandReader | ColumnReader
+    if isinstance(dialect, Delimited) and _is_short_and_wide(lines, header):
+        rows, n_bytes = Rows(header, stack, band_width=BAND_WIDTH), 0
+        reader = BandReader(header, dialect, rows.widths)
+    else:
+        rows, reader = Rows(header, stack), ColumnReader(header, dialect)
+        # Each column costs some time and memory in every block, so a wide table gets longer ones.
+        n_bytes = min(TASK_BYTES_A_COLUMN * len(header.names), WIDE_BLOCK_BYTES)
     stopped: list[UnfinishedError] = []
     rest = None  # the lines of a record that has not ended yet
-    # Each column costs some time and memory in every block, so a wide table gets longer ones.
-    n_bytes = min(TASK_BYTES_A_COLUMN * len(header.names), WIDE_BLOCK_BYTES)
     for block, batch in reader.read_all(lines.blocks(header.first_line, n_bytes)):
         if rest is None and batch:
             rows.add_batch(*batch)
@@ -115,59 +144,9 @@ def read_rows(lines: Lines, header: Header, dialect: Dialect, stack: ExitStack) 
     return rows
 
 
-class _ArrowReader:
-    """Reads blocks with pyarrow, on all cores."""
-
-    def __init__(self, header: Header, dialect: Dialect) -> None:
-        self._dialect, self._has_blank_rows = dialect, header.has_blank_rows
-        width = len(header.names)
-        self._types = dict.fromkeys(map(str, range(width)), DICTIONARY)
-        self._reading = pyarrow.csv.ReadOptions(
-            column_names=list(self._types),
-            block_size=max(TASK_BYTES, TASK_BYTES_A_COLUMN * width),
-            use_threads=(get_config().threads or default_threads()) > 1,
-        )
-
-    def read_all(self, blocks: Iterator[Block]) -> Iterator[tuple[Block, Batch | None]]:
-        """Each block with its batch. The next block is unpacked and decoded meanwhile."""
-        block = next(blocks, None)
-        while block is not None:
-            tasks: list[Any] = [partial(self.read, block), partial(next, blocks, None)]
-            is_parallel = self._reading.use_threads and len(block.data) > TASK_BYTES
-            batch, following = parallel_map(operator.call, tasks, 2 if is_parallel else 1)
-            yield block, batch
-            block = following
-
-    def read(self, block: Block) -> Batch | None:
-        """The block's rows, if every line that is not empty is one."""
-        if block.data.isspace() and not self._has_blank_rows:
-            return [], range(0)
-        prepared = self._dialect.for_arrow(block.data)
-        if prepared is None or not self._types:
-            return None
-        data, parsing = prepared
-        # The default null values would cost each column a lookup table.
-        converting = pyarrow.csv.ConvertOptions(
-            column_types=self._types, null_values=[], check_utf8=not data.isascii()
-        )
-        try:
-            table = pyarrow.csv.read_csv(pa.BufferReader(data), self._reading, parsing, converting)
-        except pa.ArrowInvalid:
-            return None
-        lines: Any = range(block.line, block.line + block.n_lines)
-        if table.num_rows != len(lines):
-            # A line of spaces, which the dialect may have emptied, can be a blank row.
-            written = block.data if self._has_blank_rows else data
-            lines = block.line + np.flatnonzero(list(map(len, written.splitlines())))
-        if table.num_rows != len(lines) or not len(lines):
-            return None
-        columns = [column.combine_chunks() for column in table.columns]
-        if not self._dialect.is_sound(data, columns):
-            return None
-        for key, column in zip(self._types, columns, strict=True):
-            if len(getattr(column, "dictionary", ())) > max(MANY_VALUES, len(lines) // 4):
-                self._types[key] = pa.string()
-        return list(map(ColumnChunk.of, columns)), lines
+def _is_short_and_wide(lines: Lines, header: Header) -> bool:
+    ends = (block.line + block.n_lines for block in lines.blocks())
+    return len(header.names) >= BAND_WIDTH and all(end <= SHORT_LINES for end in ends)
 
 
 def _finished(records: Iterator[Record], stopped: list[UnfinishedError]) -> Iterator[Record]:
@@ -184,7 +163,7 @@ def _chunk(cells: Sequence[str]) -> ColumnChunk:
     return ColumnChunk(arrow.strings(list(positions)), indices)
 
 
-def _rows_like(chunks: list[ColumnChunk], texts: Iterable[str]) -> HostArray | None:
+def _rows_like(chunks: Iterable[ColumnChunk], texts: Iterable[str]) -> HostArray | None:
     """Which rows hold these texts, or ``None`` if none does."""
     rows = None
     for chunk, text in zip(chunks, texts, strict=False):

@@ -20,7 +20,10 @@ MEASURED = re.compile(r"[.,]\d{3}|\d[eE]")
 """In a number that shows its decimal mark, a sign that it is no version, code or list."""
 
 DecimalMark: TypeAlias = Callable[[int, Any], str | None]
-"""Gives ``Text.decimal`` for the position and the values of a column."""
+"""Gives ``Text.decimal`` for the position and the values of a column.
+
+Without values, it gives the mark of a column that casts no doubt on it.
+"""
 
 
 def shown_decimal(sample: Sequence[Record], separator: str | None = None) -> str | None:
@@ -74,11 +77,15 @@ def rows_source(rows: Rows, label: str, decimal: DecimalMark) -> Source:
         )
 
     def column(position: int) -> Text:
-        values, indices = rows.column(positions[position])
-        if position == len(positions) - 1:
-            values = _without_full_stops(values, header)
-        missing = arrow.among(values, header.missing)
-        return Text(values, indices, missing, decimal(positions[position], values))
+        values, indices, missing, _, plain = rows.text(positions[position])
+        is_last = position == len(positions) - 1
+        if is_last and (bare := _without_full_stops(values, header)) is not values:
+            values, missing, plain = bare, arrow.among(bare, header.missing), None
+        # Plain cells cast no doubt on a decimal point.
+        mark = None if plain is None else decimal(positions[position], None)
+        if mark != ".":
+            mark = decimal(positions[position], values)
+        return Text(values, indices, missing, mark, plain)
 
     in_use = replace(header, names=names, declared=declared, notes=notes, doubts=doubts)
     return in_use.source(rows.n_rows, column, rows.place)
