@@ -11,11 +11,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from roughgpu.backends import dispatch
+from roughgpu.backends.config import get_config
 from roughgpu.columns.indices import SLICE, take
+from roughgpu_kernels.runtime.threads import parallel_map
 from roughgpu_kernels.table import HostArray, code_type
 
 FEW = 64
 """Up to this many strings, Python is done before Arrow has set up."""
+LONG = 2_500_000
+"""Shorter columns are read several at a time, each on one thread."""
 
 
 def to_numpy(array: Any) -> HostArray:
@@ -44,9 +49,17 @@ def cast(texts: Any, kind: Any) -> HostArray:
     texts[:FEW].cast(kind)  # Arrow goes on after a failure, and slowly
     stored = kind if pa.types.is_floating(kind) else getattr(pa, f"int{kind.bit_width}")()
     numbers = np.empty(len(texts), str(stored))
-    for start in range(0, len(texts), SLICE):
+
+    def cast_from(start: int) -> None:
         numbers[start : start + SLICE] = to_numpy(texts.slice(start, SLICE).cast(kind).view(stored))
+
+    parallel_map(cast_from, range(0, len(texts), SLICE), threads_for(len(texts)))
     return numbers
+
+
+def threads_for(n_cells: int) -> int:
+    """The number of threads that share the work on one column."""
+    return dispatch.cpu_threads(get_config()) if n_cells > LONG else 1
 
 
 def where(array: Any, mask: HostArray) -> Any:

@@ -74,9 +74,11 @@ def suggests_groups(texts: Any, mark: str) -> bool:
 
     A writer of fractions either leaves off the last zeros of 1.200, or writes 950 as 950.000.
     """
+    if len(texts) > COMPARED_CELLS and _shows(texts, mark):
+        return False
     n_marks = np.count_nonzero(arrow.layout(texts)[0] == ord(mark))
     if n_marks in (0, len(texts)):
-        return False  # without a pass over the text, for most columns
+        return False  # without a search of the text, for most columns
     return not _shows(texts, mark) and all(
         arrow.matches(texts, rf"^[^\d.,]*[1-9]\d?\d?{rest}\D*$").any()
         for rest in ("", rf"[{mark}]\d\d0")

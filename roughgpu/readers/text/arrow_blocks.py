@@ -2,7 +2,7 @@
 
 import itertools
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -33,23 +33,27 @@ Batch: TypeAlias = tuple[list[ColumnChunk], HostArray | range]
 class ColumnReader:
     """Reads each column of a block by itself, on all cores."""
 
-    def __init__(self, header: Header, dialect: Dialect) -> None:
+    def __init__(self, header: Header, dialect: Dialect, meanwhile: Callable[[], None]) -> None:
         self._dialect, self._has_blank_rows = dialect, header.has_blank_rows
+        self._meanwhile, self._threads = meanwhile, get_config().threads or default_threads()
         width = len(header.names)
         self._types = dict.fromkeys(map(str, range(width)), DICTIONARY)
         self._reading = pyarrow.csv.ReadOptions(
             column_names=list(self._types),
             block_size=max(TASK_BYTES, TASK_BYTES_A_COLUMN * width),
-            use_threads=(get_config().threads or default_threads()) > 1,
+            use_threads=self._threads > 1,
         )
 
     def read_all(self, blocks: Iterator[Block]) -> Iterator[tuple[Block, Batch | None]]:
-        """Each block with its batch. The next block is unpacked and decoded meanwhile."""
+        """Each block with its batch. While one is parsed, the next is unpacked and decoded."""
         block = next(blocks, None)
         while block is not None:
-            tasks: list[Any] = [partial(self.read, block), partial(next, blocks, None)]
-            is_parallel = self._reading.use_threads and len(block.data) > TASK_BYTES
-            batch, following = parallel_map(operator.call, tasks, 2 if is_parallel else 1)
+            tasks: list[Any] = [
+                partial(self.read, block),
+                partial(next, blocks, None),
+                self._meanwhile,
+            ]
+            batch, following, _ = parallel_map(operator.call, tasks, self._threads_for(block.data))
             yield block, batch
             block = following
 
@@ -69,13 +73,18 @@ class ColumnReader:
             lines = _filled_lines(block, block.data if self._has_blank_rows else data)
         if table.num_rows != len(lines) or not len(lines):
             return None
-        columns = [column.combine_chunks() for column in table.columns]
+        columns = parallel_map(
+            pa.ChunkedArray.combine_chunks, table.columns, self._threads_for(data)
+        )
         if not self._dialect.is_sound(data, columns):
             return None
         for key, column in zip(self._types, columns, strict=True):
             if len(getattr(column, "dictionary", ())) > max(MANY_VALUES, len(lines) // 4):
                 self._types[key] = pa.string()
         return list(map(ColumnChunk.of, columns)), lines
+
+    def _threads_for(self, data: bytes) -> int:
+        return self._threads if len(data) > self._reading.block_size else 1
 
 
 class BandReader:

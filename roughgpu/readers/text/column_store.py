@@ -6,21 +6,18 @@ table is held in ``bands``, each like one long column.
 """
 
 import bisect
-import io
 import itertools
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from roughgpu.columns import arrow
 from roughgpu.columns.indices import take
-from roughgpu.errors import RoughGPUError
 from roughgpu.formatting import pluralize
-from roughgpu.readers.streams import temporary_file
+from roughgpu.readers.text.spilling import Spilled, SpilledStrings, SpillFile, joined
 from roughgpu.utils import limits, progress
 from roughgpu_kernels.table import HostArray, code_type
 
@@ -71,11 +68,10 @@ class ColumnChunk(NamedTuple):
 
 
 class _Stored(NamedTuple):
-    start: int
-    n_text_bytes: int
-    schema: Any
-    indices: tuple[int, np.dtype[Any]] | None
-    """The number of indices and their dtype."""
+    """A chunk in the temporary file."""
+
+    values: SpilledStrings
+    indices: Spilled | None
 
 
 class ColumnStore:
@@ -84,14 +80,14 @@ class ColumnStore:
         self.widths = [min(band_width, width - start) for start in range(0, width, band_width)]
         """The number of columns in each band, which is 1 unless the table is short and wide."""
         self._chunks: list[list[ColumnChunk | _Stored]] = [[] for _ in self.widths]
-        self._stack, self._unit = stack, unit
-        self._file: IO[bytes] | None = None
+        self._file, self._unit = SpillFile(stack), unit
         self._budget = MEMORY_BUDGET
         self._run_rows: list[int] = []
         self._run_lines: list[int] = []
 
     def add(self, chunks: Sequence[ColumnChunk], lines: HostArray | range) -> None:
         """Add a batch of rows, which are on these lines."""
+        self.spill()
         starts = [0]  # of the runs of rows on consecutive lines
         if not isinstance(lines, range):
             starts += (np.flatnonzero(np.diff(lines) != 1) + 1).tolist()
@@ -103,10 +99,6 @@ class ColumnStore:
             if chunk.indices is None or chunk.indices.itemsize > 1:
                 self._budget -= chunk.values.nbytes + getattr(chunk.indices, "nbytes", 0)
             column.append(chunk)
-        if self._budget < 0:
-            first = -1 if self._file else 0
-            for column in self._chunks:
-                column[first:] = map(self._store, map(self._load, column[first:]))
         progress.report(f"Read {pluralize(self.n_rows, 'row')}")
 
     def line(self, row: int) -> int:
@@ -126,12 +118,12 @@ class ColumnStore:
         """A whole band, without spaces round its cells."""
         held = self._chunks[number]
         if len(held) == 1:
-            values, indices = self._load(held[0])
+            values, indices = _load(held[0])
         elif any(chunk.indices is None for chunk in held):
-            arrays = (self._load(chunk).cells() for chunk in held)
-            values, indices = _joined(arrays, self.n_rows * self.widths[number]), None
+            parts = [c.values if c.indices is None else _load(c).cells() for c in held]
+            values, indices = joined(parts), None
         else:
-            values, indices = _merged(list(map(self._load, held)))
+            values, indices = _merged(list(map(_load, held)))
         bare = arrow.trimmed(values)
         if indices is None or bare is values:
             return ColumnChunk(bare, indices)
@@ -141,62 +133,40 @@ class ColumnStore:
     def last_row(self) -> list[str]:
         cells = []
         for held, width in zip(self._chunks, self.widths, strict=True):
-            chunk = self._load(held[-1])
+            chunk = _load(held[-1])
             cells += chunk.sliced(chunk.n_cells - width).to_pylist()
         return [cell.strip() for cell in cells]
 
     def drop_last_row(self) -> None:
         self.n_rows -= 1
         for held, width in zip(self._chunks, self.widths, strict=True):
-            chunk = self._load(held.pop())
+            chunk = _load(held.pop())
             if chunk.n_cells > width:
                 held.append(chunk.where(np.arange(chunk.n_cells) < chunk.n_cells - width))
 
-    def _store(self, chunk: ColumnChunk) -> _Stored:
-        batch = pa.record_batch([chunk.values], ["values"])
-        try:
-            self._file = self._file or temporary_file(self._stack)
-            start = self._file.seek(0, io.SEEK_END)
-            n_bytes = self._file.write(batch.serialize())
-            self._file.write(b"" if chunk.indices is None else chunk.indices.data)
-            self._file.flush()
-        except OSError as error:
-            raise RoughGPUError(
-                f"Cannot write a temporary file in {tempfile.gettempdir()}: {error.strerror}. "
-                "Free some space, or set TMPDIR to another folder."
-            ) from None
-        indices = None if chunk.indices is None else (len(chunk.indices), chunk.indices.dtype)
-        return _Stored(start, n_bytes, batch.schema, indices)
+    def spill(self) -> None:
+        """Move the cells in memory to the temporary file, if the budget is used up."""
+        if self._budget < 0:
+            for held in self._chunks:
+                first = -1 if len(held) > 1 and isinstance(held[-2], _Stored) else 0
+                held[first:] = map(self._store, held[first:])
 
-    def _load(self, chunk: ColumnChunk | _Stored) -> ColumnChunk:
-        if isinstance(chunk, ColumnChunk):
+    def _store(self, chunk: ColumnChunk | _Stored) -> _Stored:
+        if isinstance(chunk, _Stored):
             return chunk
-        assert self._file is not None
-        self._file.seek(chunk.start)
-        values = pa.ipc.read_record_batch(self._file.read(chunk.n_text_bytes), chunk.schema)[0]
-        if chunk.indices is None:
-            return ColumnChunk(values, None)
-        length, dtype = chunk.indices
-        return ColumnChunk(values, np.frombuffer(self._file.read(length * dtype.itemsize), dtype))
+        indices = None if chunk.indices is None else self._file.put(chunk.indices)
+        return _Stored(SpilledStrings(*map(self._file.put, arrow.layout(chunk.values))), indices)
 
 
-def _joined(arrays: Iterable[Any], length: int) -> Any:
-    """One array of strings from several, of which only one need be in memory."""
-    data, bounds, start = bytearray(), np.zeros(length + 1, np.int32), 1
-    for array in arrays:
-        array_data, array_bounds = arrow.layout(array)
-        if len(data) + len(array_data) >= 2**31:
-            bounds = bounds.astype(np.int64, copy=False)
-        np.add(array_bounds[1:], len(data), bounds[start : start + len(array)], dtype=bounds.dtype)
-        data += array_data.data
-        start += len(array)
-    kind = pa.string() if bounds.dtype == np.int32 else pa.large_string()
-    return pa.Array.from_buffers(kind, length, [None, pa.py_buffer(bounds), pa.py_buffer(data)])
+def _load(chunk: ColumnChunk | _Stored) -> ColumnChunk:
+    if isinstance(chunk, ColumnChunk):
+        return chunk
+    indices = None if chunk.indices is None else chunk.indices.read()
+    return ColumnChunk(joined([chunk.values]), indices)
 
 
 def _merged(chunks: list[Any]) -> tuple[Any, HostArray]:
-    arrays = [chunk.values for chunk in chunks]
-    values, positions = arrow.distinct(_joined(arrays, sum(map(len, arrays))))
+    values, positions = arrow.distinct(joined([chunk.values for chunk in chunks]))
     indices = np.empty(sum(len(chunk.indices) for chunk in chunks), code_type(len(values)))
     starts = itertools.accumulate((len(chunk.values) for chunk in chunks), initial=0)
     row = 0

@@ -117,7 +117,8 @@ def read_rows(lines: Lines, header: Header, dialect: Dialect, stack: ExitStack) 
         rows, n_bytes = Rows(header, stack, band_width=BAND_WIDTH), 0
         reader = BandReader(header, dialect, rows.widths)
     else:
-        rows, reader = Rows(header, stack), ColumnReader(header, dialect)
+        rows = Rows(header, stack)
+        reader = ColumnReader(header, dialect, meanwhile=rows.spill)
         # Each column costs some time and memory in every block, so a wide table gets longer ones.
         n_bytes = min(TASK_BYTES_A_COLUMN * len(header.names), WIDE_BLOCK_BYTES)
     stopped: list[UnfinishedError] = []
