@@ -75,7 +75,8 @@ class _Builder:
     def table(self, raw: dict[str, Remote], source_of: Callable[[Any], Source]) -> FittedTable:
         executor, options, decision = self._executor, self._options, self._decision
         progress.report("Reading the shards")
-        read = partial(Part.read, source_of=source_of, names=self._in_use, options=options)
+        names: Any = {"decision": decision, "attributes": self._attributes}
+        read = partial(Part.read, source_of=source_of, options=options, **names)
         tasks = [executor.call(partial(read, label=label), rows) for label, rows in raw.items()]
         self._parts = persist(tasks)
         sizes = self._ask(Part.sizes)

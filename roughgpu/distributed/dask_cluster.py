@@ -20,6 +20,7 @@ from roughgpu_kernels.runtime.threads import default_threads
 LOOPBACK = "127.0.0.1"
 PATIENCE = 300
 """A cluster that has had no worker for so many seconds is given up."""
+TRIM_THRESHOLD = "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_"
 
 _visible_gpus = WeakKeyDictionary[Any, dict[str, str | None]]()
 """For each client, the ``CUDA_VISIBLE_DEVICES`` of the workers that it has asked."""
@@ -79,6 +80,8 @@ def _started(workers: int | None) -> Iterator[Any]:
         # So there is nothing to serve in the moment before the ports close.
         routes = [f"distributed.{role}.http.routes" for role in ("scheduler", "worker")]
         stack.enter_context(dask.config.set({name: [] for name in routes}))
+        # Dask's own value makes each temporary array take fresh pages from the system.
+        stack.enter_context(dask.config.set({TRIM_THRESHOLD: None}))
         # Workers inherit this, and so leave a Ctrl-C to the command, which closes them.
         handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
         try:

@@ -32,6 +32,10 @@ class Coder(NamedTuple):
     lows: HostArray | None = None
     """If given, ``codes`` is for the ranges that start at these, and last for a missing cell."""
 
+    @property
+    def is_identity(self) -> bool:
+        return self.lows is None and np.array_equal(self.codes, np.arange(len(self.codes)))
+
     def of(self, column: Numbers | Categories) -> HostArray:
         """The code of each row."""
         codes = self.codes
@@ -41,8 +45,7 @@ class Coder(NamedTuple):
             missing = missing_values(column)
             codes = codes[places if missing is None else np.where(missing, -1, places)]
         assert column.indices is not None
-        is_unchanged = np.array_equal(codes, np.arange(len(codes)))
-        return column.indices if is_unchanged else take(codes, column.indices)
+        return column.indices if self.is_identity else take(codes, column.indices)
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,8 @@ class Part:
         cls,
         raw: Any,
         source_of: Callable[[Any], Source],
-        names: Sequence[str],
+        decision: str | None,
+        attributes: Sequence[str],
         options: Options,
         label: str,
     ) -> "Part":
@@ -68,11 +72,18 @@ class Part:
         if not source.n_rows:
             return cls(0, {}, None)
         places = {name: j for j, name in enumerate(source.names)}
-        is_long = dispatch.prefers_cpu(source.n_rows * len(names), get_config())
+        # Indices of a byte go where the shard will have its codes, and often are those already.
+        codes = np.zeros((len(attributes), padded(source.n_rows)), np.uint8)
+        targets = {} if decision is None else {decision: np.empty(source.n_rows, np.uint8)}
+        targets |= zip(attributes, codes[:, : source.n_rows], strict=True)
+        is_long = dispatch.prefers_cpu(source.n_rows * len(targets), get_config())
         try:
             weights = read_weights(source, options, places.get(options.weights))
             columns = {
-                name: _indexed(source, places[name], options.marks(name), is_long) for name in names
+                name: _indexed(
+                    source, places[name], options.marks(name), target if is_long else None
+                )
+                for name, target in targets.items()
             }
         except InputError as error:
             raise InputError(f"In {label}: {error}") from None
@@ -126,38 +137,54 @@ class Part:
         """``coders`` has the attributes in order, and then the decision if there is one."""
         if not self.sizes()[1]:
             return None
-        codes = np.zeros((len(sizes), padded(self.n_rows)), code_type(max(sizes, default=1)))
+        codes = self._codes(coders[: len(sizes)], code_type(max(sizes, default=1)))
         classes = np.zeros(padded(self.n_rows), CLASS)
-        for target, (name, coder) in zip([*codes, classes], coders, strict=False):
-            target[: self.n_rows] = coder.of(self.columns[name])
+        for name, coder in coders[len(sizes) :]:
+            classes[: self.n_rows] = coder.of(self.columns[name])
         numbers = np.arange(first_row, first_row + len(classes), dtype=np.uint32)
         weights = None if self.weights is None else pad(self.weights, WEIGHT)
         return EncodedTable(self.n_rows, codes, sizes, classes, n_classes, weights, numbers)
 
+    def _codes(self, coders: Sequence[tuple[str, Coder]], dtype: np.dtype[Any]) -> HostArray:
+        """The codes of the attributes, which are copied unless their indices already are them."""
+        shape = len(coders), padded(self.n_rows)
+        indices: list[Any] = [self.columns[name].indices for name, _ in coders]
+        matrix: Any = indices[0].base if coders else None
+        fits = isinstance(matrix, np.ndarray) and (matrix.shape, matrix.dtype) == (shape, dtype)
+        is_in_place = fits and all(map(np.may_share_memory, indices, matrix))
+        if is_in_place and all(coder.is_identity for _, coder in coders):
+            return np.asarray(matrix)
+        codes = np.zeros(shape, dtype)
+        for target, (name, coder) in zip(codes, coders, strict=True):
+            target[: self.n_rows] = coder.of(self.columns[name])
+        return codes
+
 
 def _indexed(
-    source: Source, position: int, marks: Sequence[Any], is_long: bool
+    source: Source, position: int, marks: Sequence[Any], target: HostArray | None
 ) -> Numbers | Categories:
-    indices, threads = np.empty((1, source.n_rows), np.uint8), dispatch.cpu_threads(get_config())
-    values = source.narrowed(position, indices[0], threads) if is_long and source.narrowed else None
-    if values is not None:
-        return marked(Numbers(values, indices[0]), marks)
+    """A column with indices. If a uint8 ``target`` is given, small integers leave theirs there."""
+    threads = dispatch.cpu_threads(get_config())
+    if target is not None and source.narrowed:
+        values = source.narrowed(position, target, threads)
+        if values is not None:
+            return marked(Numbers(values, target), marks)
     column: Any = source.column(position)
     if not isinstance(column, Numbers):
         return column
     cells, missing = column.values, missing_values(column)
     if missing is not None and missing.any():
         values, known = np.unique(cells[~missing], return_inverse=True)
-        indices = np.full((1, len(cells)), len(values), code_type(len(values) + 1))
-        indices[0, ~missing] = known
+        indices = np.full(len(cells), len(values), code_type(len(values) + 1))
+        indices[~missing] = known
         values = np.append(values, cells[missing][:1])
         gaps = np.arange(len(values)) == len(values) - 1
-        return marked(Numbers(values, indices[0], gaps, column.utc), marks)
-    if is_long:
+        return marked(Numbers(values, indices, gaps, column.utc), marks)
+    if target is not None:
         from roughgpu_kernels.host.encode_integers import narrow
 
-        (values,) = narrow(cells.reshape(-1, 1), [0], indices, threads)
-    if values is None:
-        values, known = np.unique(cells, return_inverse=True)
-        indices = known.astype(code_type(len(values)))[None]
-    return marked(Numbers(values, indices[0], None, column.utc), marks)
+        (values,) = narrow(cells.reshape(-1, 1), [0], target[None], threads)
+        if values is not None:
+            return marked(Numbers(values, target), marks)
+    values, known = np.unique(cells, return_inverse=True)
+    return marked(Numbers(values, known.astype(code_type(len(values))), None, column.utc), marks)

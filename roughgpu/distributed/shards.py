@@ -175,6 +175,9 @@ def row(shard: EncodedTable | None, number: int) -> HostArray | None:
     return np.append(shard.codes[:, i], shard.classes[i])
 
 
-def extent(shard: EncodedTable | None) -> tuple[int, int]:
-    """The rows and the bytes of a shard."""
-    return (0, 0) if shard is None else (shard.n_rows, shard.nbytes)
+def extent(shard: EncodedTable | None) -> tuple[int, int, range]:
+    """The rows and the bytes of a shard, and a range that holds the numbers of its rows."""
+    if shard is None:
+        return 0, 0, range(0)
+    numbers = to_host(shard.numbers)[: shard.n_rows]
+    return shard.n_rows, shard.nbytes, range(numbers.min(), int(numbers.max()) + 1)

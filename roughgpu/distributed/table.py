@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import compress
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from roughgpu.backends.config import get_config
@@ -31,13 +32,16 @@ class ShardedTable(EncodedTable):
         from roughgpu.distributed.tasks import compute, persist
 
         parts = persist(parts)
-        extents = compute(executor.each(shards.extent, parts))
-        parts = [part for part, (n_rows, _) in zip(parts, extents, strict=True) if n_rows]
-        n_rows, n_bytes = map(sum, zip(*extents, strict=True))
+        lengths, byte_counts, spans = zip(
+            *compute(executor.each(shards.extent, parts)), strict=True
+        )
+        parts, spans = list(compress(parts, lengths)), tuple(compress(spans, lengths))
+        n_rows, n_bytes = sum(lengths), sum(byte_counts)
 
         @cache
         def fetch_row(number: int) -> HostArray:
-            rows = compute(executor.current(get_config()).each(shards.row, parts, number=number))
+            holders = compress(parts, (int(number) in span for span in spans))
+            rows = compute(executor.current(get_config()).each(shards.row, holders, number=number))
             return next(row for row in rows if row is not None)
 
         return cls(n_rows, sizes, n_classes, shards=parts, n_bytes=n_bytes, fetch_row=fetch_row)
