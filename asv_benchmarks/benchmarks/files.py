@@ -6,9 +6,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.parquet
 
 import roughgpu as rg
+from asv_benchmarks.benchmarks import tables
 
+FILE_ROWS = 5_000_000
 WORDS = np.array(["red", "green", "blue", "yellow", "purple", "orange", "black", "white"])
 
 
@@ -47,6 +50,32 @@ def write_csv(path, data, n_bytes):
             )
             start += step
     return path
+
+
+WIDE_CELLS = {
+    "digits": lambda rng, n: rng.integers(0, 3, n),
+    "measurements": lambda rng, n: rng.normal(8, 2, n).round(3),
+    "words": lambda rng, n: WORDS[rng.integers(0, 4, n)],
+}
+
+
+def write_wide_csv(path, data, n_columns, n_rows=100):
+    rng = np.random.default_rng(0)
+    with open(path, "w") as file:
+        file.write(",".join([*(f"g{j}" for j in range(n_columns)), "class\n"]))
+        for row in range(n_rows):
+            cells = map(str, WIDE_CELLS[data](rng, n_columns).tolist())
+            file.write(",".join([*cells, f"{row % 2}\n"]))
+    return path
+
+
+def write_planted(folder, n_rows):
+    """The planted table as a folder of Parquet files."""
+    X, y = tables.planted(n_rows)
+    for start in range(0, n_rows, FILE_ROWS):
+        part = slice(start, start + FILE_ROWS)
+        columns = {f"x{j}": column[part] for j, column in enumerate(X.T)} | {"y": y[part]}
+        pyarrow.parquet.write_table(pa.table(columns), folder / f"part-{start}.parquet")
 
 
 def _write_text(head, separator=","):
@@ -98,6 +127,26 @@ class Reading:
         frame = pd.read_csv("words.csv", nrows=40_000)
         for ending, write in WRITERS.items():
             write(frame, Path(f"words.{ending}"))
+
+    def time_read_table(self, file):
+        rg.read_table(file)
+
+    def peakmem_read_table(self, file):
+        rg.read_table(file)
+
+
+class Shapes:
+    """CSV files of 100 rows and 20,000 columns, and 5,000,000 planted rows in Parquet."""
+
+    params = ([*(f"wide-{data}.csv" for data in WIDE_CELLS), "planted"],)
+    param_names = ("file",)
+    rounds, timeout = 1, 600
+
+    def setup_cache(self):
+        for data in WIDE_CELLS:
+            write_wide_csv(f"wide-{data}.csv", data, 20_000)
+        Path("planted").mkdir()
+        write_planted(Path("planted"), FILE_ROWS)
 
     def time_read_table(self, file):
         rg.read_table(file)

@@ -13,31 +13,23 @@ from unittest import mock
 import dask.dataframe
 import pandas as pd
 import psutil
-import pyarrow as pa
-import pyarrow.parquet
 
 import roughgpu as rg
-from asv_benchmarks.benchmarks import tables
+from asv_benchmarks.benchmarks import files, tables
 from asv_benchmarks.measure import machine
 from roughgpu.distributed import shards
 
-FILE_ROWS, N_SHARDS = 5_000_000, 8
-
-
-def write_planted(folder, rows):
-    X, y = tables.planted(rows)
-    for start in range(0, rows, FILE_ROWS):
-        part = slice(start, start + FILE_ROWS)
-        columns = {f"x{j}": column[part] for j, column in enumerate(X.T)} | {"y": y[part]}
-        pyarrow.parquet.write_table(pa.table(columns), folder / f"part-{start}.parquet")
+N_SHARDS = 8
+PYARROW = "import sys, pyarrow.parquet; print(pyarrow.parquet.read_table(sys.argv[1]).num_rows)"
 
 
 def watched(*arguments):
-    """A command's result, its seconds, and the peak memory of its own process and of all."""
+    """What Python prints, its seconds, and the peak memory of its own process and of all."""
     start, peaks = time.perf_counter(), [0, 0]
     with tempfile.TemporaryFile() as output:
-        command = [sys.executable, "-m", "roughgpu", *arguments, "--json"]
-        process = psutil.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
+        process = psutil.Popen(
+            [sys.executable, *arguments], stdout=output, stderr=subprocess.DEVNULL
+        )
         while process.poll() is None:
             with suppress(psutil.Error):
                 sizes = [member.memory_info().rss for member in (process, *process.children(True))]
@@ -47,20 +39,36 @@ def watched(*arguments):
         return json.load(output), time.perf_counter() - start, peaks
 
 
-def from_parquet(rows):
+def from_parquet(rows, runs):
+    """Times whole processes, in turns: pyarrow's read alone, and ours to a reduct."""
     with tempfile.TemporaryDirectory() as folder:
-        write_planted(Path(folder), rows)
-        for label, options in ("in one piece", []), ("on two workers", ["--workers", "2"]):
-            result, seconds, (client, total) = watched(
-                "reduce", folder, "--decision", "y", "--method", "resemblance", *options
-            )
-            kept = tuple(result["attributes"])
-            print(
-                f"{rows:,} rows {label}: {'the 8 causes' if kept == tables.CAUSES else kept} in "
-                f"{seconds:.1f} s; {total / 1e9:.2f} GB, of which the client {client / 1e9:.2f} GB "
-                f"(bound: {(114 * rows + 256e6) / 1e9:.1f} GB)",
-                flush=True,
-            )
+        files.write_planted(Path(folder), rows)
+        reduce = [
+            "-m",
+            "roughgpu",
+            "reduce",
+            folder,
+            "--decision",
+            "y",
+            "--method",
+            "resemblance",
+            "--json",
+        ]
+        commands = {
+            "pyarrow's `read_table` alone": ["-c", PYARROW, folder],
+            "in one piece": reduce,
+            "on two workers": [*reduce, "--workers", "2"],
+        }
+        rounds = [[watched(*command) for command in commands.values()] for _ in range(runs)]
+    best = [min(turns, key=lambda turn: turn[1]) for turns in zip(*rounds, strict=True)]
+    assert best[0][0] == rows
+    assert all(tuple(result["attributes"]) == tables.CAUSES for result, _, _ in best[1:])
+    print(f"\n| {rows:,} rows | Time | Ratio | Peak memory of all processes | Of the command |")
+    print("|---" + "|--:" * 4 + "|")
+    for label, (_, seconds, (alone, total)) in zip(commands, best, strict=True):
+        times = f"{seconds:.1f} s | {seconds / best[0][1]:.2f}"
+        print(f"| {label} | {times} | {total / 1e9:.1f} GB | {alone / 1e9:.1f} GB |")
+    print(flush=True)
 
 
 def shuffled(data, rows, **options):
@@ -87,10 +95,11 @@ def shuffled(data, rows, **options):
 def main(argv=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=100_000_000)
+    parser.add_argument("--runs", type=int, default=2)
     parser.add_argument("--shuffled-rows", type=int, default=4_000_000)
     arguments = parser.parse_args(argv)
     print(machine())
-    from_parquet(arguments.rows)
+    from_parquet(arguments.rows, arguments.runs)
     for data in "planted", "noisy":
         shuffled(data, arguments.shuffled_rows)
     shuffled("planted", arguments.shuffled_rows, tolerance=0.01)

@@ -1,5 +1,7 @@
 """Starts a Dask cluster on this machine, or joins the user's own."""
 
+import atexit
+import gc
 import importlib
 import logging
 import os
@@ -57,6 +59,7 @@ def dask_setup(server: Any) -> None:
     Dask has no option to leave it out, and asks for no credentials there, even under TLS.
     """
     server.http_server.stop()
+    atexit.register(gc.freeze)  # the command would else wait for each worker's last collection
 
 
 @contextmanager

@@ -179,5 +179,7 @@ def extent(shard: EncodedTable | None) -> tuple[int, int, range]:
     """The rows and the bytes of a shard, and a range that holds the numbers of its rows."""
     if shard is None:
         return 0, 0, range(0)
-    numbers = to_host(shard.numbers)[: shard.n_rows]
+    if shard.numbers is None:
+        return shard.n_rows, shard.nbytes, range(0)
+    numbers = shard.numbers[: shard.n_rows]
     return shard.n_rows, shard.nbytes, range(numbers.min(), int(numbers.max()) + 1)

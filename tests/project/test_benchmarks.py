@@ -49,8 +49,8 @@ def test_every_format_of_the_suite_reads_alike(tmp_path):
 
 
 def test_the_reading_figures(capsys):
-    reading.main(["--megabytes", "0.1", "--data", "mixed"])
-    assert "mixed, 0.1 MB: " in capsys.readouterr().out
+    reading.main(["--megabytes", "0.1", "--data", "mixed", "--columns"])
+    assert "a class | 0.1 MB | " in capsys.readouterr().out
 
 
 def test_the_figures_of_all_and_dynamic_reducts(capsys):
