@@ -145,6 +145,8 @@ def _without(column: Categories, marks: Sequence[Any], unused: HostArray) -> Cat
 
 
 def marked(column: Numbers, marks: Sequence[Any]) -> Numbers:
+    if not marks:
+        return column
     missing, kind = column.missing, column.values.dtype.kind
     for mark in _moments(marks, kind) if datetimes.is_temporal(column) else numeric_marks(marks):
         with suppress(OverflowError):  # no number of this column's type

@@ -27,6 +27,9 @@ def settle_case(
     """
     if choice == "keep":
         return column, []
+    written = set(filter(None, column.values))
+    if choice == "auto" and len(set(map(folded, written))) == len(written):
+        return column, []
     keep_apart = "Keep them apart with letter_case='keep' (--letter-case)."
     notes = []
     if slips := _clashes(column, _tidied):
