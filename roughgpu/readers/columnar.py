@@ -146,10 +146,9 @@ def _source(
         return cells
 
     def narrowed(j: int, indices: HostArray, threads: int) -> HostArray | None:
+        field = schema.field(positions[j])
         with reading(label, kind):
-            return parquet_integers.narrowed(
-                long_runs, schema.field(positions[j]), indices, threads
-            )
+            return parquet_integers.narrowed(long_runs, field, indices, threads)
 
     return Source(
         names,

@@ -31,8 +31,8 @@ class Run(NamedTuple):
     n_rows: int
 
     def cells(self, field: pa.Field) -> HostArray | None:
-        """A column, unless it has nulls here, or the file lacks it or has it in another type."""
-        if field.name not in self.positions:
+        """A column, unless it is plainly unfit, or the file lacks it or has it in another type."""
+        if field.name not in self.positions or self._is_ruled_out(self.positions[field.name]):
             return None
         reader = pyarrow.parquet.ParquetReader()  # ParquetFile would list every column each time
         reader.open(self.file, metadata=self.metadata)
@@ -41,6 +41,13 @@ class Run(NamedTuple):
             return None
         cells: HostArray = table[0].to_numpy()
         return cells
+
+    def _is_ruled_out(self, position: int) -> bool:
+        """Whether the file's statistics already show that a column holds no small integers."""
+        known = self.metadata.row_group(self.groups[0]).column(position).statistics
+        if known is None or not known.has_min_max or not isinstance(known.min, int | float):
+            return False
+        return bool(known.null_count or known.min % 1 or known.max % 1 or known.max - known.min >= 256)
 
 
 def runs_of(file: Any, metadata: Any, groups: Iterable[int]) -> list[Run]:

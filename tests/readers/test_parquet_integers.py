@@ -24,6 +24,7 @@ def frame():
         "null at the end": pa.array(rows % 5, mask=rows == 590),
         "word": rng.choice(["a", "b"], N_ROWS),
         "id": rows,
+        "fraction": rng.random(N_ROWS),
         "many": rng.integers(0, 200, N_ROWS),
         "class": rng.integers(1, 3, N_ROWS),
     }

@@ -2,7 +2,7 @@
 
 A column of few values takes a byte a cell. Once the others have used up a budget, cells wait in a
 temporary file, so that only the columns being encoded are in memory as text. A short, wide
-table is held in ``bands``, each like one long column.
+table is held in bands of columns, each like one long column.
 """
 
 import bisect
@@ -41,11 +41,9 @@ class ColumnChunk(NamedTuple):
 
     def sliced(self, start: int, step: int = 1) -> Any:
         """Some of the cells, as those of one row or one column of a band."""
-        positions = (
-            np.arange(start, self.n_cells, step)
-            if self.indices is None
-            else self.indices[start::step]
-        )
+        positions = np.arange(start, self.n_cells, step)
+        if self.indices is not None:
+            positions = self.indices[positions]
         return self.values.take(arrow.from_numpy(positions))
 
     def cells(self) -> Any:

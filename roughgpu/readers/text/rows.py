@@ -22,7 +22,7 @@ from roughgpu_kernels.table import HostArray
 WIDE_BLOCK_BYTES = 1 << 25
 BATCH_CELLS = 1 << 20
 BAND_WIDTH, SHORT_LINES = 256, 2000
-"""A table of at least so many columns, and at most so many lines, is held in bands that wide."""
+"""A table of at least so many columns, and fewer than so many lines, is held in bands that wide."""
 
 
 class Rows(ColumnStore):
