@@ -47,7 +47,9 @@ class Run(NamedTuple):
         known = self.metadata.row_group(self.groups[0]).column(position).statistics
         if known is None or not known.has_min_max or not isinstance(known.min, int | float):
             return False
-        return bool(known.null_count or known.min % 1 or known.max % 1 or known.max - known.min >= 256)
+        return bool(
+            known.null_count or known.min % 1 or known.max % 1 or known.max - known.min >= 256
+        )
 
 
 def runs_of(file: Any, metadata: Any, groups: Iterable[int]) -> list[Run]:
