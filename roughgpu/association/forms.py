@@ -6,7 +6,7 @@ import operator
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -116,20 +116,15 @@ def _from_lists(data: Any) -> tuple[Sequence[Any], HostArray, HostArray, int]:
     lengths = np.fromiter(map(len, baskets), np.intp, len(baskets))
     entries: list[Any] = functools.reduce(operator.iadd, baskets, [])
     try:
-        codes, by_code = _by_value(entries) or _by_dictionary(entries)
-        # Unlike a dictionary, pandas takes all NaNs for one. They and None become -1: no item.
-        kinds, distinct = pd.factorize(by_code)
+        codes, numbers, names = _by_value(entries) or _by_dictionary(entries)
     except TypeError as error:
         raise InputError(f"An item must be a word, a number or the like: {error}.") from None
-    if len(distinct) and all(isinstance(item, bool | np.bool_) for item in distinct):
+    if names and all(isinstance(item, bool | np.bool_) for item in names):
         raise InputError("The baskets hold only truth values. Pass one-hot rows as a frame.")
-    names = sorted_values(set(distinct))
-    ranks = {name: rank for rank, name in enumerate(names)}
-    places = np.array([*map(ranks.get, distinct), len(names)]).take(kinds)
-    return names, *_by_item(places, codes, lengths, len(names)), len(baskets)
+    return names, *_by_item(numbers, codes, lengths, len(names)), len(baskets)
 
 
-def _by_value(entries: list[Any]) -> tuple[HostArray, HostArray] | None:
+def _by_value(entries: list[Any]) -> tuple[HostArray, HostArray, list[Any]] | None:
     """As ``_by_dictionary``, if the entries are small whole numbers, which are their own codes."""
     try:
         codes = np.asarray(array("I", entries))
@@ -142,17 +137,26 @@ def _by_value(entries: list[Any]) -> tuple[HostArray, HostArray] | None:
         places = start + np.flatnonzero(is_new.take(codes[start : start + BATCH]))[::-1]
         by_code[codes[places]] = np.fromiter(map(entries.__getitem__, places.tolist()), object)
         is_new[codes[places]] = False
-    return codes, by_code
+    names = by_code[~is_new].tolist()
+    if (types := set(map(type, names))) == {int}:
+        names = np.flatnonzero(~is_new).tolist()  # the same, but near each other in memory
+    elif not all(issubclass(kind, Integral) for kind in types):
+        return None
+    return codes, (~is_new).cumsum() - 1, names
 
 
-def _by_dictionary(entries: list[Any]) -> tuple[HostArray, HostArray]:
-    """A code for each entry, and the first entry with each code."""
-    numbers, codes = defaultdict[Any, int](itertools.count().__next__), array("I")
+def _by_dictionary(entries: list[Any]) -> tuple[HostArray, HostArray, list[Any]]:
+    """The code of each entry, the item number of each code, and the items in order."""
+    seen, codes = defaultdict[Any, int](itertools.count().__next__), array("I")
     for start in range(0, len(entries), BATCH):
         batch = entries[start : start + BATCH]
-        looked_up = operator.itemgetter(*batch)(numbers)  # twice as quick as map, or pandas
+        looked_up = operator.itemgetter(*batch)(seen)  # twice as quick as map, or pandas
         codes += array("I", looked_up if len(batch) > 1 else [looked_up])
-    return np.asarray(codes), np.fromiter(numbers, object)
+    # Unlike a dictionary, pandas takes all NaNs for one. They and None become -1, which is no item.
+    kinds, distinct = pd.factorize(np.fromiter(seen, object))
+    names = sorted_values(set(distinct))
+    ranks = {name: rank for rank, name in enumerate(names)}
+    return np.asarray(codes), np.array([*map(ranks.get, distinct), len(names)]).take(kinds), names
 
 
 def _by_item(

@@ -59,7 +59,7 @@ def _host_rows(
         return source.lists(items)
     by_chance = np.cumprod(items.counts[::-1][:max_length] / task.n_rows) * task.n_rows
     is_long = np.count_nonzero(by_chance >= task.min_count) >= LONG_ITEMSET
-    if len(items.counts) * backend.n_rows > CACHED_BITS * (8 if is_long else 1):
+    if max_length <= 2 or len(items.counts) * backend.n_rows > CACHED_BITS * (8 if is_long else 1):
         return None
     bits = source.bits(backend, items)
     may_merge = len(items.counts) <= MAX_MERGED_ITEMS and len(bits.shifts) >= MIN_MERGED_WORDS

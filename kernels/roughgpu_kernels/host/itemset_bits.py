@@ -82,34 +82,62 @@ def open_from_bits(
     if top + 2 * (end - first + 1) * width > len(pool) or 2 * end - first > len(entries):
         return s.NO_ROOM
     rows, support = entries[chosen, s.PLACE], entries[chosen, s.SUPPORT]
-    total, n, tail = frames[d, s.TOTAL], end, end
-    for i in range(chosen + 1 if kind == s.ALL else first, end):
-        if i == chosen:
-            tail = n
-            continue
+    if kind != s.ALL and _are_within(entries, first, chosen, pool, top, shifts, width):
+        return s.NOT_CLOSED
+    total, is_leaf = frames[d, s.TOTAL], True
+    start = tail = stop = end + (0 if kind == s.ALL else chosen - first)
+    for i in range(chosen + 1, end):
         place, count = entries[np.uint64(i), s.PLACE], entries[np.uint64(i), s.SUPPORT]
         if count == total:  # an item of all the frame's rows rules none out
             place, count = rows, support
         elif support < total:
             count = _intersect(pool, rows, place, top, shifts, width)
             place, top = top, top + width * (count >= min_count)
-        if count == support and i < chosen:
-            return s.NOT_CLOSED
-        new = np.uint64(n)
-        entries[new, s.ITEM] = entries[np.uint64(i), s.ITEM]
-        entries[new, s.SUPPORT], entries[new, s.PLACE] = count, place
-        n += count >= min_count
+        _derive(entries, stop, i, count, place)
+        stop += count >= min_count
+        is_leaf &= (count < min_count) | (count == support)
+    # Below a leaf no excluded item is needed, and one is enough to show that it is not maximal.
+    if kind == s.MAXIMAL or (kind == s.CLOSED and not is_leaf):
+        for i in range(chosen - 1, first - 1, -1):
+            count = _intersect(pool, rows, entries[np.uint64(i), s.PLACE], top, shifts, width)
+            _derive(entries, start - 1, i, count, top)
+            start, top = start - (count >= min_count), top + width * (count >= min_count)
+            if is_leaf and start < tail:
+                break
     d += UNIT
-    frames[d, s.NEXT], frames[d, s.END] = tail, n
+    frames[d, s.FIRST], frames[d, s.NEXT], frames[d, s.END] = start, tail, stop
     frames[d, s.WIDTH], frames[d, s.SHIFTS], frames[d, s.TOP] = width, shifts, top
     return s.OPENED
+
+
+@lean_kernel
+def _derive(entries: HostArray, new: int, old: int, count: int, place: int) -> None:
+    entries[np.uint64(new), s.ITEM] = entries[np.uint64(old), s.ITEM]
+    entries[np.uint64(new), s.SUPPORT], entries[np.uint64(new), s.PLACE] = count, place
+
+
+@lean_kernel
+def _are_within(
+    entries: HostArray, first: int, chosen: int, pool: HostArray, top: int, shifts: int, width: int
+) -> bool:
+    """Whether the rows of the chosen entry are all among those of one before it."""
+    rows, support, w = entries[chosen, s.PLACE], entries[chosen, s.SUPPORT], 0
+    while not pool[np.uint64(rows + w)]:
+        w += 1
+    for i in range(chosen - 1, first - 1, -1):
+        place = entries[np.uint64(i), s.PLACE]
+        missed = pool[np.uint64(rows + w)] & ~pool[np.uint64(place + w)]  # one word rules out most
+        may_hold = (missed == 0) & (entries[np.uint64(i), s.SUPPORT] >= support)
+        if may_hold and _intersect(pool, rows, place, top, shifts, width) == support:
+            return True
+    return False
 
 
 @lean_kernel
 def pack(frames: HostArray, depth: int, entries: HostArray, pool: HostArray, rows: int) -> None:
     """Leave a frame's bitsets only the bits of its rows, which are at ``rows``, if they are few."""
     width, shifts, top = frames[depth, s.WIDTH], frames[depth, s.SHIFTS], frames[depth, s.TOP]
-    first, end = frames[depth - 1, s.END], frames[depth, s.END]
+    first, end = frames[depth, s.FIRST], frames[depth, s.END]
     n_bits, powers = ZERO, ZERO
     for w in range(width):
         n_bits += popcount(pool[np.uint64(rows + w)])

@@ -67,6 +67,8 @@ def open_from_lists(stack: Stack, depth: int, rows: SparseRows, kind: int, min_c
         tail, end = frames[depth + 1, s.NEXT], frames[depth + 1, s.END]
         width = -(-n_words // s.BLOCK) * s.BLOCK
         by_bits = (end - tail) * (end - first) / (2 if lowest else 1) * (width + 2 * s.BLOCK)
+        if kind == s.CLOSED and lowest:
+            by_bits += 2 * WORDS_AN_ENTRY * n_entries  # for counting again, with the excluded items
         if end - tail < MIN_TAIL or by_bits > WORDS_AN_ENTRY * n_handed * (n_read / n_rows):
             width = 0
         if not width or not lowest or kind == s.ALL:
@@ -177,7 +179,7 @@ def _list_entries(stack: Stack, depth: int, n_frequent: int) -> int:
     frames, entries, _, path, positions, tally = stack
     chosen, length = frames[depth, s.NEXT], frames[depth, s.LENGTH]
     added, support = entries[chosen, s.ITEM], entries[chosen, s.SUPPORT]
-    end = tail = frames[depth, s.END]
+    end = tail = frames[depth + 1, s.FIRST] = frames[depth, s.END]
     n_handed, is_closed = 0, True
     for i in range(n_frequent):
         item = tally[FREQUENT, i]
@@ -200,7 +202,7 @@ def _hand_on(stack: Stack, depth: int, occurrences: HostArray, weights: HostArra
     """Give a new frame's entries their places and rows. Only those of its tail need lists."""
     frames, entries, pool, _, _, tally = stack
     width, top, end = frames[depth, s.WIDTH], frames[depth, s.SHIFTS], frames[depth, s.END]
-    first, free = frames[depth - 1, s.END] if width else frames[depth, s.NEXT], top + width
+    first, free = frames[depth, s.FIRST if width else s.NEXT], top + width
     for i in range(first, end):
         entries[i, s.PLACE] = tally[PLACES, entries[i, s.ITEM]] = free
         free += width if width else entries[i, s.N_ROWS]

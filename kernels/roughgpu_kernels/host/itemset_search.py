@@ -65,7 +65,7 @@ def advance(
         if kind != s.ALL:
             reached = _close(frames, depth + 1, entries, path, positions, reached, support)
         tail, new_end = frames[below, s.NEXT], frames[below, s.END]
-        if reached <= max_length and (kind != s.MAXIMAL or new_end == end):
+        if reached <= max_length and (kind != s.MAXIMAL or new_end == frames[below, s.FIRST]):
             for i in range(n_logged, reached):
                 record = np.uint64(n_records)
                 log[record, 0], log[record, 1] = i + 1, path[np.uint64(i)]
@@ -73,7 +73,7 @@ def advance(
                 n_records += 1
             n_logged = reached
         if tail < new_end and reached < max_length:
-            frames[below, s.FIRST], frames[below, s.STOP] = end, new_end
+            frames[below, s.STOP] = new_end
             frames[below, s.LENGTH], frames[below, s.TOTAL] = reached, support
             if new_end - tail >= MIN_TAIL and frames[d, s.WIDTH] >= MIN_SHRINKING * s.BLOCK:
                 pack(frames, depth + 1, entries, pool, entries[chosen, s.PLACE])
