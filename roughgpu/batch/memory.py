@@ -1,16 +1,16 @@
-"""Judges, without reading a table, how much memory that will take, and finds how much is free."""
+"""Judges, without reading a table, how much memory that will take."""
 
 import math
 import os
 import re
 import zipfile
-from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 from roughgpu.encoding.source_encoder import MAX_PARALLEL_CELLS
 from roughgpu.readers.files import FEATHER, OLD_EXCEL, PARQUET, ZIP
 from roughgpu.readers.streams import PACKINGS, File
+from roughgpu.utils.memory import free_bytes
 
 CELL_BYTES, ENCODING_BYTES = 4, 60
 """What a cell takes from being read to the end, and what it takes while it is being encoded."""
@@ -22,8 +22,6 @@ HEAD_BYTES, SAMPLE_BYTES = 1 << 18, 1 << 22
 """How much of a file is looked at to count its cells, and to see how it unpacks."""
 FREE_FRACTION = 0.5
 """The default budget, as a fraction of the memory that is free at the time."""
-MEMINFO, CGROUPS = Path("/proc/meminfo"), Path("/sys/fs/cgroup")
-MEMBERSHIPS = Path("/proc/self/cgroup")
 
 
 def reading_bytes(path: str) -> float:
@@ -49,14 +47,6 @@ def reading_bytes(path: str) -> float:
 def budget_bytes(asked: float | None) -> float:
     """The memory for the tables that are read ahead."""
     return FREE_FRACTION * free_bytes() if asked is None else asked
-
-
-def free_bytes() -> int:
-    """The memory that this process could still take, within the limits of its cgroups."""
-    available = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
-    with suppress(OSError, ValueError):  # only Linux tells
-        available = 1024 * _number(MEMINFO, "MemAvailable:")
-    return max(min([available, *_left_in_cgroups()]), 0)
 
 
 def _table_bytes(n_rows: float, n_cells: float) -> float:
@@ -110,26 +100,3 @@ def _feather_bytes(path: str) -> float:
     table, size = dataset.dataset(path, format="feather"), os.path.getsize(path)
     n_rows = table.count_rows()
     return _table_bytes(n_rows, n_rows * len(table.schema)) + BYTE_GROWTH * size
-
-
-def _left_in_cgroups() -> Iterator[int]:
-    """What each limit leaves, in version 2 or 1. Cached files give way, and are not counted."""
-    for folder in _cgroups():
-        for limit, used in ("memory.max", "anon"), ("memory.limit_in_bytes", "total_rss"):
-            with suppress(OSError, ValueError):  # no such version, or "max" for no limit
-                yield int((folder / limit).read_text()) - _number(folder / "memory.stat", used)
-
-
-def _cgroups() -> Iterator[Path]:
-    """The groups of this process and all above them, since a container sees its own as the top."""
-    with suppress(OSError, ValueError):
-        for line in MEMBERSHIPS.read_text().splitlines():
-            _, controllers, path = line.split(":", 2)
-            if controllers in ("", "memory"):
-                group = Path(path.lstrip("/"))
-                yield from (CGROUPS / controllers / folder for folder in (group, *group.parents))
-
-
-def _number(path: Path, name: str) -> int:
-    words = path.read_text().split()
-    return int(words[words.index(name) + 1])
