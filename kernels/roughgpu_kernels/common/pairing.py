@@ -48,24 +48,30 @@ def pairs_of(by_window: HostArray) -> HostArray:
     ``by_window`` is (n_windows, 2, 3) int32. For the row that does not dissent and the one that
     does, it has the row or ``NO_ROW``, its partner, and the first row of its block.
     """
-    agreeing, dissenting = (side[side[:, 0] != NO_ROW] for side in by_window.swapaxes(0, 1))
-    _, left, right = np.intersect1d(
-        _numbered(agreeing[:, 2]), _numbered(dissenting[:, 2]), True, return_indices=True
+    agreeing, dissenting = (
+        side.compress(side[:, 0] != NO_ROW, axis=0) for side in by_window.swapaxes(0, 1)
     )
-    matched = np.column_stack([agreeing[left, 0], dissenting[right, 0]])
+    (left, left_blocks), (right, right_blocks) = _by_block(agreeing), _by_block(dissenting)
+    # The nth row of a block on one side is matched with its nth on the other.
+    places = np.arange(len(left)) - left_blocks.searchsorted(left_blocks)
+    places += right_blocks.searchsorted(left_blocks)
+    is_matched = places < right_blocks.searchsorted(left_blocks, "right")
+    matched = np.array([left[is_matched], right[places[is_matched]]]).T
     return np.concatenate([agreeing[:, :2], dissenting[:, :2], matched])
 
 
 def unequal(pairs: HostArray, differences: HostArray) -> Witnesses:
     """The pairs that differ on some attribute. ``differences`` is as in ``Witnesses``."""
     differ = differences.any(axis=0)
-    return Witnesses(np.sort(pairs[differ]), differences.compress(differ, axis=1))
+    if not differ.all():
+        pairs, differences = pairs.compress(differ, axis=0), differences.compress(differ, axis=1)
+    rows = np.empty(pairs.shape, pairs.dtype)
+    rows[:, 0], rows[:, 1] = np.minimum(*pairs.T), np.maximum(*pairs.T)
+    return Witnesses(rows, differences)
 
 
-def _numbered(blocks: HostArray) -> HostArray:
-    """A key for each entry, from its block and how many earlier entries have that block."""
-    order = np.argsort(blocks, kind="stable")
-    ordered = blocks[order].astype(KEY)
-    keys = np.empty(len(blocks), KEY)
-    keys[order] = ordered << 32 | np.arange(len(blocks)) - np.searchsorted(ordered, ordered)
-    return keys
+def _by_block(side: HostArray) -> tuple[HostArray, HostArray]:
+    """The rows of one side of ``by_window`` and their blocks, sorted by block and then by row."""
+    keys = side[:, 2].astype(KEY) << 32 | side[:, 0]
+    keys.sort()
+    return keys.astype(side.dtype), keys >> 32
