@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from roughgpu.backends.config import get_config
 from roughgpu.cli import options
 from roughgpu.cli.options import TableArguments, flag, given, option
 from roughgpu.cli.running import print_result, working
@@ -56,7 +57,9 @@ def batch(
     with working(backend, gpus, is_local=False):
         if timeout is not None and not 0 < timeout < 1e9:
             raise InputError(f"--timeout is a number of seconds above 0, not {timeout:g}.")
-        budget = _budget(read_ahead, bool(workers or gpus or scheduler))
+        budget = _budget(
+            read_ahead, not scheduler and (not workers or get_config().backend == "cuda")
+        )
         if report:
             require_report()
         defaults = reading.for_read_table() | given({"method": method, **method_options})
@@ -76,13 +79,13 @@ def batch(
     raise typer.Exit(1 if counts["failed"] else 0)
 
 
-def _budget(gigabytes: float | None, has_workers: bool) -> float | None:
+def _budget(gigabytes: float | None, can_read_ahead: bool) -> float | None:
     if gigabytes is None:
         return None
     if not 0 <= gigabytes < 1e9:
         raise InputError(f"--read-ahead is a number of gigabytes from 0, not {gigabytes:g}.")
-    if gigabytes and has_workers:
-        raise InputError("Dask's workers do not read ahead. Leave --read-ahead out.")
+    if gigabytes and not can_read_ahead:
+        raise InputError("Only this machine's workers on cuda read ahead. Leave --read-ahead out.")
     return gigabytes * 1e9
 
 

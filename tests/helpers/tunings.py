@@ -33,6 +33,7 @@ CUDA = {
         "max_blocks": 4,
         "shared_bytes": 96,
         "max_shared_bytes": 200,
+        "share_rows": 5,
         "sifted_rows": 1,
         "block_counters": 12,
         "launch_words": 9,

@@ -137,15 +137,21 @@ def _in_a_new_process() -> Outcome | None:
             capture_output=True,
             timeout=PATIENCE,
         )
-    except subprocess.TimeoutExpired:
-        return Outcome([f"no answer in {PATIENCE} seconds"])
+    except subprocess.TimeoutExpired as late:  # the check may have passed, and its timing be slow
+        return _last_answer(late.stdout) or Outcome([f"no answer in {PATIENCE} seconds"])
     except OSError:
         return None
-    for line in reversed(ended.stdout.decode(errors="replace").splitlines()):
-        if line.startswith(ANSWER):
-            return _outcome(json.loads(line.removeprefix(ANSWER)))
+    if outcome := _last_answer(ended.stdout):
+        return outcome
     if -ended.returncode in OUTSIDE_SIGNALS:
         return Outcome([STOPPED])
     if ended.returncode in (0, 1):
         return None
     return Outcome([f"a crash with status {ended.returncode}"])
+
+
+def _last_answer(printed: bytes | None) -> Outcome | None:
+    for line in reversed((printed or b"").decode(errors="replace").splitlines()):
+        if line.startswith(ANSWER):
+            return _outcome(json.loads(line.removeprefix(ANSWER)))
+    return None
