@@ -1,5 +1,6 @@
 """The ``roughgpu`` program: its list of commands, and ``--version``."""
 
+import gc
 from typing import Annotated, Any
 
 import typer
@@ -11,6 +12,9 @@ from roughgpu.cli.predict import predict
 from roughgpu.cli.selftest import selftest
 from roughgpu.cli.streams import guarded_streams
 
+COLLECTED_AFTER = 100_000
+"""New objects between two garbage collections. Importing and compiling make many that all live."""
+
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
@@ -20,6 +24,7 @@ app = typer.Typer(
 
 
 def main() -> None:
+    gc.set_threshold(COLLECTED_AFTER)
     with guarded_streams():
         app(prog_name="roughgpu")
 
