@@ -19,12 +19,17 @@ CPU_WORK = 20_000_000
 LONG_SECONDS = 30
 """From here the GPU is looked at whatever is remembered, since it may be a new one."""
 
+_credit = 0.0
+"""As in ``Started``, for this process."""
+
 
 class Choice(NamedTuple):
     backend: str
     reason: str
     obstacle: health.Component | None = None
     """What keeps the work from a GPU that it would have gained from."""
+    forgone: float = 0
+    """The seconds that are lost because CUDA has not been started."""
 
 
 def choose(work: Work, table: EncodedTable, config: Config, started: Started) -> Choice:
@@ -45,20 +50,30 @@ def choose(work: Work, table: EncodedTable, config: Config, started: Started) ->
 
     guess = min(map(estimate, check.remembered_rates() or [ASSUMED]), key=_loss)
     if not guess.favours_cuda and sum(guess.cpu) < LONG_SECONDS:
-        return Choice(host, str(guess))
+        return Choice(host, str(guess), forgone=guess.saving)
     if not health.machine_problem() and sharing.is_left_out():
         return Choice(host, "other workers have the GPUs")
     if fault := health.machine_problem() or health.problem(device := sharing.assigned_device()):
         return Choice(host, fault.state, fault)
     rates = health.rates(device) or ASSUMED
-    # To look at the GPU was to start it, so that time is spent either way.
-    wins = estimate(rates, started._replace(cuda=True)).favours_cuda
-    return Choice("cuda" if wins else host, str(estimate(rates)))
+    if not (final := estimate(rates)).favours_cuda:
+        final = estimate(rates, started._replace(cuda=True))  # to look at it was to start it
+    return Choice("cuda" if final.favours_cuda else host, str(final))
+
+
+def take(work: Work, table: EncodedTable, config: Config) -> str:
+    """The backend for a job that is about to run. Many middling jobs start the GPU in the end."""
+    global _credit
+    chosen = choose(work, table, config, started_here())
+    _credit += chosen.forgone
+    if chosen.obstacle:
+        health.warn_once(chosen.obstacle)
+    return chosen.backend
 
 
 def started_here() -> Started:
     has_numba_cuda = "roughgpu_kernels.cuda.all_pairs" in sys.modules
-    return Started(numba_loaded.is_set(), health.is_started(), has_numba_cuda)
+    return Started(numba_loaded.is_set(), health.is_started(), has_numba_cuda, _credit)
 
 
 def prefers_cpu(entries: float, config: Config) -> bool:

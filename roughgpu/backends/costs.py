@@ -40,6 +40,8 @@ class Started(NamedTuple):
     cpu: bool = False
     cuda: bool = False
     numba_cuda: bool = False
+    credit: float = 0
+    """The seconds that its earlier jobs would have saved on a GPU. They offset its start."""
 
 
 class Seconds(NamedTuple):
@@ -55,6 +57,11 @@ class Estimate(NamedTuple):
     @property
     def favours_cuda(self) -> bool:
         return sum(self.cuda) < sum(self.cpu)
+
+    @property
+    def saving(self) -> float:
+        """The seconds that the GPU would save, if it had started."""
+        return max(self.cpu.work - self.cuda.upload - self.cuda.work, 0)
 
     def __str__(self) -> str:
         start, upload, work = map(_rounded, self.cuda)
@@ -79,6 +86,7 @@ def estimate(
     start = 0 if started.cuda else rates.start
     if work.pairs and not started.numba_cuda:
         start += rates.numba_start
+    start = max(start - started.credit, 0)
     on_cuda = passing / gain + compared * device.comparing + waiting
     return Estimate(
         Seconds(0 if started.cpu else CPU_START, 0, passing + compared * host.comparing),

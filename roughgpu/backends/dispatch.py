@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from roughgpu.backends.choice import choose, started_here, why_not_cpu
+from roughgpu.backends import choice
 from roughgpu.backends.choice import cpu_threads as cpu_threads
 from roughgpu.backends.choice import prefers_cpu as prefers_cpu
 from roughgpu.backends.config import Config
@@ -29,11 +29,7 @@ def run(
     A job that fails on a GPU may be begun again on ``cpu``, so it must give the same result the
     second time.
     """
-    name = config.backend
-    if name == "auto":
-        name, _, obstacle = choose(work, table, config, started_here())
-        if obstacle:
-            health.warn_once(obstacle)
+    name = choice.take(work, table, config) if config.backend == "auto" else config.backend
     if name == "cuda":
         try:
             return _run_on_cuda(job, table, work.room), name
@@ -72,7 +68,7 @@ def why_unavailable(name: str) -> str | None:
     if name == "cuda":
         problem = health.problem()
         return problem.reason if problem else None
-    return why_not_cpu() if name == "cpu" else None
+    return choice.why_not_cpu() if name == "cpu" else None
 
 
 def _device_for(table: EncodedTable) -> int:

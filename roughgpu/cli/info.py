@@ -71,8 +71,8 @@ def _choices(table: DecisionTable, started: Started) -> dict[str, dict[str, str]
     for name, method in METHODS.items():
         if not method.fallback:  # which runs one or two of the others
             work = method.work(table.encoded, checked_options(table, name, {}))
-            backend, reason, _ = choice.choose(work, table.encoded, get_config(), started)
-            choices[name] = {"backend": backend, "reason": reason}
+            chosen = choice.choose(work, table.encoded, get_config(), started)
+            choices[name] = {"backend": chosen.backend, "reason": chosen.reason}
     return choices
 
 

@@ -105,9 +105,19 @@ def test_long_work_discovers_a_new_gpu(machine):
     assert chosen(Work(1000), 10**8).backend == "cuda"
 
 
+@pytest.mark.parametrize(("passes", "n_on_cpu"), [(100, 2), (1, 9)])
+def test_many_middling_jobs_start_the_gpu_between_them(machine, monkeypatch, passes, n_on_cpu):
+    """With 100 passes each saves 0.4 s of the second that the start takes, and with 1 nothing."""
+    monkeypatch.setattr(choice, "_credit", 0)
+    monkeypatch.setattr(health, "is_started", lambda: bool(machine.starts))
+    monkeypatch.setattr(choice, "numba_loaded", SimpleNamespace(is_set=lambda: True))
+    taken = [choice.take(Work(passes), table(5 * 10**6), Config("auto", 16)) for _ in range(9)]
+    assert taken == ["cpu"] * n_on_cpu + ["cuda"] * (9 - n_on_cpu)
+
+
 def test_a_broken_gpu_matters_only_to_work_that_wanted_it(machine):
     machine.problem = health.FULL
-    assert chosen(Work(100), 10**8) == ("cpu", health.FULL.state, health.FULL)
+    assert chosen(Work(100), 10**8) == ("cpu", health.FULL.state, health.FULL, 0)
     assert chosen(Work(1), 10**8).obstacle is None
 
 
