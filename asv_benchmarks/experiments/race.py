@@ -90,10 +90,10 @@ def print_race(peer, their_times, our_times):
     print(f"\n| Table | Rows × attributes | {peer} |", *(f"`{name}` | Ratio |" for name in ratios))
     print("|---|---|--:|" + "--:|--:|" * len(ratios))
     for table, seconds in their_times.items():
-        cells = (f"{1000 * our_times[n][table]:.3g} ms | {ratios[n][table]:.3g} |" for n in ratios)
-        print(f"| {table} | {seconds:.3g} s |", *cells)
+        cells = (f"{1000 * our_times[n][table]:.1f} ms | {ratios[n][table]:.0f} |" for n in ratios)
+        print(f"| {table} | {seconds:.2f} s |", *cells)
     means = (statistics.geometric_mean(by_table.values()) for by_table in ratios.values())
-    print("| **Geometric mean** | | |", *(f"| **{mean:.3g}** |" for mean in means))
+    print("| **Geometric mean** | | |", *(f"| **{mean:.0f}** |" for mean in means))
 
 
 def main():
