@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import final
 
@@ -15,7 +16,7 @@ from roughgpu_kernels.common.keys import MAX_SPAN, stages
 from roughgpu_kernels.common.neighbours import NeighbourDiffs, Neighbours, tie_weights
 from roughgpu_kernels.common.pairing import Witnesses, pair_up, window_rows
 from roughgpu_kernels.common.trees import Tree
-from roughgpu_kernels.interface import Backend, PairCounts, RowOverrides
+from roughgpu_kernels.interface import Backend, Disorder, PairCounts, Partition, RowOverrides
 from roughgpu_kernels.table import (
     COUNT,
     KEY,
@@ -29,6 +30,16 @@ from roughgpu_kernels.table import (
 
 BATCH_ENTRIES = 1 << 18
 """About how many cells or counters are worked on at once."""
+
+
+@dataclass(frozen=True, eq=False)
+class NumpyPartition(Partition):
+    """Measures splits without counting pairs by class, which is slow for many classes."""
+
+    backend: "NumpyBackend"
+
+    def measure_splits(self, candidates: Attributes) -> list[Disorder]:
+        return [self.backend.disorder([*self.attributes, a]) for a in candidates]
 
 
 @final
@@ -59,6 +70,17 @@ class NumpyBackend(Backend):
 
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
         return [self._pair_counts(subset) for subset in subsets]
+
+    def partition(self, attributes: Attributes) -> Partition:
+        return NumpyPartition(self, tuple(attributes))
+
+    def disorder(self, attributes: Attributes) -> Disorder:
+        """What the blocks of some attributes leave undecided."""
+        _, blocks, counts = self._groups(attributes)
+        sizes = _sum_by(blocks, counts, 0)
+        others = sizes[blocks] - counts
+        entropy = n_log_n(sizes[sizes > 1]).sum() - n_log_n(counts[counts > 1]).sum()
+        return Disorder(int(counts[others > 0].sum()), int(counts @ others) // 2, int(entropy))
 
     def leaf_counts(self, tree: Tree, attributes: Attributes, by_class: bool = True) -> HostArray:
         table, rows = self.table, self.table.present_rows(0, self.n_rows)
