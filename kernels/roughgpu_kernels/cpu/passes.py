@@ -4,6 +4,7 @@ Few possible keys are counted in a histogram. Otherwise rows are sorted into par
 their keys, so that each block lies in one part and each part's hash table fits the cache.
 """
 
+import itertools
 import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
@@ -134,8 +135,9 @@ class Passes:
         return self.table.codes, positions, self.sizes[positions].astype(key)
 
     def span(self, attributes: Attributes) -> int:
-        """The number of possible keys of some attributes."""
-        return math.prod(self.table.sizes[a] for a in attributes)
+        """The number of possible keys of some attributes, or at least 2⁶⁴ if it is greater."""
+        sizes = (size for a in attributes if (size := self.table.sizes[a]) > 1)
+        return math.prod(itertools.islice(sizes, 64))
 
     def affordable(self, threads: int, bytes_each: int) -> int:
         """How many threads may each hold so many bytes of private counts."""
