@@ -12,7 +12,16 @@ from roughgpu_kernels.common.labels import FindTwin
 from roughgpu_kernels.common.neighbours import Neighbours
 from roughgpu_kernels.common.pairing import Witnesses, pair_up, window_rows
 from roughgpu_kernels.common.trees import Tree
-from roughgpu_kernels.cpu import blocks, discernibility, itemsets, refining, relieff, splitting, vdm
+from roughgpu_kernels.cpu import (
+    blocks,
+    discernibility,
+    itemsets,
+    refining,
+    relieff,
+    short_columns,
+    splitting,
+    vdm,
+)
 from roughgpu_kernels.cpu.agreement import agreement_sums
 from roughgpu_kernels.cpu.blocks import BlockTally
 from roughgpu_kernels.cpu.leaves import leaf_counts
@@ -52,6 +61,8 @@ class CpuBackend(Backend):
         if merged := self._merged:
             return self._on(merged.table).class_counts(attributes)
         table = self.table
+        if table.n_rows < self._tuning.short_rows and len(attributes) >= self._tuning.many_columns:
+            return short_columns.class_counts(self._passes, attributes)
         max_keys = min(self._tuning.joint_bins, table.n_rows // 8) // table.n_classes
         joints: list[list[int]] = []
         for a in attributes:

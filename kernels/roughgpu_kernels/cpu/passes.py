@@ -34,6 +34,9 @@ class Tuning:
     """The largest histogram that is quicker than hashing."""
     joint_bins: int = 1 << 13
     """The largest histogram in which several attributes are counted at once."""
+    short_rows: int = 1 << 13
+    many_columns: int = 1 << 9
+    """With fewer rows, so many attributes are counted without a call for each few of them."""
     private_bytes: int = 1 << 26
     """What all threads together may hold in counts of their own."""
     refined_rows: int = 1 << 22

@@ -1,6 +1,7 @@
 """Encodes columns of small whole numbers in one pass, without sorting them."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -25,6 +26,7 @@ def narrow(
 
     A column qualifies if it holds whole numbers less than 256 apart. For each that does, the
     result has its sorted distinct values, and its row has each entry's position among them.
+    Columns with the same values may share one array of them.
 
     matrix : (n_rows, n_columns), of any layout
     codes : (len(columns), n_rows or more) uint8
@@ -50,22 +52,32 @@ def narrow(
     lows, highs = summaries[:, LOW].min(axis=0).tolist(), summaries[:, HIGH].max(axis=0).tolist()
     seen = np.bitwise_or.reduce(summaries[:, SEEN]).tolist()
 
+    @cache
+    def ranked(low: int, high: int, seen: int | bytes) -> tuple[HostArray, HostArray | None]:
+        """A column's values, and the rank of each low byte unless it is its own."""
+        if isinstance(seen, bytes):
+            values = [value for value in range(low, high + 1) if seen[value % 256]]
+        else:
+            values = [value for value in range(low, high + 1) if seen >> (value % 64) & 1]
+        ranks = np.zeros(256, np.uint8)
+        ranks[[value % 256 for value in values]] = range(len(values))
+        return np.array(values, matrix.dtype), ranks if low or high >= len(values) else None
+
     def finish(j: int) -> HostArray | None:
-        low, high, encoded = lows[j], highs[j], codes[j, :n_rows]
+        low, high, present = lows[j], highs[j], seen[j]
         if high - low >= 256:
             return None
-        if high - low < 64:
-            values = [value for value in range(low, high + 1) if seen[j] >> (value % 64) & 1]
-        else:
-            _mark_bytes(encoded, occurs := np.zeros(256, bool))
-            values = [value for value in range(low, high + 1) if occurs[value % 256]]
-        if low != 0 or high != len(values) - 1:
-            ranks = np.zeros(256, np.uint8)
-            ranks[[value % 256 for value in values]] = range(len(values))
-            _translate(encoded, ranks)
-        return np.array(values, matrix.dtype)
+        if high - low >= 64:
+            _mark_bytes(codes[j, :n_rows], occurs := np.zeros(256, bool))
+            present = occurs.tobytes()
+        values, ranks = ranked(low, high, present)
+        if ranks is not None:
+            _translate(codes[j, :n_rows], ranks)
+        return values
 
-    return parallel_map(finish, range(len(columns)), threads if n_rows > 1 << 16 else 1)
+    if n_rows <= 1 << 16:
+        return [finish(j) for j in range(len(columns))]
+    return parallel_map(finish, range(len(columns)), threads)
 
 
 @kernel
