@@ -17,6 +17,7 @@ MEMO_WORK = 4
 """Counts are remembered if making them reads so many times the words that remembering does."""
 ROW_COST = 2
 """Adding one row to a set costs about as much as adding so many words of rows."""
+TILE_WORDS = 256
 LEM2 = 0, 0, 0
 """Stands in for a quality, since a kernel's argument has one type."""
 Arrays: TypeAlias = tuple[HostArray, ...]
@@ -131,6 +132,25 @@ def _narrow(rows: HostArray, meeting: HostArray, kept: HostArray) -> tuple[int, 
         before, after = rows[w], rows[w] & meeting[w]
         kept[w], n_kept, n_changed = after, n_kept + (after != 0), n_changed + (after != before)
     return n_kept, n_changed
+
+
+@subroutine
+def _keep(rows: HostArray, meeting: HostArray) -> None:
+    """``_narrow`` in place, for which that function would not use vectors."""
+    for w in range(len(rows)):
+        rows[w] &= meeting[w]
+
+
+@subroutine
+def _overlap(first: HostArray, second: HostArray) -> bool:
+    """Whether two (n_words,) sets have a row in common. It stops at the first tile with one."""
+    for start in range(0, len(first), TILE_WORDS):
+        common = np.uint64(0)
+        for w in range(np.uint64(start), np.uint64(min(start + TILE_WORDS, len(first)))):
+            common |= first[w] & second[w]
+        if common:
+            return True
+    return False
 
 
 @subroutine
@@ -251,14 +271,14 @@ def _grow(
         _copy(memo_counts[0, side], counts[side])
     is_open, hashed = np.ones(len(is_fine), np.bool_), np.uint64(0)
     n_chosen, is_tolerant, meeting = 0, len(demand[2]) > 0, np.empty(len(matched), np.uint64)
-    while _n_unequal(left[OTHERS], nothing):
+    while _overlap(left[OTHERS], left[OTHERS]):
         if is_tolerant and _is_precise(sets, demand, matched):
             break
         c = _best(spans, ranking, counts, is_open)
         chosen[n_chosen], is_open[c], n_chosen = c, False, n_chosen + 1
         _mark(spans, c, meeting)
         if is_tolerant:
-            _narrow(matched, meeting, matched)
+            _keep(matched, meeting)
         mixed = np.uint64(c + 1) * np.uint64(HASH_FACTOR)
         hashed += (mixed ^ mixed >> np.uint64(29)) * np.uint64(HASH_FACTOR)
         slot = 1 + np.int64(hashed >> np.uint64(32)) % (len(memo) - 1)
@@ -303,10 +323,11 @@ def _needed(
     n_kept = 0
     for i, c in enumerate(chosen):
         without = by_later[i + 1]
-        is_any_left = _narrow(without, matched, without)[0] > 0
-        if is_any_left and not (is_tolerant and _is_precise(sets, demand, without)):
+        if is_tolerant:
+            _keep(without, matched)
+        if _overlap(without, matched) and not (is_tolerant and _is_precise(sets, demand, without)):
             chosen[n_kept], n_kept = c, n_kept + 1
-            _narrow(matched, meeting[i], matched)
+            _keep(matched, meeting[i])
     return n_kept
 
 
