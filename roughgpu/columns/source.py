@@ -155,7 +155,7 @@ class Source:
     doubts: Sequence[str] = ()
     """The notes that may explain a later error, and so are added to its message."""
     slabs: Callable[[list[int]], Sequence[Slab]] | None = None
-    """Gives those of some columns that are plain numbers, more quickly than ``column`` would."""
+    """Gives at once some of the columns that ``column`` would give as plain ``Numbers``."""
 
     @classmethod
     def of_column(cls, name: str, column: Column) -> "Source":

@@ -45,16 +45,14 @@ def starts_in_columns(below: Array, bounds: HostArray, bins: int) -> HostArray:
     heavy_weights = (through - before) * is_heavy
 
     # Goals are set with the heavy values taken out, and then moved past those that precede them.
-    skipped = weight_below(heavy_weights.ravel())
     light_weight = stop - start - heavy_weights.sum(axis=1, keepdims=True)
     n_light_bins = np.maximum(bins - is_heavy.sum(axis=1, keepdims=True), 1)
-    goals = start - skipped[:-1:bins, None] - (-steps * light_weight // n_light_bins)
-    goals = goals[(steps < n_light_bins) & (light_weight > 0)]
-    heavy = np.flatnonzero(is_heavy)
-    n_passed = (before.ravel()[heavy] - skipped[heavy]).searchsorted(goals)
-    goals += skipped[np.append(heavy, -1)[n_passed]]
+    goals = start - (-steps * light_weight // n_light_bins)
+    is_goal = (steps < n_light_bins) & (light_weight > 0)
+    if len(heavy_ends := ends[is_heavy]):
+        skipped = weight_below(heavy_weights[is_heavy])
+        goals -= skipped[heavy_ends.searchsorted(bounds[0], "right"), None]
+        goals += skipped[(before[is_heavy] - skipped[:-1]).searchsorted(goals)]
 
-    starts = np.concatenate([ends[is_heavy] - 1, ends[is_heavy], first_after(goals)])
-    columns = bounds[0].searchsorted(starts, "right") - 1
-    starts = np.sort(starts[(starts > bounds[0, columns]) & (starts < bounds[1, columns])])
-    return np.append(starts[:1], starts[1:][starts[1:] != starts[:-1]])
+    starts = np.concatenate([heavy_ends - 1, heavy_ends, first_after(goals[is_goal])])
+    return np.array(sorted(set(starts.tolist()).difference(bounds.ravel().tolist())), np.intp)

@@ -21,7 +21,7 @@ from roughgpu.encoding.discretize import Binning
 from roughgpu.encoding.sorted_slab import NewDomain, SortedSlab
 from roughgpu.encoding.source_columns import SourceColumns
 from roughgpu.errors import InputError
-from roughgpu_kernels.runtime.threads import chunks, parallel_map
+from roughgpu_kernels.runtime.threads import parallel_map
 from roughgpu_kernels.table import HostArray
 
 MIN_COLUMNS = 4
@@ -95,51 +95,63 @@ class SlabEncoder:
 
     def _encode(self, slab: Slab) -> tuple[list[Domain | None], HostArray]:
         """The domain of each column of a slab, or ``None``, and a row of codes for each."""
-        positions, cells, finding = slab
-        cells, is_numeric = marked(cells, self._options.missing), cells.values.dtype != bool
-        domain_of = partial(Domain, numeric=is_numeric, style=finding.style, unit=finding.unit)
-        codes = np.empty(cells.values.shape[::-1], np.uint8)
-        domains = self._few_integers(cells, codes, domain_of)
+        slab = slab._replace(cells=marked(slab.cells, self._options.missing))
+        n_rows, n_columns = slab.cells.values.shape
+        codes = np.empty((n_columns, n_rows), np.uint8)
+        narrowed = self._narrowed(slab.cells, codes)
+        domains = _few_values(narrowed, _domain_maker(slab))
         left = [k for k, domain in enumerate(domains) if domain is None]
-        if not left or (n_rows := self._source.n_rows) >= MAX_SORTED_ROWS:
-            return domains, codes
-
-        def sort(run: tuple[int, int]) -> None:
-            part = left[slice(*run)]
-            missing = None if cells.missing is None else _columns_of(cells.missing, part).T
-            values = np.ascontiguousarray(_columns_of(cells.values, part).T)
-            ordered = SortedSlab(values, missing_values(Numbers(values, None, missing)), domain_of)
-            is_left = ordered.has_missing & (self._options.on_missing == "fill")
-            if self._identify:
-                is_left |= ordered.may_be_identifiers(
-                    [self._source.names[positions[k]] for k in part]
-                )
-            settled, codes[part] = ordered.encode(self._binning, ~is_left)
-            for k, domain in settled.items():
-                domains[part[k]] = domain
-
-        parallel_map(sort, chunks(len(left), SORTED_CELLS // n_rows), self._columns.n_threads)
+        if n_rows < MAX_SORTED_ROWS:
+            step, sort = SORTED_CELLS // n_rows, partial(self._sort, slab, codes)
+            parts = [left[start : start + step] for start in range(0, len(left), step)]
+            for settled in parallel_map(sort, parts, self._columns.n_threads):
+                for k, domain in settled.items():
+                    domains[k] = domain
+        else:
+            for k in left:
+                if (values := narrowed[k]) is not None:
+                    j, indexed = slab.positions[k], Numbers(values, codes[k])
+                    self._readings[j] = self._columns.interpret(j, indexed, self._identify)
         return domains, codes
 
-    def _few_integers(
-        self, cells: Numbers, codes: HostArray, domain_of: NewDomain
-    ) -> list[Domain | None]:
-        """Encode the columns that hold a few small integers. Equal domains are made once."""
-        n_rows, n_columns = cells.values.shape
+    def _sort(self, slab: Slab, codes: HostArray, part: list[int]) -> dict[int, Domain]:
+        """Encode some columns of a slab by sorting them, and give the domains of those settled."""
+        cells, names = slab.cells, self._source.names
+        values = np.ascontiguousarray(_columns_of(cells.values, part).T)
+        missing = None if cells.missing is None else _columns_of(cells.missing, part).T
+        missing = missing_values(Numbers(values, None, missing))
+        ordered = SortedSlab(values, missing, _domain_maker(slab))
+        is_left = ordered.has_missing & (self._options.on_missing == "fill")
+        if self._identify:
+            is_left |= ordered.may_be_identifiers([names[slab.positions[k]] for k in part])
+        domains, codes[part] = ordered.encode(self._binning, ~is_left)
+        return {part[i]: domain for i, domain in domains.items()}
+
+    def _narrowed(self, cells: Numbers, indices: HostArray) -> list[HostArray | None]:
+        """The values of the columns of small integers, unless a few might be identifiers."""
+        matrix, (n_rows, n_columns) = cells.values, cells.values.shape
         has_gaps = cells.missing is not None and cells.missing.any()
         if has_gaps or (self._identify and may_have_enough_values(FEW_VALUES, n_rows)):
             return [None] * n_columns
-        matrix = (
-            cells.values if cells.values.flags.f_contiguous else np.ascontiguousarray(cells.values)
-        )
-        narrowed = self._columns.narrowed(matrix, range(n_columns), codes)
-        keys = [None if values is None else values.tobytes() for values in narrowed]
-        domains = {
-            key: domain_of(value_labels(values))
-            for key, values in dict(zip(keys, narrowed, strict=True)).items()
-            if values is not None and len(values) <= FEW_VALUES
-        }
-        return list(map(domains.get, keys))
+        if not matrix.flags.f_contiguous:
+            matrix = np.ascontiguousarray(matrix)
+        return self._columns.narrowed(matrix, range(n_columns), indices)
+
+
+def _domain_maker(slab: Slab) -> NewDomain:
+    is_numeric = slab.cells.values.dtype != bool
+    return partial(Domain, numeric=is_numeric, style=slab.finding.style, unit=slab.finding.unit)
+
+
+def _few_values(narrowed: list[HostArray | None], domain_of: NewDomain) -> list[Domain | None]:
+    """The domains of those columns that need no bins. Equal ones are made once."""
+    keys = [None if values is None else values.tobytes() for values in narrowed]
+    domains = {
+        key: domain_of(value_labels(values))
+        for key, values in dict(zip(keys, narrowed, strict=True)).items()
+        if values is not None and len(values) <= FEW_VALUES
+    }
+    return list(map(domains.get, keys))
 
 
 def _columns_of(matrix: HostArray, columns: list[int]) -> HostArray:

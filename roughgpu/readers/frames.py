@@ -33,7 +33,8 @@ def frame_source(frame: Any) -> Source:
             "or an Arrow table, or use from_arrays or read_table."
         )
     try:
-        table = pa.RecordBatchReader.from_stream(frame).read_all()
+        is_table = isinstance(frame, pa.Table)
+        table = frame if is_table else pa.RecordBatchReader.from_stream(frame).read_all()
     except pa.ArrowException as error:
         raise InputError(
             f"Arrow cannot take the frame: {error}. Cast or drop that column."
