@@ -27,9 +27,7 @@ def time_bins(n_rows):
     codes = works["`quantile`"]().encoded.codes[:, :n_rows]
     assert np.array_equal(codes.T, peer.fit_transform(X)), "The bins differ from scikit-learn's."
     times = best_times(works.values(), RUNS)
-    print(
-        f"\n| Bins of {n_rows:,} × 40 floats | Time | `KBinsDiscretizer` over it | Over `quantile` |"
-    )
+    print(f"\n| Bins of {n_rows:,} × 40 floats | Time | Speed-up | Over `quantile` |")
     print("|---|--:|--:|--:|")
     for name, seconds in zip(works, times, strict=True):
         print(f"| {name} | {seconds:.2f} s | {times[0] / seconds:.1f} | {seconds / times[1]:.1f} |")
