@@ -28,6 +28,7 @@ from roughgpu.reducts.search import Findings, Search, SearchResult
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_has_decision, check_table, chosen_attributes, names_at
+from roughgpu.utils import collector
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.interface import Backend, Counts
 from roughgpu_kernels.table import WEIGHT
@@ -169,6 +170,11 @@ def reduce(
     attributes, taken = tuple(names[a] for a in outcome.attributes), outcome.method or taken
     values = _values_of(taken, values)
     entries, left_out, scanned = outcome.findings or Findings([], {}, {})
+    with collector.making(len(outcome.moves)):
+        steps = tuple(
+            Step(None if a is None else names[a], action, float(intra), float(inter), float(score))
+            for a, action, intra, inter, score in outcome.moves
+        )
     return Reduct(
         attributes=attributes,
         attributes_before=len(table.attributes),
@@ -191,10 +197,7 @@ def reduce(
         errors_before=before.errors,
         alone=after.alone / table.total_weight,
         proof={table.attributes[a]: named_witness(table, a, rows) for a, rows in pairs},
-        steps=tuple(
-            Step(None if a is None else table.attributes[a], action, *map(float, rates))
-            for a, action, *rates in outcome.moves
-        ),
+        steps=steps,
         notes=remarks,
         level=values.get("level"),
         evidence=tuple(

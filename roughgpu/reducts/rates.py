@@ -1,9 +1,9 @@
 """The resemblance rates intra and inter, as exact fractions."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -23,11 +23,36 @@ class AttributeRates(NamedTuple):
     intra: Fraction
     inter: Fraction
 
-    @property
-    def kappa(self) -> Fraction:
-        """(intra − inter) / (1 − inter), brought to lowest terms only once."""
-        (a, b), (c, d) = self.intra.as_integer_ratio(), self.inter.as_integer_ratio()
-        return Fraction(a * d - b * c, b * (d - c))
+
+Numerators: TypeAlias = tuple[int, int]
+"""Those of intra and inter, over the denominators that all attributes of a table share."""
+
+
+class RatedAttributes(Mapping[int, AttributeRates]):
+    """The rates of attributes. A fraction is made only when asked for, since there may be many."""
+
+    def __init__(self, numerators: dict[int, Numerators], denominators: tuple[int, int]) -> None:
+        self._numerators, self._denominators = numerators, denominators
+
+    def __getitem__(self, attribute: int) -> AttributeRates:
+        return AttributeRates(*map(Fraction, self._numerators[attribute], self._denominators))
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._numerators)
+
+    def __len__(self) -> int:
+        return len(self._numerators)
+
+    def by_kappa(self) -> dict[int, tuple[float, float, float]]:
+        """Intra, inter and κ as floats, in the exact order of κ. Of equals, the later is first."""
+        (b, d), ranks, rounded = self._denominators, {}, {}
+        # Fractions with denominators up to d are at least 1/d² apart, if they differ.
+        scale = d * d
+        for attribute, (a, c) in reversed(self._numerators.items()):
+            excess = a * d - b * c
+            ranks[attribute] = excess * scale // (d - c)
+            rounded[attribute] = a / b, c / d, excess / (b * (d - c))
+        return {attribute: rounded[attribute] for attribute in sorted(ranks, key=ranks.__getitem__)}
 
 
 class ResemblanceRates:
@@ -48,23 +73,27 @@ class ResemblanceRates:
 
         self._inter_factors, common = _over_common_denominator(sizes.tolist())
         self._squared_factors = common**2 // (sizes * sizes).astype(object)
-        self._inter_denominator = common**2 * max(math.comb(len(present), 2), 1)
+        inter_denominator = common**2 * max(math.comb(len(present), 2), 1)
         self._intra_factors, common = _over_common_denominator((sizes * (sizes - 1)).tolist())
-        self._intra_denominator = common * max(int(np.count_nonzero(class_sizes >= 2)), 1)
+        intra_denominator = common * max(int(np.count_nonzero(class_sizes >= 2)), 1)
+        self.denominators = intra_denominator, inter_denominator
 
     def inter(self, pairs: HostArray) -> Fraction:
         """The mean, over two classes, of the fraction of their pairs of rows in one block."""
+        return Fraction(self._inter(pairs), self.denominators[1])
+
+    def _inter(self, pairs: HostArray) -> int:
         p, q = np.divmod(np.flatnonzero(pairs != 0), len(pairs))
         p, q = p[p < q], q[p < q]
         by_sizes = np.zeros((self.n_sizes, self.n_sizes), COUNT)
         np.add.at(by_sizes, (self._size_ranks[p], self._size_ranks[q]), pairs[p, q])
-        return Fraction(self._over_sizes(by_sizes), self._inter_denominator)
+        return self._over_sizes(by_sizes)
 
-    def of_pairs(self, pairs: HostArray) -> AttributeRates:
+    def of_pairs(self, pairs: HostArray) -> Numerators:
         (intra,) = self._intra(self._by_class_size(pairs.diagonal()[None]))
-        return AttributeRates(intra, self.inter(pairs))
+        return intra, self._inter(pairs)
 
-    def of_class_counts(self, batch: list[HostArray]) -> Iterator[AttributeRates]:
+    def of_class_counts(self, batch: list[HostArray]) -> Iterator[Numerators]:
         """The rates of some attributes, from the (n_values, n_classes) counts of each.
 
         No matrix of classes by classes is needed: twice the sum over two classes of a product of
@@ -81,16 +110,15 @@ class ResemblanceRates:
             of_attribute = sums[starts[i] : starts[i] + lengths[i]]
             totals[i] = self._over_sizes(of_attribute.T @ of_attribute)
         totals -= squares.astype(object) @ self._squared_factors
-        inter = (Fraction(total // 2, self._inter_denominator) for total in totals)
-        return map(AttributeRates, self._intra(squares), inter)
+        return zip(self._intra(squares), (totals // 2).tolist(), strict=True)
 
-    def _intra(self, squares: HostArray) -> list[Fraction]:
+    def _intra(self, squares: HostArray) -> list[int]:
         """The mean, over classes, of the fraction of a class's pairs of rows in one block.
 
         ``squares`` is (n_partitions, n_sizes): the sums of the squares of the sizes of groups.
         """
         totals = (squares - self._rows_by_size).astype(object) @ self._intra_factors
-        return [Fraction(total, self._intra_denominator) for total in totals]
+        return list(totals)
 
     def _by_class_size(self, by_class: HostArray) -> HostArray:
         """Counts whose last axis is of classes, added up over the classes of each size."""
@@ -110,29 +138,33 @@ class ResemblanceRates:
 
 def attribute_rates(
     backend: Counts, rates: ResemblanceRates, attributes: Attributes
-) -> dict[int, AttributeRates]:
-    """The rates of each attribute on its own. Constant attributes are left out."""
-    by_attribute = {}
-    for a, rated in _rated(backend, rates, attributes):
-        progress.report("Rating attributes", a, len(backend.sizes))
-        if rated.inter != 1:  # every pair of rows of different classes agrees only if all rows do
-            by_attribute[a] = rated
-    return by_attribute
+) -> RatedAttributes:
+    """The rates of each attribute on its own. Constant ones are left out."""
+    # Every pair of rows of different classes agrees only if all rows do.
+    pairs, constant = _rated(backend, rates, attributes), rates.denominators[1]
+    numerators = {a: rated for a, rated in pairs if rated[1] != constant}
+    return RatedAttributes(dict(sorted(numerators.items())), rates.denominators)
 
 
 def _rated(
     backend: Counts, rates: ResemblanceRates, attributes: Attributes
-) -> Iterator[tuple[int, AttributeRates]]:
+) -> Iterator[tuple[int, Numerators]]:
     """Each attribute with its rates: from class counts, a batch at a time, where it can."""
     k, batch, n_bins = backend.n_classes, list[int](), 0
 
-    def counted_batch() -> Iterator[tuple[int, AttributeRates]]:
+    def counted_batch() -> Iterator[tuple[int, Numerators]]:
         if batch:
+            progress.report("Rating attributes", batch[0], len(backend.sizes))
             yield from zip(batch, rates.of_class_counts(backend.class_counts(batch)), strict=True)
 
+    sizes = backend.sizes
+    is_large = {
+        size: size * k > MAX_BINS or size * rates.n_sizes * min(size, rates.n_sizes) > MAX_PRODUCTS
+        for size in set(sizes)
+    }
     for a in attributes:
-        size = backend.sizes[a]
-        if size * k > MAX_BINS or size * rates.n_sizes * min(size, rates.n_sizes) > MAX_PRODUCTS:
+        if is_large[size := sizes[a]]:
+            progress.report("Rating attributes", a, len(backend.sizes))
             yield a, rates.of_pairs(backend.counts([a]).pairs)
             continue
         if n_bins + size * k > MAX_BINS:

@@ -10,20 +10,20 @@ import numpy as np
 
 from roughgpu.reducts.criteria import B_co, Criterion, Pair
 from roughgpu.reducts.observations import observed_rows
-from roughgpu.reducts.rates import AttributeRates, ResemblanceRates, attribute_rates
+from roughgpu.reducts.rates import RatedAttributes, ResemblanceRates, attribute_rates
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.utils import progress
 from roughgpu_kernels.interface import Backend, Counts, PairCounts, RowOverrides
 
 
 class Move(NamedTuple):
-    """A ``Step`` as a search records it: with the position of the attribute, and exact rates."""
+    """A ``Step`` as a search records it: with the position of the attribute."""
 
     attribute: int | None
     action: str
-    intra: Fraction
-    inter: Fraction
-    score: Fraction
+    intra: Fraction | float
+    inter: Fraction | float
+    score: Fraction | float
 
 
 class Entry(NamedTuple):
@@ -124,9 +124,9 @@ class Search(Generic[B_co]):
         return ResemblanceRates(np.array(self.class_sizes))
 
     @cached_property
-    def attribute_rates(self) -> dict[int, AttributeRates]:
+    def attribute_rates(self) -> RatedAttributes:
         """The attributes that are not constant, with their rates. With one class there is none."""
         if max(self.class_sizes) == self.n_rows:
-            return {}
+            return RatedAttributes({}, (1, 1))
         progress.report("Rating attributes")
         return attribute_rates(self.backend, self.rates, self.backend.all_attributes)

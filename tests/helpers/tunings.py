@@ -8,7 +8,7 @@ from roughgpu_kernels.reference import NumpyBackend
 
 CPU = {
     "cpu": (2, {}),
-    "cpu-one-thread": (1, {}),
+    "cpu-one-thread": (1, {"many_columns": 1}),
     "cpu-tiny-parts": (
         5,
         {

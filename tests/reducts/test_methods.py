@@ -10,6 +10,7 @@ from typing import get_args
 import pytest
 
 import roughgpu as rg
+from roughgpu.backends.costs import Work
 from roughgpu.batch.inputs import entries
 from roughgpu.clustering import api as clustering
 from roughgpu.errors import check_integer
@@ -35,7 +36,7 @@ def leftmost(search, width):
 
 
 WIDTH = Option("width", int, "For toy: how many.", lambda _, n: check_integer("width", n, 1, 3), 1)
-TOY = Method(Counts, leftmost, "It keeps the first.", lambda *_: 1, options=(WIDTH,))
+TOY = Method(Counts, leftmost, "It keeps the first.", lambda *_: Work(), options=(WIDTH,))
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from statistics import mean
 import numpy as np
 import pytest
 
-from roughgpu.reducts.rates import ResemblanceRates, attribute_rates
+from roughgpu.reducts.rates import RatedAttributes, ResemblanceRates, attribute_rates
 from roughgpu_kernels.reference import NumpyBackend
 from tests.helpers.samples import Case, Sample
 
@@ -34,4 +34,5 @@ def test_rates_of_classes_that_have_many_sizes_or_no_rows(max_weight):
     rates = ResemblanceRates(np.array(backend.class_sizes))
     expected = {a: defined_rates(sample, a) for a in sample.everything}
     assert attribute_rates(backend, rates, sample.everything) == expected
-    assert {a: rates.of_pairs(backend.counts([a]).pairs) for a in sample.everything} == expected
+    of_pairs = {a: rates.of_pairs(backend.counts([a]).pairs) for a in sample.everything}
+    assert RatedAttributes(of_pairs, rates.denominators) == expected
