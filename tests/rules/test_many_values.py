@@ -1,10 +1,11 @@
-"""Rules are the same whether the rows of each value are held as bits or listed."""
+"""The short cuts for columns of many values change no rule."""
 
 import numpy as np
 import pytest
 
 import roughgpu as rg
 from roughgpu.rules import groups
+from roughgpu.rules.pruned import growing
 from roughgpu_kernels.host.rule_growth import Conditions
 
 
@@ -24,3 +25,17 @@ def test_listed_rows_give_the_same_rules(monkeypatch, backend, method, beta, n_r
     monkeypatch.setattr(groups.memory, "free_bytes", lambda: 0)
     assert rg.induce_rules(table, method, **options).to_dict() == expected
     assert [conditions.running.size + conditions.sets.words.size for conditions in made] == [0]
+
+
+@pytest.mark.parametrize("max_length", [None, 1])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_compiled_choice_gives_the_same_rules(monkeypatch, seed, max_length):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(0, [30, 6, 3, 2], (600, 4))
+    y = (X[:, 0] // 10 + (X[:, 1] == 2) + (rng.random(600) < 0.1)) % 3
+    table = rg.DecisionTable.from_arrays(X, y, nominal=["x1"])
+    expected = rg.induce_rules(table, "pruned", max_length=max_length, backend="numpy")
+    monkeypatch.setattr(growing, "COMPILED_CELLS", 0)
+    monkeypatch.setattr(growing, "COMPILED_VALUES", 0)
+    rules = rg.induce_rules(table, "pruned", max_length=max_length, backend="cpu")
+    assert rules.to_dict()["rules"] == expected.to_dict()["rules"] != []

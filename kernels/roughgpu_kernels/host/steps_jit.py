@@ -43,6 +43,18 @@ def grow(
     return max_steps
 
 
+@kernel
+def choose(
+    counts: HostArray,
+    menu: tuple[HostArray, HostArray, HostArray],
+    is_used: HostArray,
+    has_room: bool,
+    step: HostArray,
+) -> bool:
+    """One step, from (2, n_values) int64 counts that a backend has made."""
+    return _choose(counts, menu, is_used, has_room, step)
+
+
 @subroutine
 def _total(numbers: HostArray) -> int:
     """Compiles much sooner than Numba's ``sum``."""
@@ -79,7 +91,7 @@ def _choose(
     has_room: bool,
     step: HostArray,
 ) -> bool:
-    """Write the best step, if there is one. ``counts`` is (2, n_values) uint32."""
+    """Write the best step, if there is one. ``counts`` is (2, n_values)."""
     sizes, n_ordered, prices = menu
     n_right, n_wrong = _total(counts[0, : sizes[0]]), _total(counts[1, : sizes[0]])
     log_all = log2(n_right + n_wrong)

@@ -12,6 +12,8 @@ from roughgpu_kernels.table import COUNT, WEIGHT, Array, HostArray
 
 COMPILED_CELLS = 1 << 19
 """A rule with fewer cells left is finished on one thread, in one call."""
+COMPILED_VALUES = 1 << 14
+"""Among so many values, the best condition is worth compiling a kernel for."""
 N_REMEMBERED = 32
 """The rows left in so many classes keep their counts, since a new rule takes away few of them."""
 
@@ -61,15 +63,24 @@ class Grower:
                 sides = self._count(masks, [steps[-1].right, steps[-1].wrong], sides)
             else:
                 sides = self._first_counts(masks, number)
-            is_allowed = is_used | (is_used.sum() < max_length)
             counts = np.array([side.counts for side in sides])
-            if not (best := best_step(counts, self._menu, is_allowed)):
+            if not (step := self._best(counts, is_used, bool(is_used.sum() < max_length))):
                 break
-            steps.append(step := Step(*best))
+            steps.append(step)
             if step.right < min_right or not step.wrong:
                 break
             masks, is_used[step.test.attribute] = masks & self._meeting(step.test), True
         return steps
+
+    def _best(self, counts: HostArray, is_used: HostArray, has_room: bool) -> Step | None:
+        if not self._is_compiled or counts.shape[1] < COMPILED_VALUES:
+            best = best_step(counts, self._menu, is_used | has_room)
+            return best and Step(*best)
+        from roughgpu_kernels.host.steps_jit import choose  # which imports Numba
+
+        written = np.empty(6, COUNT)
+        is_any = choose(counts, self._menu[:], is_used, has_room, written)
+        return _step(written) if is_any else None
 
     def _first_counts(self, masks: Array, number: int) -> list[_Counted]:
         """The wrong rows are counted as all the rows left, less the right ones."""
@@ -107,8 +118,13 @@ class Grower:
         weights = np.frombuffer(b"", WEIGHT) if table.weights is None else table.weights
         columns = table.codes, self._menu.sizes, table.classes, weights
         written = np.empty((MAX_STEPS, 6), COUNT)
-        steps = written[: grow(columns, masks, self._menu[:], is_used, limits, written)].tolist()
-        return [Step(CodeTest(a, low, high, no), p, n) for a, low, high, no, p, n in steps]
+        n_steps = grow(columns, masks, self._menu[:], is_used, limits, written)
+        return [*map(_step, written[:n_steps])]
+
+
+def _step(written: HostArray) -> Step:
+    attribute, low, high, is_negated, right, wrong = written.tolist()
+    return Step(CodeTest(attribute, low, high, is_negated), right, wrong)
 
 
 def _n_rows(masks: HostArray) -> int:
