@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import roughgpu as rg
 from roughgpu.cli.analysis import Analysis
 from roughgpu.cli.options import PRESERVE, Seed, Show, Word, flag, given, option
+from roughgpu.cli.running import TIMED_OUT, TimeLimit, failing_if_incomplete
 from roughgpu.errors import InputError
 from roughgpu.formatting import escape, pluralize
 from roughgpu.reducts.api import core_and_backend
@@ -49,21 +50,20 @@ def reducts(
     preserve: Preserve = "discernibility",
     max_length: MaxLength = None,
     limit: Annotated[int | None, option("N", "Stop after N reducts.")] = None,
-    time_limit: Annotated[
-        float | None, option("SECONDS", "With --shortest, give the best so far after this.")
-    ] = None,
+    time_limit: TimeLimit = None,
     show: Show = 20,
 ) -> None:
     """List all reducts, or find the core or a shortest one."""
-    with analysis.running() as present:
+    timed_out = 0 if shortest else TIMED_OUT  # the best reduct in that time is what was asked for
+    with failing_if_incomplete(timed_out), analysis.running() as present:
         narrowed = max_length is not None or limit is not None
         if sum([core, shortest, function, bool(check), narrowed]) > 1:
             raise InputError(
                 "Give only one of --core, --shortest, --function and --check. "
                 "--max-length and --limit are for the list of all reducts."
             )
-        if time_limit is not None and not shortest:
-            raise InputError("--time-limit is for --shortest. Give both, or use --limit.")
+        if time_limit is not None and (core or function or check):
+            raise InputError("--time-limit is for the list of all reducts, and for --shortest.")
         table = analysis.read()
         if core:
             names, backend = core_and_backend(table, preserve)
@@ -75,7 +75,9 @@ def reducts(
         elif check:
             result = rg.is_reduct(table, check, preserve=preserve)
         else:
-            result = rg.all_reducts(table, preserve=preserve, max_length=max_length, limit=limit)
+            result = rg.all_reducts(
+                table, preserve=preserve, max_length=max_length, limit=limit, time_limit=time_limit
+            )
         present(table, result, show=show)
 
 
@@ -107,14 +109,16 @@ def dynamic(
     ] = 0.7,
     preserve: Preserve = "discernibility",
     max_length: MaxLength = None,
+    time_limit: TimeLimit = None,
     sampling: Annotated[Word, _sampling("SCHEME", "levels, bound or stability.")] = "levels",
     scheme: SchemeArguments,
     seed: Seed = 0,
     show: Show = 20,
 ) -> None:
     """Find the reducts that hold over most samples of the rows."""
-    options = given({**vars(scheme), "preserve": preserve, "max_length": max_length})
-    with analysis.running() as present:
+    search = {"preserve": preserve, "max_length": max_length, "time_limit": time_limit}
+    options = given(vars(scheme) | search)
+    with failing_if_incomplete(), analysis.running() as present:
         table = analysis.read()
         result = rg.dynamic_reducts(table, threshold, sampling=sampling, rng=seed, **options)
         present(table, result, show=show)

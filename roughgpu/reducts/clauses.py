@@ -1,21 +1,25 @@
 """A family of clauses, kept minimal: a superset of another clause says nothing new."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.host import hitting_sets
+from roughgpu_kernels.host import hitting_sets, narrow_sets
 from roughgpu_kernels.runtime.threads import chunks, parallel_map
 from roughgpu_kernels.table import HostArray
 
-SETS_A_TASK = 1 << 11
+NARROW_SETS_A_TASK, WIDE_SETS_A_TASK = 1 << 13, 1 << 11
 
 
 class Clauses:
-    def __init__(self, n_attributes: int, threads: int = 1) -> None:
-        self.n_attributes, self._threads = n_attributes, threads
+    """``check`` is called between short tasks, and may raise to leave the family as it was."""
+
+    def __init__(
+        self, n_attributes: int, threads: int = 1, check: Callable[[], None] = lambda: None
+    ) -> None:
+        self.n_attributes, self._threads, self._check = n_attributes, threads, check
+        self.is_narrow = n_attributes <= 64
         self.sets = bitsets.empty(n_attributes)
         """(n_clauses, n_words) uint64, the smallest first."""
         self._incidence: HostArray | None = None
@@ -46,11 +50,22 @@ class Clauses:
     def supersets(self, sets: HostArray, parts: HostArray, strictly: bool = False) -> HostArray:
         """Which sets hold the whole of one of some parts, which come smallest first."""
         marks = np.zeros(len(sets), bool)
-        if len(sets) and len(parts):
-            reach = bitsets.sizes(parts).searchsorted(bitsets.sizes(sets) + (not strictly))
-            mark = partial(hitting_sets.mark_supersets, sets)
-            levels, runs = tuple(_levels(parts)), chunks(len(sets), SETS_A_TASK)
-            parallel_map(lambda run: mark(run, reach, levels, marks), runs, self._threads)
+        if not (len(sets) and len(parts)):
+            return marks
+        reach = bitsets.sizes(parts).searchsorted(bitsets.sizes(sets) + (not strictly))
+        levels = () if self.is_narrow else tuple(_levels(parts))
+
+        def mark(run: tuple[int, int]) -> None:
+            self._check()
+            if self.is_narrow:
+                taken, n_bytes = slice(*run), -(-self.n_attributes // 8)
+                narrow = sets[taken].ravel(), reach[taken], parts.ravel(), n_bytes
+                marks[taken] = narrow_sets.superset_marks(*narrow)
+            else:
+                hitting_sets.mark_supersets(sets, run, reach, levels, marks)
+
+        length = NARROW_SETS_A_TASK if self.is_narrow else WIDE_SETS_A_TASK
+        parallel_map(mark, chunks(len(sets), length), self._threads)
         return marks
 
 

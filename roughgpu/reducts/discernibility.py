@@ -1,7 +1,9 @@
 """The discernibility function, from a pass over every pair of rows."""
 
 import itertools
+from collections.abc import Iterator
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,11 +17,15 @@ from roughgpu_kernels.common import bitsets, memory_bounds, pair_bounds
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import EncodedTable, HostArray
 
+if TYPE_CHECKING:
+    from roughgpu.reducts.clauses import Clauses
+
 TILE_WORDS = 1 << 22
 """A tile may give a clause for each of its pairs."""
 FIRST_ROWS = 128
 FILTER_CLAUSES = 256
 """The backend leaves out what the smallest clauses so far absorb, which is nearly everything."""
+SUBSET_TESTS_A_PAIR = 2048
 INSTEAD = "The other methods and all_reducts do without it."
 
 
@@ -27,10 +33,23 @@ def minimal_clauses(criterion: Criterion[Backend]) -> HostArray:
     """The minimal sets on which two rows differ that the criterion must tell apart."""
     from roughgpu.reducts.clauses import Clauses  # which imports Numba
 
-    everything = range(criterion.n_attributes)
     clauses = Clauses(criterion.n_attributes, dispatch.cpu_threads(get_config()))
+    for _ in comparison_steps(criterion, clauses):
+        if len(clauses) > limits.MAX_CLAUSES:
+            raise InputError(
+                f"The discernibility function has more than {limits.MAX_CLAUSES:,} "
+                f"clauses, which is the limit. {INSTEAD}"
+            )
+    return clauses.sets
+
+
+def comparison_steps(criterion: Criterion[Backend], clauses: "Clauses") -> Iterator[int]:
+    """Add the clauses of all pairs of rows, and pause before and after making them minimal.
+
+    Before, it gives the price of that: about how many pairs of rows take as long to compare.
+    """
     for view in criterion.views:
-        backend = view.collapse(everything)
+        backend = view.collapse(range(criterion.n_attributes))
         n_rows = backend.n_rows
         cure = f"That is for the discernibility function. {INSTEAD}"
         limits.check("different rows", n_rows, limits.MAX_PAIRED_ROWS, cure)
@@ -43,16 +62,13 @@ def minimal_clauses(criterion: Criterion[Backend]) -> HostArray:
             waiting.append(
                 backend.discernibility_sets(earlier, later, clauses.sets[:FILTER_CLAUSES])
             )
-            if 4 * sum(map(len, waiting)) >= len(clauses) or earlier == runs[-1]:
+            n_waiting = sum(map(len, waiting))
+            if 4 * n_waiting >= len(clauses) or earlier == runs[-1]:
+                yield n_waiting * (n_waiting + len(clauses)) // SUBSET_TESTS_A_PAIR
                 clauses.add(np.concatenate(waiting))
-                if len(clauses) > limits.MAX_CLAUSES:
-                    raise InputError(
-                        f"The discernibility function has more than {limits.MAX_CLAUSES:,} "
-                        f"clauses, which is the limit. {INSTEAD}"
-                    )
                 waiting = []
+            yield 0
         del backend  # before the next view is collapsed
-    return clauses.sets
 
 
 def clauses_work(table: EncodedTable) -> Work:

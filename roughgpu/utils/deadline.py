@@ -14,12 +14,13 @@ statements, so it puts aside only whole and true pieces, each in one statement::
 import math
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from decimal import Decimal
 from numbers import Real
 from time import monotonic
 
 from roughgpu.errors import IncompleteWarning, InputError, SlowWarning
+from roughgpu.utils import progress
 
 FRUITLESS_SECONDS = 10
 """A search that has found nothing for so long says what to narrow."""
@@ -40,19 +41,30 @@ class Deadline:
         self._start, self._advice = monotonic(), advice
 
     @property
+    def seconds_spent(self) -> float:
+        return monotonic() - self._start
+
+    @property
     def seconds_left(self) -> float:
         """Infinite without a time limit, and 0 after Ctrl-C."""
-        left = self.time_limit - (monotonic() - self._start)
-        return 0.0 if self.is_interrupted else max(left, 0.0)
+        return 0.0 if self.is_interrupted else max(self.time_limit - self.seconds_spent, 0.0)
 
     def check(self, is_empty_handed: bool = False) -> None:
-        """Stop the search if its time is up. Warn once if it is still empty-handed after long."""
+        """Stop the search if its time is up. Give the advice if it is empty-handed after long."""
         if not self.seconds_left:
             raise OutOfTimeError
-        if is_empty_handed and self._advice and monotonic() - self._start > FRUITLESS_SECONDS:
-            message = f"The search has found nothing in {FRUITLESS_SECONDS} s. {self._advice}"
-            self._advice = ""
-            warnings.warn(message, SlowWarning, stacklevel=2)
+        if is_empty_handed and self.seconds_spent > FRUITLESS_SECONDS:
+            self.advise(f"The search has found nothing in {FRUITLESS_SECONDS} s.")
+
+    def advise(self, situation: str) -> None:
+        """Warn that the search is slow, and say what to narrow, unless that has been said."""
+        advice, self._advice = self._advice, ""
+        if advice:
+            warnings.warn(f"{situation} {advice}", SlowWarning, stacklevel=2)
+
+    def checking_reports(self) -> AbstractContextManager[None]:
+        """Check the time whenever work that knows of no deadline reports its progress."""
+        return progress.calling(self.check)
 
     @contextmanager
     def stopping(self) -> Iterator[None]:

@@ -67,6 +67,16 @@ def upgrade_reduct(state: dict[str, Any]) -> dict[str, Any]:
     return state | {name: value for name, value in empty.items() if name not in state}
 
 
+def upgrade_shortest(state: dict[str, Any]) -> dict[str, Any]:
+    """The state of a pickled ``ShortestReduct``, of which 0.3.0 said only whether it is proven."""
+    return state | {"complete": state.get("complete", state["proven"])}
+
+
+def upgrade_dynamic(state: dict[str, Any]) -> dict[str, Any]:
+    """The state of pickled ``DynamicReducts``, whose search could not be stopped in 0.3.0."""
+    return state | {"complete": state.get("complete", True)}
+
+
 def upgrade_evaluation(state: dict[str, Any]) -> dict[str, Any]:
     """The state of a pickled ``Evaluation``, which had no baselines in 0.3.0."""
     empty: dict[str, Any] = {"split_weights": False, "baselines": {}, "class_sizes": {}}

@@ -31,6 +31,19 @@ def within(stage: str) -> Iterator[None]:
 
 
 @contextmanager
+def calling(action: Callable[[], None]) -> Iterator[None]:
+    """Do something after each report."""
+    outer = _listener.get() or (lambda *_: None)
+
+    def listen(doing: str, done: int, total: int | None) -> None:
+        outer(doing, done, total)
+        action()
+
+    with listening(listen):
+        yield
+
+
+@contextmanager
 def listening(listener: Listener) -> Iterator[None]:
     token = _listener.set(listener)
     try:

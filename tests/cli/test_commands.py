@@ -82,7 +82,7 @@ def test_reducts(write):
     assert fields("--function")["clauses"] == [["sky", "n"], ["wind", "n"]]
     assert fields("--check", "sky")["rows"] == [0, 1]
     assert fields("--check", "sky", "--check", "n")["redundant"] == "sky"
-    for options in ["--core", "--shortest"], ["--time-limit", 1], ["--preserve", "all"]:
+    for options in ["--core", "--shortest"], ["--core", "--time-limit", 1], ["--preserve", "all"]:
         assert run("reducts", write(WEATHER), *options).exit_code == 2
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import roughgpu as rg
 from roughgpu.reducts import criteria, discernibility, witnesses
 from roughgpu.reducts.clauses import Clauses
-from roughgpu.reducts.enumeration import search
+from roughgpu.reducts.enumeration import search, stack
 from roughgpu.utils import limits, progress
 from roughgpu_kernels.common import bitsets, labels
 from tests.helpers.generate import named, random_arrays, repeated, table_of
@@ -48,7 +48,7 @@ def test_with_few_witnesses_tiny_steps_and_labels_of_two_digits(
     monkeypatch, preserve, seed, max_length, limit
 ):
     monkeypatch.setattr(witnesses, "WINDOWS", 1)
-    monkeypatch.setattr(search, "WORK_A_CALL", 1000)
+    monkeypatch.setattr(stack, "WORK_A_CALL", 100)
     monkeypatch.setattr(search, "LARGEST_BATCH", 3)
     monkeypatch.setattr(search, "PATIENCE", seed % 3)
     monkeypatch.setattr(labels, "LABELS_A_VIEW", 3)
@@ -63,6 +63,39 @@ def test_with_few_witnesses_tiny_steps_and_labels_of_two_digits(
     for time_limit in None, 600:
         shortest = rg.shortest_reduct(table, preserve=preserve, time_limit=time_limit)
         assert (shortest.attributes, shortest.lower_bound) == (expected[0], len(expected[0]))
+
+
+@pytest.mark.parametrize("preserve", ["discernibility", "positive"])
+@given(seed=seeds, max_length=st.integers(0, 6))
+def test_a_search_that_turns_to_comparing_all_rows(
+    backend, monkeypatch, preserve, seed, max_length
+):
+    monkeypatch.setattr(search, "MIN_PRICE", 0)
+    monkeypatch.setattr(search, "WITNESSES_PRICE", (seed % 300, 0))
+    monkeypatch.setattr(search, "MAX_STEP_PRICE", -1 if seed % 7 == 0 else 10**9)
+    monkeypatch.setattr(search, "UNCHECKED_BATCH", 2)
+    monkeypatch.setattr(stack, "WORK_A_CALL", 100)
+    table, X, y = case(seed, attributes=8)
+    expected = list(map(named, naive.reducts(X, y, preserve)))
+    with rg.config_context(threads=1 + seed % 3):
+        assert list(rg.all_reducts(table, preserve=preserve)) == expected
+        short = rg.all_reducts(table, preserve=preserve, max_length=max_length)
+    assert list(short) == [reduct for reduct in expected if len(reduct) <= max_length]
+    assert rg.shortest_reduct(table, preserve=preserve).attributes == expected[0]
+
+
+def test_many_reducts_of_few_rows_are_those_of_the_plain_search():
+    rng = np.random.default_rng(0)
+    table = table_of(rng.integers(0, 4, (600, 17)), rng.integers(0, 3, 600))
+    stages = set()
+    with progress.listening(lambda doing, *_: stages.add(doing)):
+        reducts = rg.all_reducts(table, backend="cpu")
+    assert "Comparing rows" in stages
+    assert np.array_equal(reducts.sets, rg.all_reducts(table, limit=10**6, backend="cpu").sets)
+
+
+def test_a_reduct_of_all_64_attributes():
+    assert list(rg.all_reducts(copies(64, 1))) == [named(range(64))]
 
 
 @each_criterion
@@ -103,7 +136,9 @@ def test_a_set_meets_the_clauses_exactly_if_it_preserves_the_criterion(preserve,
             assert meets == naive.preserves(X, y, subset, preserve)
 
 
-@pytest.mark.parametrize(("n_attributes", "density"), [(16, 0.5), (70, 0.85), (200, 0.02)])
+@pytest.mark.parametrize(
+    ("n_attributes", "density"), [(16, 0.5), (64, 0.85), (70, 0.85), (200, 0.02)]
+)
 def test_many_clauses_are_kept_minimal(n_attributes, density):
     members = np.random.default_rng(0).random((3000, n_attributes)) < density
     members = members[members.sum(axis=1) > 2]
@@ -150,16 +185,6 @@ def test_a_limit_is_reached_soon_where_most_hitting_sets_fail():
     assert (len(set(limited)), limited.complete) == (3, False)
     assert all(rg.is_reduct(table, reduct) for reduct in limited)
     assert len(batches) < 20
-
-
-def test_a_time_limit_gives_a_reduct_and_a_bound():
-    rng = np.random.default_rng(0)
-    table = table_of(rng.integers(0, 2, (300, 60)), rng.integers(0, 2, 300))
-    best = rg.shortest_reduct(table, time_limit=0)
-    assert rg.is_reduct(table, best)
-    assert len(best.attributes) <= len(rg.reduce(table, "resemblance"))
-    assert (best.proven, best.lower_bound) == (False, 0)
-    assert "unproven" in str(best)
 
 
 def test_the_limits_of_the_discernibility_function(monkeypatch):

@@ -1,14 +1,18 @@
-"""Lists the entries of a tile of the discernibility matrix, visiting 64 pairs to a word."""
+"""Lists the entries of a tile of the discernibility matrix, visiting 512 pairs at a time.
+
+The class is one more column. Each value that an earlier row has in a column gets a *slot*, and
+``unequal`` has a bit for each slot and each later row that has another value there.
+"""
 
 import numpy as np
 
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.common.bitsets import Lists
-from roughgpu_kernels.runtime.jit import kernel
+from roughgpu_kernels.runtime.intrinsics import UNIT, ZERO, lowest_bit
+from roughgpu_kernels.runtime.jit import inlined, kernel
+from roughgpu_kernels.runtime.lines import LINE_BITS, LINE_WORDS, clear_shared, empty_lines
 from roughgpu_kernels.runtime.threads import chunks, parallel_map
 from roughgpu_kernels.table import EncodedTable, HostArray
-
-ZERO, UNIT = np.uint64(0), np.uint64(1)
 
 
 def discernibility_sets(
@@ -18,20 +22,22 @@ def discernibility_sets(
     right_rows = table.present_rows(later.start, later.stop, np.uint32)
     if not (len(left_rows) and len(right_rows)):
         return known[:0]
-    # The class is one more column. Each value that an earlier row has in a column gets a slot.
-    left = np.vstack([table.codes[:, left_rows], table.classes[left_rows]])
-    right = np.vstack([table.codes[:, right_rows], table.classes[right_rows]])
-    keys, slots = np.unique(left.T + (np.arange(len(left)) << 32), return_inverse=True)
-    slots = np.ascontiguousarray(slots.reshape(len(left_rows), -1))
-    unequal = np.zeros((len(keys), bitsets.n_words(len(right_rows))), bitsets.WORD)
-    _mark_unequal(np.ascontiguousarray(right), keys >> 32, keys & 0xFFFFFFFF, unequal)
+    left, right = (
+        np.vstack([table.codes.take(rows, axis=1), table.classes[rows]], dtype=np.uint32)
+        for rows in (left_rows, right_rows)
+    )
+    n_slots = int(np.minimum(left.max(axis=1).astype(np.int64) + 1, len(left_rows)).sum())
+    n_lines = -(-len(right_rows) // LINE_BITS)
+    unequal = empty_lines(n_lines * n_slots).reshape(n_lines, -1)
+    unequal[:], slots = ~ZERO, np.empty(left.shape[::-1], np.int64)
+    _mark_equal(left, right, np.full(int(max(left.max(), right.max())) + 1, -1), slots, unequal)
     firsts = np.searchsorted(right_rows, left_rows)
     clauses = bitsets.listed(bitsets.unpacked(known, len(table.sizes)))
 
     def compare(run: tuple[int, int]) -> HostArray:
         rows = slice(*run)
         listed = np.empty(((run[1] - run[0]) * len(right_rows), known.shape[1]), bitsets.WORD)
-        n = _list_differences(slots[rows], unequal, firsts[rows], clauses, listed)
+        n = _list_differences(slots[rows], unequal, firsts[rows], len(right_rows), clauses, listed)
         return listed[:n].copy()
 
     runs = chunks(len(left_rows), len(left_rows) // (4 * threads) + 1)
@@ -40,57 +46,74 @@ def discernibility_sets(
 
 
 @kernel
-def _mark_unequal(later: HostArray, columns: HostArray, values: HostArray, bits: HostArray) -> None:
-    """Set a bit for each slot and each later row whose value is not the slot's.
+def _mark_equal(
+    earlier: HostArray, later: HostArray, slot_of: HostArray, slots: HostArray, unequal: HostArray
+) -> None:
+    """Number the slots, and clear the bit of each later row in the slots of its values.
 
-    later : (n_attributes + 1, n_later) unsigned, the later rows' codes and then their classes
-    columns, values : (n_slots,) int64, the column and the value of each slot
-    bits : (n_slots, n_row_words) uint64, zero at first
+    earlier, later : (n_columns, n_earlier) and (n_columns, n_later) uint32
+    slot_of : (n_values,) int64, -1 at first
+    slots : (n_earlier, n_columns) int64, filled with the slot of each earlier row's values
+    unequal : (n_lines, n_slots * LINE_WORDS) uint64, all ones at first
     """
-    for slot in range(len(values)):
-        column = later[columns[slot]]
-        for j in range(len(column)):
-            bits[slot, j >> 6] |= np.uint64(column[j] != values[slot]) << np.uint64(j & 63)
+    n_slots = 0
+    for column in range(len(earlier)):
+        first = n_slots
+        for i, value in enumerate(earlier[column]):
+            if slot_of[value] < first:
+                slot_of[value], n_slots = n_slots, n_slots + 1
+            slots[i, column] = slot_of[value]
+        for j, value in enumerate(later[column]):
+            if slot_of[value] >= first:
+                word = slot_of[value] * LINE_WORDS + j % LINE_BITS // 64
+                unequal[j // LINE_BITS, word] ^= UNIT << np.uint64(j % 64)
+
+
+@inlined
+def _bits_from(first: int) -> np.uint64:
+    """The bits of a word from some position on, which may lie outside it."""
+    return ZERO if first > 63 else ~ZERO << np.uint64(max(first, 0))
 
 
 @kernel
 def _list_differences(
-    slots: HostArray, unequal: HostArray, firsts: HostArray, clauses: Lists, sets: HostArray
+    slots: HostArray,
+    unequal: HostArray,
+    firsts: HostArray,
+    n_later: int,
+    clauses: Lists,
+    sets: HostArray,
 ) -> int:
     """List the sets on which rows differ, except supersets of a known one. Returns how many.
 
-    slots : (n_earlier, n_attributes + 1) int64, the slot of each earlier row's values and class
-    unequal : (n_slots, n_row_words) uint64, from ``_mark_unequal``
+    slots, unequal : from ``_mark_equal``
     firsts : (n_earlier,) int64, the first of the later rows that each earlier row meets
     clauses : the known sets
     sets : (n_earlier * n_later, n_words) uint64, filled from the front
     """
     known, starts = clauses
     n_attributes, n_sets = slots.shape[1] - 1, 0
-    pending, absorbed = np.empty((2, unequal.shape[1]), np.uint64)
+    pending, places = np.empty(LINE_WORDS, np.uint64), np.empty(len(known), np.int64)
     for i in range(len(slots)):
-        row_slots = slots[i]
-        for x in range(len(pending)):
-            earlier = min(max(firsts[i] - 64 * x, 0), 64)
-            other_class = unequal[row_slots[-1], x]
-            pending[x] = ZERO if earlier == 64 else other_class & ~ZERO << np.uint64(earlier)
-        for c in range(len(starts) - 1):
-            for x in range(len(pending)):
-                absorbed[x] = pending[x]
-            for k in range(starts[c], starts[c + 1]):
-                slot = np.uint64(row_slots[known[k]])
-                for x in range(len(pending)):
-                    absorbed[x] &= unequal[slot, x]
-            for x in range(len(pending)):
-                pending[x] ^= absorbed[x]
-        for x in range(len(pending)):
-            for bit in range(64 if pending[x] else 0):
-                if pending[x] >> np.uint64(bit) & UNIT:
+        for k in range(len(known)):
+            places[k] = slots[i, known[k]]
+        for line in range(firsts[i] // LINE_BITS, len(unequal)):
+            bits = unequal[line]
+            for x in range(LINE_WORDS):
+                row = line * LINE_BITS + 64 * x
+                met = _bits_from(firsts[i] - row) & ~_bits_from(n_later - row)
+                pending[x] = bits[slots[i, n_attributes] * LINE_WORDS + x] & met
+            for c in range(len(starts) - 1):
+                if not clear_shared(bits, places, starts[c], starts[c + 1], pending):
+                    break
+            for x in range(LINE_WORDS):
+                while pending[x]:
+                    bit = lowest_bit(pending[x])
                     for w in range(sets.shape[1]):
                         word = ZERO
                         for a in range(64 * w, min(64 * w + 64, n_attributes)):
-                            differs = unequal[row_slots[a], x] >> np.uint64(bit) & UNIT
-                            word |= differs << np.uint64(a & 63)
+                            place = np.uint64(slots[i, np.uint64(a)] * LINE_WORDS + x)
+                            word |= (bits[place] >> bit & UNIT) << np.uint64(a & 63)
                         sets[n_sets, w] = word
-                    n_sets += 1
+                    n_sets, pending[x] = n_sets + 1, pending[x] & (pending[x] - UNIT)
     return n_sets

@@ -14,7 +14,7 @@ from roughgpu.errors import InputError, check_choice, check_integer
 from roughgpu.reducts.criteria import Preserve, check_preserve
 from roughgpu.reducts.dynamic.results import DynamicReducts, sampling_rates
 from roughgpu.reducts.dynamic.sampling import Sample, Sampler, bound_size, given_samples
-from roughgpu.reducts.enumeration.api import SEARCH
+from roughgpu.reducts.enumeration.api import ADVICE, search_work
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import (
     check_fraction,
@@ -24,6 +24,7 @@ from roughgpu.tables.validation import (
 )
 from roughgpu.utils import limits
 from roughgpu.utils.choices import check_options
+from roughgpu.utils.deadline import Deadline
 from roughgpu_kernels.common import bitsets
 
 LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9)
@@ -54,6 +55,7 @@ def dynamic_reducts(
     rng: Any = 0,
     preserve: Preserve = "discernibility",
     max_length: int | None = None,
+    time_limit: float | None = None,
     backend: BackendName | None = None,
     **scheme: Unpack[SchemeOptions],
 ) -> DynamicReducts:
@@ -77,6 +79,10 @@ def dynamic_reducts(
         What a reduct preserves, as in :func:`core`.
     max_length : int, optional
         Search only for reducts of at most this many attributes.
+    time_limit : float, optional
+        After this many seconds, or on Ctrl-C, test the candidates so far for half a second more,
+        and return those that prove stable, with ``complete`` false and an
+        :class:`IncompleteWarning`.
     backend : {"auto", "numpy", "cpu", "cuda"}, optional
         Where to compute. By default, as configured.
     **scheme
@@ -110,6 +116,7 @@ def dynamic_reducts(
     decision, config = check_has_decision(table, "dynamic_reducts"), get_config(backend=backend)
     fraction = check_fraction("threshold", threshold, "above 0.5 and at most 1", 1, above=0.5)
     criterion, max_length = check_preserve(preserve), check_max_length(max_length)
+    deadline = Deadline(time_limit, ADVICE)
     check_choice("sampling scheme", sampling, SCHEMES)
     if samples is not None and sampling != "levels":
         raise InputError(f"samples and sampling={sampling!r} contradict each other. Give one.")
@@ -122,10 +129,10 @@ def dynamic_reducts(
 
     from roughgpu.reducts.dynamic.quick import stable_sets  # which imports Numba
 
-    job = partial(stable_sets, family, fraction, criterion, max_length)
-
-    work = SEARCH._replace(passes=SEARCH.passes * len(family))
+    job = partial(stable_sets, family, fraction, criterion, max_length, deadline)
+    work = search_work(table.encoded, len(family))
     stable, backend_used = dispatch.run(job, table.encoded, config, work)
+    deadline.warn_if_stopped("There may be more dynamic reducts, and the core is not known.")
     members = bitsets.unpacked(stable.sets, len(table.attributes))
     sets = [names_at(table, np.flatnonzero(row)) for row in members]
     stability = dict(zip(sets, (stable.counts / len(family)).tolist(), strict=True))
@@ -150,6 +157,7 @@ def dynamic_reducts(
         decision=decision,
         preserve=preserve,
         backend=backend_used,
+        complete=deadline.is_complete,
         _samples=family,
         _input_rows=table.input_rows,
     )

@@ -13,7 +13,7 @@ from roughgpu.reducts.dynamic.sampling import Sample
 from roughgpu.results import plots
 from roughgpu.results.base import PlottedResult
 from roughgpu.results.sections import Section, wrapped
-from roughgpu.utils.pickles import public
+from roughgpu.utils.pickles import public, upgrade_dynamic
 from roughgpu_kernels.table import HostArray
 
 Stabilities = dict[tuple[str, ...], float]
@@ -99,6 +99,9 @@ class DynamicReducts(PlottedResult):
         The criterion that a reduct keeps, as in :func:`all_reducts`.
     backend : str
         The backend that did the work.
+    complete : bool
+        False if the time limit or Ctrl-C stopped the search. Each stability is still exact, but
+        dynamic reducts may be missing, and the cores are empty.
 
     References
     ----------
@@ -127,8 +130,12 @@ class DynamicReducts(PlottedResult):
     decision: str
     preserve: str
     backend: str
+    complete: bool
     _samples: list[Sample]
     _input_rows: HostArray | None = field(compare=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(upgrade_dynamic(state))
 
     def samples(self) -> Iterator[HostArray]:
         """The rows of each sample, which can be given again as ``samples``.
@@ -178,8 +185,12 @@ class DynamicReducts(PlottedResult):
         where = f"at least {self.threshold:g} of {pluralize(self.n_samples, 'sample')}"
         if self.max_length is not None:
             where += f", with at most {pluralize(self.max_length, 'attribute')}"
+        count = pluralize(len(self.stability), "dynamic reduct")
+        if not self.complete:
+            return (
+                f"{count} for {self.decision!r}: in {where}; incomplete, as the search was stopped"
+            )
         if self.stability:
-            count = pluralize(len(self.stability), "dynamic reduct")
             return f"{count} for {self.decision!r}: in {where}"
         title = f"No set is a reduct for {self.decision!r} in {where}."
         return f"{title} The most stable found:" if self.closest else title
@@ -195,6 +206,8 @@ class DynamicReducts(PlottedResult):
         return Section(self._title(), rows, "><<", paragraphs=more)
 
     def _core_section(self) -> Section:
+        if not self.complete:
+            return Section(paragraphs=["Dynamic core: not known"])
         names = (f"{escape(a)} ({format_fraction(self.core_stability[a])})" for a in self.core)
         texts = [f"Dynamic core: {', '.join(names) or 'empty'}"]
         if self.ordinary_core != self.core:

@@ -1,33 +1,47 @@
 """``all_reducts`` and ``shortest_reduct``: each checks its arguments, and names what it found."""
 
-import math
-import time
-
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import BackendName, get_config
 from roughgpu.backends.costs import Work
 from roughgpu.errors import check_integer
 from roughgpu.reducts.api import run_on_criterion
-from roughgpu.reducts.core import indispensable
 from roughgpu.reducts.criteria import Criterion, Pair, Preserve, check_preserve
+from roughgpu.reducts.discernibility import clauses_work
+from roughgpu.reducts.enumeration.collector import Collector
 from roughgpu.reducts.enumeration.results import Reducts, ShortestReduct
 from roughgpu.reducts.results import named_witness
 from roughgpu.reducts.search import Search
+from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.tables.validation import check_fraction, check_has_decision, check_max_length
+from roughgpu.tables.validation import check_has_decision, check_max_length
 from roughgpu.utils import limits
+from roughgpu.utils.deadline import Deadline
 from roughgpu_kernels.common import bitsets, memory_bounds
-from roughgpu_kernels.interface import Counts
-from roughgpu_kernels.table import HostArray
+from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.table import EncodedTable, HostArray
 
 TOO_MANY = (
     "There are more than {} reducts. Narrow the search with max_length= (--max-length) or by "
     "ignoring columns,\nor ask for the shortest, or for some with limit= (--limit)."
 )
+ADVICE = (
+    "Narrow it with max_length= (--max-length) or by ignoring columns, or set time_limit= "
+    "(--time-limit). Ctrl-C gives what it has."
+)
+SHORTEST_ADVICE = (
+    "Ignore some columns, or set time_limit= (--time-limit). Ctrl-C gives the best reduct so far."
+)
+RESTART_SECONDS = 1
+"""A listing that finds no reduct for so long takes some from random orders."""
 COLLAPSED_ROWS = 100_000
 """In a longer table, equal rows are merged before all reducts are listed."""
-SEARCH = Work(passes=100, is_open_ended=True)
-"""A guess at the work of an enumeration, for choosing a backend."""
+
+
+def search_work(table: EncodedTable, n_searches: int = 1) -> Work:
+    """A guess at the work of some enumerations, with room for one to compare every two rows."""
+    can_compare = len(table.sizes) <= 64 and table.n_rows <= limits.MAX_PAIRED_ROWS
+    room = clauses_work(table).room if can_compare else 0
+    return Work(passes=100 * n_searches, room=room, is_open_ended=True)
 
 
 def all_reducts(
@@ -36,6 +50,7 @@ def all_reducts(
     preserve: Preserve = "discernibility",
     max_length: int | None = None,
     limit: int | None = None,
+    time_limit: float | None = None,
     backend: BackendName | None = None,
 ) -> Reducts:
     """List every reduct.
@@ -54,6 +69,9 @@ def all_reducts(
     limit : int, optional
         Stop after this many reducts, which need not be the shortest. The result's ``complete``
         says whether they are all. Without a limit, more than a million reducts are an error.
+    time_limit : float, optional
+        After this many seconds, or on Ctrl-C, return the reducts found so far, with ``complete``
+        false and an :class:`IncompleteWarning`.
     backend : {"auto", "numpy", "cpu", "cuda"}, optional
         Where to compute. By default, as configured.
 
@@ -78,20 +96,27 @@ def all_reducts(
     decision, config = check_has_decision(table, "all_reducts"), get_config(backend=backend)
     criterion, max_length = check_preserve(preserve), check_max_length(max_length)
     limit = None if limit is None else check_integer("limit", limit, 1, limits.MAX_ROWS)
-    from roughgpu.reducts.enumeration.search import Enumeration, collected
+    deadline = Deadline(time_limit, ADVICE)
+    from roughgpu.reducts.enumeration.search import Enumeration  # which imports Numba
 
-    def job(loaded: Counts) -> HostArray:
-        if table.n_rows > COLLAPSED_ROWS:
-            everything = loaded.all_attributes
-            loaded = loaded.collapse_if_halved(everything, loaded.counts(everything).n_groups)
-        enumeration = Enumeration(Criterion(loaded, criterion))
-        search = enumeration.reducts if limit is None else enumeration.with_random_restarts
-        return collected(search(max_length), len(table.attributes), TOO_MANY, limit)
+    def job(loaded: Backend) -> HostArray:
+        collector = Collector(len(table.attributes), TOO_MANY, deadline)
+        with deadline.stopping():
+            if table.n_rows > COLLAPSED_ROWS:
+                everything = loaded.all_attributes
+                loaded = loaded.collapse_if_halved(everything, loaded.counts(everything).n_groups)
+            enumeration = Enumeration(Criterion(loaded, criterion), deadline, is_plain=bool(limit))
+            delay = 0 if limit else RESTART_SECONDS
+            collector.gather(enumeration.with_random_restarts(max_length, delay), limit)
+        return collector.take()
 
-    room = memory_bounds.copy(table.encoded, table.n_rows / 2)
-    sets, backend_used = dispatch.run(job, table.encoded, config, SEARCH._replace(room=room))
+    work = search_work(table.encoded)
+    room = work.room + memory_bounds.copy(table.encoded, table.n_rows / 2)
+    sets, backend_used = dispatch.run(job, table.encoded, config, work._replace(room=room))
     listed = sets[:limit]
-    about = decision, criterion, backend_used, max_length, len(listed) == len(sets)
+    deadline.warn_if_stopped("There may be more reducts than those that it found.")
+    is_complete = deadline.is_complete and len(listed) == len(sets)
+    about = decision, criterion, backend_used, max_length, is_complete, not deadline.is_complete
     return Reducts(table.attributes, listed[bitsets.reading_order(listed)], *about)
 
 
@@ -114,8 +139,9 @@ def shortest_reduct(
     preserve : {"discernibility", "entropy", "decision", "positive"}, default "discernibility"
         What a reduct preserves, as in :func:`core`.
     time_limit : float, optional
-        After this many seconds, return the best reduct so far. Even if that one is proven to be
-        shortest, it may then not be the first in column order.
+        After this many seconds, or on Ctrl-C, return the best reduct so far, with ``complete``
+        false and an :class:`IncompleteWarning`. Even if that reduct is proven to be shortest, it
+        may not be the first in column order.
     backend : {"auto", "numpy", "cpu", "cuda"}, optional
         Where to compute. By default, as configured.
 
@@ -134,22 +160,24 @@ def shortest_reduct(
     >>> shortest.attributes, shortest.proven
     (('x0', 'x1'), True)
     """
-    decision, deadline = check_has_decision(table, "shortest_reduct"), math.inf
-    if time_limit not in (None, math.inf):
-        seconds = check_fraction("time_limit", time_limit, "a number of seconds from 0", 10**9)
-        deadline = time.monotonic() + float(seconds)
-    from roughgpu.reducts.enumeration.search import Enumeration
-    from roughgpu.reducts.enumeration.shortest import first_guess, shortest
+    decision = check_has_decision(table, "shortest_reduct")
+    deadline = Deadline(time_limit, SHORTEST_ADVICE)
+    from roughgpu.reducts.enumeration.shortest import ShortestSearch  # which imports Numba
 
-    def job(criterion: Criterion[Counts]) -> tuple[int, dict[int, Pair]]:
-        search = Search(criterion)
-        known = first_guess(search, deadline)
-        enumeration = Enumeration(criterion, deadline)
-        best, lower = shortest(enumeration, known, indispensable(criterion, known))
-        needed = search.witnesses.needed(best)
-        return lower, {a: criterion.with_unlike_classes(pair) for a, pair in needed.items()}
+    def job(criterion: Criterion[Backend]) -> tuple[int, dict[int, Pair]]:
+        shortest = ShortestSearch(search := Search(criterion), deadline)
+        with deadline.stopping():
+            shortest.run()
+        # Ctrl-C may have come while the search was recording some witnesses.
+        witnesses = WitnessSearch(criterion) if deadline.is_interrupted else search.witnesses
+        needed = witnesses.needed(shortest.best)
+        return shortest.lower, {a: criterion.with_unlike_classes(needed[a]) for a in needed}
 
-    (lower, pairs), backend_used = run_on_criterion(job, table, preserve, backend, SEARCH)
+    work = search_work(table.encoded)
+    (lower, pairs), backend_used = run_on_criterion(job, table, preserve, backend, work)
     proof = {table.attributes[a]: named_witness(table, a, pair) for a, pair in pairs.items()}
     is_proven = lower == len(proof)
-    return ShortestReduct(tuple(proof), is_proven, lower, proof, decision, preserve, backend_used)
+    doubt = "first of the shortest" if is_proven else "shortest"
+    deadline.warn_if_stopped(f"The reduct is the best so far, and may not be the {doubt}.")
+    about = decision, preserve, backend_used, deadline.is_complete
+    return ShortestReduct(tuple(proof), is_proven, lower, proof, *about)

@@ -12,7 +12,7 @@ from roughgpu.reducts.results import KeptAttributes, Witness
 from roughgpu.results import plots
 from roughgpu.results.base import PlottedResult, Result
 from roughgpu.results.sections import Section, wrapped
-from roughgpu.utils.pickles import public
+from roughgpu.utils.pickles import public, upgrade_shortest
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.table import HostArray
 
@@ -112,7 +112,9 @@ class Reducts(AttributeSets, PlottedResult):
     max_length : int or None
         The most attributes that a reduct could have.
     complete : bool
-        False if ``limit`` cut the list off, and more reducts exist.
+        False if ``limit`` cut the list off, or if the search was stopped early.
+    stopped_early : bool
+        Whether the time limit or Ctrl-C stopped the search, so that more reducts may exist.
 
     Examples
     --------
@@ -125,6 +127,7 @@ class Reducts(AttributeSets, PlottedResult):
 
     max_length: int | None
     complete: bool
+    stopped_early: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         facts = {"count": len(self), "complete": self.complete, "max_length": self.max_length}
@@ -136,7 +139,9 @@ class Reducts(AttributeSets, PlottedResult):
         if self.max_length is not None:
             title += f" with at most {pluralize(self.max_length, 'attribute')}"
         title += f", preserving {self.preserve}"
-        if not self.complete:
+        if self.stopped_early:
+            title += "; incomplete, as the search was stopped"
+        elif not self.complete:
             title += "; cut off by the limit"
         yield Section(title, items=self._listing(", ", max_rows), draw=self._draw)
         if rows := [(escape(name), f"{n:,}") for name, n in self.occurrences.items() if n]:
@@ -207,7 +212,7 @@ class ShortestReduct(KeptAttributes):
     attributes : tuple of str
         The kept attributes, in column order.
     proven : bool
-        Whether no reduct is shorter. It is false only if time ran out.
+        Whether no reduct is shorter. It is false only if the search was stopped.
     lower_bound : int
         No reduct has fewer attributes than this.
     proof : dict of str to Witness
@@ -218,6 +223,8 @@ class ShortestReduct(KeptAttributes):
         The criterion that a reduct keeps, as in :func:`all_reducts`.
     backend : str
         The backend that did the work.
+    complete : bool
+        False if the time limit or Ctrl-C stopped the search.
 
     Examples
     --------
@@ -235,6 +242,10 @@ class ShortestReduct(KeptAttributes):
     decision: str
     preserve: str
     backend: str
+    complete: bool = True
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(upgrade_shortest(state))
 
     def _sections(self, max_rows: int) -> Iterator[Section]:
         size = pluralize(len(self.attributes), "attribute")
@@ -244,6 +255,8 @@ class ShortestReduct(KeptAttributes):
                 f"The shortest reduct for {self.decision!r} found in time, unproven: {size}. "
                 f"None has fewer than {self.lower_bound:,}."
             )
+        elif not self.complete:
+            title += "; incomplete, as the search for the first in column order was stopped"
         yield Section(title, items=[*map(escape, self)])
 
 

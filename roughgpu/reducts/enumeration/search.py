@@ -4,50 +4,71 @@ The minimal hitting sets of the clauses known so far are checked on the table, a
 brings witnesses, and so new clauses. A set that passes is a reduct: the table shows that it is
 enough, and the clauses that none of it is spare. Once a whole pass over the hitting sets brings no
 new clause, they are all the reducts.
+
+Where the reducts are many and the rows few, it is cheaper to compare every two rows. That gives
+all minimal clauses, whose hitting sets need no check. Which way is cheaper cannot be foreseen, so
+the comparison takes each of its steps once the checks have cost a good part of what it will.
 """
 
-import math
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterator
+from typing import TypeAlias
 
 import numpy as np
 
-from roughgpu.errors import InputError
-from roughgpu.formatting import pluralize
+from roughgpu.backends import dispatch
+from roughgpu.backends.config import get_config
 from roughgpu.reducts.clauses import Clauses
 from roughgpu.reducts.criteria import Criterion
+from roughgpu.reducts.discernibility import comparison_steps
+from roughgpu.reducts.enumeration.stack import Stack
 from roughgpu.reducts.witnesses import WitnessSearch, n_windows, prefix_sizes
-from roughgpu.utils import limits, progress
+from roughgpu.utils import limits
+from roughgpu.utils.deadline import Deadline
 from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.host import hitting_sets
-from roughgpu_kernels.interface import Counts
+from roughgpu_kernels.host.hitting_sets import CHOSEN
+from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import HostArray
 
-FIRST_BATCH, LARGEST_BATCH = 8, 4096
+FIRST_BATCH, LARGEST_BATCH, UNCHECKED_BATCH = 8, 4096, 1 << 15
 BATCH_ENTRIES = 1 << 28
 """A batch checks no more rows than this in all, so that time limits and Ctrl-C are heeded."""
-WORK_A_CALL = 1 << 25
 PATIENCE = 4
 """How many batches in a row may give no reduct."""
+CHECK_PRICE, WITNESSES_PRICE = (500, 0.25), (150_000, 10)
+"""What a check and a search for witnesses earn the comparison: a fixed part, and a part a row.
+Prices are in pairs of rows compared. These are two or three times the true costs."""
+MIN_PRICE, MAX_STEP_PRICE = 4_000_000, 400_000_000
+"""A short search needs none of the comparison's kernels. A step of seconds, which millions of
+clauses would take, ends the comparison."""
 
-
-class OutOfTimeError(Exception):
-    pass
+Root: TypeAlias = tuple[list[int], list[int]]
 
 
 class Enumeration:
-    """Searches under one criterion, which share the clauses that they find."""
+    """Searches under one criterion, which share the clauses that they find.
 
-    def __init__(self, criterion: Criterion[Counts], deadline: float = math.inf) -> None:
+    One that ``is_plain`` keeps to guess and check, the general kernel and one thread. The order in
+    which it finds reducts then depends on the table alone.
+    """
+
+    def __init__(
+        self, criterion: Criterion[Backend], deadline: Deadline, is_plain: bool = False
+    ) -> None:
         self.criterion, self.deadline = criterion, deadline
-        self.clauses = Clauses(criterion.n_attributes)
+        self._threads = dispatch.cpu_threads(get_config())
+        self.clauses = Clauses(criterion.n_attributes, self._threads, deadline.check)
         self.witnesses: list[tuple[HostArray, HostArray]] = []
         """The pairs of rows that were found, and their clauses."""
-        affordable = BATCH_ENTRIES // max(criterion.backend.n_rows, 16 * criterion.n_attributes)
+        self._n_rows, self._seen = criterion.backend.n_rows, set[bytes]()
+        affordable = BATCH_ENTRIES // max(self._n_rows, 16 * criterion.n_attributes)
         self._largest_batch = max(min(affordable, LARGEST_BATCH), 1)
+        self._is_narrow, self._has_all_clauses = self.clauses.is_narrow and not is_plain, False
+        can_compare = self._is_narrow and self._n_rows <= limits.MAX_PAIRED_ROWS
+        self._prices = self._comparison() if can_compare else iter(())
+        self._credit: float = -max(self._n_rows**2 // 2, MIN_PRICE)
 
     def reducts(
-        self, max_length: int | None = None, root: tuple[list[int], list[int]] | None = None
+        self, max_length: int | None = None, root: Root | None = None
     ) -> Iterator[HostArray]:
         """Each reduct once, in batches that may be empty.
 
@@ -57,110 +78,102 @@ class Enumeration:
         n_attributes = self.criterion.n_attributes
         node = bitsets.packed(bitsets.members_of(root or ([], range(n_attributes)), n_attributes))
         longest = n_attributes if max_length is None else max_length
-        seen: set[bytes] = set()
+        self._seen = set()
+        if not (yield from self._checked(node[None], longest)):
+            yield from self._unchecked(node[None], longest)
+
+    def with_random_restarts(self, max_length: int | None, delay: float = 0) -> Iterator[HostArray]:
+        """As ``reducts``, but while its batches are empty, reducts come from random orders.
+
+        Where reducts are long and many, thousands of hitting sets fail before one passes. The
+        batches must have been empty for ``delay`` seconds.
+        """
+        n_attributes, witnesses = self.criterion.n_attributes, WitnessSearch(self.criterion)
+        rng, guessed, n_empty_batches, due = np.random.default_rng(0), set[bytes](), 0, delay
+        for sets in self.reducts(max_length):
+            n_empty_batches = 0 if len(sets) else n_empty_batches + 1
+            due = self.deadline.seconds_spent + delay if len(sets) else due
+            is_due = self.deadline.seconds_spent >= due and not self._has_all_clauses
+            if n_empty_batches > PATIENCE and is_due:
+                with self.deadline.checking_reports():
+                    reduct = witnesses.needed(rng.permutation(n_attributes).tolist())
+                guess = bitsets.packed(bitsets.members_of([reduct], n_attributes))
+                (key,) = bitsets.keys(guess)
+                is_short = max_length is None or len(reduct) <= max_length
+                if is_short and key not in guessed and key not in self._seen:
+                    guessed.add(key)
+                    sets = guess
+                else:
+                    n_empty_batches, due = 0, self.deadline.seconds_spent + delay
+            elif guessed:
+                sets = sets[[key not in guessed for key in bitsets.keys(sets)]]
+            yield sets
+
+    def _checked(self, root: HostArray, max_length: int) -> Generator[HostArray, None, bool]:
+        """Guess and check, until all clauses are known. Returns whether it came to the end."""
         batch, is_complete = min(FIRST_BATCH, self._largest_batch), False
         while not is_complete:
-            stack, is_complete = _Stack(node), True
+            stack, is_complete = Stack(root, self._is_narrow), True
             while stack.depth:
-                if time.monotonic() > self.deadline:
-                    raise OutOfTimeError
-                nodes = stack.advance(self.clauses, longest, batch)
-                keys = bitsets.keys(nodes[:, hitting_sets.CHOSEN])
-                nodes = nodes[[key not in seen for key in keys]]
-                sets = nodes[:, hitting_sets.CHOSEN].copy()
-                passed = self.criterion.suffice(bitsets.unpacked(sets, n_attributes))
-                seen.update(bitsets.keys(sets[passed]))
+                self.deadline.check()
+                while self._credit > 0:
+                    self._credit -= next(self._prices, float("inf"))
+                if self._has_all_clauses:
+                    return False
+                nodes = stack.advance(self.clauses, max_length, batch)
+                nodes = nodes[[key not in self._seen for key in bitsets.keys(nodes[:, CHOSEN])]]
+                sets = nodes[:, CHOSEN].copy()
+                passed = self.criterion.suffice(bitsets.unpacked(sets, self.criterion.n_attributes))
+                self._earn(CHECK_PRICE, len(sets))
+                self._seen.update(bitsets.keys(sets[passed]))
+                yield sets[passed]
                 if not passed.all():
                     self._learn(sets[~passed])
                     stack.push(nodes[~passed])
                     is_complete = False
                 if 2 * passed.sum() >= len(passed):
                     batch = min(2 * batch, self._largest_batch)
-                yield sets[passed]
+        return True
 
-    def with_random_restarts(self, max_length: int | None) -> Iterator[HostArray]:
-        """As ``reducts``, but while its batches are empty, reducts come from random orders.
+    def _unchecked(self, root: HostArray, max_length: int) -> Iterator[HostArray]:
+        """The hitting sets of all clauses, which are of one word, except those seen before."""
+        stack = Stack(root, is_narrow=True)
+        seen = np.sort(np.frombuffer(b"".join(self._seen), bitsets.WORD))
+        while stack.depth:
+            self.deadline.check()
+            nodes = stack.advance_on_threads(
+                self.clauses, max_length, UNCHECKED_BATCH, self._threads
+            )
+            words = np.sort(nodes[:, CHOSEN, 0])
+            places = words.searchsorted(seen), words.searchsorted(seen, "right")
+            yield np.delete(words, places[0][places[0] < places[1]])[:, None]
 
-        Where reducts are long and many, thousands of hitting sets fail before one passes.
-        """
-        n_attributes, witnesses = self.criterion.n_attributes, WitnessSearch(self.criterion)
-        rng, seen, n_empty_batches = np.random.default_rng(0), set[bytes](), 0
-        for sets in self.reducts(max_length):
-            n_empty_batches = 0 if len(sets) else n_empty_batches + 1
-            if n_empty_batches > PATIENCE:
-                reduct = witnesses.needed(rng.permutation(n_attributes).tolist())
-                if max_length is None or len(reduct) <= max_length:
-                    sets = bitsets.packed(bitsets.members_of([reduct], n_attributes))
-                if not len(sets) or bitsets.keys(sets)[0] in seen:
-                    n_empty_batches = 0
-            sets = sets[[key not in seen for key in bitsets.keys(sets)]]
-            seen.update(bitsets.keys(sets))
-            yield sets
+    def _earn(self, price: tuple[float, float], count: int = 1) -> None:
+        self._credit += count * (price[0] + price[1] * self._n_rows)
+
+    def _comparison(self) -> Iterator[float]:
+        """Compare every two rows, and give the price of each step before it is taken."""
+        clauses = Clauses(self.criterion.n_attributes, self._threads, self.deadline.check)
+        for price in comparison_steps(self.criterion, clauses):
+            if price > MAX_STEP_PRICE:
+                return
+            yield price
+        self.clauses, self._has_all_clauses = clauses, True
 
     def _learn(self, failed: HostArray) -> None:
         """Find, for each of some sets that fail, a clause that it misses."""
         criterion, n_attributes = self.criterion, self.criterion.n_attributes
         learnt = []
-        while len(failed) and time.monotonic() <= self.deadline:
+        while len(failed):
+            self.deadline.check()
             attributes = np.flatnonzero(bitsets.unpacked(failed[:1], n_attributes)).tolist()
-            for n_rows in prefix_sizes(criterion.backend.n_rows, first=1 << 16):
+            for n_rows in prefix_sizes(self._n_rows, first=1 << 16):
                 rows, differences = criterion.witnesses(attributes, n_rows, n_windows(n_attributes))
                 if len(rows):
                     break
+            self._earn(WITNESSES_PRICE)
             sets = bitsets.packed(differences.T)
             self.witnesses.append((rows, sets))
             learnt.append(sets)
             failed = failed[~self.clauses.supersets(~failed, bitsets.by_size(sets))]
-        self.clauses.add(np.concatenate([failed[:0], *learnt]))
-
-
-class _Stack:
-    """The nodes that a pass has yet to search."""
-
-    def __init__(self, root: HostArray) -> None:
-        self._nodes, self.depth = np.empty((64, *root.shape), root.dtype), 1
-        self._nodes[0] = root
-
-    def push(self, nodes: HostArray) -> None:
-        self._make_room(len(nodes))
-        self._nodes[self.depth :][: len(nodes)] = nodes
-        self.depth += len(nodes)
-
-    def advance(self, clauses: Clauses, max_length: int, max_solutions: int) -> HostArray:
-        """Search on for a while. Returns the nodes of some minimal hitting sets."""
-        self._make_room(64)
-        solutions = np.empty((max_solutions, *self._nodes.shape[1:]), self._nodes.dtype)
-        n_nodes = WORK_A_CALL // (clauses.sets.size + 256 * clauses.sets.shape[1]) + 1
-        family = clauses.sets, clauses.incidence
-        self.depth, n_solutions = hitting_sets.search(
-            *family, self._nodes, self.depth, max_length, n_nodes, solutions
-        )
-        return solutions[:n_solutions]
-
-    def _make_room(self, n_nodes: int) -> None:
-        if self.depth + n_nodes > len(self._nodes):
-            capacity = 2 * (self.depth + n_nodes)
-            self._nodes = np.resize(self._nodes, (capacity, *self._nodes.shape[1:]))
-
-
-def collected(
-    batches: Iterable[HostArray], n_attributes: int, too_many: str, limit: int | None = None
-) -> HostArray:
-    """All sets of some batches; or more than ``limit``, if there are."""
-    pieces, count = [bitsets.empty(n_attributes)], 0
-    for sets in batches:
-        pieces += [sets] if len(sets) else []
-        count += len(sets)
-        progress.report(f"Found {pluralize(count, 'reduct')}")
-        if limit is None:
-            check_count(count, n_attributes, too_many)
-        elif count > limit:
-            break
-    return np.concatenate(pieces)
-
-
-def check_count(n_reducts: int, n_attributes: int, too_many: str) -> None:
-    """Refuse too many reducts. ``too_many`` is the message, with a place for the limit."""
-    max_reducts = min(limits.MAX_REDUCTS, limits.MAX_REDUCT_WORDS // bitsets.n_words(n_attributes))
-    if n_reducts > max_reducts:
-        raise InputError(too_many.format(f"{max_reducts:,}"))
+        self.clauses.add(np.concatenate(learnt))
