@@ -1,9 +1,14 @@
 """Times all reducts, cores and dynamic reducts on ``cpu``, with the tables already encoded."""
 
 import argparse
+import importlib.util
+import time
 from collections import Counter
 from functools import partial
 from pathlib import Path
+
+import numpy as np
+import pandas as pd
 
 import roughgpu as rg
 from asv_benchmarks.benchmarks import tables
@@ -46,9 +51,45 @@ def time_dynamic(name, table, runs=5):
     )
 
 
+def time_keys(frame, runs=3):
+    """The minimal keys of a frame, beside HPIValid. Ours includes making the table."""
+    import desbordante
+
+    def ours():
+        rows = np.arange(len(frame))
+        table = rg.DecisionTable.from_arrays(frame.to_numpy(), rows, discretize="none", nominal="y")
+        return rg.all_reducts(table)
+
+    peer_times = []
+    for _ in range(runs):
+        peer = desbordante.ucc.algorithms.HPIValid()
+        peer.load_data(table=frame)
+        start = time.perf_counter()
+        peer.execute()
+        peer_times.append(time.perf_counter() - start)
+    keys = sorted(sum(1 << column for column in key.indices) for key in peer.get_uccs())
+    assert keys == sorted(ours().sets.ravel().tolist())
+    seconds, peer_seconds = best_time(ours), min(peer_times)
+    print(
+        f"| {frame.shape[1]} | {len(keys):,} | {1000 * seconds:,.0f} ms "
+        f"| {1000 * peer_seconds:,.0f} ms | {peer_seconds / seconds:.1f} |",
+        flush=True,
+    )
+
+
+def compare_with_hpivalid(folder):
+    if not importlib.util.find_spec("desbordante"):
+        print("Install desbordante to compare with HPIValid.")
+        return
+    digits = pd.read_csv(folder / "optdigits.csv.gz")[:2000]
+    print("| Columns | Reducts | `all_reducts` | HPIValid | Ratio |\n|--:|--:|--:|--:|--:|")
+    for n_columns in 32, 36, 40:
+        time_keys(digits.iloc[:, :n_columns])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=DATA, help="the folder of the four files")
+    parser.add_argument("--data", type=Path, default=DATA, help="the folder of the five files")
     folder = parser.parse_args().data
     print(machine())
     rg.set_config(backend="cpu")
@@ -57,6 +98,7 @@ def main():
         time_all(name, table)
     for name in "mushroom", "letter":
         time_dynamic(name, real[name])
+    compare_with_hpivalid(folder)
     for name in "planted", "noisy":
         table = tables.build("cpu", *tables.GENERATORS[name](1_000_000))
         seconds = best_time(partial(rg.core, table))

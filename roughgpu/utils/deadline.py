@@ -39,6 +39,7 @@ class Deadline:
         """False once a search has been stopped."""
         self.is_interrupted = False
         self._start, self._advice = monotonic(), advice
+        self._first_step: float | None = None
 
     @property
     def seconds_spent(self) -> float:
@@ -53,8 +54,14 @@ class Deadline:
         """Stop the search if its time is up. Give the advice if it is empty-handed after long."""
         if not self.seconds_left:
             raise OutOfTimeError
-        if is_empty_handed and self.seconds_spent > FRUITLESS_SECONDS:
+        if is_empty_handed and self.seconds_searching() > FRUITLESS_SECONDS:
             self.advise(f"The search has found nothing in {FRUITLESS_SECONDS} s.")
+
+    def seconds_searching(self) -> float:
+        """The time since this was first asked, as the first step may have waited for a compiler."""
+        if self._first_step is None:
+            self._first_step = monotonic()
+        return monotonic() - self._first_step
 
     def advise(self, situation: str) -> None:
         """Warn that the search is slow, and say what to narrow, unless that has been said."""

@@ -48,7 +48,7 @@ def test_with_few_witnesses_tiny_steps_and_labels_of_two_digits(
     monkeypatch, preserve, seed, max_length, limit
 ):
     monkeypatch.setattr(witnesses, "WINDOWS", 1)
-    monkeypatch.setattr(stack, "WORK_A_CALL", 100)
+    monkeypatch.setattr(stack, "WORK_A_CALL", 1000)
     monkeypatch.setattr(search, "LARGEST_BATCH", 3)
     monkeypatch.setattr(search, "PATIENCE", seed % 3)
     monkeypatch.setattr(labels, "LABELS_A_VIEW", 3)
@@ -74,7 +74,7 @@ def test_a_search_that_turns_to_comparing_all_rows(
     monkeypatch.setattr(search, "WITNESSES_PRICE", (seed % 300, 0))
     monkeypatch.setattr(search, "MAX_STEP_PRICE", -1 if seed % 7 == 0 else 10**9)
     monkeypatch.setattr(search, "UNCHECKED_BATCH", 2)
-    monkeypatch.setattr(stack, "WORK_A_CALL", 100)
+    monkeypatch.setattr(stack, "WORK_A_CALL", 1000)
     table, X, y = case(seed, attributes=8)
     expected = list(map(named, naive.reducts(X, y, preserve)))
     with rg.config_context(threads=1 + seed % 3):

@@ -200,7 +200,8 @@ def search(
             if room > 1 and (is_roomy or _count_apart(lists, start, stop, allowed) <= room):
                 options = lists[start + (tightest << HALF >> HALF)] & allowed
         path[level, CHOSEN], path[level, ALLOWED], path[level, OPTIONS] = chosen, allowed, options
-        if has_arrived and (work < 0 or n_solutions + N_LEVELS >= len(solutions)):
+        has_gained = has_arrived and (chosen != wanted or not options)  # or the node would recur
+        if has_gained and (work < 0 or n_solutions + N_LEVELS >= len(solutions)):
             break
     for above in range(level + 1):
         if path[above, OPTIONS]:

@@ -45,7 +45,7 @@ class Collector:
 
     def _advise(self, limit: int) -> None:
         """How many reducts are left cannot be known, but the time to the limit can be foreseen."""
-        seconds, count = self._deadline.seconds_spent, self._n_ever
+        seconds, count = self._deadline.seconds_searching(), self._n_ever
         if seconds <= FRUITLESS_SECONDS:
             return
         situation = f"The search has found {pluralize(count, 'reduct')} in {seconds:.0f} s"

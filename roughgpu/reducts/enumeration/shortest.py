@@ -86,13 +86,14 @@ class ShortestSearch:
                     bitsets.by_size(sets)[:1], self._search.criterion.n_attributes
                 )
                 return np.flatnonzero(members).tolist()
-            state = f"The shortest reduct has {self.lower:,} to {len(self.best):,} attributes"
-            progress.report(state)
+            self._report()
             if self._deadline.seconds_left < reserve:
                 raise _TurnIsOverError
-            if (
-                self._deadline.seconds_spent > FRUITLESS_SECONDS
-                and self._deadline.seconds_left == math.inf
-            ):
-                self._deadline.advise(f"{state}, and the proof may take very long.")
         return None
+
+    def _report(self) -> None:
+        state = f"The shortest reduct has {self.lower:,} to {len(self.best):,} attributes"
+        progress.report(state)
+        is_slow = self._deadline.seconds_searching() > FRUITLESS_SECONDS
+        if is_slow and self._deadline.seconds_left == math.inf:
+            self._deadline.advise(f"{state}, and the proof may take very long.")
