@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import roughgpu as rg
 from roughgpu.reducts import criteria, discernibility, witnesses
 from roughgpu.reducts.clauses import Clauses
-from roughgpu.reducts.enumeration import search, stack
+from roughgpu.reducts.enumeration import comparison, search, stack
 from roughgpu.utils import limits, progress
 from roughgpu_kernels.common import bitsets, labels
 from tests.helpers.generate import named, random_arrays, repeated, table_of
@@ -70,9 +70,9 @@ def test_with_few_witnesses_tiny_steps_and_labels_of_two_digits(
 def test_a_search_that_turns_to_comparing_all_rows(
     backend, monkeypatch, preserve, seed, max_length
 ):
-    monkeypatch.setattr(search, "MIN_PRICE", 0)
+    monkeypatch.setattr(comparison, "MIN_PRICE", 0)
     monkeypatch.setattr(search, "WITNESSES_PRICE", (seed % 300, 0))
-    monkeypatch.setattr(search, "MAX_STEP_PRICE", -1 if seed % 7 == 0 else 10**9)
+    monkeypatch.setattr(comparison, "MAX_STEP_PRICE", -1 if seed % 7 == 0 else 10**9)
     monkeypatch.setattr(search, "UNCHECKED_BATCH", 2)
     monkeypatch.setattr(stack, "WORK_A_CALL", 1000)
     table, X, y = case(seed, attributes=8)

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import roughgpu as rg
 from roughgpu.cli.app import app
 from roughgpu.reducts.dynamic import quick
-from roughgpu.reducts.enumeration import search, stack
+from roughgpu.reducts.enumeration import comparison, stack
 from roughgpu.utils import deadline
 from tests.helpers.generate import table_of
 
@@ -25,7 +25,7 @@ def random_table(n_rows, n_attributes, n_values=3):
 @pytest.fixture(params=[deadline.OutOfTimeError, KeyboardInterrupt])
 def stopped_results(request, monkeypatch):
     """Gives the results of a call that is stopped at ever later checks, until it is complete."""
-    monkeypatch.setattr(search, "MIN_PRICE", 1_000_000)
+    monkeypatch.setattr(comparison, "MIN_PRICE", 1_000_000)
     monkeypatch.setattr(stack, "WORK_A_CALL", 3000)
 
     def results(call):

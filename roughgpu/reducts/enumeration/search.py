@@ -6,8 +6,7 @@ enough, and the clauses that none of it is spare. Once a whole pass over the hit
 new clause, they are all the reducts.
 
 Where the reducts are many and the rows few, it is cheaper to compare every two rows. That gives
-all minimal clauses, whose hitting sets need no check. Which way is cheaper cannot be foreseen, so
-the comparison takes each of its steps once the checks have cost a good part of what it will.
+all minimal clauses, whose hitting sets need no check.
 """
 
 from collections.abc import Generator, Iterator
@@ -19,10 +18,9 @@ from roughgpu.backends import dispatch
 from roughgpu.backends.config import get_config
 from roughgpu.reducts.clauses import Clauses
 from roughgpu.reducts.criteria import Criterion
-from roughgpu.reducts.discernibility import comparison_steps
+from roughgpu.reducts.enumeration.comparison import CHECK_PRICE, WITNESSES_PRICE, Comparison
 from roughgpu.reducts.enumeration.stack import Stack
 from roughgpu.reducts.witnesses import WitnessSearch, n_windows, prefix_sizes
-from roughgpu.utils import limits
 from roughgpu.utils.deadline import Deadline
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.host.hitting_sets import CHOSEN
@@ -34,12 +32,6 @@ BATCH_ENTRIES = 1 << 28
 """A batch checks no more rows than this in all, so that time limits and Ctrl-C are heeded."""
 PATIENCE = 4
 """How many batches in a row may give no reduct."""
-CHECK_PRICE, WITNESSES_PRICE = (500, 0.25), (150_000, 10)
-"""What a check and a search for witnesses earn the comparison: a fixed part, and a part a row.
-Prices are in pairs of rows compared. These are two or three times the true costs."""
-MIN_PRICE, MAX_STEP_PRICE = 4_000_000, 400_000_000
-"""A short search needs none of the comparison's kernels. A step of seconds, which millions of
-clauses would take, ends the comparison."""
 
 Root: TypeAlias = tuple[list[int], list[int]]
 
@@ -63,9 +55,8 @@ class Enumeration:
         affordable = BATCH_ENTRIES // max(self._n_rows, 16 * criterion.n_attributes)
         self._largest_batch = max(min(affordable, LARGEST_BATCH), 1)
         self._is_narrow, self._has_all_clauses = self.clauses.is_narrow and not is_plain, False
-        can_compare = self._is_narrow and self._n_rows <= limits.MAX_PAIRED_ROWS
-        self._prices = self._comparison() if can_compare else iter(())
-        self._credit: float = -max(self._n_rows**2 // 2, MIN_PRICE)
+        no_clauses = Clauses(criterion.n_attributes, self._threads, deadline.check)
+        self._comparison = Comparison(criterion, no_clauses, is_wanted=self._is_narrow)
 
     def reducts(
         self, max_length: int | None = None, root: Root | None = None
@@ -116,15 +107,14 @@ class Enumeration:
             stack, is_complete = Stack(root, self._is_narrow), True
             while stack.depth:
                 self.deadline.check()
-                while self._credit > 0:
-                    self._credit -= next(self._prices, float("inf"))
-                if self._has_all_clauses:
+                if self._comparison.advance():
+                    self.clauses, self._has_all_clauses = self._comparison.clauses, True
                     return False
                 nodes = stack.advance(self.clauses, max_length, batch)
                 nodes = nodes[[key not in self._seen for key in bitsets.keys(nodes[:, CHOSEN])]]
                 sets = nodes[:, CHOSEN].copy()
                 passed = self.criterion.suffice(bitsets.unpacked(sets, self.criterion.n_attributes))
-                self._earn(CHECK_PRICE, len(sets))
+                self._comparison.earn(CHECK_PRICE, len(sets))
                 self._seen.update(bitsets.keys(sets[passed]))
                 yield sets[passed]
                 if not passed.all():
@@ -148,18 +138,6 @@ class Enumeration:
             places = words.searchsorted(seen), words.searchsorted(seen, "right")
             yield np.delete(words, places[0][places[0] < places[1]])[:, None]
 
-    def _earn(self, price: tuple[float, float], count: int = 1) -> None:
-        self._credit += count * (price[0] + price[1] * self._n_rows)
-
-    def _comparison(self) -> Iterator[float]:
-        """Compare every two rows, and give the price of each step before it is taken."""
-        clauses = Clauses(self.criterion.n_attributes, self._threads, self.deadline.check)
-        for price in comparison_steps(self.criterion, clauses):
-            if price > MAX_STEP_PRICE:
-                return
-            yield price
-        self.clauses, self._has_all_clauses = clauses, True
-
     def _learn(self, failed: HostArray) -> None:
         """Find, for each of some sets that fail, a clause that it misses."""
         criterion, n_attributes = self.criterion, self.criterion.n_attributes
@@ -171,7 +149,7 @@ class Enumeration:
                 rows, differences = criterion.witnesses(attributes, n_rows, n_windows(n_attributes))
                 if len(rows):
                     break
-            self._earn(WITNESSES_PRICE)
+            self._comparison.earn(WITNESSES_PRICE)
             sets = bitsets.packed(differences.T)
             self.witnesses.append((rows, sets))
             learnt.append(sets)
