@@ -52,15 +52,14 @@ def test_ctrl_c_leaves_no_time():
     assert (deadline.is_complete, deadline.seconds_left) == (False, 0)
 
 
-def test_only_a_search_that_is_empty_handed_for_long_gives_advice_and_only_once(clock):
+def test_a_search_that_is_empty_handed_for_long_gives_advice_once(clock):
     deadline = Deadline(None, "Ask for less.")
     with warnings.catch_warnings(record=True, action="always") as caught:
+        clock[0] = 60  # as while compiling
         deadline.check(is_empty_handed=True)
-        clock[0] = 11
-        deadline.check()
         assert not caught
-        deadline.check(is_empty_handed=True)
-        deadline.check(is_empty_handed=True)
+        for clock[0] in range(61, 80):
+            deadline.check(is_empty_handed=True)
     assert [str(w.message) for w in caught] == [
         "The search has found nothing in 10 s. Ask for less."
     ]

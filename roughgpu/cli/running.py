@@ -1,6 +1,5 @@
 """What every command does around its work. Results go to standard output, the rest to error."""
 
-import json
 import sys
 import threading
 import warnings
@@ -17,6 +16,7 @@ from roughgpu.cli.options import option
 from roughgpu.cli.streams import print_notes
 from roughgpu.distributed.dask_cluster import backend_for
 from roughgpu.formatting import escape_controls
+from roughgpu.results.streaming import json_pieces
 from roughgpu.utils import progress
 
 QUIET_SECONDS = 0.3
@@ -71,7 +71,8 @@ def print_result(result: str | dict[str, Any]) -> None:
     if isinstance(result, str):
         print(escape_controls(result))
     else:
-        print(json.dumps(result, indent=2, allow_nan=False))
+        sys.stdout.writelines(json_pieces(result))
+        print()
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

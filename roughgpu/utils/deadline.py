@@ -24,6 +24,8 @@ from roughgpu.utils import progress
 
 FRUITLESS_SECONDS = 10
 """A search that has found nothing for so long says what to narrow."""
+MAX_STEP_SECONDS = 1
+"""A longer step has most likely waited for a compiler."""
 
 
 class OutOfTimeError(Exception):
@@ -39,7 +41,7 @@ class Deadline:
         """False once a search has been stopped."""
         self.is_interrupted = False
         self._start, self._advice = monotonic(), advice
-        self._first_step: float | None = None
+        self._last_step, self._searched = self._start, 0.0
 
     @property
     def seconds_spent(self) -> float:
@@ -58,10 +60,10 @@ class Deadline:
             self.advise(f"The search has found nothing in {FRUITLESS_SECONDS} s.")
 
     def seconds_searching(self) -> float:
-        """The time since this was first asked, as the first step may have waited for a compiler."""
-        if self._first_step is None:
-            self._first_step = monotonic()
-        return monotonic() - self._first_step
+        """The time of the steps so far, which end where this is asked, without long stalls."""
+        last, self._last_step = self._last_step, monotonic()
+        self._searched += min(self._last_step - last, MAX_STEP_SECONDS)
+        return self._searched
 
     def advise(self, situation: str) -> None:
         """Warn that the search is slow, and say what to narrow, unless that has been said."""

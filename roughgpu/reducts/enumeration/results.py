@@ -12,6 +12,7 @@ from roughgpu.reducts.results import KeptAttributes, Witness
 from roughgpu.results import plots
 from roughgpu.results.base import PlottedResult, Result
 from roughgpu.results.sections import Section, wrapped
+from roughgpu.results.streaming import evaluated
 from roughgpu.utils.pickles import public, upgrade_shortest
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.table import HostArray
@@ -130,8 +131,11 @@ class Reducts(AttributeSets, PlottedResult):
     stopped_early: bool = False
 
     def to_dict(self) -> dict[str, Any]:
+        return evaluated(self._lazy_dict())
+
+    def _lazy_dict(self) -> dict[str, Any]:
         facts = {"count": len(self), "complete": self.complete, "max_length": self.max_length}
-        reducts = list(map(list, self))
+        reducts = map(list, self)
         return {"reducts": reducts, **facts, "occurrences": self.occurrences, **self._about()}
 
     def _sections(self, max_rows: int) -> Iterator[Section]:
@@ -190,7 +194,10 @@ class DiscernibilityFunction(AttributeSets):
     """
 
     def to_dict(self) -> dict[str, Any]:
-        return {"clauses": list(map(list, self)), "count": len(self)} | self._about()
+        return evaluated(self._lazy_dict())
+
+    def _lazy_dict(self) -> dict[str, Any]:
+        return {"clauses": map(list, self), "count": len(self)} | self._about()
 
     def _sections(self, max_rows: int) -> Iterator[Section]:
         size = pluralize(len(self), "clause")
