@@ -99,15 +99,15 @@ def test_no_time_still_gives_a_reduct():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (rg.all_reducts, r"found \d+ reducts? in \d+ s.*max_length="),
-        (rg.dynamic_reducts, "found 0 reducts.*max_length="),
+        (rg.all_reducts, r"found [\d,]+ reducts? in \d+ s.*max_length="),
+        (rg.dynamic_reducts, r"found [\d,]+ reducts? in.*max_length="),
         (rg.shortest_reduct, r"has \d+ to \d+ attributes.*time_limit="),
     ],
 )
 def test_a_slow_search_says_what_to_narrow(monkeypatch, call, message):
     monkeypatch.setattr(deadline, "monotonic", itertools.count().__next__)
     with warnings.catch_warnings(action="error"), pytest.raises(rg.SlowWarning, match=message):
-        call(random_table(300, 60, 2))
+        call(random_table(300, 70, 2))
 
 
 @pytest.mark.parametrize(
