@@ -76,7 +76,9 @@ def info_gain(table: Contingency) -> MeasureScore:
     n, by_value, by_class = table.n_rows, table.by_value, table.by_class
     ratios = table.counts * n / (by_value[table.values] * by_class[table.classes])
     gain = math.fsum((table.counts * np.log2(ratios)).tolist()) / n
-    return MeasureScore(max(gain, 0.0), _bits(by_value) + _bits(by_class) - _bits(table.counts))
+    terms = n_log_n(np.concatenate([[n], table.counts, by_value, by_class]))
+    n_added = 1 + len(table.counts)
+    return MeasureScore(max(gain, 0.0), int(terms[:n_added].sum()) - int(terms[n_added:].sum()))
 
 
 def class_entropy(table: Contingency) -> int:
