@@ -80,7 +80,7 @@ def dynamic_reducts(
     max_length : int, optional
         Search only for reducts of at most this many attributes.
     time_limit : float, optional
-        After this many seconds, or on Ctrl-C, test the candidates so far for half a second more,
+        After this many seconds, or on Ctrl-C, test the candidates so far for a moment more,
         and return those that prove stable, with ``complete`` false and an
         :class:`IncompleteWarning`.
     backend : {"auto", "numpy", "cpu", "cuda"}, optional

@@ -27,7 +27,7 @@ TOO_MANY = (
     "by ignoring columns."
 )
 N_CLOSEST = 5
-GRACE_SECONDS, FIRST_CANDIDATES = 0.5, 64
+GRACE_SECONDS, FIRST_CANDIDATES = 0.3, 64
 """A search that is stopped tests its candidates for so long, in batches that double."""
 
 
