@@ -15,6 +15,8 @@ from roughgpu_kernels.interface import Backend
 CHECK_PRICE, WITNESSES_PRICE = (500, 0.25), (150_000, 10)
 """What a check and a search for witnesses earn: a fixed part, and a part for each row. That is two
 or three times their true cost."""
+BOUNDED_RATE = 0.3
+"""A search for short reducts earns only about its true cost, as it needs fewer of the clauses."""
 MIN_PRICE = 4_000_000
 """A short search needs none of the comparison's kernels."""
 MAX_STEP_PRICE = 400_000_000
@@ -27,9 +29,11 @@ class Comparison:
         self._prices = comparison_steps(criterion, clauses)
         can_start = is_wanted and self._n_rows <= limits.MAX_PAIRED_ROWS
         self._debt: float = max(self._n_rows**2 // 2, MIN_PRICE) if can_start else math.inf
+        self.is_length_bounded = False
 
     def earn(self, price: tuple[float, float], count: int = 1) -> None:
-        self._debt -= count * (price[0] + price[1] * self._n_rows)
+        rate = BOUNDED_RATE if self.is_length_bounded else 1
+        self._debt -= rate * count * (price[0] + price[1] * self._n_rows)
 
     def advance(self) -> bool:
         """Take the steps that are paid for. Returns whether ``clauses`` has all minimal clauses."""

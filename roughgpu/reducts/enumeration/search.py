@@ -69,7 +69,7 @@ class Enumeration:
         n_attributes = self.criterion.n_attributes
         node = bitsets.packed(bitsets.members_of(root or ([], range(n_attributes)), n_attributes))
         longest = n_attributes if max_length is None else max_length
-        self._seen = set()
+        self._seen, self._comparison.is_length_bounded = set(), max_length is not None
         if not (yield from self._checked(node[None], longest)):
             yield from self._unchecked(node[None], longest)
 
