@@ -9,7 +9,8 @@ import pyarrow.csv
 import pyarrow.parquet
 
 import roughgpu as rg
-from asv_benchmarks.benchmarks import tables
+
+from . import tables
 
 FILE_ROWS = 5_000_000
 WORDS = np.array(["red", "green", "blue", "yellow", "purple", "orange", "black", "white"])
