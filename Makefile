@@ -17,7 +17,7 @@ ifeq ($(PYTHON),)
 PYTHON := $(VENV)/bin/python
 BASE := $(VENV)/.base
 FULL := $(VENV)/.dev-$(CUDA)
-MINERS := $(VENV)/.pyfim
+MINERS := $(VENV)/.miners
 SELECTORS := $(VENV)/.selectors
 TEST_DRIVER := $(if $(filter Linux-x86_64,$(shell uname)-$(shell uname -m)),test-driver)
 endif
@@ -29,7 +29,7 @@ DRIVER_PYTHON := $(DRIVER_VENV)/bin/python
 ON_DRIVER := $(DRIVER_PYTHON) -m tests.software_driver --devices 2
 SMALL := --rows 2000 --seconds 0 --selftest-rows 2000 --minutes 30
 
-.PHONY: demo api test test-host coverage test-driver driver-check driver-races driver-workers lint gpu-check gpu-table test-gpu race chart targets bench-read bench-selection bench-reducts bench-rules bench-pruned bench-patterns bench-ranking bench-evaluation bench-batch bench-shards papers bench bench-gpu
+.PHONY: demo api test test-host coverage test-driver driver-check driver-races driver-workers lint gpu-check gpu-table test-gpu race chart targets bench-read bench-selection bench-reducts bench-rules bench-pruned bench-itemsets bench-bins bench-first-run bench-patterns bench-ranking bench-evaluation bench-batch bench-shards papers bench bench-gpu
 
 demo: $(BASE)
 	$(RUN) roughgpu reduce example:noisy
@@ -87,7 +87,7 @@ bench-read: $(BASE)
 bench-selection: $(BASE) $(SELECTORS)
 	$(RUN) asv_benchmarks.experiments.selection $(ARGS)
 
-bench-reducts: $(BASE)
+bench-reducts: $(BASE) $(MINERS)
 	$(RUN) asv_benchmarks.experiments.reducts $(ARGS)
 
 bench-rules: $(BASE)
@@ -96,7 +96,16 @@ bench-rules: $(BASE)
 bench-pruned: $(BASE)
 	$(RUN) asv_benchmarks.experiments.pruned $(ARGS)
 
-bench-patterns: $(FULL) $(MINERS)
+bench-itemsets: $(BASE) $(MINERS)
+	$(RUN) asv_benchmarks.experiments.itemsets $(ARGS)
+
+bench-bins: $(BASE)
+	$(RUN) asv_benchmarks.experiments.bins $(ARGS)
+
+bench-first-run: $(BASE)
+	$(RUN) asv_benchmarks.experiments.first_run $(ARGS)
+
+bench-patterns: $(FULL)
 	$(RUN) asv_benchmarks.experiments.patterns $(ARGS)
 
 bench-ranking: $(BASE)
@@ -129,8 +138,8 @@ $(VENV)/.dev-$(CUDA): $(VENV)/.base
 	$(VENV)/bin/python -m pip install --quiet --editable ".[dev$(CUDA:%=,%)]"
 	touch $@
 
-$(VENV)/.pyfim: $(VENV)/.base
-	$(VENV)/bin/python -m pip install --quiet pyfim
+$(VENV)/.miners: $(VENV)/.base
+	$(VENV)/bin/python -m pip install --quiet desbordante==2.5.0 pyfim==6.28 rusket==0.1.101
 	touch $@
 
 $(VENV)/.selectors: $(VENV)/.base

@@ -47,7 +47,7 @@ class Analysis(TableArguments):
                 rg.write_report(report, table, result, *more, title=title)
                 print_notes([f"Wrote the report to {report}."])
             if self.as_json:
-                printouts.append(result.to_dict())
+                printouts.append(result._lazy_dict())
             else:
                 printouts.append(text or (str(result) if show is None else result.to_text(show)))
 
