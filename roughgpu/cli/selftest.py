@@ -106,7 +106,10 @@ def _answers(name: Any, shape: Shape, seed: int) -> Iterator[tuple[str, Any]]:
     yield "the proof", run("resemblance").proof
     yield "auto", replace(run(), backend="")
     yield "entropy", replace(run("entropy"), backend="")
-    yield "all reducts", list(all_reducts(table, preserve="positive", limit=20, backend=name))
+    reducts = all_reducts(table, preserve="positive", limit=20, backend=name)
+    if reducts.stopped_early:  # by Ctrl-C, which must not count against the backend
+        raise KeyboardInterrupt
+    yield "all reducts", list(reducts)
     rules = induce_rules(table, kind="possible", attributes=table.attributes[1], backend=name)
     yield "rules", [(rule.codes, rule.class_number, rule.correct) for rule in rules]
     first = table.attributes[:4]

@@ -174,6 +174,15 @@ def test_selftest_passes_and_catches_a_wrong_backend(cupy, monkeypatch):
     assert "differs: partitions on the wide table" in result.stdout
 
 
+def test_ctrl_c_in_a_search_ends_selftest_without_a_verdict(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("roughgpu.reducts.enumeration.collector.Collector.gather", interrupt)
+    result = run("selftest", "--rows", 10, "--backend", "numpy")
+    assert (result.exit_code, result.stdout) == (130, "")
+
+
 def test_without_a_gpu(write):
     def output(*arguments):
         hidden = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
