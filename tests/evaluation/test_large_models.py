@@ -46,6 +46,15 @@ def test_a_model_too_large_is_refused_before_the_work(monkeypatch, classifier, f
         rg.evaluate(noisy_table(2000, 200), classifiers=classifier)
 
 
+def test_classes_that_are_easy_to_tell_need_little_room(monkeypatch):
+    monkeypatch.setattr(memory, "free_bytes", lambda: 2_000_000)
+    X = np.random.default_rng(0).integers(0, 6, (3000, 8))
+    easy, options = rg.DecisionTable.from_arrays(X, X[:, 0]), {"classifiers": "forest", "folds": 2}
+    assert rg.evaluate(easy, attributes=["x0"], **options)["auto"].scores["forest"].accuracy == 1
+    with pytest.raises(rg.InputError, match="'forest' may take"):
+        rg.evaluate(noisy_table(3000, 6), **options)
+
+
 def test_ctrl_c_does_not_wait_for_a_tree(monkeypatch):
     may_end, has_ended = threading.Event(), threading.Event()
 
