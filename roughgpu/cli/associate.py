@@ -63,7 +63,8 @@ def associate(
         result = result.sort(sort) if sort else result
         if path:
             result.export(path)
-            print_notes([f"Wrote {pluralize(len(result), result.NOUN)} to {path}."])
+            caveat = "" if result.complete else " The file is incomplete."
+            print_notes([f"Wrote {pluralize(len(result), result.NOUN)} to {path}.{caveat}"])
         present(table, result, show=show)
 
 

@@ -12,6 +12,7 @@ statements, so it puts aside only whole and true pieces, each in one statement::
 """
 
 import math
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -91,7 +92,10 @@ class Deadline:
             cause = "Ctrl-C" if self.is_interrupted else f"The time limit of {self.time_limit:g} s"
             warning = IncompleteWarning(f"{cause} stopped the search. {consequence}")
             warning.interrupted = self.is_interrupted
-            warnings.warn(warning, stacklevel=3)
+            # ``warn`` remembers the line, and would keep quiet about later searches of a loop.
+            caller = sys._getframe(2)
+            place = caller.f_code.co_filename, caller.f_lineno, caller.f_globals.get("__name__", "")
+            warnings.warn_explicit(warning, IncompleteWarning, *place)
 
 
 def _checked(time_limit: float | None) -> float:

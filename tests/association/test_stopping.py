@@ -3,6 +3,7 @@
 import itertools
 import json
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -64,6 +65,15 @@ def test_making_rules_is_stopped_too():
         assert not rg.association_rules(rg.frequent_itemsets(BASKETS), time_limit=0).complete
 
 
+def test_each_stopped_search_of_a_loop_warns():
+    rg.frequent_itemsets(BASKETS)  # since an import makes Python forget the warnings so far
+    with warnings.catch_warnings(record=True) as issued:
+        warnings.simplefilter("default")
+        for _ in range(3):
+            rg.frequent_itemsets(BASKETS, time_limit=0)
+    assert [(w.category, w.filename) for w in issued] == [(rg.IncompleteWarning, __file__)] * 3
+
+
 def test_a_pickle_from_before_time_limits_is_complete():
     del (itemsets := rg.frequent_itemsets(BASKETS)).complete
     assert pickle.loads(pickle.dumps(itemsets)).to_dict()["complete"] is True
@@ -74,3 +84,9 @@ def test_the_command_prints_what_it_has_and_fails():
     outcome = CliRunner().invoke(app, arguments, input="a,b\nx,y\nx,y\n")
     assert (outcome.exit_code, json.loads(outcome.stdout)["complete"]) == (124, False)
     assert "stopped the search" in outcome.stderr
+
+
+def test_the_command_says_that_its_export_is_incomplete(tmp_path):
+    arguments = ["associate", "-", "--time-limit", "0", "--export", str(tmp_path / "rules.csv")]
+    outcome = CliRunner().invoke(app, arguments, input="a,b\nx,y\nx,y\n")
+    assert "rules.csv. The file is incomplete." in outcome.stderr

@@ -117,3 +117,14 @@ def test_the_commands_say_that_they_were_stopped(command, status):
     result = CliRunner().invoke(app, [*command, "example:digits", "--time-limit", "0", "--json"])
     assert (result.exit_code, json.loads(result.stdout)["complete"]) == (status, False)
     assert "The time limit of 0 s stopped the search." in result.stderr
+
+
+def test_sets_that_fall_short_are_called_so_when_the_cores_are_stopped(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("roughgpu.reducts.dynamic.family.Family.core", interrupt)
+    table = rg.DecisionTable.from_arrays([[0, 0], [1, 0], [0, 1]], ["no", "yes", "yes"])
+    with pytest.warns(rg.IncompleteWarning):
+        result = rg.dynamic_reducts(table, samples=[[0, 1], [0, 2]])
+    assert "was stopped. The most stable found:" in " ".join(repr(result).split())

@@ -186,13 +186,11 @@ class DynamicReducts(PlottedResult):
         if self.max_length is not None:
             where += f", with at most {pluralize(self.max_length, 'attribute')}"
         count = pluralize(len(self.stability), "dynamic reduct")
+        title = f"{count} for {self.decision!r}: in {where}"
         if not self.complete:
-            return (
-                f"{count} for {self.decision!r}: in {where}; incomplete, as the search was stopped"
-            )
-        if self.stability:
-            return f"{count} for {self.decision!r}: in {where}"
-        title = f"No set is a reduct for {self.decision!r} in {where}."
+            title += "; incomplete, as the search was stopped" + ("." if self.closest else "")
+        elif not self.stability:
+            title = f"No set is a reduct for {self.decision!r} in {where}."
         return f"{title} The most stable found:" if self.closest else title
 
     def _reducts_section(self, max_rows: int) -> Section:
