@@ -128,3 +128,9 @@ def test_sets_that_fall_short_are_called_so_when_the_cores_are_stopped(monkeypat
     with pytest.warns(rg.IncompleteWarning):
         result = rg.dynamic_reducts(table, samples=[[0, 1], [0, 2]])
     assert "was stopped. The most stable found:" in " ".join(repr(result).split())
+
+
+@pytest.mark.parametrize("bound", [0, 1])
+def test_a_lower_bound_is_printed_only_if_it_says_something(bound):
+    shortest = rg.ShortestReduct(("a", "b"), False, bound, {}, "y", "positive", "cpu", False)
+    assert ("None has fewer" in repr(shortest)) == bool(bound)

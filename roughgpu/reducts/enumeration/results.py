@@ -258,10 +258,9 @@ class ShortestReduct(KeptAttributes):
         size = pluralize(len(self.attributes), "attribute")
         title = f"A shortest reduct for {self.decision!r}, proven: {size}"
         if not self.proven:
-            title = (
-                f"The shortest reduct for {self.decision!r} found in time, unproven: {size}. "
-                f"None has fewer than {self.lower_bound:,}."
-            )
+            title = f"The shortest reduct for {self.decision!r} found in time, unproven: {size}."
+            if self.lower_bound:
+                title += f" None has fewer than {self.lower_bound:,}."
         elif not self.complete:
             title += "; incomplete, as the search for the first in column order was stopped"
         yield Section(title, items=[*map(escape, self)])
