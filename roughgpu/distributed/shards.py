@@ -182,4 +182,4 @@ def extent(shard: EncodedTable | None) -> tuple[int, int, range]:
     if shard.numbers is None:
         return shard.n_rows, shard.nbytes, range(0)
     numbers = shard.numbers[: shard.n_rows]
-    return shard.n_rows, shard.nbytes, range(numbers.min(), int(numbers.max()) + 1)
+    return shard.n_rows, shard.nbytes, range(int(numbers.min()), int(numbers.max()) + 1)

@@ -22,6 +22,7 @@ PASSES = 10
 MAX_READ, RUN_COST = 4_000_000, 2_000
 """It gives way to the compiled one after reading so many entries, with so many for each run."""
 N_LISTED = 1 << 14
+"""The compiled search looks up n·log₂n below this n."""
 
 
 def mdl_values(
@@ -56,11 +57,8 @@ def _entries(
         is_absent = weights == 0 if is_absent is None else is_absent | (weights == 0)
     if is_absent is not None and is_absent.any():
         rows = np.flatnonzero(~is_absent)
-        values, classes, weights = (
-            values[rows],
-            classes[rows],
-            None if weights is None else weights[rows],
-        )
+        values, classes = values[rows], classes[rows]
+        weights = None if weights is None else weights[rows]
     order = values.argsort()
     counts = np.ones(len(order), WEIGHT) if weights is None else weights.take(order).astype(WEIGHT)
     return values.take(order), classes.take(order).astype(CLASS), counts

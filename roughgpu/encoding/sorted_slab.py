@@ -32,10 +32,8 @@ class SortedSlab:
     def __init__(self, cells: HostArray, missing: HostArray | None, domain_of: NewDomain) -> None:
         self._domain_of = domain_of
         n_columns, n_rows = cells.shape
-        self._cells, self._missing = (
-            cells,
-            missing if missing is not None and missing.any() else None,
-        )
+        self._cells = cells
+        self._missing = missing if missing is not None and missing.any() else None
         self._n_known = np.full(n_columns, n_rows)
         ordered = cells.astype(np.int32 if cells.itemsize < 4 else cells.dtype)  # quicker to sort
         if self._missing is not None:

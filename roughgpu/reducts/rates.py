@@ -45,13 +45,13 @@ class RatedAttributes(Mapping[int, AttributeRates]):
 
     def by_kappa(self) -> dict[int, tuple[float, float, float]]:
         """Intra, inter and κ as floats, in the exact order of κ. Of equals, the later is first."""
-        (b, d), ranks, rounded = self._denominators, {}, {}
+        (intra_one, inter_one), ranks, rounded = self._denominators, {}, {}
         # Fractions with denominators up to d are at least 1/d² apart, if they differ.
-        scale = d * d
-        for attribute, (a, c) in reversed(self._numerators.items()):
-            excess = a * d - b * c
-            ranks[attribute] = excess * scale // (d - c)
-            rounded[attribute] = a / b, c / d, excess / (b * (d - c))
+        scale = inter_one * inter_one
+        for attribute, (intra, inter) in reversed(self._numerators.items()):
+            excess, room = intra * inter_one - intra_one * inter, inter_one - inter
+            ranks[attribute] = excess * scale // room
+            rounded[attribute] = intra / intra_one, inter / inter_one, excess / (intra_one * room)
         return {attribute: rounded[attribute] for attribute in sorted(ranks, key=ranks.__getitem__)}
 
 
@@ -67,7 +67,7 @@ class ResemblanceRates:
         self._by_size = present[np.argsort(class_sizes[present])]
         self._size_ranks = np.zeros(len(class_sizes), np.intp)
         sizes, self._starts, self._size_ranks[self._by_size], n_classes = np.unique(
-            class_sizes[self._by_size], True, True, True
+            class_sizes[self._by_size], return_index=True, return_inverse=True, return_counts=True
         )
         self.n_sizes, self._rows_by_size = len(sizes), sizes * n_classes
 

@@ -28,9 +28,11 @@ def suit_bits(passes: Passes, tests: HostArray) -> HostArray:
     n_keys = sizes[:, :-1].prod(axis=1, dtype=float) * table.n_classes
     is_narrow = n_keys * np.maximum(sizes[:, -1] - 1, 1) <= MAX_COUNTED
     narrow = tests[is_narrow]
-    n_runs = 1 + np.count_nonzero((narrow[1:, :-1] != narrow[:-1, :-1]).any(axis=1))
-    n_tested = np.count_nonzero(np.bincount(narrow[:, -1]))
-    return is_narrow if len(narrow) >= MIN_SHARING * max(n_runs, n_tested) else none
+    n_runs = 1 + int(np.count_nonzero((narrow[1:, :-1] != narrow[:-1, :-1]).any(axis=1)))
+    tested = np.flatnonzero(np.bincount(narrow[:, -1]))
+    n_bytes = 8 * bitsets.n_words(table.n_rows) * int((passes.sizes[tested] - 1).sum())
+    is_shared = len(narrow) >= MIN_SHARING * max(n_runs, len(tested))
+    return is_narrow if is_shared and passes.has_room_for(n_bytes) else none
 
 
 def by_bits(passes: Passes, tests: HostArray, scale: float) -> HostArray:
@@ -39,7 +41,9 @@ def by_bits(passes: Passes, tests: HostArray, scale: float) -> HostArray:
     codes, firsts = table.codes[:, : table.n_rows], np.zeros(len(passes.sizes), COUNT)
     n_sets = passes.sizes[attributes] - 1
     firsts[attributes] = n_sets.cumsum() - n_sets
-    bits = np.concatenate([_sets(codes[a], 1, table.sizes[a]) for a in attributes.tolist()])
+    bits = np.empty((n_sets.sum(), bitsets.n_words(table.n_rows)), bitsets.WORD)
+    for a in attributes.tolist():
+        bits[firsts[a] :][: table.sizes[a] - 1] = _sets(codes[a], 1, table.sizes[a])
 
     def test(run: tuple[list[int], slice]) -> HostArray:
         given, tested = run[0], tests[run[1], -1]

@@ -45,11 +45,14 @@ class Tuning:
     merged_rows: int = 1 << 17
     merged_fraction: float = 0.33
     """From so many rows, repeats are merged if that seems to leave at most this fraction."""
-    one_hot_bytes: int = 1 << 30
     one_hot_start: int = 1 << 20
+    """About the nanoseconds that one-hot rows must save to be made."""
     word_time: int = 25
-    """For one-hot rows: their most bytes, and about the nanoseconds that they must save to be made
-    and that each of their words takes for a group."""
+    """About the nanoseconds that each word of one-hot rows takes for a group."""
+    spare_bytes: int = 1 << 26
+    spare_bytes_a_row: int = 16
+    """Their sum is the most that a second form of the table may take, such as its one-hot rows.
+    A reduction may hold two, within the 64 bytes a row and 256 MB that the manual promises."""
     task_words: int = 1 << 20
     run_words: int = 1 << 10
     max_span: int = MAX_SPAN
@@ -141,6 +144,11 @@ class Passes:
         """The number of possible keys of some attributes, or at least 2⁶⁴ if it is greater."""
         sizes = (size for a in attributes if (size := self.table.sizes[a]) > 1)
         return math.prod(itertools.islice(sizes, 64))
+
+    def has_room_for(self, n_bytes: float) -> bool:
+        """Whether a second form of the table, which only saves time, may take so many bytes."""
+        tuning = self.tuning
+        return n_bytes <= tuning.spare_bytes + tuning.spare_bytes_a_row * self.table.n_rows
 
     def affordable(self, threads: int, bytes_each: int) -> int:
         """How many threads may each hold so many bytes of private counts."""

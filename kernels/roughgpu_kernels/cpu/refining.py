@@ -49,10 +49,8 @@ def check_subsets(passes: Passes, members: HostArray) -> HostArray:
             mixed = joined(mixed_blocks(alone, by_use[is_common].tolist()))
         else:
             mixed = rows.copy(), np.array([len(rows)], np.uint32)
-        (ranks, starts), verdicts = (
-            bitsets.listed(subsets),
-            np.full(len(subsets), UNKNOWN, np.uint8),
-        )
+        ranks, starts = bitsets.listed(subsets)
+        verdicts = np.full(len(subsets), UNKNOWN, np.uint8)
         capacity = min(tuning.refined_blocks, len(mixed[0]) * (len(by_use) + 2))
         lists = by_use[ranks], starts, capacity, verdicts
         _check_lists(table.codes, table.classes, mixed, max(table.sizes), *lists)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.common.keys import HASH_FACTOR, stages
 from roughgpu_kernels.cpu.grouping import find_repeats
 from roughgpu_kernels.cpu.passes import Passes
@@ -19,6 +20,8 @@ MAX_WORDS = 8
 """The most 64-bit keys that a row may need."""
 SAMPLES, SAMPLE_ROWS = 16, 256
 """Whether rows repeat is judged from so many evenly spaced runs, of this length."""
+MARGIN = 1.5
+"""Once repeats have been found, the copy is made even if it is so many times longer than wished."""
 
 
 class Merged(NamedTuple):
@@ -32,7 +35,10 @@ class Merged(NamedTuple):
 
 
 def merge_repeats(passes: Passes) -> Merged | None:
-    """The table with its repeats merged; ``None`` if it has weights, or if too few rows repeat."""
+    """The table with its repeats merged.
+
+    It is ``None`` if the table has weights, if too few rows repeat, or if the copy has no room.
+    """
     table, tuning = passes.table, passes.tuning
     attributes = range(len(table.sizes))
     words = [len(s.attributes) for s in stages(table, attributes, tuning.max_span, table.n_classes)]
@@ -52,7 +58,9 @@ def merge_repeats(passes: Passes) -> Merged | None:
 
     by_run = parallel_map(merge, runs, passes.threads)
     rows, weights = map(np.concatenate, zip(*by_run, strict=True))
-    if len(rows) > 1.5 * max_rows:
+    if len(rows) > MARGIN * max_rows or not passes.has_room_for(
+        memory_bounds.copy(table, len(rows))
+    ):
         return None
     codes = np.zeros((len(attributes), padded(len(rows))), table.codes.dtype)
     offsets = np.cumsum([0, *(len(of_run) for of_run, _ in by_run)]).tolist()
@@ -82,9 +90,7 @@ def _guess_rows(table: EncodedTable) -> float:
     length = min(SAMPLE_ROWS, table.n_rows)
     starts = np.linspace(0, table.n_rows - length, SAMPLES).astype(int).tolist()
     codes = np.hstack([table.codes[:, start : start + length] for start in starts])
-    hashes = np.hstack([table.classes[start : start + length] for start in starts]).astype(
-        np.uint32
-    )
+    hashes = np.hstack([table.classes[start : start + length] for start in starts], dtype=np.uint32)
     for column in codes:
         hashes *= HASH_FACTOR >> 32
         hashes += column

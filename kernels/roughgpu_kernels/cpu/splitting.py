@@ -104,7 +104,8 @@ class CpuPartition(Partition):
         else:
             width = n_words(sum(table.sizes[a] for a in candidates))
             making = table.n_rows * (len(candidates) // 4 + width) + tuning.one_hot_start
-            if 8 * width * table.n_rows > min(tuning.one_hot_bytes, 2 * table.nbytes):
+            n_bytes = 8 * width * table.n_rows
+            if n_bytes > 2 * table.nbytes or not self.passes.has_room_for(n_bytes):
                 return False
             if making > ROW_TIME * table.n_rows * len(candidates):
                 return False

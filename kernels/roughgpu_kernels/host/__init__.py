@@ -1,1 +1,17 @@
-"""Compiled work on the host, which is the same under every backend."""
+"""Compiled work on the host, which is the same under every backend.
+
+A module whose name ends in ``_jit`` imports Numba, so that its namesake in NumPy need not.
+
+===================================  ==========================================
+Work                                 Modules
+===================================  ==========================================
+Encoding small whole numbers         ``encode_integers``
+Fayyad and Irani's cuts              ``mdl_cuts``
+Minimal hitting sets                 ``hitting_sets``, ``narrow_sets``
+The search for itemsets              ``itemset_search``, ``itemset_stack``
+Its frames of bitsets, and of lists  ``itemset_bits``, ``itemset_lists``
+Growing a covering rule              ``rule_growth``, ``rule_growth_jit``
+The steps of a pruned rule           ``steps``, ``steps_jit``, ``counting_jit``
+The rules that a row matches         ``rule_voting``
+===================================  ==========================================
+"""

@@ -10,7 +10,7 @@ from numba.extending import intrinsic
 
 from roughgpu_kernels.host import itemset_stack as s
 from roughgpu_kernels.runtime.intrinsics import UNIT, ZERO, popcount
-from roughgpu_kernels.runtime.lean import lean_kernel
+from roughgpu_kernels.runtime.jit import lean_kernel
 from roughgpu_kernels.table import HostArray
 
 MIN_SHRINKING = 3

@@ -10,7 +10,7 @@ import numpy as np
 from roughgpu_kernels.host import itemset_stack as s
 from roughgpu_kernels.host.itemset_stack import SparseRows, Stack
 from roughgpu_kernels.runtime.intrinsics import UNIT, popcount
-from roughgpu_kernels.runtime.lean import lean_kernel
+from roughgpu_kernels.runtime.jit import lean_kernel
 from roughgpu_kernels.table import HostArray
 
 COUNTS, PLACES, FREQUENT = range(3)

@@ -11,7 +11,7 @@ from roughgpu_kernels.host import itemset_stack as s
 from roughgpu_kernels.host.itemset_bits import MIN_SHRINKING, open_from_bits, pack
 from roughgpu_kernels.host.itemset_lists import open_from_lists
 from roughgpu_kernels.host.itemset_stack import Question, SparseRows, Stack
-from roughgpu_kernels.runtime.lean import lean_kernel
+from roughgpu_kernels.runtime.jit import lean_kernel
 from roughgpu_kernels.table import HostArray
 
 MIN_TAIL = 5

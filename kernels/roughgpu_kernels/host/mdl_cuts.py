@@ -170,11 +170,8 @@ def _best_cut(
             c = entries.classes[i]
             left[c] += entries.counts[i]
             term = _split_bits(left[c], run.totals[c], bits, one)
-            n_left, by_class, terms[c] = (
-                n_left + entries.counts[i],
-                by_class + term - terms[c],
-                term,
-            )
+            n_left += entries.counts[i]
+            by_class, terms[c] = by_class + term - terms[c], term
     return best_cut
 
 

@@ -35,6 +35,16 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     return compiled
 
 
+def lean_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """A ``kernel`` that makes no arrays, and so need not count references to those that it gets.
+
+    Those atomic counts can cost more than a short call.
+    """
+    compiled: Any = kernel(function)
+    getattr(compiled, "targetoptions", {})["_nrt"] = False  # NUMBA_DISABLE_JIT leaves it plain
+    return compiled
+
+
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
     """A short helper for inner loops. A longer one compiles sooner as a ``subroutine``."""
     return numba.njit(function, inline="always")

@@ -38,6 +38,16 @@ def test_one_hot_rows_measure_every_step_of_a_search(case):
     assert ours.measure_splits([0, 12]) == plain.measure_splits([0, 12])
 
 
+@pytest.mark.parametrize(("bytes_a_row", "is_made"), [(16, True), (15, False)])
+def test_one_hot_rows_are_made_only_if_they_have_room(bytes_a_row, is_made):
+    table, candidates = Sample(Case(3000, (2, 3, 4, 3) * 8, 3)).table, list(range(1, 32))
+    tuning = replace(FORCED, spare_bytes=0, spare_bytes_a_row=bytes_a_row)
+    ours = CpuBackend(table, 2, tuning).partition([]).refine(0)
+    plain = NumpyBackend(table).partition([0])
+    assert ours.measure_splits(candidates) == plain.measure_splits(candidates)
+    assert bool(ours.one_hot) == is_made
+
+
 @pytest.fixture(params=[(4, 4, 4, 4), (200,) * 12], ids=["one key", "two keys"])
 def repeating(request):
     return Sample(Case(2000, request.param, 3, skew=40 * max(request.param) // 16)).table
@@ -55,6 +65,13 @@ def test_each_row_is_merged_with_an_earlier_copy(repeating, tuning):
 
 def test_rows_that_seldom_repeat_are_not_merged():
     assert merge_repeats(Passes(Sample(Case(5000, (4,) * 12, 2)).table, 2, Tuning())) is None
+
+
+def test_repeats_are_merged_only_if_the_copy_has_room(repeating):
+    n_bytes = merge_repeats(Passes(repeating, 2, FORCED)).table.nbytes
+    for spare in n_bytes, n_bytes - 1:
+        tuning = replace(FORCED, spare_bytes=spare, spare_bytes_a_row=0)
+        assert (merge_repeats(Passes(repeating, 2, tuning)) is None) == (spare < n_bytes)
 
 
 def answers(backend):
