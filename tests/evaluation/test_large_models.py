@@ -1,6 +1,7 @@
 """Many classes fit in memory or are refused at once, and Ctrl-C does not wait for a model."""
 
 import _thread
+import signal
 import threading
 
 import numpy as np
@@ -55,7 +56,11 @@ def test_classes_that_are_easy_to_tell_need_little_room(monkeypatch):
         rg.evaluate(noisy_table(3000, 6), **options)
 
 
-def test_ctrl_c_does_not_wait_for_a_tree(monkeypatch):
+def test_ctrl_c_does_not_wait_for_a_tree(monkeypatch, request):
+    previous = signal.signal(
+        signal.SIGINT, signal.default_int_handler
+    )  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     may_end, has_ended = threading.Event(), threading.Event()
 
     def fit(*_):

@@ -11,7 +11,6 @@ from roughgpu.approximations.api import region_sizes
 from roughgpu.backends import dispatch
 from roughgpu.evaluation.folds import Folds
 from roughgpu.evaluation.on_device import DeviceFolds
-from tests.gpu.test_memory import just_enough, pool  # noqa: F401
 from tests.helpers.generate import table_of
 
 ROWS = 4000
@@ -196,13 +195,13 @@ def test_folds_are_made_on_the_host_if_the_device_has_no_room(cupy, monkeypatch)
         lambda table: region_sizes(table, None, Fraction(4, 5)),
     ],
 )
-def test_approximations_fit_in_their_bounds_if_all_rows_differ(just_enough, work):  # noqa: F811
+def test_approximations_fit_in_their_bounds_if_all_rows_differ(just_enough, work):
     X, y = arrays(150_000)
     work(table_of(X, y, weights=1 + y))
     assert just_enough
 
 
-def test_a_fold_with_new_bins_fits_in_its_bound(just_enough, cupy):  # noqa: F811
+def test_a_fold_with_new_bins_fits_in_its_bound(just_enough, cupy):
     X, y = arrays(20_000)
     table = table_of(cupy.asarray(with_floats(X[:, :3])), y, weights=1 + y)
     assert next(iter(Folds(table, 3, np.random.default_rng(0)))).resident.encoded.on_device
