@@ -1,9 +1,9 @@
-"""Baskets, held as the rows of each item."""
+"""Baskets, held as the rows of each item: in lists, or in bits if they came as truth values."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,13 +14,50 @@ from roughgpu.tables.decision_table import DecisionTable
 from roughgpu_kernels.common import bitsets, memory_bounds
 from roughgpu_kernels.common.item_bits import BitLayout, CandidateItemsets, ItemBits, Supports
 from roughgpu_kernels.interface import Backend
-from roughgpu_kernels.table import NO_ROW, ROW, HostArray
+from roughgpu_kernels.table import COUNT, NO_ROW, ROW, HostArray
+
+
+class PackedRows(NamedTuple):
+    """The rows of some items, as bits. Every row has the weight 1."""
+
+    words: HostArray
+    """(n_items, n_words) uint64."""
+    n_rows: int
+
+    @classmethod
+    def of(cls, matrix: HostArray) -> "PackedRows":
+        """From (n_rows, n_items) truth values, which are read in the order that they lie in."""
+        n_rows, n_items = matrix.shape
+        shape = n_items, 8 * bitsets.n_words(n_rows)
+        if matrix.flags.f_contiguous:
+            packed = np.zeros(shape, np.uint8)
+            packed[:, : (n_rows + 7) // 8] = np.packbits(matrix.T, axis=1, bitorder="little")
+        else:
+            packed = np.zeros(shape, np.uint8, order="F")
+            for bit in range(8):
+                rows = matrix[bit::8]
+                packed.T[: len(rows)] |= rows * np.uint8(1 << bit)
+        return cls(np.ascontiguousarray(packed).view(bitsets.WORD), n_rows)
+
+    def at(self, items: HostArray) -> ItemRows:
+        has = (np.unpackbits(self.words[i].view(np.uint8), bitorder="little") for i in items)
+        holders = [np.flatnonzero(cells.view(bool)).astype(np.uint32) for cells in has]
+        return ItemRows(*end_to_end(holders), np.ones(self.n_rows, COUNT))
+
+    def counts(self) -> HostArray:
+        return bitsets.sizes(self.words)
+
+
+def end_to_end(holders: list[HostArray]) -> tuple[HostArray, HostArray]:
+    """The holders and edges of ``ItemRows``, from the rows of each item."""
+    entries = np.concatenate([np.empty(0, np.uint32), *holders], dtype=np.uint32, casting="unsafe")
+    return entries, np.cumsum([0, *map(len, holders)], dtype=COUNT)
 
 
 @dataclass(frozen=True, eq=False)
 class Baskets:
     names: Sequence[Any]
-    rows: ItemRows
+    rows: ItemRows | PackedRows
     table: DecisionTable
     """The baskets' weights, as a table without columns."""
 
@@ -57,6 +94,8 @@ class Baskets:
     def bits(self, backend: Backend, items: Items) -> ItemBits:
         rows, shifts = BitLayout.of(self.table.n_rows, self.table.encoded.weights)
         check_bits(len(items.columns), 64 * len(shifts))
+        if isinstance(self.rows, PackedRows):
+            return ItemBits(self.rows.words[items.columns], shifts)
         words = np.zeros((len(items.columns), len(shifts)), bitsets.WORD)
         has = np.zeros(max(64 * len(shifts), self.table.n_rows + 1), bool)
         for item_words, item in zip(words, items.columns.tolist(), strict=True):

@@ -20,6 +20,7 @@ from roughgpu_kernels.common.item_bits import ItemBits
 from roughgpu_kernels.host import itemset_search as kernels
 from roughgpu_kernels.host import itemset_stack as s
 from roughgpu_kernels.host.itemset_lists import list_items
+from roughgpu_kernels.runtime.lines import LINE_WORDS, empty_lines
 from roughgpu_kernels.runtime.threads import run_workers
 from roughgpu_kernels.table import COUNT, ROW, HostArray
 
@@ -119,7 +120,8 @@ class _Miner:
             entries[:n, s.PLACE], entries[:n, s.N_ROWS] = rows.edges[:n], np.diff(rows.edges)[:n]
         else:
             width = (len(rows.shifts) + s.BLOCK - 1) // s.BLOCK * s.BLOCK
-            pool = _aligned(4 * (top := (n + 1) * width) + SPARE_ROOM)
+            top = (n + 1) * width
+            pool = empty_lines((4 * top + SPARE_ROOM) // LINE_WORDS + 1)
             runs, n_words = pool[:top].reshape(n + 1, width), len(rows.shifts)
             runs[0, :n_words], runs[1:, :n_words] = rows.shifts, rows.words[:n]
             runs[:, n_words:], entries[:n, s.PLACE] = 0, width * np.arange(1, n + 1)
@@ -131,14 +133,9 @@ class _Miner:
         return s.Stack(frames, entries, pool, path, positions, np.zeros((3, len(path) + 1), COUNT))
 
 
-def _aligned(n_words: int) -> HostArray:
-    """Room for words, in which no block lies across two lines of the cache."""
-    words = np.empty(n_words + s.BLOCK, np.uint64)
-    return words[-words.ctypes.data // 8 % s.BLOCK :]
-
-
 def _doubled(stack: s.Stack) -> s.Stack:
-    entries, pool = np.empty((2 * len(stack.entries), 4), COUNT), _aligned(2 * len(stack.pool))
+    entries = np.empty((2 * len(stack.entries), 4), COUNT)
+    pool = empty_lines(2 * len(stack.pool) // LINE_WORDS + 1)
     n_entries, n_words = stack.frames[:, [s.END, s.TOP]].max(axis=0)
     entries[:n_entries], pool[:n_words] = stack.entries[:n_entries], stack.pool[:n_words]
     return stack._replace(entries=entries, pool=pool)

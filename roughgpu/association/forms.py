@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from roughgpu.association.baskets import Baskets
+from roughgpu.association.baskets import Baskets, PackedRows, end_to_end
 from roughgpu.association.items import ItemRows
 from roughgpu.encoding.column_encoder import sorted_values
 from roughgpu.errors import InputError
@@ -27,11 +27,15 @@ TRUTHS |= dict.fromkeys(["false", "f", "no", "n", "0"], False)
 
 
 def baskets_of(data: Any, weights: Any) -> Baskets:
+    if weights is None and _is_matrix_of_truths(data):
+        rows = PackedRows.of(np.asarray(data))
+        items = _checked(list(pd.DataFrame(data, copy=False).columns))
+        return Baskets(items, rows, weights_alone(len(data), None))
     if hasattr(data, "tocsc") and data.ndim == 2:
         names, holders, edges, n_rows = _from_sparse(data)
     elif _is_one_hot(data):
         names, by_item, n_rows = _from_one_hot(data)
-        holders, edges = _end_to_end(by_item)
+        holders, edges = end_to_end(by_item)
     else:
         names, holders, edges, n_rows = _from_lists(data)
     if not n_rows:
@@ -47,11 +51,13 @@ def true_cells(table: DecisionTable) -> Baskets:
         codes = _true(name, np.array(table.domains[name].values, object))
         holders.append(np.flatnonzero(np.isin(table.encoded.host_column(a), codes)))
     weights = weights_alone(table.n_rows, row_weights(table))
-    return Baskets(table.attributes, ItemRows.of(*_end_to_end(holders), weights), weights)
+    return Baskets(table.attributes, ItemRows.of(*end_to_end(holders), weights), weights)
 
 
-def _end_to_end(holders: list[HostArray]) -> tuple[HostArray, HostArray]:
-    return np.concatenate([np.empty(0, ROW), *holders]), np.cumsum([0, *map(len, holders)])
+def _is_matrix_of_truths(data: Any) -> bool:
+    if isinstance(data, pd.DataFrame):
+        return not data.empty and all(dtype == np.dtype(bool) for dtype in data.dtypes)
+    return type(data) is np.ndarray and data.ndim == 2 and data.dtype == bool and data.size > 0
 
 
 def _from_sparse(data: Any) -> tuple[Sequence[Any], HostArray, HostArray, int]:
@@ -60,7 +66,7 @@ def _from_sparse(data: Any) -> tuple[Sequence[Any], HostArray, HostArray, int]:
     holders, edges, (n_rows, n_items) = matrix.indices, matrix.indptr, matrix.shape
     if not (matrix.data == 1).all():
         spans = enumerate(itertools.starmap(slice, itertools.pairwise(edges)))
-        holders, edges = _end_to_end([holders[s][_true(j, matrix.data[s])] for j, s in spans])
+        holders, edges = end_to_end([holders[s][_true(j, matrix.data[s])] for j, s in spans])
     return range(n_items), holders, edges, n_rows
 
 
@@ -77,13 +83,18 @@ def _from_one_hot(frame: Any) -> tuple[list[Any], list[HostArray], int]:
     else:
         names = list(getattr(frame, "column_names", None) or frame.columns)
         columns = (frame[name] for name in names)
+    named = zip(_checked(names), columns, strict=True)
+    return names, [_true(name, np.asarray(column)) for name, column in named], len(frame)
+
+
+def _checked(names: list[Any]) -> list[Any]:
+    """The names of one-hot columns, if each is an item."""
     if {"support", "itemsets"} <= {*names}:
         raise InputError("A frame of itemsets has no baskets. Pass the itemsets themselves.")
     for name, times in Counter(names).most_common(1):
         if times > 1:
             raise InputError(f"{times} columns are named {name!r}. Give each item one column.")
-    holders = [_true(name, np.asarray(column)) for name, column in zip(names, columns, strict=True)]
-    return names, holders, len(frame)
+    return names
 
 
 def _true(name: Any, cells: HostArray) -> HostArray:
