@@ -9,7 +9,7 @@ import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import astuple
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from typing import Any, final
 
 import numpy as np
@@ -42,17 +42,25 @@ class ShardedCounts(Counts):
     def __init__(self, table: ShardedTable, executor: Executor) -> None:
         super().__init__(table)
         self._executor = executor
+        self._last_counted: dict[frozenset[int], PairCounts] = {}
+        """What the last search for witnesses has counted on its way, which saves a shuffle."""
+
+    @cached_property
+    def class_sizes(self) -> list[int]:
+        return _added_up(self._answers(self.table.shards, operator.attrgetter("class_sizes")))
 
     def class_counts(self, attributes: Attributes) -> list[HostArray]:
         question = operator.methodcaller("class_counts", attributes)
         return _added_up(self._answers(self.table.shards, question))
 
     def pair_counts(self, subsets: Sequence[Attributes]) -> list[PairCounts]:
-        counts, ask = [], partial(self._executor.each, shards.ask, question=_all_pairs)
+        if len(subsets) == 1 and frozenset(subsets[0]) in self._last_counted:
+            return list(self._last_counted.values())
+        counts: list[PairCounts] = []
+        ask = partial(self._executor.each, shards.ask, question=_all_pairs)
         for batch in self._batches(subsets):
             buckets = [self._buckets(subset, subset, False) for subset in subsets[batch]]
-            for parts in compute([*map(ask, buckets)]):
-                counts.append(PairCounts(*_added_up(map(astuple, filter(None, parts)))))
+            counts += map(_total, compute([*map(ask, buckets)]))
         return counts
 
     def leaf_counts(self, tree: Tree, attributes: Attributes, by_class: bool = True) -> HostArray:
@@ -81,19 +89,23 @@ class ShardedCounts(Counts):
         if n_rows >= self.n_rows:  # which does not count the dropped rows in the shards
             parts, n_rows = self.table.shards, limits.MAX_ROWS
 
-        def search(parts: Sequence[Remote], count: bool = False) -> tuple[Witnesses, bool]:
-            """The witnesses within some parts and, if ``count``, whether any block is mixed."""
+        def search(parts: Sequence[Remote], count: bool = False) -> tuple[Witnesses, Any]:
+            """The witnesses within some parts and, if ``count``, the counts of those with none."""
             scope = attributes, n_rows, -(-n_windows // len(parts))
             answers = self._answers(parts, partial(shards.witnesses, *scope, count))
-            by_part, mixed = zip(*answers, strict=True)
+            by_part, counts = zip(*answers, strict=True)
             rows = np.concatenate([part.rows for part in by_part]).astype(ROW)
-            return Witnesses(rows, np.hstack([part.differences for part in by_part])), any(mixed)
+            return Witnesses(rows, np.hstack([part.differences for part in by_part])), counts
 
         witnesses, _ = search(parts)
         if len(witnesses.rows) or len(parts) == 1 or len(attributes) == len(self.all_attributes):
             return witnesses
-        witnesses, is_mixed = search(self._buckets(attributes, attributes, True), count=True)
-        if len(witnesses.rows) or not is_mixed:
+        witnesses, by_bucket = search(self._buckets(attributes, attributes, True), count=True)
+        if len(witnesses.rows):
+            return witnesses
+        counts = _total(by_bucket)
+        self._last_counted = {frozenset(attributes): counts}
+        if not counts.conflicts:
             return witnesses
         return search(self._buckets(self.all_attributes, attributes, True))[0]
 
@@ -198,6 +210,10 @@ class ShardedCounts(Counts):
 def _added_up(by_part: Iterable[Sequence[Any]]) -> list[Any]:
     """The sums over the parts, field by field."""
     return [reduce(operator.add, terms) for terms in zip(*by_part, strict=True)]
+
+
+def _total(by_bucket: Iterable[PairCounts | None]) -> PairCounts:
+    return PairCounts(*_added_up(map(astuple, filter(None, by_bucket))))
 
 
 def _all_pairs(backend: Backend) -> PairCounts:

@@ -18,7 +18,7 @@ from roughgpu_kernels.common.keys import HASH_FACTOR
 from roughgpu_kernels.common.labels import Labels, label_blocks
 from roughgpu_kernels.common.pairing import Witnesses
 from roughgpu_kernels.common.trees import Tree
-from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.interface import Backend, PairCounts
 from roughgpu_kernels.table import (
     CLASS,
     COUNT,
@@ -45,15 +45,15 @@ def ask(shard: EncodedTable | None, question: Callable[[Backend], R], room: int 
 
 def witnesses(
     attributes: Attributes, n_rows: int, n_windows: int, count: bool, backend: Backend
-) -> tuple[Witnesses, bool]:
+) -> tuple[Witnesses, PairCounts | None]:
     """The witnesses within a shard, with the numbers that their rows have in the whole table.
 
-    If there are none and ``count`` is set, it also tells whether any block is mixed.
+    If there are none and ``count`` is set, it also gives the counts over the shard's blocks.
     """
     rows, differences = backend.witnesses(attributes, min(n_rows, backend.n_rows), n_windows)
     numbers = np.sort(to_host(backend.table.numbers)[rows]).astype(rows.dtype)
-    is_mixed = count and not len(rows) and backend.counts(attributes).conflicts > 0
-    return Witnesses(numbers, differences), is_mixed
+    counts = backend.counts(attributes) if count and not len(rows) else None
+    return Witnesses(numbers, differences), counts
 
 
 def histograms(shard: EncodedTable | None, tests: HostArray, n_bins: int) -> HostArray | None:
@@ -164,6 +164,10 @@ def position(shard: EncodedTable | None, number: int) -> int | None:
     """Where the row with a number is, if the shard has it."""
     if shard is None or shard.numbers is None:
         return None
+    # The rows of a shard that has not been shuffled are numbered in turn.
+    offset = int(number) - int(shard.numbers[0])
+    if 0 <= offset < shard.n_rows and shard.numbers[offset] == number:
+        return offset
     matches = np.flatnonzero(shard.numbers[: shard.n_rows] == number)
     return int(matches[0]) if len(matches) else None
 

@@ -485,3 +485,20 @@ def test_a_sharded_table_has_an_encoder_but_no_parts(here):
     for call in (lambda: table.select("a")), (lambda: table.take([0])), table.to_frame:
         with pytest.raises(rg.InputError, match="in one piece"):
             call()
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_counts_after_a_search_for_witnesses_need_no_shuffle(here, seed, monkeypatch):
+    monkeypatch.setattr(backend, "SHARED_ROWS", 0)
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.integers(0, 3, (200, 4)), columns=[*"abcn"])
+    frame = frame.assign(y=(frame.a + frame.c) % 3)
+    options = {"weights": "n"} if seed else {"ignore": "n"}
+    table = rg.DecisionTable.from_dask(split(frame, 3), **options).encoded
+    sharded = backend.ShardedCounts(table, Executor.current(rg.get_config())._replace(size=2))
+    whole = NumpyBackend(rg.DecisionTable.from_frame(frame, **options).encoded)
+    assert not len(sharded.witnesses([0, 2], table.n_rows, 1).rows)
+    assert sharded.counts([0]).conflicts == whole.counts([0]).conflicts > 0
+    monkeypatch.delattr(backend.ShardedCounts, "_buckets")
+    np.testing.assert_equal(astuple(sharded.counts([2, 0])), astuple(whole.counts([0, 2])))
+    assert sharded.class_sizes == whole.class_sizes
