@@ -49,17 +49,33 @@ def pays(columns: SourceColumns, n_attributes: int) -> bool:
     return source.n_rows < max_rows and n_attributes >= MIN_COLUMNS and columns.weights is None
 
 
+def settle_narrowed(
+    columns: SourceColumns, narrowed: dict[int, HostArray], identify: bool
+) -> tuple[dict[int, Domain], str]:
+    """The domains of a matrix's ordinary columns of a few small integers, and how they were read.
+
+    ``narrowed`` has the distinct values of some columns, by position. The indices into them are
+    the codes of those that get a domain.
+    """
+    source, special = columns.source, _special(columns)
+    slab = Slab([j for j in narrowed if j not in special], Numbers(source.matrix))
+    may_be_identifiers = identify and may_have_enough_values(FEW_VALUES, source.n_rows)
+    if may_be_identifiers or columns.options.missing or columns.weights is not None:
+        return {}, slab.finding.why
+    domains = _few_values([narrowed[j] for j in slab.positions], _domain_maker(slab))
+    pairs = zip(slab.positions, domains, strict=True)
+    return {j: domain for j, domain in pairs if domain is not None}, slab.finding.why
+
+
 class SlabEncoder:
     """Encodes batches of attributes, and keeps the columns that it read but did not settle."""
 
     def __init__(self, columns: SourceColumns, binning: Binning, identify: bool) -> None:
         self._columns, self._binning, self._identify = columns, binning, identify
-        self._source, self._options = source, options = columns.source, columns.options
-        self.batch_size = CELLS // source.n_rows
+        self._source, self._options = columns.source, columns.options
+        self.batch_size = CELLS // columns.source.n_rows
         self._readings: dict[int, Reading] = {}
-        self._special = {j for j, column in source.declared.items() if column.kind == "nominal"}
-        if named := {*options.asked_kinds, *options.missing_by_column}:
-            self._special.update(j for j, name in enumerate(source.names) if name in named)
+        self._special = _special(columns)
 
     def encode(self, positions: Sequence[int]) -> Iterator[Settled]:
         """Settle those columns of a batch that are ordinary."""
@@ -136,6 +152,15 @@ class SlabEncoder:
         if not matrix.flags.f_contiguous:
             matrix = np.ascontiguousarray(matrix)
         return self._columns.narrowed(matrix, range(n_columns), indices)
+
+
+def _special(columns: SourceColumns) -> set[int]:
+    """The positions of the columns of which the source or an option asks something."""
+    source, options = columns.source, columns.options
+    special = {j for j, column in source.declared.items() if column.kind == "nominal"}
+    if named := {*options.asked_kinds, *options.missing_by_column}:
+        special.update(j for j, name in enumerate(source.names) if name in named)
+    return special
 
 
 def _domain_maker(slab: Slab) -> NewDomain:

@@ -107,13 +107,9 @@ class SourceEncoder:
 
     def _on_threads(self, matrix: CodeMatrix, binning: Binning, identify: bool) -> None:
         """The small integers of a source that is one matrix are first indexed in place."""
-        source, positions, lock = self.source, matrix.positions, threading.Lock()
-        indexed: dict[int, Column] = {}
-        if source.matrix is not None:
-            narrowed = self._columns.narrowed(source.matrix, positions, matrix.codes)
-            for position, values, indices in zip(positions, narrowed, matrix.codes, strict=True):
-                if values is not None:
-                    indexed[position] = Numbers(values, indices[: source.n_rows])
+        source, lock = self.source, threading.Lock()
+        indexed = {} if source.matrix is None else self._in_place(matrix, identify)
+        positions = matrix.unsettled(matrix.positions)
 
         def column(position: int) -> Column:
             if source.matrix is not None:
@@ -127,6 +123,16 @@ class SourceEncoder:
         n_threads = 1 if len(indexed) == len(positions) else encoding_threads(source.n_rows)
         for batch in _batches(positions, 1 if n_threads == 1 else COLUMNS_PER_THREAD * n_threads):
             self._singly(batch, read, matrix, binning, n_threads)
+
+    def _in_place(self, matrix: CodeMatrix, identify: bool) -> dict[int, Column]:
+        """Index the columns of small integers, settle the ordinary ones, and give the others."""
+        source, positions = self.source, matrix.positions
+        values = self._columns.narrowed(source.matrix, positions, matrix.codes)
+        narrowed = {j: v for j, v in zip(positions, values, strict=True) if v is not None}
+        domains, why = slabs.settle_narrowed(self._columns, narrowed, identify)
+        matrix.domains |= domains
+        self.readings |= {j: ColumnReading(source.names[j], "attribute", why) for j in domains}
+        return {j: Numbers(narrowed[j], matrix.free_bytes(j)) for j in narrowed if j not in domains}
 
     def _singly(
         self,

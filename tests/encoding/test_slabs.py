@@ -74,6 +74,8 @@ def test_columns_together_are_encoded_as_each_alone(backend, monkeypatch, tmp_pa
     monkeypatch.setattr(slabs, "MAX_ROWS", 0)
     monkeypatch.setattr(slabs, "MAX_SORTED_ROWS", 0)
     assert together == facts(table())
+    monkeypatch.setattr(slabs, "settle_narrowed", lambda *_: ({}, ""))
+    assert together == facts(table())
 
 
 @pytest.mark.parametrize("convert", [np.asarray, pd.DataFrame, pa.table])
