@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import final
 
 import numpy as np
@@ -14,7 +14,7 @@ from roughgpu_kernels.common.entropy import ONE, n_log_n
 from roughgpu_kernels.common.item_bits import BitLayout, CandidateItemsets, ItemBits, Supports
 from roughgpu_kernels.common.keys import MAX_SPAN, stages
 from roughgpu_kernels.common.neighbours import NeighbourDiffs, Neighbours, tie_weights
-from roughgpu_kernels.common.pairing import Witnesses, pair_up, window_rows
+from roughgpu_kernels.common.pairing import Witnesses, pairs_of, unequal, window_rows
 from roughgpu_kernels.common.trees import Tree
 from roughgpu_kernels.interface import Backend, Disorder, PairCounts, Partition, RowOverrides
 from roughgpu_kernels.table import (
@@ -227,8 +227,9 @@ class NumpyBackend(Backend):
         chosen = np.full(2 * n_windows, len(members), ROW)
         np.minimum.at(chosen, places[differs], np.flatnonzero(differs).astype(ROW))
         by_window = [np.append(array, ROW(NO_ROW))[chosen] for array in (members, partners, first)]
-        take = partial(self.table.codes.take, axis=1)
-        return pair_up(np.column_stack(by_window).reshape(-1, 2, 3), take)
+        pairs = pairs_of(np.column_stack(by_window).reshape(-1, 2, 3))
+        left, right = (self.table.codes.take(side, axis=1) for side in pairs.T)
+        return unequal(pairs, left != right)
 
     def collapse(self, attributes: Attributes) -> "NumpyBackend":
         rows, _, weights = self._groups(attributes)

@@ -7,7 +7,6 @@ backend looks for rows that differ from their partners: in each window of rows, 
 that dissents and the first that does not.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -26,16 +25,6 @@ class Witnesses(NamedTuple):
 
 def window_rows(n_rows: int, n_windows: int) -> int:
     return -(-n_rows // n_windows)
-
-
-def pair_up(by_window: HostArray, take: Callable[[HostArray], HostArray]) -> Witnesses:
-    """The witnesses among ``pairs_of(by_window)``, for a table on the host.
-
-    ``take`` gives the codes of some rows, as (n_attributes, n_taken).
-    """
-    pairs = pairs_of(by_window)
-    codes = take(pairs.T.ravel())
-    return unequal(pairs, codes[:, : len(pairs)] != codes[:, len(pairs) :])
 
 
 def pairs_of(by_window: HostArray) -> HostArray:

@@ -10,7 +10,7 @@ from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.item_bits import ItemBits, Supports
 from roughgpu_kernels.common.labels import FindTwin
 from roughgpu_kernels.common.neighbours import Neighbours
-from roughgpu_kernels.common.pairing import Witnesses, pair_up, window_rows
+from roughgpu_kernels.common.pairing import Witnesses, pairs_of, unequal, window_rows
 from roughgpu_kernels.common.trees import Tree
 from roughgpu_kernels.cpu import (
     blocks,
@@ -159,13 +159,20 @@ class CpuBackend(Backend):
         return views, find_twin
 
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
+        is_other = np.ones(len(self.sizes), bool)
+        is_other[list(attributes)] = False
+        others = is_other.nonzero()[0].astype(np.uint32)
         if merged := self._merged_for(self._cells(attributes, n_rows)):
             short, n_short = self._on(merged.table), int(merged.rows.searchsorted(ROW(n_rows)))
-            by_window = short._by_window(attributes, n_short, n_windows, merged.places[:n_rows])
+            places = merged.places[:n_rows]
+            by_window = short._by_window(attributes, others, n_short, n_windows, places)
             by_window[..., 1:] = merged.rows[by_window[..., 1:]]
         else:
-            by_window = self._by_window(attributes, n_rows, n_windows, np.empty(0, ROW))
-        return pair_up(by_window, partial(self.table.codes.take, axis=1))
+            by_window = self._by_window(attributes, others, n_rows, n_windows, np.empty(0, ROW))
+        pairs = np.ascontiguousarray(pairs_of(by_window))
+        differences = np.zeros((len(self.sizes), len(pairs)), bool)
+        blocks.mark_differences(self.table.codes, others, pairs, differences)
+        return unequal(pairs, differences)
 
     def collapse(self, attributes: Attributes) -> "CpuBackend":
         if merged := self._merged_for(self._cells(attributes, self.n_rows)):
@@ -202,13 +209,15 @@ class CpuBackend(Backend):
         return self._merged
 
     def _by_window(
-        self, attributes: Attributes, n_rows: int, n_windows: int, places: HostArray
+        self,
+        attributes: Attributes,
+        others: HostArray,
+        n_rows: int,
+        n_windows: int,
+        places: HostArray,
     ) -> HostArray:
         """The rows that ``blocks.find_witnesses`` finds, among the first ``n_rows``."""
         by_window = np.full((n_windows, 2, 3), NO_ROW, ROW)
-        is_other = np.ones(len(self.sizes), bool)
-        is_other[list(attributes)] = False
-        others = is_other.nonzero()[0].astype(np.uint32)
         if len(others) and (partners := self._partners(attributes, n_rows)) is not None:
             length = window_rows(len(places) or n_rows, n_windows)
             search = partial(blocks.find_witnesses, self.table.codes, others, partners, places)

@@ -101,7 +101,7 @@ def find_witnesses(
     windows: tuple[int, int],
     by_window: HostArray,
 ) -> None:
-    """Find, in a range of windows, the rows that ``pairing.pair_up`` asks for.
+    """Find, in a range of windows, the rows that ``pairing.pairs_of`` asks for.
 
     others : (n_others,) uint32, the attributes on which a row may differ from its partner
     partners : (n_rows,) int32, from ``mark_partners``; ``NO_ROW`` in pure blocks
@@ -130,6 +130,22 @@ def find_witnesses(
                     break
             if n_sides == 2:
                 break
+
+
+@kernel
+def mark_differences(
+    codes: HostArray, others: HostArray, pairs: HostArray, differences: HostArray
+) -> None:
+    """Say, for some attributes, whether each pair of rows differs on them.
+
+    others : (n_others,) uint32, the attributes
+    pairs : (n_pairs, 2) int32
+    differences : (n_attributes, n_pairs) bool
+    """
+    for a in others:
+        column, differs = codes[a], differences[a]
+        for i in range(len(pairs)):
+            differs[i] = column[np.uint32(pairs[i, 0])] != column[np.uint32(pairs[i, 1])]
 
 
 @kernel

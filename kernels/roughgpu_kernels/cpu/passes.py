@@ -142,8 +142,10 @@ class Passes:
 
     def span(self, attributes: Attributes) -> int:
         """The number of possible keys of some attributes, or at least 2⁶⁴ if it is greater."""
-        sizes = (size for a in attributes if (size := self.table.sizes[a]) > 1)
-        return math.prod(itertools.islice(sizes, 64))
+        sizes = self.table.sizes
+        if len(attributes) <= 64:
+            return math.prod([sizes[a] for a in attributes])
+        return math.prod(itertools.islice((sizes[a] for a in attributes if sizes[a] > 1), 64))
 
     def has_room_for(self, n_bytes: float) -> bool:
         """Whether a second form of the table, which only saves time, may take so many bytes."""
