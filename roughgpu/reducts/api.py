@@ -4,7 +4,7 @@ Each function checks its arguments, runs on a backend, and names what it found. 
 all reducts and for the shortest are in ``enumeration``, and those over samples in ``dynamic``.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
@@ -24,7 +24,7 @@ from roughgpu.reducts.enumeration.results import DiscernibilityFunction, Verdict
 from roughgpu.reducts.methods import DEFAULT_METHOD, METHODS, MethodName, checked_options
 from roughgpu.reducts.notes import notes
 from roughgpu.reducts.results import Evidence, Reduct, Step, named_witness
-from roughgpu.reducts.search import Findings, Search, SearchResult
+from roughgpu.reducts.search import Findings, Move, Search, SearchResult
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_has_decision, check_table, chosen_attributes, names_at
@@ -146,10 +146,10 @@ def reduce(
     entry, criterion = METHODS[method], _criterion(method, preserve)
     check_table(table, f"The {method} method", allow_shards=entry.interface is Counts)
     kept, names = values.get("keep", set()), table.attributes
-    ordered = [a for a, name in enumerate(names) if is_ordered(table.domains[name])]
 
     def job(name: str, loaded: Counts) -> _Answer | None:
         is_given = preserve is not None
+        ordered = (a for a, column in enumerate(names) if is_ordered(table.domains[column]))
         search = Search(Criterion(loaded, criterion), ordered, is_given, table.weights_are_counts)
         if (outcome := METHODS[name].search(search, **_values_of(name, values))) is None:
             return None
@@ -170,11 +170,6 @@ def reduce(
     attributes, taken = tuple(names[a] for a in outcome.attributes), outcome.method or taken
     values = _values_of(taken, values)
     entries, left_out, scanned = outcome.findings or Findings([], {}, {})
-    with collector.making(len(outcome.moves)):
-        steps = tuple(
-            Step(None if a is None else names[a], action, float(intra), float(inter), float(score))
-            for a, action, intra, inter, score in outcome.moves
-        )
     return Reduct(
         attributes=attributes,
         attributes_before=len(table.attributes),
@@ -197,7 +192,7 @@ def reduce(
         errors_before=before.errors,
         alone=after.alone / table.total_weight,
         proof={table.attributes[a]: named_witness(table, a, rows) for a, rows in pairs},
-        steps=steps,
+        steps=partial(_named_steps, outcome.moves, names),  # type: ignore[arg-type]
         notes=remarks,
         level=values.get("level"),
         evidence=tuple(
@@ -207,6 +202,14 @@ def reduce(
         left_out={names[a]: reason for a, reason in left_out.items()},
         scanned=scanned,
     )
+
+
+def _named_steps(moves: Iterable[Move], names: Sequence[str]) -> tuple[Step, ...]:
+    with collector.making(len(names)):
+        return tuple(
+            Step(None if a is None else names[a], action, float(intra), float(inter), float(score))
+            for a, action, intra, inter, score in moves
+        )
 
 
 def _values_of(method: str, values: dict[str, Any]) -> dict[str, Any]:

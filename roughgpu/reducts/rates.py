@@ -1,5 +1,7 @@
 """The resemblance rates intra and inter, as exact fractions."""
 
+import bisect
+import itertools
 import math
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
@@ -43,16 +45,22 @@ class RatedAttributes(Mapping[int, AttributeRates]):
     def __len__(self) -> int:
         return len(self._numerators)
 
-    def by_kappa(self) -> dict[int, tuple[float, float, float]]:
-        """Intra, inter and κ as floats, in the exact order of κ. Of equals, the later is first."""
-        (intra_one, inter_one), ranks, rounded = self._denominators, {}, {}
+    def by_kappa(self) -> list[int]:
+        """The attributes in the exact order of κ. Of equals, the later is first."""
+        intra_one, inter_one = self._denominators
         # Fractions with denominators up to d are at least 1/d² apart, if they differ.
         scale = inter_one * inter_one
-        for attribute, (intra, inter) in reversed(self._numerators.items()):
-            excess, room = intra * inter_one - intra_one * inter, inter_one - inter
-            ranks[attribute] = excess * scale // room
-            rounded[attribute] = intra / intra_one, inter / inter_one, excess / (intra_one * room)
-        return {attribute: rounded[attribute] for attribute in sorted(ranks, key=ranks.__getitem__)}
+        ranks = {  # κ − 1 is (intra − 1) / (1 − inter)
+            attribute: (intra - intra_one) * scale // (inter_one - inter)
+            for attribute, (intra, inter) in reversed(self._numerators.items())
+        }
+        return sorted(ranks, key=ranks.__getitem__)
+
+    def rounded(self, attribute: int) -> tuple[float, float, float]:
+        """Intra, inter and κ as floats."""
+        (intra, inter), (intra_one, inter_one) = self._numerators[attribute], self._denominators
+        excess, room = intra * inter_one - intra_one * inter, inter_one - inter
+        return intra / intra_one, inter / inter_one, excess / (intra_one * room)
 
 
 class ResemblanceRates:
@@ -140,39 +148,43 @@ def attribute_rates(
     backend: Counts, rates: ResemblanceRates, attributes: Attributes
 ) -> RatedAttributes:
     """The rates of each attribute on its own. Constant ones are left out."""
+    numerators: dict[int, Numerators] = {}
+    counted, large = _by_way_of_rating(backend, rates, attributes)
+    for batch in _batches(counted, backend):
+        progress.report("Rating attributes", batch[0], len(backend.sizes))
+        rated = rates.of_class_counts(backend.class_counts(batch))
+        numerators.update(zip(batch, rated, strict=True))
+    for a in large:
+        progress.report("Rating attributes", a, len(backend.sizes))
+        numerators[a] = rates.of_pairs(backend.counts([a]).pairs)
     # Every pair of rows of different classes agrees only if all rows do.
-    pairs, constant = _rated(backend, rates, attributes), rates.denominators[1]
-    numerators = {a: rated for a, rated in pairs if rated[1] != constant}
-    return RatedAttributes(dict(sorted(numerators.items())), rates.denominators)
+    constant = rates.denominators[1]
+    varying = {a: numerators[a] for a in sorted(numerators) if numerators[a][1] != constant}
+    return RatedAttributes(varying, rates.denominators)
 
 
-def _rated(
+def _by_way_of_rating(
     backend: Counts, rates: ResemblanceRates, attributes: Attributes
-) -> Iterator[tuple[int, Numerators]]:
-    """Each attribute with its rates: from class counts, a batch at a time, where it can."""
-    k, batch, n_bins = backend.n_classes, list[int](), 0
-
-    def counted_batch() -> Iterator[tuple[int, Numerators]]:
-        if batch:
-            progress.report("Rating attributes", batch[0], len(backend.sizes))
-            yield from zip(batch, rates.of_class_counts(backend.class_counts(batch)), strict=True)
-
-    sizes = backend.sizes
-    is_large = {
-        size: size * k > MAX_BINS or size * rates.n_sizes * min(size, rates.n_sizes) > MAX_PRODUCTS
+) -> tuple[list[int], list[int]]:
+    """The attributes to rate from their class counts, and those with too many values for that."""
+    sizes, k, n_sizes = backend.sizes, backend.n_classes, rates.n_sizes
+    large_sizes = {
+        size
         for size in set(sizes)
+        if size * k > MAX_BINS or size * n_sizes * min(size, n_sizes) > MAX_PRODUCTS
     }
-    for a in attributes:
-        if is_large[size := sizes[a]]:
-            progress.report("Rating attributes", a, len(backend.sizes))
-            yield a, rates.of_pairs(backend.counts([a]).pairs)
-            continue
-        if n_bins + size * k > MAX_BINS:
-            yield from counted_batch()
-            batch, n_bins = [], 0
-        batch.append(a)
-        n_bins += size * k
-    yield from counted_batch()
+    counted = [a for a in attributes if sizes[a] not in large_sizes]
+    return counted, [a for a in attributes if sizes[a] in large_sizes]
+
+
+def _batches(attributes: list[int], backend: Counts) -> Iterator[list[int]]:
+    """Runs of attributes with at most ``MAX_BINS`` class counts in each."""
+    sizes, max_values, start = backend.sizes, MAX_BINS // backend.n_classes, 0
+    edges = [*itertools.accumulate([sizes[a] for a in attributes], initial=0)]
+    while start < len(attributes):
+        stop = bisect.bisect_right(edges, edges[start] + max_values) - 1
+        yield attributes[start:stop]
+        start = stop
 
 
 def _over_common_denominator(denominators: list[int]) -> tuple[HostArray, int]:

@@ -1,8 +1,8 @@
 """The result of a reduction, with its proof and the steps of its search."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from roughgpu.formatting import json_value
 from roughgpu.reducts import printout
@@ -121,6 +121,22 @@ def named_witness(table: DecisionTable, attribute: int, rows: Pair) -> Witness:
         (values[entry(first, attribute)], values[entry(second, attribute)]),
         (table.classes[entry(first, decision)], table.classes[entry(second, decision)]),
     )
+
+
+class _StepsOnDemand:
+    """A field that takes steps, or a function that makes them when they are first asked for."""
+
+    def __set__(
+        self, reduct: object, steps: Callable[[], tuple[Step, ...]] | tuple[Step, ...]
+    ) -> None:
+        vars(reduct)["steps"] = steps
+
+    def __get__(self, reduct: object, owner: type | None = None) -> tuple[Step, ...]:
+        if reduct is None:
+            raise AttributeError("steps")  # which tells the dataclass that there is no default
+        if callable(steps := vars(reduct)["steps"]):
+            steps = vars(reduct)["steps"] = steps()
+        return cast("tuple[Step, ...]", steps)
 
 
 class KeptAttributes(Result):
@@ -266,6 +282,12 @@ class Reduct(KeptAttributes, PlottedResult):
     evidence: tuple[Evidence, ...]
     left_out: dict[str, str]
     scanned: dict[int, int]
+
+    if not TYPE_CHECKING:
+        steps = _StepsOnDemand()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"steps": self.steps}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(upgrade_reduct(state))

@@ -1,6 +1,6 @@
 """What the searches of one table share, and what each hands back."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -14,6 +14,7 @@ from roughgpu.reducts.rates import RatedAttributes, ResemblanceRates, attribute_
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.utils import progress
 from roughgpu_kernels.interface import Backend, Counts, PairCounts, RowOverrides
+from roughgpu_kernels.table import HostArray
 
 
 class Move(NamedTuple):
@@ -52,7 +53,8 @@ class SearchResult:
     before: PairCounts
     """The counts of all attributes, or of a subset that differs from them only in ``alone``."""
     after: PairCounts
-    moves: list[Move] = field(default_factory=list)
+    moves: Iterable[Move] = ()
+    """They can be gone through again and again, and are false if there is none."""
     needed: dict[int, Pair] = field(default_factory=dict)
     """Attributes that are known to be needed, each with its two rows."""
     is_tolerated: bool = False
@@ -69,7 +71,7 @@ class Search(Generic[B_co]):
     def __init__(
         self,
         criterion: Criterion[B_co],
-        ordered: Collection[int] = (),
+        ordered: Iterable[int] = (),
         is_criterion_given: bool = False,
         weights_are_counts: bool = True,
     ) -> None:
@@ -78,8 +80,12 @@ class Search(Generic[B_co]):
         self.witnesses = WitnessSearch(self.criterion)
         self.class_sizes = self.backend.class_sizes
         self.n_rows = sum(self.class_sizes)
-        self.is_ordered = np.isin(self.backend.all_attributes, list(ordered))
+        self._ordered = ordered
         self.is_criterion_given, self._weights_are_counts = is_criterion_given, weights_are_counts
+
+    @cached_property
+    def is_ordered(self) -> HostArray:
+        return np.isin(self.backend.all_attributes, list(self._ordered))
 
     @cached_property
     def observations(self) -> Counts:

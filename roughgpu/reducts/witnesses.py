@@ -98,8 +98,13 @@ class WitnessSearch:
         # keeping an attribute that it deleted. So no guess comes round twice.
         if len(self._pairs) * len(self._told_apart) > MAX_BITS:
             self._keep_only(np.array(sorted(in_use), ROW))
-        for a, bits in enumerate(np.packbits(witnesses.differences, axis=1, bitorder="little")):
-            self._told_apart[a] |= int.from_bytes(bits, "little") << len(self._pairs)
+        packed = np.packbits(witnesses.differences, axis=1, bitorder="little")
+        octets = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel().tolist()
+        n_known, from_bytes = len(self._pairs), int.from_bytes
+        self._told_apart = [
+            known | from_bytes(new, "little") << n_known
+            for known, new in zip(self._told_apart, octets, strict=True)
+        ]
         self._pairs = np.concatenate([self._pairs, witnesses.rows])
 
     def _keep_only(self, pairs: HostArray) -> None:

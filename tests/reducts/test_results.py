@@ -1,5 +1,6 @@
 """What a reduction says: degenerate tables, notes, the printout, and refusals."""
 
+import dataclasses
 import json
 import pickle
 
@@ -121,3 +122,13 @@ def test_reduce_needs_a_table_with_a_decision():
         rg.reduce(table_of(XOR[0], None))
     with pytest.raises(rg.InputError, match="takes a DecisionTable"):
         rg.reduce(pd.DataFrame(XOR[0]))
+
+
+def test_steps_that_were_never_read_are_compared_and_stored_like_any_field():
+    table = rg.DecisionTable.from_arrays([[0, 0, 1], [1, 0, 0], [1, 1, 0]], ["no", "yes", "no"])
+    read, compared, stored, replaced = (rg.reduce(table, "resemblance") for _ in range(4))
+    assert type(read.steps) is tuple
+    assert len(read.steps) == 3
+    assert read.steps is read.steps
+    assert compared == read == dataclasses.replace(replaced)
+    assert vars(pickle.loads(pickle.dumps(stored))) == vars(read)
