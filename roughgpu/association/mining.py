@@ -8,7 +8,7 @@ from roughgpu.association.collection import MiningTask
 from roughgpu.association.constraints import Constraints
 from roughgpu.association.items import ItemRows, is_sparse
 from roughgpu.association.search import Level
-from roughgpu.backends import dispatch
+from roughgpu.backends import choice
 from roughgpu.backends.config import Config
 from roughgpu.utils.deadline import Deadline
 from roughgpu_kernels.common import bitsets
@@ -38,7 +38,7 @@ def mine(
     if constraints is None and (rows := _host_rows(task, backend, max_length, config)) is not None:
         from roughgpu.association import depth_first  # which imports Numba
 
-        return depth_first.itemsets(rows, task, max_length, dispatch.cpu_threads(config), deadline)
+        return depth_first.itemsets(rows, task, max_length, choice.cpu_threads(config), deadline)
     question = count, task.items.counts, task.n_rows, task.min_count, max_length, deadline
     if task.kind != "all":
         return closed(*question, maximal=task.kind == "maximal")
@@ -53,7 +53,7 @@ def _host_rows(
 ) -> ItemBits | ItemRows | None:
     """The rows for the compiled depth-first search, if that is the quicker."""
     source, items = task.source, task.items
-    if backend.table.on_device or not dispatch.prefers_cpu(0, config) or not len(items.counts):
+    if backend.table.on_device or not choice.prefers_cpu(0, config) or not len(items.counts):
         return None
     if is_sparse(items.counts, task.n_rows):
         return source.lists(items)

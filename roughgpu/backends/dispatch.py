@@ -4,8 +4,6 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from roughgpu.backends import choice
-from roughgpu.backends.choice import cpu_threads as cpu_threads
-from roughgpu.backends.choice import prefers_cpu as prefers_cpu
 from roughgpu.backends.config import Config
 from roughgpu.backends.costs import Work
 from roughgpu.backends.gpu import health, residence, sharing
@@ -55,7 +53,7 @@ def load(name: str, table: EncodedTable, config: Config) -> Backend:
     require(name)
     from roughgpu_kernels.cpu.backend import CpuBackend
 
-    return CpuBackend(table, cpu_threads(config))
+    return CpuBackend(table, choice.cpu_threads(config))
 
 
 def require(name: str) -> None:

@@ -15,7 +15,7 @@ from time import perf_counter
 from typing import NamedTuple
 
 import roughgpu as rg
-from roughgpu.backends.dispatch import cpu_threads
+from roughgpu.backends.choice import cpu_threads
 from roughgpu.batch import memory
 from roughgpu.batch.results import checksum, is_unchanged
 from roughgpu.batch.tasks import Task

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from roughgpu.backends import dispatch
+from roughgpu.backends import choice
 from roughgpu.backends.config import get_config
 from roughgpu.columns.indices import SLICE, take
 from roughgpu_kernels.runtime.threads import parallel_map
@@ -59,7 +59,7 @@ def cast(texts: Any, kind: Any) -> HostArray:
 
 def threads_for(n_cells: int) -> int:
     """The number of threads that share the work on one column."""
-    return dispatch.cpu_threads(get_config()) if n_cells > LONG else 1
+    return choice.cpu_threads(get_config()) if n_cells > LONG else 1
 
 
 def where(array: Any, mask: HostArray) -> Any:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughgpu.backends import dispatch
+from roughgpu.backends import choice
 from roughgpu.backends.config import get_config
 from roughgpu.columns.indices import occurrences, take
 from roughgpu.columns.inference import marked
@@ -76,7 +76,7 @@ class Part:
         codes = np.zeros((len(attributes), padded(source.n_rows)), np.uint8)
         targets = {} if decision is None else {decision: np.empty(source.n_rows, np.uint8)}
         targets |= zip(attributes, codes[:, : source.n_rows], strict=True)
-        is_long = dispatch.prefers_cpu(source.n_rows * len(targets), get_config())
+        is_long = choice.prefers_cpu(source.n_rows * len(targets), get_config())
         try:
             weights = read_weights(source, options, places.get(options.weights))
             columns = {
@@ -164,7 +164,7 @@ def _indexed(
     source: Source, position: int, marks: Sequence[Any], target: HostArray | None
 ) -> Numbers | Categories:
     """A column with indices. If a uint8 ``target`` is given, small integers leave theirs there."""
-    threads = dispatch.cpu_threads(get_config())
+    threads = choice.cpu_threads(get_config())
     if target is not None and source.narrowed:
         values = source.narrowed(position, target, threads)
         if values is not None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu.backends import dispatch
+from roughgpu.backends import choice
 from roughgpu.backends.config import get_config
 from roughgpu.columns.domain import ColumnReading
 from roughgpu.columns.inference import Interpreter, Reading
@@ -34,8 +34,8 @@ class SourceColumns:
     def __init__(self, source: Source, options: Options, weights: Array | None) -> None:
         self.source, self.options, self.weights = source, options, weights
         config, n_cells = get_config(), source.n_rows * len(source.names)
-        self.n_threads = dispatch.cpu_threads(config)
-        self._is_compiled = source.device is None and dispatch.prefers_cpu(n_cells, config)
+        self.n_threads = choice.cpu_threads(config)
+        self._is_compiled = source.device is None and choice.prefers_cpu(n_cells, config)
 
     def read(self, position: int, identify: bool = False) -> Reading:
         return self.interpret(position, self.fetch(position), identify)

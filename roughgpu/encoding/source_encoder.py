@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from roughgpu.backends import dispatch
+from roughgpu.backends import choice
 from roughgpu.backends.config import get_config
 from roughgpu.backends.gpu import arrays, health
 from roughgpu.columns.domain import ColumnReading, Domain
@@ -176,7 +176,7 @@ def encoding_threads(n_rows: int) -> int:
     """How many columns to encode at once."""
     if n_rows < MIN_PARALLEL_ROWS:
         return 1
-    return max(min(dispatch.cpu_threads(get_config()), MAX_PARALLEL_CELLS // n_rows), 1)
+    return max(min(choice.cpu_threads(get_config()), MAX_PARALLEL_CELLS // n_rows), 1)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from roughgpu.backends import dispatch
+from roughgpu.backends import choice
 from roughgpu.backends.config import get_config
 from roughgpu.backends.costs import Work
 from roughgpu.errors import InputError
@@ -33,7 +33,7 @@ def minimal_clauses(criterion: Criterion[Backend]) -> HostArray:
     """The minimal sets on which two rows differ that the criterion must tell apart."""
     from roughgpu.reducts.clauses import Clauses  # which imports Numba
 
-    clauses = Clauses(criterion.n_attributes, dispatch.cpu_threads(get_config()))
+    clauses = Clauses(criterion.n_attributes, choice.cpu_threads(get_config()))
     for _ in comparison_steps(criterion, clauses):
         if len(clauses) > limits.MAX_CLAUSES:
             raise InputError(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughgpu.approximations.definition import EXACT
-from roughgpu.backends import dispatch
+from roughgpu.backends import choice, dispatch
 from roughgpu.backends.config import Config
 from roughgpu.backends.costs import Work
 from roughgpu.rules.conditions import Condition
@@ -57,7 +57,7 @@ def induce(
 ) -> tuple[list[CodedRule], list[int], str]:
     """The rules, the sizes of the classes, and the backend that merged the rows."""
     width = sum(1 + len(table.domains[a].values) // MANY_VALUES for a in table.attributes)
-    compiled = dispatch.prefers_cpu(table.n_rows * width * PASSES, config)
+    compiled = choice.prefers_cpu(table.n_rows * width * PASSES, config)
     options = grower, kind, precision, min_correct, max_length, compiled
 
     def job(loaded: Backend) -> tuple[list[CodedRule], list[int]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu.backends import dispatch
+from roughgpu.backends import choice
 from roughgpu.backends.config import get_config
 from roughgpu.encoding.new_rows import NewRows
 from roughgpu.rules import matching
@@ -51,7 +51,7 @@ def votes(schema: Schema, rules: Sequence[Rule], rows: NewRows, with_scores: boo
     progress.report("Applying the rules")
     if rows.n_rows:
         length = ENTRIES_A_TASK // (len(tests) + len(precedence)) + 1
-        parallel_map(count, chunks(rows.n_rows, length), dispatch.cpu_threads(get_config()))
+        parallel_map(count, chunks(rows.n_rows, length), choice.cpu_threads(get_config()))
     return Votes(winners, ways, all_scores)
 
 

@@ -14,7 +14,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from roughgpu.backends import dispatch
+from roughgpu.backends import choice
 from roughgpu.backends.config import get_config
 from roughgpu.reducts.clauses import Clauses
 from roughgpu.reducts.criteria import Criterion
@@ -47,7 +47,7 @@ class Enumeration:
         self, criterion: Criterion[Backend], deadline: Deadline, is_plain: bool = False
     ) -> None:
         self.criterion, self.deadline = criterion, deadline
-        self._threads = dispatch.cpu_threads(get_config())
+        self._threads = choice.cpu_threads(get_config())
         self.clauses = Clauses(criterion.n_attributes, self._threads, deadline.check)
         self.witnesses: list[tuple[HostArray, HostArray]] = []
         """The pairs of rows that were found, and their clauses."""

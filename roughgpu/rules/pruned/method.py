@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughgpu.backends import dispatch
+from roughgpu.backends import choice, dispatch
 from roughgpu.backends.config import Config
 from roughgpu.backends.costs import Work
 from roughgpu.rules.conditions import Condition
@@ -51,7 +51,7 @@ def pruned_rules(
     """The list over the named attributes. ``class_weights`` has a weight for each class."""
     selection: Any = SimpleNamespace(attributes=names)  # which, unlike a list, may be empty
     chosen = table if names == table.attributes else table.select(selection)
-    compiled = dispatch.prefers_cpu(table.n_rows * len(names) * PASSES, config)
+    compiled = choice.prefers_cpu(table.n_rows * len(names) * PASSES, config)
     prepare = partial(
         Training,
         class_weights=_steering_weights(limits, len(table.classes))
