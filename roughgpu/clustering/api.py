@@ -32,6 +32,9 @@ Scorer: TypeAlias = Literal["mar", "mmr", "tr", "mda"]
 FEW_CLUSTERS = 8
 """For more clusters than this, the different rows are counted first, so that a refusal is quick."""
 
+ATTRIBUTES_A_PASS = 6
+"""To compare so many attributes with all the others takes about as long as a pass."""
+
 
 @overload
 def clustering_attribute(
@@ -90,7 +93,9 @@ def clustering_attribute(
         return choices
 
     config, room = get_config(backend=backend), soft_sets_room(table.encoded, table.total_weight)
-    choices, used = dispatch.run(job, table.encoded, config, Work(len(names), room=room))
+    choices, used = dispatch.run(
+        job, table.encoded, config, Work(len(names) / ATTRIBUTES_A_PASS, room=room)
+    )
     results = {
         choice.method: ClusteringAttribute(
             names[choice.best[0].attribute],
@@ -151,7 +156,7 @@ def cluster(
         made = _first_splits(loaded.without_classes(), n_clusters, method)
         return made, members(loaded.table, made)
 
-    passes = n_attributes * n_clusters.bit_length()
+    passes = n_attributes / ATTRIBUTES_A_PASS * n_clusters.bit_length()
     room = soft_sets_room(table.encoded, table.total_weight)
     room += splitting_room(table.encoded, n_clusters)
     config = get_config(backend=backend)

@@ -50,9 +50,9 @@ class Tuning:
     word_time: int = 25
     """About the nanoseconds that each word of one-hot rows takes for a group."""
     spare_bytes: int = 1 << 26
-    spare_bytes_a_row: int = 16
+    spare_bytes_a_row: int = 32
     """Their sum is the most that a second form of the table may take, such as its one-hot rows.
-    A reduction may hold two, within the 64 bytes a row and 256 MB that the manual promises."""
+    That is half of the 64 bytes a row that the manual promises, and the passes take the rest."""
     task_words: int = 1 << 20
     run_words: int = 1 << 10
     max_span: int = MAX_SPAN
