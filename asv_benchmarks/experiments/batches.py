@@ -13,9 +13,9 @@ import pyarrow.csv
 import roughgpu as rg
 from asv_benchmarks.benchmarks import tables
 from asv_benchmarks.measure import DATA, best_times, machine
-from roughgpu.batch.inputs import entries
-from roughgpu.batch.supervisor import Supervisor
-from roughgpu.batch.tasks import Task
+from roughgpu.batches.inputs import entries
+from roughgpu.batches.supervisor import Supervisor
+from roughgpu.batches.tasks import Task
 
 COMMAND = [sys.executable, "-m", "roughgpu"]
 OPTIONS = {  # what these files cannot tell

@@ -19,7 +19,7 @@ from roughgpu.reducts.methods import DEFAULT_METHOD
 from roughgpu.results.base import require_report
 
 if TYPE_CHECKING:
-    from roughgpu.batch.folder import Job
+    from roughgpu.batches.folder import Job
 
 
 def batch(
@@ -50,9 +50,9 @@ def batch(
     **method_options: Any,
 ) -> None:
     """Reduce many tables into a folder. A rerun does only what is missing, failed or changed."""
-    from roughgpu.batch.inputs import SUMMARY, check_apart, entries
-    from roughgpu.batch.run import run_batch
-    from roughgpu.batch.summary import read_summary
+    from roughgpu.batches.inputs import SUMMARY, check_apart, entries
+    from roughgpu.batches.run import run_batch
+    from roughgpu.batches.summary import read_summary
 
     with working(backend, gpus, is_local=False):
         if timeout is not None and not 0 < timeout < 1e9:

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 import roughgpu as rg
-from roughgpu.batch import inputs, on_cluster
-from roughgpu.batch.tasks import Task
+from roughgpu.batches import inputs, on_cluster
+from roughgpu.batches.tasks import Task
 from roughgpu.distributed import dask_cluster
 from tests.helpers.batches import batch, results
 from tests.helpers.commands import COMMAND, WEATHER, run

@@ -1,7 +1,7 @@
 """A batch reads ahead on the host, while the device has the present table."""
 
-from roughgpu.batch import reading
-from tests.batch.test_reading import first_task
+from roughgpu.batches import reading
+from tests.batches.test_reading import first_task
 
 
 def test_reading_ahead_leaves_the_device_alone(driver, tables, monkeypatch):

@@ -11,7 +11,7 @@ import pytest
 import roughgpu as rg
 from roughgpu.backends import dispatch
 from roughgpu.backends.gpu import residence, sharing
-from roughgpu.batch import supervisor
+from roughgpu.batches import supervisor
 from roughgpu.distributed import dask_cluster
 from tests.cli.test_commands import COMMAND, WEATHER, run
 from tests.helpers import eager
@@ -28,7 +28,7 @@ def telling(table, method, **options):
     open({log!r}, "a").write(f"{{residence.device_holding(table.encoded)}} ")
     return reduct
 rg.reduce = telling
-runpy.run_module("roughgpu.batch.child", run_name="__main__")
+runpy.run_module("roughgpu.batches.child", run_name="__main__")
 """
 
 
@@ -127,8 +127,8 @@ def _start_telling(command):
 
 def test_three_dask_workers_share_two_gpus(driver, two_devices, write, tmp_path):
     dask = pytest.importorskip("dask")
-    from roughgpu.batch import inputs, on_cluster
-    from roughgpu.batch.tasks import Task
+    from roughgpu.batches import inputs, on_cluster
+    from roughgpu.batches.tasks import Task
     from roughgpu.distributed.tasks import Executor, compute
 
     dispatch.require("cuda")

@@ -10,7 +10,7 @@ from tests.conftest import ROOT
 FOLDERS = {"roughgpu": ROOT / "roughgpu", "roughgpu_kernels": ROOT / "kernels/roughgpu_kernels"}
 LAYERS = """
     formatting errors utils results backends columns readers encoding distributed tables writers
-    approximations reducts rules clustering association ranking evaluation estimators report batch
+    approximations reducts rules clustering association ranking evaluation estimators report batches
     cli
 """.split()  # noqa: SIM905
 

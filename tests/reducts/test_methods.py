@@ -11,7 +11,7 @@ import pytest
 
 import roughgpu as rg
 from roughgpu.backends.costs import Work
-from roughgpu.batch.inputs import entries
+from roughgpu.batches.inputs import entries
 from roughgpu.clustering import api as clustering
 from roughgpu.errors import check_integer
 from roughgpu.ranking import api as ranking

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from roughgpu.batch import memory
+from roughgpu.batches import memory
 
 ROWS, COLUMNS = 30_000, 4
 

@@ -16,9 +16,9 @@ from itertools import takewhile
 from multiprocessing.connection import Connection
 from typing import Any
 
-from roughgpu.batch.tasks import READY, JobOutcome, StepError, Task, failed, timed_out
+from roughgpu.batches.tasks import READY, JobOutcome, StepError, Task, failed, timed_out
 
-COMMAND = [sys.executable, "-P", "-m", "roughgpu.batch.child"]
+COMMAND = [sys.executable, "-P", "-m", "roughgpu.batches.child"]
 MAX_AHEAD = 4
 """The most tables that are read ahead at once."""
 

@@ -16,10 +16,10 @@ from typing import cast
 
 import roughgpu as rg
 from roughgpu.backends.gpu.sharing import as_worker
-from roughgpu.batch.inputs import Entry
-from roughgpu.batch.reading import Loaded, ReadAhead, checked, with_table
-from roughgpu.batch.results import StoredResult, stamped
-from roughgpu.batch.tasks import READY, JobOutcome, StepError, Task, timed_out
+from roughgpu.batches.inputs import Entry
+from roughgpu.batches.reading import Loaded, ReadAhead, checked, with_table
+from roughgpu.batches.results import StoredResult, stamped
+from roughgpu.batches.tasks import READY, JobOutcome, StepError, Task, timed_out
 from roughgpu.errors import GpuError
 from roughgpu.reducts.methods import MethodName
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import roughgpu
-from roughgpu.batch.inputs import Entry
+from roughgpu.batches.inputs import Entry
 from roughgpu.columns.options import Options
 from roughgpu.errors import InputError
 from roughgpu.readers import uci

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from roughgpu.backends.config import Config
-from roughgpu.batch.inputs import Entry
+from roughgpu.batches.inputs import Entry
 
 READY = "ready"
 """What a child process sends once it has started, and once it has read a table."""

@@ -7,8 +7,14 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from roughgpu.batch.inputs import Entry
-from roughgpu.batch.results import StoredResult, checksum, is_unchanged, options_of, stored_checksum
+from roughgpu.batches.inputs import Entry
+from roughgpu.batches.results import (
+    StoredResult,
+    checksum,
+    is_unchanged,
+    options_of,
+    stored_checksum,
+)
 from roughgpu.errors import InputError
 from roughgpu.readers.files import is_remote
 

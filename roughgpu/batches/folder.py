@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from roughgpu.batch.inputs import LOCK, Entry
-from roughgpu.batch.naming import moved_inputs, named, result_files
-from roughgpu.batch.results import StoredResult, is_unchanged, options_of, stored, summary_row
-from roughgpu.batch.tasks import JobOutcome
+from roughgpu.batches.inputs import LOCK, Entry
+from roughgpu.batches.naming import moved_inputs, named, result_files
+from roughgpu.batches.results import StoredResult, is_unchanged, options_of, stored, summary_row
+from roughgpu.batches.tasks import JobOutcome
 from roughgpu.errors import InputError, RoughGPUError
 from roughgpu.utils.files import DRAFTS, InputGuard, atomic_write
 

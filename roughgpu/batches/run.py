@@ -7,13 +7,13 @@ from time import monotonic
 from typing import Any
 
 from roughgpu.backends.config import get_config
-from roughgpu.batch.folder import Folder, Job, locked
-from roughgpu.batch.inputs import INDEX, SUMMARY, Entry
-from roughgpu.batch.on_cluster import on_cluster
-from roughgpu.batch.results import stored_checksum
-from roughgpu.batch.summary import write_summary
-from roughgpu.batch.supervisor import Supervisor
-from roughgpu.batch.tasks import JobOutcome, Task
+from roughgpu.batches.folder import Folder, Job, locked
+from roughgpu.batches.inputs import INDEX, SUMMARY, Entry
+from roughgpu.batches.on_cluster import on_cluster
+from roughgpu.batches.results import stored_checksum
+from roughgpu.batches.summary import write_summary
+from roughgpu.batches.supervisor import Supervisor
+from roughgpu.batches.tasks import JobOutcome, Task
 from roughgpu.errors import InputError, RoughGPUError, require_extra
 from roughgpu.utils import progress
 from roughgpu.utils.files import InputGuard, check_output_path, is_foreign

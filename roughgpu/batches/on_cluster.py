@@ -11,9 +11,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from roughgpu.batch import memory
-from roughgpu.batch.supervisor import MAX_AHEAD, Supervisor
-from roughgpu.batch.tasks import JobOutcome, Task, failed
+from roughgpu.batches import memory
+from roughgpu.batches.supervisor import MAX_AHEAD, Supervisor
+from roughgpu.batches.tasks import JobOutcome, Task, failed
 from roughgpu.distributed.dask_cluster import PATIENCE, Allocation
 
 _thread_state = threading.local()

@@ -13,7 +13,7 @@ from contextlib import closing
 
 import pytest
 
-from roughgpu.batch import folder, supervisor
+from roughgpu.batches import folder, supervisor
 from tests.helpers.batches import batch, results, written
 from tests.helpers.commands import COMMAND
 
@@ -29,7 +29,7 @@ def faulty(table, method, **options):
         raise error("on purpose")
     return reduce(table, method, **options)
 rg.reduce = faulty
-runpy.run_module("roughgpu.batch.child", run_name="__main__")
+runpy.run_module("roughgpu.batches.child", run_name="__main__")
 """
 UNGUARDED = """
 import sys
@@ -139,7 +139,7 @@ def test_one_child_does_all_tables_without_the_main_script_or_the_current_folder
 
 def test_a_busy_child_dies_with_its_parent(write, tmp_path):
     program = (
-        "import sys; from roughgpu.batch import supervisor; from roughgpu.cli.app import main\n"
+        "import sys; from roughgpu.batches import supervisor; from roughgpu.cli.app import main\n"
         f"supervisor.COMMAND = [sys.executable, '-c', {FAULTY!r}]; main()"
     )
     inputs = [write(f"{name},y\n0,0\n1,1\n", f"{name}.csv") for name in ("fine", "slow")]

@@ -5,14 +5,14 @@ import sys
 import pytest
 
 import roughgpu as rg
-from roughgpu.batch import inputs, on_cluster, supervisor
-from roughgpu.batch.tasks import Task
+from roughgpu.batches import inputs, on_cluster, supervisor
+from roughgpu.batches.tasks import Task
 
 distributed = pytest.importorskip("distributed")
 
 LOGGING = """
 import os, runpy, threading, pathlib, roughgpu as rg
-from roughgpu.batch import reading
+from roughgpu.batches import reading
 reading.MIN_FILE_BYTES = 0
 read_table, reduce = rg.read_table, rg.reduce
 
@@ -22,7 +22,7 @@ def logged_read(path):
     return read_table(path)
 
 rg.read_table, rg.reduce = logged_read, lambda table, method: reduce(table, method, backend="numpy")
-runpy.run_module("roughgpu.batch.child", run_name="__main__")
+runpy.run_module("roughgpu.batches.child", run_name="__main__")
 """
 
 

@@ -10,14 +10,14 @@ from types import SimpleNamespace
 import pytest
 
 import roughgpu as rg
-from roughgpu.batch import child, inputs, memory, reading, supervisor
-from roughgpu.batch.tasks import Task
+from roughgpu.batches import child, inputs, memory, reading, supervisor
+from roughgpu.batches.tasks import Task
 from tests.helpers.batches import batch, results, written
 
 PATIENCE = 60
 FAULTY = """
 import os, runpy, threading, collections, pathlib, roughgpu as rg
-from roughgpu.batch import reading
+from roughgpu.batches import reading
 reading.MIN_FILE_BYTES = 0
 read_table, reduce, folder = rg.read_table, rg.reduce, pathlib.Path({folder!r})
 begun, fed = collections.defaultdict(threading.Event), threading.Event()
@@ -49,7 +49,7 @@ def faulty_reduce(table, method):
     return reduce(table, method)
 
 rg.read_table, rg.reduce = faulty_read, faulty_reduce
-runpy.run_module("roughgpu.batch.child", run_name="__main__")
+runpy.run_module("roughgpu.batches.child", run_name="__main__")
 """
 
 

@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 import roughgpu as rg
 from roughgpu.backends.choice import cpu_threads
-from roughgpu.batch import memory
-from roughgpu.batch.results import checksum, is_unchanged
-from roughgpu.batch.tasks import Task
+from roughgpu.batches import memory
+from roughgpu.batches.results import checksum, is_unchanged
+from roughgpu.batches.tasks import Task
 from roughgpu.readers.files import is_remote
 
 MIN_FILE_BYTES = 250_000
