@@ -14,7 +14,7 @@ from roughgpu.errors import check_choice
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.common.labels import FindTwin
 from roughgpu_kernels.common.pairing import Witnesses
-from roughgpu_kernels.interface import Backend, Counts, PairCounts
+from roughgpu_kernels.interface import Backend, Counts, PairCounts, Partition
 from roughgpu_kernels.table import Attributes, HostArray
 
 Pair: TypeAlias = tuple[int, int]
@@ -50,6 +50,11 @@ class Criterion(Generic[B_co]):
         """The pair counts of some attributes. Those of all are counted only once."""
         is_all = len(attributes) == self.n_attributes
         return self.totals if is_all else self.backend.counts(attributes)
+
+    def partition(self, attributes: Attributes) -> Partition:
+        """The blocks of some attributes, for a search to refine. Equal rows may be merged first."""
+        backend = self.backend.collapse_if_halved(range(self.n_attributes), self.totals.n_groups)
+        return backend.partition(attributes)
 
     def must_tell_apart(self: "Criterion[Backend]", pairs: HostArray) -> HostArray:
         """Whether the labels differ, for each of (n_pairs, 2) unequal rows that are present."""
