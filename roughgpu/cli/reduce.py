@@ -68,8 +68,8 @@ def _summary(table: rg.DecisionTable, reduct: rg.Reduct) -> str:
 
 
 def _quick_rules(table: rg.DecisionTable, reduct: rg.Reduct) -> list[rg.RuleSet]:
-    """The rules over a reduct, for its report, unless it is empty or they may take long."""
-    if not reduct.attributes:
+    """The rules over a reduct, for its report, unless there are none or they may take long."""
+    if not reduct.attributes or table.decision is None:
         return []
     domains = [table.domains[name] for name in reduct.attributes]
     # The rules cut a binned column anew, so each of its rows may differ.

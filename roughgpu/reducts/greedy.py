@@ -65,7 +65,6 @@ def best_first(
 ) -> Iterator[Addition]:
     """The core and the kept attributes, and then the best addition until the criterion holds."""
     counts = search.criterion.totals
-    backend = search.backend
     goal = getattr(counts.disorder(search.n_rows), measure.field)
     # Rounding can part entropies that are equal, so near the goal the criterion decides.
     is_rounded = measure.field == "entropy" and counts.conflicts > 0
@@ -80,15 +79,14 @@ def best_first(
         return getattr(option[0], measure.field), option[0].conflicts, option[1]
 
     chosen = sorted({*core_of(search.criterion, search.witnesses), *keep})
-    part = goal
-    if len(chosen) < search.criterion.n_attributes:
-        backend = backend.collapse_if_halved(backend.all_attributes, counts.n_groups)
-        part = getattr(backend.counts(chosen).disorder(search.n_rows), measure.field)
+    part = getattr(search.criterion.counts(chosen).disorder(search.n_rows), measure.field)
     for a in chosen:
         why = "kept on request" if a in keep else "in the core"
         yield a, why, measure.score(part, search.n_rows)
+    if is_reached(part):
+        return
     candidates = [a for a in search.attribute_rates if a not in chosen]
-    partition = backend.partition(chosen)
+    partition = search.criterion.partition(chosen)
     while not is_reached(part):
         progress.report(f"Choosing attribute {len(chosen) + 1:,}")
         options = zip(partition.measure_splits(candidates), candidates, strict=True)

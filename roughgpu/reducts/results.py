@@ -58,7 +58,7 @@ class Witness(NamedTuple):
     values : tuple
         The two values of the attribute.
     classes : tuple
-        The two classes.
+        The two classes, which are ``None`` in a table without a decision.
 
     Examples
     --------
@@ -115,11 +115,11 @@ def named_witness(table: DecisionTable, attribute: int, rows: Pair) -> Witness:
     """The witness of an attribute, with the user's row numbers, values and classes."""
     values = table.domains[table.attributes[attribute]].values
     entry, decision = table.encoded.entry, len(table.attributes)
-    first, second = rows
+    classes, (first, second) = table.classes or (None,), rows
     return Witness(
         rows if table.input_rows is None else tuple(table.input_rows[list(rows)].tolist()),
         (values[entry(first, attribute)], values[entry(second, attribute)]),
-        (table.classes[entry(first, decision)], table.classes[entry(second, decision)]),
+        (classes[entry(first, decision)], classes[entry(second, decision)]),
     )
 
 
@@ -195,8 +195,9 @@ class Reduct(KeptAttributes, PlottedResult):
         The *number* of the table's attributes, not their names.
     cuts : dict of str to tuple
         For each kept attribute that is binned, the values at which its bins meet.
-    decision : str
-        The name of the decision.
+    decision : str or None
+        The name of the decision. Without one, the attributes are a minimal key, and the measures
+        count each distinct row as a class.
     rows : int
         The number of the table's rows, each counted once whatever its weight.
     total_weight : int
@@ -258,7 +259,7 @@ class Reduct(KeptAttributes, PlottedResult):
     attributes: tuple[str, ...]
     attributes_before: int
     cuts: dict[str, tuple[Any, ...]]
-    decision: str
+    decision: str | None
     rows: int
     total_weight: int
     method: str

@@ -103,7 +103,7 @@ class Search(Generic[B_co]):
         """
         for done, a in enumerate(outcome.needed if tolerance else ()):
             progress.report("Applying the tolerance", done, len(outcome.needed))
-            without = self.backend.counts([b for b in outcome.attributes if b != a])
+            without = self.criterion.counts([b for b in outcome.attributes if b != a])
             if without.errors <= outcome.before.errors + tolerance * self.n_rows:
                 outcome.attributes.remove(a)
                 outcome.after, outcome.is_tolerated = without, True
