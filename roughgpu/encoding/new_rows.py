@@ -26,10 +26,8 @@ from roughgpu.readers.files import file_source
 from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import HostArray
 
-OPTIONS = (
-    *("header", "separator", "decimal", "encoding", "names", "sheet", "guess"),
-    *("date_order", "missing"),
-)
+LAYOUT = ("header", "separator", "decimal", "encoding", "names", "sheet", "guess")
+OPTIONS = (*LAYOUT, "date_order", "missing")
 MAX_SUGGESTIONS = 8
 
 
@@ -119,7 +117,7 @@ def opened(
         missing=options.missing,
         missing_by_column=by_column([*marks, *options.missing_by_column.items()]),
         date_order=options.date_order,
-        nominal=tuple(name for name, domain in domains.items() if _is_text(domain.values)),
+        nominal=tuple(name for name, domain in domains.items() if _has_words(domain)),
         numeric=tuple(name for name, domain in domains.items() if _is_dated(domain)),
         cuts={name: domain.cuts for name, domain in domains.items() if domain.cuts is not None},
         letter_case="keep",
@@ -128,6 +126,8 @@ def opened(
     with ExitStack() as stack:
         if isinstance(rows, str | os.PathLike):
             source = stack.enter_context(file_source(rows, replace(of_file, expected=expected)))
+        elif isinstance(rows, Source):
+            source = rows
         else:
             is_named = hasattr(rows, "columns") or hasattr(rows, "schema")
             source = replace(array_source(rows, None), named=is_named)
@@ -243,6 +243,11 @@ def _names_by_position(fitted: FittedNames, width: int) -> Sequence[str]:
 
 def _is_text(values: Sequence[Any]) -> bool:
     return all(isinstance(value, str | None) for value in values)
+
+
+def _has_words(domain: Domain) -> bool:
+    """A column that had only missing cells may yet hold anything."""
+    return domain.n_known > 0 and _is_text(domain.values)
 
 
 def _is_dated(domain: Domain) -> bool:

@@ -17,6 +17,7 @@ from roughgpu.formatting import pluralize
 from roughgpu.results.base import Result
 from roughgpu.results.sections import Section, note_sections
 from roughgpu.tables import subtables
+from roughgpu.tables.conventions import DEFAULT_CONVENTIONS, Conventions
 from roughgpu.tables.description import columns_section, table_facts
 from roughgpu.tables.origin import Origin, Reopen, origin_of
 from roughgpu.utils.pickles import public, upgrade_table
@@ -53,6 +54,8 @@ class DecisionTable(FittedTable, Result):
         It is false only inside an estimator that has scaled fractional weights to whole numbers.
     origin : Origin or None
         How :func:`evaluate` reads the raw cells again, to cut bins in each fold.
+    conventions : Conventions
+        The choices in reading that :meth:`append` makes again for further rows.
 
     References
     ----------
@@ -66,6 +69,7 @@ class DecisionTable(FittedTable, Result):
     """
 
     origin: Origin | None = None
+    conventions: Conventions = DEFAULT_CONVENTIONS
 
     @classmethod
     @documents_table_options
@@ -325,7 +329,8 @@ class DecisionTable(FittedTable, Result):
         ('x1',)
         """
         selected = subtables.select(self._in_one_piece("select"), attributes)
-        return _table(selected, self.origin and self.origin.select(selected.encoder.domains))
+        origin = self.origin and self.origin.select(selected.encoder.domains)
+        return _table(selected, origin, self.conventions)
 
     def take(self, rows: Any) -> "DecisionTable":
         """Make the table of chosen rows, with their weights and the same bins.
@@ -360,7 +365,50 @@ class DecisionTable(FittedTable, Result):
         """
         taken, positions = subtables.take(self._in_one_piece("take"), rows)
         origin = self.origin and self.origin.take(positions, self.encoded.host_weights())
-        return _table(taken, origin)
+        return _table(taken, origin, self.conventions)
+
+    def append(self, rows: Any, y: Any = None, **options: Any) -> "DecisionTable":
+        """Make the table that has these rows too, after its own and under the same cuts.
+
+        It is the table that all the rows would give with these cuts and roles. So new values and
+        classes take their places in the sorted domains, and codes may change. Missing cells are
+        kept, dropped or filled as they were. :func:`evaluate` still cuts bins anew in each fold.
+
+        Parameters
+        ----------
+        rows : frame, array, path or DecisionTable
+            Columns are found by name, or by position if they have none, and others are ignored.
+        y : array-like of shape (n_rows,), optional
+            The class of each row, if that is not among the columns.
+        **options
+            ``weights``, ``missing``, ``missing_class``, ``date_order`` and the options of a file's
+            layout, as in :func:`read_table`. By default, the rows are read as the table's were.
+
+        Returns
+        -------
+        DecisionTable
+            It is on a GPU if this table is. Positions in the input go on from ``n_input_rows``.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([["b", 20]], ["yes"], cuts={"x1": [30]})
+        >>> table.append([["a", 50]], ["no"]).to_frame()
+          x0     x1    y
+        0  b   < 30  yes
+        1  a  >= 30   no
+        """
+        from roughgpu.tables.growth.added_rows import OtherTable, added_rows
+        from roughgpu.tables.growth.appending import appended
+
+        if isinstance(rows, DecisionTable):
+            rows = OtherTable(rows._in_one_piece("append"), rows.origin)
+        learnt = self.origin.attributes if self.origin and self.origin.read else ()
+        table = self._in_one_piece("append")
+        added = added_rows(table, self.conventions, rows, y, options, learnt)
+        origin = self.origin and self.origin.extended(self.n_rows, added.raw)
+        longer = appended(table, added, fills=self.conventions.on_missing == "fill")
+        return _table(longer, origin, self.conventions)
 
     def to_frame(self) -> "pd.DataFrame":
         """Give the table's values as a pandas frame.
@@ -440,13 +488,18 @@ def weights_alone(n_rows: int, weights: Any) -> DecisionTable:
 
 
 def table_from(
-    source: Source, decision: str | int | None, options: Options, reopen: Reopen | None = None
+    source: Source,
+    decision: str | int | None,
+    options: Options,
+    reopen: Reopen | None = None,
+    layout: Mapping[str, Any] | None = None,
 ) -> DecisionTable:
     fitted = TableEncoder.fit(source, decision, options)
-    return _table(fitted, reopen and origin_of(fitted, reopen, roles.resolved(source, options)))
+    origin = reopen and origin_of(fitted, reopen, roles.resolved(source, options))
+    return _table(fitted, origin, Conventions.of(options, layout or {}))
 
 
-def _table(fitted: FittedTable, origin: Origin | None) -> DecisionTable:
+def _table(fitted: FittedTable, origin: Origin | None, conventions: Conventions) -> DecisionTable:
     if fitted.encoded.on_device:
         take_over(fitted.encoded)
-    return replace(DecisionTable(**vars(fitted)), origin=origin)
+    return replace(DecisionTable(**vars(fitted)), origin=origin, conventions=conventions)

@@ -8,6 +8,7 @@ from typing import Any, Unpack
 from roughgpu.columns.options import Options, documents_table_options
 from roughgpu.columns.source import Source
 from roughgpu.encoding import roles
+from roughgpu.encoding.new_rows import LAYOUT
 from roughgpu.readers import options as file_options
 from roughgpu.readers.files import file_source, is_remote
 from roughgpu.readers.options import ReadOptions
@@ -93,9 +94,15 @@ def open_table(
             return None if location is None else file_source(location, of_file)
 
         try:
-            yield table_from(source, decision, of_table, reopen), source, of_table
+            yield table_from(source, decision, of_table, reopen, _layout(options)), source, of_table
         finally:
             still_open.clear()
+
+
+def _layout(options: Mapping[str, Any]) -> dict[str, Any]:
+    """What the user has said of the file's layout, which files of further rows will share."""
+    layout = {name: options[name] for name in LAYOUT if options.get(name) is not None}
+    return layout | {"names": os.path.abspath(layout["names"])} if "names" in layout else layout
 
 
 def _permanent_location(path: str) -> str | None:

@@ -1,6 +1,6 @@
 """Lets a table read its raw cells again, so that an evaluation can bin each fold by itself."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
@@ -8,13 +8,15 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from roughgpu.columns import source as sources
+from roughgpu.columns.indices import take
 from roughgpu.columns.inference import Reading
+from roughgpu.columns.objects import exact_array
 from roughgpu.columns.options import Options
-from roughgpu.columns.source import Numbers, Source
+from roughgpu.columns.source import Categories, Numbers, Source, missing_values
 from roughgpu.encoding.source_encoder import SourceEncoder
 from roughgpu.encoding.table_encoder import FittedTable
 from roughgpu.errors import InputError
-from roughgpu_kernels.table import WEIGHT, Array, HostArray, is_on_device, to_host
+from roughgpu_kernels.table import WEIGHT, Array, HostArray, code_type, is_on_device, to_host
 
 Reopen: TypeAlias = Callable[[], AbstractContextManager[Source] | None]
 """Opens a source again, or gives ``None`` if it cannot be read twice."""
@@ -43,6 +45,17 @@ class Origin(NamedTuple):
         return self._replace(
             read=lambda names, _: [take_cells(column, rows) for column in read(names, weights)]
         )
+
+    def extended(self, n_rows: int, added: Mapping[str, Reading]) -> "Origin":
+        """The origin of the present ``n_rows`` and then some more, whose cells are kept here."""
+        if (read := self.read) is None or not added.keys() >= {*self.attributes}:
+            return self._replace(read=None)
+
+        def read_all(names: Sequence[str], weights: Array) -> list[Reading]:
+            pairs = zip(names, read(names, to_host(weights[:n_rows])), strict=True)
+            return [_joined(earlier, added[name]) for name, earlier in pairs]
+
+        return self._replace(read=read_all)
 
 
 def origin_of(table: FittedTable, reopen: Reopen, options: Options) -> Origin | None:
@@ -93,3 +106,32 @@ def take_cells(reading: Reading, rows: HostArray) -> Reading:
     assert column is not None
     assert column.indices is not None
     return reading._replace(column=column._replace(indices=column.indices[rows]))
+
+
+def _joined(earlier: Reading, later: Reading) -> Reading:
+    """The cells of one column, and then those of another."""
+    first, second = earlier.column, later.column
+    if isinstance(first, Numbers) and isinstance(second, Numbers):
+        return earlier._replace(column=_joined_numbers(first, second))
+    if not (isinstance(first, Categories) and isinstance(second, Categories)):
+        raise InputError("The column has changed its kind.")
+    values = [*first.values, *second.values]
+    dtype = code_type(len(values))
+    indices = [first.indices.astype(dtype), second.indices.astype(dtype) + len(first.values)]
+    return earlier._replace(column=first._replace(values=values, indices=np.concatenate(indices)))
+
+
+def _joined_numbers(first: Numbers, second: Numbers) -> Numbers:
+    gaps = [missing_values(part) for part in (first, second)]
+    if gaps[1] is not None and gaps[1].all():  # so it has no type of its own
+        second = second._replace(values=np.zeros(len(second.values), first.values.dtype))
+    parts = [take(part.values, part.indices) for part in (first, second)]
+    values = np.concatenate(parts)
+    if values.dtype.kind == "f" and any(part.dtype.kind in "iu" for part in parts):
+        is_exact = np.nanmax(np.abs(values), initial=0) < 2**53
+        values = values if is_exact else exact_array([*parts[0].tolist(), *parts[1].tolist()])
+    missing = [
+        np.zeros(len(cells), bool) if gap is None else take(gap, part.indices)
+        for part, cells, gap in zip((first, second), parts, gaps, strict=True)
+    ]
+    return Numbers(values, None, np.concatenate(missing), first.utc)
