@@ -63,7 +63,7 @@ class Domain:
     cuts : tuple or None
         Where the bins meet, if the column was discretized.
     fill : object
-        The value or bin that missing cells were given, or ``None`` if none was filled.
+        The value or bin that new rows get for a missing cell, or ``None`` if none was filled.
     spellings : tuple of pairs
         Each written word that was merged into a value, with that value.
     style : str or None
@@ -72,6 +72,10 @@ class Domain:
         The unit or currency with which its numbers were written.
     further_cuts : tuple
         Those of the cuts that ``discretize="auto"`` added, so that no bin hides a rare class.
+    cut_by : {"mdl", "discernibility"} or None
+        The method that chose all the cuts by looking at the classes, if one did.
+    filled_by : {"class", "closest"} or None
+        How the table's own missing cells were filled, unless they were all given ``fill``.
 
     Examples
     --------
@@ -89,6 +93,8 @@ class Domain:
     style: str | None = None
     unit: str | None = None
     further_cuts: tuple[Any, ...] = field(default=(), compare=False)
+    cut_by: str | None = field(default=None, compare=False)
+    filled_by: str | None = field(default=None, compare=False)
 
     @property
     def has_missing(self) -> bool:

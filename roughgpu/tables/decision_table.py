@@ -407,7 +407,7 @@ class DecisionTable(FittedTable, Result):
         table = self._in_one_piece("append")
         added = added_rows(table, self.conventions, rows, y, options, learnt)
         origin = self.origin and self.origin.extended(self.n_rows, added.raw)
-        longer = appended(table, added, fills=self.conventions.on_missing == "fill")
+        longer = appended(table, added, fills=self.conventions.on_missing.startswith("fill"))
         return _table(longer, origin, self.conventions)
 
     def to_frame(self) -> "pd.DataFrame":
