@@ -1,42 +1,32 @@
 """The ``reducts`` and ``dynamic`` commands."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import roughgpu as rg
 from roughgpu.cli.analysis import Analysis
 from roughgpu.cli.options import PRESERVE, Seed, Show, Word, flag, given, option
 from roughgpu.cli.running import TIMED_OUT, TimeLimit, failing_if_incomplete
 from roughgpu.errors import InputError
-from roughgpu.formatting import escape, pluralize
-from roughgpu.reducts.api import core_and_backend
+from roughgpu.reducts.api import find_core
 from roughgpu.results.base import Result
-from roughgpu.results.sections import Section
 
 Preserve = Annotated[Word, PRESERVE]
 MaxLength = Annotated[int | None, option("N", "Search only for reducts of at most N attributes.")]
 
 
-@dataclass(frozen=True, repr=False)
-class CoreResult(Result):
-    """The tuple that ``rg.core`` returns, as a result that can be printed and reported."""
-
-    core: tuple[str, ...]
-    backend: str
-    decision: str | None
-    preserve: str
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def _frame_data(self) -> Any:
-        return {"attribute": self.core}
-
-    def _sections(self, max_rows: int) -> Iterator[Section]:
-        title = f"The core for {self.decision!r} has {pluralize(len(self.core), 'attribute')}"
-        yield Section(title, items=[escape(name) for name in self.core])
+def for_keys(analysis: Analysis) -> Analysis:
+    """Without a decision, values are compared as they are written, unless options say otherwise."""
+    if not analysis.no_decision:
+        return analysis
+    is_unbinned = analysis.discretize == "auto" and analysis.bins is None
+    return replace(
+        analysis,
+        identifiers=analysis.identifiers or "keep",
+        letter_case=analysis.letter_case or "keep",
+        discretize="none" if is_unbinned else analysis.discretize,
+    )
 
 
 def reducts(
@@ -53,7 +43,7 @@ def reducts(
     time_limit: TimeLimit = None,
     show: Show = 20,
 ) -> None:
-    """List all reducts, or find the core or a shortest one."""
+    """List all reducts, or the core or a shortest one; with --no-decision, minimal keys."""
     timed_out = 0 if shortest else TIMED_OUT  # the best reduct in that time is what was asked for
     with failing_if_incomplete(timed_out), analysis.running() as present:
         narrowed = max_length is not None or limit is not None
@@ -64,10 +54,9 @@ def reducts(
             )
         if time_limit is not None and (core or function or check):
             raise InputError("--time-limit is for the list of all reducts, and for --shortest.")
-        table = analysis.read()
+        table = for_keys(analysis).read()
         if core:
-            names, backend = core_and_backend(table, preserve)
-            result: Result = CoreResult(names, backend, table.decision, preserve)
+            result: Result = find_core(table, preserve)
         elif shortest:
             result = rg.shortest_reduct(table, preserve=preserve, time_limit=time_limit)
         elif function:

@@ -17,21 +17,29 @@ from roughgpu.columns.domain import is_ordered
 from roughgpu.columns.options import Names
 from roughgpu.distributed.run import run_on_counts
 from roughgpu.errors import InputError
-from roughgpu.reducts.core import core_of
+from roughgpu.reducts.core import CoreResult, core_of
 from roughgpu.reducts.criteria import Criterion, Pair, Preserve, check_preserve
 from roughgpu.reducts.discernibility import clauses_work, minimal_clauses
 from roughgpu.reducts.enumeration.results import DiscernibilityFunction, Verdict
-from roughgpu.reducts.methods import DEFAULT_METHOD, METHODS, MethodName, checked_options
+from roughgpu.reducts.keys.criterion import check_searchable, criterion_of, search_of
+from roughgpu.reducts.keys.notes import key_notes
+from roughgpu.reducts.methods import (
+    DEFAULT_METHOD,
+    METHODS,
+    MethodName,
+    checked_options,
+    method_for_keys,
+)
 from roughgpu.reducts.notes import notes
 from roughgpu.reducts.results import Evidence, Reduct, Step, named_witness
-from roughgpu.reducts.search import Findings, Move, Search, SearchResult
+from roughgpu.reducts.search import Findings, Move, SearchResult
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.tables.validation import check_has_decision, check_table, chosen_attributes, names_at
+from roughgpu.tables.validation import check_table, chosen_attributes, names_at
 from roughgpu.utils import collector
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.interface import Backend, Counts
-from roughgpu_kernels.table import WEIGHT
+from roughgpu_kernels.table import WEIGHT, HostArray
 
 R = TypeVar("R")
 _Answer: TypeAlias = tuple[SearchResult, dict[int, Pair] | None, tuple[str, ...]]
@@ -52,10 +60,15 @@ def reduce(
 ) -> Reduct:
     """Find the few attributes that decide the table's class.
 
+    Without a decision, it finds a *minimal key*: attributes that tell apart all rows that differ,
+    with none to spare. Each distinct row is then a class. ``"auto"`` takes ``"resemblance"``, and
+    ``"significant"`` and ``"rrcb"`` do not apply. For the keys of the data as it is written, read
+    it with ``identifiers="keep"`` and ``discretize="none"``.
+
     Parameters
     ----------
     table : DecisionTable
-        A table with a decision. To search among some attributes, pass ``table.select(names)``.
+        To search among some attributes, pass ``table.select(names)``.
     method : str, default "auto"
         How to search. The result's ``method`` names the one that was taken.
 
@@ -140,24 +153,27 @@ def reduce(
     (10, ('x7',))
     """
     config = get_config(backend=backend)
-    decision = check_has_decision(table, "reduce", allow_shards=True)
+    decision = check_searchable(table, "reduce", allow_shards=True)
     named = {"level": level, "max_attributes": max_attributes, "tolerance": tolerance, "keep": keep}
     values = checked_options(table, method, named | options)
-    entry, criterion = METHODS[method], _criterion(method, preserve)
+    first = method_for_keys(method, named) if decision is None else method
+    entry, criterion = METHODS[first], _criterion(method, preserve)
     check_table(table, f"The {method} method", allow_shards=entry.interface is Counts)
     kept, names = values.get("keep", set()), table.attributes
 
     def job(name: str, loaded: Counts) -> _Answer | None:
         is_given = preserve is not None
         ordered = (a for a, column in enumerate(names) if is_ordered(table.domains[column]))
-        search = Search(Criterion(loaded, criterion), ordered, is_given, table.weights_are_counts)
+        search = search_of(
+            criterion_of(table, loaded, criterion), ordered, is_given, table.weights_are_counts
+        )
         if (outcome := METHODS[name].search(search, **_values_of(name, values))) is None:
             return None
         proof = search.prove(outcome, kept)
         unneeded = [] if proof is None else list(names_at(table, kept - proof.keys()))
         return outcome, proof, tuple(notes(table, search, outcome, unneeded))
 
-    for taken in filter(None, (method, entry.fallback)):  # each on the backend that suits it
+    for taken in filter(None, (first, entry.fallback)):  # each on the backend that suits it
         work = METHODS[taken].work(table.encoded, values)
         if not table.weights_are_counts:  # then the observations have weights of their own
             work = work._replace(room=work.room + table.encoded.n_rows * WEIGHT().nbytes)
@@ -237,7 +253,8 @@ def core(
     Parameters
     ----------
     table : DecisionTable
-        A table with a decision. To search among some attributes, pass ``table.select(names)``.
+        To search among some attributes, pass ``table.select(names)``. Without a decision, the
+        reducts are the minimal keys.
     preserve : {"discernibility", "entropy", "decision", "positive"}, default "discernibility"
         What a reduct preserves: every pair of rows of different classes that all attributes tell
         apart; the distribution of classes in each row's block; the set of those classes, which is
@@ -259,20 +276,21 @@ def core(
     >>> rg.core(table)
     ('x0',)
     """
-    return core_and_backend(table, preserve, backend)[0]
+    return find_core(table, preserve, backend).core
 
 
-def core_and_backend(
-    table: DecisionTable, preserve: str, backend: str | None = None
-) -> tuple[tuple[str, ...], str]:
-    check_has_decision(table, "core", allow_shards=True)
+def find_core(table: DecisionTable, preserve: str, backend: str | None = None) -> CoreResult:
+    decision = check_searchable(table, "core", allow_shards=True)
     check_preserve(preserve)
 
-    def job(loaded: Counts) -> tuple[str, ...]:
-        criterion = Criterion(loaded, preserve)
-        return names_at(table, core_of(criterion, WitnessSearch(criterion)))
+    def job(loaded: Counts) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        criterion = criterion_of(table, loaded, preserve)
+        names = names_at(table, core_of(criterion, WitnessSearch(criterion)))
+        return names, key_notes(table, criterion)
 
-    return run_on_counts(job, table.encoded, get_config(backend=backend), Work(passes=3))
+    config = get_config(backend=backend)
+    (names, remarks), used = run_on_counts(job, table.encoded, config, Work(passes=3))
+    return CoreResult(names, used, decision, preserve, remarks)
 
 
 def is_reduct(
@@ -287,7 +305,7 @@ def is_reduct(
     Parameters
     ----------
     table : DecisionTable
-        A table with a decision.
+        Without a decision, the reducts are the minimal keys.
     attributes : str, list of str, Reduct or None
         The names to test. ``None`` means all attributes, and ``[]`` the empty set.
     preserve : {"discernibility", "entropy", "decision", "positive"}, default "discernibility"
@@ -311,20 +329,24 @@ def is_reduct(
     >>> rg.is_reduct(table, None).redundant
     'x2'
     """
-    check_has_decision(table, "is_reduct")
+    decision = check_searchable(table, "is_reduct")
     chosen = chosen_attributes(table, attributes)
     names = names_at(table, chosen)
 
     def job(criterion: Criterion[Counts]) -> Verdict:
+        verdict = partial(
+            Verdict, names, of_key=decision is None, notes=key_notes(table, criterion, names)
+        )
         rows, differences = criterion.witnesses(chosen, table.n_rows, 1)
         if len(rows):
             pair = criterion.with_unlike_classes(tuple(rows[0].tolist()))
             differing = np.flatnonzero(differences[:, 0]).tolist()
             witness = named_witness(table, differing[0], pair)
-            return Verdict(names, witness.rows, witness.classes, names_at(table, differing))
+            classes = None if decision is None else witness.classes
+            return verdict(witness.rows, classes, names_at(table, differing))
         needed = WitnessSearch(criterion).needed(chosen[::-1])
         spare = [a for a in chosen if a not in needed]
-        return Verdict(names, redundant=table.attributes[spare[-1]] if spare else None)
+        return verdict(redundant=table.attributes[spare[-1]] if spare else None)
 
     return run_on_criterion(job, table, preserve, backend, Work(passes=2))[0]
 
@@ -344,7 +366,8 @@ def discernibility_function(
     Parameters
     ----------
     table : DecisionTable
-        A table with a decision. To search among some attributes, pass ``table.select(names)``.
+        To search among some attributes, pass ``table.select(names)``. Without a decision, the
+        reducts are the minimal keys.
     preserve : {"discernibility", "entropy", "decision", "positive"}, default "discernibility"
         What a reduct preserves, as in :func:`core`.
     backend : {"auto", "numpy", "cpu", "cuda"}, optional
@@ -368,11 +391,17 @@ def discernibility_function(
     >>> list(rg.discernibility_function(table))
     [('x0',), ('x1', 'x2')]
     """
-    decision = check_has_decision(table, "discernibility_function")
+    decision = check_searchable(table, "discernibility_function")
+
+    def job(criterion: Criterion[Backend]) -> tuple[HostArray, tuple[str, ...]]:
+        return minimal_clauses(criterion), key_notes(table, criterion)
+
     work = clauses_work(table.encoded)
-    sets, backend_used = run_on_criterion(minimal_clauses, table, preserve, backend, work)
+    (sets, remarks), used = run_on_criterion(job, table, preserve, backend, work)
     ordered = sets[bitsets.reading_order(sets)]
-    return DiscernibilityFunction(table.attributes, ordered, decision, preserve, backend_used)
+    return DiscernibilityFunction(
+        table.attributes, ordered, decision, preserve, used, notes=remarks
+    )
 
 
 def run_on_criterion(
@@ -386,5 +415,5 @@ def run_on_criterion(
     check_preserve(preserve)
     config = get_config(backend=backend)
     return dispatch.run(
-        lambda loaded: job(Criterion(loaded, preserve)), table.encoded, config, work
+        lambda loaded: job(criterion_of(table, loaded, preserve)), table.encoded, config, work
     )

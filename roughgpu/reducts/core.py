@@ -1,17 +1,45 @@
 """The core: the attributes that every reduct holds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
+from roughgpu.formatting import escape, pluralize
 from roughgpu.reducts.criteria import Criterion
 from roughgpu.reducts.witnesses import WitnessSearch
+from roughgpu.results.base import Result
+from roughgpu.results.sections import Section, note_sections
 from roughgpu.utils import progress
 from roughgpu_kernels.interface import Counts
 
 BATCH_ENTRIES = 1 << 24
 MAX_FRACTION_LEFT = 0.75
 """A round that leaves more than this fraction in doubt is the last."""
+
+
+@dataclass(frozen=True, repr=False)
+class CoreResult(Result):
+    """The tuple that ``rg.core`` returns, as a result that can be printed and reported."""
+
+    core: tuple[str, ...]
+    backend: str
+    decision: str | None
+    preserve: str
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def _frame_data(self) -> Any:
+        return {"attribute": self.core}
+
+    def _sections(self, max_rows: int) -> Iterator[Section]:
+        subject = "of the keys" if self.decision is None else f"for {self.decision!r}"
+        title = f"The core {subject} has {pluralize(len(self.core), 'attribute')}"
+        yield Section(title, items=[escape(name) for name in self.core])
+        yield from note_sections(self.notes)
 
 
 def core_of(criterion: Criterion[Counts], witnesses: WitnessSearch) -> list[int]:

@@ -13,6 +13,7 @@ from functools import partial
 from typing import Any, Concatenate, Generic, Literal, TypeAlias
 
 from roughgpu.backends.costs import Work
+from roughgpu.errors import InputError
 from roughgpu.reducts import discernibility, greedy, resemblance, rrcb
 from roughgpu.reducts.auto import auto, auto_room
 from roughgpu.reducts.criteria import PRESERVED, B_co
@@ -48,6 +49,8 @@ class Method(Generic[B_co]):
     """The criteria that it can preserve, the default first."""
     fallback: str | None = None
     """The method that runs next if the search returns ``None``."""
+    finds_keys: bool = True
+    """Whether it works on a table without a decision."""
 
 
 def _greedy(measure: greedy.Measure) -> Method[Counts]:
@@ -89,6 +92,7 @@ METHODS: dict[str, Method[Any]] = {
         work=lambda table, _: Work(significant_passes(table), room=significant_room(table)),
         options=(KEEP, LEVEL, MAX_ATTRIBUTES),
         criteria=("discernibility",),
+        finds_keys=False,
     ),
     "resemblance": Method[Counts](
         Counts,
@@ -111,6 +115,7 @@ METHODS: dict[str, Method[Any]] = {
         work=lambda table, _: Work(30, room=rrcb.rrcb_room(table)),
         options=(rrcb.LAM, rrcb.CASE),
         criteria=("discernibility",),
+        finds_keys=False,
     ),
 }
 
@@ -135,3 +140,19 @@ def checked_options(table: DecisionTable, method: str, options: dict[str, Any]) 
     asked = [name for name in without_none(options) if name not in unset]
     check_options("method", method, asked, options_by_method())
     return {option.name: values[option.name] for option in METHODS[method].options}
+
+
+def method_for_keys(method: str, options: Mapping[str, Any]) -> str:
+    """The method to take on a table without a decision."""
+    if not METHODS[method].finds_keys:
+        raise InputError(
+            f"Method {method!r} needs a decision. Name one with decision= (--decision), or leave "
+            "out the method to find a minimal key."
+        )
+    for option in LEVEL, MAX_ATTRIBUTES:
+        if options.get(option.name) is not None:
+            raise InputError(
+                f"{option.name} needs a decision. Name one with decision= (--decision). For a "
+                "short key, use shortest_reduct (reducts --shortest) or a tolerance."
+            )
+    return "resemblance" if method == "auto" else method

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from roughgpu.formatting import format_names, pluralize
 from roughgpu.reducts.auto import MIN_ROWS
+from roughgpu.reducts.keys.notes import key_notes
 from roughgpu.reducts.search import Search, SearchResult
 from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.validation import names_at
 from roughgpu_kernels.interface import Counts
 
 MAX_CLASSES_NAMED = 5
@@ -15,6 +17,14 @@ def notes(
     table: DecisionTable, search: Search[Counts], outcome: SearchResult, unneeded: list[str]
 ) -> Iterator[str]:
     """The notes on a reduct. ``unneeded`` names the attributes that were kept only on request."""
+    requested = []
+    if unneeded:
+        requested = [f"Kept on request, though the others suffice: {format_names(unneeded)}."]
+    if table.decision is None:
+        yield from key_notes(table, search.criterion, names_at(table, outcome.attributes))
+        yield from requested
+        return
+
     before, after = outcome.before, outcome.after
     is_tolerated, has_lam = outcome.is_tolerated, outcome.lam is not None
     if len(table.classes) == 1:
@@ -54,8 +64,7 @@ def notes(
             f"{f' and {more:,} more' if more > 0 else ''}. If that matters, {cure}."
         )
 
-    if unneeded:
-        yield f"Kept on request, though the others suffice: {format_names(unneeded)}."
+    yield from requested
 
     if outcome.findings:
         entries, left_out, _ = outcome.findings

@@ -84,8 +84,9 @@ def whole_text(facts: Facts, max_rows: int, steps: bool, proof: bool) -> str:
         sections.append(_measures(facts))
     sections.append(_paragraphs(_settings(facts)))
     if proof:
+        noun = "key" if _is_key(facts) else "reduct"
         missing = "There is no proof, since " + (
-            "no attribute is needed." if facts["exact"] else "this is not an exact reduct."
+            "no attribute is needed." if facts["exact"] else f"this is not an exact {noun}."
         )
         sections.append(_proof(facts, max_rows) if facts["proof"] else _paragraphs(missing))
     if steps:
@@ -146,7 +147,9 @@ def _heading(facts: Facts, name_width: int = ALL) -> str:
     decision = shorten(repr(facts["decision"]), name_width)
     n_kept, n_attributes = len(facts["attributes"]), facts["attributes_before"]
     size = f"{n_kept:,} of {pluralize(n_attributes, 'attribute')}"
-    if not _is_significant(facts):
+    if _is_key(facts):
+        heading = f"{_kind_of_key(facts)}: {size}"
+    elif not _is_significant(facts):
         heading = f"{'Exact' if facts['exact'] else 'Approximate'} reduct for {decision}: {size}"
     elif not n_kept:
         heading = f"No attribute is significant for {decision}: 0 of {n_attributes:,} kept"
@@ -160,6 +163,12 @@ def _heading(facts: Facts, name_width: int = ALL) -> str:
     return heading if name_width == ALL else fit_lines(heading, WIDTH)
 
 
+def _kind_of_key(facts: Facts) -> str:
+    if not facts["exact"]:
+        return "Approximate key"
+    return "Minimal key" if len(facts["proof"]) == len(facts["attributes"]) else "Key"
+
+
 def _meaning(facts: Facts) -> list[str]:
     """What it means that the attributes are an exact reduct, if they are one."""
     if not (facts["exact"] and facts["attributes"]):
@@ -167,6 +176,8 @@ def _meaning(facts: Facts) -> list[str]:
     needed = "each is needed"
     if len(facts["proof"]) < len(facts["attributes"]):
         needed += " or was asked for"
+    if _is_key(facts):
+        return [f"They tell apart every two rows that differ, and {needed}."]
     return [f"On the training rows they {PRESERVED[facts['preserve']]}, and {needed}."]
 
 
@@ -259,6 +270,17 @@ def _measures(facts: Facts) -> Section:
     def pair(name: str, form: Callable[[Any], str] = _count) -> tuple[str, str]:
         return form(facts[f"{name}_before"]), form(facts[name])
 
+    if _is_key(facts):
+        return Section(
+            "",
+            [
+                ("on these rows", "all attributes", "kept"),
+                ("rows to remove for an exact key", *pair("errors")),
+                ("pairs of different rows that agree", *pair("conflicts")),
+                ("fraction unlike any other row", "", format_fraction(facts["alone"])),
+            ],
+            "<>>",
+        )
     rows = [
         ("on the training rows", "all attributes", "kept"),
         ("fraction decided (dependency)", *pair("dependency", format_fraction)),
@@ -298,12 +320,15 @@ def _closing(facts: Facts, is_cut: bool) -> Section:
 
 
 def _proof(facts: Facts, max_rows: int) -> Section:
+    columns = {"rows": "rows (from 0)", "values": "values", "classes": "classes"}
+    if _is_key(facts):
+        del columns["classes"]
     rows = [
-        (escape(name), *(" / ".join(map(escape, pair)) for pair in witness.values()))
+        (escape(name), *(" / ".join(map(escape, witness[key])) for key in columns))
         for name, witness in facts["proof"].items()
     ]
     title = "Proof: for each attribute, two rows that no other kept attribute tells apart"
-    header = "attribute", "rows (from 0)", "values", "classes"
+    header = "attribute", *columns.values()
     return Section(title, [header, *rows[:max_rows]], "<<<<", len(rows))
 
 
@@ -314,6 +339,8 @@ def _steps(facts: Facts, max_rows: int) -> Section:
     columns, form = {name: name for name in ("intra", "inter", "score")}, "{:.4f}"
     if _is_significant(facts):
         columns, form = {"score": "evidence"}, "{:,.1f}"
+    elif _is_key(facts):
+        columns = {"inter": "pairs that agree", "score": "score"}
     rows = [("step", "attribute", "action", *columns.values())]
     for n, step in enumerate(steps[start:], start + 1):
         name = "" if step["attribute"] is None else escape(step["attribute"])
@@ -360,6 +387,10 @@ def _requested(facts: Facts) -> set[str]:
 def _words(text: str) -> list[str]:
     """What a text says, however it is laid out."""
     return text.replace(",", "").split()
+
+
+def _is_key(facts: Facts) -> bool:
+    return facts["decision"] is None
 
 
 def _is_significant(facts: Facts) -> bool:

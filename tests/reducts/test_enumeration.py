@@ -224,7 +224,7 @@ def test_degenerate_tables(backend, X, y):
         (lambda table: rg.shortest_reduct(table, time_limit=-1), "time_limit .* not -1"),
         (lambda table: rg.is_reduct(table, ["y"]), "is the decision"),
         (lambda table: rg.core(table.attributes), "core takes a DecisionTable"),
-        (lambda table: rg.all_reducts(table_of([[1]], None)), "needs a decision"),
+        (lambda table: rg.all_reducts([[1]]), "takes a DecisionTable"),
     ],
 )
 def test_bad_arguments(call, message):

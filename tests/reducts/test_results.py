@@ -117,9 +117,7 @@ def test_bad_options(options, message):
         rg.reduce(table_of(*XOR), **options)
 
 
-def test_reduce_needs_a_table_with_a_decision():
-    with pytest.raises(rg.InputError, match="needs a decision"):
-        rg.reduce(table_of(XOR[0], None))
+def test_reduce_needs_a_table():
     with pytest.raises(rg.InputError, match="takes a DecisionTable"):
         rg.reduce(pd.DataFrame(XOR[0]))
 

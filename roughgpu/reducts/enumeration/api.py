@@ -9,11 +9,12 @@ from roughgpu.reducts.criteria import Criterion, Pair, Preserve, check_preserve
 from roughgpu.reducts.discernibility import clauses_work
 from roughgpu.reducts.enumeration.collector import Collector
 from roughgpu.reducts.enumeration.results import Reducts, ShortestReduct
+from roughgpu.reducts.keys.criterion import check_searchable, criterion_of, search_of
+from roughgpu.reducts.keys.notes import key_notes
 from roughgpu.reducts.results import named_witness
-from roughgpu.reducts.search import Search
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.tables.validation import check_has_decision, check_max_length
+from roughgpu.tables.validation import check_max_length, names_at
 from roughgpu.utils import limits
 from roughgpu.utils.deadline import Deadline
 from roughgpu_kernels.common import bitsets, memory_bounds
@@ -61,7 +62,8 @@ def all_reducts(
     Parameters
     ----------
     table : DecisionTable
-        A table with a decision. To search among some attributes, pass ``table.select(names)``.
+        To search among some attributes, pass ``table.select(names)``. Without a decision, the
+        reducts are the minimal keys.
     preserve : {"discernibility", "entropy", "decision", "positive"}, default "discernibility"
         What a reduct preserves, as in :func:`core`.
     max_length : int, optional
@@ -93,31 +95,34 @@ def all_reducts(
     >>> list(rg.all_reducts(table))
     [('x0', 'x1'), ('x0', 'x2')]
     """
-    decision, config = check_has_decision(table, "all_reducts"), get_config(backend=backend)
-    criterion, max_length = check_preserve(preserve), check_max_length(max_length)
+    decision, config = check_searchable(table, "all_reducts"), get_config(backend=backend)
+    check_preserve(preserve)
+    max_length = check_max_length(max_length)
     limit = None if limit is None else check_integer("limit", limit, 1, limits.MAX_ROWS)
     deadline = Deadline(time_limit, ADVICE)
     from roughgpu.reducts.enumeration.search import Enumeration  # which imports Numba
 
-    def job(loaded: Backend) -> HostArray:
-        collector = Collector(len(table.attributes), TOO_MANY, deadline)
+    def job(loaded: Backend) -> tuple[HostArray, tuple[str, ...]]:
+        collector, notes = Collector(len(table.attributes), TOO_MANY, deadline), tuple[str, ...]()
         with deadline.stopping():
             if table.n_rows > COLLAPSED_ROWS:
                 everything = loaded.all_attributes
                 loaded = loaded.collapse_if_halved(everything, loaded.counts(everything).n_groups)
-            enumeration = Enumeration(Criterion(loaded, criterion), deadline, is_plain=bool(limit))
+            criterion = criterion_of(table, loaded, preserve)
+            notes = key_notes(table, criterion)
+            enumeration = Enumeration(criterion, deadline, is_plain=bool(limit))
             delay = 0 if limit else RESTART_SECONDS
             collector.gather(enumeration.with_random_restarts(max_length, delay), limit)
-        return collector.take()
+        return collector.take(), notes
 
     work = search_work(table.encoded)
     room = work.room + memory_bounds.copy(table.encoded, table.n_rows / 2)
-    sets, backend_used = dispatch.run(job, table.encoded, config, work._replace(room=room))
+    (sets, notes), backend_used = dispatch.run(job, table.encoded, config, work._replace(room=room))
     listed = sets[:limit]
     deadline.warn_if_stopped("There may be more reducts than those that it found.")
     is_complete = deadline.is_complete and len(listed) == len(sets)
-    about = decision, criterion, backend_used, max_length, is_complete, not deadline.is_complete
-    return Reducts(table.attributes, listed[bitsets.reading_order(listed)], *about)
+    about = decision, preserve, backend_used, max_length, is_complete, not deadline.is_complete
+    return Reducts(table.attributes, listed[bitsets.reading_order(listed)], *about, notes=notes)
 
 
 def shortest_reduct(
@@ -135,7 +140,8 @@ def shortest_reduct(
     Parameters
     ----------
     table : DecisionTable
-        A table with a decision. To search among some attributes, pass ``table.select(names)``.
+        To search among some attributes, pass ``table.select(names)``. Without a decision, the
+        reducts are the minimal keys.
     preserve : {"discernibility", "entropy", "decision", "positive"}, default "discernibility"
         What a reduct preserves, as in :func:`core`.
     time_limit : float, optional
@@ -160,24 +166,25 @@ def shortest_reduct(
     >>> shortest.attributes, shortest.proven
     (('x0', 'x1'), True)
     """
-    decision = check_has_decision(table, "shortest_reduct")
+    decision = check_searchable(table, "shortest_reduct")
     deadline = Deadline(time_limit, SHORTEST_ADVICE)
     from roughgpu.reducts.enumeration.shortest import ShortestSearch  # which imports Numba
 
-    def job(criterion: Criterion[Backend]) -> tuple[int, dict[int, Pair]]:
-        shortest = ShortestSearch(search := Search(criterion), deadline)
+    def job(criterion: Criterion[Backend]) -> tuple[int, dict[int, Pair], tuple[str, ...]]:
+        shortest = ShortestSearch(search := search_of(criterion), deadline)
         with deadline.stopping():
             shortest.run()
         # Ctrl-C may have come while the search was recording some witnesses.
         witnesses = WitnessSearch(criterion) if deadline.is_interrupted else search.witnesses
         needed = witnesses.needed(shortest.best)
-        return shortest.lower, {a: criterion.with_unlike_classes(needed[a]) for a in needed}
+        pairs = {a: criterion.with_unlike_classes(needed[a]) for a in needed}
+        return shortest.lower, pairs, key_notes(table, criterion, names_at(table, needed))
 
     work = search_work(table.encoded)
-    (lower, pairs), backend_used = run_on_criterion(job, table, preserve, backend, work)
+    (lower, pairs, notes), backend_used = run_on_criterion(job, table, preserve, backend, work)
     proof = {table.attributes[a]: named_witness(table, a, pair) for a, pair in pairs.items()}
     is_proven = lower == len(proof)
     doubt = "first of the shortest" if is_proven else "shortest"
     deadline.warn_if_stopped(f"The reduct is the best so far, and may not be the {doubt}.")
-    about = decision, preserve, backend_used, deadline.is_complete
+    about = decision, preserve, backend_used, deadline.is_complete, notes
     return ShortestReduct(tuple(proof), is_proven, lower, proof, *about)

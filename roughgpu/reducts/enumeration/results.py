@@ -1,7 +1,7 @@
 """All reducts, a shortest one, the discernibility function, and a verdict on attributes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any, overload
 
@@ -11,7 +11,7 @@ from roughgpu.formatting import escape, format_names, json_value, pluralize
 from roughgpu.reducts.results import KeptAttributes, Witness
 from roughgpu.results import plots
 from roughgpu.results.base import PlottedResult, Result
-from roughgpu.results.sections import Section, wrapped
+from roughgpu.results.sections import Section, note_sections, wrapped
 from roughgpu.results.streaming import evaluated
 from roughgpu.utils.pickles import public, upgrade_shortest
 from roughgpu_kernels.common import bitsets
@@ -27,9 +27,10 @@ class AttributeSets(Sequence[tuple[str, ...]], Result):
     names: tuple[str, ...]
     """All attributes of the table."""
     sets: HostArray
-    decision: str
+    decision: str | None
     preserve: str
     backend: str
+    notes: tuple[str, ...] = field(default=(), kw_only=True)
 
     def __len__(self) -> int:
         return len(self.sets)
@@ -87,7 +88,8 @@ class AttributeSets(Sequence[tuple[str, ...]], Result):
         return items
 
     def _about(self) -> dict[str, Any]:
-        return {"decision": self.decision, "preserve": self.preserve, "backend": self.backend}
+        settings = {"decision": self.decision, "preserve": self.preserve, "backend": self.backend}
+        return settings | {"notes": list(self.notes)}
 
 
 @public
@@ -104,12 +106,14 @@ class Reducts(AttributeSets, PlottedResult):
         All attributes of the table.
     sets : ndarray of shape (n_sets, n_words)
         The sets, with a bit for each of ``names``.
-    decision : str
-        The name of the decision.
+    decision : str or None
+        The name of the decision. Without one, the reducts are minimal keys.
     preserve : str
         The criterion that a reduct keeps, as in :func:`all_reducts`.
     backend : str
         The backend that did the work.
+    notes : tuple of str
+        Without a decision, what to know before relying on a key.
     max_length : int or None
         The most attributes that a reduct could have.
     complete : bool
@@ -139,10 +143,14 @@ class Reducts(AttributeSets, PlottedResult):
         return {"reducts": reducts, **facts, "occurrences": self.occurrences, **self._about()}
 
     def _sections(self, max_rows: int) -> Iterator[Section]:
+        noun = "key" if self.decision is None else "reduct"
         title = f"{pluralize(len(self), 'reduct')} for {self.decision!r}"
+        if self.decision is None:
+            title = pluralize(len(self), "minimal key")
         if self.max_length is not None:
             title += f" with at most {pluralize(self.max_length, 'attribute')}"
-        title += f", preserving {self.preserve}"
+        if self.decision is not None:
+            title += f", preserving {self.preserve}"
         if self.stopped_early:
             title += "; incomplete, as the search was stopped"
         elif not self.complete:
@@ -151,11 +159,13 @@ class Reducts(AttributeSets, PlottedResult):
         if rows := [(escape(name), f"{n:,}") for name, n in self.occurrences.items() if n]:
             n_more = len(rows) - 3 * max_rows
             more = [f"  and {n_more:,} more"] if n_more > 0 else []
-            shown = [("attribute", "in reducts"), *rows[: 3 * max_rows]]
+            shown = [("attribute", f"in {noun}s"), *rows[: 3 * max_rows]]
             yield Section("", shown, "<>", paragraphs=more)
+        yield from note_sections(self.notes)
 
     def _draw(self, ax: Any) -> None:
-        plots.bars(ax, self.occurrences, "reducts that have it", "attribute")
+        label = f"{'keys' if self.decision is None else 'reducts'} that have it"
+        plots.bars(ax, self.occurrences, label, "attribute")
 
 
 @public
@@ -173,12 +183,14 @@ class DiscernibilityFunction(AttributeSets):
         All attributes of the table.
     sets : ndarray of shape (n_sets, n_words)
         The sets, with a bit for each of ``names``.
-    decision : str
-        The name of the decision.
+    decision : str or None
+        The name of the decision. Without one, the reducts are minimal keys.
     preserve : str
         The criterion that a reduct keeps, as in :func:`all_reducts`.
     backend : str
         The backend that did the work.
+    notes : tuple of str
+        Without a decision, what to know before relying on a key.
 
     References
     ----------
@@ -201,8 +213,13 @@ class DiscernibilityFunction(AttributeSets):
 
     def _sections(self, max_rows: int) -> Iterator[Section]:
         size = pluralize(len(self), "clause")
-        title = f"The discernibility function for {self.decision!r} has {size}."
-        yield Section(f"{title} A reduct meets each.", items=self._listing(" or ", max_rows))
+        title = (
+            f"The discernibility function for {self.decision!r} has {size}. A reduct meets each."
+        )
+        if self.decision is None:
+            title = f"The discernibility function of the rows has {size}. A key meets each."
+        yield Section(title, items=self._listing(" or ", max_rows))
+        yield from note_sections(self.notes)
 
 
 @public
@@ -224,14 +241,16 @@ class ShortestReduct(KeptAttributes):
         No reduct has fewer attributes than this.
     proof : dict of str to Witness
         Why each attribute is needed.
-    decision : str
-        The name of the decision.
+    decision : str or None
+        The name of the decision. Without one, the reducts are minimal keys.
     preserve : str
         The criterion that a reduct keeps, as in :func:`all_reducts`.
     backend : str
         The backend that did the work.
     complete : bool
         False if the time limit or Ctrl-C stopped the search.
+    notes : tuple of str
+        Without a decision, what to know before relying on a key.
 
     Examples
     --------
@@ -246,24 +265,27 @@ class ShortestReduct(KeptAttributes):
     proven: bool
     lower_bound: int
     proof: dict[str, Witness]
-    decision: str
+    decision: str | None
     preserve: str
     backend: str
     complete: bool = True
+    notes: tuple[str, ...] = ()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(upgrade_shortest(state))
 
     def _sections(self, max_rows: int) -> Iterator[Section]:
         size = pluralize(len(self.attributes), "attribute")
-        title = f"A shortest reduct for {self.decision!r}, proven: {size}"
+        subject = "key" if self.decision is None else f"reduct for {self.decision!r}"
+        title = f"A shortest {subject}, proven: {size}"
         if not self.proven:
-            title = f"The shortest reduct for {self.decision!r} found in time, unproven: {size}."
+            title = f"The shortest {subject} found in time, unproven: {size}."
             if self.lower_bound:
                 title += f" None has fewer than {self.lower_bound:,}."
         elif not self.complete:
             title += "; incomplete, as the search for the first in column order was stopped"
         yield Section(title, items=[*map(escape, self)])
+        yield from note_sections(self.notes)
 
 
 @public
@@ -286,6 +308,10 @@ class Verdict(Result):
         The other attributes, any of which would tell those rows apart.
     redundant : str or None
         If the attributes are enough, the last of them that the others can do without.
+    of_key : bool
+        Whether the table has no decision, so that a reduct is a minimal key.
+    notes : tuple of str
+        Without a decision, what to know before relying on a key.
 
     Examples
     --------
@@ -300,6 +326,8 @@ class Verdict(Result):
     classes: tuple[Any, Any] | None = None
     differing: tuple[str, ...] = ()
     redundant: str | None = None
+    of_key: bool = False
+    notes: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return self.rows is None and self.redundant is None
@@ -312,13 +340,17 @@ class Verdict(Result):
         return [{"is_reduct": bool(self), **vars(self)}]
 
     def _sections(self, max_rows: int) -> Iterator[Section]:
-        reason = "A reduct: these attributes are enough, and each is needed."
-        if self.rows and self.classes:
+        noun = "minimal key" if self.of_key else "reduct"
+        reason = f"A {noun}: these attributes are enough, and each is needed."
+        if self.rows:
+            pair = f"rows {self.rows[0]} and {self.rows[1]} (from 0) agree on these attributes"
+            if self.classes:
+                pair += f", but are {escape(self.classes[0])} and {escape(self.classes[1])}"
             reason = (
-                f"Not a reduct: rows {self.rows[0]} and {self.rows[1]} (from 0) agree on these "
-                f"attributes, but are {escape(self.classes[0])} and {escape(self.classes[1])}. "
+                f"Not a {'key' if self.of_key else 'reduct'}: {pair}. "
                 f"They differ on {format_names(self.differing)}."
             )
         elif self.redundant is not None:
-            reason = f"Not a reduct: it is enough without {self.redundant!r}."
+            reason = f"Not a {noun}: it is enough without {self.redundant!r}."
         yield Section(reason)
+        yield from note_sections(self.notes)
