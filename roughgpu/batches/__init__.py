@@ -1,1 +1,1 @@
-"""Reduces many tables into a folder, and loses nothing when something fails."""
+"""Reduces or evaluates many tables into a folder, and loses nothing when something fails."""

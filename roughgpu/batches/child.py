@@ -1,4 +1,4 @@
-"""The child process that reads the tables of a batch, and reduces them one at a time.
+"""The child process that reads the tables of a batch, and works on them one at a time.
 
 It writes no result itself, and ends as soon as its parent does, so a killed batch leaves no
 writer behind. Its one argument is the handle of its connection to the parent.
@@ -16,12 +16,14 @@ from typing import cast
 
 import roughgpu as rg
 from roughgpu.backends.gpu.sharing import as_worker
+from roughgpu.batches.evaluating import Study, ranker_fields
 from roughgpu.batches.inputs import Entry
 from roughgpu.batches.reading import Loaded, ReadAhead, checked, with_table
 from roughgpu.batches.results import StoredResult, stamped
-from roughgpu.batches.tasks import READY, JobOutcome, StepError, Task, timed_out
+from roughgpu.batches.tasks import READ, READY, JobOutcome, StepError, Task, timed_out
 from roughgpu.errors import GpuError
-from roughgpu.reducts.methods import MethodName
+from roughgpu.evaluation.selections import Choice, SelectionMethod
+from roughgpu.reducts.methods import METHODS
 
 SHORTAGES = errno.ENOMEM, errno.ENOSPC, errno.EDQUOT, errno.EMFILE
 
@@ -54,19 +56,33 @@ class _Worker:
             return
         if loaded.table is None:
             loaded = with_table(loaded, task)
+        study = None
+        if task.entry.evaluation:
+            send(READ)
+            study = Study(cast(rg.DecisionTable, loaded.table), task.entry.evaluation)
         send(READY)
-        for method in loaded.changed:
+        for label in loaded.changed:
             backend = self._expected if task.config.backend == "auto" else task.config.backend
             self._ahead.start(task, backend, send)
-            send(JobOutcome(task.number, method, "done", self._reduce(task.entry, loaded, method)))
+            result = _result(task.entry, loaded, label, study)
+            if result["backend"] != "numpy":
+                self._expected = result["backend"]
+            send(JobOutcome(task.number, label, "done", result))
 
-    def _reduce(self, entry: Entry, loaded: Loaded, method: str) -> StoredResult:
-        table, start = cast(rg.DecisionTable, loaded.table), perf_counter()
-        reduct = rg.reduce(table, cast(MethodName, method), **entry.methods[method])
-        seconds = {"read": loaded.seconds, "reduce": perf_counter() - start}
-        if reduct.backend != "numpy":
-            self._expected = reduct.backend
-        return stamped(reduct, entry, method, loaded.checksum, table.notes, seconds)
+
+def _result(entry: Entry, loaded: Loaded, label: str, study: Study | None) -> StoredResult:
+    """Select from the whole table, and then in each fold of any study."""
+    table, options = cast(rg.DecisionTable, loaded.table), dict(entry.methods[label])
+    pick, start = SelectionMethod(options.pop("method", label), options), perf_counter()
+    reduct = rg.reduce(table, pick.method, **options) if pick.method in METHODS else None
+    choice = pick(table) if reduct is None else Choice(reduct.attributes, reduct.method)
+    seconds = {"read": loaded.seconds, "reduce": perf_counter() - start}
+    fields = ranker_fields(table, choice) if reduct is None else reduct.to_dict()
+    if study:
+        start = perf_counter()
+        fields["evaluation"] = study.evaluation(label, pick, choice)
+        seconds["evaluate"] = perf_counter() - start
+    return stamped(fields, entry, label, loaded.checksum, table.notes, seconds)
 
 
 def _step_error(error: BaseException) -> StepError:

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from roughgpu.batches.checksums import is_unchanged
 from roughgpu.batches.inputs import LOCK, Entry
 from roughgpu.batches.naming import moved_inputs, named, result_files
-from roughgpu.batches.results import StoredResult, is_unchanged, options_of, stored, summary_row
+from roughgpu.batches.results import StoredResult, options_of, stored, summary_row
 from roughgpu.batches.tasks import JobOutcome
 from roughgpu.errors import InputError, RoughGPUError
 from roughgpu.utils.files import DRAFTS, InputGuard, atomic_write
@@ -64,7 +65,6 @@ class Job:
             return summary_row(self.result, "done", self.file)
         asked = {
             "table": self.entry.name,
-            "method": self.method,
             "input": self.entry.input,
             "options": options_of(self.entry, self.method),
         }

@@ -4,15 +4,21 @@ import glob
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from roughgpu.batches.options import (
+    EVALUATION_OPTIONS,
+    as_file_name,
+    evaluation_of,
+    method_options,
+    methods_of,
+)
 from roughgpu.errors import InputError, check_choice
 from roughgpu.readers import options as file_options
 from roughgpu.readers.files import is_remote
 from roughgpu.readers.streams import NO_TABLE
-from roughgpu.reducts.methods import DEFAULT_METHOD, METHODS, options_by_method
 from roughgpu.utils.files import InputGuard
 
 TABLE_OPTIONS = ("decision", *file_options.ReadOptions.__annotations__)
@@ -32,7 +38,9 @@ class Entry(NamedTuple):
     reading: dict[str, Any]
     """The arguments of ``read_table``."""
     methods: dict[str, dict[str, Any]]
-    """The options of each method."""
+    """The options of each method by its label, with the ``method`` if that has another name."""
+    evaluation: dict[str, Any] | None = None
+    """The settings of the cross-validation, if there is to be one."""
 
 
 def entries(inputs: Iterable[str], defaults: Mapping[str, Any]) -> list[Entry]:
@@ -70,15 +78,15 @@ def check_apart(out: Path, inputs: Iterable[str]) -> None:
                     raise
 
 
-def _method_options() -> set[str]:
-    return {key for keys in options_by_method().values() for key in keys}
-
-
-def _check_used(options: Iterable[str], among: Iterable[Entry], whose: str) -> None:
-    """Refuse a method's option that none of the methods of some entries takes."""
+def _check_used(options: Iterable[str], among: Collection[Entry], whose: str) -> None:
+    """Refuse an option of a method, or of an evaluation, that none of some entries takes."""
+    asked = {key.replace("-", "_") for key in options}
     used = {key for entry in among for taken in entry.methods.values() for key in taken}
-    if unused := sorted(_method_options() & {key.replace("-", "_") for key in options} - used):
+    if unused := sorted(method_options() & asked - used):
         raise InputError(f"{unused[0]} is an option of no method {whose}.")
+    unused = sorted(asked.intersection(EVALUATION_OPTIONS))
+    if unused and not any(entry.evaluation for entry in among):
+        raise InputError(f"The option {unused[0]} needs evaluate=True (--evaluate).")
 
 
 def _listed(argument: str) -> Iterator[tuple[str, Path, dict[str, Any], dict[str, Any]]]:
@@ -136,20 +144,15 @@ def _may_be_table(path: Path) -> bool:
 
 
 def _entry(path: str, options: dict[str, Any]) -> Entry:
+    known = "name", "method", "evaluate", *sorted(method_options()), *EVALUATION_OPTIONS
     for key in options:
-        check_choice("option", key, ("name", "method", *sorted(_method_options()), *TABLE_OPTIONS))
+        check_choice("option", key, (*known, *TABLE_OPTIONS))
     reading = {key: options[key] for key in TABLE_OPTIONS if key in options}
     file_options.checked({key: value for key, value in reading.items() if key != "decision"})
     if reading.get("names"):
         reading["names"] = os.path.abspath(os.path.expanduser(reading["names"]))
 
     name = str(options.get("name", re.sub(ENDINGS, "", Path(path).name, count=1)))
-    name = re.sub(r'[\x00-\x1f/\\:*?"<>|]|^\.', "_", name)
-    name = name.encode(errors="replace")[:MAX_NAME_BYTES].decode(errors="ignore")
-    methods = options.get("method", DEFAULT_METHOD)
-    methods = methods if isinstance(methods, list) and methods else [methods]
-    by_method = {}
-    for method in methods:
-        keys = options_by_method()[check_choice("method", method, METHODS)]
-        by_method[method] = {key: options[key] for key in keys if key in options}
-    return Entry(path, name or "table", reading, by_method)
+    name = as_file_name(name, MAX_NAME_BYTES) or "table"
+    evaluation = evaluation_of(options)
+    return Entry(path, name, reading, methods_of(options), evaluation)

@@ -7,14 +7,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from roughgpu.batches.checksums import checksum, is_unchanged, stored_checksum
 from roughgpu.batches.inputs import Entry
-from roughgpu.batches.results import (
-    StoredResult,
-    checksum,
-    is_unchanged,
-    options_of,
-    stored_checksum,
-)
+from roughgpu.batches.options import MAX_LABEL_BYTES, as_file_name
+from roughgpu.batches.results import StoredResult, options_of
 from roughgpu.errors import InputError
 from roughgpu.readers.files import is_remote
 
@@ -23,7 +19,10 @@ def result_files(entry: Entry) -> dict[str, str]:
     """The name of each method's result."""
     if len(entry.methods) == 1:
         return dict.fromkeys(entry.methods, f"{entry.name}.json")
-    return {method: f"{entry.name}.{method}.json" for method in entry.methods}
+    return {
+        label: f"{entry.name}.{as_file_name(label, MAX_LABEL_BYTES)}.json"
+        for label in entry.methods
+    }
 
 
 def moved_inputs(entries: Sequence[Entry], results: Sequence[StoredResult]) -> dict[str, str]:

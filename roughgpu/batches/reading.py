@@ -17,7 +17,7 @@ from typing import NamedTuple
 import roughgpu as rg
 from roughgpu.backends.choice import cpu_threads
 from roughgpu.batches import memory
-from roughgpu.batches.results import checksum, is_unchanged
+from roughgpu.batches.checksums import checksum, is_unchanged
 from roughgpu.batches.tasks import Task
 from roughgpu.readers.files import is_remote
 

@@ -1,26 +1,20 @@
-"""The stored result of one table and method: what ``reduce --json`` prints, and its origin."""
+"""The stored result of one table and method: its attributes, any evaluation, and its origin."""
 
-import hashlib
 import json
-import os
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
+from statistics import fmean
 from typing import Any, TypeAlias
 
 import roughgpu
-from roughgpu.batches.inputs import Entry
+from roughgpu.batches.inputs import TABLE_OPTIONS, Entry
 from roughgpu.columns.options import Options
 from roughgpu.errors import InputError
-from roughgpu.readers import uci
-from roughgpu.readers.files import EXAMPLES, is_remote
-from roughgpu.readers.streams import File
-from roughgpu.readers.text import c45
-from roughgpu.reducts.results import Reduct
-from roughgpu.utils.files import contents
 
-FORMAT, VERSION = "roughgpu batch result", 1
+FORMAT = "roughgpu batch result"
+REDUCED, EVALUATED = 1, 2
+"""The format versions. Version 2 adds an evaluation, and a result without one is of version 1."""
 FIELDS = {
     **dict.fromkeys(["table", "input", "checksum", "method", "backend", "finished"], str),
     **dict.fromkeys(["options", "seconds"], dict),
@@ -29,31 +23,33 @@ FIELDS = {
     "dependency": float | int,
 }
 """The fields that a batch reads back, and their types."""
-PATHS = ";paths:"
-"""In the checksum of a folder, what stands before the digest of its files' paths."""
+EVALUATION_COLUMNS = (
+    *("accuracy", "baseline_accuracy"),
+    *("mean_attributes", "stability", "evaluate_seconds"),
+)
 
 StoredResult: TypeAlias = dict[str, Any]
 
 
 def stamped(
-    reduct: Reduct,
+    fields: dict[str, Any],
     entry: Entry,
-    method: str,
+    label: str,
     checksum: str,
     notes: Sequence[str],
     seconds: Mapping[str, float],
 ) -> StoredResult:
-    """The reduct as JSON, with where it came from and how long it took.
+    """The fields of a result, with where it came from and how long it took.
 
     Its ``method`` is the one that was taken, and that among its ``options`` the one asked for.
     """
-    return reduct.to_dict() | {
+    return fields | {
         "format": FORMAT,
-        "format_version": VERSION,
+        "format_version": EVALUATED if entry.evaluation else REDUCED,
         "table": entry.name,
         "input": entry.input,
         "checksum": checksum,
-        "options": options_of(entry, method),
+        "options": options_of(entry, label),
         "roughgpu_version": roughgpu.__version__,
         "reading_notes": list(notes),
         "seconds": dict(seconds),
@@ -61,11 +57,35 @@ def stamped(
     }
 
 
-def options_of(entry: Entry, method: str) -> dict[str, Any]:
+def options_of(entry: Entry, label: str) -> dict[str, Any]:
     """The options that were given for a table and method, and its bins, as JSON holds them."""
-    options = {"method": method, **entry.methods[method], **entry.reading}
+    options = {"method": label, **entry.methods[label], **entry.reading}
     options.setdefault("discretize", Options.discretize)
+    if label != options["method"]:
+        options["label"] = label
+    if entry.evaluation:
+        options["evaluate"] = entry.evaluation
     return json.loads(json.dumps(options, default=str), parse_constant=str)
+
+
+def label_of(result: StoredResult) -> str:
+    """What the user calls a result's method: its label, or else the method that was asked for."""
+    options = result["options"]
+    return str(options.get("label") or options.get("method") or result["method"])
+
+
+def protocol_of(result: StoredResult) -> dict[str, Any]:
+    """The options of reading and evaluating. With the input, they decide the folds."""
+    return {k: value for k, value in result["options"].items() if k in (*TABLE_OPTIONS, "evaluate")}
+
+
+def results_in(folder: Path) -> dict[str, StoredResult]:
+    """The whole results in a folder by the names of their files, the oldest first."""
+    if not folder.is_dir():
+        raise InputError(f"There is no folder {folder}. Name the one that a batch has written to.")
+    on_disk = {path.name: stored(path) for path in sorted(folder.glob("*.json"))}
+    results = [(file, result) for file, result in on_disk.items() if result]
+    return dict(sorted(results, key=lambda pair: (pair[1]["finished"], ".earlier-" not in pair[0])))
 
 
 def stored(path: Path) -> StoredResult | None:
@@ -78,18 +98,32 @@ def stored(path: Path) -> StoredResult | None:
         return {}
     if not isinstance(result, dict) or result.get("format") != FORMAT:
         return {}
-    if result.get("format_version") != VERSION:
+    if (version := result.get("format_version")) not in (REDUCED, EVALUATED):
         raise InputError(
-            f"{path} has format version {result.get('format_version')}, and this roughgpu knows "
-            f"{VERSION}. Upgrade it, or use another folder."
+            f"{path} has format version {version}, and this roughgpu knows those up to "
+            f"{EVALUATED}. Upgrade it, or use another folder."
         )
     is_whole = all(isinstance(result.get(name), kind) for name, kind in FIELDS.items()) and all(
         isinstance(result["seconds"].get(step), float | int) for step in ("read", "reduce")
     )
-    if not is_whole:
+    if not is_whole or (version == EVALUATED and not _has_figures(result)):
         return None
     result["options"].setdefault("discretize", "quantile")  # which 0.3.0 left unsaid
     return result
+
+
+def _has_figures(result: StoredResult) -> bool:
+    """Whether a result has all the means of an evaluation, as numbers."""
+    try:
+        classifiers, evaluation = result["options"]["evaluate"]["classifiers"], result["evaluation"]
+        numbers = [result["seconds"]["evaluate"], evaluation["majority"]]
+        for means in evaluation["selection"], evaluation["baseline"]:
+            numbers += [means[name] for name in ("n_attributes", "stability", "seconds")]
+            for measure in "accuracy", "balanced_accuracy":
+                numbers += [means[measure][name] for name in classifiers]
+    except (KeyError, TypeError):
+        return False
+    return bool(classifiers) and all(isinstance(number, float | int) for number in numbers)
 
 
 def summary_row(
@@ -99,7 +133,7 @@ def summary_row(
     seconds, kept = result.get("seconds", {}), result.get("attributes")
     return {
         "table": result["table"],
-        "method": result["options"].get("method", result["method"]),
+        "method": label_of(result),
         "status": status,
         "rows": result.get("rows"),
         "attributes_before": result.get("attributes_before"),
@@ -115,61 +149,16 @@ def summary_row(
         "options": json.dumps(result["options"], sort_keys=True, ensure_ascii=False),
         "checksum": result.get("checksum"),
         "method_taken": result["method"] if file else None,
+        **_evaluation_cells(result),
     }
 
 
-def checksum(entry: Entry) -> str:
-    """The SHA-256 of the input's bytes, followed by those of any file that describes it.
-
-    A folder gets a second digest, of its files' paths and sizes, since ``year=2024/`` is data too.
-    """
-    digest, layout = hashlib.sha256(), []
-    if entry.input in EXAMPLES:
-        digest.update(entry.input.encode())
-    try:
-        for path in _files(entry):
-            with path.open("rb") as file:
-                hashlib.file_digest(file, lambda: digest)
-                layout.append((path, file.tell()))
-    except OSError as error:
-        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
-    if is_remote(entry.input) or not os.path.isdir(entry.input):
-        return f"sha256:{digest.hexdigest()}"
-    parts = json.dumps([(path.relative_to(entry.input).as_posix(), size) for path, size in layout])
-    return f"sha256:{digest.hexdigest()}{PATHS}{hashlib.sha256(parts.encode()).hexdigest()}"
-
-
-def stored_checksum(result: StoredResult, entry: Entry) -> str | None:
-    """The checksum by which a result may be reused.
-
-    Release 0.3.0 left a folder's paths out. Such a checksum holds only while no file has been
-    moved since, which would show in the time of the folder that it was moved to.
-    """
-    if PATHS in result["checksum"] or not os.path.isdir(path := Path(entry.input)):
-        return result["checksum"]
-    changed = max(folder.stat().st_mtime for folder in [path, *contents(path)] if folder.is_dir())
-    is_older = datetime.fromtimestamp(changed, UTC).isoformat() < result["finished"]
-    return result["checksum"] if is_older else None
-
-
-def is_unchanged(stored: str | None, current: str) -> bool:
-    """Whether two checksums agree in the parts that both have."""
-    if stored is None or (PATHS in stored and PATHS in current):
-        return stored == current
-    return stored.partition(PATHS)[0] == current.partition(PATHS)[0]
-
-
-def _files(entry: Entry) -> list[Path]:
-    if entry.input.startswith("example:"):
-        return []
-    if is_remote(entry.input):
-        return [uci.cached(entry.input)]
-    path = Path(entry.input)
-    if path.is_dir():
-        return sorted(filter(Path.is_file, contents(path)))
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path} is no plain file, and a batch reads each input twice.")
-    with ExitStack() as stack:
-        file = File(str(path), stack)
-        described = map(Path, filter(None, [*c45.beside(file), entry.reading.get("names")]))
-        return [file.path or path, *filter(Path.is_file, described)]
+def _evaluation_cells(result: StoredResult) -> dict[str, float | None]:
+    """The accuracies are means over the classifiers."""
+    if result.get("format_version") != EVALUATED:
+        return dict.fromkeys(EVALUATION_COLUMNS)
+    selection, baseline = (result["evaluation"][name] for name in ("selection", "baseline"))
+    accuracies = (fmean(means["accuracy"].values()) for means in (selection, baseline))
+    seconds = round(result["seconds"]["evaluate"], 3)
+    cells = *accuracies, selection["n_attributes"], selection["stability"], seconds
+    return dict(zip(EVALUATION_COLUMNS, cells, strict=True))

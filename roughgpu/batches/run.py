@@ -7,10 +7,10 @@ from time import monotonic
 from typing import Any
 
 from roughgpu.backends.config import get_config
+from roughgpu.batches.checksums import stored_checksum
 from roughgpu.batches.folder import Folder, Job, locked
 from roughgpu.batches.inputs import INDEX, SUMMARY, Entry
 from roughgpu.batches.on_cluster import on_cluster
-from roughgpu.batches.results import stored_checksum
 from roughgpu.batches.summary import write_summary
 from roughgpu.batches.supervisor import Supervisor
 from roughgpu.batches.tasks import JobOutcome, Task
@@ -28,13 +28,14 @@ def run_batch(
     out: Path,
     cluster: AbstractContextManager[Any] | None,
     timeout: float | None,
-    with_index: bool,
+    report: bool | str,
     on_finished: Callable[[Job], None],
     budget: float | None = None,
 ) -> list[Job]:
     """Compute the results that the folder lacks, and call ``on_finished`` as each job ends.
 
-    Tables that are read ahead may take ``budget`` bytes.
+    ``report`` asks for the folder's page, or for one at a path. Tables that are read ahead may take
+    ``budget`` bytes.
     """
     paths = (path for entry in entries for path in (entry.input, entry.reading.get("names")))
     guard = InputGuard(filter(None, paths))
@@ -42,15 +43,17 @@ def run_batch(
         guard.check(path)
     with locked(out), ExitStack() as stack:
         check_output_path(str(out / SUMMARY), [".csv"])
-        with_index = _has_index(out / INDEX, with_index)
+        pages = [out / INDEX] if _has_index(out / INDEX, report is True) else []
+        if isinstance(report, str):
+            pages.append(_checked_page(report, guard))
         folder = Folder(out, entries, guard)
 
         def summarize() -> None:
             write_summary(out / SUMMARY, folder.summary_rows())
 
         summarize()  # before results move, since a summary of 0.3.0 knows them only by file
-        if with_index:
-            stack.callback(_write_index, folder)
+        for page in dict.fromkeys(pages):
+            stack.callback(_write_index, folder, page)
         stack.callback(summarize)
         jobs, written, tasks = list(folder.jobs.values()), monotonic(), _tasks(folder)
         outcomes: Iterator[JobOutcome]
@@ -61,7 +64,7 @@ def run_batch(
             outcomes = on_cluster(stack.enter_context(cluster), tasks, timeout, budget)
         for done, outcome in enumerate(outcomes, 1):
             on_finished(folder.record(outcome))
-            progress.report("Reducing tables", done, len(jobs))
+            progress.report("Working on tables", done, len(jobs))
             if monotonic() > written + SUMMARY_SECONDS:
                 with suppress(RoughGPUError):  # the disk may have room again by the end
                     summarize()
@@ -94,9 +97,18 @@ def _has_index(path: Path, is_asked_for: bool) -> bool:
     return True
 
 
-def _write_index(folder: Folder) -> None:
+def _checked_page(name: str, guard: InputGuard) -> Path:
+    from roughgpu.report.page import ENDINGS, MARK
+
+    guard.check(path := check_output_path(name, ENDINGS))
+    if is_foreign(path, MARK):
+        raise InputError(f"{path} is not from roughgpu, and would be lost. Name another page.")
+    return path
+
+
+def _write_index(folder: Folder, path: Path) -> None:
     from roughgpu.report.page import write_page
     from roughgpu.report.sections import batch_sections
 
     title = f"{TITLE}{folder.path.resolve().name}"
-    write_page(folder.path / INDEX, title, list(batch_sections(folder.summary_rows())))
+    write_page(path, title, list(batch_sections(folder.summary_rows())))

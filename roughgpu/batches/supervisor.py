@@ -16,7 +16,7 @@ from itertools import takewhile
 from multiprocessing.connection import Connection
 from typing import Any
 
-from roughgpu.batches.tasks import READY, JobOutcome, StepError, Task, failed, timed_out
+from roughgpu.batches.tasks import READ, READY, JobOutcome, StepError, Task, failed, timed_out
 
 COMMAND = [sys.executable, "-P", "-m", "roughgpu.batches.child"]
 MAX_AHEAD = 4
@@ -48,7 +48,7 @@ class Supervisor:
             yield from self.run(task._replace(upcoming=upcoming, budget=budget), timeout)
 
     def run(self, task: Task, timeout: float | None) -> Iterator[JobOutcome]:
-        """An outcome for each method of a task. Reading and each method may take ``timeout``."""
+        """An outcome for each method of a task. Each of its steps may take ``timeout``."""
         task = task._replace(checksums=dict(task.checksums), timeout=timeout)
         while task.checksums:
             yield from self._attempt(task)
@@ -66,7 +66,7 @@ class Supervisor:
                     self._ahead.discard(task.number)
                 elif isinstance(message, set):
                     self._ahead |= message
-                else:
+                elif message != READ:
                     del pending[message.method]
                     yield message
         except StepError as error:

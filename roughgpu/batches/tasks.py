@@ -6,14 +6,16 @@ from roughgpu.backends.config import Config
 from roughgpu.batches.inputs import Entry
 
 READY = "ready"
-"""What a child process sends once it has started, and once it has read a table."""
+"""What a child process sends once it has started, and once a table is ready for its methods."""
+READ = "read"
+"""What it sends between reading a table and evaluating the baselines, which restarts the clock."""
 
 
 class Task(NamedTuple):
     number: int
     entry: Entry
     checksums: dict[str, str | None]
-    """For each method that is still to do, the input's checksum in its stored result, if any."""
+    """For each label that is still to do, the input's checksum in its stored result, if any."""
     config: Config
     rank: int = 0
     """The position of the child process among the processes that see the same GPUs."""

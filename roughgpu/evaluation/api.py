@@ -1,12 +1,13 @@
 """``evaluate``: cross-validation in which binning and selection see only the training rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from roughgpu.backends.config import BackendName, config_context
 from roughgpu.columns.options import Names, names
 from roughgpu.errors import InputError, check_choice, check_integer
-from roughgpu.evaluation.fidelity import work_of
 from roughgpu.evaluation.folds import Folds
 from roughgpu.evaluation.other_rows import OtherRows
 from roughgpu.evaluation.results import Evaluation
@@ -21,8 +22,6 @@ from roughgpu.utils import limits
 CLASSIFIERS = ("naive_bayes", "tree", "forest", "svm", "rules")
 DEFAULT_CLASSIFIERS = CLASSIFIERS[:2]
 DEFAULT_FOLDS = 5
-QUICK_FIDELITY = 500_000_000
-"""By default, fidelity is measured if it takes at most this much work."""
 
 
 def evaluate(
@@ -102,11 +101,9 @@ def evaluate(
     """
     from roughgpu.evaluation.trials import Trials  # which imports scikit-learn
 
-    decision = check_has_decision(table, "evaluate")
+    check_has_decision(table, "evaluate")
     chosen, rng = selectors(method, attributes, options, test is None), check_rng(rng)
-    classifiers = list(dict.fromkeys([*names(classifiers), *([] if rules is None else ["rules"])]))
-    for name in classifiers:
-        check_choice("classifier", name, CLASSIFIERS)
+    classifiers = checked_classifiers(classifiers, rules)
     rule_options = checked_rule_options(rules)
 
     with config_context(backend=backend):
@@ -122,27 +119,34 @@ def evaluate(
         elif test_options:
             raise InputError("test_options says how to read test=, which was not given.")
         else:
-            folds = DEFAULT_FOLDS if folds is None else folds
-            n_folds = check_integer("folds", folds, 2, limits.MAX_FOLDS)
-            n_tested = 0 if split_weights else table.n_rows // n_folds
-            check_room(table, classifiers, table.n_rows - n_tested)
-            parts = Folds(table, n_folds, rng, split_weights)
-        trials = Trials(table, chosen, classifiers, rule_options, int(rng.integers(2**31)))
-        is_measured = work_of(table) <= QUICK_FIDELITY if fidelity is None else fidelity
-        outcome = trials.run(parts, is_measured)
+            parts = folds_for(table, classifiers, checked_folds(folds), rng, split_weights)
+        trials = Trials(table, parts, classifiers, rule_options, seed_of_trees(rng), fidelity)
+        return trials.run({label: trials.candidate(pick) for label, pick in chosen.items()})
 
-    notes = [*parts.notes, *outcome.notes]
-    if fidelity is None and not is_measured:
-        notes.append(
-            "Fidelity compares every two rows. To measure it, pass fidelity=True (--fidelity)."
-        )
-    return Evaluation(
-        outcome.selections,
-        decision,
-        sum(outcome.class_sizes.values()),
-        len(parts),
-        tuple(notes),
-        parts.splits_rows,
-        outcome.baselines,
-        outcome.class_sizes,
-    )
+
+def checked_classifiers(classifiers: str | Iterable[str], rules: object) -> list[str]:
+    """The classifiers without repeats, and with ``"rules"`` if there are options for them."""
+    asked = [*names(classifiers), *([] if rules is None else ["rules"])]
+    return list(dict.fromkeys(check_choice("classifier", name, CLASSIFIERS) for name in asked))
+
+
+def checked_folds(folds: object) -> int:
+    return check_integer("folds", DEFAULT_FOLDS if folds is None else folds, 2, limits.MAX_FOLDS)
+
+
+def folds_for(
+    table: DecisionTable,
+    classifiers: Sequence[str],
+    n_folds: int,
+    rng: np.random.Generator,
+    split_weights: bool,
+) -> Folds:
+    """The folds, if the classifiers' models of their training rows fit in memory."""
+    n_tested = 0 if split_weights else table.n_rows // n_folds
+    check_room(table, classifiers, table.n_rows - n_tested)
+    return Folds(table, n_folds, rng, split_weights)
+
+
+def seed_of_trees(rng: np.random.Generator) -> int:
+    """It is drawn after the folds."""
+    return int(rng.integers(2**31))

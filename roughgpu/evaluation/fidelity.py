@@ -24,6 +24,8 @@ BEFORE, AFTER, PRODUCT = 0, 4, 8
 BATCH_ENTRIES = 1 << 20
 HOST_PAIRS, DEVICE_PAIRS = 1 << 24, 1 << 30
 """The pairs of a batch. Progress is reported, and Ctrl-C is heard, between batches."""
+QUICK_FIDELITY = 500_000_000
+"""By default, an evaluation measures fidelity if it takes at most this much work."""
 NOISE = 1e-13
 """A series that varies less than this is constant."""
 FAR = 10

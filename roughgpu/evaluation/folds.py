@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roughgpu.backends.gpu.residence import device_holding
 from roughgpu.encoding.subsets import take_rows
 from roughgpu.errors import InputError
 from roughgpu.evaluation import stratify
@@ -78,6 +79,8 @@ class Folds:
         self._fold_of_row = None if self.splits_rows else stratify.whole_rows(*self._dealing)
         self._rebinner = Rebinner(self._table, self._weights)
         self._on_device = DeviceFolds(table, self._rebinner, self._fold_of_row)
+        self._encoded = table.encoded
+        self._kept: list[Fold] | None = None
         self.notes = list(self._rebinner.notes)
         if has_copies:
             self.notes.append(SPLIT if split_weights else f"{WHOLE} {COUNTS}")
@@ -92,7 +95,16 @@ class Folds:
         return self._count
 
     def __iter__(self) -> Iterator[Fold]:
-        return itertools.starmap(self._fold, enumerate(self.test_weights()))
+        folds = itertools.starmap(self._fold, enumerate(self.test_weights()))
+        if self._kept is None or device_holding(self._encoded) is not None:
+            self._kept = None
+            return folds
+        self._kept = self._kept or list(folds)
+        return iter(self._kept)
+
+    def keep(self) -> None:
+        """Make the folds once for all later loops, unless a GPU holds the table and makes them."""
+        self._kept = []
 
     def test_weights(self) -> Iterator[HostArray]:
         """For each fold, how many copies of each row it tests."""

@@ -29,6 +29,8 @@ class Choice(NamedTuple):
     """In the order of a reduct, and otherwise in column order."""
     method: str
     """The method that was taken."""
+    backend: str | None = None
+    """Where it was computed, if anywhere."""
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,13 @@ class SelectionMethod:
             return Choice(names_at(table, positions_of(table, self.options[GIVEN])), self.method)
         if self.method in METHODS:
             reduct = reduce(table, self.method, **self.options)
-            return Choice(reduct.attributes, reduct.method)
+            return Choice(reduct.attributes, reduct.method, reduct.backend)
         options = dict(self.options)
         count = how_many(table, options.pop("n_attributes", None))
-        best = {*rank_at_least(table, self.method, count, **options).index[:count]}
-        return Choice(tuple(name for name in table.attributes if name in best), self.method)
+        scores = rank_at_least(table, self.method, count, **options)
+        best = {*scores.index[:count]}
+        attributes = tuple(name for name in table.attributes if name in best)
+        return Choice(attributes, self.method, scores.attrs["backend"])
 
 
 def rank_at_least(table: DecisionTable, method: Any, count: int, **options: Any) -> "pd.Series":
@@ -65,6 +69,12 @@ def how_many(table: DecisionTable, n_attributes: Any) -> int:
     return check_integer("n_attributes", n_attributes, 1, limits.MAX_ATTRIBUTES)
 
 
+def options_by_selector() -> dict[str, tuple[str, ...]]:
+    """The names of the options that each method of ``reduce``, and each ranker, takes."""
+    rankers = {name: ("n_attributes", *keys) for name, keys in ranking.OPTIONS.items()}
+    return options_by_method() | rankers
+
+
 def selectors(
     methods: Any, attributes: Names, options: Mapping[str, Any], cross_validates: bool
 ) -> dict[str, SelectionMethod]:
@@ -72,8 +82,7 @@ def selectors(
 
     If the evaluation ``cross_validates``, a reduct has seen the test rows, and is refused.
     """
-    rankers = {name: ("n_attributes", *keys) for name, keys in ranking.OPTIONS.items()}
-    keys_of, options = options_by_method() | rankers, _reusable(options)
+    keys_of, options = options_by_selector(), _reusable(options)
     if not isinstance(methods, Mapping):
         methods = methods if isinstance(methods, list | tuple) else [methods]
         methods = {str(method): {"method": method} for method in methods}

@@ -26,7 +26,7 @@ def test_a_result_of_version_1_is_kept(tmp_path):
         "; ".join(stored["attributes"]),
     )
     assert batch(tmp_path, *asked)[1]["unchanged"] == 0  # it is no result of the default bins
-    (tmp_path / "example_digits.json").write_text(json.dumps(stored | {"format_version": 2}))
+    (tmp_path / "example_digits.json").write_text(json.dumps(stored | {"format_version": 3}))
     assert "Upgrade it" in batch(tmp_path, "example:digits")[2]
 
 
