@@ -111,14 +111,15 @@ def batch(
     Examples
     --------
     >>> import roughgpu as rg
-    >>> import tempfile
-    >>> asked = {"method": ["significant", "info_gain"], "evaluate": True, "folds": 2}
-    >>> with tempfile.TemporaryDirectory() as out:
-    ...     run = rg.batch("example:noisy", out, **asked, fidelity=False)
-    >>> run.to_frame()[["method", "status"]]
-            method status
-    0  significant   done
-    1    info_gain   done
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     table, out = pathlib.Path(folder, "toy.csv"), pathlib.Path(folder, "results")
+    ...     _ = table.write_text("a,b,class\\n" + "0,0,no\\n0,1,yes\\n1,0,no\\n1,1,yes\\n" * 5)
+    ...     run = rg.batch(table, out, ["entropy", "gini"], evaluate=True, repeats=2)
+    >>> run.to_frame()[["table", "method", "attributes", "accuracy"]]
+      table   method attributes  accuracy
+    0   toy  entropy          b       1.0
+    1   toy     gini          b       1.0
     """
     asked = {"method": method, "evaluate": evaluate, "classifiers": classifiers, "rules": rules}
     asked |= {"folds": folds, "repeats": repeats, "seed": rng, "max_rows": max_rows}

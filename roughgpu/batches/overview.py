@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from roughgpu.batches.inputs import SUMMARY
-from roughgpu.formatting import escape, format_fraction, pluralize
+from roughgpu.formatting import escape, escape_controls, format_fraction, pluralize
 from roughgpu.results.base import Result
 from roughgpu.results.sections import Section, wrapped
 from roughgpu.utils.pickles import public
@@ -37,9 +37,9 @@ class Batch(Result):
     >>> import roughgpu as rg
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as out:
-    ...     run = rg.batch("example:noisy", out)
-    >>> run.done, run.results[0]["method_taken"]
-    (1, 'significant')
+    ...     run = rg.batch("example:digits", out, "resemblance")
+    >>> run.done, run.results[0]["attributes_before"]
+    (1, 64)
     """
 
     folder: Path
@@ -80,7 +80,7 @@ def described(row: Mapping[str, Any]) -> str:
     """A line about a row of the summary that is done or has failed."""
     name = f"{escape(row['table'])}, {escape(row['method'])}"
     if row["status"] == "failed":
-        return f"{name}: failed. {row['error']}"
+        return f"{name}: failed. {escape_controls(row['error'])}"
     line = (
         f"{name}: {row['attributes_kept']:,} of {pluralize(row['attributes_before'], 'attribute')}"
     )
