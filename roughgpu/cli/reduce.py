@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import roughgpu as rg
 from roughgpu.cli.analysis import Analysis
 from roughgpu.cli.options import Gpus, Scheduler, Word, Workers, flag, given, option
+from roughgpu.cli.reducts import for_keys
 from roughgpu.cli.rules import REDUCT_SAW_ALL_ROWS
 from roughgpu.cli.streams import print_notes
 from roughgpu.distributed import dask_cluster
@@ -36,7 +37,8 @@ def reduce(
     scheduler: Scheduler = None,
     **method_options: Any,
 ) -> None:
-    """Find a minimal set of columns that decides the class, and prove it."""
+    """Find a minimal set of columns that decides the class, or with --no-decision a key."""
+    analysis = for_keys(analysis)
     find: Callable[..., rg.Reduct] = partial(rg.reduce, method=method, **given(method_options))
     with analysis.running(gpus, is_local=scheduler is None) as present:
         if cluster := dask_cluster.asked_for(workers, gpus, scheduler):

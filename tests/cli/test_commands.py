@@ -49,7 +49,7 @@ def test_method_options_reach_the_method(write):
     "options",
     [
         ["--decision", "plai"],
-        ["--no-decision"],
+        ["--no-decision", "--method", "significant"],
         ["--no-decision", "--decision", "sky"],
         ["--backend", "gpu"],
         ["--method", "best"],
