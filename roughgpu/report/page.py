@@ -83,9 +83,11 @@ def _all_sections(table: DecisionTable, results: Sequence[Any]) -> Iterator[Sect
             raise InputError(f"A report shows results, and {type(result).__name__} is not one.")
         yield from result._html_sections(PAGE_ROWS)
         if isinstance(result, Reduct | RuleSet) and not has_regions:
-            if table.decision is None or not {*result.attributes} <= {*table.attributes}:
+            is_alike = (table.decision is None) == (result.decision is None)
+            if not (is_alike and {*result.attributes} <= {*table.attributes}):
                 raise InputError("A result is not of this table. Pass the table that it came from.")
-            if isinstance(result, Reduct) or not result.is_ordered:  # a list describes no regions
+            is_list = isinstance(result, RuleSet) and result.is_ordered
+            if not (is_list or table.decision is None):  # lists and keys describe no regions
                 has_regions = True
                 beta = result.beta if isinstance(result, RuleSet) else None
                 yield regions_section(table, result.attributes, beta)
