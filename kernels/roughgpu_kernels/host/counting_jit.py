@@ -1,4 +1,4 @@
-"""Compiled counting that the ``cpu`` backend shares with the growing of pruned rules."""
+"""Compiled counting that the ``cpu`` backend shares with pruned rules and with mdl cuts."""
 
 from typing import Any, TypeAlias
 
@@ -28,6 +28,15 @@ def log2(n: Any) -> int:
     leading = n >> shift
     between = (LOGARITHMS[leading + 1] - LOGARITHMS[leading]) * (n - (leading << shift)) >> shift
     return LOGARITHMS[leading] + between + (shift << FRACTION_BITS)
+
+
+@subroutine
+def sum_of(numbers: HostArray) -> int:
+    """Compiles much sooner than Numba's ``sum``."""
+    total = 0
+    for number in numbers:
+        total += int(COUNT(number))
+    return total
 
 
 @subroutine

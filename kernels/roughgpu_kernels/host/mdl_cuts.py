@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roughgpu_kernels.host.counting_jit import sum_of
 from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.runtime.subroutines import subroutine
 from roughgpu_kernels.table import COUNT, HostArray
@@ -111,7 +112,7 @@ def _cut_runs(
             base[c] = 0
         _count(entries, tree, start, base, base)
         _count(entries, tree, stop, base, totals)
-        run = Run(start, stop, _sum(totals), base, totals)
+        run = Run(start, stop, sum_of(totals), base, totals)
         cut = _best_cut(entries, tree, run, bits, one, left, terms, nodes, bounds)
         if cut:
             _count(entries, tree, cut, base, left)
@@ -161,7 +162,7 @@ def _best_cut(
         _count(entries, tree, first, run.base, left)
         for c in range(len(left)):
             terms[c] = _split_bits(left[c], run.totals[c], bits, one)
-        n_left, by_class = _sum(left), _sum(terms)
+        n_left, by_class = sum_of(left), sum_of(terms)
         for i in range(first, min((node - n_leaves + 1) * tree.leaf_size, run.stop)):
             if entries.is_first[i]:
                 gain = whole - (_split_bits(n_left, run.n_rows, bits, one) - by_class)
@@ -185,7 +186,7 @@ def _bound(tree: Tree, run: Run, node: int) -> float:
         return -np.inf
     if start <= run.start or stop >= run.stop:
         return np.inf
-    bound, n_before = 0.0, _sum(run.base)
+    bound, n_before = 0.0, sum_of(run.base)
     for end in low, high:
         fraction, gain = (end[ROWS] - n_before) / run.n_rows, 0.0
         to_left, to_right = math.log2(fraction), math.log2(1 - fraction)
@@ -215,9 +216,9 @@ def _gain(left: float, total: int, to_left: float, to_right: float) -> float:
 @subroutine
 def _pays(whole: HostArray, left: HostArray, right: HostArray) -> bool:
     """Whether the gain of a cut pays for describing it."""
-    margin = -math.log2(_sum(whole) - 1)
+    margin = -math.log2(sum_of(whole) - 1)
     for counts, sign in (whole, 1), (left, -1), (right, -1):
-        n_rows, n_classes, entropy = _sum(counts), 0, 0.0
+        n_rows, n_classes, entropy = sum_of(counts), 0, 0.0
         for count in counts:
             if count:
                 n_classes += 1
@@ -255,11 +256,3 @@ def _leaves(node: int, n_leaves: int) -> tuple[int, int]:
     while node < n_leaves:
         node, last = 2 * node, 2 * last
     return node - n_leaves, last - n_leaves
-
-
-@kernel
-def _sum(counts: HostArray) -> int:
-    total = 0
-    for count in counts:
-        total += count
-    return total

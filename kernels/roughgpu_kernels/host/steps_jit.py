@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roughgpu_kernels.host.counting_jit import Columns, count_rows, log2, rows_of
+from roughgpu_kernels.host.counting_jit import Columns, count_rows, log2, rows_of, sum_of
 from roughgpu_kernels.runtime.jit import kernel
 from roughgpu_kernels.runtime.subroutines import subroutine
 from roughgpu_kernels.table import COUNT, HostArray
@@ -27,7 +27,7 @@ def grow(
     """
     (max_steps, max_length, min_right), n_words = limits, masks.shape[1]
     right, wrong = rows_of(masks[0], 0, n_words), rows_of(masks[1], 0, n_words)
-    counts, n_used = np.zeros((2, _total(menu[0])), np.uint32), _total(is_used)
+    counts, n_used = np.zeros((2, sum_of(menu[0])), np.uint32), sum_of(is_used)
     count_rows(columns, right, counts[0])
     count_rows(columns, wrong, counts[1])
     for n_steps in range(max_steps):
@@ -53,15 +53,6 @@ def choose(
 ) -> bool:
     """One step, from (2, n_values) int64 counts that a backend has made."""
     return _choose(counts, menu, is_used, has_room, step)
-
-
-@subroutine
-def _total(numbers: HostArray) -> int:
-    """Compiles much sooner than Numba's ``sum``."""
-    total = 0
-    for number in numbers:
-        total += int(COUNT(number))
-    return total
 
 
 @subroutine
@@ -93,7 +84,7 @@ def _choose(
 ) -> bool:
     """Write the best step, if there is one. ``counts`` is (2, n_values)."""
     sizes, n_ordered, prices = menu
-    n_right, n_wrong = _total(counts[0, : sizes[0]]), _total(counts[1, : sizes[0]])
+    n_right, n_wrong = sum_of(counts[0, : sizes[0]]), sum_of(counts[1, : sizes[0]])
     log_all = log2(n_right + n_wrong)
     right_base, wrong_base = log2(n_right) - log_all, log2(n_wrong) - log_all
     codes, best, end = np.empty(counts.shape[1] + 1, COUNT), 0, 0
