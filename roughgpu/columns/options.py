@@ -14,6 +14,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 Names: TypeAlias = str | int | Iterable[str | int] | None
 Discretize: TypeAlias = Literal["auto", "quantile", "width", "mdl", "none"]
 Identifiers: TypeAlias = Literal["drop", "keep"]
+CUT_BY_CLASSES = ("mdl", "discernibility")
+"""The choices of ``discretize`` that need a decision."""
 
 
 class TableOptions(TypedDict, total=False):

@@ -15,6 +15,7 @@ import numpy as np
 from roughgpu.columns import datetimes
 from roughgpu.columns.domain import Domain, intervals
 from roughgpu.columns.indices import SLICE, occurrences, take
+from roughgpu.columns.options import CUT_BY_CLASSES
 from roughgpu.columns.source import FEW_VALUES, Categories, Numbers, missing_values, on_host
 from roughgpu.columns.subnormals import comparable
 from roughgpu.encoding import discretize
@@ -90,6 +91,12 @@ def value_counts(column: Numbers, weights: Array | None) -> tuple[Array, Array]:
     return _tally(column.values, missing_values(column), weights, True)[:2]
 
 
+def middle_commonest(counts: HostArray) -> int:
+    """Of a measurement whose values all tie, the middle one is more typical than the least."""
+    tied = np.flatnonzero(counts == counts.max())
+    return int(tied[(len(tied) - 1) // 2])
+
+
 def value_labels(distinct: Array) -> tuple[Any, ...]:
     """Numbers as a domain lists them. Zero has no sign."""
     return tuple((distinct + 0 if distinct.dtype.kind == "f" else distinct).tolist())
@@ -144,7 +151,8 @@ def _encode_dates(
     labels = objects(known) if cuts is None else intervals(cuts)
     filled = None if domain.fill is None else labels[known.index(domain.fill)]
     labels, further = (*labels, *domain.values[len(known) :]), objects(domain.further_cuts)
-    return Encoded(Domain(labels, False, cuts, filled, further_cuts=further), codes)
+    dated = Domain(labels, False, cuts, filled, further_cuts=further, cut_by=domain.cut_by)
+    return Encoded(dated, codes)
 
 
 def _encode_numbers(
@@ -174,11 +182,15 @@ def _encode_numbers(
         labels = value_labels(distinct)
         codes = _edges_reached(column.values, edges, code_type(len(labels) + any_missing))
 
-    domain = Domain(labels, column.values.dtype != bool, cuts, further_cuts=further)
+    cut_by = (
+        binning.method
+        if binning and cuts is not None and binning.method in CUT_BY_CLASSES
+        else None
+    )
+    domain = Domain(labels, column.values.dtype != bool, cuts, further_cuts=further, cut_by=cut_by)
     if any_missing and fill and len(distinct):
-        tied = to_host(distinct)[to_host(counts) == to_host(counts).max()]
-        # Of a measurement whose values all tie, the middle one is more typical than the least.
-        commonest = tied[0 if cuts is None else (len(tied) - 1) // 2]
+        counts = to_host(counts)
+        commonest = to_host(distinct)[counts.argmax() if cuts is None else middle_commonest(counts)]
         code = int(np.searchsorted(to_host(edges), commonest, side="right"))
         codes[missing] = code
         return Encoded(replace(domain, fill=labels[code]), codes)
@@ -196,6 +208,8 @@ def _cuts(
         return discretize.width_cuts(to_host(distinct), binning.bins)
     if binning.method in ("auto", "quantile"):
         return discretize.cuts_before(distinct, quantile_starts(counts, binning.bins))
+    if binning.method == "discernibility":
+        return discretize.cuts_before(distinct, np.array(binning.starts, np.intp))
 
     cells = on_host(column)
     assert isinstance(cells, Numbers)

@@ -33,7 +33,7 @@ class Binning(NamedTuple):
     """How a numeric column is to be cut."""
 
     method: str
-    """``auto``, ``quantile``, ``width``, ``mdl``, ``given`` or ``none``."""
+    """``auto``, ``quantile``, ``width``, ``mdl``, ``discernibility``, ``given`` or ``none``."""
     bins: int = 0
     cuts: Sequence[Any] = ()
     """The cuts, if they are ``given``."""
@@ -43,6 +43,8 @@ class Binning(NamedTuple):
     """Gives the rows of the rare classes, for ``auto``. They are listed when first asked for."""
     is_compiled: bool = False
     """Whether ``mdl`` has enough work to start with its compiled search."""
+    starts: Sequence[int] = ()
+    """For ``discernibility``, the positions among the sorted distinct values where a bin starts."""
 
     @classmethod
     def of(
@@ -50,11 +52,14 @@ class Binning(NamedTuple):
     ) -> "Binning":
         """The binning of a table's attributes. Without classes, mdl and auto are quantile.
 
-        The classes and the weights are on the same side.
+        So is discernibility, until ``joint.py`` has seen all columns. The classes and the weights
+        are on the same side.
         """
         method, bins = options.discretize, options.bins
+        if method == "discernibility" or (classes is None and method in ("auto", "mdl")):
+            return cls("quantile", bins)
         if classes is None:
-            return cls("quantile" if method in ("auto", "mdl") else method, bins)
+            return cls(method, bins)
         if method == "mdl":
             is_compiled = prefers_cpu(mdl.PASSES * len(classes) * n_attributes, get_config())
             return cls(method, classes=classes, is_compiled=is_compiled)

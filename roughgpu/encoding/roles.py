@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from roughgpu.columns.domain import ColumnReading
 from roughgpu.columns.missing_marks import split_marks
-from roughgpu.columns.options import Options, by_column
+from roughgpu.columns.options import CUT_BY_CLASSES, Options, by_column
 from roughgpu.columns.source import DECISION_NAMES, Source
 from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.formatting import format_names
@@ -88,8 +88,8 @@ def assign(source: Source, decision: str | int | None, options: Options) -> Role
             raise InputError(
                 f"Column {names[chosen]!r} is the decision, so it cannot be ignored or a weight."
             )
-    if chosen is None and options.discretize == "mdl":
-        raise InputError("mdl cuts by the classes, so it needs a decision. Use quantile or width.")
+    if chosen is None:
+        _check_needs_no_classes(options)
     if chosen is not None and why:
         notes.append(f"Using the column {names[chosen]!r} as the decision, {why}.")
     if len(outputs) > 1:
@@ -137,6 +137,15 @@ def _at(source: Source, place: str) -> str:
     if source.named:
         raise error
     raise InputError(f"{error}\nIf the file's first line names the columns, pass --header.")
+
+
+def _check_needs_no_classes(options: Options) -> None:
+    if (method := options.discretize) in CUT_BY_CLASSES:
+        raise InputError(
+            f"{method} cuts by the classes, so it needs a decision. Use quantile or width."
+        )
+    if options.on_missing == "fill_by_class":
+        raise InputError("fill_by_class needs a decision. Use fill or fill_closest.")
 
 
 def _weights(

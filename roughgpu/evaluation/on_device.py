@@ -112,7 +112,7 @@ class DeviceFolds:
 
 def _differ(first: Domain, second: Domain) -> bool:
     """Whether two domains of one column may give a cell different codes."""
-    return (first.values, first.fill) != (second.values, second.fill)
+    return bool(first.filled_by) or (first.values, first.fill) != (second.values, second.fill)
 
 
 def _with_only_classes(table: EncodedTable, classes: HostArray) -> EncodedTable:

@@ -10,12 +10,14 @@ import numpy as np
 
 from roughgpu.columns.domain import Domain, intervals
 from roughgpu.columns.inference import Reading
-from roughgpu.columns.options import Options
+from roughgpu.columns.options import CUT_BY_CLASSES, Options
 from roughgpu.columns.source import Categories, Column, Numbers
 from roughgpu.columns.subnormals import has_subnormals
+from roughgpu.encoding import filling, joint
 from roughgpu.encoding.column_encoder import Encoded, encode, encode_in_bins
 from roughgpu.encoding.discretize import Binning
 from roughgpu.encoding.on_device import encode_together
+from roughgpu.encoding.seen_classes import filled_by_class
 from roughgpu.encoding.source_encoder import encoding_threads
 from roughgpu.encoding.subsets import split_columns
 from roughgpu.errors import InputError
@@ -67,15 +69,15 @@ class RawColumns(NamedTuple):
             fill = domain.values.index(fitted.fill)
             codes = array_module(codes).where(codes == domain.n_known, fill, codes)
             domain = replace(domain, values=domain.values[:-1], fill=fitted.fill)
-        is_nominal = self.columns[name].nominal
+        domain, is_nominal = replace(domain, cut_by=fitted.cut_by), self.columns[name].nominal
         return Encoded(replace(domain, numeric=False) if is_nominal else domain, codes)
 
     def only(self, names: Iterable[str]) -> "RawColumns":
         return self._replace(columns={name: self.columns[name] for name in names})
 
     def for_device(self) -> "RawColumns":
-        """The columns that a device can cut: plain numbers, by any method but mdl."""
-        if self.options.discretize == "mdl":
+        """The columns that a device can cut: plain numbers, unless the rows decide together."""
+        if self.options.discretize == "mdl" or joint.has_joint_steps(self.options):
             return self.only(())
         return self.only(name for name, raw in self.columns.items() if _is_plain(raw.column))
 
@@ -131,13 +133,11 @@ class Rebinner:
         """Whether the codes of a fold may differ from the table's."""
         options = Options() if origin is None else origin.options
         self.raw = RawColumns(raw_columns(table, weights), options, classes, weights)
+        self._attributes = table.attributes
+        if not self.raw.columns:
+            _check_saw_no_class(table, options)
         if origin is None or self.raw.columns:
             return
-        if origin.options.discretize == "mdl":
-            raise InputError(
-                f"mdl bins have seen every row's class, and cannot be cut again in each fold: "
-                f"{GONE}. Make the table again."
-            )
         note = f"Bins and fill values are the whole table's, since {GONE}. No class had a say."
         if further := [name for name in origin.attributes if table.domains[name].further_cuts]:
             self.columns |= {name: _without_further_cuts(self.columns[name]) for name in further}
@@ -152,9 +152,29 @@ class Rebinner:
         if not (names := list(self.raw.columns)):
             return self.columns
         fitted = self.raw.only(n for n in names if n not in known).fitted(training) | dict(known)
-        n_threads = encoding_threads(len(training))
+        columns = self.columns | self._encoded({name: fitted[name] for name in names})
+        classes, options = self.raw.classes, self.raw.options
+
+        def attributes() -> dict[str, Encoded]:
+            return {name: columns[name] for name in self._attributes}
+
+        if names := joint.names_to_cut({name: fitted[name] for name in names}, options):
+            raw = {name: cast(Numbers, self.raw.columns[name].column) for name in names}
+            bins = joint.discerning_bins(attributes(), raw, classes, training, options)
+            columns |= self._encoded({name: column.domain for name, column in bins.items()})
+        if options.on_missing in filling.FILLED_BY:
+            columns |= filling.filled(attributes(), classes, training, options.on_missing)
+        return columns
+
+    def as_new_rows(self, columns: dict[str, Encoded]) -> dict[str, Encoded]:
+        """Refitted columns for testing, in which no cell was filled by its own row's class."""
+        filled = {name: domain for name, (domain, _) in columns.items() if domain.filled_by}
+        return columns | self._encoded(filled)
+
+    def _encoded(self, fitted: Mapping[str, Domain]) -> dict[str, Encoded]:
+        names, n_threads = list(fitted), encoding_threads(len(self.raw.classes))
         columns = parallel_map(lambda name: self.raw.encoded(name, fitted[name]), names, n_threads)
-        return self.columns | dict(zip(names, columns, strict=True))
+        return dict(zip(names, columns, strict=True))
 
 
 def raw_columns(table: DecisionTable, weights: HostArray) -> dict[str, Reading]:
@@ -175,7 +195,25 @@ def _is_unchanged(name: str, raw: Reading, column: Encoded, weights: HostArray) 
     domain, codes = in_bins_of(fitted, name, raw, weights)
     ranks = {value: code for code, value in enumerate(fitted.values)}
     lookup = np.array([ranks.get(fitted.fill if v is None else v, -1) for v in domain.values])
-    return bool((lookup[codes] == table_codes)[weights > 0].all())
+    is_same = lookup[codes] == table_codes
+    if fitted.filled_by:
+        is_same |= codes == domain.n_known
+    return bool(is_same[weights > 0].all())
+
+
+def _check_saw_no_class(table: DecisionTable, options: Options) -> None:
+    """Raise if the codes of a table whose raw cells are gone would give test classes away."""
+    methods = [options.discretize, *(domain.cut_by for domain in table.domains.values())]
+    if method := next((method for method in methods if method in CUT_BY_CLASSES), None):
+        raise InputError(
+            f"{method} bins have seen every row's class, and cannot be cut again in each fold: "
+            f"{GONE}. Make the table again."
+        )
+    if filled_by_class(table.domains):
+        raise InputError(
+            "Cells that were filled by class give their row's class away, and cannot be filled "
+            f"again in each fold: {GONE}. Make the table again."
+        )
 
 
 def _is_plain(column: Column | None) -> bool:

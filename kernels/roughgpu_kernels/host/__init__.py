@@ -7,6 +7,7 @@ Work                                 Modules
 ===================================  ==========================================
 Encoding small whole numbers         ``encode_integers``
 Fayyad and Irani's cuts              ``mdl_cuts``
+Nguyen and Skowron's cuts            ``discerning_cuts``
 Minimal hitting sets                 ``hitting_sets``, ``narrow_sets``
 The search for itemsets              ``itemset_search``, ``itemset_stack``
 Its frames of bitsets, and of lists  ``itemset_bits``, ``itemset_lists``
