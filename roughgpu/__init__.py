@@ -39,6 +39,7 @@ from roughgpu.reducts.enumeration.results import (
     ShortestReduct,
     Verdict,
 )
+from roughgpu.reducts.incremental.results import ReductCheck
 from roughgpu.reducts.results import Evidence, Reduct, Step, Witness
 from roughgpu.rules.api import induce_rules
 from roughgpu.rules.conditions import Between, NoneOf
@@ -90,6 +91,7 @@ __all__ = [
     "RankSelector",
     "Rates",
     "Reduct",
+    "ReductCheck",
     "ReductSelector",
     "Reducts",
     "Regions",

@@ -47,6 +47,7 @@ def _program(version: Annotated[bool, VERSION] = False) -> None:
 
 COMMANDS: list[Any] = [
     reduce.reduce,
+    reduce.check,
     reducts.reducts,
     reducts.dynamic,
     rules.regions,

@@ -1,14 +1,18 @@
-"""The ``reduce`` command."""
+"""The ``reduce`` command, and ``check``, which tries its result on new rows."""
 
+import json
 import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
+
+import typer
 
 import roughgpu as rg
 from roughgpu.cli.analysis import Analysis
-from roughgpu.cli.options import Gpus, Scheduler, Word, Workers, flag, given, option
+from roughgpu.cli.options import Gpus, Scheduler, Show, Word, Workers, flag, given, option
 from roughgpu.cli.reducts import for_keys
 from roughgpu.cli.rules import REDUCT_SAW_ALL_ROWS
 from roughgpu.cli.streams import print_notes
@@ -16,6 +20,8 @@ from roughgpu.distributed import dask_cluster
 from roughgpu.errors import InputError
 from roughgpu.formatting import display_width
 from roughgpu.reducts import printout
+from roughgpu.reducts.incremental.checking import check_new_rows
+from roughgpu.reducts.incremental.earlier import Earlier
 from roughgpu.reducts.methods import DEFAULT_METHOD, METHODS
 
 QUICK_CELLS = 50_000_000
@@ -23,6 +29,8 @@ QUICK_CELLS = 50_000_000
 MAX_NOTE_LINES = 5
 """The most lines that the printout gives up for the notes on reading the table."""
 OUTPUT_HELP = "Write the kept columns and the decision as .csv, .parquet, .arff or .xlsx."
+START_HELP = "What --json printed before rows were appended. An exact search resumes from it."
+EARLIER = typer.Argument(metavar="REDUCT", help="What reduce --json printed for the earlier rows.")
 
 
 def reduce(
@@ -32,6 +40,7 @@ def reduce(
     full: Annotated[bool, flag("--full", "Print every name and note, in over 25 lines.")] = False,
     steps: Annotated[bool, flag("--steps", "Print in full, with the search's steps.")] = False,
     proof: Annotated[bool, flag("--proof", "Print in full, with an exact reduct's proof.")] = False,
+    start: Annotated[str | None, option("FILE", START_HELP)] = None,
     workers: Workers = None,
     gpus: Gpus = False,
     scheduler: Scheduler = None,
@@ -39,8 +48,11 @@ def reduce(
 ) -> None:
     """Find a minimal set of columns that decides the class, or with --no-decision a key."""
     analysis = for_keys(analysis)
-    find: Callable[..., rg.Reduct] = partial(rg.reduce, method=method, **given(method_options))
     with analysis.running(gpus, is_local=scheduler is None) as present:
+        earlier = None if start is None else _read_reduct(start)
+        find: Callable[..., rg.Reduct] = partial(
+            rg.reduce, method=method, start=earlier, **given(method_options)
+        )
         if cluster := dask_cluster.asked_for(workers, gpus, scheduler):
             if (output, analysis.report) != (None, None):
                 raise InputError(
@@ -61,6 +73,24 @@ def reduce(
         is_full = full or steps or proof
         text = reduct.to_text(steps=steps, proof=proof) if is_full else _summary(table, reduct)
         present(table, reduct, *(_quick_rules(table, reduct) if analysis.report else ()), text=text)
+
+
+def check(reduct: Annotated[str, EARLIER], analysis: Analysis, show: Show = 20) -> None:
+    """Name the rows, appended since a reduct was found, that break it."""
+    with analysis.running() as present:
+        earlier, table = Earlier.of(_read_reduct(reduct)), for_keys(analysis).read()
+        present(table, check_new_rows(earlier, table, None), show=show)
+
+
+def _read_reduct(path: str) -> dict[str, Any]:
+    try:
+        fields: dict[str, Any] = json.loads(Path(path).expanduser().read_bytes())
+        Earlier.of(fields)
+    except OSError as error:
+        raise InputError(f"Cannot read {path!r}: {error.strerror}.") from None
+    except (ValueError, RecursionError):
+        raise InputError(f"{path!r} is not what roughgpu reduce --json prints.") from None
+    return fields
 
 
 def _summary(table: rg.DecisionTable, reduct: rg.Reduct) -> str:

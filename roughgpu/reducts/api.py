@@ -4,7 +4,7 @@ Each function checks its arguments, runs on a backend, and names what it found. 
 all reducts and for the shortest are in ``enumeration``, and those over samples in ``dynamic``.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
@@ -21,6 +21,8 @@ from roughgpu.reducts.core import CoreResult, core_of
 from roughgpu.reducts.criteria import Criterion, Pair, Preserve, check_preserve
 from roughgpu.reducts.discernibility import clauses_work, minimal_clauses
 from roughgpu.reducts.enumeration.results import DiscernibilityFunction, Verdict
+from roughgpu.reducts.incremental.earlier import Earlier
+from roughgpu.reducts.incremental.resuming import Resumption
 from roughgpu.reducts.keys.criterion import check_searchable, criterion_of, search_of
 from roughgpu.reducts.keys.notes import key_notes
 from roughgpu.reducts.methods import (
@@ -55,6 +57,7 @@ def reduce(
     tolerance: float = 0,
     keep: Names = None,
     preserve: Preserve | None = None,
+    start: Reduct | Mapping[str, Any] | None = None,
     backend: BackendName | None = None,
     **options: Any,
 ) -> Reduct:
@@ -104,6 +107,10 @@ def reduce(
         What the reduct preserves, as in :func:`core`. ``"resemblance"`` and ``"discernibility"``
         take any criterion. The methods ``"positive"`` and ``"entropy"`` preserve the criterion of
         their name, and otherwise the default is ``"discernibility"``.
+    start : Reduct or dict, optional
+        The result for this table before rows were appended to it, or its ``to_dict``. A long table
+        is then reduced sooner. The result is that of a fresh search with the present options,
+        whatever ``start`` is, except that its proof may name other rows.
     backend : {"auto", "numpy", "cpu", "cuda"}, optional
         Where to compute. By default, as configured.
     **options
@@ -160,6 +167,7 @@ def reduce(
     entry, criterion = METHODS[first], _criterion(method, preserve)
     check_table(table, f"The {method} method", allow_shards=entry.interface is Counts)
     kept, names = values.get("keep", set()), table.attributes
+    resumption = Resumption(table, None if start is None else Earlier.of(start), config)
 
     def job(name: str, loaded: Counts) -> _Answer | None:
         is_given = preserve is not None
@@ -167,6 +175,7 @@ def reduce(
         search = search_of(
             criterion_of(table, loaded, criterion), ordered, is_given, table.weights_are_counts
         )
+        resumption.prepare(search)
         if (outcome := METHODS[name].search(search, **_values_of(name, values))) is None:
             return None
         proof = search.prove(outcome, kept)
@@ -186,7 +195,7 @@ def reduce(
     attributes, taken = tuple(names[a] for a in outcome.attributes), outcome.method or taken
     values = _values_of(taken, values)
     entries, left_out, scanned = outcome.findings or Findings([], {}, {})
-    return Reduct(
+    reduct = Reduct(
         attributes=attributes,
         attributes_before=len(table.attributes),
         cuts={name: cuts for name, cuts in table.cuts.items() if name in attributes},
@@ -218,6 +227,8 @@ def reduce(
         left_out={names[a]: reason for a, reason in left_out.items()},
         scanned=scanned,
     )
+    object.__setattr__(reduct, "_groundwork", resumption.groundwork())
+    return reduct
 
 
 def _named_steps(moves: Iterable[Move], names: Sequence[str]) -> tuple[Step, ...]:

@@ -108,7 +108,7 @@ def _pruned(
     moves += [Move(a, "deleted", *rates[a], moves[-1].score) for a in order if a not in needed]
 
     kept, before = sorted({*needed, *keep}), search.criterion.totals
-    outcome = SearchResult(kept, before, search.criterion.counts(kept), moves, needed)
+    outcome = SearchResult(kept, before, search.counts(kept), moves, needed)
     for a in search.apply_tolerance(outcome, tolerance):
         moves.append(Move(a, "deleted within tolerance", *rates[a], moves[-1].score))
     return outcome

@@ -20,7 +20,7 @@ def resemblance(search: Search[Counts], tolerance: Fraction, keep: Collection[in
     needed = search.witnesses.needed([a for a in order if a not in keep], fixed=keep)
     kept = sorted({*needed, *keep})
     actions = dict.fromkeys(needed, "kept") | dict.fromkeys(keep, "kept on request")
-    exact = search.criterion.counts(kept)
+    exact = search.counts(kept)
     # A reduct has the conflicts of all attributes, unless the criterion has relabelled the rows.
     before = exact if search.criterion.find_twin is None else search.criterion.totals
     outcome = SearchResult(kept, before, exact, needed=needed)

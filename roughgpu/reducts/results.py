@@ -4,9 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+from roughgpu.backends.config import BackendName
 from roughgpu.formatting import json_value
 from roughgpu.reducts import printout
 from roughgpu.reducts.criteria import Pair
+from roughgpu.reducts.incremental.checking import check_new_rows
+from roughgpu.reducts.incremental.earlier import Earlier
+from roughgpu.reducts.incremental.results import ReductCheck
 from roughgpu.reducts.plots import draw_evidence, draw_steps
 from roughgpu.results.base import PlottedResult, Result, checked_max_rows
 from roughgpu.results.sections import Section
@@ -284,6 +288,8 @@ class Reduct(KeptAttributes, PlottedResult):
     left_out: dict[str, str]
     scanned: dict[int, int]
 
+    __slots__ = ("_groundwork",)  # for ``start``; as a slot, it is in no dictionary or pickle
+
     if not TYPE_CHECKING:
         steps = _StepsOnDemand()
 
@@ -356,6 +362,38 @@ class Reduct(KeptAttributes, PlottedResult):
             if row.evidence <= self.evidence[0].threshold
             if not (row.partners or row.attribute in requested)
         )
+
+    def check(self, table: DecisionTable, *, backend: BackendName | None = None) -> ReductCheck:
+        """Find the new rows that break this reduct.
+
+        A new row breaks an exact reduct if it agrees on the reduct with a row, old or new, that the
+        reduct should tell it from. It breaks any other if, of the earlier rows that agree with it,
+        more are of some other class than of its own.
+
+        Parameters
+        ----------
+        table : DecisionTable
+            The table that was reduced with the new rows after it, as ``table.append(rows)``.
+        backend : {"auto", "numpy", "cpu", "cuda"}, optional
+            Where to compute. By default, as configured.
+
+        Returns
+        -------
+        ReductCheck
+            It is true if no new row breaks the reduct.
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
+        >>> reduct = rg.reduce(table)
+        >>> longer = table.append([[1, "b"], [0, "b"]], ["yes", "yes"])
+        >>> reduct.attributes, reduct.check(longer).rows
+        (('x0',), [3])
+        >>> rg.reduce(longer, start=reduct).attributes
+        ('x0', 'x1')
+        """
+        return check_new_rows(Earlier.of(self), table, backend)
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {

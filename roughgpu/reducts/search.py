@@ -1,6 +1,6 @@
 """What the searches of one table share, and what each hands back."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -82,6 +82,15 @@ class Search(Generic[B_co]):
         self.n_rows = sum(self.class_sizes)
         self._ordered = ordered
         self.is_criterion_given, self._weights_are_counts = is_criterion_given, weights_are_counts
+        self.summed: Callable[[Counts], Counts] = lambda counts: counts
+        """Gives counts of this table that use what an earlier search has summed over its rows."""
+        self._last_counted: tuple[list[int], PairCounts] | None = None
+
+    def counts(self, attributes: list[int]) -> PairCounts:
+        """The criterion's counts of some attributes. The last answer is remembered."""
+        if not self._last_counted or self._last_counted[0] != attributes:
+            self._last_counted = list(attributes), self.criterion.counts(attributes)
+        return self._last_counted[1]
 
     @cached_property
     def is_ordered(self) -> HostArray:
@@ -135,4 +144,4 @@ class Search(Generic[B_co]):
         if max(self.class_sizes) == self.n_rows:
             return RatedAttributes({}, (1, 1))
         progress.report("Rating attributes")
-        return attribute_rates(self.backend, self.rates, self.backend.all_attributes)
+        return attribute_rates(self.summed(self.backend), self.rates, self.backend.all_attributes)

@@ -30,6 +30,9 @@ MAKERS = {
     "Reduct": lambda t: [
         rg.reduce(t, m) for m in ("resemblance", "significant", "entropy", "rrcb")
     ],
+    "ReductCheck": lambda t: [
+        rg.reduce(t.take(slice(1)), m).check(t) for m in ("resemblance", "significant")
+    ],
     "Reducts": lambda t: [rg.all_reducts(t), rg.all_reducts(t, max_length=0)],
     "Regions": lambda t: [rg.regions(t, t.classes[0]), rg.regions(t, [])],
     "RuleSet": lambda t: [rg.induce_rules(t), rg.induce_rules(t)[:0]],
@@ -41,7 +44,7 @@ PARTS_OF_RESULTS = """
     NoneOf Normality Rates Rule Score Selection Step Witness
 """.split()  # noqa: SIM905
 WITHOUT_PLOT = """
-    DecisionTable DiscernibilityFunction Explanation Fidelity ShortestReduct Verdict
+    DecisionTable DiscernibilityFunction Explanation Fidelity ReductCheck ShortestReduct Verdict
 """.split()  # noqa: SIM905
 
 
