@@ -51,6 +51,8 @@ from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.from_file import read_table
 
 if TYPE_CHECKING:
+    from roughgpu.batches.api import batch
+    from roughgpu.batches.overview import Batch
     from roughgpu.estimators.classifier import RuleClassifier
     from roughgpu.estimators.discretizer import Discretizer
     from roughgpu.estimators.selectors import RankSelector, ReductSelector
@@ -63,6 +65,7 @@ __all__ = [
     "AssociationRules",
     "BackendError",
     "BackendWarning",
+    "Batch",
     "Between",
     "Cluster",
     "Clustering",
@@ -109,6 +112,7 @@ __all__ = [
     "Witness",
     "all_reducts",
     "association_rules",
+    "batch",
     "cluster",
     "clustering_attribute",
     "config_context",
@@ -133,10 +137,12 @@ __all__ = [
 ]
 
 _AT_FIRST_USE = {
+    "Batch": "batches.overview",
     "Discretizer": "estimators.discretizer",
     "RankSelector": "estimators.selectors",
     "ReductSelector": "estimators.selectors",
     "RuleClassifier": "estimators.classifier",
+    "batch": "batches.api",
     "write_report": "report.page",
 }
 

@@ -12,12 +12,14 @@ from sklearn.base import BaseEstimator
 
 import roughgpu as rg
 from roughgpu.results.base import PlottedResult, Result
+from tests.helpers.batches import run_on
 from tests.helpers.generate import table_of
 
 NAMES = ["<script>window.hit=1</script>", r"$\nocommand{x}$ & $y_$", "{{ 7*7 }} 名前\x1b[2J", "<b>"]
 VALUES = ["<img src=x onerror=window.hit=1>", "</td></table>", "$x$"]
 MAKERS = {
     "AssociationRules": lambda t: [rg.association_rules(t), rg.association_rules(t, 1)],
+    "Batch": lambda t: [run_on(t)],
     "Clustering": lambda t: [rg.cluster(t, 2)],
     "ClusteringAttribute": lambda t: [rg.clustering_attribute(t, m) for m in ("mar", "mmr")],
     "DecisionTable": lambda t: [t],
@@ -44,7 +46,8 @@ PARTS_OF_RESULTS = """
     NoneOf Normality Rates Rule Score Selection Step Witness
 """.split()  # noqa: SIM905
 WITHOUT_PLOT = """
-    DecisionTable DiscernibilityFunction Explanation Fidelity ReductCheck ShortestReduct Verdict
+    Batch DecisionTable DiscernibilityFunction Explanation Fidelity ReductCheck ShortestReduct
+    Verdict
 """.split()  # noqa: SIM905
 
 
