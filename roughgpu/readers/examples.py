@@ -4,6 +4,14 @@ import numpy as np
 import pandas as pd
 
 
+def breast_cancer() -> pd.DataFrame:
+    """Wolberg, Street and Mangasarian's Breast Cancer Wisconsin (Diagnostic), from scikit-learn."""
+    from sklearn.datasets import load_breast_cancer
+
+    tumours = load_breast_cancer(as_frame=True)
+    return tumours.data.assign(diagnosis=tumours.target_names[tumours.target])
+
+
 def digits() -> pd.DataFrame:
     from sklearn.datasets import load_digits
 
