@@ -15,7 +15,7 @@ from roughgpu.backends.config import BackendName, config_context, get_config
 from roughgpu.batches.folder import Job
 from roughgpu.batches.inputs import SUMMARY, check_apart, entries
 from roughgpu.batches.options import plain
-from roughgpu.batches.overview import Batch, described
+from roughgpu.batches.overview import Batch, failure
 from roughgpu.batches.run import run_batch
 from roughgpu.batches.summary import read_summary
 from roughgpu.distributed import dask_cluster
@@ -151,8 +151,8 @@ def batch(
 
     counts, rows = Counter(job.status for job in jobs), tuple(job.summary_row() for job in jobs)
     if counts["failed"] and on_result is None:
-        first = next(described(row) for row in rows if row["status"] == "failed")
-        message = f"{counts['failed']:,} of {len(rows):,} failed. The first is {first}"
+        first = next(failure(row) for row in rows if row["status"] == "failed")
+        message = f"{counts['failed']:,} of {len(rows):,} results failed. The first is of {first}"
         warnings.warn(message, stacklevel=2)
     return Batch(folder, counts["done"], counts["unchanged"], counts["failed"], rows)
 

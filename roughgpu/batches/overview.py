@@ -8,7 +8,7 @@ from typing import Any
 from roughgpu.batches.inputs import SUMMARY
 from roughgpu.formatting import escape, escape_controls, format_fraction, pluralize
 from roughgpu.results.base import Result
-from roughgpu.results.sections import Section, wrapped
+from roughgpu.results.sections import Section
 from roughgpu.utils.pickles import public
 
 
@@ -61,7 +61,7 @@ class Batch(Result):
     def _sections(self, max_rows: int) -> Iterator[Section]:
         yield Section(paragraphs=[headline(self)])
         if failures := [row for row in self.results if row["status"] == "failed"]:
-            items = [wrapped(described(row), "    ") for row in failures[:max_rows]]
+            items = [failure(row) for row in failures[:max_rows]]
             yield Section(f"{len(failures):,} failed", items=items)
         if rows := [row for row in self.results if row["status"] == "done"]:
             header = ["table", "method", "attributes", "kept", "dependency"]
@@ -78,17 +78,22 @@ def headline(run: Batch) -> str:
 
 def described(row: Mapping[str, Any]) -> str:
     """A line about a row of the summary that is done or has failed."""
-    name = f"{escape(row['table'])}, {escape(row['method'])}"
     if row["status"] == "failed":
-        return f"{name}: failed. {escape_controls(row['error'])}"
-    line = (
-        f"{name}: {row['attributes_kept']:,} of {pluralize(row['attributes_before'], 'attribute')}"
-    )
+        return f"{_name(row)}: failed. {escape_controls(row['error'])}"
+    line = f"{row['attributes_kept']:,} of {pluralize(row['attributes_before'], 'attribute')}"
     if row["method_taken"] != row["method"]:
         line += f", by {row['method_taken']}"
     if row["accuracy"] is not None:
         line += f"; accuracy {row['accuracy']:.1%}, and {row['baseline_accuracy']:.1%} with all"
-    return f"{line}."
+    return f"{_name(row)}: {line}."
+
+
+def failure(row: Mapping[str, Any]) -> str:
+    return f"{_name(row)}: {escape_controls(row['error'])}"
+
+
+def _name(row: Mapping[str, Any]) -> str:
+    return f"{escape(row['table'])}, {escape(row['method'])}"
 
 
 def _cells(row: Mapping[str, Any], is_evaluated: bool) -> list[str]:
