@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from roughgpu.batches.results import results_in
 from tests.conftest import ROOT
 from tests.helpers.batches import batch, results, summary
 from tests.helpers.commands import WEATHER
@@ -38,6 +39,24 @@ def test_a_result_of_version_1_is_not_taken_for_the_default_method(tmp_path):
         ("auto", "resemblance", "example_digits.json"),
         ("resemblance", "resemblance", "example_digits.earlier-1.json"),
     ]
+
+
+def test_a_result_of_version_2_is_kept_beside_one_of_version_1(tmp_path):
+    shutil.copy(ROOT / "tests/stored/batch-1.json", tmp_path / "example_digits.json")
+    shutil.copy(ROOT / "tests/stored/batch-2.json", tmp_path / "example_noisy.json")
+    asked = "--method=significant", "--discretize=quantile", "--folds=2", "--repeats=2", "--seed=1"
+    _, counts, _ = batch(tmp_path, "example:noisy", "--evaluate", *asked)
+    (row,) = counts["results"]
+    assert (counts["unchanged"], row["attributes_kept"], row["stability"]) == (1, 3, 0.875)
+    assert (row["accuracy"], row["baseline_accuracy"]) == pytest.approx((0.8409625, 0.797575))
+    assert [*results_in(tmp_path)] == ["example_digits.json", "example_noisy.json"]
+
+
+def test_an_evaluation_that_lacks_a_figure_is_no_result(tmp_path):
+    stored = json.loads((ROOT / "tests/stored/batch-2.json").read_text())
+    del stored["evaluation"]["baseline"]["accuracy"]["tree"]
+    (tmp_path / "t.json").write_text(json.dumps(stored))
+    assert results_in(tmp_path) == {}
 
 
 def test_a_summary_of_the_users_own_is_not_overwritten(tables):
