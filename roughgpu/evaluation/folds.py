@@ -128,6 +128,7 @@ class Folds:
         if on_device is not None:
             resident = replace(part, encoded=on_device, n_input_rows=table.n_rows)
         part = replace(part, origin=training_cells.as_origin(table.origin))
+        columns = self._rebinner.as_new_rows(columns)
         test_codes = take_rows(columns, table.decision, None, test)[0].codes[:, : len(test)]
         test_rows = test_codes, self._classes[test], tested[test]
         return Fold(part, classes, *test_rows, training_cells, cells.take(test), resident)
