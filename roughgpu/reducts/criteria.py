@@ -14,7 +14,7 @@ from roughgpu.errors import check_choice
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.common.labels import FindTwin
 from roughgpu_kernels.common.pairing import Witnesses
-from roughgpu_kernels.interface import Backend, Counts, PairCounts, Partition
+from roughgpu_kernels.interface import Counts, PairCounts, Partition
 from roughgpu_kernels.table import Attributes, HostArray
 
 Pair: TypeAlias = tuple[int, int]
@@ -56,7 +56,7 @@ class Criterion(Generic[B_co]):
         backend = self.backend.collapse_if_halved(range(self.n_attributes), self.totals.n_groups)
         return backend.partition(attributes)
 
-    def must_tell_apart(self: "Criterion[Backend]", pairs: HostArray) -> HostArray:
+    def must_tell_apart(self, pairs: HostArray) -> HostArray:
         """Whether the labels differ, for each of (n_pairs, 2) unequal rows that are present."""
         digits = (view.table.entries(pairs, self.n_attributes) for view in self.views)
         return np.logical_or.reduce([digit[:, 0] != digit[:, 1] for digit in digits])
