@@ -14,6 +14,7 @@ from roughgpu.encoding.source_encoder import MIN_PARALLEL_ROWS, encoding_on
 from roughgpu.encoding.table_encoder import FittedTable
 from roughgpu.formatting import format_names
 from roughgpu.tables.growth.added_rows import AddedRows
+from roughgpu.tables.growth.lineage import record_growth
 from roughgpu.tables.growth.merged_domains import Merged
 from roughgpu.utils import limits
 from roughgpu_kernels.runtime.threads import parallel_map
@@ -53,6 +54,7 @@ def appended(table: FittedTable, added: AddedRows, fills: bool) -> FittedTable:
             n_classes = len(domains[encoder.decision].values)
             limits.check("classes", n_classes, limits.MAX_CLASSES, "Check the new classes.")
         encoded = _joined(table.encoded, added, columns)
+    record_growth(table.encoded, encoded)
     notes = [*added.notes, *_value_notes(table, domains)]
     earlier_notes = (note for note in table.notes if not note.startswith(NOTE_PREFIX))
     return FittedTable(
