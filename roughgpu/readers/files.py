@@ -2,11 +2,16 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from roughgpu.columns.source import Source
 from roughgpu.errors import InputError, check_choice
 from roughgpu.readers.options import FileOptions
+
+if TYPE_CHECKING:
+    from roughgpu.readers.streams import File
 
 EXAMPLES = ("example:digits", "example:noisy")
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -21,19 +26,17 @@ def file_source(path: str | os.PathLike[str], options: FileOptions) -> Iterator[
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"read_table takes a path, not a {type(path).__name__}.")
     with ExitStack() as stack:
-        if str(path).startswith("example:"):
-            yield _example(str(path))
-        elif is_remote(str(path)):
-            from roughgpu.readers.uci import uci_source
+        if not isinstance(source := open_input(path, options, stack), Source):
+            from roughgpu.readers.text.detect import text_source
 
-            yield uci_source(str(path), stack)
-        else:
-            source = _read(os.path.expanduser(path), options, stack)
-            try:
-                yield source
-            except InputError as error:
-                error.args = ("\n".join([str(error), *source.doubts]),)
-                raise
+            source = text_source(source, options, stack)
+        elif options.guess and not options.expected and not is_remote(str(path)):
+            source = _with_basket_notes(source)
+        try:
+            yield source
+        except InputError as error:
+            error.args = ("\n".join([str(error), *source.doubts]),)
+            raise
 
 
 def is_remote(path: str) -> bool:
@@ -41,9 +44,19 @@ def is_remote(path: str) -> bool:
     return path.startswith("example:") or path[:4].lower() == "uci:"
 
 
-def _read(path: str, options: FileOptions, stack: ExitStack) -> Source:
+def open_input(
+    path: str | os.PathLike[str], options: FileOptions, stack: ExitStack
+) -> "Source | File":
+    """The table in an input, or the file itself if it can only be text."""
+    if str(path).startswith("example:"):
+        return _example(str(path))
+    if is_remote(str(path)):
+        from roughgpu.readers.uci import uci_source
+
+        return uci_source(str(path), stack)
     from roughgpu.readers.streams import File
 
+    path = os.path.expanduser(path)
     if os.path.isdir(path):
         from roughgpu.readers.columnar import dataset_source, parquet_dataset
 
@@ -51,16 +64,35 @@ def _read(path: str, options: FileOptions, stack: ExitStack) -> Source:
     file = File(path, stack)
     magic = file.start(8)
     if magic.startswith((OLD_EXCEL, ZIP)):
-        from roughgpu.readers.excel.workbook import excel_source
-
-        return excel_source(file, options, stack)
+        return _sheet(file, options, stack)
     if magic.startswith((PARQUET, FEATHER)):
         from roughgpu.readers.columnar import feather_source, parquet_source
 
         return parquet_source(file) if magic.startswith(PARQUET) else feather_source(file)
-    from roughgpu.readers.text.detect import text_source
+    return file
 
-    return text_source(file, options, stack)
+
+def _sheet(file: "File", options: FileOptions, stack: ExitStack) -> Source:
+    """The table in a workbook. If it is none because it holds baskets, the error says so."""
+    from roughgpu.readers.excel.workbook import excel_source
+
+    try:
+        return excel_source(file, options, stack)
+    except InputError as error:
+        if options.guess and not options.expected:
+            from roughgpu.readers.baskets.signs import source_notes
+
+            with suppress(InputError):
+                cells = excel_source(file, replace(options, header=False, guess=False), stack)
+                error.args = ("\n".join([str(error), *source_notes(cells)]),)
+        raise
+
+
+def _with_basket_notes(source: Source) -> Source:
+    from roughgpu.readers.baskets.signs import source_notes
+
+    notes = source_notes(source)
+    return replace(source, notes=[*notes, *source.notes], doubts=[*notes, *source.doubts])
 
 
 def _example(name: str) -> Source:

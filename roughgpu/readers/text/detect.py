@@ -13,6 +13,7 @@ from roughgpu.columns.parse_numbers import suggests_groups
 from roughgpu.columns.source import UNDECLARED, Source
 from roughgpu.errors import InputError
 from roughgpu.formatting import format_names
+from roughgpu.readers.baskets.signs import text_notes
 from roughgpu.readers.options import FileOptions
 from roughgpu.readers.streams import LARGEST_CHUNK, File
 from roughgpu.readers.text import arff, c45, delimited, rseslib
@@ -57,21 +58,27 @@ class _TextLayout(NamedTuple):
 
 def text_source(file: File, options: FileOptions, stack: ExitStack) -> Source:
     lines = Lines(file, options.encoding, options.guess)
-    unused: list[str] = []
+    opening = opening_lines(lines)
+    may_guess = options.guess and not (options.expected or options.names or arff.is_arff(opening))
+    as_baskets = text_notes(opening, options.separator) if may_guess else []
+    doubts = [*as_baskets]
     try:
-        source = _source(lines, options, stack, unused)
+        source = _source(lines, opening, options, stack, doubts)
     except DamagedError as error:
         message = f"Line {error.line:,} of {file.label} {error.reason}. Correct it."
-        raise InputError("\n".join([message, *unused])) from None
-    notes = [*lines.notes, *unused, *source.notes]
-    return replace(source, notes=notes, doubts=[*unused, *source.doubts])
+        raise InputError("\n".join([message, *doubts])) from None
+    except InputError as error:
+        error.args = ("\n".join([str(error), *as_baskets]),)
+        raise
+    notes = [*lines.notes, *doubts, *source.notes]
+    return replace(source, notes=notes, doubts=[*doubts, *source.doubts])
 
 
-def _source(lines: Lines, options: FileOptions, stack: ExitStack, unused: list[str]) -> Source:
+def _source(
+    lines: Lines, opening: list[str], options: FileOptions, stack: ExitStack, unused: list[str]
+) -> Source:
     """The table in a text file. Why any ``.names`` file does not fit is added to ``unused``."""
-    opening = _opening(lines)
     statement = next((s for line in opening if (s := line.strip()) and s[0] not in "%#"), "")
-    _refuse_unsupported(opening, lines.label)
     if arff.is_arff(opening):
         return arff_source(lines, stack)
     if statement.startswith(rseslib.OPENING):
@@ -103,7 +110,7 @@ def _source(lines: Lines, options: FileOptions, stack: ExitStack, unused: list[s
     return rows_source(read_rows(lines, header, dialect, stack), lines.label, decimal)
 
 
-def _opening(lines: Lines) -> list[str]:
+def opening_lines(lines: Lines) -> list[str]:
     """Enough of the first lines to hold any title and some rows."""
     opening, n_bytes = [], 0
     for block in lines.blocks():
@@ -111,6 +118,7 @@ def _opening(lines: Lines) -> list[str]:
         n_bytes += len(block.data)
         if sum(not line.isspace() for line in opening) > MAX_TITLES or n_bytes > 2 * LARGEST_CHUNK:
             break
+    _refuse_unsupported(opening, lines.label)
     return opening
 
 
@@ -131,7 +139,7 @@ def _plain(lines: Lines, opening: list[str], options: FileOptions) -> _TextLayou
     """The layout that the file itself shows."""
     if options.guess and options.expected and options.header is not False:
         for separator in _separators(opening, options.separator, options.expected.names):
-            sample = _sample(dialect := Delimited(separator), opening)
+            sample = sample_records(dialect := Delimited(separator), opening)
             if header := header_by_names(sample, lines.file.name, options.expected, separator):
                 return _TextLayout(header, dialect, sample)
     if options.guess and options.separator in (None, ",") and c45.has_commented_rows(opening):
@@ -169,7 +177,7 @@ def _described(
 def _laid_out(
     dialect: Delimited, lines: Lines, opening: list[str], options: FileOptions
 ) -> _TextLayout:
-    sample = _sample(dialect, opening)
+    sample = sample_records(dialect, opening)
     header = header_of(sample, lines.label, lines.file.name, options, dialect.separator)
     return _TextLayout(header, dialect, sample)
 
@@ -196,7 +204,7 @@ def _separators(opening: list[str], separator: str | None, names: tuple[str, ...
         yield from dict.fromkeys([likely_separator(opening), *delimited.SEPARATORS, " "])
 
 
-def _sample(dialect: Delimited, opening: list[str]) -> list[Record]:
+def sample_records(dialect: Delimited, opening: list[str]) -> list[Record]:
     sample: list[Record] = []
     n_cells = 0
     try:

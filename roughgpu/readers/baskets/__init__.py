@@ -1,0 +1,1 @@
+"""Reads baskets from files and frames, as entries that each put a written item in a basket."""
