@@ -3,29 +3,31 @@
 import warnings
 from typing import Any, Literal, TypeAlias, get_args
 
-import numpy as np
-
-from roughgpu.association.baskets import Baskets
+from roughgpu.association.arguments import (
+    check_min_lift,
+    given_itemsets,
+    maximum_of,
+    min_rows_of,
+    transactions_of,
+)
 from roughgpu.association.collection import MiningTask
 from roughgpu.association.constraints import Constraints, Side
-from roughgpu.association.items import Items, TableItems, Transactions
+from roughgpu.association.items import Items
 from roughgpu.association.mining import mine
 from roughgpu.association.results import AssociationRules, Itemsets
 from roughgpu.association.search import Level
-from roughgpu.association.splitting import KnownCounts, RuleBatch, Splitter
+from roughgpu.association.splitting import Floors, KnownCounts, RuleBatch, Splitter
+from roughgpu.association.top import TopSearch
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import BackendName, get_config
 from roughgpu.errors import IncompleteWarning, InputError, check_choice, check_integer
-from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.tables.thresholds import check_min_confidence, check_min_count
-from roughgpu.tables.validation import check_table
+from roughgpu.tables.thresholds import check_min_confidence
 from roughgpu.utils import limits
 from roughgpu.utils.deadline import Deadline
 from roughgpu_kernels.common.item_bits import Supports
 from roughgpu_kernels.interface import Backend
 
 ItemsetKind: TypeAlias = Literal["all", "closed", "maximal"]
-DEFAULT_SUPPORT = 0.1
 ADVICE = "Raise min_support (--min-support), or set max_length (--max-length)."
 GRACE = 1
 """The most seconds for making rules, once the search for itemsets has been stopped."""
@@ -36,6 +38,7 @@ def frequent_itemsets(
     min_support: float | None = None,
     *,
     min_count: int | None = None,
+    top: int | None = None,
     kind: ItemsetKind = "all",
     max_length: int | None = None,
     weights: Any = None,
@@ -46,13 +49,16 @@ def frequent_itemsets(
 
     Parameters
     ----------
-    table : DecisionTable, list of lists, or frame
-        A table, whose items are like ``odor=none``; or baskets, as lists of items or as a one-hot
-        frame.
+    table : DecisionTable, Baskets, list of lists, or frame
+        A table, whose items are like ``odor=none``; or baskets, from :func:`read_baskets`, as lists
+        of items, or as a one-hot frame of truth values or quantities.
     min_support : float, optional
         The minimum fraction of the rows that have an itemset; 0.1 by default. 1 means all rows.
     min_count : int, optional
         The minimum number of rows, in place of ``min_support``.
+    top : int, optional
+        Find just this many itemsets, the most frequent ones. No support is needed then. Of those
+        that tie for the last place, the shorter are taken, and then those that are listed first.
     kind : {"all", "closed", "maximal"}, default "all"
         An itemset is closed if any further item would lose it a row, and maximal if any further
         item would make it infrequent.
@@ -79,13 +85,21 @@ def frequent_itemsets(
     [['milk'], ['milk', 'tea'], ['tea']]
     """
     check_choice("kind of itemsets", kind, get_args(ItemsetKind))
-    max_items = _maximum("max_length", max_length)
+    max_items = maximum_of("max_length", max_length)
     config, deadline = get_config(backend=backend), Deadline(time_limit, ADVICE)
-    source = _transactions(table, weights)
-    min_rows = _min_rows(min_support, min_count, source)
+    source = transactions_of(table, weights)
+    if top is not None:
+        top = check_integer("top", top, 1, limits.MAX_ITEMSETS)
+        if kind == "maximal":
+            raise InputError("What is maximal depends on a support. Give that, and leave out top.")
+        min_count = 1 if min_support is None and min_count is None else min_count
+    min_rows = min_rows_of(min_support, min_count, source)
 
     def job(loaded: Backend) -> tuple[MiningTask, list[Level]]:
-        task = MiningTask(source, _rarest_first(source.frequent(loaded, min_rows)), kind, min_rows)
+        if top is not None:
+            task = MiningTask(source, source.frequent(loaded, min_rows), kind, min_rows)
+            return TopSearch(task, top, max_items, loaded, config, deadline).run()
+        task = MiningTask(source, source.frequent(loaded, min_rows).rarest_first(), kind, min_rows)
         count = source.supports(loaded, task.items)
         return task, mine(task, loaded, count, max_items, config, deadline)
 
@@ -100,6 +114,7 @@ def association_rules(
     min_confidence: float = 0.8,
     *,
     min_count: int | None = None,
+    min_lift: float | None = None,
     antecedent: Any = None,
     consequent: Any = None,
     max_antecedent: int | None = None,
@@ -116,7 +131,7 @@ def association_rules(
 
     Parameters
     ----------
-    table : DecisionTable, list of lists, frame or Itemsets
+    table : DecisionTable, Baskets, list of lists, frame or Itemsets
         The rows, as for :func:`frequent_itemsets`; or its result, to split just those itemsets.
     min_support : float, optional
         The minimum fraction of the rows that have both sides; 0.1 by default. 1 means all rows.
@@ -124,6 +139,9 @@ def association_rules(
         The minimum fraction of the rows with the antecedent that have the consequent too.
     min_count : int, optional
         The minimum number of rows, in place of ``min_support``.
+    min_lift : float, optional
+        The minimum ratio of the confidence to the support of the consequent, which is 1 for sides
+        that are independent.
     antecedent : str or list of str, optional
         The columns or items that may stand after IF; by default all.
     consequent : str or list of str, optional
@@ -162,19 +180,20 @@ def association_rules(
     (['milk'], ['tea'], 1.0)
     """
     check_choice("kind of itemsets", kind, get_args(ItemsetKind))
-    confidence = check_min_confidence(min_confidence)
-    max_items = _maximum("max_length", max_length)
+    confidence, lift = check_min_confidence(min_confidence), check_min_lift(min_lift)
+    max_items = maximum_of("max_length", max_length)
     config, deadline = get_config(backend=backend), Deadline(time_limit, ADVICE)
     sides = [
-        ("antecedent", antecedent, _maximum("max_antecedent", max_antecedent)),
-        ("consequent", consequent, _maximum("max_consequent", max_consequent)),
+        ("antecedent", antecedent, maximum_of("max_antecedent", max_antecedent)),
+        ("consequent", consequent, maximum_of("max_consequent", max_consequent)),
     ]
     if isinstance(table, Itemsets):
-        task, mined_levels = _given_itemsets(table, min_support, min_count, kind, weights)
+        task, mined_levels = given_itemsets(table, min_support, min_count, kind, weights)
         source, min_rows = task.source, task.min_count
     else:
-        source = _transactions(table, weights)
-        min_rows = _min_rows(min_support, min_count, source)
+        source = transactions_of(table, weights)
+        min_rows = min_rows_of(min_support, min_count, source)
+    floors = Floors(confidence, lift, source.table.total_weight)
 
     def constrained(items: Items) -> Constraints:
         return Constraints(*(Side.of(name, source, items, *side) for name, *side in sides))
@@ -184,7 +203,7 @@ def association_rules(
         clock = deadline if deadline.is_complete else Deadline(min(deadline.time_limit, GRACE))
         batches: list[RuleBatch] = []
         with clock.stopping():
-            splitter = Splitter(KnownCounts(levels, count), constraints, confidence, clock)
+            splitter = Splitter(KnownCounts(levels, count), constraints, floors, clock)
             for level in levels:
                 if 2 <= level.sets.shape[1] <= max_items:
                     batches += splitter.rules(level)
@@ -195,7 +214,7 @@ def association_rules(
         return task, split(count, mined_levels, constrained(task.items))
 
     def from_rows(loaded: Backend) -> tuple[MiningTask, list[RuleBatch]]:
-        items = _rarest_first(source.frequent(loaded, min_rows))
+        items = source.frequent(loaded, min_rows).rarest_first()
         constraints, pruning = constrained(items), None
         if kind == "all" and not constraints.is_free():  # any item may show a set not to be closed
             order = constraints.search_order()
@@ -215,52 +234,4 @@ def association_rules(
         message = "The itemsets are incomplete, so the result has only some of the rules."
         warnings.warn(message, IncompleteWarning, stacklevel=2)
     is_complete = deadline.is_complete and not lacks_itemsets
-    return AssociationRules(*findings, confidence, backend_used, is_complete)
-
-
-def _rarest_first(items: Items) -> Items:
-    return items.at(np.argsort(items.counts, kind="stable"))
-
-
-def _transactions(rows: Any, weights: Any) -> Transactions:
-    if isinstance(rows, DecisionTable):
-        if weights is not None:
-            raise InputError("A table has its own weights. Pass weights= when you make it.")
-        return TableItems(check_table(rows, "Mining itemsets"))
-    if isinstance(rows, Itemsets | AssociationRules):
-        raise InputError("Itemsets come from rows, not from a result. Pass the table or baskets.")
-    from roughgpu.association.forms import baskets_of
-
-    return rows if isinstance(rows, Baskets) else baskets_of(rows, weights)
-
-
-def _given_itemsets(
-    itemsets: Itemsets, min_support: Any, min_count: Any, kind: str, weights: Any
-) -> tuple[MiningTask, list[Level]]:
-    """The itemsets of an earlier result that reach the minimum support, by their length."""
-    if (task := itemsets._mined) is None:
-        raise InputError(
-            "Itemsets from a pickle have no rows to count the sides of rules in. Pass the table."
-        )
-    if weights is not None or kind not in ("all", task.kind):
-        raise InputError("The itemsets have their own kind and weights. Leave those out.")
-    min_rows = task.min_count
-    if min_support is not None or min_count is not None:
-        min_rows = _min_rows(min_support, min_count, task.source)
-    if min_rows < task.min_count or (min_rows > task.min_count and task.kind == "maximal"):
-        raise InputError(
-            f"The itemsets were found for {task.min_count:,} rows, so rules for {min_rows:,} "
-            "would be missed. Pass the table, or leave out the support."
-        )
-    levels = [level.at(level.counts >= min_rows) for level in itemsets._levels()]
-    return task._replace(min_count=min_rows), levels
-
-
-def _min_rows(min_support: Any, min_count: Any, source: Transactions) -> int:
-    if min_support is None and min_count is None:
-        min_support = DEFAULT_SUPPORT
-    return check_min_count(min_support, min_count, source.table.total_weight)
-
-
-def _maximum(name: str, raw: Any) -> int:
-    return limits.MAX_ROWS if raw is None else check_integer(name, raw, 1, limits.MAX_ROWS)
+    return AssociationRules(*findings, floors, backend_used, is_complete)

@@ -3,14 +3,18 @@
 import copy
 import itertools
 import os
+import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
+from operator import eq, ge, gt, le, lt, ne
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from roughgpu.association.items import Items, Transactions
+from roughgpu.errors import InputError
 from roughgpu.formatting import escape, json_value
 from roughgpu.results.collection import MeasuredSequence
 from roughgpu.results.sections import Section
@@ -20,6 +24,7 @@ from roughgpu_kernels.table import HostArray
 
 T = TypeVar("T")
 BATCH = 10_000
+COMPARISONS = {"<": lt, "<=": le, "=": eq, "==": eq, "!=": ne, ">=": ge, ">": gt}
 
 
 class Sets:
@@ -45,6 +50,16 @@ class Sets:
             tuples = zip(*items.T.tolist(), strict=True)
             made[places] = np.fromiter(map(make, tuples), object, len(places))
         return made
+
+    def have(self, label: Any, positions: HostArray) -> HostArray:
+        """Whether each of some sets has an item, which may also be given as its text."""
+        is_item = np.array([label in (known, str(known)) for known in self._labels], bool)[
+            self._ranks
+        ]
+        has = np.zeros(len(positions), bool)
+        for matrix, places, rows in self.by_matrix(positions):
+            has[places] = is_item[self.blocks[matrix][rows]].any(axis=1)
+        return has
 
     def by_matrix(self, positions: HostArray) -> Iterator[tuple[int, HostArray, HostArray]]:
         """Each matrix's number, the places in ``positions`` of its sets, and their rows in it."""
@@ -119,6 +134,58 @@ class Collection(MeasuredSequence[T]):
 
     def __len__(self) -> int:
         return self._length
+
+    def filter(
+        self, wanted: Callable[[T], Any] | str | None = None, *, containing: Any = None
+    ) -> Self:
+        """The members that meet a condition and have some items, in their present order.
+
+        Parameters
+        ----------
+        wanted : callable or str, optional
+            A function of one rule or itemset; or, far quicker, a comparison of a measure or the
+            length with a number, as ``"leverage > 0.01"``.
+        containing : item or list of items, optional
+            Items that a member must all have, on either side. They are written as it prints them.
+
+        Returns
+        -------
+        Self
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> baskets = [["tea", "milk"], ["tea", "milk"], ["tea"], ["jam"]]
+        >>> rg.frequent_itemsets(baskets).filter("count >= 2", containing="milk")
+        2 itemsets in at least 1 of 4 rows
+          rows  support  items
+             2   0.5000  milk
+             2   0.5000  milk AND tea
+        """
+        if isinstance(wanted, str):
+            name, compare, number = self._comparison(wanted)
+            part = self._take(compare(self.measure(name), number))
+        else:
+            part = self if wanted is None else super().filter(wanted)
+        is_several = isinstance(containing, list | set | frozenset | np.ndarray)
+        for item in containing if is_several else [containing] * (containing is not None):
+            part = part._take(part._have(item))
+        return part
+
+    @classmethod
+    def _comparison(cls, text: str) -> tuple[str, Callable[[Any, float], Any], float]:
+        """The measure, the operator and the number in a text like ``lift >= 2``."""
+        if parts := re.fullmatch(r"\s*(\w[\w ]*?)\s*([<>!=]=|[<>=])(.+)", text):
+            cls.check_order(parts[1])
+            with suppress(ValueError):
+                return parts[1], COMPARISONS[parts[2]], float(parts[3])
+        raise InputError(
+            f"A filter compares a measure with a number, as 'support > 0.1', not {text!r}. For an "
+            "item, use containing= (--containing)."
+        )
+
+    def _have(self, item: Any) -> HostArray:
+        return np.logical_or.reduce([sets.have(item, self._order) for sets in self._sets.values()])
 
     def _take(self, index: Any) -> Self:
         part = copy.copy(self)

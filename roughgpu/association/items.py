@@ -39,6 +39,9 @@ class Items(NamedTuple):
     def at(self, positions: HostArray) -> "Items":
         return Items(*(field[positions] for field in self))
 
+    def rarest_first(self) -> "Items":
+        return self.at(np.argsort(self.counts, kind="stable"))
+
 
 class ItemRows(NamedTuple):
     """The rows of some items, as lists."""

@@ -1,14 +1,15 @@
 """Frequent itemsets, and association rules with their measures."""
 
-from collections.abc import Callable, Iterable, Sequence
-from fractions import Fraction
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from roughgpu.association.collection import Collection, MiningTask, spelled
+from roughgpu.association.measures import FORMULAS
+from roughgpu.association.redundancy import are_redundant
 from roughgpu.association.search import Level
-from roughgpu.association.splitting import RuleBatch
+from roughgpu.association.splitting import Floors, RuleBatch
 from roughgpu.formatting import format_fraction, pluralize
 from roughgpu.results import plots
 from roughgpu.utils.pickles import public
@@ -171,32 +172,6 @@ class AssociationRule(NamedTuple):
     conviction: float
 
 
-def _ratio(numerators: HostArray, denominators: HostArray, otherwise: float) -> HostArray:
-    return np.divide(
-        numerators, denominators, np.full(len(numerators), otherwise), where=denominators != 0
-    )
-
-
-# From the rows of the antecedent, of the consequent, of both and of all. Products fit 64 bits.
-FORMULAS: dict[str, Callable[[HostArray, HostArray, HostArray, int], HostArray]] = {
-    "antecedent support": lambda a, c, both, n: a / n,
-    "consequent support": lambda a, c, both, n: c / n,
-    "support": lambda a, c, both, n: both / n,
-    "confidence": lambda a, c, both, n: both / a,
-    "lift": lambda a, c, both, n: both * n / (a * c),
-    "leverage": lambda a, c, both, n: (both * n - a * c) / n**2,
-    "conviction": lambda a, c, both, n: _ratio(a * (n - c), n * (a - both), np.inf),
-    "zhangs_metric": lambda a, c, both, n: _ratio(
-        both * n - a * c, np.maximum(both * (n - a), a * (c - both)), 0.0
-    ),
-    "jaccard": lambda a, c, both, n: both / (a + c - both),
-    "certainty": lambda a, c, both, n: _ratio(both * n - a * c, a * (n - c), 0.0),
-    "kulczynski": lambda a, c, both, n: (both / a + both / c) / 2,
-    "coverage": lambda a, c, both, n: a / n,
-    "count": lambda a, c, both, n: both,
-}
-
-
 @public
 class AssociationRules(Collection[AssociationRule]):
     """The rules that :func:`association_rules` found, by falling confidence and then support.
@@ -219,6 +194,8 @@ class AssociationRules(Collection[AssociationRule]):
         False if a time limit or Ctrl-C stopped the search, so that some are missing.
     min_confidence : float
         The confidence that a rule needed.
+    min_lift : float
+        The lift that a rule needed, which is 0 if none was asked for.
 
     Examples
     --------
@@ -229,13 +206,14 @@ class AssociationRules(Collection[AssociationRule]):
     """
 
     NOUN, _MEASURES = "rule", tuple(FORMULAS)
-    _OPTIONS = (*Collection._OPTIONS, "min_confidence")
+    _OPTIONS = (*Collection._OPTIONS, "min_confidence", "min_lift")
+    min_lift = 0.0
 
     def __init__(
         self,
         task: MiningTask,
         batches: Sequence[RuleBatch],
-        confidence: Fraction,
+        floors: Floors,
         backend: str,
         complete: bool,
     ) -> None:
@@ -246,7 +224,34 @@ class AssociationRules(Collection[AssociationRule]):
         sets = {name: task.sets([part.sets for part in side]) for name, side in sides.items()}
         super().__init__(task, sets, _joined(batch.counts for batch in batches), backend, complete)
         self._side_counts = [_joined(part.counts for part in side) for side in sides.values()]
-        self.min_confidence = float(confidence)
+        self.min_confidence, self.min_lift = float(floors.confidence), float(floors.lift)
+
+    def drop_redundant(self) -> Self:
+        """The rules without those that a shorter one among them implies, in their present order.
+
+        A rule is redundant if another has the same consequent, only a part of its antecedent, and
+        at least its confidence. The further items then tell nothing.
+
+        Returns
+        -------
+        Self
+
+        References
+        ----------
+        Roberto Bayardo, Rakesh Agrawal and Dimitrios Gunopulos, "Constraint-based rule mining in
+        large, dense databases".
+
+        Examples
+        --------
+        >>> import roughgpu as rg
+        >>> baskets = [["tea", "milk", "jam"], ["tea", "milk"], ["tea"]]
+        >>> rules = rg.association_rules(baskets, consequent="tea")
+        >>> len(rules), len(rules.drop_redundant())
+        (3, 2)
+        """
+        counts = [n[self._order].astype(COUNT) for n in (self._counts, self._side_counts[0])]
+        sides = self._sets["antecedents"], self._sets["consequents"]
+        return self._take(~are_redundant(*sides, self._order, np.column_stack(counts)))
 
     def _first_order(self) -> HostArray:
         return np.lexsort([-self._counts, -self._counts / self._side_counts[0]])
@@ -271,10 +276,11 @@ class AssociationRules(Collection[AssociationRule]):
         return [("rows", "confidence", "lift", "rule"), *rows]
 
     def _title(self) -> str:
-        kind = "" if self.kind == "all" else f", from {self.kind} itemsets"
+        more = f" and lift from {self.min_lift:g}" if self.min_lift else ""
+        more += "" if self.kind == "all" else f", from {self.kind} itemsets"
         return (
             f"{pluralize(len(self), 'rule')} in at least {self.min_count:,} of "
-            f"{pluralize(self.n_rows, 'row')}, with confidence from {self.min_confidence:g}{kind}"
+            f"{pluralize(self.n_rows, 'row')}, with confidence from {self.min_confidence:g}{more}"
         )
 
     def _draw(self, ax: Any) -> None:

@@ -13,7 +13,7 @@ from roughgpu.tables.thresholds import reaches_fraction
 from roughgpu.utils import limits, progress
 from roughgpu.utils.deadline import Deadline
 from roughgpu_kernels.common.item_bits import CandidateItemsets, Supports
-from roughgpu_kernels.table import ROW, HostArray
+from roughgpu_kernels.table import COUNT, ROW, HostArray
 
 BATCH_ENTRIES = 1 << 20
 TRIES_A_RULE = 4
@@ -30,15 +30,38 @@ class RuleBatch(NamedTuple):
     counts: HostArray
 
 
+class Floors(NamedTuple):
+    """The confidence and the lift that a rule needs, in a table of ``n_rows`` by weight."""
+
+    confidence: Fraction
+    lift: Fraction
+    n_rows: int
+
+    def with_enough_lift(self, rules: RuleBatch) -> RuleBatch:
+        """Floats decide, except where they are too near for that. There, Python's integers do."""
+        if not self.lift:
+            return rules
+        observed = rules.counts.astype(COUNT) * self.n_rows
+        expected = rules.antecedents.counts.astype(COUNT) * rules.consequents.counts
+        excess = observed / expected / float(self.lift) - 1
+        is_kept, near = excess > 0, np.flatnonzero(abs(excess) < 1e-12)
+        left, right = (products[near].astype(object) for products in (observed, expected))
+        is_kept[near] = left * self.lift.denominator >= right * self.lift.numerator
+        sides = rules.antecedents.at(is_kept), rules.consequents.at(is_kept)
+        return RuleBatch(*sides, rules.counts[is_kept])
+
+
 class KnownCounts:
     """The count of any itemset: looked up if it is known, and otherwise asked of the backend."""
 
     def __init__(self, levels: Iterable[Level], count: Supports) -> None:
-        self._known = {level.sets.shape[1]: (_keys(level.sets), level.counts) for level in levels}
+        self._known = {
+            level.sets.shape[1]: (sort_keys(level.sets), level.counts) for level in levels
+        }
         self._count = count
 
     def __call__(self, sets: HostArray) -> HostArray:
-        asked = _keys(sets)
+        asked = sort_keys(sets)
         keys, counts = self._known.get(sets.shape[1], (asked[:0], np.empty(0, ROW)))
         places = keys.searchsorted(asked)
         is_known = places < len(keys)
@@ -63,9 +86,9 @@ class Splitter:
     """
 
     def __init__(
-        self, known: KnownCounts, constraints: Constraints, confidence: Fraction, deadline: Deadline
+        self, known: KnownCounts, constraints: Constraints, floors: Floors, deadline: Deadline
     ) -> None:
-        self._known, self._constraints, self._confidence = known, constraints, confidence
+        self._known, self._constraints, self._floors = known, constraints, floors
         self._deadline, self._n_rules, self._n_items = deadline, 0, 0
 
     def rules(self, level: Level) -> Iterator[RuleBatch]:
@@ -85,12 +108,19 @@ class Splitter:
             if size and (fits or is_downward):
                 tried, in_antecedent = level.at(rows), ~moved if is_downward else moved
                 antecedents = self._side(tried, in_antecedent)
-                is_strong = reaches_fraction(tried.counts, antecedents.counts, self._confidence)
+                is_strong = reaches_fraction(
+                    tried.counts, antecedents.counts, self._floors.confidence
+                )
                 strong = np.flatnonzero(is_strong)
-                self._count(len(rows), len(strong) if fits else 0, length)
+                n_kept = 0
                 if fits and len(strong):
                     consequents = self._side(tried.at(strong), ~in_antecedent[strong])
-                    yield RuleBatch(antecedents.at(strong), consequents, tried.counts[strong])
+                    rules = RuleBatch(antecedents.at(strong), consequents, tried.counts[strong])
+                    rules = self._floors.with_enough_lift(rules)
+                    n_kept = len(rules.counts)
+                self._count(len(rows), n_kept, length)
+                if n_kept:
+                    yield rules
                 if is_downward:
                     rows, moved, after = rows[strong], moved[strong], after[strong]
             if size == max_moved or not len(rows):
@@ -132,7 +162,7 @@ def _check_count(n_rules: int, n_items: int = 0) -> None:
         )
 
 
-def _keys(sets: HostArray) -> HostArray:
+def sort_keys(sets: HostArray) -> HostArray:
     """One value for each itemset, which sorts as they do."""
     big_endian = np.ascontiguousarray(sets, sets.dtype.newbyteorder(">"))
     return big_endian.view(f"S{sets.itemsize * sets.shape[1]}")[:, 0]

@@ -4,12 +4,27 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import roughgpu as rg
+from roughgpu.association.arguments import transactions_of
+from roughgpu.association.baskets.api import read_baskets
+from roughgpu.association.baskets.results import Baskets
 from roughgpu.cli.analysis import Analysis
 from roughgpu.cli.options import MinCount, MinSupport, Show, flag, given, option
 from roughgpu.cli.running import TimeLimit, failing_if_incomplete
 from roughgpu.cli.streams import print_notes
 from roughgpu.errors import InputError
 from roughgpu.formatting import pluralize
+
+FOR_BASKETS = {
+    "ignore",
+    "missing",
+    "letter_case",
+    "header",
+    "separator",
+    "encoding",
+    "sheet",
+    "guess",
+}
+"""The options of a table that baskets have too."""
 
 
 def _allowed_after(word: str) -> Any:
@@ -21,57 +36,136 @@ class RuleArguments:
     """The options that are about rules, and not about itemsets."""
 
     min_confidence: Annotated[float | None, option("FRACTION", "0.8 by default.")] = None
+    min_lift: Annotated[float | None, option("NUMBER", "1 stands for independent sides.")] = None
     antecedent: Annotated[list[str] | None, _allowed_after("IF")] = None
     consequent: Annotated[list[str] | None, _allowed_after("THEN")] = None
     max_antecedent: Annotated[int | None, option("N", "The most items after IF.")] = None
     max_consequent: Annotated[int | None, option("N", "The most items after THEN.")] = None
+    drop_redundant: Annotated[
+        bool | None, flag("--drop-redundant", "Leave out the rules that a shorter one implies.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class FormArguments:
+    """The options that say what an item is, if not a column's value."""
+
+    baskets: Annotated[
+        bool, flag("--baskets", "Each line lists a basket's items; or see --basket and --item.")
+    ] = False
+    basket: Annotated[
+        list[str] | None, option("COLUMN", "With an item in each line, its basket. Repeatable.")
+    ] = None
+    item: Annotated[str | None, option("COLUMN", "With an item in each line, that item.")] = None
+    quantity: Annotated[
+        str | None, option("COLUMN", "Its quantity, which must add up to more than 0.")
+    ] = None
+    one_hot: Annotated[
+        bool, flag("--one-hot", "Each column is an item, which true or positive cells have.")
+    ] = False
 
 
 def associate(
     analysis: Analysis,
     *,
+    form: FormArguments,
     min_support: MinSupport = None,
     min_count: MinCount = None,
     for_rules: RuleArguments,
     max_length: Annotated[int | None, option("N", "The most items in all.")] = None,
     kind: Annotated[str, option("NAME", "Which itemsets: all, closed or maximal.")] = "all",
     itemsets: Annotated[bool, flag("--itemsets", "List the itemsets, and make no rules.")] = False,
-    one_hot: Annotated[
-        bool, flag("--one-hot", "Each column is an item, which its true cells have.")
-    ] = False,
+    top: Annotated[
+        int | None, option("N", "List the N most frequent itemsets, which needs no support.")
+    ] = None,
+    conditions: Annotated[
+        list[str] | None,
+        option("CONDITION", "Keep those with, say, 'leverage > 0.01'. Repeatable.", "--filter"),
+    ] = None,
+    containing: Annotated[
+        list[str] | None, option("ITEM", "Keep those that have this item. Repeatable.")
+    ] = None,
     sort: Annotated[str | None, option("NAME", "The measure to sort by.")] = None,
     time_limit: TimeLimit = None,
     show: Show = 20,
     export: Annotated[str | None, option("FILE", "Write them all as .csv.")] = None,
 ) -> None:
     """Find association rules or frequent itemsets, by default in at least 0.1 of the rows."""
-    from roughgpu.association.forms import true_cells
-
-    options = given(vars(for_rules))
+    options, itemsets = given(vars(for_rules)), itemsets or top is not None
     with failing_if_incomplete(), analysis.running() as present:
-        if itemsets and options:
-            name = next(iter(options)).replace("_", "-")
-            raise InputError(f"--{name} is about rules, and --itemsets makes none. Give one.")
-        if sort:
-            (rg.Itemsets if itemsets else rg.AssociationRules).check_order(sort)
-        path, table = analysis.output(export, [".csv"]), _read(analysis, one_hot)
+        _check(options, itemsets, sort, conditions or [])
+        path, (table, rows) = analysis.output(export, [".csv"]), _read(analysis, form)
+        drops_redundant, shown = options.pop("drop_redundant", False), []
+        if isinstance(rows, Baskets):
+            options, shown = _with_items_of(rows, options), [rows]
+        options |= given({"min_count": min_count, "top": top, "max_length": max_length})
         mine: Any = rg.frequent_itemsets if itemsets else rg.association_rules
-        options |= {"min_count": min_count, "kind": kind, "max_length": max_length}
-        result = mine(
-            true_cells(table) if one_hot else table, min_support, time_limit=time_limit, **options
-        )
+        result = mine(rows, min_support, kind=kind, time_limit=time_limit, **options)
+        result = result.drop_redundant() if drops_redundant else result
+        for condition in conditions or []:
+            result = result.filter(condition)
+        result = result.filter(containing=containing)
         result = result.sort(sort) if sort else result
         if path:
             result.export(path)
             caveat = "" if result.complete else " The file is incomplete."
             print_notes([f"Wrote {pluralize(len(result), result.NOUN)} to {path}.{caveat}"])
-        present(table, result, show=show)
+        if shown and not result and result.min_count > 1 and not (min_support or min_count):
+            print_notes(
+                ["Baskets often need a lower --min-support. --top 20 shows what they reach."]
+            )
+        present(table, result, *shown, show=show)
 
 
-def _read(analysis: Analysis, one_hot: bool) -> rg.DecisionTable:
-    """A decision is items like any other column, so there is none unless bins need it."""
-    if one_hot and analysis.decision != "auto":
-        raise InputError("With --one-hot every column is an item. To leave one out, use --ignore.")
-    if analysis.decision == "auto" and (one_hot or analysis.discretize != "mdl"):
+def _check(
+    for_rules: dict[str, Any], itemsets: bool, sort: str | None, conditions: list[str]
+) -> None:
+    """Refuse what can be refused before any work."""
+    if itemsets and for_rules:
+        name = next(iter(for_rules)).replace("_", "-")
+        raise InputError(f"--{name} is about rules, and --itemsets and --top make none. Give one.")
+    result_class = rg.Itemsets if itemsets else rg.AssociationRules
+    if sort:
+        result_class.check_order(sort)
+    for condition in conditions:
+        result_class._comparison(condition)
+
+
+def _read(analysis: Analysis, form: FormArguments) -> tuple[rg.DecisionTable, Any]:
+    """The table for a report, and the rows to mine."""
+    if form.baskets or form.basket or form.item or form.quantity:
+        baskets = _read_baskets(analysis, form)
+        return baskets._transactions().table, baskets
+    if form.one_hot:
+        from roughgpu.association.baskets.one_hot import true_cells
+
+        if analysis.decision != "auto":
+            raise InputError(
+                "With --one-hot every column is an item. To leave one out, use --ignore."
+            )
+        table = replace(analysis, no_decision=True, discretize="none").read()
+        return table, true_cells(table)
+    # A decision is items like any other column, so there is none unless bins need it.
+    if analysis.decision == "auto" and analysis.discretize != "mdl":
         analysis = replace(analysis, no_decision=True)
-    return analysis.read()
+    table = rg.read_table(analysis.path, **analysis.for_read_table())
+    transactions_of(table, None)  # which refuses baskets, whose other notes would mislead
+    print_notes(table.notes)
+    return table, table
+
+
+def _read_baskets(analysis: Analysis, form: FormArguments) -> Baskets:
+    options = replace(analysis, no_decision=False).for_read_table()
+    for name in sorted(options.keys() - FOR_BASKETS) + ["one_hot"] * form.one_hot:
+        raise InputError(f"--{name.replace('_', '-')} does not apply to --baskets. Give one.")
+    roles = form.basket, form.item
+    baskets = read_baskets(analysis.path, *roles, quantity=form.quantity, **options)
+    print_notes(baskets.notes)
+    return baskets
+
+
+def _with_items_of(baskets: Baskets, options: dict[str, Any]) -> dict[str, Any]:
+    """The options, with the items that they name as the baskets have them, which may be numbers."""
+    sides = options.keys() & {"antecedent", "consequent"}
+    by_text = {str(item): item for item in baskets.items} if sides else {}
+    return options | {side: [by_text.get(text, text) for text in options[side]] for side in sides}

@@ -246,7 +246,12 @@ def test_every_form_of_baskets():
         (rg.frequent_itemsets(SMALL).to_frame(), {}, "the itemsets themselves"),
         (rg.frequent_itemsets(SMALL, kind="maximal"), {"min_count": 2}, "would be missed"),
         ("file.csv", {}, "use read_table"),
-        (pd.DataFrame({"n": [0, 2]}), {}, "column 'n' has '2'"),
+        (pd.DataFrame({"n": [0, "two"]}), {}, "column 'n' has 'two'"),
+        (pd.DataFrame({"n": range(8), "tea": 0}), {}, "'n' seems to number the rows"),
+        (pd.DataFrame({"order": [1, 1, 2], "item": [0, 1, 0]}), {}, "(?s)'order'.*read_baskets"),
+        (pd.DataFrame([[0, 2], [2, None]] * 8), {}, "only at the ends of rows"),
+        (SMALL, {"min_lift": -1}, "min_lift must be a number from 0"),
+        (np.array([[1, 2], [2, 3]]), {}, "No cell is 0"),
         (pd.DataFrame([[0, 1]], columns=["n", "n"]), {}, "2 columns are named"),
         (table_of([[0]], [1]), {"antecedent": "x0=5"}, "Did you mean 'x0=0'"),
         (table_of([[0]], [1]), {"consequent": "Y"}, "Did you mean 'y'"),
@@ -285,7 +290,7 @@ def test_the_collections(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("words", [[3, True, np.int64(2), 1, 2, 0], [3, -1, 2**40, 2.0, 2, "2"]])
 def test_an_item_is_its_first_occurrence(monkeypatch, words):
-    monkeypatch.setattr("roughgpu.association.forms.BATCH", 5)
+    monkeypatch.setattr("roughgpu.association.baskets.forms.BATCH", 5)
     (itemset,) = rg.frequent_itemsets([words], kind="closed")
     assert {(type(item), item) for item in itemset.items} == {(type(w), w) for w in {*words}}
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from roughgpu.association.items import ItemRows, Items, check_bits, is_sparse
 from roughgpu.backends.costs import Work
+from roughgpu.columns.indices import take
 from roughgpu.errors import InputError, unknown_name_error
-from roughgpu.tables.decision_table import DecisionTable
+from roughgpu.tables.decision_table import DecisionTable, weights_alone
 from roughgpu_kernels.common import bitsets, memory_bounds
 from roughgpu_kernels.common.item_bits import BitLayout, CandidateItemsets, ItemBits, Supports
 from roughgpu_kernels.interface import Backend
@@ -54,12 +55,42 @@ def end_to_end(holders: list[HostArray]) -> tuple[HostArray, HostArray]:
     return entries, np.cumsum([0, *map(len, holders)], dtype=COUNT)
 
 
+def by_item(
+    numbers: HostArray, codes: HostArray, rows: HostArray, n_rows: int, n_items: int
+) -> tuple[HostArray, HostArray]:
+    """The holders and edges of ``ItemRows``, from the code and the row of each entry.
+
+    The item of an entry is ``numbers[code]``, where ``n_items`` stands for none.
+    """
+    row_bits = n_rows.bit_length()
+    key = np.promote_types(np.min_scalar_type((n_items + 1) << row_bits), np.uint32)
+    keys = take((numbers << row_bits).astype(key), codes)
+    np.bitwise_or(keys, rows, out=keys, dtype=key, casting="unsafe")
+    keys.sort()
+    if (is_repeat := keys[1:] == keys[:-1]).any():
+        keys = keys[np.append(True, ~is_repeat)]
+    edges = keys.searchsorted(np.arange(n_items + 1, dtype=key) << row_bits)
+    keys &= (1 << row_bits) - 1
+    return keys[: edges[-1]].astype(np.uint32, copy=False), edges
+
+
 @dataclass(frozen=True, eq=False)
-class Baskets:
+class BasketItems:
+    """Baskets as ``Transactions``."""
+
     names: Sequence[Any]
     rows: ItemRows | PackedRows
     table: DecisionTable
     """The baskets' weights, as a table without columns."""
+
+    @classmethod
+    def of(
+        cls, names: Sequence[Any], holders: HostArray, edges: HostArray, n_rows: int, weights: Any
+    ) -> "BasketItems":
+        if not n_rows:
+            raise InputError("There are no baskets. Give at least one.")
+        table = weights_alone(n_rows, weights)
+        return cls(names, ItemRows.of(holders, edges, table), table)
 
     @cached_property
     def _counts(self) -> HostArray:

@@ -1,0 +1,1 @@
+"""Baskets as rows to mine: from lists, from one-hot matrices, and from files and frames."""
