@@ -7,6 +7,8 @@ from roughgpu.approximations.api import regions
 from roughgpu.approximations.representatives import merge_representatives
 from roughgpu.approximations.results import Regions
 from roughgpu.association.api import association_rules, frequent_itemsets
+from roughgpu.association.baskets.api import read_baskets
+from roughgpu.association.baskets.results import Baskets
 from roughgpu.association.results import AssociationRule, AssociationRules, Itemset, Itemsets
 from roughgpu.backends.config import Config, config_context, get_config, set_config
 from roughgpu.clustering.api import cluster, clustering_attribute
@@ -65,6 +67,7 @@ __all__ = [
     "AssociationRules",
     "BackendError",
     "BackendWarning",
+    "Baskets",
     "Batch",
     "Between",
     "Cluster",
@@ -128,6 +131,7 @@ __all__ = [
     "load_rules",
     "merge_representatives",
     "rank_attributes",
+    "read_baskets",
     "read_table",
     "reduce",
     "regions",

@@ -19,6 +19,7 @@ NAMES = ["<script>window.hit=1</script>", r"$\nocommand{x}$ & $y_$", "{{ 7*7 }} 
 VALUES = ["<img src=x onerror=window.hit=1>", "</td></table>", "$x$"]
 MAKERS = {
     "AssociationRules": lambda t: [rg.association_rules(t), rg.association_rules(t, 1)],
+    "Baskets": lambda t: [rg.read_baskets(t.to_frame(), guess=False)],
     "Batch": lambda t: [run_on(t)],
     "Clustering": lambda t: [rg.cluster(t, 2)],
     "ClusteringAttribute": lambda t: [rg.clustering_attribute(t, m) for m in ("mar", "mmr")],
@@ -46,8 +47,8 @@ PARTS_OF_RESULTS = """
     NoneOf Normality Rates Rule Score Selection Step Witness
 """.split()  # noqa: SIM905
 WITHOUT_PLOT = """
-    Batch DecisionTable DiscernibilityFunction Explanation Fidelity ReductCheck ShortestReduct
-    Verdict
+    Baskets Batch DecisionTable DiscernibilityFunction Explanation Fidelity ReductCheck
+    ShortestReduct Verdict
 """.split()  # noqa: SIM905
 
 
