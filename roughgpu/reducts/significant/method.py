@@ -57,7 +57,7 @@ def significant(
         n_distinct = observations.counts(backend.all_attributes).n_groups
     observations = observations.collapse_if_halved(backend.all_attributes, n_distinct)
     with one_blas_thread():  # or its idle threads would spin between the short products
-        judge = Judge(Tester(observations, search.is_ordered), level)
+        judge = Judge(Tester(search.summed(observations), search.is_ordered), level)
         selection = Selection(judge, fixed, n_distinct)
         moves = [(a, "kept on request", 0.0) for a in fixed]
         moves += [(a, "added", evidence) for a, evidence in selection.add()]
