@@ -4,13 +4,14 @@ A *block* of some attributes B is an equivalence class of the indiscernibility r
 set of rows that agree on all of B. A *group* is the rows of one decision class within a block. A
 block is *pure* if it has one group, and otherwise *mixed*. Counts of rows are weighted.
 
-``Counts`` is all that ``reduce`` and ``core`` need, and shards implement just that. ``Backend``
-adds what needs the table in one piece.
+``Counts`` is all that ``reduce`` and ``core`` need, and shards implement just that.
+``LocalCounts`` adds what needs the table in one piece, and a sparse table implements that.
+``Backend`` adds what needs it dense.
 """
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -208,13 +209,25 @@ class Counts(ABC):
         subsets = (np.flatnonzero(row).tolist() for row in members)
         return np.array([not len(self.witnesses(s, self.n_rows, 1).rows) for s in subsets], bool)
 
+    def needed(
+        self, order: Sequence[int], fixed: Collection[int], views: Sequence[Self]
+    ) -> dict[int, tuple[int, int]] | None:
+        """Delete in turn each attribute whose loss leaves no witness, if that takes no passes.
+
+        The witnesses are those of any of one or two ``views`` of this table, and ``order`` and
+        ``fixed`` together have none. The result has those of ``order`` that stay, each with a
+        witness that only it tells apart. It is ``None`` unless the table is sparse, and the caller
+        then finds the same attributes from ``witnesses``.
+        """
+        return None
+
     def collapse_if_halved(self, attributes: Attributes, n_groups: int) -> Self:
         """The collapsed table if its ``n_groups`` rows are at most half of these, or else this."""
         return self.collapse(attributes) if 2 * n_groups <= self.n_rows else self
 
 
-class Backend(Counts):
-    """A table in one piece, held where the backend computes, and all the primitives on it."""
+class LocalCounts(Counts):
+    """A table in one piece, dense or sparse, whose rows can be given other classes."""
 
     @abstractmethod
     def first_rows(self, attributes: Attributes) -> Array:
@@ -226,6 +239,34 @@ class Backend(Counts):
     @abstractmethod
     def view(self, rows: RowOverrides) -> Self:
         """The same codes, not copied, with other classes or weights."""
+
+    def labelled(self, preserve: str) -> tuple[list[Self], FindTwin]:
+        labels = label_blocks(self.table, to_host(self.first_rows(self.all_attributes)), preserve)
+        return [
+            self.view(RowOverrides(digit.of(labels.by_row), n_classes=digit.size))
+            for digit in digits(self.n_classes + len(labels.bounds))
+        ], labels.twin
+
+    def without_classes(self) -> Self:
+        """The same rows, all in one class."""
+        if self.n_classes == 1:
+            return self
+        with device_of(classes := self.table.classes):
+            zeros = array_module(classes).zeros(self.n_rows, CLASS)
+        return self.view(RowOverrides(zeros, n_classes=1))
+
+    def host_column(self, attribute: int) -> HostArray:
+        return self.table.host_column(attribute)
+
+    def host_classes(self) -> HostArray:
+        return self.table.host_classes()
+
+    def host_weights(self) -> HostArray:
+        return self.table.host_weights()
+
+
+class Backend(LocalCounts):
+    """A dense table, held where the backend computes, and all the primitives on it."""
 
     @abstractmethod
     def item_bits(self, columns: HostArray, codes: HostArray) -> ItemBits:
@@ -261,27 +302,3 @@ class Backend(Counts):
     @abstractmethod
     def vdm_moments(self, distances: ValueDistances) -> HostArray:
         """The (N_SUMS,) float64 sums of powers, over a run of rows and all later rows."""
-
-    def labelled(self, preserve: str) -> tuple[list[Self], FindTwin]:
-        labels = label_blocks(self.table, to_host(self.first_rows(self.all_attributes)), preserve)
-        return [
-            self.view(RowOverrides(digit.of(labels.by_row), n_classes=digit.size))
-            for digit in digits(self.n_classes + len(labels.bounds))
-        ], labels.twin
-
-    def without_classes(self) -> Self:
-        """The same rows, all in one class."""
-        if self.n_classes == 1:
-            return self
-        with device_of(classes := self.table.classes):
-            zeros = array_module(classes).zeros(self.n_rows, CLASS)
-        return self.view(RowOverrides(zeros, n_classes=1))
-
-    def host_column(self, attribute: int) -> HostArray:
-        return self.table.host_column(attribute)
-
-    def host_classes(self) -> HostArray:
-        return self.table.host_classes()
-
-    def host_weights(self) -> HostArray:
-        return self.table.host_weights()

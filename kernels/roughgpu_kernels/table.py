@@ -111,6 +111,14 @@ class EncodedTable:
     def nbytes(self) -> int:
         return sum(array.nbytes for array in self._arrays().values())
 
+    def dense(self) -> "EncodedTable":
+        """The table as a backend takes it. A sparse one makes that form if it fits."""
+        return self
+
+    def sort_keys(self) -> tuple[list[Array], list[int]]:
+        """Columns that order the rows as their codes do, from the first on, and their sizes."""
+        return [*self.codes], [*self.sizes]
+
     def column(self, attribute: int) -> Array:
         """The padded codes of an attribute. The position after the last one gives the classes."""
         return self.classes if attribute == len(self.sizes) else self.codes[attribute]

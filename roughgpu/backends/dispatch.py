@@ -7,10 +7,11 @@ from roughgpu.backends import choice
 from roughgpu.backends.config import Config
 from roughgpu.backends.costs import Work
 from roughgpu.backends.gpu import health, residence, sharing
+from roughgpu.backends.sparse.table import SparseTable
 from roughgpu.errors import BackendError
 from roughgpu.utils import progress
 from roughgpu_kernels.cuda.faults import DeviceMemoryError
-from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.interface import Backend, LocalCounts
 from roughgpu_kernels.reference import NumpyBackend
 from roughgpu_kernels.table import EncodedTable, to_host
 
@@ -27,6 +28,7 @@ def run(
     A job that fails on a GPU may be begun again on ``cpu``, so it must give the same result the
     second time.
     """
+    table = table.dense()
     name = choice.take(work, table, config) if config.backend == "auto" else config.backend
     if name == "cuda":
         try:
@@ -43,8 +45,24 @@ def run(
     return job(load(name, table, config)), name
 
 
+def run_local(
+    job: Callable[[LocalCounts], R], table: EncodedTable, config: Config, work: Work
+) -> tuple[R, str]:
+    """As ``run``, for a job that a sparse table does as it is. Its backend is named "sparse".
+
+    A job that compares pairs of rows still gets the dense table.
+    """
+    if work.pairs or not isinstance(table, SparseTable):
+        return run(job, table, config, work)
+    require("cpu")
+    from roughgpu.backends.sparse.counts import SparseCounts
+
+    return job(SparseCounts(table)), "sparse"
+
+
 def load(name: str, table: EncodedTable, config: Config) -> Backend:
     """The named backend, holding the table."""
+    table = table.dense()
     if name == "numpy":
         return NumpyBackend(table)
     if name == "cuda":

@@ -26,6 +26,7 @@ from roughgpu.distributed.unify_domains import (
 )
 from roughgpu.encoding import roles
 from roughgpu.encoding.dropping import GAPS, NO_CLASS, DropReason
+from roughgpu.encoding.joint import has_joint_steps
 from roughgpu.encoding.notes import identifier_notes
 from roughgpu.encoding.table_encoder import FittedTable, fitted_encoder
 from roughgpu.errors import InputError
@@ -63,6 +64,12 @@ class _Builder:
         self._options = options = roles.resolved(source, options)
         if not isinstance(options.weights, str | None):
             raise InputError("The weights of a sharded table are one of its columns. Name it.")
+        if has_joint_steps(options):
+            raise InputError(
+                "discernibility, fill_by_class and fill_closest need the table in one piece, and "
+                "this one is in shards. Use discretize='mdl' (--discretize) or on_missing='fill' "
+                "(--on-missing), or take the cuts of a sample as cuts= (--cuts)."
+            )
         self._roles = roles.assign(source, decision, options)
         self._decision = None if (j := self._roles.decision) is None else names[j]
         self._attributes = [names[j] for j in self._roles.attributes]

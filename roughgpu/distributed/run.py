@@ -16,9 +16,9 @@ R = TypeVar("R")
 def run_on_counts(
     job: Callable[[Counts], R], table: EncodedTable, config: Config, work: Work
 ) -> tuple[R, str]:
-    """As ``dispatch.run``. The backend of a sharded table is named "dask"."""
+    """As ``dispatch.run_local``. The backend of a sharded table is named "dask"."""
     if not isinstance(table, ShardedTable):
-        return dispatch.run(job, table, config, work)
+        return dispatch.run_local(job, table, config, work)
     from roughgpu.distributed.backend import ShardedCounts
     from roughgpu.distributed.tasks import Executor
 

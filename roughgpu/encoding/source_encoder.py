@@ -9,6 +9,7 @@ import numpy as np
 from roughgpu.backends import choice
 from roughgpu.backends.config import get_config
 from roughgpu.backends.gpu import arrays, health
+from roughgpu.backends.sparse.table import check_fits
 from roughgpu.columns.domain import ColumnReading, Domain
 from roughgpu.columns.inference import Reading
 from roughgpu.columns.options import Options
@@ -21,6 +22,7 @@ from roughgpu.encoding.discretize import Binning
 from roughgpu.encoding.source_columns import EncodedColumn, SourceColumns
 from roughgpu.encoding.subsets import without_unused_codes
 from roughgpu.errors import BackendError, InputError
+from roughgpu.readers.sparse import SparseSource
 from roughgpu.utils import collector, progress
 from roughgpu_kernels.runtime.threads import parallel_map
 from roughgpu_kernels.table import Array, to_device_of, to_host
@@ -73,6 +75,9 @@ class SourceEncoder:
         The positions rise. With ``identify``, identifiers are left out of both. Without
         ``classes``, quantiles take the place of the bins that depend on them.
         """
+        if isinstance(self.source, SparseSource):
+            n_rows, cure = self.source.n_rows, "Choose fewer rows or columns first."
+            check_fits(n_rows, len(positions), n_rows * len(positions), cure)
         matrix = CodeMatrix(self.xp, positions, self.source.n_rows)
         classes = None if classes is None else self._beside_rows(classes)
         if self.source.device is not None:

@@ -7,16 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from roughgpu.backends.sparse.table import SparseTable
 from roughgpu.columns.domain import ColumnReading, Domain, ParseSettings
 from roughgpu.columns.missing_marks import check_source_marks
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Source
 from roughgpu.encoding import new_rows, roles, uploading
 from roughgpu.encoding.dropping import GAPS, NO_CLASS, without_gaps
+from roughgpu.encoding.joint import with_joint_steps
 from roughgpu.encoding.lookup import coder
 from roughgpu.encoding.new_rows import NewRows
 from roughgpu.encoding.notes import domain_notes, identifier_notes
 from roughgpu.encoding.source_encoder import SourceEncoder, encoding_on
+from roughgpu.encoding.sparse_encoder import SparseEncoder, sparse_without_gaps, stays_sparse
 from roughgpu.encoding.subsets import assemble, split_columns, take_rows
 from roughgpu.encoding.weights import checked_total, read_weights
 from roughgpu.errors import InputError
@@ -189,13 +192,16 @@ def _fit(source: Source, decision: str | int | None, options: Options) -> Fitted
         checked_total(weights)
 
     # A first encoding finds the rows to drop. They then have weight 0, and no say in bins.
-    fit_weights, dropped = weights, list[str]()
+    fit_weights, dropped, is_sparse = weights, list[str](), stays_sparse(source, options)
     if options.missing_class == "drop" and assigned.decision is not None:
         first = SourceEncoder(source, options, fit_weights)
         fit_weights, dropped = without_gaps(first, [], assigned.decision, NO_CLASS)
     if options.on_missing == "drop":
         first = SourceEncoder(source, replace(options, discretize="quantile"), fit_weights)
-        fit_weights, gap_notes = without_gaps(first, attributes, assigned.decision, GAPS)
+        if is_sparse:
+            fit_weights, gap_notes = sparse_without_gaps(first, attributes, assigned.decision)
+        else:
+            fit_weights, gap_notes = without_gaps(first, attributes, assigned.decision, GAPS)
         dropped += gap_notes
         readings |= first.readings
         attributes, identify = [j for j in attributes if readings[j].role == "attribute"], False
@@ -204,13 +210,17 @@ def _fit(source: Source, decision: str | int | None, options: Options) -> Fitted
     classes = columns.xp.zeros(source.n_rows, CLASS)
     if (j := assigned.decision) is not None:
         decision_domain[source.names[j]], classes = columns.checked_decision(j, assigned.guessed)
-    codes, domains = columns.attributes(attributes, None if j is None else classes, identify)
+    if is_sparse:
+        sparse, domains = SparseEncoder(columns, None if j is None else classes).encode(attributes)
+        n_classes = max((len(domain.values) for domain in decision_domain.values()), default=1)
+        table: EncodedTable = SparseTable.of(sparse, classes, n_classes, weights).dense_if_cheap()
+    else:
+        codes, domains = columns.attributes(attributes, None if j is None else classes, identify)
+        codes, domains = with_joint_steps(columns, codes, domains, classes)
+        table = assemble(source.n_rows, codes, classes, weights, domains | decision_domain)
     encoder = fitted_encoder(source, options, domains | decision_domain, assigned.decision)
-    table, rows = assemble(source.n_rows, codes, classes, weights, encoder.domains), None
-    if dropped:
-        rows = np.flatnonzero(to_host(fit_weights)).astype(ROW)
-        every_row = split_columns(table, encoder.domains)
-        table, _ = take_rows(every_row, encoder.decision, table.weights, to_device_of(codes, rows))
+    rows = np.flatnonzero(to_host(fit_weights)).astype(ROW) if dropped else None
+    table = table if rows is None else _at_rows(table, encoder, rows)
 
     readings |= columns.readings
     in_order = tuple(readings[j] for j in range(len(source.names)))
@@ -219,3 +229,10 @@ def _fit(source: Source, decision: str | int | None, options: Options) -> Fitted
     total = table.n_rows if table.weights is None else checked_total(table.weights)
     are_counts = options.weights_are_counts
     return FittedTable(encoder, table, total, in_order, notes, source.n_rows, rows, are_counts)
+
+
+def _at_rows(table: EncodedTable, encoder: TableEncoder, rows: HostArray) -> EncodedTable:
+    if isinstance(table, SparseTable):
+        return table.at_rows(rows)
+    columns = split_columns(table, encoder.domains)
+    return take_rows(columns, encoder.decision, table.weights, to_device_of(table.codes, rows))[0]

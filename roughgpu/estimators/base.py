@@ -17,6 +17,7 @@ from roughgpu.columns.options import Options, names
 from roughgpu.errors import InputError
 from roughgpu.readers.arrays import array_source, as_array
 from roughgpu.readers.cudf_frames import is_cudf
+from roughgpu.readers.sparse import is_sparse
 from roughgpu.tables.decision_table import DecisionTable, table_from
 from roughgpu.utils import limits
 from roughgpu_kernels.table import device_of, to_host
@@ -29,7 +30,7 @@ class Weights(NamedTuple):
 
 
 class TableEstimator(BaseEstimator):  # type: ignore[misc]
-    """Takes arrays and frames with text, categories and missing cells."""
+    """Takes arrays, sparse matrices and frames, with text, categories and missing cells."""
 
     discretize: str
     bins: int
@@ -38,6 +39,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan, tags.target_tags.required = True, True
+        tags.input_tags.sparse = True
         return tags
 
     def _table(self, X: Any, y: Any, weights: Weights, identifiers: str = "keep") -> DecisionTable:
@@ -79,6 +81,8 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         """New rows, whose columns have the names that they had in ``fit``."""
         if tuple(array_source(X, None).names) == self._names:
             return X
+        if is_sparse(X):
+            return pd.DataFrame.sparse.from_spmatrix(X, columns=self._names)
         if is_cudf(X):
             X = X.copy(deep=False)
             X.columns = list(self._names)
@@ -119,6 +123,8 @@ def whole_weights(sample_weight: Any) -> Weights:
 def _checked(X: Any) -> Any:
     if is_frame(X) or is_gpu_array(X) or np.ma.isMaskedArray(X):
         return X
+    if is_sparse(X):
+        return check_array(X, ["csr", "csc"], dtype=None, ensure_all_finite=False)
     if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
         X = np.array(X, object)  # or the numbers among words would become words
     return check_array(X, dtype=None, ensure_all_finite=False)

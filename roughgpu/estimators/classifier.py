@@ -52,7 +52,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         Whether the rules use only the attributes of the default reduct. If it is empty, or keeps
         under half of some class's lower approximation, ``"covering"`` and ``"lem2"`` use an exact
         reduct that contains it, and ``notes_`` says so.
-    discretize : {"auto", "quantile", "width", "mdl", "none"}, default "auto"
+    discretize : {"auto", "quantile", "width", "mdl", "discernibility", "none"}, default "auto"
         How to bin columns of over 20 numbers or dates, as in :func:`read_table`.
     bins : int, default 10
         How many bins to aim for.
@@ -115,7 +115,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 
         Parameters
         ----------
-        X : array-like or frame of shape (n_rows, n_columns)
+        X : array-like, sparse matrix or frame of shape (n_rows, n_columns)
             The rows, which may hold text, categories and missing cells.
         y : array-like of shape (n_rows,)
             The class of each row.
@@ -166,7 +166,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 
         Parameters
         ----------
-        X : array-like or frame of shape (n_rows, n_columns)
+        X : array-like, sparse matrix or frame of shape (n_rows, n_columns)
             Rows with the columns that ``fit`` saw.
 
         Returns
@@ -189,7 +189,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 
         Parameters
         ----------
-        X : array-like or frame of shape (n_rows, n_columns)
+        X : array-like, sparse matrix or frame of shape (n_rows, n_columns)
             Rows with the columns that ``fit`` saw.
 
         Returns

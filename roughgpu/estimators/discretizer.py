@@ -6,27 +6,34 @@ import numpy as np
 import pyarrow as pa
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
+from roughgpu.backends.sparse.table import check_fits
 from roughgpu.columns.domain import Domain, ParseSettings, intervals
-from roughgpu.columns.options import Discretize
+from roughgpu.columns.options import CUT_BY_CLASSES, Discretize
 from roughgpu.columns.subnormals import has_subnormals
+from roughgpu.encoding.discretize import thresholds
 from roughgpu.encoding.table_encoder import TableEncoder
 from roughgpu.estimators.base import TableEstimator, is_frame, whole_weights
 from roughgpu.readers.arrays import as_array
 from roughgpu.readers.cudf_frames import is_cudf
+from roughgpu.readers.sparse import by_column, is_sparse
 from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import HostArray, device_of, is_on_device, to_device_of, to_host
+
+ENTRY_BYTES = 12
+"""A stored cell of a sparse matrix has a double and an index."""
 
 
 @public
 class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # type: ignore[misc]
     """A scikit-learn transformer that replaces numbers and dates by the number of their bin.
 
-    It bins the columns with over 20 different values, as a decision table does. ``"mdl"`` needs
-    ``y``, and ``"auto"`` uses any ``y`` for further cuts where a bin would hide a rare class.
+    It bins the columns with over 20 different values, as a decision table does. ``"mdl"`` and
+    ``"discernibility"`` need ``y``, and ``"auto"`` uses any ``y`` for further cuts where a bin
+    would hide a rare class.
 
     Parameters
     ----------
-    discretize : {"auto", "quantile", "width", "mdl", "none"}, default "auto"
+    discretize : {"auto", "quantile", "width", "mdl", "discernibility", "none"}, default "auto"
         How to bin columns of over 20 numbers or dates, as in :func:`read_table`.
     bins : int, default 10
         How many bins to aim for.
@@ -63,10 +70,10 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
 
         Parameters
         ----------
-        X : array-like or frame of shape (n_rows, n_columns)
+        X : array-like, sparse matrix or frame of shape (n_rows, n_columns)
             The rows, which may hold text, categories and missing cells.
         y : array-like of shape (n_rows,), optional
-            The class of each row, or a measurement, which is binned. Only mdl needs it.
+            The class of each row, or a measurement, which is binned.
         sample_weight : array-like of shape (n_rows,), optional
             How much each row counts.
 
@@ -82,11 +89,11 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
         {'x0': (19.5,)}
         """
         weights = whole_weights(sample_weight)
-        y = y if self.discretize in ("auto", "mdl") else None
+        y = y if self.discretize in ("auto", *CUT_BY_CLASSES) else None
         try:
             self.cuts_ = self._table(X, y, weights).cuts
         except (TypeError, ValueError):
-            if y is None or self.discretize == "mdl":
+            if y is None or self.discretize in CUT_BY_CLASSES:
                 raise
             # A pipeline passes on any target, such as one with several columns or with gaps.
             self.cuts_ = self._table(X, None, weights).cuts
@@ -98,13 +105,14 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
 
         Parameters
         ----------
-        X : array-like or frame of shape (n_rows, n_columns)
+        X : array-like, sparse matrix or frame of shape (n_rows, n_columns)
             Rows with the columns that ``fit`` saw.
 
         Returns
         -------
-        array or frame of shape (n_rows, n_columns)
-            Missing cells stay missing, and the other columns pass unchanged.
+        array, sparse matrix or frame of shape (n_rows, n_columns)
+            Missing cells stay missing, and the other columns pass unchanged. A sparse matrix
+            stays sparse.
 
         Examples
         --------
@@ -113,7 +121,8 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
         >>> rg.Discretizer(bins=4).fit(X).transform([[3], [25]]).tolist()
         [[0.0], [2.0]]
         """
-        X = self._new_rows(X)
+        if is_sparse(X := self._new_rows(X)):
+            return self._sparse_bins(X)
         numbers = self._bin_numbers(X)
         if is_cudf(X):
             X = X.copy(deep=False)
@@ -142,8 +151,27 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = self.discretize == "mdl"
+        tags.target_tags.required = self.discretize in CUT_BY_CLASSES
         return tags
+
+    def _sparse_bins(self, X: Any) -> Any:
+        """A column stays as sparse as it was if 0 is in its first bin. Otherwise it fills up."""
+        from scipy import sparse
+
+        entries, n_rows = by_column(X), X.shape[0]
+        binned, zero_bins = entries.astype(float), np.zeros(X.shape[1])
+        for j, name in enumerate(self._names):
+            if name in self.cuts_:
+                stored = slice(*entries.indptr[j : j + 2])
+                cells, edges = entries.data[stored], thresholds(self.cuts_[name], entries.dtype)
+                zero_bins[j] = edges.searchsorted(0, "right")
+                bins = edges.searchsorted(cells, "right") - zero_bins[j]
+                binned.data[stored] = np.where(np.isnan(cells), np.nan, bins)
+        n_full = int(np.count_nonzero(zero_bins))
+        cure = "Each has a bin below that of 0. Choose columns first, or make none negative."
+        check_fits(n_rows, n_full, ENTRY_BYTES * n_rows * n_full, cure)
+        zeros = sparse.csc_array(np.ones((n_rows, 1))) @ sparse.csc_array(zero_bins[None])
+        return type(X)(binned + zeros)
 
     def _bin_numbers(self, X: Any) -> dict[int, HostArray]:
         """The bin of each row, as (n_rows,) float64, by the position of each binned column."""

@@ -32,14 +32,15 @@ class _Selector(SelectorMixin, TableEstimator):  # type: ignore[misc]
 
         Parameters
         ----------
-        X : array-like or frame of shape (n_rows, n_columns)
+        X : array-like, sparse matrix or frame of shape (n_rows, n_columns)
             Rows with the columns that ``fit`` saw.
 
         Returns
         -------
-        array or frame of shape (n_rows, n_kept)
-            The columns as they were given, in that order and without bins. A frame stays a frame.
-            If no column was chosen, it has none, and there is a warning.
+        array, sparse matrix or frame of shape (n_rows, n_kept)
+            The columns as they were given, in that order and without bins. A frame stays a frame,
+            and a sparse matrix stays sparse. If no column was chosen, it has none, and there is a
+            warning.
 
         Examples
         --------
@@ -91,7 +92,7 @@ class ReductSelector(_Selector):
         For ``"rrcb"``, the weight λ of resemblance between classes.
     options : dict, optional
         Any further keywords of :func:`reduce`, as ``{"preserve": "positive"}``.
-    discretize : {"auto", "quantile", "width", "mdl", "none"}, default "auto"
+    discretize : {"auto", "quantile", "width", "mdl", "discernibility", "none"}, default "auto"
         How to bin columns of over 20 numbers or dates, as in :func:`read_table`.
     bins : int, default 10
         How many bins to aim for.
@@ -148,7 +149,7 @@ class ReductSelector(_Selector):
 
         Parameters
         ----------
-        X : array-like or frame of shape (n_rows, n_columns)
+        X : array-like, sparse matrix or frame of shape (n_rows, n_columns)
             The rows, which may hold text, categories and missing cells.
         y : array-like of shape (n_rows,)
             The class of each row, or a measurement, which is binned.
@@ -190,7 +191,7 @@ class RankSelector(_Selector):
         For ``"relieff"``, how many rows to draw and seek the neighbours of; by default all.
     random_state : int or numpy.random.Generator, default 0
         The seed for that sample.
-    discretize : {"auto", "quantile", "width", "mdl", "none"}, default "auto"
+    discretize : {"auto", "quantile", "width", "mdl", "discernibility", "none"}, default "auto"
         How to bin columns of over 20 numbers or dates, as in :func:`read_table`.
     bins : int, default 10
         How many bins to aim for.
@@ -245,7 +246,7 @@ class RankSelector(_Selector):
 
         Parameters
         ----------
-        X : array-like or frame of shape (n_rows, n_columns)
+        X : array-like, sparse matrix or frame of shape (n_rows, n_columns)
             The rows, which may hold text, categories and missing cells.
         y : array-like of shape (n_rows,)
             The class of each row, or a measurement, which is binned.

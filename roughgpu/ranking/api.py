@@ -21,7 +21,7 @@ from roughgpu.tables.thresholds import check_min_confidence, check_min_count
 from roughgpu.tables.validation import check_has_decision, check_rng
 from roughgpu.utils import limits
 from roughgpu.utils.choices import check_options, without_none
-from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.interface import Backend, LocalCounts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -140,7 +140,7 @@ def rank_attributes(
     if method not in ("info_gain", "cmim"):  # these two have the gains already
         job = partial(_with_ties_broken, job)
     config = get_config(backend=backend)
-    ranks, used = dispatch.run(job, table.encoded, config, work)
+    ranks, used = dispatch.run_local(job, table.encoded, config, work)
     if method == "cmim" and n_attributes is None and not all(rank.key for rank in ranks):
         warnings.warn(_unranked_message(len(ranks)), stacklevel=2)
 
@@ -156,7 +156,9 @@ def rank_attributes(
     return ranking
 
 
-def _with_ties_broken(job: Callable[[Backend], Sequence[Rank]], loaded: Backend) -> Sequence[Rank]:
+def _with_ties_broken(
+    job: Callable[[LocalCounts], Sequence[Rank]], loaded: LocalCounts
+) -> Sequence[Rank]:
     """The ranks of a job, with information gain to decide between those that are equal."""
     ranks = list(job(loaded))
     n_equal = Counter(rank.key for rank in ranks)
@@ -168,7 +170,7 @@ def _with_ties_broken(job: Callable[[Backend], Sequence[Rank]], loaded: Backend)
 
 def _by_association(
     table: DecisionTable, min_support: Any, min_count: Any, min_confidence: Any
-) -> Callable[[Backend], Sequence[Rank]]:
+) -> Callable[[LocalCounts], Sequence[Rank]]:
     has_floor = min_support is not None or min_count is not None
     min_rows = check_min_count(min_support, min_count, table.total_weight) if has_floor else 1
     confidence = check_min_confidence(0 if min_confidence is None else min_confidence)
@@ -189,14 +191,14 @@ def _by_association(
         whole_leverage = int(best.leverage * table.total_weight**2)  # which sorts more quickly
         return Rank((whole_leverage, best.confidence), float(best.leverage), rule)
 
-    def job(loaded: Backend) -> Sequence[Rank]:
+    def job(loaded: LocalCounts) -> Sequence[Rank]:
         contingencies = measures.contingencies(loaded, loaded.all_attributes)
         return list(map(rank, table.attributes, contingencies))
 
     return job
 
 
-def _by_measure(method: str, loaded: Backend) -> Sequence[Rank]:
+def _by_measure(method: str, loaded: LocalCounts) -> Sequence[Rank]:
     tied: dict[Any, float] = {}  # scores that are equal but for rounding get one value
     scores = map(MEASURES[method], measures.contingencies(loaded, loaded.all_attributes))
     values = (tied.setdefault(score.exact, score.value) for score in scores)
@@ -205,14 +207,19 @@ def _by_measure(method: str, loaded: Backend) -> Sequence[Rank]:
 
 def _by_relieff(
     table: DecisionTable, neighbours: Any, sample: Any, rng: Any
-) -> Callable[[Backend], Sequence[Rank]]:
+) -> Callable[[LocalCounts], Sequence[Rank]]:
     neighbours = 10 if neighbours is None else neighbours
     k = check_integer("neighbours", neighbours, 1, limits.MAX_NEIGHBOURS)
     sample = sample if sample is None else check_integer("sample", sample, 1, limits.MAX_ROWS)
     rng, drawn = check_rng(rng), None
     if sample is not None and sample < table.total_weight:
         drawn = rng.choice(table.total_weight, sample, replace=False, shuffle=False)
-    return lambda loaded: [Rank((score,), score) for score in relieff(loaded, k, drawn).tolist()]
+
+    def job(loaded: LocalCounts) -> Sequence[Rank]:
+        assert isinstance(loaded, Backend)  # since its work has pairs
+        return [Rank((score,), score) for score in relieff(loaded, k, drawn).tolist()]
+
+    return job
 
 
 def _n_chosen(n_attributes: Any) -> int:
@@ -221,7 +228,7 @@ def _n_chosen(n_attributes: Any) -> int:
     return check_integer("n_attributes", n_attributes, 1, limits.MAX_ATTRIBUTES)
 
 
-def _by_cmim(n_chosen: int, loaded: Backend) -> Sequence[Rank]:
+def _by_cmim(n_chosen: int, loaded: LocalCounts) -> Sequence[Rank]:
     scores, gains = cmim.cmim(loaded, n_chosen)
     return [
         Rank(() if math.isnan(score) else (score,), score, tie_break=gain)

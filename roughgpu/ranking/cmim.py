@@ -7,7 +7,7 @@ import numpy as np
 
 from roughgpu.utils import progress
 from roughgpu_kernels.common.entropy import ONE
-from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.interface import Counts
 from roughgpu_kernels.table import COUNT, EncodedTable, HostArray
 
 DEFAULT_CHOICES = 1000
@@ -20,7 +20,7 @@ CHOSEN = -1
 """The bound of an attribute that has been chosen, which is below every score."""
 
 
-def cmim(backend: Backend, n_chosen: int) -> tuple[HostArray, HostArray]:
+def cmim(backend: Counts, n_chosen: int) -> tuple[HostArray, HostArray]:
     """Each attribute's score in bits when it was chosen, or NaN; and its fixed-point gain.
 
     Scores never rise from one choice to the next, and ties go to the higher information gain and
@@ -50,7 +50,7 @@ class _LazySearch:
     is measured against further ones only while that bound is among the highest.
     """
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Counts) -> None:
         self._backend = backend
         self._max_batch = max(BATCH_ROWS // backend.n_rows, 1)
         entropies = self._entropies([], np.arange(len(backend.sizes)))

@@ -10,7 +10,7 @@ import numpy as np
 from roughgpu.tables.thresholds import reaches_fraction
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.common.entropy import n_log_n
-from roughgpu_kernels.interface import Backend
+from roughgpu_kernels.interface import LocalCounts
 from roughgpu_kernels.table import COUNT, Attributes, EncodedTable, HostArray
 
 DENSE_BINS = 1 << 22
@@ -36,7 +36,7 @@ class Contingency(NamedTuple):
         return np.bincount(self.classes, self.counts).astype(COUNT)
 
 
-def contingencies(backend: Backend, attributes: Attributes) -> Iterator[Contingency]:
+def contingencies(backend: LocalCounts, attributes: Attributes) -> Iterator[Contingency]:
     """The contingency table of each of some attributes in turn."""
     dense = [a for a in attributes if backend.sizes[a] * backend.n_classes <= DENSE_BINS]
     step = DENSE_BINS // max((backend.sizes[a] * backend.n_classes for a in dense), default=1)
@@ -57,7 +57,7 @@ def contingencies_room(table: EncodedTable) -> int:
     return memory_bounds.copy(table, min(n_bins, table.n_rows)) if n_bins > DENSE_BINS else 0
 
 
-def _by_collapsing(backend: Backend, attribute: int) -> Contingency:
+def _by_collapsing(backend: LocalCounts, attribute: int) -> Contingency:
     collapsed = backend.collapse([attribute])
     columns = collapsed.host_column(attribute), collapsed.host_classes(), collapsed.host_weights()
     values, classes, counts = (column.astype(COUNT) for column in columns)

@@ -1,4 +1,4 @@
-"""Reads NumPy and CuPy arrays, the tensors of other libraries, and plain lists."""
+"""Reads NumPy, SciPy and CuPy arrays, the tensors of other libraries, and plain lists."""
 
 import itertools
 from dataclasses import replace
@@ -11,6 +11,7 @@ from roughgpu.columns.source import Column, Source
 from roughgpu.errors import InputError, RoughGPUError
 from roughgpu.readers.array_columns import array_column
 from roughgpu.readers.cudf_frames import is_cudf
+from roughgpu.readers.sparse import is_sparse, sparse_source
 from roughgpu.utils import limits
 from roughgpu_kernels.table import Array, is_on_device
 
@@ -24,7 +25,7 @@ def array_source(X: Any, y: Any) -> Source:
 
         source = frame_source(X)
     else:
-        source = _matrix_source(X)
+        source = sparse_source(X) if is_sparse(X) else _matrix_source(X)
     if y is None:
         return source
     names = set(source.names)

@@ -47,6 +47,9 @@ class WitnessSearch:
         ``order`` and ``fixed`` together must preserve the criterion. Returns those
         of ``order`` that stay, each with two rows that no other remaining attribute tells apart.
         """
+        backend, views = self._criterion.backend, self._criterion.views
+        if (needed := backend.needed(order, fixed, views)) is not None:
+            return needed
         guess = self._visit(order, fixed)
         for n_rows in prefix_sizes(self._criterion.backend.n_rows):
             confirmed, reach, failures = 0, len(order), 0

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from roughgpu.backends.sparse.table import SparseTable, check_fits
 from roughgpu.columns.domain import Domain
 from roughgpu.encoding.subsets import split_columns
 from roughgpu.encoding.table_encoder import FittedTable
@@ -14,6 +15,9 @@ from roughgpu_kernels.table import COUNT, HostArray, to_host
 
 def to_frame(table: FittedTable) -> pd.DataFrame:
     encoded, encoder = table.encoded.moved(to_host), table.encoder
+    if isinstance(encoded, SparseTable):
+        n_rows, n_columns = encoded.n_rows, len(encoded.sizes)
+        check_fits(n_rows, n_columns, np.float64().nbytes * n_rows * n_columns)
     weights = encoded.weights
     # A value that only rows of weight 0 hold has no code, so those rows cannot be decoded.
     rows = np.arange(encoded.n_rows) if weights is None else np.flatnonzero(weights)

@@ -8,6 +8,12 @@ from roughgpu.encoding.table_encoder import FittedTable
 from roughgpu.formatting import escape, json_value, pluralize
 from roughgpu.results.sections import Section
 
+FILLED_BY = {
+    None: "as",
+    "class": "by class, and in new rows as",
+    "closest": "from the closest rows, and in new rows as",
+}
+
 
 def table_facts(table: FittedTable) -> dict[str, Any]:
     encoder = table.encoder
@@ -34,7 +40,8 @@ def _column_facts(
     if domain.has_missing and not isinstance(table.encoded, ShardedTable):
         n_missing = int((table.encoded.host_column(positions[column.name]) == n_values).sum())
     if domain.fill is not None:
-        facts["why"] += f"; missing cells filled as {condition(column.name, domain.fill)}"
+        how = f"{FILLED_BY[domain.filled_by]} {condition(column.name, domain.fill)}"
+        facts["why"] += f"; missing cells filled {how}"
     facts |= {"values": n_values, "missing": domain.has_missing, "missing_cells": n_missing}
     if domain.cuts is None:
         return facts | {"kind": "numeric" if domain.numeric else "nominal"}

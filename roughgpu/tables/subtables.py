@@ -7,15 +7,26 @@ from typing import Any
 import numpy as np
 
 from roughgpu.backends.gpu.arrays import device_number
-from roughgpu.columns.domain import ColumnReading
+from roughgpu.backends.sparse.table import SparseTable
+from roughgpu.columns.domain import ColumnReading, Domain
 from roughgpu.columns.options import Names, names
+from roughgpu.encoding.column_encoder import Encoded
 from roughgpu.encoding.source_encoder import encoding_on
-from roughgpu.encoding.subsets import split_columns, take_rows
-from roughgpu.encoding.table_encoder import FittedTable
+from roughgpu.encoding.subsets import split_columns, take_rows, without_unused_codes
+from roughgpu.encoding.table_encoder import FittedTable, TableEncoder
 from roughgpu.encoding.weights import checked_total
 from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.utils import limits
-from roughgpu_kernels.table import ROW, HostArray, array_module, is_on_device, to_device_of, to_host
+from roughgpu_kernels.table import (
+    COUNT,
+    ROW,
+    EncodedTable,
+    HostArray,
+    array_module,
+    is_on_device,
+    to_device_of,
+    to_host,
+)
 
 KEEP_IDENTIFIER = "To make an identifier one, name it in nominal= (--nominal)."
 
@@ -42,15 +53,20 @@ def positions_of(table: FittedTable, attributes: Names) -> set[int]:
 
 def select(table: FittedTable, attributes: Names) -> FittedTable:
     encoder, encoded = table.encoder, table.encoded
-    kept = tuple(encoder.attributes[a] for a in sorted(positions_of(table, attributes)))
+    positions = sorted(positions_of(table, attributes))
+    kept = tuple(encoder.attributes[a] for a in positions)
     if not (kept or hasattr(attributes, "attributes")):  # a result may rightly be empty
         raise InputError("select was given no attribute. Name at least one.")
     left_out = {*encoder.attributes} - {*kept}
-    with encoding_on(device_number(encoded.codes)):
-        columns = split_columns(encoded, encoder.domains)
-        columns = {name: column for name, column in columns.items() if name not in left_out}
-        rows = array_module(encoded.codes).arange(encoded.n_rows)
-        encoded, domains = take_rows(columns, encoder.decision, encoded.weights, rows)
+    if isinstance(encoded, SparseTable):
+        encoded = encoded.selected(positions).dense_if_cheap()
+        domains = {name: domain for name, domain in encoder.domains.items() if name not in left_out}
+    else:
+        with encoding_on(device_number(encoded.codes)):
+            columns = split_columns(encoded, encoder.domains)
+            columns = {name: column for name, column in columns.items() if name not in left_out}
+            rows = array_module(encoded.codes).arange(encoded.n_rows)
+            encoded, domains = take_rows(columns, encoder.decision, encoded.weights, rows)
     readings = tuple(
         ColumnReading(column.name, "unused", "not selected") if column.name in left_out else column
         for column in table.columns
@@ -71,16 +87,45 @@ def take(table: FittedTable, rows: Any) -> tuple[FittedTable, HostArray]:
     if not len(positions):
         raise InputError("rows selects none of the table's rows. Take at least one.")
     limits.check("rows", n_input_rows, limits.MAX_ROWS, "Take fewer.")
-    with encoding_on(device_number(encoded.codes)):
-        rows, weights = to_device_of(encoded.codes, positions), encoded.weights
+    with encoding_on(device_number(encoded.classes)):
+        rows, weights = to_device_of(encoded.classes, positions), encoded.weights
         total = len(rows) if weights is None else checked_total(weights[rows])
-        columns = split_columns(encoded, encoder.domains)
-        encoded, domains = take_rows(columns, encoder.decision, weights, rows, renumbered=columns)
+        if isinstance(encoded, SparseTable):
+            encoded, domains = _renumbered(encoded.at_rows(rows), encoder)
+        else:
+            columns = split_columns(encoded, encoder.domains)
+            encoded, domains = take_rows(columns, encoder.decision, weights, rows, columns)
     encoder = replace(encoder, domains=domains)
     taken = FittedTable(
         encoder, encoded, total, table.columns, table.notes, n_input_rows, input_rows
     )
     return taken, positions
+
+
+def _renumbered(
+    table: SparseTable, encoder: TableEncoder
+) -> tuple[EncodedTable, dict[str, Domain]]:
+    """A sparse table whose domains have lost the values that no longer occur, and those domains."""
+    sparse, domains, weights = table.sparse, dict(encoder.domains), table.host_weights()
+    counts, owners = sparse.item_weights(weights), sparse.owners()
+    codes, made = np.arange(len(owners)) - sparse.firsts[owners], dict[Any, Encoded]()
+    for a in np.unique(owners[counts == 0]).tolist():
+        name, items = encoder.attributes[a], slice(*sparse.firsts[a : a + 2])
+        occurs = counts[items] > 0
+        if (key := (id(encoder.domains[name]), occurs.tobytes())) not in made:
+            made[key] = without_unused_codes(
+                Encoded(domains[name], codes[items].copy()), occurs, True
+            )
+        domains[name], codes[items] = made[key]
+    classes, n_classes = table.host_classes(), 1
+    if (name := encoder.decision) is not None:
+        domains[name], classes = without_unused_codes(
+            Encoded(domains[name], classes), weights, False
+        )
+        n_classes = len(domains[name].values)
+    sizes = np.array([len(domains[name].values) for name in encoder.attributes], COUNT)
+    renumbered = SparseTable.of(sparse.recoded(sizes, codes), classes, n_classes, table.weights)
+    return renumbered.dense_if_cheap(), domains
 
 
 def row_indices(table: FittedTable, rows: Any, name: str, from_end: bool = False) -> HostArray:

@@ -1,0 +1,190 @@
+"""Measures how each of many attributes splits the mixed blocks of a sparse table.
+
+Every measure is a sum over blocks. An attribute leaves a block whole unless it has an entry there,
+so its measure is that of the whole blocks, corrected for the few that it splits.
+"""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from roughgpu_kernels.common import agreement
+from roughgpu_kernels.common.agreement import LIMB_BITS, LIMB_MASK, MIN_ROWS
+from roughgpu_kernels.host.counting_jit import log2
+from roughgpu_kernels.runtime.jit import inlined, lean_kernel
+from roughgpu_kernels.runtime.subroutines import subroutine
+from roughgpu_kernels.sparse.codes import SparseCodes
+from roughgpu_kernels.table import COUNT, NO_ROW, ROW, HostArray
+
+BLOCK = np.dtype(
+    [
+        # Of the whole block: its rows, the sums of c and c², and that of n·log n over its groups.
+        *((name, COUNT) for name in ("n", "c1", "c2_high", "c2_low", "group_logs")),
+        ("whole", COUNT, 6),
+        # Of the rows that have left the default so far, and of those of the item in hand.
+        *((name, COUNT) for name in ("left", "in_item", "left_c1", "lost_pairs", "lost_logs")),
+        *((name, COUNT) for name in ("v1", "v2_high", "v2_low", "b1", "vc_high", "vc_low")),
+        *((name, COUNT) for name in ("boundary", "entropy")),
+    ]
+)
+"""The sums of a mixed block. ``agreement.block_terms`` explains v, c and b."""
+GROUP = np.dtype([(name, COUNT) for name in ("block", "n", "left", "in_item")])
+
+_block_terms = subroutine(agreement.block_terms)
+
+
+class MixedBlocks(NamedTuple):
+    """The mixed blocks of some attributes, with the scratch in which they are split."""
+
+    groups_of_rows: HostArray
+    """(n_rows,) int32, with ``NO_ROW`` for a row that is absent or in a pure block."""
+    groups: HostArray
+    blocks: HostArray
+
+    @classmethod
+    def of(cls, firsts: HostArray, classes: HostArray, weights: HostArray) -> Self:
+        """From the first row of each row's block, its class and its weight."""
+        is_present, is_mixed = firsts != NO_ROW, np.zeros(len(firsts), bool)
+        is_mixed[firsts[is_present & (classes != classes.take(firsts))]] = True
+        rows, n_classes = np.flatnonzero(is_mixed.take(firsts) & is_present), int(classes.max()) + 1
+        keys = (is_mixed.cumsum() - 1).take(firsts.take(rows)) * n_classes + classes.take(rows)
+        keys, numbers = _numbered(keys)
+        groups_of_rows, groups = np.full(len(firsts), NO_ROW, ROW), np.zeros(len(keys), GROUP)
+        groups_of_rows[rows] = numbers
+        groups["block"], groups["n"] = keys // n_classes, np.bincount(numbers, weights.take(rows))
+        blocks = np.zeros(np.count_nonzero(is_mixed), BLOCK)
+        _sum_groups(groups, blocks)
+        return cls(groups_of_rows, groups, blocks)
+
+    def measure(
+        self, codes: SparseCodes, tested: HostArray, weights: HostArray, scale: float
+    ) -> HostArray:
+        """(n_tested, 6) int64: the three sums of ``agreement``, then those of a ``Disorder``."""
+        sums = np.zeros((len(tested) + 1, 6), COUNT)
+        layout = codes.firsts, codes.starts, codes.rows
+        _measure(*layout, tested.astype(COUNT), weights, *self, scale, sums)
+        return sums[:-1] + sums[-1]
+
+
+def _numbered(keys: HostArray) -> tuple[HostArray, HostArray]:
+    """The distinct keys in rising order, and the position of each key among them."""
+    if keys.max(initial=0) > 4 * len(keys):
+        return np.unique(keys, return_inverse=True)
+    occurs = np.bincount(keys) > 0
+    return np.flatnonzero(occurs), (occurs.cumsum() - 1).take(keys)
+
+
+@lean_kernel
+def _sum_groups(groups: HostArray, blocks: HostArray) -> None:
+    for g in range(len(groups)):
+        block, n = blocks[groups[g].block], groups[g].n
+        block.n += n
+        block.c1 += n * (n - 1)
+        block.c2_high += n * ((n - 1) * (n - 1) >> LIMB_BITS)
+        block.c2_low += n * ((n - 1) * (n - 1) & LIMB_MASK)
+        block.group_logs += n * log2(n)
+
+
+@lean_kernel
+def _measure(
+    firsts: HostArray,
+    starts: HostArray,
+    rows: HostArray,
+    tested: HostArray,
+    weights: HostArray,
+    groups_of_rows: HostArray,
+    groups: HostArray,
+    blocks: HostArray,
+    scale: float,
+    sums: HostArray,
+) -> None:
+    """Put the measures of the whole blocks in the last row of ``sums``, and corrections before."""
+    for b in range(len(blocks)):
+        for k, term in enumerate(_closed(blocks[b], scale)):
+            blocks[b].whole[k] = term
+            sums[-1, k] += term
+    for j in range(len(tested)):
+        first, last = firsts[tested[j]], firsts[tested[j] + 1]
+        for item in range(first, last):
+            _part(rows, starts[item], starts[item + 1], weights, groups_of_rows, groups, blocks)
+        for i in range(starts[first], starts[last]):
+            g = groups_of_rows[rows[i]]
+            if g != NO_ROW:
+                groups[g].left, block = 0, blocks[groups[g].block]
+                if block.left:
+                    for k, term in enumerate(_closed(block, scale)):
+                        sums[j, k] += term - block.whole[k]
+
+
+@inlined
+def _part(
+    rows: HostArray,
+    start: int,
+    stop: int,
+    weights: HostArray,
+    groups_of_rows: HostArray,
+    groups: HostArray,
+    blocks: HostArray,
+) -> None:
+    """Take the rows of one item from the default, and add their sums to those of their blocks."""
+    for i in range(start, stop):
+        g = groups_of_rows[rows[i]]
+        if g != NO_ROW:
+            groups[g].in_item += weights[rows[i]]
+            blocks[groups[g].block].in_item += weights[rows[i]]
+    for i in range(start, stop):
+        g = groups_of_rows[rows[i]]
+        if g != NO_ROW and groups[g].in_item:
+            _add_group(groups[g], blocks[groups[g].block])
+    for i in range(start, stop):
+        g = groups_of_rows[rows[i]]
+        if g != NO_ROW:
+            blocks[groups[g].block].in_item = 0
+
+
+@subroutine
+def _add_group(group: Any, block: Any) -> None:
+    """Add the rows of a group that have the item in hand."""
+    n, v, c = group.in_item, block.in_item - 1, group.n - 1
+    before, after = group.n - group.left, group.n - group.left - n
+    group.left, group.in_item = group.left + n, 0
+    block.left += n
+    block.left_c1 += n * c
+    block.lost_pairs += before * (before - 1) - after * (after - 1)
+    block.lost_logs += before * log2(before) - after * log2(after)
+    block.v1 += n * v
+    block.v2_high += n * (v * v >> LIMB_BITS)
+    block.v2_low += n * (v * v & LIMB_MASK)
+    block.b1 += n * (n - 1)
+    block.vc_high += n * (v * c >> LIMB_BITS)
+    block.vc_low += n * (v * c & LIMB_MASK)
+    block.boundary += n if n <= v else 0
+    block.entropy += n * (log2(v + 1) - log2(n))
+
+
+@subroutine
+def _closed(block: Any, scale: float) -> tuple[int, int, int, int, int, int]:
+    """A block's measures, with the rows that still have the default. It is then whole again."""
+    n, c1, b1 = block.n - block.left, block.c1 - block.left_c1, block.c1 - block.lost_pairs
+    v = n - 1
+    v2 = _joined(block.v2_high + n * (v * v >> LIMB_BITS), block.v2_low + n * (v * v & LIMB_MASK))
+    vc = _joined(block.vc_high + v * (c1 >> LIMB_BITS), block.vc_low + v * (c1 & LIMB_MASK))
+    excess, variance, tail = _block_terms(
+        float(max(block.n, MIN_ROWS)),
+        (float(block.v1 + n * v), v2),
+        (float(block.c1), _joined(block.c2_high, block.c2_low)),
+        (float(block.b1 + b1), vc),
+        scale if block.n >= MIN_ROWS else 0.0,
+    )
+    boundary = block.boundary + (n if b1 < n * v else 0)
+    conflicts = (block.v1 + n * v - block.b1 - b1) // 2
+    entropy = block.entropy + n * log2(n) - (block.group_logs - block.lost_logs)
+    block.left = block.left_c1 = block.lost_pairs = block.lost_logs = block.boundary = 0
+    block.v1 = block.v2_high = block.v2_low = block.b1 = block.vc_high = block.vc_low = 0
+    block.entropy = 0
+    return int(excess), int(variance), int(tail), boundary, conflicts, entropy
+
+
+@inlined
+def _joined(high: int, low: int) -> float:
+    return (high + (low >> LIMB_BITS)) * float(1 << LIMB_BITS) + (low & LIMB_MASK)

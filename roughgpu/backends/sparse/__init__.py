@@ -1,0 +1,1 @@
+"""The encoded table of a sparse matrix, and the counts over it."""

@@ -1,0 +1,114 @@
+"""Encodes the attributes of a sparse source, with the domains and codes that dense ones get."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from roughgpu.columns.domain import ColumnReading, Domain
+from roughgpu.columns.options import Options
+from roughgpu.columns.source import Numbers, Source
+from roughgpu.encoding.discretize import Binning
+from roughgpu.encoding.dropping import GAPS, without_gaps
+from roughgpu.encoding.joint import has_joint_steps
+from roughgpu.encoding.slabs import TYPES
+from roughgpu.encoding.source_columns import SourceColumns
+from roughgpu.encoding.source_encoder import SourceEncoder
+from roughgpu.encoding.sparse_slab import MAX_COLUMNS, CodedCells, SparseSlab
+from roughgpu.readers.sparse import SparseSource
+from roughgpu.utils import collector, progress
+from roughgpu_kernels.common.agreement import batches
+from roughgpu_kernels.sparse.codes import SparseCodes, bounds_of
+from roughgpu_kernels.table import CLASS, COUNT, NO_ROW, ROW, WEIGHT, HostArray
+
+SLAB_ENTRIES = 1 << 18
+
+
+def stays_sparse(source: Source, options: Options) -> bool:
+    """Whether the attributes of a source can be encoded without making them dense."""
+    return isinstance(source, SparseSource) and not has_joint_steps(options)
+
+
+def sparse_without_gaps(
+    encoder: SourceEncoder, attributes: Sequence[int], decision: int | None
+) -> tuple[HostArray, list[str]]:
+    """As ``dropping.without_gaps``, for a source that stays sparse."""
+    codes, domains = SparseEncoder(encoder, None).encode(attributes)
+    before = np.ones(codes.n_rows, WEIGHT) if encoder.weights is None else encoder.weights
+    kept, _ = without_gaps(encoder, [], decision, GAPS)
+    is_complete = (before if kept is None else kept) > 0
+    for a, domain in enumerate(domains.values()):
+        if domain.has_missing:
+            is_complete &= codes.column(a)[: codes.n_rows] != domain.n_known
+    return is_complete * before, GAPS.notes(int(np.count_nonzero(before)), int(is_complete.sum()))
+
+
+class SparseEncoder:
+    """Encodes ordinary columns many at a time, and any other as a short column with weights."""
+
+    def __init__(self, encoder: SourceEncoder, classes: HostArray | None) -> None:
+        """It takes the source, options and weights of ``encoder``, and adds to its readings."""
+        source, options, weights = encoder.source, encoder.options, encoder.weights
+        assert isinstance(source, SparseSource)
+        self._source, self._entries, self._options = source, source.entries, options
+        self._columns, self._classes = SourceColumns(source, options, None), classes
+        self._weights = np.ones(source.n_rows, COUNT) if weights is None else weights.astype(COUNT)
+        self._binning = Binning.of(options, classes, weights)
+        self._labels = np.zeros(source.n_rows, CLASS) if classes is None else classes
+        self._class_sizes = np.bincount(self._labels, self._weights)
+        self._domains: dict[int, Domain] = {}
+        self._readings = encoder.readings
+
+    def encode(self, positions: Sequence[int]) -> tuple[SparseCodes, dict[str, Domain]]:
+        """The codes and the domains of the columns at some rising positions."""
+        with collector.making(len(positions)):
+            parts = [*self._in_slabs(positions)]
+            left = [j for j in positions if j not in self._domains]
+            for done, j in enumerate(left):
+                progress.report("Encoding columns one by one", done, len(left))
+                parts.append(self._singly(j))
+        domains = {self._source.names[j]: self._domains[j] for j in positions}
+        sizes = np.array([len(domain.values) for domain in domains.values()], COUNT)
+        first_items, defaults = np.zeros((2, self._entries.shape[1]), ROW)
+        first_items[positions] = bounds_of(sizes)[:-1]
+        items, rows = [np.empty(0, ROW)], [np.empty(0, ROW)]
+        while parts:
+            cells = parts.pop()
+            is_stored = cells.rows != NO_ROW
+            defaults[cells.columns[~is_stored]] = cells.codes[~is_stored]
+            items.append((first_items[cells.columns] + cells.codes)[is_stored])
+            rows.append(cells.rows[is_stored])
+        listed = np.concatenate(items), np.concatenate(rows)
+        return SparseCodes.of(self._source.n_rows, sizes, defaults[positions], *listed), domains
+
+    def _in_slabs(self, positions: Sequence[int]) -> Iterator[CodedCells]:
+        names, options, why = self._source.names, self._options, "its type"
+        special = {*options.asked_kinds, *options.missing_by_column}
+        ordinary = np.array([j for j in positions if names[j] not in special], ROW)
+        lengths = np.diff(self._entries.indptr)[ordinary] + SLAB_ENTRIES // MAX_COLUMNS + 1
+        for batch in batches(lengths, SLAB_ENTRIES) if self._entries.dtype.char in TYPES else ():
+            progress.report("Encoding columns", batch.start, len(ordinary))
+            slab = SparseSlab(self._entries[:, ordinary[batch]], self._weights, options)
+            domains, cells = slab.encode(self._binning)
+            settled = dict(zip(ordinary[batch][[*domains]].tolist(), domains.values(), strict=True))
+            self._domains |= settled
+            self._readings |= {j: ColumnReading(names[j], "attribute", why) for j in settled}
+            yield cells._replace(columns=ordinary[batch][cells.columns])
+
+    def _singly(self, position: int) -> CodedCells:
+        """Encode a column as its stored cells, and for each class a 0 that weighs as its rest."""
+        entries, n_classes = self._entries, len(self._class_sizes)
+        stored = slice(*entries.indptr[position : position + 2])
+        rows = entries.indices[stored]
+        classes, weights = self._labels[rows], self._weights[rows]
+        unstored = self._class_sizes - np.bincount(classes, weights, n_classes)
+        values = np.append(np.zeros(n_classes, entries.dtype), entries.data[stored])
+        classes = np.append(np.arange(n_classes), classes).astype(CLASS)
+        weights = np.append(unstored, weights).astype(WEIGHT)
+
+        binning = Binning.of(self._options, None if self._classes is None else classes, weights)
+        reading = self._columns.interpret(position, Numbers(values))
+        column = self._columns.encode(position, reading, weights, binning, "attribute")
+        assert column.encoded is not None
+        self._domains[position], self._readings[position] = column.encoded.domain, column.reading
+        rows, codes = np.append(NO_ROW, rows), column.encoded.codes[n_classes - 1 :]
+        return CodedCells(np.full(len(rows), position, ROW), rows.astype(ROW), codes.astype(ROW))

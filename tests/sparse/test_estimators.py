@@ -1,0 +1,33 @@
+"""The estimators take sparse matrices, and the transformers hand them back."""
+
+import numpy as np
+import pytest
+
+import roughgpu as rg
+from tests.sparse.conftest import random_cells
+
+sparse = pytest.importorskip("scipy.sparse")
+pytest.importorskip("sklearn")
+
+
+@pytest.mark.parametrize("kind", ["signed", "floats", "gaps"])
+@pytest.mark.parametrize("name", ["ReductSelector", "RankSelector", "Discretizer"])
+def test_a_transformer_gives_the_dense_result_as_a_sparse_one(name, kind):
+    (X, y), (new, _) = random_cells(0, kind), random_cells(1, kind)
+    expected = getattr(rg, name)().fit(X, y).transform(new)
+    for form in sparse.csr_matrix, sparse.csc_array:
+        result = getattr(rg, name)().fit(form(X), y).transform(form(new))
+        assert type(result) is form
+        np.testing.assert_array_equal(result.toarray(), expected)
+
+
+def test_one_hot_columns_are_selected_in_a_pipeline():
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder
+
+    X = np.random.default_rng(0).choice([*"abcd"], (400, 5))
+    y = (X[:, 1] == "a") | (X[:, 3] == "c")
+    pipeline = make_pipeline(OneHotEncoder(), rg.ReductSelector(), LogisticRegression()).fit(X, y)
+    assert [*pipeline[:2].get_feature_names_out()] == ["x1_a", "x3_c"]
+    assert pipeline.score(X, y) == 1
