@@ -47,8 +47,8 @@ def _sorted(table: EncodedTable, rows: Array, n_weights: int) -> Array:
 
     As many of those as fit are the digits of one key, and the last key is sorted by first.
     """
-    columns: list[Array] = [table.classes, table.weights, *table.codes]
-    sizes = [table.n_classes, n_weights, *table.sizes]
+    columns, sizes = table.sort_keys()
+    columns, sizes = [table.classes, table.weights, *columns], [table.n_classes, n_weights, *sizes]
     while columns:
         keys, span = array_module(rows).zeros(len(rows), COUNT), 1
         while columns and span * sizes[-1] < MAX_KEY:

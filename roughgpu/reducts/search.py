@@ -13,7 +13,7 @@ from roughgpu.reducts.observations import observed_rows
 from roughgpu.reducts.rates import RatedAttributes, ResemblanceRates, attribute_rates
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.utils import progress
-from roughgpu_kernels.interface import Backend, Counts, PairCounts, RowOverrides
+from roughgpu_kernels.interface import Counts, LocalCounts, PairCounts, RowOverrides
 from roughgpu_kernels.table import HostArray
 
 
@@ -102,7 +102,7 @@ class Search(Generic[B_co]):
         backend = self.backend
         if self._weights_are_counts or backend.table.weights is None:
             return backend
-        assert isinstance(backend, Backend)  # only the estimators take fractional weights
+        assert isinstance(backend, LocalCounts)  # only the estimators take fractional weights
         return backend.view(RowOverrides(weights=observed_rows(backend.table)))
 
     def apply_tolerance(self, outcome: SearchResult, tolerance: Fraction) -> Iterator[int]:
