@@ -10,6 +10,7 @@ from roughgpu.cli.options import PRESERVE, Seed, Show, Word, flag, given, option
 from roughgpu.cli.running import TIMED_OUT, TimeLimit, failing_if_incomplete
 from roughgpu.errors import InputError
 from roughgpu.reducts.api import find_core
+from roughgpu.reducts.local.api import local_reducts
 from roughgpu.results.base import Result
 
 Preserve = Annotated[Word, PRESERVE]
@@ -37,6 +38,9 @@ def reducts(
     check: Annotated[
         list[str] | None, option("NAME", "Say whether these attributes are a reduct. Repeatable.")
     ] = None,
+    row: Annotated[
+        int | None, option("N", "The local reducts of the row at this position, from 0.")
+    ] = None,
     preserve: Preserve = "discernibility",
     max_length: MaxLength = None,
     limit: Annotated[int | None, option("N", "Stop after N reducts.")] = None,
@@ -47,14 +51,17 @@ def reducts(
     timed_out = 0 if shortest else TIMED_OUT  # the best reduct in that time is what was asked for
     with failing_if_incomplete(timed_out), analysis.running() as present:
         narrowed = max_length is not None or limit is not None
-        if sum([core, shortest, function, bool(check), narrowed]) > 1:
+        if sum([core, shortest, function, bool(check), narrowed or row is not None]) > 1:
             raise InputError(
-                "Give only one of --core, --shortest, --function and --check. "
-                "--max-length and --limit are for the list of all reducts."
+                "Give only one of --core, --shortest, --function, --check and --row. "
+                "--max-length and --limit are for the list of all reducts, and for --row."
             )
         if time_limit is not None and (core or function or check):
-            raise InputError("--time-limit is for the list of all reducts, and for --shortest.")
+            raise InputError("--time-limit is for the lists of reducts, and for --shortest.")
+        if row is not None and preserve != "discernibility":
+            raise InputError("Local reducts preserve discernibility. Leave out --preserve.")
         table = for_keys(analysis).read()
+        bounds = given({"max_length": max_length, "limit": limit, "time_limit": time_limit})
         if core:
             result: Result = find_core(table, preserve)
         elif shortest:
@@ -63,10 +70,10 @@ def reducts(
             result = rg.discernibility_function(table, preserve=preserve)
         elif check:
             result = rg.is_reduct(table, check, preserve=preserve)
+        elif row is not None:
+            result = local_reducts(table, row, **bounds)
         else:
-            result = rg.all_reducts(
-                table, preserve=preserve, max_length=max_length, limit=limit, time_limit=time_limit
-            )
+            result = rg.all_reducts(table, preserve=preserve, **bounds)
         present(table, result, show=show)
 
 

@@ -73,6 +73,9 @@ def rules(
         Word | None, option("NAME", "For covering: coverage (default), precision or laplace.")
     ] = None,
     beta: Beta = None,
+    exhaustive: Annotated[
+        bool, flag("--exhaustive", "For local: every minimal rule, not one for each row.")
+    ] = False,
     attributes: Attributes = None,
     reduct: RulesOverReduct = False,
     min_support: Annotated[
@@ -107,6 +110,7 @@ def rules(
             "kind": kind,
             "quality": quality,
             "beta": beta,
+            "exhaustive": exhaustive or None,
         }
         table = analysis.read()
         if reduct:

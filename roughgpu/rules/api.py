@@ -12,6 +12,7 @@ from roughgpu.backends.config import BackendName, get_config
 from roughgpu.columns.options import Names
 from roughgpu.errors import check_choice, check_integer
 from roughgpu.rules import covering, options
+from roughgpu.rules.local.method import local_rules
 from roughgpu.rules.options import RuleMethod
 from roughgpu.rules.pruned.criteria import Limits
 from roughgpu.rules.pruned.method import pruned_rules
@@ -49,6 +50,7 @@ def induce_rules(
     kind: RuleKind | None = None,
     quality: QualityName | None = None,
     beta: float | None = None,
+    exhaustive: bool = False,
     backend: BackendName | None = None,
 ) -> RuleSet:
     """Induce decision rules, which give the class of a row from its attributes.
@@ -57,10 +59,11 @@ def induce_rules(
     ----------
     table : DecisionTable
         A table with a decision.
-    method : {"auto", "pruned", "covering", "lem2"}, default "auto"
+    method : {"auto", "pruned", "covering", "lem2", "local"}, default "auto"
         ``"pruned"`` gives a short ordered list for noisy data. Its rules may be wrong on some rows,
-        and each condition must pay for itself. The other two cover the approximations of the
-        classes, with rules that grow by the best ``quality``, or as in LEM2 [1]_. ``"auto"`` takes
+        and each condition must pay for itself. The next two cover the approximations of the
+        classes, with rules that grow by the best ``quality``, or as in LEM2 [1]_. ``"local"`` gives
+        each row a rule of its values on a short one of its :func:`local_reducts`. ``"auto"`` takes
         the method whose options are given. Otherwise it takes ``"covering"`` for under 50 rows, and
         else ``"pruned"``.
     attributes : str, list of str or Reduct, optional
@@ -96,6 +99,9 @@ def induce_rules(
         The precision of the approximations [2]_, above 0.5, which is also the least confidence of a
         certain rule. A number below 0.5 is the admissible error, so 0.1 means the same as 0.9. By
         default the precision is 1.
+    exhaustive : bool, default False
+        For ``"local"``, whether to make a rule of every local reduct of every row, which gives all
+        minimal rules. More than ten million are an error.
     backend : {"auto", "numpy", "cpu", "cuda"}, optional
         Where to compute. By default, as configured.
 
@@ -132,7 +138,9 @@ def induce_rules(
     positions = chosen_attributes(table, attributes)
     of_pruned = {"max_rules": max_rules, "min_confidence": min_confidence, "classes": classes}
     of_covering = {"kind": kind, "quality": quality, "beta": beta}
-    given = of_covering | of_pruned | {"class_weight": class_weight}
+    given = (
+        of_covering | of_pruned | {"class_weight": class_weight, "exhaustive": exhaustive or None}
+    )
     taken, config = options.method_for(table, method, given), get_config(backend=backend)
     limits = _min_correct(min_support, min_count, table.total_weight), check_max_length(max_length)
     if taken == "pruned":
@@ -145,6 +153,8 @@ def induce_rules(
         )
         weights = options.class_weights(table, class_weight, config)
         return pruned_rules(table, names_at(table, positions), asked, weights, held_out, config)
+    if taken == "local":
+        return local_rules(table, positions, bool(exhaustive), *limits, config)
 
     kind = kind or "certain"
     check_choice("kind of rules", kind, get_args(RuleKind))

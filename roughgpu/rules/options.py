@@ -15,11 +15,12 @@ from roughgpu.tables.validation import check_fraction, class_number
 from roughgpu.utils.choices import check_options, owner_of, without_none
 from roughgpu_kernels.table import HostArray
 
-RuleMethod: TypeAlias = Literal["auto", "pruned", "covering", "lem2"]
+RuleMethod: TypeAlias = Literal["auto", "pruned", "covering", "lem2", "local"]
 OPTIONS = {
     "pruned": ("max_rules", "min_confidence", "class_weight", "classes"),
     "covering": ("kind", "quality", "beta"),
     "lem2": ("kind", "beta"),
+    "local": ("exhaustive",),
 }
 """Each method, with the options that not every method takes."""
 MIN_ROWS = 50

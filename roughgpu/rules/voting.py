@@ -1,6 +1,8 @@
 """Applies rules to rows, a few at a time, so that memory does not grow with rows times rules."""
 
-from collections.abc import Sequence
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +11,13 @@ from roughgpu.backends import choice
 from roughgpu.backends.config import get_config
 from roughgpu.encoding.new_rows import NewRows
 from roughgpu.rules import matching
+from roughgpu.rules.conditions import Condition
 from roughgpu.rules.rule import Rule, Schema
 from roughgpu.utils import progress
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.host import rule_voting
 from roughgpu_kernels.runtime.threads import chunks, parallel_map
-from roughgpu_kernels.table import COUNT, HostArray
+from roughgpu_kernels.table import COUNT, HostArray, code_type
 
 ENTRIES_A_TASK = 1 << 18
 
@@ -63,17 +66,10 @@ def _bits(
     The values of an attribute that no condition tells apart share a row.
     """
     n_words = len(rules) // 64 + 1
-    askers: dict[str, list[tuple[int, ...]]] = {name: [] for name in rows.columns}
-    for number, rule in enumerate(rules):
-        for condition in rule.codes:
-            asked = askers[condition.attribute]
-            repeat = asked[-1][1] + 1 if asked and asked[-1][0] == number else 0
-            first, last = matching.span(condition, schema.domains[condition.attribute])
-            asked.append((number, repeat, first, last + 1, condition.operator != "!="))
     no_rows = np.empty((0, n_words), np.uint64)
     fits, tests, fit_rows, n_fit_rows = [no_rows], [no_rows], [], 0
-    for name, asked in askers.items():
-        numbers, repeats, starts, ends, is_plain = np.array(asked, np.int64).reshape(-1, 5).T
+    for name, numbers, (starts, ends, is_plain) in _asked(schema, rules, list(rows.columns)):
+        repeats = np.arange(len(numbers)) - numbers.searchsorted(numbers)
         places = matching.places(rows, name, schema.domains[name])
         stretches = np.searchsorted(np.unique([starts, ends]), places, "right")
         _, examples, row_of_value = np.unique(stretches, return_index=True, return_inverse=True)
@@ -86,6 +82,30 @@ def _bits(
         fit_rows.append((n_fit_rows + row_of_value).astype(np.int32))
         n_fit_rows += len(meeting)
     return np.concatenate(fits), np.concatenate(tests), fit_rows
+
+
+def _asked(
+    schema: Schema, rules: Sequence[Rule], names: list[str]
+) -> Iterator[tuple[str, HostArray, HostArray]]:
+    """Each attribute, with the rule of each condition on it, rising, and what the conditions take.
+
+    The last is (3, n_conditions): where a run of places starts and ends, and whether it is taken.
+    """
+    distinct: dict[Condition, int] = defaultdict(itertools.count().__next__)
+    codes = [rule.codes for rule in rules]
+    kinds = np.fromiter(map(distinct.__getitem__, itertools.chain.from_iterable(codes)), np.int32)
+    owners = np.arange(len(codes), dtype=np.int32).repeat([*map(len, codes)])
+    runs = np.empty((3, len(distinct)), np.int64)
+    for kind, condition in enumerate(distinct):
+        first, last = matching.span(condition, schema.domains[condition.attribute])
+        runs[:, kind] = first, last + 1, condition.operator != "!="
+    positions = {name: a for a, name in enumerate(names)}
+    attributes = np.array([positions[c.attribute] for c in distinct], code_type(len(names)))[kinds]
+    by_attribute = np.split(
+        attributes.argsort(kind="stable"), np.bincount(attributes, minlength=len(names)).cumsum()
+    )
+    for name, chosen in zip(names, by_attribute, strict=False):
+        yield name, owners[chosen].astype(np.int64), runs[:, kinds[chosen]]
 
 
 def _failing(spans: HostArray, shape: tuple[int, ...]) -> HostArray:

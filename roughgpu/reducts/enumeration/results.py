@@ -80,8 +80,11 @@ class AttributeSets(Sequence[tuple[str, ...]], Result):
     def _frame_data(self) -> dict[str, Any]:
         return {"attributes": list(self), "length": bitsets.sizes(self.sets).astype(int)}
 
+    def _shown(self, name: str) -> str:
+        return escape(name)
+
     def _listing(self, separator: str, max_rows: int) -> list[str]:
-        texts = (separator.join(map(escape, names)) for names in self[:max_rows])
+        texts = (separator.join(map(self._shown, names)) for names in self[:max_rows])
         items = [wrapped(text or "(no attribute)", "      ") for text in texts]
         if len(self) > max_rows:
             items.append(f"and {len(self) - max_rows:,} more, which --json or a loop gives")
@@ -144,13 +147,10 @@ class Reducts(AttributeSets, PlottedResult):
 
     def _sections(self, max_rows: int) -> Iterator[Section]:
         noun = "key" if self.decision is None else "reduct"
-        title = f"{pluralize(len(self), 'reduct')} for {self.decision!r}"
-        if self.decision is None:
-            title = pluralize(len(self), "minimal key")
-        if self.max_length is not None:
-            title += f" with at most {pluralize(self.max_length, 'attribute')}"
-        if self.decision is not None:
-            title += f", preserving {self.preserve}"
+        longest = self.max_length
+        title = self._title(
+            "" if longest is None else f" with at most {pluralize(longest, 'attribute')}"
+        )
         if self.stopped_early:
             title += "; incomplete, as the search was stopped"
         elif not self.complete:
@@ -162,6 +162,12 @@ class Reducts(AttributeSets, PlottedResult):
             shown = [("attribute", f"in {noun}s"), *rows[: 3 * max_rows]]
             yield Section("", shown, "<>", paragraphs=more)
         yield from note_sections(self.notes)
+
+    def _title(self, limit: str) -> str:
+        if self.decision is None:
+            return pluralize(len(self), "minimal key") + limit
+        count = pluralize(len(self), "reduct")
+        return f"{count} for {self.decision!r}{limit}, preserving {self.preserve}"
 
     def _draw(self, ax: Any) -> None:
         label = f"{'keys' if self.decision is None else 'reducts'} that have it"
