@@ -1,13 +1,14 @@
-"""Measures ``covering`` and ``lem2`` on ``cpu``: accuracy beside a decision tree, and time."""
+"""Measures ``covering``, ``lem2`` and ``local`` on ``cpu``: accuracy on held-out rows, and time."""
 
 import argparse
 import statistics
+import time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import KFold
+from sklearn.model_selection import KFold, train_test_split
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
@@ -28,7 +29,13 @@ ENTRANTS = {
         for quality in ("coverage", "precision", "laplace")
     },
     "lem2": {"method": "lem2"},
+    "local": {"method": "local"},
 }
+LOCAL_ENTRANTS = {
+    "letter": [{}, {"exhaustive": True, "min_count": 2}, {"exhaustive": True}],
+    "connect-4": [{}],
+}
+"""The options of ``local``. All minimal rules of connect-4 are far more than the limit."""
 ROUGHSETS_SECONDS = {"mushroom": 1.05, "kr-vs-kp": 4.1, "splice": 14}
 """R's RoughSets, measured once on a like machine."""
 BCSC = "bcsc-risk-factors-part1-expanded"
@@ -85,6 +92,25 @@ def induction(folder):
             print(line, flush=True)
 
 
+def local_beside_covering(folder):
+    """Each is induced from four fifths of the rows, and scored on the others."""
+    print("| Table | Method | Rules | Time | Held-out accuracy |\n|---|---|--:|--:|--:|")
+    for name, entrants in LOCAL_ENTRANTS.items():
+        train, test = train_test_split(
+            frame_of(path_of(folder, name)), test_size=0.2, random_state=0
+        )
+        table = rg.DecisionTable.from_frame(train, "last")
+        for method, options in ("covering", {}), *(("local", options) for options in entrants):
+            rg.induce_rules(table.take(slice(100)), method, max_length=2, **options)  # to compile
+            start = time.perf_counter()
+            rules = rg.induce_rules(table, method, **options)
+            seconds = time.perf_counter() - start
+            label = ", ".join([method, *(f"{key}={value}" for key, value in options.items())])
+            figures = f"{len(rules):,} | {seconds:,.2f} s | {rules.score(test):.1%}"
+            print(f"| {name} | {label} | {figures} |", flush=True)
+            del rules
+
+
 def representatives(name, table, attributes, kind="certain"):
     positions = [table.attributes.index(attribute) for attribute in attributes]
     backend = dispatch.load("cpu", table.encoded, rg.get_config())
@@ -121,13 +147,15 @@ def prediction(name, frame, n_rows=1_000_000):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of the tables")
-    parser.add_argument("--only", choices=["accuracy", "time"])
+    parser.add_argument("--only", choices=["accuracy", "time", "local"])
     given = parser.parse_args()
     print(machine())
     rg.set_config(backend="cpu")
-    if given.only != "time":
+    if given.only in (None, "local"):
+        local_beside_covering(given.data)
+    if given.only in (None, "accuracy"):
         accuracy(given.data)
-    if given.only != "accuracy":
+    if given.only in (None, "time"):
         induction(given.data)
         mushroom = rg.read_table(path_of(given.data, "mushroom"))
         representatives(

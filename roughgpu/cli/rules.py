@@ -110,7 +110,7 @@ def rules(
             "kind": kind,
             "quality": quality,
             "beta": beta,
-            "exhaustive": exhaustive or None,
+            "exhaustive": exhaustive,
         }
         table = analysis.read()
         if reduct:

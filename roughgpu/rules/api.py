@@ -138,9 +138,7 @@ def induce_rules(
     positions = chosen_attributes(table, attributes)
     of_pruned = {"max_rules": max_rules, "min_confidence": min_confidence, "classes": classes}
     of_covering = {"kind": kind, "quality": quality, "beta": beta}
-    given = (
-        of_covering | of_pruned | {"class_weight": class_weight, "exhaustive": exhaustive or None}
-    )
+    given = of_covering | of_pruned | {"class_weight": class_weight, "exhaustive": exhaustive}
     taken, config = options.method_for(table, method, given), get_config(backend=backend)
     limits = _min_correct(min_support, min_count, table.total_weight), check_max_length(max_length)
     if taken == "pruned":

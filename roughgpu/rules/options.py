@@ -30,7 +30,8 @@ MAX_WEIGHT_RATIO = 10**9
 
 def method_for(table: DecisionTable, method: str, given: Mapping[str, Any]) -> str:
     """The method that runs, with these options of ``induce_rules``."""
-    options = [name for name in without_none(given) if name in chain(*OPTIONS.values())]
+    asked = without_none({**given, "exhaustive": given.get("exhaustive") or None})
+    options = [name for name in asked if name in chain(*OPTIONS.values())]
     if method == "auto":
         n_rows = table.total_weight if table.weights_are_counts else table.n_rows
         by_size = "covering" if n_rows < MIN_ROWS else "pruned"
