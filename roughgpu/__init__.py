@@ -42,6 +42,8 @@ from roughgpu.reducts.enumeration.results import (
     Verdict,
 )
 from roughgpu.reducts.incremental.results import ReductCheck
+from roughgpu.reducts.local.api import local_reducts
+from roughgpu.reducts.local.results import LocalReducts
 from roughgpu.reducts.results import Evidence, Reduct, Step, Witness
 from roughgpu.rules.api import induce_rules
 from roughgpu.rules.conditions import Between, NoneOf
@@ -90,6 +92,7 @@ __all__ = [
     "Interval",
     "Itemset",
     "Itemsets",
+    "LocalReducts",
     "MissingExtraError",
     "NewRows",
     "NoneOf",
@@ -129,6 +132,7 @@ __all__ = [
     "induce_rules",
     "is_reduct",
     "load_rules",
+    "local_reducts",
     "merge_representatives",
     "rank_attributes",
     "read_baskets",

@@ -103,6 +103,9 @@ class Searches(_Narrow):
     def run_lem2(self):
         rg.induce_rules(self.table, "lem2")
 
+    def run_local_rules(self):
+        rg.induce_rules(self.table, "local")
+
     def run_predict(self):
         self.rules.predict(self.arrays[0])
 

@@ -26,6 +26,9 @@ class RuleArguments:
     kind: Annotated[str | None, _rules("NAME", "certain or possible.")] = None
     quality: Annotated[str | None, _rules("NAME", "For covering, what a condition is for.")] = None
     beta: Annotated[float | None, _rules("NUMBER", "Variable precision, as 0.9.")] = None
+    exhaustive: Annotated[
+        bool | None, _rules("", "For local, every minimal rule.", "--exhaustive")
+    ] = None
     max_rules: Annotated[int | None, _rules("N", "The most rules.")] = None
     max_length: Annotated[int | None, _rules("N", "The most conditions in a rule.")] = None
     rule_min_count: Annotated[

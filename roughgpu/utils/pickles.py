@@ -58,7 +58,7 @@ def upgrade_selector(state: dict[str, Any]) -> dict[str, Any]:
 def upgrade_classifier(state: dict[str, Any]) -> dict[str, Any]:
     """The state of a pickled ``RuleClassifier``, which had fewer parameters in 0.3.0."""
     added = "beta", "max_rules", "min_confidence", "class_weight", "classes"
-    return dict.fromkeys(added) | state
+    return dict.fromkeys(added) | {"exhaustive": False} | state
 
 
 def upgrade_reduct(state: dict[str, Any]) -> dict[str, Any]:

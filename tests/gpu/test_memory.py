@@ -118,6 +118,8 @@ ON_FEW_ROWS = {
     "shortest reduct": rg.shortest_reduct,
     "dynamic reducts": lambda table: rg.dynamic_reducts(table, per_level=1, preserve="positive"),
     "all rules": lambda table: rg.induce_rules(table, "lem2"),
+    "local rules": lambda table: rg.induce_rules(table, "local"),
+    "local reducts": lambda table: rg.local_reducts(table, 1),
     "short pruned rules": lambda table: rg.induce_rules(table, "pruned", max_length=2),
     "relieff of all": lambda table: rg.rank_attributes(table, "relieff"),
     "fidelity": lambda table: rg.fidelity(table, table.attributes[:1]),

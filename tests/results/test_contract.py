@@ -30,6 +30,7 @@ MAKERS = {
     "Explanation": lambda t: [rg.induce_rules(t).explain(t.to_frame())],
     "Fidelity": lambda t: [rg.fidelity(t, t.attributes[0])],
     "Itemsets": lambda t: [rg.frequent_itemsets(t), rg.frequent_itemsets(t, 1)],
+    "LocalReducts": lambda t: [rg.local_reducts(t, 0), rg.local_reducts(t, 1, max_length=0)],
     "Reduct": lambda t: [
         rg.reduce(t, m) for m in ("resemblance", "significant", "entropy", "rrcb")
     ],
