@@ -1,0 +1,1 @@
+"""Ensembles of decision bireducts, and their vote on new rows."""
