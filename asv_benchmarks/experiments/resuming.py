@@ -1,0 +1,47 @@
+"""Times a reduction from an earlier result beside a fresh one, after 1% more rows were appended.
+
+The noisy planted table is cut into its first rows and the last hundredth. Other rows give another
+case, since the exact reduct often changes with them: which noise it keeps is a matter of chance.
+"""
+
+from functools import partial
+
+import numpy as np
+
+import roughgpu as rg
+from asv_benchmarks.benchmarks.tables import planted
+from asv_benchmarks.measure import best_times
+
+N_ROWS, N_NEW = 1_000_000, 10_000
+METHODS = ("resemblance", "entropy", "auto")
+N_CASES = 5
+
+
+def compare(X, y):
+    """For each method: whether its attributes stay, and the seconds afresh and from the start."""
+    table = rg.DecisionTable.from_arrays(X[:N_ROWS], y[:N_ROWS])
+    longer = table.append(X[N_ROWS:], y[N_ROWS:])
+    for method in METHODS:
+        earlier = rg.reduce(table, method)
+        searches = [partial(rg.reduce, longer, method, start=start) for start in (None, earlier)]
+        fresh, resumed = (search().to_dict() | {"proof": None} for search in searches)
+        assert fresh == resumed
+        yield method, fresh["attributes"] == list(earlier), *best_times(searches, 5)
+
+
+def main():
+    print("| Rows | Method | Attributes | Afresh | From the earlier result | Ratio |")
+    print("|---|---|---|--:|--:|--:|")
+    X, y = planted(N_ROWS + N_NEW, 0.01)
+    for case in range(N_CASES):
+        order = np.roll(np.arange(len(y)), case * N_NEW)
+        for method, is_same, fresh, resumed in compare(X[order], y[order]):
+            print(
+                f"| {case} | `{method}` | {'stay' if is_same else 'change'} "
+                f"| {1000 * fresh:.0f} ms | {1000 * resumed:.0f} ms | {resumed / fresh:.2f} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
