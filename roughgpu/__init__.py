@@ -32,6 +32,8 @@ from roughgpu.evaluation.results import Evaluation
 from roughgpu.evaluation.scores import Score, Selection
 from roughgpu.ranking.api import rank_attributes
 from roughgpu.reducts.api import core, discernibility_function, is_reduct, reduce
+from roughgpu.reducts.bireducts.api import bireducts
+from roughgpu.reducts.bireducts.results import Bireduct, Bireducts
 from roughgpu.reducts.dynamic.api import dynamic_reducts
 from roughgpu.reducts.dynamic.results import DynamicReducts, Rates
 from roughgpu.reducts.enumeration.api import all_reducts, shortest_reduct
@@ -57,6 +59,7 @@ from roughgpu.tables.from_file import read_table
 if TYPE_CHECKING:
     from roughgpu.batches.api import batch
     from roughgpu.batches.overview import Batch
+    from roughgpu.estimators.bireducts import BireductClassifier
     from roughgpu.estimators.classifier import RuleClassifier
     from roughgpu.estimators.discretizer import Discretizer
     from roughgpu.estimators.selectors import RankSelector, ReductSelector
@@ -72,6 +75,9 @@ __all__ = [
     "Baskets",
     "Batch",
     "Between",
+    "Bireduct",
+    "BireductClassifier",
+    "Bireducts",
     "Cluster",
     "Clustering",
     "ClusteringAttribute",
@@ -119,6 +125,7 @@ __all__ = [
     "all_reducts",
     "association_rules",
     "batch",
+    "bireducts",
     "cluster",
     "clustering_attribute",
     "config_context",
@@ -146,6 +153,7 @@ __all__ = [
 
 _AT_FIRST_USE = {
     "Batch": "batches.overview",
+    "BireductClassifier": "estimators.bireducts",
     "Discretizer": "estimators.discretizer",
     "RankSelector": "estimators.selectors",
     "ReductSelector": "estimators.selectors",

@@ -71,6 +71,12 @@ class Methods(_Benchmark):
     def run_ten_pruned_rules_of_the_causes(self):
         rg.induce_rules(self.table, "pruned", attributes=tables.CAUSES, max_rules=10)
 
+    def run_bireducts(self):
+        rg.bireducts(self.table, 10)
+
+    def run_bireduct_classifier(self):
+        rg.BireductClassifier(10).fit(*self.arrays).predict(self.arrays[0])
+
     def run_selector(self):
         rg.ReductSelector("resemblance").fit(*self.arrays)
 

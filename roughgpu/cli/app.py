@@ -7,6 +7,7 @@ import typer
 
 import roughgpu as rg
 from roughgpu.cli import associate, batch, cluster, evaluation, info, rank, reduce, reducts, rules
+from roughgpu.cli.bireducts import bireducts
 from roughgpu.cli.options import with_groups_spread
 from roughgpu.cli.predict import predict
 from roughgpu.cli.selftest import selftest
@@ -50,6 +51,7 @@ COMMANDS: list[Any] = [
     reduce.check,
     reducts.reducts,
     reducts.dynamic,
+    bireducts,
     rules.regions,
     rules.rules,
     predict,

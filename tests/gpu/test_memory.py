@@ -117,6 +117,7 @@ ON_FEW_ROWS = {
     "discernibility function": rg.discernibility_function,
     "shortest reduct": rg.shortest_reduct,
     "dynamic reducts": lambda table: rg.dynamic_reducts(table, per_level=1, preserve="positive"),
+    "bireducts": lambda table: rg.bireducts(table, 2),
     "all rules": lambda table: rg.induce_rules(table, "lem2"),
     "local rules": lambda table: rg.induce_rules(table, "local"),
     "local reducts": lambda table: rg.local_reducts(table, 1),

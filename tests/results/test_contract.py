@@ -21,6 +21,7 @@ MAKERS = {
     "AssociationRules": lambda t: [rg.association_rules(t), rg.association_rules(t, 1)],
     "Baskets": lambda t: [rg.read_baskets(t.to_frame(), guess=False)],
     "Batch": lambda t: [run_on(t)],
+    "Bireducts": lambda t: [rg.bireducts(t, 3)],
     "Clustering": lambda t: [rg.cluster(t, 2)],
     "ClusteringAttribute": lambda t: [rg.clustering_attribute(t, m) for m in ("mar", "mmr")],
     "DecisionTable": lambda t: [t],
@@ -44,8 +45,8 @@ MAKERS = {
     "Verdict": lambda t: [rg.is_reduct(t, t.attributes[:n]) for n in (1, 3)],
 }
 PARTS_OF_RESULTS = """
-    AssociationRule Between Cluster ColumnReading Config Domain Evidence HeldOut Interval Itemset
-    NoneOf Normality Rates Rule Score Selection Step Witness
+    AssociationRule Between Bireduct Cluster ColumnReading Config Domain Evidence HeldOut Interval
+    Itemset NoneOf Normality Rates Rule Score Selection Step Witness
 """.split()  # noqa: SIM905
 WITHOUT_PLOT = """
     Baskets Batch DecisionTable DiscernibilityFunction Explanation Fidelity ReductCheck
