@@ -1,6 +1,7 @@
 """Turns what a reader found into baskets: which values are one item, and which baskets have it."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +11,7 @@ from roughgpu.association.baskets.item_rows import by_item
 from roughgpu.association.baskets.results import Baskets
 from roughgpu.columns.letter_case import settle_case
 from roughgpu.columns.options import Options
-from roughgpu.columns.source import MISSING, Categories
+from roughgpu.columns.source import MISSING, MISSING_NUMBERS, Categories
 from roughgpu.encoding.column_encoder import sorted_values
 from roughgpu.errors import InputError
 from roughgpu.formatting import pluralize
@@ -45,8 +46,11 @@ def _items_of_values(entries: Entries, options: Options) -> tuple[Sequence[Any],
     values = [None if value in marks else value for value in entries.values]
     if not entries.is_text:
         return [int(v) if isinstance(v, float) and v.is_integer() else v for v in values], []
-    if all(INTEGER.fullmatch(word) for word in values if word):
-        return [word and int(word.removesuffix(".0")) for word in values], []
-    words = Categories(values, entries.codes)
+    numbers = [None if word in MISSING_NUMBERS else word for word in values]
+    if any(numbers) and all(INTEGER.fullmatch(word) for word in numbers if word):
+        return [word and int(word.removesuffix(".0")) for word in numbers], []
+    words = Categories(
+        [word and unicodedata.normalize("NFC", word) for word in values], entries.codes
+    )
     words, notes = settle_case(words, "items", options.letter_case, options.missing, None)
     return words.values, [note.replace("In 'items'", "Among the items", 1) for note in notes]

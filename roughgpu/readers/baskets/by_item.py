@@ -66,7 +66,10 @@ def _basket_numbers(source: Source, keys: Sequence[int]) -> tuple[HostArray, Hos
     by_key, is_unknown = [], np.zeros(source.n_rows, bool)
     for position in keys:
         column = on_host(source.column(position))
-        if (missing := missing_values(column)) is not None and missing.any():
+        missing = missing_values(column)
+        if isinstance(column, Text):
+            missing = column.missing | arrow.among(column.values, MISSING_NUMBERS)
+        if missing is not None and missing.any():
             is_unknown |= take(missing, column.indices)
         by_key.append(_labels(column))
     numbers = functools.reduce(lambda one, other: _numbered(_paired(one, other)), by_key)

@@ -1,5 +1,6 @@
 """Reads baskets that have a line or a row each."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,9 +13,10 @@ from roughgpu.readers.baskets import signs
 from roughgpu.readers.baskets.entries import Entries, categories, first_rows, joined
 from roughgpu.readers.baskets.layout import (
     Layout,
+    filled,
     find_layout,
     item_separator,
-    n_label_columns,
+    label_columns,
     padding_marks,
 )
 from roughgpu.readers.baskets.words import read_words
@@ -59,10 +61,10 @@ def row_entries(source: Source, options: FileOptions, ignore: Sequence[str], lab
     sample = signs.as_records(first_rows(source, SAMPLE_RECORDS))
     if source.named:
         header = Record(0, list(source.names))
-        n_labels = n_label_columns(header.cells, sample) if options.guess else None
-        layout, start = Layout((), header, sample, n_labels or 0), 0
+        labels = label_columns(header.cells, sample) if options.guess else None
+        layout, start = Layout((), header, sample, labels or ()), 0
         if options.guess:
-            _refuse_other_forms([header, *sample], n_labels is not None, label)
+            _refuse_other_forms([header, *sample], labels is not None, label)
     else:
         layout = _layout(sample, options, label)
         start = layout.rows[0].line - 1
@@ -108,9 +110,14 @@ def _unused(layout: Layout, ignore: Sequence[str], unit: str) -> tuple[set[int],
             f"{unit.title()} {layout.header.line:,} was taken for a header. "
             "If it is a basket, pass header=False (--no-header)."
         )
-    if layout.n_labels:
-        notes.append(f"Left out, as they hold no items: {format_names(names[: layout.n_labels])}.")
-    return {*range(layout.n_labels), *(position_of(name, names) for name in ignore)}, notes
+    elif not layout.header and _stands_out(layout.rows):
+        notes.append(
+            f"{unit.title()} {layout.rows[0].line:,} has no item of the next ones, but counts as a "
+            "basket. If it is a header or a title, pass header=True (--header)."
+        )
+    if labels := [names[j] for j in layout.labels]:
+        notes.append(f"Left out the columns that hold no items: {format_names(labels)}.")
+    return {*layout.labels, *(position_of(name, names) for name in ignore)}, notes
 
 
 def position_of(column: str, names: Sequence[str]) -> int:
@@ -128,12 +135,18 @@ def position_of(column: str, names: Sequence[str]) -> int:
 
 def _without_padding(entries: Entries, layout: Layout, options: FileOptions) -> Entries:
     marks = padding_marks([row.cells for row in layout.rows]) if options.guess else []
-    if not marks:
-        return entries
+    notes = [f"Left out {format_names(marks)}, with which lines are padded."] * bool(marks)
+    if options.guess and entries.is_text:
+        marks.append("```")  # which ends a block that was copied from a page
     values = [None if value in marks else value for value in entries.values]
-    return entries._replace(values=values).with_notes(
-        [f"{format_names(marks)} only fills lines up."]
-    )
+    return entries._replace(values=values).with_notes(notes)
+
+
+def _stands_out(rows: Sequence[Record]) -> bool:
+    """Whether the first is the only one of several rows that shares no item with another."""
+    counts = Counter(cell for row in rows for cell in {*row.cells})
+    are_alone = [all(counts[cell] == 1 for cell in filled(row.cells)) for row in rows]
+    return len(rows) > 4 and are_alone[0] and not any(are_alone[1:])
 
 
 def _are_codes(rows: Sequence[Record]) -> bool:

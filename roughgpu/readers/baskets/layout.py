@@ -14,7 +14,7 @@ SEPARATORS = "\t|;,"
 MAX_TITLES = 20
 NUMBER = re.compile(r"[-+]?\d+(\.\d*)?")
 NUMBERED = re.compile(r"(.*?)[ _.#-]*(\d{1,6})")
-COMMENT = re.compile(r"([#%]+|//)( |$)")
+COMMENT = re.compile(r"([#%]+|//)( |$)|```")
 ITEM_NAME = re.compile(
     r"(?i)(item|product|prod|article|sku|stock|good)(\(?s\)?)?"
     r"[ _.-]*(id|no|number|code|name|description|list)?"
@@ -32,8 +32,8 @@ class Layout(NamedTuple):
     header: Record | None
     rows: Sequence[Record]
     """The records of the sample that are baskets."""
-    n_labels: int = 0
-    """How many cells at the start of each line the header shows to be no items."""
+    labels: Sequence[int] = ()
+    """The places in a line that the header shows to hold no items."""
 
 
 def item_separator(lines: Sequence[str]) -> str:
@@ -55,8 +55,8 @@ def find_layout(sample: Sequence[Record], has_header: bool | None) -> Layout:
     for i, record in enumerate(sample[: min(MAX_TITLES + n_worded, len(sample) - 1)]):
         cells, below = filled(record.cells), sample[i + 1 :]
         is_new = i < n_worded or all(counts[cell] == 1 for cell in cells)
-        if has_header is not False and (n := n_label_columns(record.cells, below)) is not None:
-            return Layout(sample[:i], record, below, n)
+        if has_header is not False and (labels := label_columns(record.cells, below)) is not None:
+            return Layout(sample[:i], record, below, labels)
         is_comment = bool(COMMENT.match(" ".join(cells)))
         if not (is_new or is_comment):
             break
@@ -69,13 +69,17 @@ def find_layout(sample: Sequence[Record], has_header: bool | None) -> Layout:
     return Layout(titles, rows[0], rows[1:]) if has_header else Layout(titles, None, rows)
 
 
-def n_label_columns(names: Sequence[str], rows: Sequence[Record]) -> int | None:
-    """If the cells name columns of items, as item1, item2 do, how many columns precede those."""
-    for n in range(min(3, len(names))):
-        are_labels = all(not name or _is_known(name) for name in names[:n])
-        if are_labels and _are_item_names(_without_padding(names[n:]), rows):
-            return n
-    return None
+def label_columns(names: Sequence[str], rows: Sequence[Record]) -> list[int] | None:
+    """If the cells name columns of items, as item1, item2 do, the places of the other columns."""
+    if not (of_items := _numbered_names(names, rows)):
+        of_items = set(filter(ITEM_NAME.fullmatch, names))
+    others = [name for name in names if name and name not in of_items]
+    n_unknown = sum(not BASKET_NAME.fullmatch(name) for name in others)
+    words = {name for name in names if name and not name.isdigit()}
+    if n_unknown >= len(of_items) or any(not words.isdisjoint(row.cells) for row in rows):
+        return None
+    last = max(j for j, name in enumerate(names) if name)
+    return [j for j, name in enumerate(names[: last + 1]) if name not in of_items]
 
 
 def padding_marks(rows: Sequence[Sequence[str]]) -> list[str]:
@@ -92,29 +96,20 @@ def filled(cells: Sequence[str]) -> list[str]:
     return [cell for cell in cells if cell not in MISSING]
 
 
-def _is_known(name: str) -> bool:
-    return bool(BASKET_NAME.fullmatch(name) or ITEM_NAME.fullmatch(name) or name == "Unnamed: 0")
-
-
-def _without_padding(cells: Sequence[str]) -> list[str]:
-    return list(itertools.dropwhile(lambda cell: not cell, reversed(cells)))[::-1]
-
-
-def _are_item_names(names: Sequence[str], rows: Sequence[Record]) -> bool:
-    """Whether the names say "item", or count the columns in a way that the cells do not."""
+def _numbered_names(names: Sequence[str], rows: Sequence[Record]) -> set[str]:
+    """The names that count from 0 or 1 after one stem, in a way that the cells below do not."""
+    parts = [part for name in names if (part := NUMBERED.fullmatch(name))]
+    stem = max((part[1] for part in parts[-3:]), key=[part[1] for part in parts].count, default="")
+    parts = [part for part in parts if part[1] == stem]
+    numbers = sorted(int(part[2]) for part in parts)
+    if len(parts) < 2 or numbers not in ([*range(n, n + len(parts))] for n in (0, 1)):
+        return set()
     cells = (cell for row in rows for cell in row.cells)
-    if names and all(map(ITEM_NAME.fullmatch, names)):
-        return {*names}.isdisjoint(cells)
-    parts = list(itertools.takewhile(bool, map(NUMBERED.fullmatch, names)))
-    stems, numbers = {part[1] for part in parts if part}, [int(part[2]) for part in parts if part]
-    counting = [list(range(first, first + len(names))) for first in (0, 1)]
-    if len(names) < 2 or len(stems) != 1 or numbers not in counting:
-        return False
-    if not any((part := NUMBERED.fullmatch(cell)) and part[1] in stems for cell in cells):
-        return True
+    are_items = any((part := NUMBERED.fullmatch(cell)) and part[1] == stem for cell in cells)
     # pandas numbers its columns from 0, above items that may be numbers too.
     is_padded = any(not row.cells[-1] for row in rows) and len({len(r.cells) for r in rows}) == 1
-    return list(names) == [*map(str, counting[0])] and len(names) > 2 and is_padded
+    is_by_pandas = is_padded and list(names[-len(parts) :]) == [*map(str, range(len(parts)))]
+    return {part[0] for part in parts} if is_by_pandas or not are_items else set()
 
 
 def _n_above_numbers(sample: Sequence[Record]) -> int:

@@ -130,7 +130,9 @@ def _is_of_a_purchase(name: str) -> bool:
 
 def _are_baskets(layout: Layout, separator: str | None) -> bool:
     """Whether each row is a set of items at its start, whose columns mean nothing."""
-    rows = [row.cells[layout.n_labels :] for row in layout.rows]
+    rows = [
+        [cell for j, cell in enumerate(row.cells) if j not in layout.labels] for row in layout.rows
+    ]
     marks = padding_marks(rows)
     baskets = [[cell for cell in filled(row) if cell not in marks] for row in rows]
     if len(rows) < 3 or _have_repeats(baskets) or not _items_wander(baskets):
@@ -144,8 +146,10 @@ def _are_baskets(layout: Layout, separator: str | None) -> bool:
     lengths, first = Counter(map(len, baskets)), baskets[0]
     is_ragged = 5 * max(lengths.values()) <= 4 * len(baskets)
     if layout.header:
-        return is_ragged or bool(ITEM_NAME.match(layout.header.cells[layout.n_labels]))
-    if layout.titles and len(layout.titles[-1].cells) >= max(lengths):  # it names the columns
+        return is_ragged or (not layout.labels and all(map(ITEM_NAME.match, layout.header.cells)))
+    if layout.titles and len(filled(layout.titles[-1].cells)) >= max(
+        lengths
+    ):  # it names the columns
         return False
     if len(numbers) == len(items) and not is_ragged:  # as the FIMI collection writes them
         return separator == " " and min(lengths) > 2 and all(map(_rises, baskets))
