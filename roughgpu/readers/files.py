@@ -13,7 +13,7 @@ from roughgpu.readers.options import FileOptions
 if TYPE_CHECKING:
     from roughgpu.readers.streams import File
 
-EXAMPLES = ("example:digits", "example:noisy")
+EXAMPLES = ("example:breast-cancer", "example:digits", "example:noisy")
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 ZIP = b"PK\x03\x04"
 PARQUET = b"PAR1\x15"  # with the first byte of a page's header, since a column may be named PAR1
@@ -100,4 +100,5 @@ def _example(name: str) -> Source:
     from roughgpu.readers import examples
     from roughgpu.readers.frames import frame_source
 
-    return frame_source(examples.digits() if name == "example:digits" else examples.noisy())
+    make = getattr(examples, name.removeprefix("example:").replace("-", "_"))
+    return frame_source(make())
