@@ -4,7 +4,7 @@ They are the first of all itemsets in the order of ``Itemsets``: by falling coun
 and then as the search meets them. So ties never make them more than were asked for.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,21 +49,27 @@ class TopSearch:
     def _all(self) -> tuple[MiningTask, list[Level]]:
         """The subsets of an itemset come before it, so only those in the lead are extended."""
         task = self._task_for(_count_of_rank(self.task.items.counts, self.top))
-        count = task.source.supports(self.backend, task.items)
         levels = _first_of([singles(task.items.counts)], self.top)
         with self.deadline.stopping():
             while len(sets := levels[-1].sets) > 1 and (length := sets.shape[1]) < self.max_length:
                 self.deadline.check()
                 progress.report(f"Finding the most frequent itemsets of {length + 1} items")
-                joins, counts = _joins(sets), np.concatenate([level.counts for level in levels])
+                counts = np.concatenate([level.counts for level in levels])
                 floor = max(_count_of_rank(counts, self.top) + 1, task.min_count)
                 levels = [*levels, Level(np.empty((0, length + 1), sets.dtype), counts[:0])]
-                for owners, places, supports in frequent_joins(count, joins, floor):
-                    more = extended(sets, owners, joins.items[places]), supports
+                for more in self._extensions(task, sets, floor):
                     longest = Level(*map(np.concatenate, zip(levels[-1], more, strict=True)))
                     levels = _first_of([*levels[:-1], longest], self.top)
                     self.deadline.check()
         return task, levels
+
+    def _extensions(self, task: MiningTask, sets: HostArray, floor: int) -> Iterator[Level]:
+        """Batch by batch, the joins that reach a count. Only the items in use get their bits."""
+        in_use = np.unique(sets)
+        count = task.source.supports(self.backend, task.items.at(in_use))
+        joins = _joins(in_use.searchsorted(sets).astype(sets.dtype))
+        for owners, places, supports in frequent_joins(count, joins, floor):
+            yield Level(extended(sets, owners, sets[places, -1]), supports)
 
     def _closed(self) -> tuple[MiningTask, list[Level]]:
         """Search again with ever lower counts, until there are enough."""

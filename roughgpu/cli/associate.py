@@ -5,12 +5,11 @@ from typing import Annotated, Any
 
 import roughgpu as rg
 from roughgpu.association.arguments import transactions_of
-from roughgpu.association.baskets.api import read_baskets
-from roughgpu.association.baskets.results import Baskets
 from roughgpu.cli.analysis import Analysis
 from roughgpu.cli.options import MinCount, MinSupport, Show, flag, given, option
 from roughgpu.cli.running import TimeLimit, failing_if_incomplete
 from roughgpu.cli.streams import print_notes
+from roughgpu.columns.options import CUT_BY_CLASSES
 from roughgpu.errors import InputError
 from roughgpu.formatting import pluralize
 
@@ -96,7 +95,7 @@ def associate(
         _check(options, itemsets, sort, conditions or [])
         path, (table, rows) = analysis.output(export, [".csv"]), _read(analysis, form)
         drops_redundant, shown = options.pop("drop_redundant", False), []
-        if isinstance(rows, Baskets):
+        if isinstance(rows, rg.Baskets):
             options, shown = _with_items_of(rows, options), [rows]
         options |= given({"min_count": min_count, "top": top, "max_length": max_length})
         mine: Any = rg.frequent_itemsets if itemsets else rg.association_rules
@@ -145,8 +144,9 @@ def _read(analysis: Analysis, form: FormArguments) -> tuple[rg.DecisionTable, An
             )
         table = replace(analysis, no_decision=True, discretize="none").read()
         return table, true_cells(table)
-    # A decision is items like any other column, so there is none unless bins need it.
-    if analysis.decision == "auto" and analysis.discretize != "mdl":
+    # A decision is items like any other column, so there is none unless reading needs it.
+    needs_classes = analysis.discretize in CUT_BY_CLASSES or analysis.on_missing == "fill_by_class"
+    if analysis.decision == "auto" and not needs_classes:
         analysis = replace(analysis, no_decision=True)
     table = rg.read_table(analysis.path, **analysis.for_read_table())
     transactions_of(table, None)  # which refuses baskets, whose other notes would mislead
@@ -154,17 +154,17 @@ def _read(analysis: Analysis, form: FormArguments) -> tuple[rg.DecisionTable, An
     return table, table
 
 
-def _read_baskets(analysis: Analysis, form: FormArguments) -> Baskets:
+def _read_baskets(analysis: Analysis, form: FormArguments) -> rg.Baskets:
     options = replace(analysis, no_decision=False).for_read_table()
     for name in sorted(options.keys() - FOR_BASKETS) + ["one_hot"] * form.one_hot:
         raise InputError(f"--{name.replace('_', '-')} does not apply to --baskets. Give one.")
     roles = form.basket, form.item
-    baskets = read_baskets(analysis.path, *roles, quantity=form.quantity, **options)
+    baskets = rg.read_baskets(analysis.path, *roles, quantity=form.quantity, **options)
     print_notes(baskets.notes)
     return baskets
 
 
-def _with_items_of(baskets: Baskets, options: dict[str, Any]) -> dict[str, Any]:
+def _with_items_of(baskets: rg.Baskets, options: dict[str, Any]) -> dict[str, Any]:
     """The options, with the items that they name as the baskets have them, which may be numbers."""
     sides = options.keys() & {"antecedent", "consequent"}
     by_text = {str(item): item for item in baskets.items} if sides else {}

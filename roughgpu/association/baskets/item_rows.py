@@ -17,6 +17,11 @@ from roughgpu_kernels.common.item_bits import BitLayout, CandidateItemsets, Item
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import COUNT, NO_ROW, ROW, HostArray
 
+FEW_ITEMS, SHALLOW_SUPPORT = 4, 0.001
+"""With so few frequent items in a basket, and at least this support, pairs are most of the work."""
+PAIRS_A_PASS = 1000
+"""The ordered pairs of items whose bits are counted in the time of one pass over the rows."""
+
 
 class PackedRows(NamedTuple):
     """The rows of some items, as bits. Every row has the weight 1."""
@@ -99,8 +104,10 @@ class BasketItems:
     def work(self, min_count: int) -> Work:
         """Sparse baskets are searched as lists, in steps that are too short for a GPU."""
         counts, total = self._counts[self._counts >= min_count], self.table.total_weight
+        is_shallow = counts.sum() <= FEW_ITEMS * total and min_count >= SHALLOW_SUPPORT * total
+        passes = 100 * min(len(self.names), 100)
         return Work(
-            passes=100 * min(len(self.names), 100),
+            passes=min(passes, 1 + len(counts) ** 2 / PAIRS_A_PASS) if is_shallow else passes,
             room=memory_bounds.item_bits(self.table.encoded, total, len(counts)),
             is_serial=is_sparse(counts, total),
             is_open_ended=True,
