@@ -25,7 +25,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 
     Parameters
     ----------
-    method : {"auto", "pruned", "covering", "lem2"}, default "auto"
+    method : {"auto", "pruned", "covering", "lem2", "local"}, default "auto"
         A method of :func:`induce_rules`. ``"auto"`` takes the one whose options are given, or else
         ``"covering"`` for under 50 rows, and otherwise ``"pruned"``.
     max_rules : int, optional
@@ -43,6 +43,8 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         For ``"covering"``, what makes a condition the best.
     beta : float, optional
         The variable precision, as 0.9, or the admissible error, as 0.1. By default it is exact.
+    exhaustive : bool, default False
+        For ``"local"``, whether to make every minimal rule, and not only one for each row.
     min_support : int or float, default 0
         The rows that a rule must get right. An ``int`` is a number of rows and a ``float`` a
         fraction of them, so ``1`` means one row and ``1.0`` means all rows.
@@ -91,6 +93,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         kind: RuleKind | None = None,
         quality: QualityName | None = None,
         beta: float | None = None,
+        exhaustive: bool = False,
         min_support: float = 0,
         max_length: int | None = None,
         reduct: bool = False,
@@ -102,7 +105,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
     ) -> None:
         self.method, self.kind, self.quality, self.beta = method, kind, quality, beta
         self.max_rules, self.min_confidence = max_rules, min_confidence
-        self.class_weight, self.classes = class_weight, classes
+        self.class_weight, self.classes, self.exhaustive = class_weight, classes, exhaustive
         self.min_support, self.max_length, self.reduct = min_support, max_length, reduct
         self.discretize, self.bins, self.nominal = discretize, bins, nominal
         self.identifiers, self.backend = identifiers, backend
@@ -151,6 +154,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
             "kind": self.kind,
             "quality": self.quality,
             "beta": self.beta,
+            "exhaustive": self.exhaustive,
         }
         with config_context(backend=self.backend):
             table = self._table(X, y, weights, self.identifiers)
