@@ -1,9 +1,7 @@
 """``rank_attributes``: checks its arguments, scores each attribute, and sorts the scores."""
 
-import math
 import warnings
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
@@ -15,6 +13,7 @@ from roughgpu.backends.config import BackendName, get_config
 from roughgpu.backends.costs import Work
 from roughgpu.errors import check_integer
 from roughgpu.ranking import cmim, measures
+from roughgpu.ranking.contingencies import contingencies, contingencies_room
 from roughgpu.ranking.relieff import relieff, relieff_room
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.thresholds import check_min_confidence, check_min_count
@@ -22,6 +21,7 @@ from roughgpu.tables.validation import check_has_decision, check_rng
 from roughgpu.utils import limits
 from roughgpu.utils.choices import check_options, without_none
 from roughgpu_kernels.interface import Backend, LocalCounts
+from roughgpu_kernels.table import COUNT, HostArray
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,13 +42,17 @@ OPTIONS = {
 RULE_COLUMNS = ("antecedent", "consequent", "count", "support", "confidence", "lift")
 
 
-class Rank(NamedTuple):
-    key: tuple[Any, ...]
-    """What the attributes are sorted by. Larger is better."""
-    score: float
-    rule: tuple[Any, ...] = ()
-    tie_break: int = 0
-    """What decides between equal keys. Larger is better."""
+class Ranks(NamedTuple):
+    """Each array has an entry for each attribute."""
+
+    scores: HostArray
+    keys: tuple[HostArray, ...]
+    """What the attributes are sorted by, the first before the others. Larger is better."""
+    rules: HostArray | None = None
+    """Under ``association``, an array of ``measures.RULE``."""
+
+
+Job: TypeAlias = Callable[[LocalCounts], Ranks]
 
 
 def rank_attributes(
@@ -124,7 +128,7 @@ def rank_attributes(
     counts = {"neighbours": neighbours, "sample": sample, "n_attributes": n_attributes}
     options = without_none(floors | counts)
     check_options("method", method, options, OPTIONS)
-    work = Work(room=measures.contingencies_room(table.encoded))
+    work = Work(room=contingencies_room(table.encoded))
     if method == "association":
         job = _by_association(table, min_support, min_count, min_confidence)
     elif method == "relieff":
@@ -137,77 +141,73 @@ def rank_attributes(
         work = Work(passes, room=work.room, is_serial=table.n_rows < cmim.SHORT_ROWS)
     else:
         job = partial(_by_measure, method)
-    if method not in ("info_gain", "cmim"):  # these two have the gains already
-        job = partial(_with_ties_broken, job)
     config = get_config(backend=backend)
     ranks, used = dispatch.run_local(job, table.encoded, config, work)
-    if method == "cmim" and n_attributes is None and not all(rank.key for rank in ranks):
-        warnings.warn(_unranked_message(len(ranks)), stacklevel=2)
+    if method == "cmim" and n_attributes is None and np.isnan(ranks.scores).any():
+        warnings.warn(_unranked_message(len(ranks.scores)), stacklevel=2)
 
-    keys = [(rank.key, rank.tie_break) for rank in ranks]
-    order = sorted(range(len(ranks)), key=keys.__getitem__, reverse=True)
-    index = pd.Index([table.attributes[a] for a in order], name="attribute")
-    ranking = pd.Series([ranks[a].score for a in order], index, float, method)
+    earliness = -np.arange(len(ranks.scores))
+    order, names = np.lexsort([earliness, *ranks.keys[::-1]])[::-1], table.attributes
+    index = pd.Index([names[a] for a in order.tolist()], name="attribute")
+    ranking = pd.Series(ranks.scores[order], index, float, method)
     if details:
-        names = RULE_COLUMNS if method == "association" else ()
-        rules = [ranks[a].rule or (None,) * len(names) for a in order]
-        ranking = ranking.to_frame("score").join(pd.DataFrame(rules, index, names))
+        ranking = ranking.to_frame("score")
+    if details and ranks.rules is not None:
+        rules = list(map(partial(_described, table), index, ranks.rules[order].tolist()))
+        ranking = ranking.join(pd.DataFrame(rules, index, RULE_COLUMNS))
     ranking.attrs["backend"] = used
     return ranking
 
 
-def _with_ties_broken(
-    job: Callable[[LocalCounts], Sequence[Rank]], loaded: LocalCounts
-) -> Sequence[Rank]:
-    """The ranks of a job, with information gain to decide between those that are equal."""
-    ranks = list(job(loaded))
-    n_equal = Counter(rank.key for rank in ranks)
-    tied = [a for a, rank in enumerate(ranks) if n_equal[rank.key] > 1]
-    for a, contingency in zip(tied, measures.contingencies(loaded, tied), strict=True):
-        ranks[a] = ranks[a]._replace(tie_break=-measures.class_entropy(contingency))
-    return ranks
-
-
 def _by_association(
     table: DecisionTable, min_support: Any, min_count: Any, min_confidence: Any
-) -> Callable[[LocalCounts], Sequence[Rank]]:
+) -> Job:
     has_floor = min_support is not None or min_count is not None
     min_rows = check_min_count(min_support, min_count, table.total_weight) if has_floor else 1
     confidence = check_min_confidence(0 if min_confidence is None else min_confidence)
+    n_known = np.array([domain.n_known for domain in table.domains.values()])
 
-    def rank(name: str, contingency: measures.Contingency) -> Rank:
-        domain = table.domains[name]
-        best = measures.best_rule(contingency, domain.n_known, min_rows, confidence)
-        if best is None:
-            return Rank((), np.nan)
-        rule = (
-            item_label(str(table.decision), table.classes[best.class_number]),
-            item_label(name, domain.values[best.code]),
-            best.rows,
-            best.rows / table.total_weight,
-            float(best.confidence),
-            best.lift,
+    def job(loaded: LocalCounts) -> Ranks:
+        rules, entropies = (
+            np.empty(len(loaded.sizes), measures.RULE),
+            np.empty(len(loaded.sizes), COUNT),
         )
-        whole_leverage = int(best.leverage * table.total_weight**2)  # which sorts more quickly
-        return Rank((whole_leverage, best.confidence), float(best.leverage), rule)
-
-    def job(loaded: LocalCounts) -> Sequence[Rank]:
-        contingencies = measures.contingencies(loaded, loaded.all_attributes)
-        return list(map(rank, table.attributes, contingencies))
+        for tables in contingencies(loaded):
+            batch = tables.attributes
+            rules[batch] = measures.best_rules(tables, n_known[batch], min_rows, confidence)
+            entropies[batch] = measures.class_entropy(tables)
+        leverages, n_pairs = rules["leverage"], table.total_weight**2
+        scores = np.array([leverage / n_pairs for leverage in leverages.tolist()])
+        scores[leverages == measures.NO_RULE] = np.nan
+        return Ranks(scores, (leverages, rules["confidence"], -entropies), rules)
 
     return job
 
 
-def _by_measure(method: str, loaded: LocalCounts) -> Sequence[Rank]:
+def _described(table: DecisionTable, name: str, rule: tuple[int, ...]) -> tuple[Any, ...]:
+    """The ``RULE_COLUMNS`` of an attribute's ``measures.RULE``."""
+    leverage, _, label, code, rows, of_class, of_value = rule
+    if leverage == measures.NO_RULE:
+        return (None,) * len(RULE_COLUMNS)
+    antecedent = item_label(str(table.decision), table.classes[label])
+    consequent, n = item_label(name, table.domains[name].values[code]), table.total_weight
+    return antecedent, consequent, rows, rows / n, rows / of_class, rows * n / (of_class * of_value)
+
+
+def _by_measure(method: str, loaded: LocalCounts) -> Ranks:
+    values, exact = np.empty(len(loaded.sizes)), dict[int, Any]()
+    entropies = np.zeros(len(loaded.sizes), COUNT)
+    for tables in contingencies(loaded):
+        values[tables.attributes], keys = MEASURES[method](tables)
+        exact.update(zip(tables.attributes.tolist(), keys, strict=True))
+        if method != "info_gain":
+            entropies[tables.attributes] = measures.class_entropy(tables)
     tied: dict[Any, float] = {}  # scores that are equal but for rounding get one value
-    scores = map(MEASURES[method], measures.contingencies(loaded, loaded.all_attributes))
-    values = (tied.setdefault(score.exact, score.value) for score in scores)
-    return [Rank((value,), value) for value in values]
+    scores = np.array([tied.setdefault(exact[a], value) for a, value in enumerate(values.tolist())])
+    return Ranks(scores, (scores, -entropies))
 
 
-def _by_relieff(
-    table: DecisionTable, neighbours: Any, sample: Any, rng: Any
-) -> Callable[[LocalCounts], Sequence[Rank]]:
+def _by_relieff(table: DecisionTable, neighbours: Any, sample: Any, rng: Any) -> Job:
     neighbours = 10 if neighbours is None else neighbours
     k = check_integer("neighbours", neighbours, 1, limits.MAX_NEIGHBOURS)
     sample = sample if sample is None else check_integer("sample", sample, 1, limits.MAX_ROWS)
@@ -215,9 +215,12 @@ def _by_relieff(
     if sample is not None and sample < table.total_weight:
         drawn = rng.choice(table.total_weight, sample, replace=False, shuffle=False)
 
-    def job(loaded: LocalCounts) -> Sequence[Rank]:
+    def job(loaded: LocalCounts) -> Ranks:
         assert isinstance(loaded, Backend)  # since its work has pairs
-        return [Rank((score,), score) for score in relieff(loaded, k, drawn).tolist()]
+        scores, entropies = relieff(loaded, k, drawn), np.empty(len(loaded.sizes), COUNT)
+        for tables in contingencies(loaded):
+            entropies[tables.attributes] = measures.class_entropy(tables)
+        return Ranks(scores, (scores, -entropies))
 
     return job
 
@@ -228,12 +231,9 @@ def _n_chosen(n_attributes: Any) -> int:
     return check_integer("n_attributes", n_attributes, 1, limits.MAX_ATTRIBUTES)
 
 
-def _by_cmim(n_chosen: int, loaded: LocalCounts) -> Sequence[Rank]:
+def _by_cmim(n_chosen: int, loaded: LocalCounts) -> Ranks:
     scores, gains = cmim.cmim(loaded, n_chosen)
-    return [
-        Rank(() if math.isnan(score) else (score,), score, tie_break=gain)
-        for score, gain in zip(scores.tolist(), gains.tolist(), strict=True)
-    ]
+    return Ranks(scores, (np.nan_to_num(scores, nan=-np.inf), gains))
 
 
 def _unranked_message(n_attributes: int) -> str:

@@ -6,7 +6,7 @@ import roughgpu as rg
 from roughgpu.association import items
 from roughgpu.backends import dispatch
 from roughgpu.backends.gpu import check, health, residence
-from roughgpu.ranking import measures
+from roughgpu.ranking import contingencies
 from roughgpu.reducts.enumeration import api as enumeration
 from roughgpu_kernels.common import memory_bounds
 from tests.helpers import eager
@@ -84,6 +84,6 @@ def just_enough(monkeypatch, pool):
     monkeypatch.setattr(memory_bounds, "ITEMSET_ENTRIES", 2000)
     monkeypatch.setattr(items, "MERGING_PAYS", 1)
     monkeypatch.setattr(enumeration, "COLLAPSED_ROWS", 0)
-    monkeypatch.setattr(measures, "DENSE_BINS", 10_000)
+    monkeypatch.setattr(contingencies, "DENSE_BINS", 10_000)
     with rg.config_context(backend="cuda"):
         yield amounts

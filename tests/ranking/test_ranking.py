@@ -10,7 +10,7 @@ import pytest
 from sklearn.metrics import mutual_info_score
 
 import roughgpu as rg
-from roughgpu.ranking import measures, relieff
+from roughgpu.ranking import contingencies, relieff
 from roughgpu.utils import progress
 from tests.helpers.generate import named, random_arrays, repeated, table_of
 from tests.oracles import ranking as naive
@@ -30,7 +30,7 @@ def sample(seed):
 @pytest.mark.parametrize("method", SCORED)
 def test_scores_and_order(backend, method, seed, monkeypatch):
     if seed % 3 == 2:
-        monkeypatch.setattr(measures, "DENSE_BINS", 8)
+        monkeypatch.setattr(contingencies, "DENSE_BINS", 8)
         monkeypatch.setattr(relieff, "BATCH_ENTRIES", 100)
     table, X, y = sample(seed)
     scores = [round(float(score), 11) for score in getattr(naive, method)(X, y)]
