@@ -13,7 +13,9 @@ from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import print_notes
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Source
+from roughgpu.errors import InputError
 from roughgpu.readers.options import checked
+from roughgpu.readers.saved.marks import ENDING
 from roughgpu.results.base import require_report
 from roughgpu.tables.from_file import open_table
 
@@ -83,6 +85,11 @@ class Analysis(TableArguments):
         """A Parquet file or folder, on the workers of the current Dask client."""
         from roughgpu.distributed.build import from_parquet
 
+        if self.path.lower().endswith(ENDING):
+            raise InputError(
+                "A saved table is opened in one piece, on no workers. Leave out --workers, --gpus "
+                "and --scheduler, or give the rows as Parquet."
+            )
         options = self.for_read_table()
         fitted = from_parquet(self.path, options.pop("decision", "auto"), checked(options)[1])
         table = rg.DecisionTable(**vars(fitted))

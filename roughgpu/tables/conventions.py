@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from roughgpu.columns.options import Options
+from roughgpu.readers.options import checked
 
 
 class Conventions(NamedTuple):
@@ -18,6 +19,15 @@ class Conventions(NamedTuple):
     @classmethod
     def of(cls, options: Options, layout: Mapping[str, Any]) -> "Conventions":
         return cls(options.on_missing, options.missing_class, options.letter_case, layout)
+
+    def as_options(self) -> dict[str, Any]:
+        options = self._asdict()
+        return {**options.pop("layout"), **options}
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> "Conventions":
+        layout = {name: value for name, value in options.items() if name not in cls._fields}
+        return cls.of(checked(options)[1], layout)
 
 
 DEFAULT_CONVENTIONS = Conventions()

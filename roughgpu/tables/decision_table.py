@@ -1,8 +1,10 @@
 """The decision table."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from roughgpu.backends.gpu.residence import take_over
@@ -54,6 +56,8 @@ class DecisionTable(FittedTable, Result):
         It is false only inside an estimator that has scaled fractional weights to whole numbers.
     origin : Origin or None
         How :func:`evaluate` reads the raw cells again, to cut bins in each fold.
+    full_origin : Origin or None
+        The same for every binned or filled column, whose raw cells :meth:`save` keeps.
     conventions : Conventions
         The choices in reading that :meth:`append` makes again for further rows.
 
@@ -69,6 +73,7 @@ class DecisionTable(FittedTable, Result):
     """
 
     origin: Origin | None = None
+    full_origin: Origin | None = None
     conventions: Conventions = DEFAULT_CONVENTIONS
 
     @classmethod
@@ -329,8 +334,7 @@ class DecisionTable(FittedTable, Result):
         ('x1',)
         """
         selected = subtables.select(self._in_one_piece("select"), attributes)
-        origin = self.origin and self.origin.select(selected.encoder.domains)
-        return _table(selected, origin, self.conventions)
+        return self._derived(selected, lambda origin: origin.select(selected.encoder.domains))
 
     def take(self, rows: Any) -> "DecisionTable":
         """Make the table of chosen rows, with their weights and the same bins.
@@ -364,8 +368,8 @@ class DecisionTable(FittedTable, Result):
         ('b', 'c')
         """
         taken, positions = subtables.take(self._in_one_piece("take"), rows)
-        origin = self.origin and self.origin.take(positions, self.encoded.host_weights())
-        return _table(taken, origin, self.conventions)
+        weights = self.encoded.host_weights()
+        return self._derived(taken, lambda origin: origin.take(positions, weights))
 
     def append(self, rows: Any, y: Any = None, **options: Any) -> "DecisionTable":
         """Make the table that has these rows too, after its own and under the same cuts.
@@ -402,13 +406,39 @@ class DecisionTable(FittedTable, Result):
         from roughgpu.tables.growth.appending import appended
 
         if isinstance(rows, DecisionTable):
-            rows = OtherTable(rows._in_one_piece("append"), rows.origin)
-        learnt = self.origin.attributes if self.origin and self.origin.read else ()
+            rows = OtherTable(rows._in_one_piece("append"), rows._origin)
+        raw_names = self._origin.attributes if self._origin and self._origin.read else ()
         table = self._in_one_piece("append")
-        added = added_rows(table, self.conventions, rows, y, options, learnt)
-        origin = self.origin and self.origin.extended(self.n_rows, added.raw)
+        added = added_rows(table, self.conventions, rows, y, options, raw_names)
         longer = appended(table, added, fills=self.conventions.on_missing.startswith("fill"))
-        return _table(longer, origin, self.conventions)
+        return self._derived(longer, lambda origin: origin.extended(self.n_rows, added.raw))
+
+    def save(self, path: str | os.PathLike[str], *, raw: bool = True) -> None:
+        """Write the encoded table to an Arrow file, which :func:`read_table` maps into memory.
+
+        The file is written whole or not at all, and replaces no file but a saved table.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file, whose name usually ends in ``.rgt``.
+        raw : bool, default True
+            Whether to keep the raw cells of binned and filled columns too, if they can still be
+            had. With them, :func:`evaluate` cuts each fold anew, and rules find finer thresholds.
+
+        Examples
+        --------
+        >>> import os, tempfile
+        >>> import roughgpu as rg
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     rg.read_table("example:digits").save(path := os.path.join(folder, "digits.rgt"))
+        ...     rg.read_table(path)
+        DecisionTable(1,797 rows, 64 attributes, 10 classes in 'digit')
+        """
+        from roughgpu.tables import saving
+
+        with saving.claimed(path) as target:
+            self._write(target, raw)
 
     def to_frame(self) -> "pd.DataFrame":
         """Give the table's values as a pandas frame.
@@ -450,6 +480,21 @@ class DecisionTable(FittedTable, Result):
         """
         return table_facts(self)
 
+    @property
+    def _origin(self) -> Origin | None:
+        return self.full_origin or self.origin
+
+    def _derived(
+        self, fitted: FittedTable, change: Callable[[Origin], Origin | None]
+    ) -> "DecisionTable":
+        origin, full_origin = (o and change(o) for o in (self.origin, self.full_origin))
+        return replace(table_of(fitted, full_origin, self.conventions), origin=origin)
+
+    def _write(self, path: Path, raw: bool) -> list[str]:
+        from roughgpu.tables import saving
+
+        return saving.write(path, self._in_one_piece("save"), self._origin, self.conventions, raw)
+
     def _frame_data(self) -> "pd.DataFrame":
         from roughgpu.tables.decoding import to_frame
 
@@ -475,8 +520,9 @@ class DecisionTable(FittedTable, Result):
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickles hold host data, so that they load without a GPU, and no raw cells."""
-        origin = self.origin and self.origin._replace(read=None)
-        return vars(replace(self, encoded=self.encoded.moved(to_host), origin=origin))
+        origin, full = (o and o._replace(read=None) for o in (self.origin, self.full_origin))
+        encoded = self.encoded.moved(to_host)
+        return vars(replace(self, encoded=encoded, origin=origin, full_origin=full))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(upgrade_table(state, TableEncoder))
@@ -496,10 +542,11 @@ def table_from(
 ) -> DecisionTable:
     fitted = TableEncoder.fit(source, decision, options)
     origin = reopen and origin_of(fitted, reopen, roles.resolved(source, options))
-    return _table(fitted, origin, Conventions.of(options, layout or {}))
+    return table_of(fitted, origin, Conventions.of(options, layout or {}))
 
 
-def _table(fitted: FittedTable, origin: Origin | None, conventions: Conventions) -> DecisionTable:
+def table_of(fitted: FittedTable, origin: Origin | None, conventions: Conventions) -> DecisionTable:
     if fitted.encoded.on_device:
         take_over(fitted.encoded)
-    return replace(DecisionTable(**vars(fitted)), origin=origin, conventions=conventions)
+    table, learnt = DecisionTable(**vars(fitted)), origin and origin.learnt(fitted.encoder)
+    return replace(table, origin=learnt, full_origin=origin, conventions=conventions)

@@ -12,7 +12,9 @@ from roughgpu.encoding.new_rows import LAYOUT
 from roughgpu.readers import options as file_options
 from roughgpu.readers.files import file_source, is_remote
 from roughgpu.readers.options import ReadOptions
+from roughgpu.readers.saved.source import SavedSource
 from roughgpu.tables.decision_table import DecisionTable, table_from
+from roughgpu.tables.from_saved import opened_table
 
 
 @documents_table_options
@@ -24,7 +26,8 @@ def read_table(
     """Read a decision table from a file.
 
     It reads delimited text, Parquet, Feather, Excel, ARFF, and the formats of KEEL, Orange,
-    Rseslib and UCI, compressed or not.
+    Rseslib and UCI, compressed or not. A table that :meth:`DecisionTable.save` wrote is mapped into
+    memory as it is, and takes no options but ``decision`` and ``ignore``.
 
     Parameters
     ----------
@@ -84,6 +87,9 @@ def open_table(
     """
     of_file, of_table = file_options.checked(options)
     with file_source(path, of_file) as source:
+        if isinstance(source, SavedSource):
+            yield opened_table(source, decision, options), source, Options()
+            return
         if decision == "auto" and not (needs_decision or roles.states_decision(source, of_table)):
             decision = None
         location, still_open = _permanent_location(str(os.fspath(path))), [source]

@@ -13,9 +13,11 @@ from roughgpu.columns.inference import Reading
 from roughgpu.columns.objects import exact_array
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Categories, Numbers, Source, missing_values
+from roughgpu.encoding.column_encoder import encode
 from roughgpu.encoding.source_encoder import SourceEncoder
-from roughgpu.encoding.table_encoder import FittedTable
+from roughgpu.encoding.table_encoder import FittedTable, TableEncoder
 from roughgpu.errors import InputError
+from roughgpu.readers.saved.source import decoded
 from roughgpu_kernels.table import WEIGHT, Array, HostArray, code_type, is_on_device, to_host
 
 Reopen: TypeAlias = Callable[[], AbstractContextManager[Source] | None]
@@ -23,7 +25,7 @@ Reopen: TypeAlias = Callable[[], AbstractContextManager[Source] | None]
 
 
 class Origin(NamedTuple):
-    """Where the attributes come from whose cuts or fill values were learnt from the rows."""
+    """Where the cells of some binned or filled columns come from."""
 
     read: Callable[[Sequence[str], Array], list[Reading]] | None
     """From names and the rows' weights, gives those columns. Pickles have ``None``.
@@ -37,6 +39,12 @@ class Origin(NamedTuple):
         """The origin of the table that has only these attributes."""
         kept = tuple(name for name in self.attributes if name in attributes)
         return self._replace(attributes=kept) if kept else None
+
+    def learnt(self, encoder: TableEncoder) -> "Origin | None":
+        """The origin of the attributes whose cuts or fills were learnt, if there is a decision."""
+        domains, given = encoder.domains, self.options.cuts
+        names = {a for a in encoder.attributes if a not in given or domains[a].fill is not None}
+        return None if encoder.decision is None else self.select(names)
 
     def take(self, rows: HostArray, weights: HostArray) -> "Origin":
         """The origin of chosen rows. Their cells are still parsed among all the present rows."""
@@ -59,15 +67,10 @@ class Origin(NamedTuple):
 
 
 def origin_of(table: FittedTable, reopen: Reopen, options: Options) -> Origin | None:
-    """The origin of a table, or ``None`` if it has no decision or nothing was learnt."""
+    """The origin of a table, or ``None`` if no column is binned or filled."""
     domains, n_rows, rows = table.encoder.domains, table.n_input_rows, table.input_rows
-    learnt = tuple(
-        name
-        for name, domain in domains.items()
-        if domain.fill is not None or (domain.cuts is not None and name not in options.cuts)
-        if name != table.encoder.decision
-    )
-    if table.encoder.decision is None or not learnt:
+    changed = tuple(n for n, d in domains.items() if d.fill is not None or d.cuts is not None)
+    if not changed:
         return None
     options = replace(options, weights=None)
 
@@ -87,7 +90,7 @@ def origin_of(table: FittedTable, reopen: Reopen, options: Options) -> Origin | 
             columns = [encoder.read(positions[name]) for name in names]
         return columns if rows is None else [take_cells(column, rows) for column in columns]
 
-    return Origin(read, options, learnt)
+    return Origin(read, options, changed)
 
 
 def on_host(source: Source) -> Source:
@@ -111,14 +114,24 @@ def take_cells(reading: Reading, rows: HostArray) -> Reading:
 def _joined(earlier: Reading, later: Reading) -> Reading:
     """The cells of one column, and then those of another."""
     first, second = earlier.column, later.column
+    assert first is not None
+    assert second is not None
+    if isinstance(first, Numbers) and isinstance(second, Categories):
+        second = decoded(second.values, second.indices)
     if isinstance(first, Numbers) and isinstance(second, Numbers):
         return earlier._replace(column=_joined_numbers(first, second))
-    if not (isinstance(first, Categories) and isinstance(second, Categories)):
-        raise InputError("The column has changed its kind.")
+    first, second = _as_categories(first), _as_categories(second)
     values = [*first.values, *second.values]
     dtype = code_type(len(values))
     indices = [first.indices.astype(dtype), second.indices.astype(dtype) + len(first.values)]
     return earlier._replace(column=first._replace(values=values, indices=np.concatenate(indices)))
+
+
+def _as_categories(column: Numbers | Categories) -> Categories:
+    if isinstance(column, Categories):
+        return column
+    domain, codes = encode(column, None, None)
+    return Categories(domain.values, codes)
 
 
 def _joined_numbers(first: Numbers, second: Numbers) -> Numbers:

@@ -4,7 +4,8 @@ import errno
 import mmap
 import os
 import secrets
-import shutil
+import sys
+import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,35 +15,78 @@ from roughgpu.errors import InputError, RoughGPUError, unknown_name_error
 
 DRAFTS = r"\.[0-9a-f]{16}\.part"
 """The names of files that are still being written."""
+DESCRIPTORS = "/proc/self/fd"
 
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[IO[bytes]]:
-    """A new file that takes the path's place once the context has ended without an error."""
+    """A new file that takes the path's place once the context has ended without an error.
+
+    Where the system allows, it has no name until it is whole, so a killed process leaves nothing.
+    """
     try:
         with _draft(target := _real(path)) as draft:
-            with draft.open("wb") as file:
+            nameless = _nameless_file(target.parent)
+            with nameless or draft.open("xb") as file:
                 with suppress(FileNotFoundError):
-                    shutil.copymode(target, draft)
+                    os.chmod(file.fileno() if nameless else draft, target.stat().st_mode & 0o7777)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
+                if nameless:  # only with a descriptor does Python have the link followed
+                    os.link(f"{DESCRIPTORS}/{file.fileno()}", draft, src_dir_fd=file.fileno())
             draft.replace(target)
     except OSError as error:
         raise RoughGPUError(f"Cannot write {path}: {error.strerror or error}.") from None
 
 
 @contextmanager
+def sole_writer(path: Path) -> Iterator[None]:
+    """A context in which nobody else has this context for a file, if that exists.
+
+    The lock is on the file itself and ends with its process, so none is left behind. The drafts of
+    writers that were killed are removed.
+    """
+    while os.path.isfile(path) and os.access(path, os.W_OK) and sys.platform != "win32":
+        import fcntl
+
+        with path.open("r+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            if _inode(os.fstat(file.fileno())) == _identity(path):  # else it has been replaced
+                _remove_drafts(_real(path))
+                yield
+                return
+    _remove_drafts(_real(path))
+    yield
+
+
+def _nameless_file(folder: Path) -> IO[bytes] | None:
+    if hasattr(os, "O_TMPFILE") and os.path.isdir(DESCRIPTORS):
+        with suppress(OSError):  # not every file system has them
+            return open(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
+    return None
+
+
+@contextmanager
 def _draft(target: Path) -> Iterator[Path]:
-    """A new, empty file beside the target, which is gone when the context ends."""
+    """A name beside the target that no file has, when the context begins or after it ends."""
     with suppress(FileNotFoundError):  # renaming would ignore the target's permissions
         if not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
             raise PermissionError(errno.EACCES, "The file is read-only")
-    draft = target.with_name(f".{secrets.token_hex(8)}.part")
+    draft = target.with_name(f"{_draft_prefix(target)}{secrets.token_hex(4)}.part")
     try:
-        draft.touch(exist_ok=False)
         yield draft
     finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _draft_prefix(target: Path) -> str:
+    return f".{zlib.crc32(os.fsencode(target.name)):08x}"
+
+
+def _remove_drafts(target: Path) -> None:
+    for draft in target.parent.glob(f"{_draft_prefix(target)}{'?' * 8}.part"):
         with suppress(OSError):
             draft.unlink()
 
@@ -73,7 +117,8 @@ def check_output_path(output: str, endings: Collection[str], *inputs: str) -> Pa
     if not os.path.isdir(path.parent):
         raise InputError(f"There is no folder {path.parent} to write to. Make it first.")
     try:
-        with _draft(_real(path)):
+        with _draft(_real(path)) as draft:
+            draft.touch(exist_ok=False)
             return path
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Name another output.") from None

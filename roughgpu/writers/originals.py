@@ -93,7 +93,9 @@ def as_text(values: Any) -> Any:
 
 
 def _present(source: Source, table: DecisionTable) -> HostArray | None:
-    rows = np.arange(source.n_rows) if table.input_rows is None else table.input_rows
+    """Which rows count. The source of a saved table already lacks those that were dropped."""
+    is_whole = table.input_rows is None or source.n_rows == table.n_rows
+    rows: Any = np.arange(source.n_rows) if is_whole else table.input_rows
     if (weights := table.encoded.weights) is not None:
         rows = rows[weights[: table.n_rows] > 0]
     return None if len(rows) == source.n_rows else np.bincount(rows, minlength=source.n_rows) > 0
@@ -123,7 +125,7 @@ def _stored(column: Any) -> Any:
 
 def _array(column: Numbers | Categories) -> Any:
     if isinstance(column, Categories):
-        return pa.array(column.values, pa.large_string())
+        return pa.array([None if v is None else str(v) for v in column.values], pa.large_string())
     values, missing = column.values, missing_values(column)
     if values.dtype == object:  # too long for any type of number
         return pa.array(list(map(str, values)), pa.large_string(), mask=missing)

@@ -17,11 +17,13 @@ from roughgpu.encoding.table_encoder import FittedTable
 from roughgpu.encoding.weights import read_weights
 from roughgpu.errors import InputError, check_choice
 from roughgpu.formatting import format_names, pluralize
+from roughgpu.readers.array_columns import in_use
 from roughgpu.readers.arrays import array_source
-from roughgpu.tables.as_source import decoded, raw_cells, table_source
+from roughgpu.readers.saved.source import encoded_source
 from roughgpu.tables.conventions import Conventions
 from roughgpu.tables.growth.merged_domains import Matching, Merged, in_coarser_bins, merged
 from roughgpu.tables.origin import Origin, on_host, take_cells
+from roughgpu.tables.raw_cells import raw_cells
 from roughgpu_kernels.table import HostArray, to_host
 
 OPTIONS = (*new_rows.OPTIONS, "weights", "missing_class")
@@ -61,20 +63,20 @@ def added_rows(
     rows: Any,
     y: Any,
     options: Mapping[str, Any],
-    learnt: Collection[str],
+    raw_names: Collection[str],
 ) -> AddedRows:
-    """Rows as ``append`` takes them. The raw cells of the ``learnt`` columns are kept."""
+    """Rows as ``append`` takes them. The raw cells of the columns in ``raw_names`` are kept."""
     for name in options:
         check_choice("option", name, OPTIONS)
     options = {**conventions.layout, "missing_class": conventions.missing_class, **options}
     checked = Options.checked({name: options.pop(name, None) for name in OPTIONS[-2:]})
     conventions = conventions._replace(missing_class=checked.missing_class)
     if not isinstance(rows, OtherTable):
-        cells = _read(table, _with_classes(table, rows, y), options, checked.weights, learnt)
+        cells = _read(table, _with_classes(table, rows, y), options, checked.weights, raw_names)
         return _settled(table, conventions, cells)
     if y is not None:
         raise InputError("A table has its own classes, so give no y with it.")
-    added = _settled(table, conventions, _of_table(table, rows, checked.weights, learnt))
+    added = _settled(table, conventions, _of_table(table, rows, checked.weights, raw_names))
     positions = np.arange(added.n_input_rows)
     positions = positions if rows.table.input_rows is None else rows.table.input_rows
     return added._replace(
@@ -105,22 +107,24 @@ def _with_classes(table: FittedTable, rows: Any, y: Any) -> Any:
 
 
 def _of_table(
-    table: FittedTable, other: OtherTable, weights: Any, learnt: Collection[str]
+    table: FittedTable, other: OtherTable, weights: Any, raw_names: Collection[str]
 ) -> _Cells:
     """The rows of another table. Its bins will do where its raw cells are gone."""
     theirs, ours = other.table.encoder, table.encoder
     binned = [name for name, domain in theirs.domains.items() if domain.cuts is not None]
-    raw = raw_cells(*other, binned)
+    encoded = other.table.encoded.moved(to_host)
+    raw = raw_cells(replace(other.table, encoded=encoded), other.origin)
     positions = {name: a for a, name in enumerate(theirs.domains)}
     in_bins = {
-        name: Encoded(theirs.domains[name], other.table.encoded.host_column(positions[name]))
+        name: Encoded(theirs.domains[name], encoded.host_column(positions[name]))
         for name in binned
         if name in ours.domains and name not in raw
     }
     in_bins = {name: in_coarser_bins(name, c, ours.domains[name]) for name, c in in_bins.items()}
-    if weights is None and other.table.encoded.weights is not None:
-        weights = other.table.encoded.host_weights()
-    cells = _read(table, table_source(*other), {}, weights, learnt, in_bins)
+    if weights is None and encoded.weights is not None:
+        weights = encoded.host_weights()
+    source = encoded_source(other.table.columns, theirs.domains, encoded, raw)
+    cells = _read(table, source, {}, weights, raw_names, in_bins)
     columns = cells.columns | in_bins
     return cells._replace(columns={name: columns[name] for name in ours.domains})
 
@@ -130,7 +134,7 @@ def _read(
     rows: Any,
     options: Mapping[str, Any],
     weights: Any,
-    learnt: Collection[str],
+    raw_names: Collection[str],
     skipped: Collection[str] = (),
 ) -> _Cells:
     encoder = table.encoder
@@ -146,7 +150,7 @@ def _read(
         reader = SourceEncoder(source, by_domains, has_say)
         positions = {name: j for j, name in enumerate(source.names) if name in domains}
         codes, new_domains = reader.attributes([*positions.values()])
-        cut = [name for name in learnt if name in domains and domains[name].cuts is not None]
+        cut = [name for name in raw_names if name in domains and domains[name].cuts is not None]
         raw = {name: reader.read(positions[name]) for name in cut}
     pairs = zip(new_domains.items(), codes[:, : source.n_rows], strict=True)
     columns = {name: Encoded(domain, column) for (name, domain), column in pairs}
@@ -182,17 +186,17 @@ def _settled(table: FittedTable, conventions: Conventions, cells: _Cells) -> Add
     raw = {name: take_cells(reading, rows) for name, reading in cells.raw.items()}
     for name, column in columns.items():
         if column.domain.cuts is None and column.domain.fill is not None:
-            raw[name] = _unfilled(name, column)
+            raw[name] = _unfilled(column)
     if extra := [name for name in source.names if name not in encoder.columns]:
         notes.append(f"Left out {format_names(extra)}, which the table does not have.")
     return AddedRows(source.n_rows, rows, columns, weights, raw, [*source.notes, *notes])
 
 
-def _unfilled(name: str, column: Merged) -> Reading:
+def _unfilled(column: Merged) -> Reading:
     """The new cells of a column without bins, as the table spells them."""
-    domain = replace(column.domain, values=(*column.domain.values, None))
-    cells = decoded(name, Encoded(domain, column.unfilled))
-    return Reading(cells, not domain.numeric, Finding("its type"))
+    is_known = column.unfilled < column.domain.n_known
+    cells = in_use(column.domain.values, np.where(is_known, column.unfilled.astype(int), -1))
+    return Reading(cells, not column.domain.numeric, Finding("its type"))
 
 
 def _kept_rows(
