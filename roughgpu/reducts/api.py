@@ -21,6 +21,7 @@ from roughgpu.reducts.core import CoreResult, core_of
 from roughgpu.reducts.criteria import Criterion, Pair, Preserve, check_preserve
 from roughgpu.reducts.discernibility import clauses_work, minimal_clauses
 from roughgpu.reducts.enumeration.results import DiscernibilityFunction, Verdict
+from roughgpu.reducts.fair_tests import fair_method
 from roughgpu.reducts.incremental.earlier import Earlier
 from roughgpu.reducts.incremental.resuming import Resumption
 from roughgpu.reducts.keys.criterion import check_searchable, criterion_of, search_of
@@ -164,6 +165,7 @@ def reduce(
     named = {"level": level, "max_attributes": max_attributes, "tolerance": tolerance, "keep": keep}
     values = checked_options(table, method, named | options)
     first = method_for_keys(method, named) if decision is None else method
+    first = fair_method(table, first, named)
     entry, criterion = METHODS[first], _criterion(method, preserve)
     check_table(table, f"The {method} method", allow_shards=entry.interface is Counts)
     kept, names = values.get("keep", set()), table.attributes
