@@ -195,12 +195,12 @@ def reduce(
     outcome, proof, remarks = answer
     before, after, pairs = outcome.before, outcome.after, (proof or {}).items()
     attributes, taken = tuple(names[a] for a in outcome.attributes), outcome.method or taken
-    values = _values_of(taken, values)
+    values, chosen = _values_of(taken, values), set(attributes)
     entries, left_out, scanned = outcome.findings or Findings([], {}, {})
     reduct = Reduct(
         attributes=attributes,
         attributes_before=len(table.attributes),
-        cuts={name: cuts for name, cuts in table.cuts.items() if name in attributes},
+        cuts={name: cuts for name, cuts in table.cuts.items() if name in chosen},
         decision=decision,
         rows=table.n_rows,
         total_weight=table.total_weight,
