@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from roughgpu.formatting import format_names, pluralize
 from roughgpu.reducts.auto import MIN_ROWS
+from roughgpu.reducts.fair_tests import fairness_notes
 from roughgpu.reducts.keys.notes import key_notes
 from roughgpu.reducts.search import Search, SearchResult
 from roughgpu.tables.decision_table import DecisionTable
@@ -65,6 +66,7 @@ def notes(
         )
 
     yield from requested
+    yield from fairness_notes(table, outcome)
 
     if outcome.findings:
         entries, left_out, _ = outcome.findings

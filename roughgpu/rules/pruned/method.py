@@ -10,6 +10,7 @@ import numpy as np
 from roughgpu.backends import choice, dispatch
 from roughgpu.backends.config import Config
 from roughgpu.backends.costs import Work
+from roughgpu.encoding.seen_classes import how_classes_were_seen
 from roughgpu.rules.conditions import Condition
 from roughgpu.rules.held_out import HeldOut
 from roughgpu.rules.pruned import validation
@@ -31,6 +32,7 @@ PASSES = 100
 """A guess at the passes over the table that a search makes, for choosing a backend."""
 GPU_ROWS = 1 << 22
 """With fewer rows, a step is over before a GPU has answered."""
+NOT_HELD_OUT = "No row can be held out, since {}. Use evaluate for a fair accuracy."
 
 
 class _Outcome(NamedTuple):
@@ -51,6 +53,7 @@ def pruned_rules(
     """The list over the named attributes. ``class_weights`` has a weight for each class."""
     selection: Any = SimpleNamespace(attributes=names)  # which, unlike a list, may be empty
     chosen = table if names == table.attributes else table.select(selection)
+    how_seen = how_classes_were_seen(table.domains, names) if holds_out else None
     compiled = choice.prefers_cpu(table.n_rows * len(names) * PASSES, config)
     prepare = partial(
         Training,
@@ -71,7 +74,7 @@ def pruned_rules(
         ready = partial(prepare, n_ordered=grid.n_ordered, compiled=compiled)
         rule_list, style = best_list(ready(distinct), limits)
         figures = None
-        if holds_out:
+        if holds_out and not how_seen:
             figures = validation.held_out(distinct, ready, limits, style, table.weights_are_counts)
 
         def training_on(grid: Grid) -> Training:
@@ -82,6 +85,9 @@ def pruned_rules(
     encoded = host_grid.table if host_grid else chosen.encoded
     work = Work(PASSES, room=_room(encoded, chosen), is_serial=table.n_rows < GPU_ROWS)
     (outcome, figures), backend = dispatch.run(job, encoded, config, work)
+    if how_seen:
+        notes = (*outcome.grid.notes, NOT_HELD_OUT.format(how_seen))
+        outcome = outcome._replace(grid=outcome.grid._replace(notes=notes))
     weights = None if class_weights is None else tuple(class_weights.tolist())
     return _named(table, outcome, backend=backend, class_weights=weights, held_out=figures)
 
