@@ -46,8 +46,9 @@ def _missing_counts(table: DecisionTable, positions: list[int]) -> list[int]:
     if not positions:
         return []
     if isinstance(encoded, EncodedTable):
-        with device_of(encoded.codes):
-            weights, codes = row_weights(encoded), encoded.codes[:, : encoded.n_rows]
-            return [int(weights[codes[a] == encoded.sizes[a] - 1].sum()) for a in positions]
+        with device_of(encoded.classes):
+            gaps = (encoded.column(a)[: encoded.n_rows] == encoded.sizes[a] - 1 for a in positions)
+            weights = row_weights(encoded)
+            return [int(weights[is_gap].sum()) for is_gap in gaps]
     counts, _ = dispatch.run(lambda loaded: loaded.class_counts(positions), encoded, get_config())
     return [int(by_value[-1].sum()) for by_value in counts]

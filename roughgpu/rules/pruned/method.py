@@ -63,7 +63,7 @@ def pruned_rules(
         weights_are_counts=table.weights_are_counts,
     )
     # The grid of a table on a device is cut within the job, in memory that has been checked.
-    host_grid = None if chosen.encoded.on_device else grid_of(chosen, chosen.encoded)
+    host_grid = None if chosen.encoded.on_device else grid_of(chosen, chosen.encoded.dense())
 
     def job(loaded: Backend) -> tuple[_Outcome, HeldOut | None]:
         grid = host_grid or grid_of(chosen, loaded.table)
