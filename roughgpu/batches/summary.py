@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from roughgpu.batches.results import EVALUATION_COLUMNS
 from roughgpu.errors import InputError
 from roughgpu.formatting import escape_controls
 from roughgpu.utils.files import atomic_write
@@ -17,7 +18,9 @@ REQUIRED = (
     *("attributes", "backend", "read_seconds", "reduce_seconds", "input", "result", "error"),
 )
 """The columns by which a summary is recognised. A summary of release 0.3.0 has no others."""
-COLUMNS = (*REQUIRED, "options", "checksum", "method_taken")
+ADDED = ("options", "checksum", "method_taken"), EVALUATION_COLUMNS
+"""Groups of later columns. One of these names without the rest of its group is the user's."""
+COLUMNS = (*REQUIRED, *(name for added in ADDED for name in added))
 STATUSES = ("done", "outdated", "failed", "pending")
 KEY = ("table", "method", "options")
 """What a user's cells stay with, when a row moves or its result is renamed."""
@@ -27,7 +30,7 @@ Row = dict[str, str]
 
 def write_summary(path: Path, batch_rows: Sequence[Mapping[str, Any]]) -> None:
     added_names, earlier = read_summary(path)
-    cells = zip(*(_texts([row[name] for row in batch_rows]) for name in COLUMNS), strict=True)
+    cells = zip(*(inert_texts([row[name] for row in batch_rows]) for name in COLUMNS), strict=True)
     rows = [dict(zip(COLUMNS, row, strict=True)) for row in cells]
     options = {row["result"]: row["options"] for row in rows if row["result"]}
     positions = defaultdict(list)
@@ -73,8 +76,8 @@ def read_summary(path: Path) -> tuple[list[str], list[tuple[Row, list[str]]]]:
         raise InputError(
             f"{path} lacks columns of a batch, and would be lost. Move it, or use another folder."
         )
-    names = COLUMNS if {"options", "checksum"} <= {*header} else REQUIRED
-    batch_columns = {name: header.index(name) for name in names if name in header}
+    names = [*REQUIRED, *(name for added in ADDED if {*added} <= {*header} for name in added)]
+    batch_columns = {name: header.index(name) for name in names}
     user_columns = [j for j in range(width) if j not in batch_columns.values()]
     return [header[j] for j in user_columns], [
         ({name: record[j] for name, j in batch_columns.items()}, [record[j] for j in user_columns])
@@ -82,7 +85,8 @@ def read_summary(path: Path) -> tuple[list[str], list[tuple[Row, list[str]]]]:
     ]
 
 
-def _texts(cells: Sequence[Any]) -> list[str]:
+def inert_texts(cells: Sequence[Any]) -> list[str]:
+    """Cells as text in which a spreadsheet finds no formula."""
     import pyarrow as pa
 
     from roughgpu.writers.delimited import inert
