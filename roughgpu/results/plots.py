@@ -24,7 +24,7 @@ def plot(draw: Draw, ax: Any) -> Any:
     return ax
 
 
-def as_svg(draw: Draw) -> str:
+def as_svg(draw: Draw, size: tuple[float, float] | None) -> str:
     """A plot as an ``svg`` element whose labels are text, which matplotlib escapes."""
     import matplotlib
     from matplotlib.figure import Figure
@@ -33,7 +33,7 @@ def as_svg(draw: Draw) -> str:
     no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has its own fonts
-        figure, text = Figure(SIZE, layout="constrained"), io.StringIO()
+        figure, text = Figure(size or SIZE, layout="constrained"), io.StringIO()
         plot(draw, figure.subplots())
         figure.savefig(text, format="svg", metadata=no_metadata)
     return "<svg" + text.getvalue().partition("<svg")[2]
