@@ -92,7 +92,7 @@ def _has_index(path: Path, is_asked_for: bool) -> bool:
         return False
     if not (is_asked_for or path.is_file()):
         return False
-    require_extra(f"Keeping {path} up to date", "report", ["jinja2"])
+    require_extra(f"Keeping {path} up to date", "report", ["jinja2", "matplotlib"])
     check_output_path(str(path), [".html"])
     return True
 
@@ -107,8 +107,6 @@ def _checked_page(name: str, guard: InputGuard) -> Path:
 
 
 def _write_index(folder: Folder, path: Path) -> None:
-    from roughgpu.report.page import write_page
-    from roughgpu.report.sections import batch_sections
+    from roughgpu.batches.comparison.page import write_index
 
-    title = f"{TITLE}{folder.path.resolve().name}"
-    write_page(path, title, list(batch_sections(folder.summary_rows())))
+    write_index(path, f"{TITLE}{folder.path.resolve().name}", folder.path, folder.summary_rows())

@@ -60,11 +60,15 @@ def write_report(
     write_page(path, title or "roughgpu report", list(_all_sections(table, results)))
 
 
-def write_page(path: str | os.PathLike[str], title: str, sections: Sequence[Section]) -> None:
+def write_page(
+    path: str | os.PathLike[str], title: str, sections: Sequence[Section], is_wide: bool = False
+) -> None:
+    """A page that ``is_wide`` takes the whole window, and shows each table at its full length."""
     target, script = check_output_path(os.fspath(path), ENDINGS), resource(__package__, "sort.js")
     page = template(__package__, "page.html").render(
         title=escape(title),
         sections=sections,
+        is_wide=is_wide,
         body=as_html(sections, PAGE_ROWS, is_report=True),
         style=resource(__package__, "style.css"),
         script=script,

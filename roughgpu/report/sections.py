@@ -1,7 +1,6 @@
-"""The sections of a page that no result describes: each class's regions, and a batch."""
+"""The section of a page that no result describes: each class's regions."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from roughgpu.approximations.api import region_sizes
 from roughgpu.approximations.definition import check_beta, precision_note
@@ -33,29 +32,3 @@ def regions_section(table: DecisionTable, attributes: Sequence[str], beta: float
         "(positive + boundary). It is no accuracy on new rows."
     )
     return Section("Regions of each class", display_rows, "<>>>>>", caption=caption, is_folded=True)
-
-
-def batch_sections(summary: Sequence[Mapping[str, Any]]) -> Iterator[Section]:
-    """The rows of a batch's summary by their status, the failed ones first."""
-    for status in "failed", "pending":
-        names = "table", "method", "options", "input", "error"
-        rows = [[escape(row[name]) for name in names] for row in summary if row["status"] == status]
-        if rows:
-            yield Section(f"{len(rows):,} {status}", [names, *rows], "<<<<<")
-    figures = "rows", "attributes", "kept", "training dependency", "seconds"
-    header = "table", "method", "method taken", *figures
-    for status, caption in ("done", ""), ("outdated", "Their input has changed since."):
-        rows = [
-            [
-                *(escape(row[name]) for name in ("table", "method", "method_taken")),
-                *(f"{row[name]:,}" for name in ("rows", "attributes_before", "attributes_kept")),
-                format_fraction(row["dependency"]),
-                f"{row['read_seconds'] + row['reduce_seconds']:.2f}",
-                *(escape(row[name]) for name in ("attributes", "options", "result")),
-            ]
-            for row in summary
-            if row["status"] == status
-        ]
-        if rows or status == "done":
-            display_rows = [(*header, "reduct", "options", "file"), *rows]
-            yield Section(f"{len(rows):,} {status}", display_rows, "<<<>>>>><<<", caption=caption)

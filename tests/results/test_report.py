@@ -12,9 +12,12 @@ import pytest
 
 import roughgpu as rg
 from roughgpu.approximations.api import region_sizes
+from roughgpu.batches.comparison.page import write_index
+from roughgpu.batches.results import results_in, summary_row
 from roughgpu.reducts.methods import METHODS
 from roughgpu.results import base
 from tests.cli.test_commands import run
+from tests.helpers.comparisons import MARKED_UP, study
 from tests.helpers.generate import random_arrays, table_of
 
 NAMES = ["<script>window.hit=1</script>", r"$\nocommand{x}$ & $y_$", "{{ 7*7 }} 名前", "class"]
@@ -88,6 +91,28 @@ def test_the_evidence_is_on_the_first_screen(browser, hostile, tmp_path, width):
     assert answer.bounding_box()["y"] < 350
     assert set(reduct) <= set(tab.locator("svg text").all_text_contents())
     assert tab.evaluate("[document.documentElement.scrollWidth, window.hit]") == [width, None]
+
+
+def test_the_page_of_a_batch_shows_every_row_wide_and_narrow(browser, tmp_path):
+    out = study(tmp_path / "out", [*MARKED_UP, *map(str, range(37))], MARKED_UP[1:4])
+    summary = [summary_row(result, "done", file) for file, result in results_in(out).items()]
+    write_index(page := tmp_path / "index.html", "Batch: out", out, summary)
+    tab = browser.new_page()
+    tab.goto(page.as_uri())
+    for width in 360, 1400:
+        tab.set_viewport_size({"width": width, "height": 800})
+        assert tab.evaluate("[document.documentElement.scrollWidth, window.hit]") == [width, None]
+        is_clipped = "boxes => boxes.some(box => box.scrollHeight > box.clientHeight + 1)"
+        assert not tab.locator(".scroll").evaluate_all(is_clipped)
+    assert tab.locator("table").last.locator("tbody tr").count() == len(summary) == 129
+    assert tab.locator("figure svg").count() == 5
+    for plot in tab.locator("figure svg").all()[:2]:
+        labels = " ".join(plot.locator("text").all_text_contents())
+        assert all(name in labels for name in MARKED_UP[1:4])
+
+    accuracy = tab.locator("table").nth(1)
+    accuracy.get_by_role("button", name="=1+1").click()
+    assert accuracy.locator("tr").last.inner_text().startswith("wins/ties/losses")
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -1,0 +1,1 @@
+"""Compares the methods of a batch over its tables, by ranks and tests."""
