@@ -58,6 +58,9 @@ from roughgpu.tables.from_file import read_table
 
 if TYPE_CHECKING:
     from roughgpu.batches.api import batch
+    from roughgpu.batches.comparison.api import compare
+    from roughgpu.batches.comparison.results import Comparison
+    from roughgpu.batches.comparison.standings import PairTest, Standings
     from roughgpu.batches.overview import Batch
     from roughgpu.estimators.bireducts import BireductClassifier
     from roughgpu.estimators.classifier import RuleClassifier
@@ -82,6 +85,7 @@ __all__ = [
     "Clustering",
     "ClusteringAttribute",
     "ColumnReading",
+    "Comparison",
     "Config",
     "DecisionTable",
     "DiscernibilityFunction",
@@ -103,6 +107,7 @@ __all__ = [
     "NewRows",
     "NoneOf",
     "Normality",
+    "PairTest",
     "RankSelector",
     "Rates",
     "Reduct",
@@ -118,6 +123,7 @@ __all__ = [
     "Selection",
     "ShortestReduct",
     "SlowWarning",
+    "Standings",
     "Step",
     "TableEncoder",
     "Verdict",
@@ -128,6 +134,7 @@ __all__ = [
     "bireducts",
     "cluster",
     "clustering_attribute",
+    "compare",
     "config_context",
     "core",
     "discernibility_function",
@@ -154,11 +161,15 @@ __all__ = [
 _AT_FIRST_USE = {
     "Batch": "batches.overview",
     "BireductClassifier": "estimators.bireducts",
+    "Comparison": "batches.comparison.results",
     "Discretizer": "estimators.discretizer",
+    "PairTest": "batches.comparison.standings",
     "RankSelector": "estimators.selectors",
     "ReductSelector": "estimators.selectors",
     "RuleClassifier": "estimators.classifier",
+    "Standings": "batches.comparison.standings",
     "batch": "batches.api",
+    "compare": "batches.comparison.api",
     "write_report": "report.page",
 }
 

@@ -8,10 +8,16 @@ import pandas as pd
 
 import roughgpu as rg
 from asv_benchmarks.benchmarks.tables import planted
-from asv_benchmarks.experiments.papers import RRCB_TABLES, cross_validated, tables
+from asv_benchmarks.experiments.papers import read_table, tables
 from asv_benchmarks.measure import DATA, best_time, best_times, extra_memory, machine
 from roughgpu.backends import dispatch
 
+RRCB_TABLES = (
+    *("zoo", "tic-tac-toe", "heart-statlog", "promoters", "hepatitis", "breast-w", "heart-c"),
+    *("optdigits", "kr-vs-kp", "audiology", "spectf", "spect", "splice", "letter", "vote"),
+    *("mushroom", "krkopt", "shuttle", "dermatology", "satimage", "qsar-biodeg"),
+)
+MAX_ROWS = 5000
 SELECTIONS = {
     "auto": {},
     "resemblance": {"method": "resemblance"},
@@ -21,6 +27,16 @@ SELECTIONS = {
     "entropy": {"method": "entropy"},
     "granularity": {"method": "granularity"},
 }
+
+
+def cross_validated(path, methods, classifiers):
+    """On at most 5,000 rows, by 5 folds, or by 2 from 2,000 rows."""
+    table = read_table(path)
+    if table.n_rows > MAX_ROWS:
+        drawn = pd.RangeIndex(table.n_rows).to_series().sample(MAX_ROWS, random_state=0)
+        table = read_table(path, weights=pd.RangeIndex(table.n_rows).isin(drawn).astype(int))
+    folds = 5 if table.n_rows < 2000 else 2
+    return rg.evaluate(table, methods, classifiers=classifiers, folds=folds, fidelity=False)
 
 
 def accuracy_table(folder):

@@ -1,8 +1,7 @@
-"""Reruns each paper's experiment, on its tables or on every table in a folder of your own."""
+"""Reruns the papers' experiments that no batch can, on their tables or on a folder of your own."""
 
 import argparse
 import signal
-import time
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -14,20 +13,7 @@ from asv_benchmarks.measure import DATA, best_time, machine
 from roughgpu.backends import dispatch
 from roughgpu.rules.covering import find_rules
 
-RRCB_TABLES = (
-    *("zoo", "tic-tac-toe", "heart-statlog", "promoters", "hepatitis", "breast-w", "heart-c"),
-    *("optdigits", "kr-vs-kp", "audiology", "spectf", "spect", "splice", "letter", "vote"),
-    *("mushroom", "krkopt", "shuttle", "dermatology", "satimage", "qsar-biodeg"),
-)
-REDUCTIONS = {
-    "RRCB": "rrcb",
-    "DMA": "discernibility",
-    "PRA": "positive",
-    "EA": "entropy",
-    "KGA": "granularity",
-}
 RANKERS = ["association", "info_gain", "gain_ratio", "gini", "relieff"]
-MAX_ROWS = 5000
 SECONDS = 30
 read_table = partial(rg.read_table, discretize="quantile")
 
@@ -46,16 +32,6 @@ def tables(folder, names):
             yield name, files[name]
 
 
-def cross_validated(path, methods, classifiers):
-    """On at most 5,000 rows, by 5 folds, or by 2 from 2,000 rows."""
-    table = read_table(path)
-    if table.n_rows > MAX_ROWS:
-        drawn = pd.RangeIndex(table.n_rows).to_series().sample(MAX_ROWS, random_state=0)
-        table = read_table(path, weights=pd.RangeIndex(table.n_rows).isin(drawn).astype(int))
-    folds = 5 if table.n_rows < 2000 else 2
-    return rg.evaluate(table, methods, classifiers=classifiers, folds=folds, fidelity=False)
-
-
 @contextmanager
 def giving_up():
     """Leaves the block after some time, and its figures out."""
@@ -71,35 +47,6 @@ def giving_up():
     finally:
         signal.alarm(0)
         signal.signal(signal.SIGALRM, before)
-
-
-def reductions(folder):
-    """RRCB against its four baselines. A blank did not finish in 30 s."""
-    lines = []
-    for name, path in tables(folder, RRCB_TABLES):
-        table = read_table(path)
-        for label, method in REDUCTIONS.items():
-            lines.append(line := {"table": name, "method": label})
-            with giving_up():
-                start, reduct = time.perf_counter(), rg.reduce(table, method)
-                line |= {
-                    "attributes": len(reduct.attributes),
-                    "seconds": time.perf_counter() - start,
-                }
-                found = cross_validated(path, method, ["naive_bayes", "svm", "tree", "forest"])
-                line |= {
-                    classifier: 100 * score.accuracy
-                    for classifier, score in found[method].scores.items()
-                }
-            if method == "rrcb" and "attributes" in line:
-                line["correlation"] = rg.fidelity(table, reduct).correlation
-    frame = pd.DataFrame(lines).set_index(["table", "method"])
-    yield frame
-    yield (
-        frame.groupby("method", sort=False)
-        .mean()
-        .assign(tables=frame.forest.groupby("method").count())
-    )
 
 
 def dynamic(folder):
@@ -186,8 +133,7 @@ def rankers(folder):
 
 
 EXPERIMENTS = {
-    experiment.__name__: experiment
-    for experiment in (reductions, dynamic, representatives, soft_sets, rankers)
+    experiment.__name__: experiment for experiment in (dynamic, representatives, soft_sets, rankers)
 }
 
 
@@ -198,7 +144,7 @@ def main(argv=None):
     arguments = parser.parse_args(argv)
     if not arguments.data.is_dir():
         parser.error(f"there is no folder {arguments.data}; name one with --data")
-    if next(tables(arguments.data, RRCB_TABLES), None) is None:
+    if next(tables(arguments.data, []), None) is None:
         parser.error(f"there is no table in {arguments.data}")
     print(machine())
     with rg.config_context(backend="cpu"):

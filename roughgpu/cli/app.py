@@ -8,6 +8,7 @@ import typer
 import roughgpu as rg
 from roughgpu.cli import associate, batch, cluster, evaluation, info, rank, reduce, reducts, rules
 from roughgpu.cli.bireducts import bireducts
+from roughgpu.cli.compare import compare
 from roughgpu.cli.options import with_groups_spread
 from roughgpu.cli.predict import predict
 from roughgpu.cli.selftest import selftest
@@ -60,6 +61,7 @@ COMMANDS: list[Any] = [
     rank.rank,
     evaluation.evaluate,
     batch.batch,
+    compare,
     info.info,
     selftest,
 ]

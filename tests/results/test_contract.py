@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator
 import roughgpu as rg
 from roughgpu.results.base import PlottedResult, Result
 from tests.helpers.batches import run_on
+from tests.helpers.comparisons import comparison_of
 from tests.helpers.generate import table_of
 
 NAMES = ["<script>window.hit=1</script>", r"$\nocommand{x}$ & $y_$", "{{ 7*7 }} 名前\x1b[2J", "<b>"]
@@ -24,6 +25,7 @@ MAKERS = {
     "Bireducts": lambda t: [rg.bireducts(t, 3)],
     "Clustering": lambda t: [rg.cluster(t, 2)],
     "ClusteringAttribute": lambda t: [rg.clustering_attribute(t, m) for m in ("mar", "mmr")],
+    "Comparison": lambda t: [comparison_of(t.attributes)],
     "DecisionTable": lambda t: [t],
     "DiscernibilityFunction": lambda t: [rg.discernibility_function(t)],
     "DynamicReducts": lambda t: [rg.dynamic_reducts(t, per_level=1)],
@@ -46,7 +48,7 @@ MAKERS = {
 }
 PARTS_OF_RESULTS = """
     AssociationRule Between Bireduct Cluster ColumnReading Config Domain Evidence HeldOut Interval
-    Itemset NoneOf Normality Rates Rule Score Selection Step Witness
+    Itemset NoneOf Normality PairTest Rates Rule Score Selection Standings Step Witness
 """.split()  # noqa: SIM905
 WITHOUT_PLOT = """
     Baskets Batch DecisionTable DiscernibilityFunction Explanation Fidelity ReductCheck
