@@ -34,15 +34,10 @@ def mixed_table(**options):
     return rg.DecisionTable.from_frame(frame, "y", weights="n", **options)
 
 
-@pytest.mark.parametrize(
-    ("kept_bytes", "settings"),
-    [(1 << 30, {}), (0, {"split_weights": True, "classifiers": "naive_bayes", "fidelity": False})],
-)
-def test_each_repeat_equals_a_single_evaluation(backend, monkeypatch, kept_bytes, settings):
-    monkeypatch.setattr(evaluating, "KEPT_BYTES", kept_bytes)
+def check_against_single_runs(methods, **settings):
     table, settings = mixed_table(), {"folds": 2, **settings}
-    _, results = results_of(table, method=METHODS, evaluate=True, repeats=2, seed=7, **settings)
-    for label, options in METHODS.items():
+    _, results = results_of(table, method=methods, evaluate=True, repeats=2, seed=7, **settings)
+    for label, options in methods.items():
         singles = [rg.evaluate(table, {label: options}, rng=seed, **settings) for seed in (7, 8)]
         stored, selections = results[label]["evaluation"], [single[label] for single in singles]
         assert timeless(stored["repeats"]) == [*map(as_stored, singles)]
@@ -51,6 +46,18 @@ def test_each_repeat_equals_a_single_evaluation(backend, monkeypatch, kept_bytes
         for part, name in ("selection", label), ("baseline", "all attributes"):
             accuracy = fmean(single[name].scores["naive_bayes"].accuracy for single in singles)
             assert stored[part]["accuracy"]["naive_bayes"] == accuracy
+
+
+@pytest.mark.parametrize(("kept_bytes", "split_weights"), [(1 << 30, False), (0, True)])
+def test_each_repeat_equals_a_single_evaluation(monkeypatch, kept_bytes, split_weights):
+    monkeypatch.setattr(evaluating, "KEPT_BYTES", kept_bytes)
+    with rg.config_context(backend="numpy"):
+        check_against_single_runs(METHODS, split_weights=split_weights)
+
+
+def test_on_each_backend(backend):
+    methods = {"top": {"method": "gini", "n_attributes": 2}}
+    check_against_single_runs(methods, classifiers="naive_bayes", fidelity=False)
 
 
 def test_folds_and_baselines_are_made_once_for_all_methods(monkeypatch):
