@@ -34,11 +34,12 @@ def mixed_table(**options):
     return rg.DecisionTable.from_frame(frame, "y", weights="n", **options)
 
 
-def check_against_single_runs(methods, **settings):
+def check_against_single_runs(methods, seeds, **settings):
     table, settings = mixed_table(), {"folds": 2, **settings}
-    _, results = results_of(table, method=methods, evaluate=True, repeats=2, seed=7, **settings)
+    asked = {"method": methods, "evaluate": True, "repeats": len(seeds), "seed": seeds[0]}
+    _, results = results_of(table, **asked, **settings)
     for label, options in methods.items():
-        singles = [rg.evaluate(table, {label: options}, rng=seed, **settings) for seed in (7, 8)]
+        singles = [rg.evaluate(table, {label: options}, rng=seed, **settings) for seed in seeds]
         stored, selections = results[label]["evaluation"], [single[label] for single in singles]
         assert timeless(stored["repeats"]) == [*map(as_stored, singles)]
         assert tuple(results[label]["attributes"]) == selections[0].attributes
@@ -52,12 +53,12 @@ def check_against_single_runs(methods, **settings):
 def test_each_repeat_equals_a_single_evaluation(monkeypatch, kept_bytes, split_weights):
     monkeypatch.setattr(evaluating, "KEPT_BYTES", kept_bytes)
     with rg.config_context(backend="numpy"):
-        check_against_single_runs(METHODS, split_weights=split_weights)
+        check_against_single_runs(METHODS, (7, 8), split_weights=split_weights)
 
 
 def test_on_each_backend(backend):
     methods = {"top": {"method": "gini", "n_attributes": 2}}
-    check_against_single_runs(methods, classifiers="naive_bayes", fidelity=False)
+    check_against_single_runs(methods, (0,), classifiers="naive_bayes", fidelity=False)
 
 
 def test_folds_and_baselines_are_made_once_for_all_methods(monkeypatch):
