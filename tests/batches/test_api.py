@@ -28,14 +28,14 @@ def test_an_evaluation_that_was_killed_is_resumed_and_equals_single_runs(tables,
     (tables / "short.csv").write_text("a,y\n0,0\n1,1\n")
     options = ["--evaluate", "--folds=3", "--seed=4", "--backend=numpy", "--method=entropy"]
     killed([*COMMAND, "batch", tables, "--out", out, *options, "--method=gini"], out, 1)
-    before = written(out)
+    before, settings = written(out), {"folds": 3, "rng": 4, "backend": "numpy"}
     with pytest.warns(UserWarning, match="2 of 10 results failed.* short, entropy: 3 folds need"):
-        run = rg.batch(tables, out, methods, evaluate=True, folds=3, rng=4, backend="numpy")
+        run = rg.batch(tables, out, methods, evaluate=True, **settings)
     assert (run.done, run.unchanged, run.failed) == (8 - len(before), len(before), 2)
     assert written(out).items() >= before.items()
     assert run.to_frame().accuracy.notna().sum() == len(results_in(Path(run))) == 8
     for result in results_in(out).values():
-        single = rg.evaluate(rg.read_table(result["input"]), label_of(result), folds=3, rng=4)
+        single = rg.evaluate(rg.read_table(result["input"]), label_of(result), **settings)
         assert timeless(result["evaluation"]["repeats"]) == [as_stored(single)]
         assert result["roughgpu_version"] == rg.__version__
 
