@@ -40,6 +40,19 @@ def time_alternating(sizes):
         print(f"| {n_rows:,} | {len(work().cuts['x0']):,} | {best_times([work], RUNS)[0]:.3f} s |")
 
 
+def time_discernibility(shapes):
+    print(
+        "\n| Floats, with 10% of the classes random | `discernibility` cuts | Time |\n|--:|--:|--:|"
+    )
+    for n_rows, n_columns in shapes:
+        rng = np.random.default_rng(0)
+        X = rng.normal(size=(n_rows, n_columns))
+        y = np.where(rng.random(n_rows) < 0.1, rng.random(n_rows) < 0.5, X[:, 0] + X[:, 1] > 0)
+        work = partial(rg.DecisionTable.from_arrays, X, y, discretize="discernibility")
+        n_cuts, seconds = sum(map(len, work().cuts.values())), best_times([work], RUNS)[0]
+        print(f"| {n_rows:,} × {n_columns} | {n_cuts:,} | {seconds:.2f} s |")
+
+
 def build_and_reduce(X, y):
     assert rg.reduce(rg.DecisionTable.from_arrays(X, y), "resemblance").exact
 
@@ -71,6 +84,7 @@ def main(arguments=None):
     with rg.config_context(backend="cpu"):
         time_bins(10 * round(60_000 * scale))
         time_alternating([round(n_rows * scale) for n_rows in (20_000, 200_000, 2_000_000)])
+        time_discernibility([(round(100_000 * scale), 50), (round(1_000_000 * scale), 10)])
         time_wide(1500, round(80_000 * scale))
 
 

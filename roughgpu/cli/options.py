@@ -110,7 +110,11 @@ class TableArguments(FileArguments):
         list[str] | None, _value("COLUMN", "It holds numbers; bins the decision. Repeatable.")
     ] = None
     on_missing: Annotated[
-        str, _value("HOW", "Missing cells: keep as a value (default), drop their rows, or fill.")
+        str,
+        _value(
+            "HOW",
+            "Missing cells: keep (default), drop their rows, fill, fill_by_class or fill_closest.",
+        ),
     ] = "keep"
     missing_class: Annotated[
         str, _value("HOW", "Rows without a class: an error (default), or drop them.")
@@ -121,7 +125,11 @@ class TableArguments(FileArguments):
     ] = None
     discretize: Annotated[
         str,
-        _value("HOW", "Bins for over 20 numbers: auto (default), quantile, width, mdl or none."),
+        _value(
+            "HOW",
+            "Bins for over 20 numbers: auto (default), quantile, width, mdl, discernibility or "
+            "none.",
+        ),
     ] = "auto"
     bins: Annotated[int | None, _value("N", "How many bins to aim for; 10 by default.")] = None
     cuts: Annotated[

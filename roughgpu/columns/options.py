@@ -12,7 +12,7 @@ from roughgpu.utils import limits
 
 F = TypeVar("F", bound=Callable[..., Any])
 Names: TypeAlias = str | int | Iterable[str | int] | None
-Discretize: TypeAlias = Literal["auto", "quantile", "width", "mdl", "none"]
+Discretize: TypeAlias = Literal["auto", "quantile", "width", "mdl", "discernibility", "none"]
 Identifiers: TypeAlias = Literal["drop", "keep"]
 CUT_BY_CLASSES = ("mdl", "discernibility")
 """The choices of ``discretize`` that need a decision."""
@@ -29,9 +29,9 @@ class TableOptions(TypedDict, total=False):
         How many times each row counts: a column, or one whole number from 0 per row.
     missing : value, list of values or mapping, optional
         Further values that mark a missing cell: for all columns, or by column as a mapping.
-    on_missing : {"keep", "drop", "fill"}, default "keep"
-        Whether to keep missing cells as a value, drop their rows, or fill them with the
-        commonest value.
+    on_missing : {"keep", "drop", "fill", "fill_by_class", "fill_closest"}, default "keep"
+        Whether to keep missing cells as a value, drop their rows, or fill them: with the
+        commonest value, with the typical value of the row's class, or from the closest rows.
     missing_class : {"error", "drop"}, default "error"
         Whether a row without a class is an error, or is dropped.
     nominal : column or list of columns, optional
@@ -44,10 +44,10 @@ class TableOptions(TypedDict, total=False):
         Whether words in a file that differ only in case are one value.
     date_order : {"auto", "dmy", "mdy", "ymd"}, default "auto"
         The order of day, month and year in written dates that do not show it.
-    discretize : {"auto", "quantile", "width", "mdl", "none"}, default "auto"
+    discretize : {"auto", "quantile", "width", "mdl", "discernibility", "none"}, default "auto"
         How to bin attributes of over 20 numbers or dates: into equal counts with further cuts
         where those hide a rare class, into equal counts alone, into equal widths, by the classes
-        with Fayyad and Irani's MDL method, or not at all.
+        with Fayyad and Irani's MDL method or Nguyen and Skowron's MD heuristic, or not at all.
     bins : int, default 10
         How many bins to aim for. Unless this is given, a decision that is plainly a measurement
         gets from 2 to 10, by the number of rows.
@@ -58,7 +58,7 @@ class TableOptions(TypedDict, total=False):
     ignore: Names
     weights: Any
     missing: Any
-    on_missing: Literal["keep", "drop", "fill"]
+    on_missing: Literal["keep", "drop", "fill", "fill_by_class", "fill_closest"]
     missing_class: Literal["error", "drop"]
     nominal: Names
     numeric: Names

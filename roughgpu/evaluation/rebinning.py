@@ -76,7 +76,7 @@ class RawColumns(NamedTuple):
         return self._replace(columns={name: self.columns[name] for name in names})
 
     def for_device(self) -> "RawColumns":
-        """The columns that a device can cut: plain numbers, unless the rows decide together."""
+        """The columns that a device can cut: plain numbers, unless mdl or a joint step is asked."""
         if self.options.discretize == "mdl" or joint.has_joint_steps(self.options):
             return self.only(())
         return self.only(name for name, raw in self.columns.items() if _is_plain(raw.column))
@@ -152,24 +152,26 @@ class Rebinner:
         if not (names := list(self.raw.columns)):
             return self.columns
         fitted = self.raw.only(n for n in names if n not in known).fitted(training) | dict(known)
-        columns = self.columns | self._encoded({name: fitted[name] for name in names})
-        classes, options = self.raw.classes, self.raw.options
-
-        def attributes() -> dict[str, Encoded]:
-            return {name: columns[name] for name in self._attributes}
-
-        if names := joint.names_to_cut({name: fitted[name] for name in names}, options):
-            raw = {name: cast(Numbers, self.raw.columns[name].column) for name in names}
-            bins = joint.discerning_bins(attributes(), raw, classes, training, options)
-            columns |= self._encoded({name: column.domain for name, column in bins.items()})
-        if options.on_missing in filling.FILLED_BY:
-            columns |= filling.filled(attributes(), classes, training, options.on_missing)
-        return columns
+        columns = self.columns | self._encoded(fitted)
+        if not joint.has_joint_steps(self.raw.options):
+            return columns
+        return columns | self._jointly({name: columns[name] for name in self._attributes}, training)
 
     def as_new_rows(self, columns: dict[str, Encoded]) -> dict[str, Encoded]:
         """Refitted columns for testing, in which no cell was filled by its own row's class."""
         filled = {name: domain for name, (domain, _) in columns.items() if domain.filled_by}
         return columns | self._encoded(filled)
+
+    def _jointly(self, attributes: dict[str, Encoded], training: HostArray) -> dict[str, Encoded]:
+        """The columns with learnt codes, after the steps that look at all attributes together."""
+        learnt, options, classes, _ = self.raw
+        if names := joint.names_to_cut({name: attributes[name].domain for name in learnt}, options):
+            raw = {name: cast(Numbers, learnt[name].column) for name in names}
+            bins = joint.discerning_bins(attributes, raw, classes, training, options)
+            attributes |= self._encoded({name: column.domain for name, column in bins.items()})
+        if options.on_missing in filling.FILLED_BY:
+            attributes |= filling.filled(attributes, classes, training, options.on_missing)
+        return {name: attributes[name] for name in learnt}
 
     def _encoded(self, fitted: Mapping[str, Domain]) -> dict[str, Encoded]:
         names, n_threads = list(fitted), encoding_threads(len(self.raw.classes))

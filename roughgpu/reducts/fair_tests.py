@@ -28,13 +28,13 @@ def fair_method(table: DecisionTable, method: str, options: Mapping[str, Any]) -
 def fairness_notes(table: DecisionTable, outcome: SearchResult) -> Iterator[str]:
     if filled := filled_by_class(table.domains):
         yield (
-            f"Missing cells in {format_names(filled)} were filled by class, so no attribute was "
-            "tested for significance, and these may be kept only for their filled cells."
+            "No attribute was tested for significance, since missing cells were filled by class. "
+            f"Those cells give the class away in {format_names(filled)}."
         )
     elif outcome.findings and (
         how := how_classes_were_seen(table.domains, names_at(table, outcome.attributes))
     ):
         yield (
-            f"The evidence is overstated, since {how}. So noise is kept more often than the level "
-            "says, above all among many columns. The default bins give a fair test."
+            "The evidence is overstated, so noise is kept more often than the level says. That is "
+            f"because {how}. The default bins give a fair test."
         )
