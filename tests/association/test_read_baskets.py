@@ -38,7 +38,7 @@ def joined(rows, separator):
 
 
 @pytest.mark.parametrize("spell", [int, "item{}".format, "{:03}".format])
-def test_every_form_gives_the_rules_of_lists(backend, write, tmp_path, monkeypatch, spell):
+def test_every_form_gives_the_rules_of_lists(write, tmp_path, monkeypatch, spell):
     monkeypatch.setattr(words, "PART_BYTES", 100)
     lists = [[*map(spell, basket)] for basket in random_baskets(0)]
     padded = padded_frame(lists)
@@ -57,6 +57,7 @@ def test_every_form_gives_the_rules_of_lists(backend, write, tmp_path, monkeypat
         rg.read_baskets(tmp_path / "padded.parquet"),
         rg.read_baskets(tmp_path / "lists.parquet"),
         rg.read_baskets(padded),
+        rg.read_baskets(pd.DataFrame({"items": lists})),
         rg.read_baskets(long, **NAMED),
         rg.read_baskets(pa.Table.from_pandas(long), 0, "last"),
     ]
@@ -114,6 +115,8 @@ def test_spellings_of_a_basket_in_each_line(write, text):
         ("tea,Tea\n", {"letter_case": "keep"}, [["Tea", "tea"]]),
         ("caf\u00e9,cafe\u0301\n", {}, [["caf\u00e9"]]),
         ("order,item\n1,5\nNA,6\n1,NA\n", NAMED, [[5]]),
+        ("a b\nc d\ne f\na b,e f\n", {}, [["a b"], ["c d"], ["e f"], ["a b", "e f"]]),
+        ("1A,2,3\n2,3\n2\n", {}, [["1A", "2", "3"], ["2", "3"], ["2"]]),
         ("a,A\n", {}, [["A", "a"]]),
         ("tea,-,?\n", {"missing": "-"}, [["tea"]]),
         ("Sales\n\norder;item\n01;007\n1;7\n;8\n01;7\n", NAMED, [["007", "7"], ["7"]]),
@@ -182,6 +185,12 @@ def test_a_first_line_that_may_be_a_header_is_noted(write):
     assert (len(baskets), "header=True" in baskets.notes[0]) == (6, True)
 
 
+def test_frames_without_baskets():
+    for source, message in (padded_frame(SHOP)[:0], "no baskets"), (pd.Series(SHOP), "straight"):
+        with pytest.raises(rg.InputError, match=message):
+            rg.read_baskets(source)
+
+
 def test_the_baskets_are_a_sequence_that_takes_weights(write):
     baskets = rg.read_baskets(write(RAGGED + "\n"))
     assert (baskets[-1], baskets[1:3], baskets.items) == (SHOP[-1], SHOP[1:3], tuple(SHOP[1]))
@@ -195,6 +204,7 @@ def test_the_baskets_are_a_sequence_that_takes_weights(write):
     ("text", "options", "message"),
     [
         ("\n", {}, "has no baskets"),
+        ('[["tea", "milk"], ["jam"]]', {}, "as JSON"),
         ("?,?\n", {}, "No basket has an item"),
         ('tea,"milk\njam\n', {}, "Line 1 .* never closed"),
         (LONG, {}, "basket='order', item='item'"),

@@ -89,7 +89,7 @@ def read_baskets(
     of_file, options = checked(layout | of_items | {"guess": guess})
     if isinstance(path, str | os.PathLike):
         return from_entries(file_entries(path, roles, of_file), options)
-    if not (hasattr(path, "columns") or hasattr(path, "__arrow_c_stream__")):
+    if not (hasattr(path, "columns") or hasattr(path, "schema")):
         raise InputError(
             f"read_baskets takes a path or a frame, not a {type(path).__name__}. Lists of items "
             "go straight to frequent_itemsets or association_rules."

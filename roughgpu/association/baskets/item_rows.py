@@ -17,10 +17,10 @@ from roughgpu_kernels.common.item_bits import BitLayout, CandidateItemsets, Item
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import COUNT, NO_ROW, ROW, HostArray
 
-FEW_ITEMS, SHALLOW_SUPPORT = 4, 0.001
-"""With so few frequent items in a basket, and at least this support, pairs are most of the work."""
-PAIRS_A_PASS = 1000
-"""The ordered pairs of items whose bits are counted in the time of one pass over the rows."""
+FEW_ITEMS, SHALLOW_SUPPORT = 6, 0.001
+"""With so few frequent items in a basket, and at least this support, few itemsets are long."""
+ITEMSETS_A_PASS = 500
+"""The itemsets whose bits are counted in the time of one pass over the rows."""
 
 
 class PackedRows(NamedTuple):
@@ -104,10 +104,8 @@ class BasketItems:
     def work(self, min_count: int) -> Work:
         """Sparse baskets are searched as lists, in steps that are too short for a GPU."""
         counts, total = self._counts[self._counts >= min_count], self.table.total_weight
-        is_shallow = counts.sum() <= FEW_ITEMS * total and min_count >= SHALLOW_SUPPORT * total
-        passes = 100 * min(len(self.names), 100)
         return Work(
-            passes=min(passes, 1 + len(counts) ** 2 / PAIRS_A_PASS) if is_shallow else passes,
+            passes=min(100 * min(len(self.names), 100), _shallow_passes(counts, total, min_count)),
             room=memory_bounds.item_bits(self.table.encoded, total, len(counts)),
             is_serial=is_sparse(counts, total),
             is_open_ended=True,
@@ -159,6 +157,16 @@ class BasketItems:
                 raise unknown_name_error("item", name, words) if words else absent
             chosen.append(positions[name])
         return np.isin(items.columns, chosen)
+
+
+def _shallow_passes(counts: HostArray, n_rows: int, min_count: int) -> float:
+    """The passes that pairs and triples take if items are independent, and no more is likely."""
+    if counts.sum() > FEW_ITEMS * n_rows or min_count < SHALLOW_SUPPORT * n_rows:
+        return np.inf
+    n_pairs = (
+        int((len(counts) - np.sort(counts).searchsorted(min_count / counts * n_rows)).sum()) / 2
+    )
+    return float(1 + (len(counts) ** 2 + n_pairs**1.5) / 2 / ITEMSETS_A_PASS)
 
 
 def _pair_counter(rows: ItemRows) -> Supports:

@@ -38,8 +38,6 @@ def item_entries(
     keys, items = [position_of(name, names) for name in basket], position_of(item, names)
     if items in keys:
         raise InputError(f"Column {names[items]!r} cannot be both basket and item. Name two.")
-    if not source.n_rows:
-        raise InputError("There are no baskets. Give at least one.")
     baskets, is_unknown = _basket_numbers(source, keys)
     values, codes, *_ = categories(column := source.column(items))
     notes = [note for note in source.notes if not note.startswith(SEEMS_BASKETS)]

@@ -1,5 +1,6 @@
 """Reads baskets that have a line or a row each."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -29,7 +30,7 @@ from roughgpu.readers.text.sniff_header import SAMPLE_RECORDS, left_out
 from roughgpu_kernels.table import ROW
 
 ONE_HOT = (
-    "has a column for each item, and so lists no baskets. Give its frame straight to "
+    "has a column for each item, and so lists no baskets. Give the frame straight to "
     "frequent_itemsets or association_rules (--one-hot in place of --baskets)."
 )
 
@@ -39,6 +40,10 @@ def text_entries(file: File, options: FileOptions, ignore: Sequence[str]) -> Ent
     opening = detect.opening_lines(lines)
     if arff.is_arff(opening):
         raise InputError(f"{file.label} is an ARFF table. If it is one-hot, use --one-hot.")
+    if opening and re.match(r"""\s*\[\s*[\["']""", opening[0]):
+        raise InputError(
+            f"{file.label} holds lists as JSON or Python writes them. Load and pass those."
+        )
     if hint := delimited.hinted_separator(opening):
         opening[0] = "\n"
     separator = options.separator or hint or item_separator(opening[:SAMPLE_RECORDS])
@@ -51,7 +56,7 @@ def text_entries(file: File, options: FileOptions, ignore: Sequence[str]) -> Ent
         raise InputError(
             f"Line {error.line:,} of {file.label} {error.reason}. Correct it."
         ) from None
-    if separator == " " and not options.separator and not _are_codes(layout.rows):
+    if separator == " " and not options.separator and _has_spaced_words(layout.rows):
         notes.append("Spaces separate the items. If they do not, use separator= (--separator).")
     return _without_padding(entries, layout, options).with_notes([*lines.notes, *notes])
 
@@ -77,6 +82,8 @@ def row_entries(source: Source, options: FileOptions, ignore: Sequence[str], lab
         codes.append(indices[start:].take(rows).astype(ROW) + len(values))
         baskets.append(rows.astype(ROW))
         values += cells
+    if source.named and values and not (name := source.names[0]).isdigit() and name in values:
+        notes.append("The names of the columns are items too, but do not count as a basket.")
     n_baskets, is_text = source.n_rows - start, bool(source.missing)
     entries = Entries(values, joined(codes), joined(baskets), n_baskets, is_text)
     return _without_padding(entries, layout, options).with_notes([*source.notes, *notes])
@@ -149,5 +156,5 @@ def _stands_out(rows: Sequence[Record]) -> bool:
     return len(rows) > 4 and are_alone[0] and not any(are_alone[1:])
 
 
-def _are_codes(rows: Sequence[Record]) -> bool:
-    return all(cell.isdigit() for row in rows for cell in row.cells if cell)
+def _has_spaced_words(rows: Sequence[Record]) -> bool:
+    return any(not cell.isdigit() for row in rows for cell in row.cells[1:])

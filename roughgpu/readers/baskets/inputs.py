@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from roughgpu.columns.source import Source
+from roughgpu.errors import InputError
 from roughgpu.readers.baskets.by_item import item_entries
 from roughgpu.readers.baskets.by_line import row_entries, text_entries
 from roughgpu.readers.baskets.entries import Entries
-from roughgpu.readers.baskets.lists import list_entries, with_cells_split
+from roughgpu.readers.baskets.lists import list_columns, list_entries, with_cells_split
 from roughgpu.readers.files import open_input
 from roughgpu.readers.options import FileOptions
 from roughgpu.readers.text.detect import text_source
@@ -46,10 +47,15 @@ def file_entries(path: str | os.PathLike[str], roles: Roles, options: FileOption
 def frame_entries(frame: Any, roles: Roles, options: FileOptions) -> Entries:
     from roughgpu.readers.frames import frame_source
 
-    return _source_entries(frame_source(frame), roles, options, "The frame")
+    source = frame_source(frame)
+    if source.n_rows and roles.item is None and (entries := list_entries(list_columns(frame))):
+        return entries
+    return _source_entries(source, roles, options, "The frame")
 
 
 def _source_entries(source: Source, roles: Roles, options: FileOptions, label: str) -> Entries:
+    if not source.n_rows:
+        raise InputError(f"{label} has no baskets. Give it at least one.")
     if roles.item is not None:
         return item_entries(source, roles.basket, roles.item, roles.quantity, roles.ignore)
     if source.stored and (entries := list_entries(map(source.stored, range(len(source.names))))):

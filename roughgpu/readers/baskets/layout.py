@@ -43,7 +43,8 @@ def item_separator(lines: Sequence[str]) -> str:
     commonest = max(SEPARATORS, key=counts.__getitem__)
     spaced = [line.split() for line in bare if " " in line and commonest not in line]
     n_numeric = sum(all(map(NUMBER.fullmatch, cells)) for cells in spaced)
-    is_stray = counts[commonest] <= (len(spaced) > 2)  # a title may have a comma
+    may_be_in_title = commonest != "\t" and len(spaced) > 2 and commonest in bare[0]
+    is_stray = counts[commonest] <= may_be_in_title
     is_tabbed = commonest == "\t" and n_numeric > 0
     return " " if is_stray or is_tabbed or n_numeric > counts[commonest] else commonest
 
@@ -60,8 +61,8 @@ def find_layout(sample: Sequence[Record], has_header: bool | None) -> Layout:
         is_comment = bool(COMMENT.match(" ".join(cells)))
         if not (is_new or is_comment):
             break
-        is_last_chance = has_header and i + 1 == n_worded
-        if is_comment or (i < n_worded and not is_last_chance) or _is_title(record, below):
+        # If there is a header, it is the last line of words above the numbers.
+        if is_comment or i < n_worded - bool(has_header) or _is_title(record, below):
             n_titles = i + 1
         elif len(cells) > 2:
             break
@@ -113,10 +114,11 @@ def _numbered_names(names: Sequence[str], rows: Sequence[Record]) -> set[str]:
 
 
 def _n_above_numbers(sample: Sequence[Record]) -> int:
-    """How many records with words stand above a longer run of records of numbers alone."""
+    """How many records of words stand above a longer run of records that are mostly numbers."""
 
     def is_numeric(record: Record) -> bool:
-        return all(c in MISSING_NUMBERS or NUMBER.fullmatch(c) for c in filled(record.cells))
+        cells = [cell for cell in filled(record.cells) if cell not in MISSING_NUMBERS]
+        return not cells or 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in cells) > len(cells)
 
     n_numeric = sum(1 for _ in itertools.takewhile(is_numeric, reversed(sample)))
     above = sample[: len(sample) - n_numeric]

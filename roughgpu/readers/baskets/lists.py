@@ -1,6 +1,7 @@
 """Reads baskets that are each in one cell: as a list, or as text with separators in it."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,18 @@ def with_cells_split(entries: Entries) -> Entries:
     note = f"Each basket is one cell, so its items were split at {separator!r}."
     baskets = entries.baskets.repeat(lengths)
     return Entries(list(words), codes, baskets, entries.n_baskets, True, [*entries.notes, note])
+
+
+def list_columns(frame: Any) -> list[Any]:
+    """As Arrow holds them, the columns of a pandas, polars or Arrow frame that may hold lists."""
+    if not hasattr(frame, "iloc"):
+        return list(pa.table(frame).columns)
+    columns = (column for _, column in frame.items() if column.dtype.kind == "O")
+    with suppress(pa.ArrowException):  # the readers of plain columns then say what is wrong
+        return [
+            pa.table([c], ["items"])[0] for c in columns if any(map(np.ndim, c.iloc[:9].to_numpy()))
+        ]
+    return []
 
 
 def list_entries(columns: Iterable[Any]) -> Entries | None:
