@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from roughgpu.columns.source import Source
 from roughgpu.errors import InputError, check_choice
 from roughgpu.readers.options import FileOptions
+from roughgpu.readers.saved.marks import is_saved
+from roughgpu.readers.saved.source import SavedSource, saved_source
 
 if TYPE_CHECKING:
     from roughgpu.readers.streams import File
@@ -31,7 +33,7 @@ def file_source(path: str | os.PathLike[str], options: FileOptions) -> Iterator[
 
             source = text_source(source, options, stack)
         elif options.guess and not options.expected and not is_remote(str(path)):
-            source = _with_basket_notes(source)
+            source = source if isinstance(source, SavedSource) else _with_basket_notes(source)
         try:
             yield source
         except InputError as error:
@@ -62,6 +64,8 @@ def open_input(
 
         return dataset_source(parquet_dataset(path), path)
     file = File(path, stack)
+    if is_saved(file):
+        return saved_source(file)
     magic = file.start(8)
     if magic.startswith((OLD_EXCEL, ZIP)):
         return _sheet(file, options, stack)
