@@ -44,7 +44,8 @@ def compare(
         has them. The others are ``"balanced_accuracy"``, ``"fold_size"``, ``"fold_time"`` and
         ``"table_time"``. ``"accuracy:tree"`` is that of one classifier.
     where : dict, optional
-        Options such as ``{"seed": 1}``. A result that was given another value is left out.
+        Options such as ``{"seed": 1}``. Results with another value are left out, as are those
+        with the default where this value was run too.
     level : float, default 0.05
         The level of the tests.
 

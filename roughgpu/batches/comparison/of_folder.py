@@ -8,7 +8,7 @@ from typing import Any
 
 from roughgpu.batches.comparison import grid
 from roughgpu.batches.comparison.runs import Run, as_text, comparable, describe
-from roughgpu.batches.inputs import SUMMARY
+from roughgpu.batches.inputs import SUMMARY, TABLE_OPTIONS
 from roughgpu.batches.results import StoredResult, results_in, stored
 from roughgpu.batches.summary import Row, read_summary
 from roughgpu.columns.options import Names
@@ -58,8 +58,23 @@ def _matching(runs: list[Run], where: Mapping[str, Any] | None) -> list[Run]:
                 f"No result has {describe({key: text})}. They have "
                 f"{format_names(sorted(filter(None, values)))}."
             )
-        runs = [run for run in runs if run.all_options.get(key, text) == text]
+        runs = _with_option(runs, key, text)
     return runs
+
+
+def _with_option(runs: Sequence[Run], key: str, text: str) -> list[Run]:
+    """The runs with an option's value, and those without the option that none of them replaces."""
+
+    def scope(run: Run) -> tuple[str, ...]:
+        return (run.table,) if key in TABLE_OPTIONS else (run.table, run.method)
+
+    replaced = {scope(run) for run in runs if run.all_options.get(key) == text}
+    return [
+        run
+        for run in runs
+        if run.all_options.get(key) == text
+        or not (key in run.all_options or scope(run) in replaced)
+    ]
 
 
 def _columns(runs: Sequence[Run]) -> tuple[list[Run], list[Run]]:

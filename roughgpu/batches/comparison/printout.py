@@ -50,16 +50,11 @@ class Printout(NamedTuple):
 
         n_methods = len({method for standings in every for method in standings.methods})
         n_tables = len({table for standings in every for table in standings.figures})
-        meaning = "Each figure is a mean over the tables that have every method."
-        if n_methods > 1:
-            meaning += " In brackets is the mean rank, where 1 is the best."
-        if any(map(classifier_of, self.measures)):
-            meaning += " Under each classifier is its accuracy."
         return Section(
             f"Comparison of {pluralize(n_methods, 'method')} on {pluralize(n_tables, 'table')}",
             rows,
             "<" + ">" * len(columns),
-            paragraphs=[wrapped(" ".join([meaning, *self.settings]))],
+            paragraphs=[wrapped(" ".join([*self._legend(), *self.settings]))],
             footer=footer,
             bold_cells={
                 (1 + methods.index(method), place)
@@ -67,6 +62,15 @@ class Printout(NamedTuple):
                 for method in _best(standings.mean_ranks, is_higher_better=False)
             },
         )
+
+    def _legend(self) -> Iterator[str]:
+        yield "Each figure is a mean over the tables that have every method."
+        if not all(standings.tables for standings in self.measures.values()):
+            yield "Where there is no such table, choose fewer methods= (--method)."
+        if any(standings.pairs for standings in self.measures.values()):
+            yield "In brackets is the mean rank, where 1 is the best."
+        if any(map(classifier_of, self.measures)):
+            yield "Under each classifier is its accuracy."
 
     def _figures(self, measure: Measure, standings: Standings, max_rows: int) -> Section:
         columns = columns_of([standings])

@@ -107,9 +107,8 @@ def comparable(runs: Sequence[Run]) -> tuple[list[Run], list[str]]:
         current = [run for run in of_table if is_unchanged(run.checksum, of_table[-1].checksum)]
         current.sort(key=lambda run: not run.is_set_aside)
         reading = _preferred(current, "reading")
-        protocol = _preferred(
-            [r for r in current if r.reading == reading and r.protocol], "protocol"
-        )
+        evaluated = [run for run in current if run.reading == reading and run.protocol]
+        protocol = _preferred(evaluated, "protocol")
         for run in of_table:
             if reason := _why_left_out(run, of_table[-1].checksum, reading, protocol):
                 left_out[reason].append(run.table)

@@ -47,6 +47,12 @@ def test_a_table_with_a_gap_is_shown_and_not_ranked(tmp_path):
     assert rg.compare(tmp_path, methods="x")["size"].tables == ("a", "b", "c", "d")
 
 
+def test_without_a_complete_table_the_printout_says_what_to_do(tmp_path):
+    store(tmp_path, "a", "x")
+    store(tmp_path, "b", "y")
+    assert "choose fewer methods=" in " ".join(rg.compare(tmp_path).to_text().split())
+
+
 def test_version_1_has_only_size_and_time(tmp_path):
     shutil.copy(ROOT / "tests/stored/batch-1.json", tmp_path)
     assert rg.compare(tmp_path).to_frame().to_dict("records") == [
@@ -140,6 +146,15 @@ def test_one_method_with_another_seed_does_not_displace_a_study(tmp_path):
     assert rg.compare(tmp_path, where={"seed": 7})["size"].figures == {"a": {ALL: 20, "x": 19}}
     printed = run("compare", tmp_path, "--where", "seed=7.0", "--json").stdout
     assert json.loads(printed) == rg.compare(tmp_path, where={"seed": 7}).to_dict()
+
+
+def test_where_prefers_a_value_to_the_default(tmp_path):
+    for method in "xy":
+        store(tmp_path, "t", method, 1)
+    store(tmp_path, "t", "x", 2, tolerance=0.1)
+    store(tmp_path, "t", "x", 3, decision="d")
+    assert rg.compare(tmp_path, where={"tolerance": 0.1})["size"].means == {"x": 2, "y": 1}
+    assert rg.compare(tmp_path, where={"decision": "d"})["size"].means == {"x": 3}
 
 
 def test_a_result_whose_options_have_returned_is_the_latest(tmp_path):
