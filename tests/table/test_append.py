@@ -112,6 +112,11 @@ def test_gaps_get_the_fill_value_or_else_the_commonest():
     assert longer.to_frame().to_numpy().T.tolist() == [[*"aaabbbbab"], [1, 2, 2, 2, 1, 0, 1, 1, 1]]
 
 
+def test_a_column_that_outgrows_its_few_numbers_is_noted():
+    table = from_arrays([[0]]).append(np.arange(30)[:, None])
+    assert "over 20 numbers in 'x0', and still no bins" in table.notes[-1]
+
+
 def test_a_binned_decision_gains_a_bin():
     frame = pd.DataFrame({"a": [0, 1, 2], "y": [1.0, 25.0, 15.0]})
     cuts = {"y": [10, 20]}

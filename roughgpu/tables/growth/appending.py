@@ -9,6 +9,7 @@ from roughgpu.backends.config import get_config
 from roughgpu.backends.gpu.arrays import device_number
 from roughgpu.columns.domain import Domain
 from roughgpu.columns.indices import occurrences, take
+from roughgpu.columns.source import FEW_VALUES
 from roughgpu.encoding.column_encoder import Encoded
 from roughgpu.encoding.source_encoder import MIN_PARALLEL_ROWS, encoding_on
 from roughgpu.encoding.table_encoder import FittedTable
@@ -136,6 +137,12 @@ def _value_notes(table: FittedTable, domains: dict[str, Domain]) -> list[str]:
         notes.append(
             f"There are words among the numbers of {format_names(worded)}, which are now text. If "
             "those mark gaps, name them in missing= (--missing)."
+        )
+    numbers = (name for name in attributes if domains[name].numeric and domains[name].cuts is None)
+    if many := [n for n in numbers if old[n].n_known <= FEW_VALUES < domains[n].n_known]:
+        notes.append(
+            f"There are now over {FEW_VALUES} numbers in {format_names(many)}, and still no bins. "
+            "To have some, make the table again from all the rows."
         )
     if decision in grown:
         known = {*old[decision].values, *map(str, old[decision].values)}

@@ -42,6 +42,16 @@ def merged(
     name: str, old: Domain, new: Encoded, weights: HostArray | None, matching: Matching
 ) -> Merged:
     """The sorted domain of both. New values that no row of positive weight holds are left out."""
+    codes = {(type(value), value): code for code, value in enumerate(old.values)}
+    if None not in (same := [codes.get((type(value), value)) for value in new.domain.values]):
+        dtype = code_type(len(codes) + 1)
+        return Merged(old, np.arange(len(codes), dtype=dtype), np.array(same, dtype)[new.codes])
+    return _widened(name, old, new, weights, matching)
+
+
+def _widened(
+    name: str, old: Domain, new: Encoded, weights: HostArray | None, matching: Matching
+) -> Merged:
     counts = occurrences(new.codes, len(new.domain.values), weights)
     written = [v if count else None for v, count in zip(new.domain.values, counts, strict=True)]
     known: Sequence[Any] = old.values[: old.n_known]
