@@ -9,6 +9,7 @@ import roughgpu as rg
 from roughgpu.cli import associate, batch, cluster, evaluation, info, rank, reduce, reducts, rules
 from roughgpu.cli.bireducts import bireducts
 from roughgpu.cli.compare import compare
+from roughgpu.cli.encode import encode
 from roughgpu.cli.options import with_groups_spread
 from roughgpu.cli.predict import predict
 from roughgpu.cli.selftest import selftest
@@ -62,6 +63,7 @@ COMMANDS: list[Any] = [
     evaluation.evaluate,
     batch.batch,
     compare,
+    encode,
     info.info,
     selftest,
 ]
