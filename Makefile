@@ -31,8 +31,13 @@ SMALL := --rows 2000 --seconds 0 --selftest-rows 2000 --minutes 30
 
 .PHONY: demo api test test-host coverage test-driver driver-check driver-races driver-workers lint gpu-check gpu-table test-gpu race chart targets bench-read bench-selection bench-reducts bench-rules bench-pruned bench-itemsets bench-bins bench-first-run bench-patterns bench-ranking bench-evaluation bench-batch bench-shards papers bench bench-gpu
 
+# The first paragraph that a command prints is its answer.
+answer = echo; echo "$$ roughgpu $(1)"; $(RUN) roughgpu $(1) --decision diagnosis | sed '/^$$/,$$d'
+demo: SHELL := bash -o pipefail
 demo: $(BASE)
-	$(RUN) roughgpu reduce example:noisy
+	@$(call answer,reduce example:breast-cancer)
+	@$(call answer,rules example:breast-cancer --reduct --no-held-out)
+	@$(call answer,evaluate example:breast-cancer --classifier rules)
 
 test: test-host $(TEST_DRIVER)
 
