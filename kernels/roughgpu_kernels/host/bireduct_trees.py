@@ -15,6 +15,10 @@ from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.runtime.subroutines import subroutine
 from roughgpu_kernels.table import HostArray
 
+TILE = 256
+NEGLIGIBLE = 1e-6
+"""The blocks nearer the root are left out of a vote once they have only this much of it."""
+
 
 class Tree(NamedTuple):
     attributes: HostArray
@@ -111,6 +115,23 @@ def fill(
         level, (n_cells, n_parts) = level + 1, tally(blocks, n_rows, column, size)
 
 
+@subroutine
+def _descend(tree: Tree, codes: HostArray, start: int, stop: int, paths: HostArray) -> None:
+    """Fill in the node of some rows at each level, or -1 once a row has left the tree.
+
+    All rows take each step together, and without branching, so their reads from memory overlap.
+    """
+    bits, ranks, children = tree.bits, tree.ranks, tree.children
+    for level in range(len(tree.attributes)):
+        column = codes[tree.attributes[level], start:stop]
+        for i in range(len(column)):
+            first = children[max(paths[level, i], 0)]
+            may_go = (paths[level, i] | first | column[i]) >= 0
+            bit = may_go * (first + column[i])
+            exists = may_go & (bits[bit >> 6] >> np.uint64(bit & 63) & UNIT > 0)
+            paths[level + 1, i] = exists * (_node(bits, ranks, bit) + 1) - 1
+
+
 @kernel
 def vote(tree: Tree, codes: HostArray, floors: HostArray, products: HostArray) -> None:
     """Multiply each row's products by the tree's probabilities, each plus its floor.
@@ -119,25 +140,23 @@ def vote(tree: Tree, codes: HostArray, floors: HostArray, products: HostArray) -
     floors : (n_classes,) float64
     products : (n_rows, n_classes) float64
     """
-    attributes, bits, ranks, children, starts, classes, shares = tree
-    path, votes = np.zeros(len(attributes) + 1, np.int64), np.empty(len(floors))
+    starts, classes, shares = tree.starts, tree.classes, tree.shares
+    paths, votes = np.zeros((len(tree.attributes) + 1, TILE), np.int32), np.empty(len(floors))
     for row in range(len(products)):
-        depth, node = 0, 0
-        while children[node] >= 0:
-            code = codes[attributes[depth], row]
-            bit = children[node] + code
-            if code < 0 or not bits[bit >> 6] >> np.uint64(bit & 63) & UNIT:
-                break
-            depth, node = depth + 1, _node(bits, ranks, bit)
-            path[depth] = node
+        if row % TILE == 0:
+            _descend(tree, codes, row, row + TILE, paths)
         for c in range(len(votes)):
             votes[c] = floors[c]
         rest = 1.0
-        for level in range(depth, -1, -1):
-            taken = 0.0
-            for j in range(np.uint64(starts[path[level]]), np.uint64(starts[path[level] + 1])):
+        for level in range(len(paths) - 1, -1, -1):
+            node, taken = paths[level, row % TILE], 0.0
+            if node < 0:
+                continue
+            for j in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
                 votes[classes[j]] += rest * shares[j]
                 taken += shares[j]
-            rest *= max(1 - taken, 0.0)
+            rest *= 1 - taken
+            if rest < NEGLIGIBLE:
+                break
         for c in range(len(votes)):
             products[row, c] *= votes[c]
