@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.utils import estimator_checks
 
 import roughgpu as rg
+from asv_benchmarks.experiments import bireducts as experiment
 from roughgpu.reducts.bireducts import voting
 from tests.oracles import bireducts as oracle
 from tests.reducts.test_bireducts import noisy_arrays
@@ -68,3 +69,12 @@ def test_a_class_that_is_never_a_majority_is_ranked():
     y = rng.random(len(X)) < np.where((X[:, 0] == 0) & (X[:, 1] == 1), 0.2, 0.005)
     risks = rg.BireductClassifier().fit(X[:6000], y[:6000]).predict_proba(X[6000:])[:, 1]
     assert roc_auc_score(y[6000:], risks) > 0.8
+
+
+def test_the_experiment_scores_rows_that_were_not_learnt(write):
+    rows = "".join(f"{'uv'[n % 2]},{n % 3},{'pq'[n % 2]}\n" for n in range(49))
+    folds = experiment.folds(write(f"a,b,class\n{rows}w,0,r\n"), 0, 5)
+    wrong = [fold for fold in folds if 2 in fold[1][fold[3]]]  # only this row has its class
+    figures = experiment.compare(lambda **_: (4, 2, 50), *wrong[0])
+    assert (figures["ours"], figures["scikit-rough"], figures["forest"]) == (90, 50, 90)
+    assert figures["ratio"] == 2 * figures["ratio to its best"]

@@ -1,7 +1,7 @@
 """The mixed blocks of a growing list of attributes, for the search for bireducts and their trees.
 
 A *group* is the rows of one class in a block. An attribute cuts each block into *parts*, and each
-group into *cells*. Rows never move: each knows its group, and leaves once its block is pure.
+group into *cells*. Rows are not sorted: each knows its group, and leaves once its block is pure.
 All sums are integers, so nothing depends on the order of the rows.
 """
 
@@ -40,8 +40,11 @@ class Blocks(NamedTuple):
     firsts: HostArray
     """(n_rows + 1,) uint32: for each cell, the place in ``rows`` of its first row."""
     groups: HostArray
+    """(max_groups, 3) uint32."""
     cells: HostArray
+    """(max_groups, 4) uint32, as the last ``tally`` left them."""
     parts: HostArray
+    """(max_groups, 6) int64, likewise."""
     by_key: HostArray
     """uint32 counters, by group and code. They are zero between calls."""
     by_slot: HostArray
@@ -53,12 +56,12 @@ class Blocks(NamedTuple):
         assert table.weights is not None
         n_rows, n_classes = table.n_rows, table.n_classes
         n_keys = max(min(n_rows * max(table.sizes, default=1), max_cells), n_classes)
-        n_cells = min(n_rows, n_keys) + n_classes
+        max_groups = min(n_rows, n_keys) + n_classes
         blank = np.zeros(n_rows, table.codes.dtype)
         blank.flags.writeable = False  # as the codes are, so that Numba sees one type
         rows, row_groups, firsts = np.empty((3, n_rows + 1), np.uint32)
-        groups, cells = np.empty((n_cells, 3), np.uint32), np.empty((n_cells, 4), np.uint32)
-        parts, counters = np.empty((n_cells, 6), COUNT), np.zeros((2, n_keys), np.uint32)
+        groups, cells = np.empty((max_groups, 3), np.uint32), np.empty((max_groups, 4), np.uint32)
+        parts, counters = np.empty((max_groups, 6), COUNT), np.zeros((2, n_keys), np.uint32)
         arrays = blank, rows, row_groups, firsts, groups, cells, parts, *counters
         return cls(table.classes, table.weights, *arrays)
 

@@ -35,6 +35,7 @@ class Members(NamedTuple):
     chosen: HostArray
     """(n, MAX_LENGTH) int64: each bireduct's attributes in the order of choice, and -1 in gaps."""
     gains: HostArray
+    """(n, MAX_LENGTH) float64: the gain of each, as a fraction of the table's impurity."""
     bits: HostArray
     """(n, n_bytes) uint8: each bireduct's merged rows, as ``numpy.packbits`` gives them."""
     weights: HostArray
@@ -42,6 +43,7 @@ class Members(NamedTuple):
 
 
 def distinct_rows(backend: Backend, weights_are_counts: bool) -> Distinct:
+    """The merged rows keep the order of their first copies."""
     blocks = to_host(backend.first_rows(backend.all_attributes))
     table = backend.table.moved(to_host)
     rows = np.flatnonzero(blocks != NO_ROW)
@@ -65,11 +67,10 @@ def find(
     epsilon: float,
     threads: int,
 ) -> Members:
+    """Each bireduct has its own seed, so it does not matter which thread finds it."""
     table, seeds = distinct.table, rng.integers(1, MODULUS, n)
-    sizes, weights = np.array(table.sizes, COUNT), table.host_weights()
-    plan = Plan(
-        table.codes, sizes, distinct.totals, distinct.unit, n_candidates, epsilon, MAX_CELLS
-    )
+    sizes, totals, weights = np.array(table.sizes, COUNT), distinct.totals, table.host_weights()
+    plan = Plan(table.codes, sizes, totals, distinct.unit, n_candidates, epsilon, MAX_CELLS)
     members = Members(
         np.full((n, MAX_LENGTH), -1, COUNT),
         np.zeros((n, MAX_LENGTH)),
