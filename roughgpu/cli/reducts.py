@@ -10,7 +10,6 @@ from roughgpu.cli.options import PRESERVE, Seed, Show, Word, flag, given, option
 from roughgpu.cli.running import TIMED_OUT, TimeLimit, failing_if_incomplete
 from roughgpu.errors import InputError
 from roughgpu.reducts.api import find_core
-from roughgpu.reducts.local.api import local_reducts
 from roughgpu.results.base import Result
 
 Preserve = Annotated[Word, PRESERVE]
@@ -71,7 +70,7 @@ def reducts(
         elif check:
             result = rg.is_reduct(table, check, preserve=preserve)
         elif row is not None:
-            result = local_reducts(table, row, **bounds)
+            result = rg.local_reducts(table, row, **bounds)
         else:
             result = rg.all_reducts(table, preserve=preserve, **bounds)
         present(table, result, show=show)

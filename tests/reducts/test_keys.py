@@ -78,6 +78,13 @@ def test_more_distinct_rows_than_a_class_has_numbers(backend):
     assert "4,000 of 70,000 rows repeat" in rg.reduce(table).notes[0]
 
 
+def test_a_sparse_table_has_the_keys_of_the_dense_one():
+    sparse = pytest.importorskip("scipy.sparse")
+    X = (np.random.default_rng(0).random((40, 12)) < 0.2).astype(int)
+    for find in rg.reduce, rg.core, rg.all_reducts:
+        assert list(find(table_of(sparse.csr_array(X), None))) == list(find(table_of(X, None)))
+
+
 @pytest.mark.parametrize("X", [[[1, 2]], [[1, 2], [1, 2]]])
 def test_equal_rows_need_no_attribute(X):
     table = table_of(X, None)

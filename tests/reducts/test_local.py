@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 import roughgpu as rg
 from roughgpu.reducts.local import search
-from roughgpu.reducts.local.api import local_reducts
 from tests.helpers.commands import run
 from tests.helpers.generate import named, random_arrays, table_of
 from tests.oracles import local as naive
@@ -30,17 +29,17 @@ def test_against_every_subset(backend, monkeypatch, seed, max_length, n_constant
     row = seed % len(present)
     reducts = naive.local_reducts(X[present].tolist(), y[present].tolist(), row)
     expected = [named(np.add(reduct, n_constant)) for reduct in reducts]
-    local = local_reducts(table, present[row])
+    local = rg.local_reducts(table, present[row])
     assert (list(local), local.complete, local.label) == (expected, True, y[present[row]])
-    short = local_reducts(table, present[row], max_length=max_length)
+    short = rg.local_reducts(table, present[row], max_length=max_length)
     assert list(short) == [reduct for reduct in expected if len(reduct) <= max_length]
-    limited = local_reducts(table, present[row], limit=2)
+    limited = rg.local_reducts(table, present[row], limit=2)
     assert (len(limited), limited.complete) == (min(len(expected), 2), len(expected) <= 2)
     assert set(limited) <= set(expected)
 
 
 def test_the_printout_has_the_values_and_says_if_the_class_is_uncertain():
-    local = local_reducts(table_of(X, Y), 2)
+    local = rg.local_reducts(table_of(X, Y), 2)
     assert str(local).splitlines()[:3] == [
         "2 local reducts for row 2 (from 0), where y = yes",
         "  x0 = 1",
@@ -51,17 +50,17 @@ def test_the_printout_has_the_values_and_says_if_the_class_is_uncertain():
 
 def test_rows_are_numbered_as_in_the_input():
     table = table_of(X[::-1], Y[::-1], on_missing="drop")
-    assert local_reducts(table, 3).values == {"x0": 0, "x1": "a", "x2": 0}
+    assert rg.local_reducts(table, 3).values == {"x0": 0, "x1": "a", "x2": 0}
     for row, message in (0, "dropped"), (4, "row"), (-1, "row"), (1.5, "row"):
         with pytest.raises(rg.InputError, match=message):
-            local_reducts(table, row)
+            rg.local_reducts(table, row)
     with pytest.raises(rg.InputError, match="needs a decision"):
-        local_reducts(table_of(X, None), 0)
+        rg.local_reducts(table_of(X, None), 0)
 
 
 def test_the_time_limit_stops_the_search():
     with pytest.warns(rg.IncompleteWarning):
-        local = local_reducts(table_of(X, Y), 0, time_limit=0)
+        local = rg.local_reducts(table_of(X, Y), 0, time_limit=0)
     assert (local.complete, local.stopped_early) == (False, True)
 
 

@@ -37,7 +37,7 @@ def test_against_the_definition(backend, is_exhaustive, seed, in_tiny_steps):
         if in_tiny_steps:
             patch.setattr(greedy, "BATCH_ENTRIES", 1)
             patch.setattr(premises, "MAX_WORDS", 8)
-            patch.setattr(exhaustive, "ROWS_A_STEP", 16)
+            patch.setattr(exhaustive, "MAX_WORDS", 100)
         rules = rg.induce_rules(table, "local", **options)
     expected = naive.rules(*repeated(X[:, chosen], y, weights), is_exhaustive)
     assert listed(rules, named(chosen)) == expected

@@ -7,9 +7,9 @@ import numpy as np
 
 from roughgpu.reducts.local import search
 from roughgpu.rules.local.premises import (
+    MAX_WORDS,
     Premises,
     Representatives,
-    by_length,
     check_count,
     of_members,
 )
@@ -19,6 +19,7 @@ from roughgpu_kernels.runtime.threads import parallel_map
 from roughgpu_kernels.table import HostArray
 
 ROWS_A_STEP = 64
+"""Fewer rows are taken at once while each has very many reducts."""
 ADVICE = "Use fewer rows or attributes, or leave out exhaustive."
 
 
@@ -26,15 +27,19 @@ def all_premises(
     table: Representatives, max_length: int | None, threads: int
 ) -> Iterator[Premises]:
     """Each rule once, with its items in column order. Batches come as the rows are visited."""
-    n_rows = len(table.classes)
+    n_rows, start, step = len(table.classes), 0, 1
     forecast = progress.Forecast("Listing the local reducts", n_rows, ADVICE)
-    for start in range(0, n_rows, ROWS_A_STEP):
+    max_rules = MAX_WORDS // max(len(table.attributes), 1) + 1
+    while start < n_rows:
         forecast.report(start)
-        rows = np.arange(start, min(start + ROWS_A_STEP, n_rows))
+        rows = np.arange(start, start := min(start + step, n_rows))
         by_row = parallel_map(partial(_new_reducts, table, max_length), rows.tolist(), threads)
-        owners = rows.repeat([*map(len, by_row)])
-        members = bitsets.unpacked(np.concatenate(by_row), len(table.attributes))
-        yield from by_length(of_members(table.items(owners), members, table.classes[owners]))
+        sets, owners = np.concatenate(by_row), rows.repeat([*map(len, by_row)])
+        for first in range(0, len(sets), max_rules):
+            run = slice(first, first + max_rules)
+            members = bitsets.unpacked(sets[run], len(table.attributes))
+            yield from of_members(table.items(owners[run]), members, table.classes[owners[run]])
+        step = min(2 * step, ROWS_A_STEP) if len(sets) < max_rules else step // 2 + 1
 
 
 def _new_reducts(table: Representatives, max_length: int | None, row: int) -> HostArray:

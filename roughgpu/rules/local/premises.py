@@ -95,7 +95,8 @@ class Representatives:
 
     def countable(self, premises: Premises) -> Iterator[tuple[Supports, Premises]]:
         """Runs of rules, with their items and classes renumbered for a count of supports."""
-        step, affordable = len(premises.classes), MAX_WORDS // bitsets.n_words(len(self.classes))
+        n_words = bitsets.n_words(int(np.bitwise_count(self.weights).sum()))
+        step, affordable = len(premises.classes), MAX_WORDS // n_words
         if self.starts[-1] + self.backend.n_classes > affordable:
             step = affordable // (premises.items.shape[1] + 1) + 1
         for start in range(0, len(premises.classes), step):
