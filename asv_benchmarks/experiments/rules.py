@@ -31,11 +31,11 @@ ENTRANTS = {
     "lem2": {"method": "lem2"},
     "local": {"method": "local"},
 }
-LOCAL_ENTRANTS = {
-    "letter": [{}, {"exhaustive": True, "min_count": 2}, {"exhaustive": True}],
-    "connect-4": [{}],
+BESIDE_LOCAL = {
+    "covering": {"method": "covering"},
+    "local": {"method": "local"},
+    "local, exhaustive": {"method": "local", "exhaustive": True},
 }
-"""The options of ``local``. All minimal rules of connect-4 are far more than the limit."""
 ROUGHSETS_SECONDS = {"mushroom": 1.05, "kr-vs-kp": 4.1, "splice": 14}
 """R's RoughSets, measured once on a like machine."""
 BCSC = "bcsc-risk-factors-part1-expanded"
@@ -95,17 +95,15 @@ def induction(folder):
 def local_beside_covering(folder):
     """Each is induced from four fifths of the rows, and scored on the others."""
     print("| Table | Method | Rules | Time | Held-out accuracy |\n|---|---|--:|--:|--:|")
-    for name, entrants in LOCAL_ENTRANTS.items():
-        train, test = train_test_split(
-            frame_of(path_of(folder, name)), test_size=0.2, random_state=0
-        )
+    for name in "letter", "connect-4":
+        frame = frame_of(path_of(folder, name))
+        train, test = train_test_split(frame, test_size=0.2, random_state=0)
         table = rg.DecisionTable.from_frame(train, "last")
-        for method, options in ("covering", {}), *(("local", options) for options in entrants):
-            rg.induce_rules(table.take(slice(100)), method, max_length=2, **options)  # to compile
+        for label, options in BESIDE_LOCAL.items():
+            rg.induce_rules(table.take(slice(100)), max_length=2, **options)  # to compile
             start = time.perf_counter()
-            rules = rg.induce_rules(table, method, **options)
+            rules = rg.induce_rules(table, **options)
             seconds = time.perf_counter() - start
-            label = ", ".join([method, *(f"{key}={value}" for key, value in options.items())])
             figures = f"{len(rules):,} | {seconds:,.2f} s | {rules.score(test):.1%}"
             print(f"| {name} | {label} | {figures} |", flush=True)
             del rules

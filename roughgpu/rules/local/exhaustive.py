@@ -1,7 +1,7 @@
 """The rules of all local reducts of all rows."""
 
 from collections.abc import Iterator
-from functools import partial
+from time import monotonic
 
 import numpy as np
 
@@ -14,48 +14,78 @@ from roughgpu.rules.local.premises import (
     of_members,
 )
 from roughgpu.utils import progress
+from roughgpu.utils.deadline import FRUITLESS_SECONDS, Deadline
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.runtime.threads import parallel_map
 from roughgpu_kernels.table import HostArray
 
-ROWS_A_STEP = 64
+ROWS_A_STEP = 256
 """Fewer rows are taken at once while each has very many reducts."""
-ADVICE = "Use fewer rows or attributes, or leave out exhaustive."
+ADVICE = "Set max_length= (--max-length), use fewer rows or attributes, or leave out exhaustive."
 
 
 def all_premises(
     table: Representatives, max_length: int | None, threads: int
 ) -> Iterator[Premises]:
     """Each rule once, with its items in column order. Batches come as the rows are visited."""
-    n_rows, start, step = len(table.classes), 0, 1
-    forecast = progress.Forecast("Listing the local reducts", n_rows, ADVICE)
-    max_rules = MAX_WORDS // max(len(table.attributes), 1) + 1
-    while start < n_rows:
-        forecast.report(start)
-        rows = np.arange(start, start := min(start + step, n_rows))
-        by_row = parallel_map(partial(_new_reducts, table, max_length), rows.tolist(), threads)
-        sets, owners = np.concatenate(by_row), rows.repeat([*map(len, by_row)])
-        for first in range(0, len(sets), max_rules):
-            run = slice(first, first + max_rules)
-            members = bitsets.unpacked(sets[run], len(table.attributes))
-            yield from of_members(table.items(owners[run]), members, table.classes[owners[run]])
-        step = min(2 * step, ROWS_A_STEP) if len(sets) < max_rules else step // 2 + 1
+    forecast = progress.Forecast("Listing the local reducts", len(table.classes), ADVICE)
+    planes, deadline, n_done, step = _bit_planes(table.codes), Deadline(None, ADVICE), 0, 1
+    n_attributes = len(table.attributes)
+    max_rules = MAX_WORDS // max(n_attributes, 1) + 1
+    for number in np.unique(table.classes).tolist():
+        rows, start = np.flatnonzero(table.classes == number), 0
+        of_class = _ClassSearch(planes, rows, n_attributes, max_length, deadline)
+        while places := range(start, min(start + step, len(rows))):
+            forecast.report(n_done)
+            by_row = parallel_map(of_class.new_reducts, places, threads)
+            sets, owners = np.concatenate(by_row), rows[places].repeat([*map(len, by_row)])
+            for first in range(0, len(sets), max_rules):
+                run = slice(first, first + max_rules)
+                members = bitsets.unpacked(sets[run], n_attributes)
+                yield from of_members(table.items(owners[run]), members, table.classes[owners[run]])
+            start, n_done = places.stop, n_done + len(places)
+            step = min(2 * step, ROWS_A_STEP) if len(sets) < max_rules else step // 2 + 1
 
 
-def _new_reducts(table: Representatives, max_length: int | None, row: int) -> HostArray:
-    """The local reducts of a row, without those that give the same rule for an earlier row."""
-    entries, is_rival = (
-        search.differences(table.codes, table.codes[:, row]),
-        table.classes != table.classes[row],
-    )
-    of_rivals = entries.compress(is_rival, axis=0)
-    clauses = search.minimal_clauses(of_rivals, len(table.attributes))
-    batches, n_reducts = [], 0
-    for sets in search.hitting_sets(clauses, max_length):
-        batches.append(sets)
-        check_count(n_reducts := n_reducts + len(sets))
-    sets = np.concatenate(batches)
-    if not of_rivals.any(axis=1).all():  # a rule that matches an equal rival suits no other row
-        return sets
-    earlier = bitsets.by_size(entries[:row].compress(~is_rival[:row], axis=0))
-    return sets[~clauses.supersets(~sets, earlier)]
+def _bit_planes(codes: HostArray) -> HostArray:
+    """The attributes whose codes have each binary digit, as (n_digits, n_rows, n_words) uint64.
+
+    Two rows differ on the attributes on which they differ in any plane.
+    """
+    n_digits, zeros = int(codes.max(initial=1)).bit_length(), np.zeros(len(codes), codes.dtype)
+    return np.array([search.differences(codes >> digit & 1, zeros) for digit in range(n_digits)])
+
+
+class _ClassSearch:
+    """Lists the local reducts of the rows of one class."""
+
+    def __init__(
+        self,
+        planes: HostArray,
+        rows: HostArray,
+        n_attributes: int,
+        max_length: int | None,
+        deadline: Deadline,
+    ) -> None:
+        self._members, self._rivals = planes.take(rows, axis=1), np.delete(planes, rows, axis=1)
+        self._n_attributes, self._max_length, self._deadline = n_attributes, max_length, deadline
+
+    def new_reducts(self, place: int) -> HostArray:
+        """The local reducts of the row at a place, unless an earlier one gives the same rule."""
+        row = self._members[:, place, None]
+        entries = np.bitwise_or.reduce(self._rivals ^ row)
+        clauses = search.minimal_clauses(entries, self._n_attributes)
+        sets = self._gathered(search.hitting_sets(clauses, self._max_length))
+        if not entries.any(axis=1).all():  # a rule that matches an equal rival suits no other row
+            return sets
+        from_earlier = np.bitwise_or.reduce(self._members[:, :place] ^ row)
+        return sets[~clauses.supersets(~sets, bitsets.by_size(from_earlier))]
+
+    def _gathered(self, batches: Iterator[HostArray]) -> HostArray:
+        pieces, n_sets, start = [], 0, monotonic()
+        for sets in batches:
+            pieces.append(sets)
+            check_count(n_sets := n_sets + len(sets))
+            if len(pieces) > 1 and monotonic() - start > FRUITLESS_SECONDS:
+                self._deadline.advise(f"A single row has over {n_sets:,} local reducts.")
+        return np.concatenate(pieces)
