@@ -5,6 +5,7 @@ import pytest
 
 import roughgpu as rg
 from tests.helpers.generate import table_of
+from tests.helpers.tables import assert_same_table
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -28,3 +29,19 @@ def test_parts_of_a_table_on_the_last_device(cupy, weighted):
     assert not [note for note in rg.evaluate(part, folds=2).notes if "whole table" in note]
     codes = table.encoder.transform(on_device).codes("x2")
     assert codes.tolist() == host.encoder.transform(X).codes("x2").tolist()
+
+
+def test_a_table_on_the_last_device_grows_and_is_saved(cupy, tmp_path):
+    rng, device = np.random.default_rng(0), cupy.cuda.runtime.getDeviceCount() - 1
+    X = np.column_stack([rng.integers(0, 900, 400), np.arange(400)[::-1], np.arange(400) // 250])
+    y, options = np.arange(400)[::-1] // 150, {"nominal": "x1", "weights": np.arange(200) % 3 + 1}
+    with cupy.cuda.Device(device):
+        on_device = cupy.asarray(X)
+    table = table_of(on_device[:200], y[:200], **options).append(on_device[200:], y[200:])
+    expected = table_of(X[:200], y[:200], **options).append(X[200:], y[200:])
+    assert table.encoded.codes.device.id == device
+    assert_same_table(table, expected)
+    table.save(tmp_path / "t.rgt")
+    assert_same_table(opened := rg.read_table(tmp_path / "t.rgt"), expected)
+    assert opened.origin.read is not None
+    assert rg.reduce(opened, backend="cuda").proof == rg.reduce(expected, backend="numpy").proof
