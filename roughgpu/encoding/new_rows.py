@@ -112,7 +112,7 @@ def opened(
         fitted.attributes or fitted.columns[:1],  # rules that need no column still need rows
         None if fitted.had_names else len(fitted.columns),
     )
-    marks = [(name, settings.marks(name)) for name in domains]
+    marks = [(name, settings.marks(name)) for name in domains if settings.marks(name)]
     options = Options(
         missing=options.missing,
         missing_by_column=by_column([*marks, *options.missing_by_column.items()]),

@@ -5,20 +5,23 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from roughgpu.columns.domain import ColumnReading
 from roughgpu.columns.inference import Reading
-from roughgpu.columns.options import Options, names
+from roughgpu.columns.options import CUT_BY_CLASSES, Options, names
 from roughgpu.columns.source import Source
 from roughgpu.encoding import roles
+from roughgpu.encoding.subsets import assemble, split_columns
 from roughgpu.encoding.table_encoder import FittedTable, TableEncoder
 from roughgpu.errors import InputError
 from roughgpu.readers.saved.source import SavedSource
 from roughgpu.tables.conventions import Conventions
 from roughgpu.tables.decision_table import DecisionTable, table_from, table_of
+from roughgpu.tables.growth.merged_domains import in_coarser_bins
 from roughgpu.tables.origin import Origin
-from roughgpu_kernels.table import COUNT, Array
+from roughgpu_kernels.table import CLASS, COUNT, Array, code_type, padded
 
-IGNORED = "ignored on request"
 WRITING = "spellings", "style", "unit"
 """The fields of a domain that say how its cells were written, which raw cells no longer show."""
 
@@ -43,9 +46,11 @@ def opened_table(
                 f"Column {name!r} is the saved table's {'decision' if name == chosen else role}, "
                 "so it cannot be ignored."
             )
-    if chosen != table.decision:
-        return _with_decision(table, source, chosen, ignored)
-    return _without(table, ignored) if ignored & {*table.attributes} else table
+    if chosen == table.decision:
+        return _in_same_bins(table, chosen, ignored) if ignored & {*table.attributes} else table
+    if chosen is None and not _can_be_cut_without_classes(source):
+        return _in_same_bins(table, None, ignored)
+    return _with_decision(table, source, chosen, ignored)
 
 
 def _as_saved(source: SavedSource) -> DecisionTable:
@@ -79,20 +84,39 @@ def _named(table: DecisionTable, decision: str | int | None, ignored: set[str]) 
     name, _, why = table.columns[position or 0]
     if name in unused:
         raise InputError(f"The saved table lacks {name!r} ({why}). Choose another decision.")
+    if table.domains[name].has_missing or table.domains[name].fill is not None:
+        raise InputError(
+            f"{name!r} has missing cells, so it cannot become the saved table's decision. Encode "
+            "the rows again with that decision, and missing_class='drop' (--missing-class drop)."
+        )
     return name
 
 
-def _without(table: DecisionTable, ignored: set[str]) -> DecisionTable:
-    """The table without some attributes. The codes of the others are copied."""
-    kept = [a for a, name in enumerate(table.attributes) if name not in ignored]
-    sizes = tuple(table.encoded.sizes[a] for a in kept)
-    domains = {name: domain for name, domain in table.domains.items() if name not in ignored}
-    attributes = tuple(table.attributes[a] for a in kept)
+def _can_be_cut_without_classes(source: SavedSource) -> bool:
+    saved, _, _, cells = source.table
+    needs_classes = saved.binning.discretize in CUT_BY_CLASSES
+    needs_classes |= saved.binning.on_missing == "fill_by_class"
+    return not needs_classes and cells.keys() >= {*saved.binned_or_filled}
+
+
+def _in_same_bins(table: DecisionTable, decision: str | None, ignored: set[str]) -> DecisionTable:
+    """The table without some columns, and with its decision or none. The codes are copied."""
+    columns, n_rows = split_columns(table.encoded, table.domains), table.n_rows
+    if table.decision and not decision and (column := columns[table.decision]).domain.cuts:
+        columns[table.decision] = in_coarser_bins(table.decision, column, column.domain)
+    left_out = {*ignored, decision}
+    kept = [name for name in table.encoder.columns if name in columns and name not in left_out]
+    domains = {name: columns[name].domain for name in [*kept, decision] if name is not None}
+    max_size = max((len(domains[name].values) for name in kept), default=1)
+    codes = np.zeros((len(kept), padded(n_rows)), code_type(max_size))
+    for row, name in zip(codes, kept, strict=True):
+        row[:n_rows] = columns[name].codes
+    classes = np.zeros(n_rows, CLASS) if decision is None else columns[decision].codes
     fitted = FittedTable(
-        replace(table.encoder, attributes=attributes, domains=domains),
-        replace(table.encoded, codes=table.encoded.codes[kept], sizes=sizes),
+        replace(table.encoder, attributes=(*kept,), domains=domains, decision=decision),
+        assemble(n_rows, codes, classes, table.encoded.weights, domains),
         table.total_weight,
-        tuple(_unless_ignored(column, ignored) for column in table.columns),
+        _readings(table, decision, ignored),
         (*table.notes, *_dropping_notes(table)),
         table.n_input_rows,
         table.input_rows,
@@ -120,16 +144,12 @@ def _with_decision(
         name: replace(domain, **{key: getattr(table.domains[name], key) for key in WRITING})
         for name, domain in new.domains.items()
     }
-    role_of = {name: "decision" if name == decision else "attribute" for name in domains}
-    columns = (
-        column._replace(role=role_of.get(column.name, column.role)) for column in table.columns
-    )
     return replace(
         new,
         encoder=replace(
             table.encoder, attributes=new.attributes, domains=domains, decision=decision
         ),
-        columns=tuple(_unless_ignored(column, ignored) for column in columns),
+        columns=_readings(table, decision, ignored),
         notes=(*new.notes, *_dropping_notes(table)),
         n_input_rows=table.n_input_rows,
         input_rows=table.input_rows,
@@ -137,8 +157,16 @@ def _with_decision(
     )
 
 
-def _unless_ignored(column: ColumnReading, ignored: set[str]) -> ColumnReading:
-    return ColumnReading(column.name, "unused", IGNORED) if column.name in ignored else column
+def _readings(
+    table: DecisionTable, decision: str | None, ignored: set[str]
+) -> tuple[ColumnReading, ...]:
+    def reading(column: ColumnReading) -> ColumnReading:
+        if column.name in ignored:
+            return ColumnReading(column.name, "unused", "ignored on request")
+        role = "decision" if column.name == decision else "attribute"
+        return column._replace(role=role) if column.name in table.domains else column
+
+    return tuple(map(reading, table.columns))
 
 
 def _dropping_notes(table: DecisionTable) -> list[str]:

@@ -22,9 +22,11 @@ CHOICES = [
 
 @pytest.mark.parametrize("options", CHOICES, ids=str)
 @pytest.mark.parametrize("kind", ["frame", "csv", "parquet", "table", "pickled table"])
-@pytest.mark.parametrize("seed", range(2))
-def test_it_equals_the_table_of_all_rows(tmp_path, seed, kind, options):
-    frame = messy_frame(seed, 300).sort_values(["word", "small", "class"][seed:], ignore_index=True)
+def test_it_equals_the_table_of_all_rows(tmp_path, kind, options):
+    seed = CHOICES.index(options) + len(kind)
+    frame = messy_frame(seed, 300).sort_values(
+        ["word", "small", "class"][seed % 3], ignore_index=True
+    )
     frame["count"] += options.get("on_missing") == "drop"
     options = {"ignore": () if "weights" in options else "count", **options}
 
@@ -155,7 +157,7 @@ def test_columns_that_are_extra_or_lacking():
         with pytest.raises(rg.InputError, match=f"lack '{name}'"):
             table.append(frame.drop(columns=name))
     with pytest.raises(rg.InputError, match="other cuts in 'size'"):
-        table.append(from_frame(frame, cuts={"size": [0.123]}))
+        table.append(pickle.loads(pickle.dumps(from_frame(frame, cuts={"size": [0.123]}))))
     with pytest.raises(rg.InputError, match="holds numbers"):
         table.append(frame.assign(size="large"))
     with pytest.raises(rg.InputError, match="option"):

@@ -13,8 +13,10 @@ import numpy as np
 import pandas as pd
 import pyarrow.feather
 import pytest
+from scipy import sparse
 
 import roughgpu as rg
+from tests.conftest import ROOT
 from tests.helpers.commands import run
 from tests.helpers.tables import assert_same_table, messy_frame
 
@@ -47,6 +49,7 @@ def scores(table):
     [
         {},
         {"weights": "count", "on_missing": "drop", "discretize": "mdl"},
+        {"on_missing": "fill_by_class", "discretize": "discernibility"},
         {"on_missing": "fill", "bins": 4, "nominal": "small", "missing": {"small": 3}},
         {"decision": "size", "missing_class": "drop", "cuts": {"small": [2]}},
     ],
@@ -56,6 +59,7 @@ def test_it_gives_the_same_results(csv, path, options):
     table = rg.read_table(csv, **options)
     opened = reopened(table, path)
     assert_same_table(opened, table)
+    assert repr(opened.domains) == repr(table.domains)
     assert (opened.encoder, opened.notes) == (table.encoder, table.notes)
     assert opened.to_dict() == table.to_dict()
     assert_same_table(opened.append(csv), table.append(csv))
@@ -65,8 +69,9 @@ def test_it_gives_the_same_results(csv, path, options):
     assert rules.predict(csv).tolist() == predicted.tolist()
     kept = slice(None) if table.input_rows is None else table.input_rows
     assert rules.predict(path).tolist() == predicted[kept].tolist()
+    expected_scores = scores(table)
     csv.unlink()
-    assert not any("gone" in note for note in scores(opened)[1])
+    assert scores(opened) == expected_scores
 
 
 def test_every_backend_works_on_the_mapped_codes(backend, path):
@@ -186,6 +191,43 @@ def test_the_roles_of_columns_may_change(csv, path, options):
     assert_same_table(opened.append(csv), expected.append(csv))
 
 
+@pytest.mark.parametrize(("discretize", "raw"), [("mdl", True), ("auto", False)])
+def test_without_its_decision_it_keeps_the_bins_that_it_cannot_cut_again(path, discretize, raw):
+    frame, given = messy_frame(0, 200), {"small": [-5, 2]}
+    table = from_frame(frame, "small", discretize=discretize, cuts=given)
+    table.save(path, raw=raw)
+    expected = from_frame(frame, None, cuts=table.cuts | given)
+    assert_same_table(rg.read_table(path, None), expected)
+
+
+def test_a_sparse_table_is_saved_and_grows_as_a_dense_one(path):
+    X = sparse.random(3000, 2000, 0.0005, "csr", random_state=0, data_rvs=np.ones)
+    table = from_arrays(X, y := np.arange(3000) % 2)
+    assert table.encoded.dense() is not table.encoded
+    dense = reopened(table, path)
+    assert np.array_equal(dense.encoded.codes, table.encoded.codes)
+    assert_same_table(table.append(X[:9], y[:9]), dense.append(X[:9].toarray(), y[:9]))
+
+
+def test_the_fixture_of_version_1_opens(tmp_path):
+    table = rg.read_table(ROOT / "tests/stored/table-1.rgt")
+    assert table.to_frame().astype(str).to_numpy().tolist() == [
+        ["Red", "< 1.75", "2024-01-31", "2", "yes"],
+        ["Red", ">= 5", "2024-02-01", "1", "no"],
+        ["Red", "< 1.75", "2024-02-02", "3", "yes"],
+        ["blue", "[1.75, 5)", "2024-01-31", "1", "no"],
+    ]
+    assert (table.input_rows.tolist(), table.n_input_rows) == ([0, 1, 3, 4], 5)
+    (sizes,) = table.origin.read(["size"], table.encoded.host_weights())
+    assert sizes.column.values[~sizes.column.missing].tolist() == [1.5, 7.25, 2.0]
+    assert table.domains["colour"].filled_by == "class"
+    (more := tmp_path / "more.csv").write_text(
+        "colour;size;day;count;class\nRED;1,125;03/02/2024;4;no\nblue;9;03/02/2024;1;?\n"
+    )
+    added = table.append(more).to_frame().astype(str).to_numpy()[4:].tolist()
+    assert added == [["Red", "< 1.75", "2024-02-03", "4", "no"]]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -193,6 +235,7 @@ def test_the_roles_of_columns_may_change(csv, path, options):
         ({"separator": ";"}, "separator= .* cannot apply"),
         ({"ignore": "class"}, "the saved table's decision"),
         ({"ignore": "count"}, "the saved table's weights"),
+        ({"decision": "word"}, "has missing cells, so it cannot become"),
         ({"ignore": "wordy"}, "'word'"),
         ({"decision": "flag"}, r"lacks 'flag' \(ignored on request\)"),
     ],

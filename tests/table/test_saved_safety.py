@@ -147,3 +147,11 @@ def test_no_file_of_another_kind_is_replaced(table, tmp_path):
             table.save(other)
     with pytest.raises(rg.RoughGPUError, match="Cannot write"):
         table.save(tmp_path / "absent" / "t.rgt")
+
+
+def test_the_checksums_of_large_tables_are_those_of_version_1():
+    codes = (np.arange(6_600_000) ** 2 % 251).astype(np.uint8)
+    assert [checksums.scan(codes.reshape(n, -1)).checksum for n in (2, 600)] == [
+        1927591257,
+        282127642,
+    ]
