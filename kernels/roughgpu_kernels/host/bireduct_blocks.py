@@ -5,7 +5,7 @@ group into *cells*. Rows are not sorted: each knows its group, and leaves once i
 All sums are integers, so nothing depends on the order of the rows.
 """
 
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -25,6 +25,9 @@ TOTAL, SQUARES, N_CLASSES, PARENT, SLOT, SUCCESSOR = range(6)
 """The columns of a part: its weight, the sum of its cells' squared weights, their number, its
 block, its block times the attribute's size plus its code, and the block that it becomes."""
 
+Tally: TypeAlias = tuple[int, int, int]
+"""The side that holds a tally, and its numbers of cells and parts."""
+
 
 class Blocks(NamedTuple):
     """The memory in which one thread refines the blocks of a table without repeated rows."""
@@ -42,9 +45,9 @@ class Blocks(NamedTuple):
     groups: HostArray
     """(max_groups, 3) uint32."""
     cells: HostArray
-    """(max_groups, 4) uint32, as the last ``tally`` left them."""
+    """(2, max_groups, 4) uint32: two *sides*, so that one tally can be kept during another."""
     parts: HostArray
-    """(max_groups, 6) int64, likewise."""
+    """(2, max_groups, 6) int64, likewise."""
     by_key: HostArray
     """uint32 counters, by group and code. They are zero between calls."""
     by_slot: HostArray
@@ -60,8 +63,8 @@ class Blocks(NamedTuple):
         blank = np.zeros(n_rows, table.codes.dtype)
         blank.flags.writeable = False  # as the codes are, so that Numba sees one type
         rows, row_groups, firsts = np.empty((3, n_rows + 1), np.uint32)
-        groups, cells = np.empty((max_groups, 3), np.uint32), np.empty((max_groups, 4), np.uint32)
-        parts, counters = np.empty((max_groups, 6), COUNT), np.zeros((2, n_keys), np.uint32)
+        groups, counters = np.empty((max_groups, 3), np.uint32), np.zeros((2, n_keys), np.uint32)
+        cells, parts = np.empty((2, max_groups, 4), np.uint32), np.empty((2, max_groups, 6), COUNT)
         arrays = blank, rows, row_groups, firsts, groups, cells, parts, *counters
         return cls(table.classes, table.weights, *arrays)
 
@@ -79,18 +82,18 @@ def agreeing(squares: int, total: int) -> int:
 
 
 @subroutine
-def begin(blocks: Blocks, n_classes: int) -> tuple[int, int]:
-    """Make all rows one part, and give the numbers of cells and parts as ``tally`` does."""
+def begin(blocks: Blocks, n_classes: int) -> Tally:
+    """Make all rows one part, on side 0, and give what ``tally`` does."""
     for row in range(len(blocks.blank)):
         blocks.rows[row], blocks.row_groups[row] = row, blocks.classes[row]
     for c in range(n_classes):
         blocks.groups[c, CLASS], blocks.groups[c, BLOCK] = c, 0
-    return tally(blocks, len(blocks.blank), blocks.blank, 1)
+    return tally(blocks, len(blocks.blank), blocks.blank, 1, 0)
 
 
 @subroutine
-def tally(blocks: Blocks, n_rows: int, column: HostArray, size: int) -> tuple[int, int]:
-    """List the cells and the parts that a column makes, and give the numbers of both."""
+def tally(blocks: Blocks, n_rows: int, column: HostArray, size: int, side: int) -> Tally:
+    """List the cells and the parts that a column makes, on one side of their arrays."""
     rows, row_groups, firsts, by_key = blocks.rows, blocks.row_groups, blocks.firsts, blocks.by_key
     weights, width, n_cells = blocks.weights, np.uint64(size), ZERO
     for i in range(np.uint64(n_rows)):
@@ -99,8 +102,8 @@ def tally(blocks: Blocks, n_rows: int, column: HostArray, size: int) -> tuple[in
         by_key[key], firsts[n_cells] = before + weights[rows[i]], i
         n_cells += np.uint64(before == 0)
 
-    groups, cells, parts, by_slot = blocks.groups, blocks.cells, blocks.parts, blocks.by_slot
-    n_parts = ZERO
+    cells, parts, n_parts = blocks.cells[side], blocks.parts[side], ZERO
+    groups, by_slot = blocks.groups, blocks.by_slot
     for j in range(n_cells):
         group, code = row_groups[firsts[j]], column[rows[firsts[j]]]
         key, block = group * width + code, groups[group, BLOCK]
@@ -119,18 +122,19 @@ def tally(blocks: Blocks, n_rows: int, column: HostArray, size: int) -> tuple[in
         cells[j, PART], cells[j, KEY] = part, key
     for part in range(n_parts):
         by_slot[np.uint64(parts[part, SLOT])] = 0
-    return _signed(n_cells), _signed(n_parts)
+    return side, _signed(n_cells), _signed(n_parts)
 
 
 @subroutine
 def split(
-    blocks: Blocks, n_rows: int, column: HostArray, size: int, n_cells: int, n_parts: int
+    blocks: Blocks, n_rows: int, column: HostArray, size: int, tallied: Tally
 ) -> tuple[int, int, int]:
-    """Make blocks of the mixed parts of the last tally. Gives the rows, groups and blocks left.
+    """Make blocks of the mixed parts of a tally. Gives the rows, groups and blocks left.
 
     The successor of a pure part is -1.
     """
-    groups, cells, parts, by_key = blocks.groups, blocks.cells, blocks.parts, blocks.by_key
+    (side, n_cells, n_parts), groups, by_key = tallied, blocks.groups, blocks.by_key
+    cells, parts = blocks.cells[side], blocks.parts[side]
     n_blocks, n_groups, n_left = 0, ZERO, ZERO
     for part in range(n_parts):
         is_mixed = parts[part, N_CLASSES] > 1

@@ -14,10 +14,11 @@ SCATTER = np.uint64(0x9E3779B97F4A7C15)
 @subroutine
 def choose_rows(
     blocks: Blocks, n_rows: int, n_groups: int, totals: HostArray, is_held: HostArray
-) -> None:
+) -> int:
     """Mark the rows of the class of which each block has the largest fraction, or the first such.
 
     A majority would not do: a rare class may never be one, and no attribute would then be needed.
+    The result is the weight of the marked rows.
     """
     groups, best = blocks.groups, np.full(n_groups, -1)
     for group in range(n_groups):
@@ -32,6 +33,12 @@ def choose_rows(
     for i in range(n_rows):
         group = blocks.row_groups[i]
         is_held[blocks.rows[i]] = best[groups[group, b.BLOCK]] == group
+    weight = 0
+    for c in range(len(totals)):
+        weight += totals[c]
+    for group in range(n_groups):
+        weight -= groups[group, b.WEIGHT] * (best[groups[group, b.BLOCK]] != group)
+    return weight
 
 
 @subroutine

@@ -89,12 +89,12 @@ def fill(
     ``smoothing`` is the weight that a node gives to its parent's fractions. The tree ends early at
     an attribute for which ``blocks`` has too few counters.
     """
-    n_cells, n_parts = begin(blocks, n_classes)
+    _, n_cells, n_parts = begin(blocks, n_classes)
     n_rows, column, size, n_blocks = len(blocks.blank), blocks.blank, 1, 1
     level, n_words, n_nodes, tree.starts[0] = 0, 0, 0, 0
-    nodes = np.empty(len(blocks.parts), np.int64)
+    nodes = np.empty(len(blocks.groups), np.int64)
     while True:
-        cells, parts, first = blocks.cells[:n_cells], blocks.parts[:n_parts], n_words
+        cells, parts, first = blocks.cells[0, :n_cells], blocks.parts[0, :n_parts], n_words
         n_words += (n_blocks * size + 63) >> 6
         _add_nodes(tree, parts, first, n_words, n_nodes)
         for part in range(n_parts):
@@ -105,14 +105,14 @@ def fill(
         if level == len(tree.attributes):
             return n_words, n_nodes
 
-        n_rows, n_groups, n_blocks = split(blocks, n_rows, column, size, n_cells, n_parts)
+        n_rows, n_groups, n_blocks = split(blocks, n_rows, column, size, (0, n_cells, n_parts))
         column, size = codes[tree.attributes[level]], sizes[tree.attributes[level]]
         if n_groups * size > len(blocks.by_key):
             return n_words, n_nodes
         for part in range(n_parts):
             if parts[part, b.SUCCESSOR] >= 0:
                 tree.children[nodes[part]] = 64 * n_words + parts[part, b.SUCCESSOR] * size
-        level, (n_cells, n_parts) = level + 1, tally(blocks, n_rows, column, size)
+        level, (_, n_cells, n_parts) = level + 1, tally(blocks, n_rows, column, size, 0)
 
 
 @subroutine

@@ -69,8 +69,7 @@ def find(
 ) -> Members:
     """Each bireduct has its own seed, so it does not matter which thread finds it."""
     table, seeds = distinct.table, rng.integers(1, MODULUS, n)
-    sizes, totals, weights = np.array(table.sizes, COUNT), distinct.totals, table.host_weights()
-    plan = Plan(table.codes, sizes, totals, distinct.unit, n_candidates, epsilon, MAX_CELLS)
+    shared = table.codes, np.array(table.sizes, COUNT), distinct.totals, distinct.unit
     members = Members(
         np.full((n, MAX_LENGTH), -1, COUNT),
         np.zeros((n, MAX_LENGTH)),
@@ -79,14 +78,14 @@ def find(
     )
 
     def work(batches: Iterable[tuple[int, int]]) -> None:
-        blocks = Blocks.of(table, MAX_CELLS)
+        blocks, first_sums = Blocks.of(table, MAX_CELLS), np.zeros((len(table.sizes), 3), COUNT)
+        plan = Plan(*shared, n_candidates, epsilon, MAX_CELLS, first_sums)
         for start, stop in batches:
             progress.report("Finding bireducts", start, n)
             batch, is_held = slice(start, stop), np.empty((stop - start, table.n_rows), bool)
-            outputs = members.chosen[batch], members.gains[batch], is_held
+            outputs = members.chosen[batch], members.gains[batch], members.weights[batch], is_held
             bireduct_search.search(plan, blocks, seeds[batch], *outputs)
             members.bits[batch] = np.packbits(is_held, axis=1)
-            members.weights[batch] = np.einsum("ij,j", is_held, weights)
 
     length = min(max(BATCH_ROWS // table.n_rows, 1), -(-n // threads))
     run_workers(work, chunks(n, length), threads)

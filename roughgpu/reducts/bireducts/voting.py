@@ -82,6 +82,6 @@ def voters(distinct: Distinct, names: Sequence[str], chosen: HostArray, threads:
 
 def _room(blocks: Blocks, n_levels: int) -> list[HostArray]:
     """The arrays of a tree after its attributes, long enough for any of so many levels."""
-    n_words, n_cells = n_levels * (len(blocks.by_key) // 64 + 1), n_levels * len(blocks.cells)
+    n_words, n_cells = n_levels * (len(blocks.by_key) // 64 + 1), n_levels * len(blocks.groups)
     by_word = [np.empty(n_words, dtype) for dtype in (np.uint64, np.int32)]
     return by_word + [np.empty(n_cells, dtype) for dtype in (np.int32, np.int32, CLASS, np.float32)]
