@@ -123,9 +123,10 @@ class DecisionTable(FittedTable, Result):
 
         Parameters
         ----------
-        X : array-like of shape (n_rows, n_attributes)
-            A NumPy or CuPy array, a tensor, or a list of rows. If it is on a GPU, the table is made
-            there and stays there. If it is a frame, its columns keep their names.
+        X : array-like or sparse matrix of shape (n_rows, n_attributes)
+            A NumPy or CuPy array, a SciPy sparse matrix, a tensor, or a list of rows. If it is on a
+            GPU, the table is made there and stays there. If it is a frame, its columns keep their
+            names.
         y : array-like of shape (n_rows,), optional
             The class of each row. Without it, the table has no decision.
         **options
@@ -409,6 +410,7 @@ class DecisionTable(FittedTable, Result):
             rows = OtherTable(rows._in_one_piece("append"), rows._origin)
         raw_names = self._origin.attributes if self._origin and self._origin.read else ()
         table = self._in_one_piece("append")
+        table.encoded.dense()  # which refuses a sparse table that is too large, before any work
         added = added_rows(table, self.conventions, rows, y, options, raw_names)
         longer = appended(table, added, fills=self.conventions.on_missing.startswith("fill"))
         return self._derived(longer, lambda origin: origin.extended(self.n_rows, added.raw))

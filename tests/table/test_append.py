@@ -77,6 +77,7 @@ def test_codes_outgrow_their_type():
         ([1, 3], [2.5], (1.0, 2.5, 3.0)),
         ([1, 3], [2.0, None], (1, 2, 3, None)),
         ([1.5], [2], (1.5, 2.0)),
+        ([0.5], [0.500000001], (0.5, 0.500000001)),
         ([None], [2, 1], (1, 2, None)),
         ([None], ["b"], ("b", None)),
         ([True], [False], (False, True)),
@@ -106,6 +107,13 @@ def test_files_are_read_as_the_first_was(tmp_path):
     assert "new classes: 'c'" in table.notes[-1]
     assert "words among the numbers of 'doors'" in table.notes[-2]
     assert not any("new classes" in note for note in table.append(tmp_path / "more").notes)
+
+
+def test_codes_that_look_like_one_number_stay_apart(tmp_path):
+    for name, code in {"first": "250.1", "more": "250.10"}.items():
+        (tmp_path / name).write_text(f"code,class\nV10,a\n{code},b\n")
+    table = rg.read_table(tmp_path / "first").append(tmp_path / "more")
+    assert table.domains["code"].values == ("250.1", "250.10", "V10")
 
 
 def test_gaps_get_the_fill_value_or_else_the_commonest():

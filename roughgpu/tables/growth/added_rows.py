@@ -26,7 +26,8 @@ from roughgpu.tables.origin import Origin, on_host, take_cells
 from roughgpu.tables.raw_cells import raw_cells
 from roughgpu_kernels.table import HostArray, to_host
 
-OPTIONS = (*new_rows.OPTIONS, "weights", "missing_class")
+OF_TABLE = "weights", "missing_class"
+OPTIONS = (*new_rows.OPTIONS, *OF_TABLE)
 
 
 class OtherTable(NamedTuple):
@@ -55,6 +56,7 @@ class _Cells(NamedTuple):
     columns: dict[str, Encoded]
     weights: HostArray | None
     raw: dict[str, Reading]
+    weights_name: str | None = None
 
 
 def added_rows(
@@ -69,19 +71,19 @@ def added_rows(
     for name in options:
         check_choice("option", name, OPTIONS)
     options = {**conventions.layout, "missing_class": conventions.missing_class, **options}
-    checked = Options.checked({name: options.pop(name, None) for name in OPTIONS[-2:]})
+    checked = Options.checked({name: options.pop(name, None) for name in OF_TABLE})
     conventions = conventions._replace(missing_class=checked.missing_class)
     if not isinstance(rows, OtherTable):
         cells = _read(table, _with_classes(table, rows, y), options, checked.weights, raw_names)
         return _settled(table, conventions, cells)
     if y is not None:
         raise InputError("A table has its own classes, so give no y with it.")
-    added = _settled(table, conventions, _of_table(table, rows, checked.weights, raw_names))
-    positions = np.arange(added.n_input_rows)
-    positions = positions if rows.table.input_rows is None else rows.table.input_rows
-    return added._replace(
-        n_input_rows=rows.table.n_input_rows, input_rows=positions[added.input_rows]
-    )
+    cells = _of_table(table, rows, options, checked.weights, raw_names)
+    added, other = _settled(table, conventions, cells), rows.table
+    if other.input_rows is None:
+        return added
+    positions = other.input_rows[added.input_rows]
+    return added._replace(n_input_rows=other.n_input_rows, input_rows=positions)
 
 
 def _with_classes(table: FittedTable, rows: Any, y: Any) -> Any:
@@ -107,7 +109,11 @@ def _with_classes(table: FittedTable, rows: Any, y: Any) -> Any:
 
 
 def _of_table(
-    table: FittedTable, other: OtherTable, weights: Any, raw_names: Collection[str]
+    table: FittedTable,
+    other: OtherTable,
+    options: Mapping[str, Any],
+    weights: Any,
+    raw_names: Collection[str],
 ) -> _Cells:
     """The rows of another table. Its bins will do where its raw cells are gone."""
     theirs, ours = other.table.encoder, table.encoder
@@ -124,7 +130,7 @@ def _of_table(
     if weights is None and encoded.weights is not None:
         weights = encoded.host_weights()
     source = encoded_source(other.table.columns, theirs.domains, encoded, raw)
-    cells = _read(table, source, {}, weights, raw_names, in_bins)
+    cells = _read(table, source, options, weights, raw_names, in_bins)
     columns = cells.columns | in_bins
     return cells._replace(columns={name: columns[name] for name in ours.domains})
 
@@ -145,6 +151,7 @@ def _read(
         if not source.n_rows:
             empty = np.zeros(0, np.uint8)
             return _Cells(source, {n: Encoded(d, empty) for n, d in domains.items()}, None, {})
+        weights_name = weights if isinstance(weights, str) else None
         weights = _weights(table, on_host(opened[2]), weights)
         has_say = weights if weights is not None and weights.any() else None
         reader = SourceEncoder(source, by_domains, has_say)
@@ -154,7 +161,7 @@ def _read(
         raw = {name: reader.read(positions[name]) for name in cut}
     pairs = zip(new_domains.items(), codes[:, : source.n_rows], strict=True)
     columns = {name: Encoded(domain, column) for (name, domain), column in pairs}
-    return _Cells(source, {name: columns[name] for name in domains}, weights, raw)
+    return _Cells(source, {name: columns[name] for name in domains}, weights, raw, weights_name)
 
 
 def _weights(table: FittedTable, source: Source, given: Any) -> HostArray | None:
@@ -187,7 +194,7 @@ def _settled(table: FittedTable, conventions: Conventions, cells: _Cells) -> Add
     for name, column in columns.items():
         if column.domain.cuts is None and column.domain.fill is not None:
             raw[name] = _unfilled(column)
-    if extra := [name for name in source.names if name not in encoder.columns]:
+    if extra := sorted({*source.names} - {*encoder.columns, cells.weights_name}):
         notes.append(f"Left out {format_names(extra)}, which the table does not have.")
     return AddedRows(source.n_rows, rows, columns, weights, raw, [*source.notes, *notes])
 
@@ -206,9 +213,12 @@ def _kept_rows(
     decision, n_rows, notes = table.encoder.decision, cells.source.n_rows, list[str]()
     kept = np.ones(n_rows, bool) if cells.weights is None else cells.weights > 0
     gapped = {name: column for name, column in cells.columns.items() if column.domain.has_missing}
-    drops_classes = conventions.missing_class == "drop" and decision in gapped
-    steps = [(NO_CLASS, [str(decision)])] * drops_classes
-    for reason, names in steps + [(GAPS, [*gapped])] * (conventions.on_missing == "drop"):
+    dropping = {}
+    if conventions.missing_class == "drop":
+        dropping[NO_CLASS] = [name for name in gapped if name == decision]
+    if conventions.on_missing == "drop":
+        dropping[GAPS] = [*gapped]
+    for reason, names in dropping.items():
         n_before = np.count_nonzero(kept)
         for name in names:
             kept &= gapped[name].codes != gapped[name].domain.n_known

@@ -4,6 +4,7 @@ import bisect
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, time
+from functools import partial
 from numbers import Number
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ import numpy as np
 from roughgpu.columns.domain import Domain, intervals
 from roughgpu.columns.indices import occurrences, take
 from roughgpu.columns.letter_case import folded, settle_case
-from roughgpu.columns.source import FEW_VALUES, MISSING_NUMBERS, Categories
+from roughgpu.columns.source import FEW_VALUES, Categories
 from roughgpu.encoding.column_encoder import Encoded, sorted_values
 from roughgpu.encoding.lookup import UNSEEN, coder, comparable
 from roughgpu.errors import InputError
@@ -41,7 +42,7 @@ class Merged(NamedTuple):
 def merged(
     name: str, old: Domain, new: Encoded, weights: HostArray | None, matching: Matching
 ) -> Merged:
-    """The sorted domain of both. New values that no row of positive weight holds are left out."""
+    """The sorted domain of both. It is the table's own if that has every new value."""
     codes = {(type(value), value): code for code, value in enumerate(old.values)}
     if None not in (same := [codes.get((type(value), value)) for value in new.domain.values]):
         dtype = code_type(len(codes) + 1)
@@ -52,6 +53,7 @@ def merged(
 def _widened(
     name: str, old: Domain, new: Encoded, weights: HostArray | None, matching: Matching
 ) -> Merged:
+    """New values that no row of positive weight holds are left out."""
     counts = occurrences(new.codes, len(new.domain.values), weights)
     written = [v if count else None for v, count in zip(new.domain.values, counts, strict=True)]
     known: Sequence[Any] = old.values[: old.n_known]
@@ -103,10 +105,8 @@ def _matched(
     words = {folded(v): v for v in old.values if isinstance(v, str)} if is_folded else {}
     meant, unseen = [], []
     for position, value in enumerate(written):
-        if (code := code_of(value)) != UNSEEN and value is not None:
+        if (code := code_of(value)) != UNSEEN and not _stay_apart(value, old.values[code], old):
             value = old.values[code]
-        elif old.numeric and (value in MISSING_NUMBERS or value == "?"):
-            value = None
         elif isinstance(value, str) and folded(value) in words:
             value = words[folded(value)]
         elif isinstance(value, str):
@@ -118,6 +118,13 @@ def _matched(
         for position, word in zip(unseen, settled.values, strict=True):
             meant[position] = word
     return meant
+
+
+def _stay_apart(new: Any, known: Any, domain: Domain) -> bool:
+    """Whether one column would hold both, though one predicts as the other, as 1.10 and 1.1."""
+    if isinstance(new, str) and isinstance(known, str) and not domain.numeric:
+        return folded(new.strip()) != folded(known.strip())
+    return isinstance(new, float) and isinstance(known, float) and new != known
 
 
 def _of_one_kind(
@@ -136,8 +143,7 @@ def _of_one_kind(
         is_whole = kinds == {int} and all(_is_whole(value) for value in every)
         convert = int if is_whole else float if all(abs(v) < 2**53 for v in every) else None
     elif all(isinstance(value, date) for value in every):
-        zone = getattr(known[0], "tzinfo", None)
-        convert = lambda value: _moment(value, zone)  # noqa: E731
+        convert = partial(_moment, zone=getattr(known[0], "tzinfo", None))
     elif word := next((value for value in meant if isinstance(value, str)), None):
         if old.numeric and len(known) > FEW_VALUES:
             raise InputError(
