@@ -6,6 +6,7 @@ import importlib
 import logging
 import os
 import signal
+import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -85,18 +86,24 @@ def _started(workers: int | None) -> Iterator[Any]:
         stack.enter_context(dask.config.set({name: [] for name in routes}))
         # Dask's own value makes each temporary array take fresh pages from the system.
         stack.enter_context(dask.config.set({TRIM_THRESHOLD: None}))
-        # Workers inherit this, and so leave a Ctrl-C to the command, which closes them.
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        try:
+        with _ignoring_ctrl_c():
             cluster = stack.enter_context(
                 _gpu_cluster(**options)
                 if workers is None
                 else distributed.LocalCluster(n_workers=workers, **options)
             )
             disable_gc_diagnosis(force=True)  # whose callback would swallow a Ctrl-C
-        finally:
-            signal.signal(signal.SIGINT, handler)
         yield stack.enter_context(distributed.Client(cluster))
+
+
+@contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    """Workers inherit this, and so leave a Ctrl-C to the command, which closes them."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():  # no other may set a handler
+            handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            stack.callback(signal.signal, signal.SIGINT, handler)
+        yield
 
 
 def _preloads(role: str) -> list[str]:
