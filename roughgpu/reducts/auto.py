@@ -20,6 +20,8 @@ MIN_ROWS = 50
 """Fewer rows show little that is significant, and are mostly examples that are meant exactly."""
 MAX_ALONE = Fraction(1, 3)
 """The fraction of rows alone in their block is the chance that a new row's block is unseen."""
+BATCH_TESTS = 32
+"""One attribute that fails decides, so those of a long reduct are tested a few at a time."""
 
 
 def auto(
@@ -69,9 +71,12 @@ def _holds_for_new_rows(
     blocks = exact.after if observations is search.backend else observations.counts(kept)
     if blocks.alone > MAX_ALONE * sum(observations.class_sizes):
         return False
-    tests = [[*(b for b in kept if b != a), a] for a in kept if a not in keep]
-    if not tests:
+    if not (tested := [a for a in kept if a not in keep]):
         return True
     tester = Tester(observations.collapse_if_halved(kept, blocks.n_groups), search.is_ordered)
-    evidence = tester.in_blocks(np.array(tests, np.int64))
-    return bool(evidence.min() > significance_threshold(tester.sizes, level))
+    threshold = significance_threshold(tester.sizes, level)
+    for start in range(0, len(tested), BATCH_TESTS):
+        tests = [[*(b for b in kept if b != a), a] for a in tested[start : start + BATCH_TESTS]]
+        if not tester.in_blocks(np.array(tests, np.int64)).min() > threshold:
+            return False
+    return True

@@ -22,6 +22,8 @@ DECADE = math.log(10)
 """Evidence is worked out in powers of e, and reported in powers of ten."""
 BITS = 24
 """Evidence is compared to this many bits, so that equal columns tie."""
+N_REMEMBERED = 1024
+"""Of the candidates at a step, only the best are likely to be asked about again."""
 NONE = np.empty(0, int)
 
 
@@ -35,7 +37,7 @@ class Judge:
 
     def __init__(self, tester: Tester, level: float) -> None:
         self.tester, self.level = tester, level
-        self._measured: dict[tuple[int, ...], dict[int, tuple[float, float]]] = {}
+        self._measured: dict[tuple[int, ...], dict[int, list[float]]] = {}
         self._impurities: dict[tuple[int, ...], float] = {}
         self._last_blocks: dict[frozenset[int], PairCounts] = {}
         progress.report(f"Testing each of {len(tester.sizes):,} attributes alone")
@@ -51,16 +53,19 @@ class Judge:
     def measure(self, kept: list[int], candidates: HostArray) -> tuple[HostArray, HostArray]:
         """The evidence of each candidate given the kept attributes, and its threshold."""
         known = self._measured.setdefault(tuple(kept), {})
-        if len(new := np.array([a for a in candidates.tolist() if a not in known], int)):
+        is_known, figures = np.isin(candidates, [*known]), np.empty((len(candidates), 2))
+        figures[is_known] = np.reshape([known[a] for a in candidates[is_known].tolist()], (-1, 2))
+        if len(new := candidates[~is_known]):
             leaves = InLeaves(self.tester, kept, new)
             self._impurities[tuple(kept)] = leaves.regression.impurity()
             thresholds = self._thresholds(new, kept, leaves.entropy)
             evidence = np.maximum(leaves.evidence(thresholds), self.tester.given(kept, new))
             fraction, exponent = np.frexp(evidence)
             evidence = np.ldexp(np.rint(np.ldexp(fraction, BITS)), exponent - BITS)
-            known.update(zip(new.tolist(), zip(evidence, thresholds, strict=True), strict=True))
-        evidence, thresholds = np.reshape([known[a] for a in candidates.tolist()], (-1, 2)).T
-        return evidence, thresholds
+            figures[~is_known] = measured = np.column_stack([evidence, thresholds])
+            best = np.argsort(thresholds - evidence)[:N_REMEMBERED]
+            known.update(zip(new[best].tolist(), measured[best].tolist(), strict=True))
+        return figures[:, 0], figures[:, 1]
 
     def passing(self, kept: list[int], candidates: HostArray) -> HostArray:
         """The evidence of each candidate that passes its threshold, and 0 for the others."""

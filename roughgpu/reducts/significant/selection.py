@@ -37,7 +37,9 @@ class Selection:
     def add(self) -> Iterator[tuple[int, float]]:
         """Add the best attribute or else the next set, while any is significant."""
         hits = self._significant_sets()
-        while len(candidates := np.setdiff1d(self._judge.candidates, self.kept)):
+        while len(
+            candidates := np.setdiff1d(self._judge.candidates, self.kept, assume_unique=True)
+        ):
             progress.report(f"Testing {len(candidates):,} attributes, given {len(self.kept):,}")
             passing = self._judge.passing(self.kept, candidates)
             self.has_shown[candidates[passing > 0]] = True
