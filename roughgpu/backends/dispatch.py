@@ -57,7 +57,7 @@ def run_local(
     require("cpu")
     from roughgpu.backends.sparse.counts import SparseCounts
 
-    return job(SparseCounts(table)), "sparse"
+    return job(SparseCounts(table, choice.cpu_threads(config))), "sparse"
 
 
 def load(name: str, table: EncodedTable, config: Config) -> Backend:

@@ -32,7 +32,8 @@ def sparse_without_gaps(
     encoder: SourceEncoder, attributes: Sequence[int], decision: int | None
 ) -> tuple[HostArray, list[str]]:
     """As ``dropping.without_gaps``, for a source that stays sparse."""
-    codes, domains = SparseEncoder(encoder, None).encode(attributes)
+    identify = encoder.options.identifiers == "drop"
+    codes, domains = SparseEncoder(encoder, None).encode(attributes, identify)
     before = np.ones(codes.n_rows, WEIGHT) if encoder.weights is None else encoder.weights
     kept, _ = without_gaps(encoder, [], decision, GAPS)
     is_complete = (before if kept is None else kept) > 0
@@ -56,29 +57,50 @@ class SparseEncoder:
         self._labels = np.zeros(source.n_rows, CLASS) if classes is None else classes
         self._class_sizes = np.bincount(self._labels, self._weights)
         self._domains: dict[int, Domain] = {}
-        self._readings = encoder.readings
+        self._encoder, self._readings = encoder, encoder.readings
 
-    def encode(self, positions: Sequence[int]) -> tuple[SparseCodes, dict[str, Domain]]:
-        """The codes and the domains of the columns at some rising positions."""
+    def encode(
+        self, positions: Sequence[int], identify: bool
+    ) -> tuple[SparseCodes, dict[str, Domain]]:
+        """As ``SourceEncoder.attributes``."""
+        names, dense = self._source.names, self._source.dense
+        parts = [*self._from_dense([j for j in positions if j in dense], identify)]
         with collector.making(len(positions)):
-            parts = [*self._in_slabs(positions)]
-            left = [j for j in positions if j not in self._domains]
+            parts += self._in_slabs([j for j in positions if j not in dense])
+            left = [j for j in positions if j not in self._domains and j not in dense]
             for done, j in enumerate(left):
                 progress.report("Encoding columns one by one", done, len(left))
                 parts.append(self._singly(j))
-        domains = {self._source.names[j]: self._domains[j] for j in positions}
-        sizes = np.array([len(domain.values) for domain in domains.values()], COUNT)
+        kept = sorted(self._domains)
+        return self._joined(parts, kept), {names[j]: self._domains[j] for j in kept}
+
+    def _joined(self, parts: list[CodedCells], positions: list[int]) -> SparseCodes:
+        """The codes of all the parts, each of which is freed once it has been read."""
+        sizes = np.array([len(self._domains[j].values) for j in positions], COUNT)
         first_items, defaults = np.zeros((2, self._entries.shape[1]), ROW)
         first_items[positions] = bounds_of(sizes)[:-1]
-        items, rows = [np.empty(0, ROW)], [np.empty(0, ROW)]
+        items, rows = np.empty((2, sum(len(cells.rows) for cells in parts)), ROW)
+        n_listed = 0
         while parts:
             cells = parts.pop()
             is_stored = cells.rows != NO_ROW
             defaults[cells.columns[~is_stored]] = cells.codes[~is_stored]
-            items.append((first_items[cells.columns] + cells.codes)[is_stored])
-            rows.append(cells.rows[is_stored])
-        listed = np.concatenate(items), np.concatenate(rows)
-        return SparseCodes.of(self._source.n_rows, sizes, defaults[positions], *listed), domains
+            run = slice(n_listed, n_listed := n_listed + int(is_stored.sum()))
+            items[run] = (first_items[cells.columns] + cells.codes)[is_stored]
+            rows[run] = cells.rows[is_stored]
+        listed = items[:n_listed], rows[:n_listed]
+        return SparseCodes.of(self._source.n_rows, sizes, defaults[positions], *listed)
+
+    def _from_dense(self, positions: list[int], identify: bool) -> Iterator[CodedCells]:
+        """The columns of a frame that are not sparse. The commonest code is the default."""
+        codes, domains = self._encoder.attributes(positions, self._classes, identify)
+        kept = (j for j in positions if self._source.names[j] in domains)
+        for j, domain, cells in zip(
+            kept, domains.values(), codes[:, : self._source.n_rows], strict=True
+        ):
+            self._domains[j], default = domain, np.bincount(cells).argmax()
+            rows = np.flatnonzero(cells != default)
+            yield CodedCells.of_column(j, default, rows, cells[rows])
 
     def _in_slabs(self, positions: Sequence[int]) -> Iterator[CodedCells]:
         names, options, why = self._source.names, self._options, "its type"
@@ -110,5 +132,5 @@ class SparseEncoder:
         column = self._columns.encode(position, reading, weights, binning, "attribute")
         assert column.encoded is not None
         self._domains[position], self._readings[position] = column.encoded.domain, column.reading
-        rows, codes = np.append(NO_ROW, rows), column.encoded.codes[n_classes - 1 :]
-        return CodedCells(np.full(len(rows), position, ROW), rows.astype(ROW), codes.astype(ROW))
+        codes = column.encoded.codes
+        return CodedCells.of_column(position, codes[0], rows, codes[n_classes:])

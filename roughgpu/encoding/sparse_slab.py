@@ -1,7 +1,7 @@
 """Finds the values, the quantile bins and the codes of many sparse columns from one sort."""
 
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -26,6 +26,11 @@ class CodedCells(NamedTuple):
     columns: HostArray
     rows: HostArray
     codes: HostArray
+
+    @classmethod
+    def of_column(cls, column: int, default: Any, rows: HostArray, codes: HostArray) -> Self:
+        rows, codes = np.append(NO_ROW, rows).astype(ROW), np.append(default, codes).astype(ROW)
+        return cls(np.full(len(rows), column, ROW), rows, codes)
 
 
 class SparseSlab:
@@ -122,15 +127,12 @@ class SparseSlab:
         """
         from scipy.sparse import csr_array
 
-        entries, weights = self._entries, self._weights
-        is_stored = type(entries)(
-            (np.ones(entries.nnz, COUNT), entries.indices, entries.indptr), entries.shape
-        )
-        members = csr_array(
-            (weights[rare.rows], (rare.labels, rare.rows)), (int(rare.labels[-1]) + 1, len(weights))
-        )
-        by_class = (members @ is_stored).tocoo()
+        is_stored, weights = self._entries.copy(), self._weights
+        is_stored.data = np.ones(is_stored.nnz, COUNT)
+        shape = int(rare.labels[-1]) + 1, len(weights)
+        members = csr_array((weights[rare.rows], (rare.labels, rare.rows)), shape)
+        stored, class_sizes = (members @ is_stored).tocoo(), members.sum(axis=1)
         may_hide = bins * (weights.sum() - weights @ is_stored) < weights.sum()
         may_hide |= self._has_missing & bool(self._options.missing)  # since 0 may be a mark
-        may_hide[by_class.col[PORTION * by_class.data >= members.sum(axis=1)[by_class.row]]] = True
+        may_hide[stored.col[PORTION * stored.data >= class_sizes[stored.row]]] = True
         return np.asarray(may_hide)

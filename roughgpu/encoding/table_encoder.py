@@ -211,7 +211,8 @@ def _fit(source: Source, decision: str | int | None, options: Options) -> Fitted
     if (j := assigned.decision) is not None:
         decision_domain[source.names[j]], classes = columns.checked_decision(j, assigned.guessed)
     if is_sparse:
-        sparse, domains = SparseEncoder(columns, None if j is None else classes).encode(attributes)
+        sparse_columns = SparseEncoder(columns, None if j is None else classes)
+        sparse, domains = sparse_columns.encode(attributes, identify)
         n_classes = max((len(domain.values) for domain in decision_domain.values()), default=1)
         table: EncodedTable = SparseTable.of(sparse, classes, n_classes, weights).dense_if_cheap()
     else:

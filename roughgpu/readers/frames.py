@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from roughgpu.columns.identifiers import may_have_enough_values
 from roughgpu.columns.objects import Levels
 from roughgpu.columns.source import Column, Numbers, Slab, Source
 from roughgpu.errors import InputError
 from roughgpu.readers.array_columns import array_column, in_use
 from roughgpu.readers.arrow_columns import arrow_column, as_type, data_columns, with_pandas_types
 from roughgpu.readers.cudf_frames import cudf_column, cudf_device, is_cudf
+from roughgpu.readers.sparse import SparseSource
 
 
 def frame_source(frame: Any) -> Source:
@@ -85,9 +87,42 @@ def _pandas_source(frame: pd.DataFrame) -> Source:
         groups = _by_type(positions, kinds, _is_numpy_number)
         return [Slab(alike, Numbers(frame.take(alike, axis=1).to_numpy())) for alike in groups]
 
-    return Source(
-        names, len(frame), lambda j: _pandas_column(frame.iloc[:, j], names[j]), slabs=slabs
+    def column(j: int) -> Column:
+        return _pandas_column(frame.iloc[:, j], names[j])
+
+    source = Source(names, len(frame), column, slabs=slabs)
+    is_sparse = 2 * sum(isinstance(kind, pd.SparseDtype) for kind in kinds) > len(kinds)
+    return _with_entries(source, frame) if is_sparse else source
+
+
+def _with_entries(source: Source, frame: pd.DataFrame) -> Source:
+    """The source with the stored cells of the commonest type among its columns of mostly zeros.
+
+    A column that is full enough to be an identifier is left to be read as a dense one.
+    """
+    from scipy.sparse import csc_array
+
+    by_type: dict[Any, dict[int, Any]] = {}
+    for j, cells in enumerate(series.array for _, series in frame.items()):
+        if _is_mostly_zeros(cells):
+            by_type.setdefault(cells.sp_values.dtype, {})[j] = cells
+    if not (columns := max(by_type.values(), key=len, default=None)):
+        return source
+    lengths = np.zeros(len(source.names) + 1, int)
+    lengths[1:][[*columns]] = [cells.npoints for cells in columns.values()]
+    values = np.concatenate([cells.sp_values for cells in columns.values()])
+    rows = np.concatenate([cells.sp_index.to_int_index().indices for cells in columns.values()])
+    entries = csc_array((values, rows, lengths.cumsum()), frame.shape)
+    return SparseSource(
+        **vars(source), entries=entries, dense={*range(frame.shape[1])} - {*columns}
     )
+
+
+def _is_mostly_zeros(cells: Any) -> bool:
+    if not (isinstance(cells.dtype, pd.SparseDtype) and _is_numpy_number(cells.dtype.subtype)):
+        return False
+    is_zero = pd.notna(cells.fill_value) and cells.fill_value == 0
+    return bool(is_zero and not may_have_enough_values(cells.npoints + 1, len(cells)))
 
 
 def _by_type(

@@ -1,6 +1,7 @@
 """Reads SciPy's sparse matrices and arrays, in which a cell that is not stored is 0."""
 
 import sys
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,10 +15,12 @@ from roughgpu_kernels.table import code_type
 
 @dataclass(frozen=True, kw_only=True)
 class SparseSource(Source):
-    """A source whose first columns are those of a sparse matrix. ``column`` makes one dense."""
+    """A source most of whose columns are sparse. ``column`` makes one dense."""
 
     entries: Any
-    """SciPy's CSC array, with at most one entry for each cell."""
+    """SciPy's CSC array, with the source's positions and at most one entry for each cell."""
+    dense: Collection[int] = ()
+    """The positions of the attributes that are not sparse. They have no entries."""
 
 
 def is_sparse(data: Any) -> bool:

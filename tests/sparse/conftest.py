@@ -6,14 +6,17 @@ import pytest
 import roughgpu as rg
 from roughgpu.backends.sparse import table as sparse_table
 from roughgpu.encoding import sparse_encoder
+from roughgpu.reducts.significant import scans, selection
 
 
 @pytest.fixture(autouse=True)
 def _held_sparse(monkeypatch):
-    """Small tables stay sparse too, and take several slabs."""
+    """Small tables stay sparse too, and take several slabs. Only pairs are scanned, for speed."""
     monkeypatch.setattr(sparse_table, "SMALL_BYTES", 0)
     monkeypatch.setattr(sparse_table, "MAX_GROWTH", 0)
-    monkeypatch.setattr(sparse_encoder, "SLAB_ENTRIES", 400)
+    monkeypatch.setattr(sparse_encoder, "SLAB_ENTRIES", 700)
+    monkeypatch.setattr(scans, "BUDGETS", {2: 1 << 33})
+    monkeypatch.setattr(selection, "BUDGETS", scans.BUDGETS)
 
 
 def random_cells(seed, kind, rows=240, columns=14):

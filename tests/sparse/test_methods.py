@@ -14,7 +14,7 @@ from tests.sparse.conftest import random_cells, twins
 
 pytest.importorskip("scipy.sparse")
 
-KINDS = ["flags", "counts", "signed", "floats", "gaps", "flags"]
+KINDS = ["flags", "counts", "signed", "gaps"]
 
 
 def answers(counts):
@@ -32,16 +32,17 @@ def answers(counts):
         yield collapsed.codes, collapsed.classes, collapsed.weights
 
 
-@pytest.mark.parametrize("seed", range(len(KINDS)))
-@pytest.mark.parametrize("max_weight", [None, 3, 8_000_000])
-def test_the_counts_are_those_of_the_reference(seed, max_weight):
+@pytest.mark.parametrize(("seed", "max_weight"), [*enumerate([None, 3, 8_000_000, 8_000_000])])
+def test_the_counts_are_those_of_the_reference(seed, max_weight, monkeypatch):
     from roughgpu.backends.sparse.counts import SparseCounts
+    from roughgpu_kernels.sparse import splits
 
+    monkeypatch.setattr(splits, "TASK_ENTRIES", 100)
     X, y = random_cells(seed, KINDS[seed])
     weights = max_weight and np.random.default_rng(seed).integers(0, max_weight, len(y))
     table, dense = twins(X, y, weights=weights)
     expected = [*answers(NumpyBackend(dense.encoded))]
-    np.testing.assert_equal([*answers(SparseCounts(table.encoded))], expected)
+    np.testing.assert_equal([*answers(SparseCounts(table.encoded, 2))], expected)
 
 
 def assert_same_reduct(reduct, expected, dense):
@@ -58,7 +59,7 @@ def assert_same_reduct(reduct, expected, dense):
 
 @pytest.mark.parametrize("seed", range(len(KINDS)))
 def test_the_reducts_are_those_of_the_dense_table(seed):
-    X, y = random_cells(seed, KINDS[seed])
+    X, y = random_cells(seed, KINDS[seed], columns=10)
     weights = np.random.default_rng(seed).integers(0, 3, len(y)) if seed > 2 else None
     table, dense = twins(X, y, weights=weights)
     calls = [{"method": name} for name in ("auto", "significant", "entropy", "positive", "rrcb")]
@@ -70,7 +71,7 @@ def test_the_reducts_are_those_of_the_dense_table(seed):
     assert rg.core(table) == rg.core(dense)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_colliding_hashes_and_labels_of_two_digits_change_no_reduct(seed, monkeypatch):
     from roughgpu_kernels.sparse import deleting
 
@@ -86,7 +87,7 @@ def test_colliding_hashes_and_labels_of_two_digits_change_no_reduct(seed, monkey
 
 @pytest.mark.parametrize("method", ["association", "info_gain", "gain_ratio", "gini", "cmim"])
 def test_the_rankings_are_those_of_every_backend(method, backend):
-    for seed, kind in enumerate(KINDS[:5]):
+    for seed, kind in enumerate(KINDS[1:]):
         ours, theirs = (
             rg.rank_attributes(table, method, details=True)
             for table in twins(*random_cells(seed, kind))

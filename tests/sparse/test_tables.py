@@ -4,6 +4,7 @@ import pickle
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import roughgpu as rg
@@ -70,6 +71,30 @@ def test_repeated_entries_add_up_and_stored_zeros_are_zeros():
         assert [table.domains[a].values for a in table.attributes] == [(0, 2), (0, None)]
         assert_same_table(table, rg.DecisionTable.from_arrays(X.toarray(), [0, 1, 0, 1]))
     assert np.array_equal(X.data, data, equal_nan=True)
+
+
+@pytest.mark.parametrize("options", [{}, {"on_missing": "drop"}, {"weights": "times"}])
+def test_a_frame_may_have_other_columns_beside_sparse_ones(options):
+    X, y = random_cells(0, "gaps")
+    frame = pd.DataFrame(X).add_prefix("a").assign(id=np.arange(len(y)), flag=X[:, 5] > 0)
+    kinds = {name: pd.SparseDtype(kind, kind.type(0)) for name, kind in frame.dtypes.items()}
+    frame = frame.assign(word=np.where(X[:, 1] > -1, "up", None), times=y % 3, label=y)
+    table = rg.DecisionTable.from_frame(frame.astype(kinds), **options)
+    assert rg.reduce(table).backend == "sparse"
+    assert "id" not in table.attributes or "weights" in options
+    assert_same_table(table, rg.DecisionTable.from_frame(frame, **options))
+
+
+@pytest.mark.parametrize(
+    "options", [{"discretize": "discernibility"}, {"on_missing": "fill_closest"}]
+)
+def test_the_steps_that_look_at_all_attributes_make_the_table_dense(options, monkeypatch):
+    X, y = random_cells(0, "gaps")
+    table, dense = (rg.DecisionTable.from_arrays(x, y, **options) for x in (sparse.csr_array(X), X))
+    assert_same_table(table, dense)
+    monkeypatch.setattr(memory, "free_bytes", lambda: 1000)
+    with pytest.raises(rg.InputError, match="needs the sparse table dense"):
+        rg.DecisionTable.from_arrays(sparse.csr_array(X), y, **options)
 
 
 def test_what_is_no_table_is_refused():

@@ -49,9 +49,9 @@ class SparseCodes:
         firsts = bounds_of(sizes)
         is_listed = np.ones(firsts[-1], bool)
         is_listed[firsts[:-1] + defaults] = False
-        is_entry = is_listed[items]
-        cells = np.ones(np.count_nonzero(is_entry), bool), (rows[is_entry], items[is_entry])
-        return cls._of_matrix(csc_array(cells, shape=(n_rows, firsts[-1])), firsts, defaults)
+        matrix = csc_array((is_listed[items], (rows, items)), shape=(n_rows, firsts[-1]))
+        matrix.eliminate_zeros()
+        return cls._of_matrix(matrix, firsts, defaults)
 
     @classmethod
     def _of_matrix(cls, matrix: Any, firsts: HostArray, defaults: HostArray) -> Self:

@@ -4,6 +4,7 @@ Every measure is a sum over blocks. An attribute leaves a block whole unless it 
 so its measure is that of the whole blocks, corrected for the few that it splits.
 """
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from roughgpu_kernels.common.agreement import LIMB_BITS, LIMB_MASK, MIN_ROWS
 from roughgpu_kernels.host.counting_jit import log2
 from roughgpu_kernels.runtime.jit import inlined, lean_kernel
 from roughgpu_kernels.runtime.subroutines import subroutine
+from roughgpu_kernels.runtime.threads import run_workers
 from roughgpu_kernels.sparse.codes import SparseCodes
 from roughgpu_kernels.table import COUNT, NO_ROW, ROW, HostArray
 
@@ -29,12 +31,13 @@ BLOCK = np.dtype(
 )
 """The sums of a mixed block. ``agreement.block_terms`` explains v, c and b."""
 GROUP = np.dtype([(name, COUNT) for name in ("block", "n", "left", "in_item")])
+TASK_ENTRIES = 1 << 18
 
 _block_terms = subroutine(agreement.block_terms)
 
 
 class MixedBlocks(NamedTuple):
-    """The mixed blocks of some attributes, with the scratch in which they are split."""
+    """The mixed blocks of some attributes. Each thread splits its own copy of them."""
 
     groups_of_rows: HostArray
     """(n_rows,) int32, with ``NO_ROW`` for a row that is absent or in a pure block."""
@@ -57,13 +60,22 @@ class MixedBlocks(NamedTuple):
         return cls(groups_of_rows, groups, blocks)
 
     def measure(
-        self, codes: SparseCodes, tested: HostArray, weights: HostArray, scale: float
+        self, codes: SparseCodes, tested: HostArray, weights: HostArray, scale: float, threads: int
     ) -> HostArray:
         """(n_tested, 6) int64: the three sums of ``agreement``, then those of a ``Disorder``."""
-        sums = np.zeros((len(tested) + 1, 6), COUNT)
-        layout = codes.firsts, codes.starts, codes.rows
-        _measure(*layout, tested.astype(COUNT), weights, *self, scale, sums)
-        return sums[:-1] + sums[-1]
+        layout, tested = (codes.firsts, codes.starts, codes.rows), tested.astype(COUNT)
+
+        def work(runs: Iterable[slice]) -> None:
+            scratch = self.groups.copy(), self.blocks.copy()
+            for run in runs:
+                part = np.zeros((len(tested[run]) + 1, 6), COUNT)
+                _measure(*layout, tested[run], weights, self.groups_of_rows, *scratch, scale, part)
+                sums[run] = part[:-1] + part[-1]
+
+        sums = np.empty((len(tested), 6), COUNT)
+        n_entries = codes.starts[codes.firsts[tested + 1]] - codes.starts[codes.firsts[tested]]
+        run_workers(work, [*agreement.batches(n_entries, TASK_ENTRIES + len(self.blocks))], threads)
+        return sums
 
 
 def _numbered(keys: HostArray) -> tuple[HostArray, HostArray]:

@@ -40,8 +40,9 @@ class SparsePartition(Partition):
 class SparseCounts(LocalCounts):
     table: SparseTable
 
-    def __init__(self, table: SparseTable) -> None:
+    def __init__(self, table: SparseTable, threads: int) -> None:
         super().__init__(table)
+        self._threads = threads
         self._codes, self._weights = table.sparse, table.host_weights().astype(COUNT)
         self._last_blocks: dict[tuple[int, ...], MixedBlocks] = {}
         self._last_leaves: dict[Any, tuple[HostArray, HostArray]] = {}
@@ -81,7 +82,8 @@ class SparseCounts(LocalCounts):
         if given not in self._last_blocks:
             mixed = MixedBlocks.of(self.first_rows(given), self.host_classes(), self._weights)
             self._last_blocks = {given: mixed}
-        return self._last_blocks[given].measure(self._codes, tested, self._weights, scale)
+        mixed = self._last_blocks[given]
+        return mixed.measure(self._codes, tested, self._weights, scale, self._threads)
 
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
         narrow = self._narrow(self.first_rows(attributes), self._equal_rows)
@@ -102,12 +104,13 @@ class SparseCounts(LocalCounts):
 
     def collapse(self, attributes: Attributes) -> "SparseCounts":
         narrow = self._narrow(self.first_rows(attributes), np.arange(self.n_rows)).collapse([0])
-        return SparseCounts(self.table.taken(narrow.host_column(1), narrow.host_weights()))
+        table = self.table.taken(narrow.host_column(1), narrow.host_weights())
+        return SparseCounts(table, self._threads)
 
     def view(self, rows: RowOverrides) -> "SparseCounts":
         table = rows.applied(self.table, np.asarray)
         assert isinstance(table, SparseTable)
-        return SparseCounts(table)
+        return SparseCounts(table, self._threads)
 
     @cached_property
     def _equal_rows(self) -> HostArray:

@@ -13,7 +13,7 @@ from roughgpu_kernels.sparse.codes import SparseCodes
 from roughgpu_kernels.table import CLASS, WEIGHT, Array, EncodedTable, HostArray, pad
 
 SMALL_BYTES = 1 << 22
-MAX_GROWTH = 4
+MAX_GROWTH = 16
 """A table is held dense if it is then small, or at most so many times as large."""
 COPIES = 4
 """Dense codes fit if the free memory holds them so many times, since methods make copies."""
@@ -25,12 +25,16 @@ SELECT = (
 
 def check_fits(n_rows: int, n_columns: int, n_bytes: int, cure: str = SELECT) -> None:
     """Refuse to make a sparse table dense, if that would take too much of the memory."""
-    if n_bytes > SMALL_BYTES and COPIES * n_bytes > (free := memory.free_bytes()):
+    if not _fits(n_bytes):
         raise InputError(
             f"This needs the sparse table dense. Its {n_rows:,} rows and {n_columns:,} columns "
             f"would take {format_size(n_bytes)}, which leaves too little of the "
-            f"{format_size(free)} of free memory to work in. {cure}"
+            f"{format_size(memory.free_bytes())} of free memory to work in. {cure}"
         )
+
+
+def _fits(n_bytes: int) -> bool:
+    return n_bytes <= SMALL_BYTES or COPIES * n_bytes <= memory.free_bytes()
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -60,9 +64,10 @@ class SparseTable(EncodedTable):
         return self._dense
 
     def dense_if_cheap(self) -> EncodedTable:
-        """The table in the form in which to keep it. A dense one has every backend."""
-        is_cheap = self.sparse.dense_bytes <= max(SMALL_BYTES, MAX_GROWTH * self.sparse.nbytes)
-        return self._with_codes() if is_cheap else self
+        """The form in which to keep the table. Unless it is very sparse, dense is quicker."""
+        n_bytes = self.sparse.dense_bytes
+        is_cheap = n_bytes <= max(SMALL_BYTES, MAX_GROWTH * self.sparse.nbytes)
+        return self._with_codes() if is_cheap and _fits(n_bytes) else self
 
     def column(self, attribute: int) -> Array:
         return self.classes if attribute == len(self.sizes) else self.sparse.column(attribute)
