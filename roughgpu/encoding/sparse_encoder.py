@@ -95,9 +95,8 @@ class SparseEncoder:
         """The columns of a frame that are not sparse. The commonest code is the default."""
         codes, domains = self._encoder.attributes(positions, self._classes, identify)
         kept = (j for j in positions if self._source.names[j] in domains)
-        for j, domain, cells in zip(
-            kept, domains.values(), codes[:, : self._source.n_rows], strict=True
-        ):
+        columns = codes[:, : self._source.n_rows]
+        for j, domain, cells in zip(kept, domains.values(), columns, strict=True):
             self._domains[j], default = domain, np.bincount(cells).argmax()
             rows = np.flatnonzero(cells != default)
             yield CodedCells.of_column(j, default, rows, cells[rows])
@@ -117,7 +116,7 @@ class SparseEncoder:
             yield cells._replace(columns=ordinary[batch][cells.columns])
 
     def _singly(self, position: int) -> CodedCells:
-        """Encode a column as its stored cells, and for each class a 0 that weighs as its rest."""
+        """Encode a column as its stored cells, and a 0 for the other rows of each class."""
         entries, n_classes = self._entries, len(self._class_sizes)
         stored = slice(*entries.indptr[position : position + 2])
         rows = entries.indices[stored]

@@ -36,8 +36,8 @@ class CodedCells(NamedTuple):
 class SparseSlab:
     """Columns with their distinct values laid end to end. A *position* is a place in that order.
 
-    The cells that a column does not store are one cell, a 0 with the weight of them all. Its
-    missing cells are one value, after the others.
+    The cells that a column does not store are one cell, a 0 with the weight of them all. The
+    column's missing cells are one value, after the others.
 
     entries : SciPy's CSC array
     weights : (n_rows,) int64
@@ -50,10 +50,8 @@ class SparseSlab:
         stored = weights.take(entries.indices)
         unstored = weights.sum() - np.bincount(columns, stored, n_columns).astype(COUNT)
         columns = np.append(columns, np.arange(n_columns, dtype=np.uint16))
-        rows, weights = (
-            np.append(entries.indices, [NO_ROW] * n_columns),
-            np.append(stored, unstored),
-        )
+        rows = np.append(entries.indices, np.full(n_columns, NO_ROW))
+        weights = np.append(stored, unstored)
         values = np.append(entries.data, np.zeros(n_columns, entries.dtype))
         keys = 2 * columns
         if (missing := missing_values(marked(Numbers(values), options.missing))) is not None:
@@ -75,9 +73,10 @@ class SparseSlab:
     def encode(self, binning: Binning) -> tuple[dict[int, Domain], CodedCells]:
         """The domains and the cells of those columns that can be settled."""
         firsts, stops = self._bounds
-        # The cells of weight 0 have been left out, but a table's description counts their gaps.
-        leaves_gaps = self._options.on_missing == "fill" or not self._weights.all()
-        is_left = (firsts == stops) | (self._has_missing & leaves_gaps)
+        is_left = firsts == stops
+        # A table's description counts the gaps in rows of weight 0 too, which a slab leaves out.
+        if self._options.on_missing == "fill" or not self._weights.all():
+            is_left |= self._has_missing
         is_cut = (stops - firsts > FEW_VALUES) & (binning.method != "none")
         if binning.method not in ("auto", "quantile") or binning.bins > MAX_BINS:
             is_left |= is_cut
@@ -98,10 +97,9 @@ class SparseSlab:
 
     def _by_value(self, columns: HostArray) -> dict[int, Domain]:
         """Equal domains are made once."""
-        bounds, domains, made = self._bounds[:, columns].T.tolist(), {}, dict[Any, Domain]()
-        for k, (first, stop), gap in zip(
-            columns.tolist(), bounds, self._gaps(columns), strict=True
-        ):
+        domains, made = {}, dict[Any, Domain]()
+        facts = columns.tolist(), *self._bounds[:, columns].tolist(), self._gaps(columns)
+        for k, first, stop, gap in zip(*facts, strict=True):
             values = self._values[first:stop]
             if (key := (values.tobytes(), gap)) not in made:
                 made[key] = Domain(value_labels(values) + gap, values.dtype != bool)
