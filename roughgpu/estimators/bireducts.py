@@ -34,7 +34,7 @@ class BireductClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         Of how many random attributes each step takes the best, as in :func:`bireducts`.
     random_state : int, numpy.random.Generator or None, default 0
         The seed. With ``None``, each fit draws another ensemble.
-    discretize : {"auto", "quantile", "width", "mdl", "none"}, default "auto"
+    discretize : {"auto", "quantile", "width", "mdl", "discernibility", "none"}, default "auto"
         How to bin columns of over 20 numbers or dates, as in :func:`read_table`.
     bins : int, default 10
         How many bins to aim for.
