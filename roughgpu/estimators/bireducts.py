@@ -86,7 +86,7 @@ class BireductClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 
         Parameters
         ----------
-        X : array-like or frame of shape (n_rows, n_columns)
+        X : array-like, sparse matrix or frame of shape (n_rows, n_columns)
             The rows, which may hold text, categories and missing cells.
         y : array-like of shape (n_rows,)
             The class of each row.
@@ -120,7 +120,7 @@ class BireductClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 
         Parameters
         ----------
-        X : array-like or frame of shape (n_rows, n_columns)
+        X : array-like, sparse matrix or frame of shape (n_rows, n_columns)
             Rows with the columns that ``fit`` saw.
 
         Returns
@@ -143,7 +143,7 @@ class BireductClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 
         Parameters
         ----------
-        X : array-like or frame of shape (n_rows, n_columns)
+        X : array-like, sparse matrix or frame of shape (n_rows, n_columns)
             Rows with the columns that ``fit`` saw.
 
         Returns
