@@ -29,7 +29,7 @@ DRIVER_PYTHON := $(DRIVER_VENV)/bin/python
 ON_DRIVER := $(DRIVER_PYTHON) -m tests.software_driver --devices 2
 SMALL := --rows 2000 --seconds 0 --selftest-rows 2000 --minutes 30
 
-.PHONY: demo api test test-host coverage test-driver driver-check driver-races driver-workers lint gpu-check gpu-table test-gpu race chart targets bench-read bench-selection bench-reducts bench-rules bench-pruned bench-itemsets bench-bins bench-first-run bench-patterns bench-ranking bench-evaluation bench-batch bench-shards papers bench bench-gpu
+.PHONY: demo api test test-host coverage test-driver driver-check driver-races driver-workers lint gpu-check gpu-table test-gpu race chart targets bench-read bench-selection bench-reducts bench-bireducts bench-rules bench-pruned bench-itemsets bench-bins bench-first-run bench-patterns bench-ranking bench-evaluation bench-batch bench-shards papers bench bench-gpu
 
 # The first paragraph that a command prints is its answer.
 answer = echo; echo "$$ roughgpu $(1)"; $(RUN) roughgpu $(1) --decision diagnosis | sed '/^$$/,$$d'
@@ -94,6 +94,9 @@ bench-selection: $(BASE) $(SELECTORS)
 
 bench-reducts: $(BASE) $(MINERS)
 	$(RUN) asv_benchmarks.experiments.reducts $(ARGS)
+
+bench-bireducts: $(BASE) $(PEER)/.ready
+	$(RUN) asv_benchmarks.experiments.bireducts $(PEER)/bin/python $(ARGS)
 
 bench-rules: $(BASE)
 	$(RUN) asv_benchmarks.experiments.rules $(ARGS)
