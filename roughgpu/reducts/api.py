@@ -346,7 +346,8 @@ def is_reduct(
     chosen = chosen_attributes(table, attributes)
     names = names_at(table, chosen)
 
-    def job(criterion: Criterion[Counts]) -> Verdict:
+    def job(loaded: Counts) -> Verdict:
+        criterion = criterion_of(table, loaded, check_preserve(preserve))
         verdict = partial(
             Verdict, names, of_key=decision is None, notes=key_notes(table, criterion, names)
         )
@@ -361,7 +362,7 @@ def is_reduct(
         spare = [a for a in chosen if a not in needed]
         return verdict(redundant=table.attributes[spare[-1]] if spare else None)
 
-    return run_on_criterion(job, table, preserve, backend, Work(passes=2))[0]
+    return run_on_counts(job, table.encoded, get_config(backend=backend), Work(passes=2))[0]
 
 
 def discernibility_function(
