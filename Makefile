@@ -29,7 +29,10 @@ DRIVER_PYTHON := $(DRIVER_VENV)/bin/python
 ON_DRIVER := $(DRIVER_PYTHON) -m tests.software_driver --devices 2
 SMALL := --rows 2000 --seconds 0 --selftest-rows 2000 --minutes 30
 
-.PHONY: demo api test test-host coverage test-driver driver-check driver-races driver-workers lint gpu-check gpu-table test-gpu race chart targets bench-read bench-selection bench-reducts bench-bireducts bench-rules bench-pruned bench-itemsets bench-bins bench-first-run bench-patterns bench-ranking bench-evaluation bench-batch bench-shards papers bench bench-gpu
+# Each of these is run by the target of its name, as in: make bench-bins
+EXPERIMENTS := baskets bins evaluation itemsets patterns pruned ranking reducts resuming rules saved selection shards sparse
+
+.PHONY: $(EXPERIMENTS:%=bench-%) demo api test test-host coverage test-driver driver-check driver-races driver-workers lint gpu-check gpu-table test-gpu race chart targets bench-read bench-bireducts bench-first-run bench-batch papers bench bench-gpu
 
 # The first paragraph that a command prints is its answer.
 answer = echo; echo "$$ roughgpu $(1)"; $(RUN) roughgpu $(1) --decision diagnosis | sed '/^$$/,$$d'
@@ -86,47 +89,23 @@ chart: $(FULL) $(MINERS) $(PEER)/.ready
 targets: $(BASE)
 	$(RUN) asv_benchmarks.experiments.targets
 
+$(EXPERIMENTS:%=bench-%): bench-%: $(BASE)
+	$(RUN) asv_benchmarks.experiments.$* $(ARGS)
+bench-selection: $(SELECTORS)
+bench-baskets bench-itemsets bench-reducts: $(MINERS)
+bench-patterns bench-shards: $(FULL)
+
 bench-read: $(BASE)
 	$(RUN) asv_benchmarks.experiments.reading $(ARGS)
-
-bench-selection: $(BASE) $(SELECTORS)
-	$(RUN) asv_benchmarks.experiments.selection $(ARGS)
-
-bench-reducts: $(BASE) $(MINERS)
-	$(RUN) asv_benchmarks.experiments.reducts $(ARGS)
 
 bench-bireducts: $(BASE) $(PEER)/.ready
 	$(RUN) asv_benchmarks.experiments.bireducts $(PEER)/bin/python $(ARGS)
 
-bench-rules: $(BASE)
-	$(RUN) asv_benchmarks.experiments.rules $(ARGS)
-
-bench-pruned: $(BASE)
-	$(RUN) asv_benchmarks.experiments.pruned $(ARGS)
-
-bench-itemsets: $(BASE) $(MINERS)
-	$(RUN) asv_benchmarks.experiments.itemsets $(ARGS)
-
-bench-bins: $(BASE)
-	$(RUN) asv_benchmarks.experiments.bins $(ARGS)
-
 bench-first-run: $(BASE)
 	$(RUN) asv_benchmarks.experiments.first_run $(ARGS)
 
-bench-patterns: $(FULL)
-	$(RUN) asv_benchmarks.experiments.patterns $(ARGS)
-
-bench-ranking: $(BASE)
-	$(RUN) asv_benchmarks.experiments.ranking $(ARGS)
-
-bench-evaluation: $(BASE)
-	$(RUN) asv_benchmarks.experiments.evaluation $(ARGS)
-
 bench-batch: $(BASE)
 	$(RUN) asv_benchmarks.experiments.batches $(ARGS)
-
-bench-shards: $(FULL)
-	$(RUN) asv_benchmarks.experiments.shards $(ARGS)
 
 papers: $(BASE)
 	$(RUN) asv_benchmarks.experiments.papers $(ARGS)

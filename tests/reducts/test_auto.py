@@ -50,9 +50,9 @@ def test_the_options_and_a_short_table_settle_the_choice():
         rg.reduce(noisy, "entropy", level=0.01)
 
 
-def test_a_table_without_a_decision_is_refused():
-    with pytest.raises(rg.InputError, match="decision"):
-        rg.reduce(rg.DecisionTable.from_frame(two_causes(0), None))
+def test_a_table_without_a_decision_gets_an_exact_key():
+    key = rg.reduce(rg.DecisionTable.from_frame(two_causes(0), None))
+    assert (key.method, key.exact, key.decision) == ("resemblance", True, None)
 
 
 @CHOICES
