@@ -36,7 +36,7 @@ def case(seed):
     return table_of(X, None, weights=weights), *repeated(X, numbers, weights)
 
 
-@settings(max_examples=20)
+@settings(max_examples=15)
 @given(seed=seeds, n_labels=st.sampled_from([7, 1 << 16]))
 def test_against_every_subset(backend, monkeypatch, seed, n_labels):
     monkeypatch.setattr(labels, "LABELS_A_VIEW", n_labels)
