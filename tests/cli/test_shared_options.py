@@ -51,7 +51,7 @@ def test_show_shortens_a_list_of_reducts(file, command):
 def test_the_core_names_its_backend(file):
     printed = run("reducts", file, "--core", "--json", "--backend", "numpy").stdout
     about = {"decision": "class", "preserve": "discernibility", "backend": "numpy"}
-    assert json.loads(printed) == {"core": ["a"], **about}
+    assert json.loads(printed) == {"core": ["a"], "notes": [], **about}
 
 
 def test_rules_take_a_count(file):
