@@ -109,7 +109,9 @@ def associate(
             result.export(path)
             caveat = "" if result.complete else " The file is incomplete."
             print_notes([f"Wrote {pluralize(len(result), result.NOUN)} to {path}.{caveat}"])
-        if shown and not result and result.min_count > 1 and not (min_support or min_count):
+        if not result and not shown and not form.one_hot:
+            print_notes(["The file was read as a table. If it lists baskets, see --baskets."])
+        elif shown and not result and result.min_count > 1 and not (min_support or min_count):
             print_notes(
                 ["Baskets often need a lower --min-support. --top 20 shows what they reach."]
             )

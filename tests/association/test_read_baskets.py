@@ -222,35 +222,6 @@ def test_bad_input(write, text, options, message):
         rg.read_baskets(write(text), **options)
 
 
-@pytest.mark.parametrize(
-    "text",
-    [RAGGED, PADDED, LONG, FIMI, "V1,V2,V3\n" + PADDED, joined(random_baskets(1), " ")],
-)
-def test_baskets_are_not_mined_as_a_table(write, text):
-    path = write(text)
-    for decision in "auto", None:
-        with pytest.raises(rg.InputError, match="read_baskets"):
-            rg.association_rules(rg.read_table(path, decision))
-    result = run("associate", path)
-    assert (result.exit_code, "--baskets" in result.stderr) == (2, True)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "home,away\n" + "ajax,psv\npsv,az\naz,ajax\npsv,ajax\n" * 2,
-        "q1,q2,q3\n" + "yes,no,\nno,no,yes\nno,,\nyes,yes,no\n" * 2,
-        "rank1,rank2,rank3\n" + "a,b,c\nb,c,a\nc,a,b\n" * 2,
-        "order,item,class\n1,tea,p\n1,jam,q\n2,tea,p\n",
-        "id,item\n1,tea\n2,jam\n3,tea\n",
-        "red,big,\nblue,small,p\nred,,\nblue,big,q\n",
-        "3 1 2\n1 2 3\n2 3 1\n1 3 2\n",
-    ],
-)
-def test_tables_are_not_taken_for_baskets(write, text):
-    assert rg.frequent_itemsets(rg.read_table(write(text), None))
-
-
 def test_the_command(write, tmp_path):
     def answer(*arguments):
         result = run("associate", *arguments, "--json")

@@ -1,6 +1,7 @@
 """Reads baskets from a table that has a row for each item of each basket."""
 
 import functools
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,9 +24,9 @@ from roughgpu.formatting import excerpt, pluralize
 from roughgpu.readers.baskets.by_line import position_of
 from roughgpu.readers.baskets.entries import Entries, categories, distinct_numbers
 from roughgpu.readers.baskets.marks import SEEMS_BASKETS
-from roughgpu.readers.baskets.signs import QUANTITY_NAME
 from roughgpu_kernels.table import ROW, HostArray
 
+QUANTITY_NAME = re.compile(r"(?i)quantity|qty")
 NEGLIGIBLE = 1e-9
 """Quantities like 0.1 + 0.2 - 0.3 cancel only so nearly."""
 

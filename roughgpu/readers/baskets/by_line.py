@@ -12,6 +12,7 @@ from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.formatting import excerpt, format_names
 from roughgpu.readers.baskets import signs
 from roughgpu.readers.baskets.entries import Entries, categories, first_rows, joined
+from roughgpu.readers.baskets.item_columns import find_item_columns
 from roughgpu.readers.baskets.layout import (
     Layout,
     filled,
@@ -101,9 +102,12 @@ def _layout(sample: Sequence[Record], options: FileOptions, label: str) -> Layou
 
 
 def _refuse_other_forms(sample: Sequence[Record], names_items: bool, label: str) -> None:
-    """Raise if a header shows that the cells below it are not all items."""
-    if names := signs.item_a_line(sample):
-        raise InputError(f"{label} has an item in each line. {signs.naming_advice(*names[1:])}")
+    """Raise if the sample shows that its cells are not all items."""
+    if columns := find_item_columns(sample):
+        raise InputError(
+            f"{label} has an item in each line. {columns.advice()}\n"
+            "If each line is a basket after all, pass guess=False (--no-guess)."
+        )
     if not names_items and signs.is_matrix(sample[0].cells, [row.cells for row in sample[1:]]):
         raise InputError(f"{label} {ONE_HOT}")
 

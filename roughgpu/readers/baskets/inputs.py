@@ -57,7 +57,8 @@ def _source_entries(source: Source, roles: Roles, options: FileOptions, label: s
     if not source.n_rows:
         raise InputError(f"{label} has no baskets. Give it at least one.")
     if roles.item is not None:
-        return item_entries(source, roles.basket, roles.item, roles.quantity, roles.ignore)
-    if source.stored and (entries := list_entries(map(source.stored, range(len(source.names))))):
-        return entries
+        entries = item_entries(source, roles.basket, roles.item, roles.quantity, roles.ignore)
+        return with_cells_split(entries)
+    if source.stored and (lists := list_entries(map(source.stored, range(len(source.names))))):
+        return lists
     return with_cells_split(row_entries(source, options, roles.ignore, label))

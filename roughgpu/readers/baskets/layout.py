@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,16 +13,18 @@ SEPARATORS = "\t|;,"
 """Of two that are in as many lines, the earlier is less likely to be part of an item."""
 MAX_TITLES = 20
 NUMBER = re.compile(r"[-+]?\d+(\.\d*)?")
+CODE = re.compile(r"\d+(\.0)?")
 NUMBERED = re.compile(r"(.*?)[ _.#-]*(\d{1,6})")
 COMMENT = re.compile(r"([#%]+|//)( |$)|```")
+QUOTED_LIST = re.compile(r'"[^"]*,[^"]*"\s*')
 ITEM_NAME = re.compile(
     r"(?i)(item|product|prod|article|sku|stock|good)(\(?s\)?)?"
     r"[ _.-]*(id|no|number|code|name|description|list)?"
 )
-BASKET_NAME = re.compile(
-    r"(?i)(order|basket|transaction|trans|txn|invoice|receipt|ticket|cart|bill|session|customer"
-    r"|member|user|tid|id)[ _.-]*(id|no|nr|num|number|key|#)?"
-)
+ORDERS = "order|basket|transaction|trans|txn|invoice|receipt|ticket|cart|bill|session|tid"
+KEY_ENDING = r"[ _.-]*(id|no|nr|num|number|key|#)?"
+ORDER_NAME = re.compile(f"(?i)({ORDERS}){KEY_ENDING}")
+BASKET_NAME = re.compile(f"(?i)({ORDERS}|customer|member|user|id){KEY_ENDING}")
 
 
 class Layout(NamedTuple):
@@ -41,6 +43,8 @@ def item_separator(lines: Sequence[str]) -> str:
     bare = [re.sub(r'"[^"]*"', "q", line).strip() for line in lines if not COMMENT.match(line)]
     counts = {mark: sum(mark in line for line in bare) for mark in SEPARATORS}
     commonest = max(SEPARATORS, key=counts.__getitem__)
+    if not counts[commonest] and any(map(QUOTED_LIST.fullmatch, lines)):
+        return ","  # one column, in which only the baskets of several items needed quotes
     spaced = [line.split() for line in bare if " " in line and commonest not in line]
     n_numeric = sum(all(map(NUMBER.fullmatch, cells)) for cells in spaced)
     may_be_in_title = commonest != "\t" and len(spaced) > 2 and commonest in bare[0]
@@ -77,10 +81,51 @@ def label_columns(names: Sequence[str], rows: Sequence[Record]) -> list[int] | N
     others = [name for name in names if name and name not in of_items]
     n_unknown = sum(not BASKET_NAME.fullmatch(name) for name in others)
     words = {name for name in names if name and not name.isdigit()}
+    if len(of_items) == 1 and are_lists(cells_at(rows, names.index(min(of_items)))):
+        n_unknown = 0
     if n_unknown >= len(of_items) or any(not words.isdisjoint(row.cells) for row in rows):
         return None
     last = max(j for j, name in enumerate(names) if name)
     return [j for j, name in enumerate(names[: last + 1]) if name not in of_items]
+
+
+def cell_separator(cells: Sequence[str]) -> str:
+    """The separator inside cells, or a space if there is none."""
+    return item_separator([cell.replace('"', "") for cell in cells])
+
+
+def split_cell(text: str, separator: str) -> list[str]:
+    """The items in a cell like ``tea, milk``, or like ``['tea', 'milk']``."""
+    if text[:1] + text[-1:] in ("[]", "{}"):
+        words = (word.strip() for word in text[1:-1].split(separator))
+        return [word.strip("'\"") for word in words]
+    return [word.strip() for word in text.split(separator)]
+
+
+def are_lists(cells: Sequence[str]) -> bool:
+    """Whether cells list the same items in many ways, as names with a comma in them do not."""
+    if (separator := cell_separator(cells)) == " ":
+        return False
+    lists = [split_cell(cell, separator) for cell in {*cells}]
+    return (
+        len({*map(len, lists)}) > 1
+        and 2 * sum(len(items) > 1 for items in lists) >= len(lists)
+        and items_wander(lists)
+    )
+
+
+def items_wander(baskets: Sequence[Sequence[str]]) -> bool:
+    """Whether most of the items that recur do so at another place in their basket."""
+    places: defaultdict[str, list[int]] = defaultdict(list)
+    for basket in baskets:
+        for place, item in enumerate(basket):
+            places[item].append(place)
+    recurring = [len({*columns}) > 1 for columns in places.values() if len(columns) > 1]
+    return 2 * sum(recurring) >= len(recurring) > 1
+
+
+def cells_at(rows: Sequence[Record], position: int) -> list[str]:
+    return [row.cells[position] for row in rows if position < len(row.cells)]
 
 
 def padding_marks(rows: Sequence[Sequence[str]]) -> list[str]:

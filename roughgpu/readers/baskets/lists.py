@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from roughgpu.readers.arrow_columns import arrow_column
 from roughgpu.readers.baskets.entries import Entries, categories
-from roughgpu.readers.baskets.layout import item_separator
+from roughgpu.readers.baskets.layout import cell_separator, split_cell
 from roughgpu.readers.text.sniff_header import SAMPLE_RECORDS
 from roughgpu_kernels.table import ROW
 
@@ -20,16 +20,14 @@ def with_cells_split(entries: Entries) -> Entries:
     if len(entries.codes) > entries.n_baskets or np.bincount(entries.baskets).max(initial=0) > 1:
         return entries
     texts = [value for value in entries.values if isinstance(value, str)]
-    if (separator := item_separator(texts[:SAMPLE_RECORDS])) == " ":
+    if (separator := cell_separator(texts[:SAMPLE_RECORDS])) == " ":
         return entries
-    lists = [[] if value is None else str(value).split(separator) for value in entries.values]
+    lists = [[] if value is None else split_cell(str(value), separator) for value in entries.values]
     sizes = np.fromiter(map(len, lists), np.intp, len(lists))
     lengths = sizes.take(entries.codes)
     shifts = (sizes.cumsum() - sizes).take(entries.codes) - (lengths.cumsum() - lengths)
     words: dict[str, int] = {}
-    codes = np.array(
-        [words.setdefault(word.strip(), len(words)) for row in lists for word in row], ROW
-    )
+    codes = np.array([words.setdefault(word, len(words)) for row in lists for word in row], ROW)
     codes = codes.take(shifts.repeat(lengths) + np.arange(lengths.sum()))
     note = f"Each basket is one cell, so its items were split at {separator!r}."
     baskets = entries.baskets.repeat(lengths)

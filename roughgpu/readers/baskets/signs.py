@@ -2,22 +2,30 @@
 
 import itertools
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from roughgpu.columns.source import MISSING_NUMBERS, Source
 from roughgpu.errors import InputError
 from roughgpu.readers.baskets.entries import first_rows
+from roughgpu.readers.baskets.item_columns import (
+    MAX_ABOVE_NAMES,
+    are_about_sales,
+    find_item_columns,
+)
 from roughgpu.readers.baskets.layout import (
-    BASKET_NAME,
+    CODE,
     ITEM_NAME,
     NUMBER,
     NUMBERED,
     Layout,
+    are_lists,
+    cells_at,
     filled,
     find_layout,
     item_separator,
+    items_wander,
     padding_marks,
 )
 from roughgpu.readers.baskets.marks import SEEMS_BASKETS, TRUTHS
@@ -25,12 +33,8 @@ from roughgpu.readers.text.delimited import Delimited
 from roughgpu.readers.text.header import DamagedError, Record
 
 GLANCE_ROWS, SAMPLE_ROWS, SAMPLE_CHARACTERS = 12, 300, 1 << 16
-MAX_ABOVE_NAMES, MAX_COLUMNS = 5, 200
-QUANTITY_NAME = re.compile(r"(?i)quantity|qty")
-DETAIL_NAME = re.compile(r"(?i).*(quantity|qty|price|amount|date|time|count|unit|description).*|n|")
-"""The further columns that a list of what was bought may have."""
+MAX_COLUMNS = 200
 FRACTION = re.compile(r"-?\d*\.0*[1-9]\d*")
-CODE = re.compile(r"\d+(\.0)?")
 
 
 def text_notes(opening: Sequence[str], separator: str | None) -> list[str]:
@@ -55,7 +59,7 @@ def source_notes(source: Source) -> list[str]:
         return []
     stems = [part[1] if (part := NUMBERED.fullmatch(name)) else name for name in source.names]
     is_sheet = bool(source.missing)
-    if is_sheet or (any(map(ITEM_NAME.fullmatch, stems)) and all(map(_is_of_a_purchase, stems))):
+    if is_sheet or (any(map(ITEM_NAME.fullmatch, stems)) and are_about_sales(stems)):
         header = [list(source.names)] if source.named else []
         with suppress(InputError):  # the column that cannot be read may be one to ignore
             return _basket_notes(as_records([*header, *first_rows(source, SAMPLE_ROWS)]), None)
@@ -64,28 +68,6 @@ def source_notes(source: Source) -> list[str]:
 
 def as_records(rows: Iterable[list[str]]) -> list[Record]:
     return [Record(line, cells) for line, cells in enumerate(rows, 1) if any(cells)]
-
-
-def naming_advice(basket: str, item: str) -> str:
-    return (
-        f"Read it with read_baskets(..., basket={basket!r}, item={item!r}) "
-        f"(--baskets --basket {basket!r} --item {item!r})."
-    )
-
-
-def item_a_line(sample: Sequence[Record]) -> tuple[list[str], str, str] | None:
-    """The names, and those of basket and item, if a header is like order,item and orders recur."""
-    for i, (_, names, _) in enumerate(sample[:MAX_ABOVE_NAMES]):
-        baskets, items = ([*filter(kind.fullmatch, names)] for kind in (BASKET_NAME, ITEM_NAME))
-        if baskets and items:
-            j = names.index(baskets[0])
-            labels = [row.cells[j] for row in sample[i + 1 :] if len(row.cells) == len(names)]
-            # In a long file whose lines are in no order, the first of them may all differ.
-            is_long = len(labels) > SAMPLE_ROWS // 2 and not items[0].lower().endswith("s")
-            return (
-                (names, baskets[0], items[0]) if is_long or len({*labels}) < len(labels) else None
-            )
-    return None
 
 
 def is_matrix(names: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
@@ -117,15 +99,22 @@ def _basket_notes(sample: Sequence[Record], separator: str | None) -> list[str]:
     if len(sample) < 3:
         return []
     layout = find_layout(sample, None)
-    if (names := item_a_line(sample)) and all(map(_is_of_a_purchase, names[0])):
-        return [f"{SEEMS_BASKETS} with an item in each line. {naming_advice(*names[1:])}"]
-    if _are_baskets(layout, separator):
+    if (columns := find_item_columns(sample)) and columns.is_plain:
+        return [f"{SEEMS_BASKETS} with an item in each line. {columns.advice()}"]
+    if _are_baskets(layout, separator) or _are_in_one_column(layout):
         return [f"{SEEMS_BASKETS} one in each line. Read it with read_baskets (--baskets)."]
     return []
 
 
-def _is_of_a_purchase(name: str) -> bool:
-    return any(kind.fullmatch(name) for kind in (BASKET_NAME, ITEM_NAME, DETAIL_NAME))
+def _are_in_one_column(layout: Layout) -> bool:
+    """Whether a column lists each basket's items, with little beside it but the basket's label."""
+    names = layout.header.cells if layout.header else []
+    if not are_about_sales(names):
+        return False
+    match [*{*range(max(len(row.cells) for row in layout.rows))} - {*layout.labels}]:
+        case [position]:
+            return are_lists(cells_at(layout.rows, position))
+    return False
 
 
 def _are_baskets(layout: Layout, separator: str | None) -> bool:
@@ -135,7 +124,7 @@ def _are_baskets(layout: Layout, separator: str | None) -> bool:
     ]
     marks = padding_marks(rows)
     baskets = [[cell for cell in filled(row) if cell not in marks] for row in rows]
-    if len(rows) < 3 or _have_repeats(baskets) or not _items_wander(baskets):
+    if len(rows) < 3 or _have_repeats(baskets) or not items_wander(baskets):
         return False
     if any(row[: len(basket)] != basket for row, basket in zip(rows, baskets, strict=True)):
         return False
@@ -147,10 +136,8 @@ def _are_baskets(layout: Layout, separator: str | None) -> bool:
     is_ragged = 5 * max(lengths.values()) <= 4 * len(baskets)
     if layout.header:
         return is_ragged or (not layout.labels and all(map(ITEM_NAME.match, layout.header.cells)))
-    if layout.titles and len(filled(layout.titles[-1].cells)) >= max(
-        lengths
-    ):  # it names the columns
-        return False
+    if layout.titles and len(filled(layout.titles[-1].cells)) >= max(lengths):
+        return False  # the last title names the columns
     if len(numbers) == len(items) and not is_ragged:  # as the FIMI collection writes them
         return separator == " " and min(lengths) > 2 and all(map(_rises, baskets))
     is_header = len(first) == max(lengths) and all({*first}.isdisjoint(b) for b in baskets[1:])
@@ -164,16 +151,6 @@ def _have_repeats(rows: Sequence[Sequence[str]]) -> bool:
     """Whether more rows hold a value twice than slips of the till would explain."""
     n_repeating = sum(len({*row}) < len(row) for row in rows)
     return 4 * n_repeating > len(rows)
-
-
-def _items_wander(baskets: Sequence[Sequence[str]]) -> bool:
-    """Whether most of the items that recur do so in another column."""
-    places: defaultdict[str, list[int]] = defaultdict(list)
-    for basket in baskets:
-        for place, item in enumerate(basket):
-            places[item].append(place)
-    recurring = [len({*columns}) > 1 for columns in places.values() if len(columns) > 1]
-    return 2 * sum(recurring) >= len(recurring) > 1
 
 
 def _rises(cells: Sequence[str]) -> bool:
