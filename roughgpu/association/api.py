@@ -10,12 +10,12 @@ from roughgpu.association.arguments import (
     min_rows_of,
     transactions_of,
 )
-from roughgpu.association.collection import MiningTask
 from roughgpu.association.constraints import Constraints, Side
 from roughgpu.association.items import Items
 from roughgpu.association.mining import mine
 from roughgpu.association.results import AssociationRules, Itemsets
 from roughgpu.association.search import Level
+from roughgpu.association.sets import MiningTask
 from roughgpu.association.splitting import Floors, KnownCounts, RuleBatch, Splitter
 from roughgpu.association.top import TopSearch
 from roughgpu.backends import dispatch

@@ -6,10 +6,10 @@ from typing import Any
 
 from roughgpu.association.baskets.item_rows import BasketItems
 from roughgpu.association.baskets.results import Baskets
-from roughgpu.association.collection import MiningTask
 from roughgpu.association.items import TableItems, Transactions
 from roughgpu.association.results import AssociationRules, Itemsets
 from roughgpu.association.search import Level
+from roughgpu.association.sets import MiningTask
 from roughgpu.errors import InputError, check_integer
 from roughgpu.readers.baskets.marks import SEEMS_BASKETS
 from roughgpu.tables.decision_table import DecisionTable

@@ -5,89 +5,26 @@ import itertools
 import os
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from operator import eq, ge, gt, le, lt, ne
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from roughgpu.association.items import Items, Transactions
+from roughgpu.association.sets import MiningTask, Sets
 from roughgpu.errors import InputError
 from roughgpu.formatting import escape, json_value
 from roughgpu.results.collection import MeasuredSequence
 from roughgpu.results.sections import Section
 from roughgpu.results.streaming import evaluated
 from roughgpu.utils.files import atomic_write, check_output_path
-from roughgpu_kernels.table import HostArray
+from roughgpu_kernels.table import ROW, HostArray
 
 T = TypeVar("T")
 BATCH = 10_000
 COMPARISONS = {"<": lt, "<=": le, "=": eq, "==": eq, "!=": ne, ">=": ge, ">": gt}
-
-
-class Sets:
-    """Sets of items, as matrices of item numbers that each hold sets of one length."""
-
-    def __init__(
-        self, matrices: Sequence[HostArray], labels: Sequence[Any], ranks: HostArray
-    ) -> None:
-        """``ranks`` gives the order in which items are written."""
-        self.blocks, self._ranks = matrices, ranks  # pickles know the matrices by this name
-        self._labels = np.fromiter(labels, object)[np.argsort(ranks)]
-        self._edges = np.cumsum([0, *map(len, matrices)])
-
-    def lengths(self, positions: HostArray) -> HostArray:
-        by_matrix = np.array([matrix.shape[1] for matrix in self.blocks], int)
-        return by_matrix[self._matrix_numbers(positions)]
-
-    def at(self, positions: HostArray, make: Callable[[tuple[Any, ...]], Any]) -> HostArray:
-        """An object for each of some sets, made from the tuple of its items."""
-        made = np.empty(len(positions), object)
-        for matrix, places, rows in self.by_matrix(positions):
-            items = self._labels[np.sort(self._ranks[self.blocks[matrix][rows]], axis=1)]
-            tuples = zip(*items.T.tolist(), strict=True)
-            made[places] = np.fromiter(map(make, tuples), object, len(places))
-        return made
-
-    def have(self, label: Any, positions: HostArray) -> HostArray:
-        """Whether each of some sets has an item, which may also be given as its text."""
-        is_item = np.array([label in (known, str(known)) for known in self._labels], bool)[
-            self._ranks
-        ]
-        has = np.zeros(len(positions), bool)
-        for matrix, places, rows in self.by_matrix(positions):
-            has[places] = is_item[self.blocks[matrix][rows]].any(axis=1)
-        return has
-
-    def by_matrix(self, positions: HostArray) -> Iterator[tuple[int, HostArray, HostArray]]:
-        """Each matrix's number, the places in ``positions`` of its sets, and their rows in it."""
-        matrices = self._matrix_numbers(positions)
-        order = np.argsort(matrices, kind="stable")
-        numbers, firsts = np.unique(matrices[order], return_index=True)
-        for matrix, places in zip(numbers.tolist(), np.split(order, firsts)[1:], strict=True):
-            yield matrix, places, positions[places] - self._edges[matrix]
-
-    def _matrix_numbers(self, positions: HostArray) -> HostArray:
-        return self._edges.searchsorted(positions, "right") - 1
-
-
-class MiningTask(NamedTuple):
-    """What a search for itemsets was asked, and the frequent items that it numbers."""
-
-    source: Transactions
-    items: Items
-    kind: str
-    min_count: int
-
-    @property
-    def n_rows(self) -> int:
-        return self.source.table.total_weight
-
-    def sets(self, matrices: Sequence[HostArray]) -> Sets:
-        ranks = np.argsort(np.lexsort([self.items.codes, self.items.columns]))
-        return Sets(matrices, self.source.labels(self.items), ranks)
 
 
 class Collection(MeasuredSequence[T]):
@@ -264,3 +201,7 @@ class Collection(MeasuredSequence[T]):
 
 def spelled(items: Iterable[Any]) -> str:
     return " AND ".join(escape(item) or "''" for item in items)
+
+
+def joined_counts(counts: Iterable[HostArray]) -> HostArray:
+    return np.concatenate([np.empty(0, ROW), *counts])

@@ -11,9 +11,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from roughgpu.association import search
-from roughgpu.association.collection import MiningTask
 from roughgpu.association.items import ItemRows
 from roughgpu.association.search import Level
+from roughgpu.association.sets import MiningTask
 from roughgpu.utils import progress
 from roughgpu.utils.deadline import Deadline
 from roughgpu_kernels.common.item_bits import ItemBits

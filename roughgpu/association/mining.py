@@ -4,10 +4,10 @@ import numpy as np
 
 from roughgpu.association import search
 from roughgpu.association.closed import closed
-from roughgpu.association.collection import MiningTask
 from roughgpu.association.constraints import Constraints
 from roughgpu.association.items import ItemRows, is_sparse
 from roughgpu.association.search import Level
+from roughgpu.association.sets import MiningTask
 from roughgpu.backends import choice
 from roughgpu.backends.config import Config
 from roughgpu.utils.deadline import Deadline

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughgpu.association.collection import Sets
+from roughgpu.association.sets import Sets
 from roughgpu.association.splitting import sort_keys
 from roughgpu_kernels.table import COUNT, HostArray
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roughgpu.association.collection import MiningTask
 from roughgpu.association.mining import mine
 from roughgpu.association.search import Level, extended, frequent_joins, singles
+from roughgpu.association.sets import MiningTask
 from roughgpu.backends.config import Config
 from roughgpu.utils import progress
 from roughgpu.utils.deadline import Deadline
