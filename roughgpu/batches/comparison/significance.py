@@ -63,17 +63,16 @@ def friedman(costs: Floats) -> tuple[float, float] | tuple[None, None]:
 def wilcoxon(differences: Floats) -> float:
     """The p-value of ``scipy.stats.wilcoxon``, which drops the differences that are 0.
 
-    With ties among 13 tables that takes half a second, so here all signs are tried at once.
+    For few tables with ties, that function ranks them anew for each choice of signs, which takes
+    half a second a pair. So they are ranked once here, and given to the same permutation test.
     """
     nonzero = differences[differences != 0]
-    if len(nonzero) == 0:
-        return 1.0
-    if len(differences) > MAX_ENUMERATED:
+    if len(nonzero) > 0 and len(differences) > MAX_ENUMERATED:
         return float(stats.wilcoxon(differences).pvalue)
-    ranks = stats.rankdata(abs(nonzero))
-    is_positive = np.arange(2 ** len(ranks))[:, None] >> np.arange(len(ranks)) & 1
-    smaller_sum = min(ranks[nonzero > 0].sum(), ranks[nonzero < 0].sum())
-    return min(1.0, 2 * float(np.mean(is_positive @ ranks <= smaller_sum)))
+    if len(nonzero) < 2:
+        return 1.0
+    signed_ranks = np.sign(nonzero) * stats.rankdata(abs(nonzero))
+    return float(stats.permutation_test([signed_ranks], np.sum, permutation_type="samples").pvalue)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
