@@ -29,7 +29,8 @@ def compare(
 
     For each measure it ranks the methods on every table that has them all. Friedman's test says
     whether they differ, and Wilcoxon's signed-rank tests with Holm's correction say which do.
-    Results from before an input changed, or from other folds, are left out with a note.
+    A method that was run with other options, bins or fills gets a column for each. Results from
+    before an input changed, or from other folds, are left out with a note.
 
     Parameters
     ----------

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from roughgpu.batches.comparison.runs import BINNING, Run, describe, differing_keys, grouped
+from roughgpu.batches.comparison.runs import ENCODING, Run, describe, differing_keys, grouped
 from roughgpu.columns.options import Names, names
 from roughgpu.errors import check_choice
 from roughgpu.formatting import escape, excerpt, format_names
@@ -44,12 +44,12 @@ def chosen_columns(
 
 def with_columns_named(runs: Sequence[Run]) -> list[Run]:
     """The runs, with each option that tells two of a table apart moved into the method's name."""
-    binning = {
+    encoding = {
         key
         for of_table in grouped(runs, "table")
-        for key in differing_keys(run.options for run in of_table) & {*BINNING}
+        for key in differing_keys(run.options for run in of_table) & {*ENCODING}
     }
-    telling = defaultdict[str, set[str]](binning.copy)
+    telling = defaultdict[str, set[str]](encoding.copy)
     for of_cell in grouped(runs, "table", "method"):
         telling[of_cell[0].method] |= differing_keys(run.options for run in of_cell)
     return [_renamed(run, telling[run.method]) for run in runs]
@@ -84,14 +84,14 @@ def _are_evaluated(runs: Sequence[Run]) -> bool:
 
 def remarks(runs: Sequence[Run]) -> Remarks:
     """The options that the runs of methods share, and whatever differs from table to table."""
-    settings, notes = [], list(_repeated_tables(runs))
+    settings, notes = [], [*_repeated_tables(runs), *_empty_selections(runs)]
     shared = {
         "the cross-validation": [run.protocol for run in runs if run.protocol],
-        "the bins": [run.of_all_attributes().options for run in runs],
+        "the encoding": [run.of_all_attributes().options for run in runs],
     }
     for of_method in grouped(runs, "method"):
         shared[excerpt(of_method[0].method)] = [
-            {key: value for key, value in run.options.items() if key not in BINNING}
+            {key: value for key, value in run.options.items() if key not in ENCODING}
             for run in of_method
         ]
     for subject, all_options in shared.items():
@@ -117,3 +117,12 @@ def _repeated_tables(runs: Sequence[Run]) -> Iterator[str]:
                 f"The tables {format_names(tables)} have the same input, but the tests take "
                 "tables to be independent."
             )
+
+
+def _empty_selections(runs: Sequence[Run]) -> Iterator[str]:
+    for of_method in grouped((run for run in runs if run.figures["size"] == 0), "method"):
+        tables = format_names(sorted({run.table for run in of_method}))
+        yield (
+            f"{excerpt(of_method[0].method)} kept no attribute of {tables}. That is the best "
+            "size, and folds that all keep none count as stable."
+        )

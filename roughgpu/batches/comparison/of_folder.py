@@ -11,7 +11,7 @@ from roughgpu.batches.comparison.runs import Run, as_text, comparable, describe
 from roughgpu.batches.inputs import SUMMARY, TABLE_OPTIONS
 from roughgpu.batches.results import StoredResult, results_in, stored
 from roughgpu.batches.summary import Row, read_summary
-from roughgpu.columns.options import Names
+from roughgpu.columns.options import Names, Options
 from roughgpu.errors import InputError, check_choice
 from roughgpu.formatting import format_names, pluralize
 
@@ -52,7 +52,7 @@ def _matching(runs: list[Run], where: Mapping[str, Any] | None) -> list[Run]:
         raise InputError("where takes values by the names of their options, as {'seed': 1}.")
     for key, value in (where or {}).items():
         check_choice("option", key, sorted({key for run in runs for key in run.all_options}))
-        text, values = as_text(value), {run.all_options.get(key, "") for run in runs}
+        text, values = as_text(value), {_value_of(run, key) for run in runs}
         if text not in values:
             raise InputError(
                 f"No result has {describe({key: text})}. They have "
@@ -68,13 +68,18 @@ def _with_option(runs: Sequence[Run], key: str, text: str) -> list[Run]:
     def scope(run: Run) -> tuple[str, ...]:
         return (run.table,) if key in TABLE_OPTIONS else (run.table, run.method)
 
-    replaced = {scope(run) for run in runs if run.all_options.get(key) == text}
+    replaced = {scope(run) for run in runs if _value_of(run, key) == text}
     return [
         run
         for run in runs
-        if run.all_options.get(key) == text
-        or not (key in run.all_options or scope(run) in replaced)
+        if _value_of(run, key) == text or not (key in run.all_options or scope(run) in replaced)
     ]
+
+
+def _value_of(run: Run, key: str) -> str:
+    """An option as it was given, or a table's default for it, or else the empty text."""
+    default = getattr(Options, key, None)
+    return run.all_options.get(key, as_text(default) if default else "")
 
 
 def _columns(runs: Sequence[Run]) -> tuple[list[Run], list[Run]]:

@@ -14,8 +14,11 @@ from roughgpu.batches.results import StoredResult, label_of
 from roughgpu.evaluation.selections import EVERYTHING
 from roughgpu.formatting import escape, format_names, pluralize
 
-BINNING = ("discretize", "bins")
-"""The options of a table that change neither its rows nor its folds, and so count as a method's."""
+ENCODING = ("discretize", "bins", "on_missing")
+"""The options of a table that change neither its rows nor its folds, and so count as a method's.
+
+The exception is ``on_missing="drop"``, which counts as an option of reading.
+"""
 
 Options = Mapping[str, str]
 """Options with their values as text, which can be compared, hashed and shown."""
@@ -28,7 +31,7 @@ class Run(NamedTuple):
     method: str
     """Its label in the batch."""
     options: Options
-    """Those of the method, and the bins."""
+    """The options of the method, and those of ``ENCODING``."""
     reading: Options
     protocol: Options
     """The folds, repeats and seed. It is empty for a result that was not evaluated."""
@@ -46,7 +49,7 @@ class Run(NamedTuple):
         protocol = dict(options.pop("evaluate", None) or {})
         for key in "classifiers", "fidelity":  # which add figures, and change none
             protocol.pop(key, None)
-        reading = {key: options.pop(key) for key in {*TABLE_OPTIONS} - {*BINNING} & {*options}}
+        reading = {k: options.pop(k) for k in list(options) if _is_of_reading(k, options[k])}
         options.pop("label", None)
         if options.get("method") == method:
             del options["method"]
@@ -68,8 +71,12 @@ class Run(NamedTuple):
 
     def of_all_attributes(self) -> "Run":
         """The run of no selection, which an evaluated result holds too."""
-        binning = {key: self.options[key] for key in BINNING if key in self.options}
-        return self._replace(method=EVERYTHING, options=binning, figures=self.baseline)
+        encoding = {key: self.options[key] for key in ENCODING if key in self.options}
+        return self._replace(method=EVERYTHING, options=encoding, figures=self.baseline)
+
+
+def _is_of_reading(key: str, value: Any) -> bool:
+    return (key, value) == ("on_missing", "drop") or (key in TABLE_OPTIONS and key not in ENCODING)
 
 
 def as_text(value: Any) -> str:

@@ -109,6 +109,24 @@ def test_other_bins_are_named_for_every_method(tmp_path):
     assert size.baselines == (f"{ALL} (discretize=mdl)", f"{ALL} (discretize=auto)")
 
 
+def test_fills_are_columns_but_dropped_rows_give_other_folds(tmp_path):
+    store(tmp_path, "t", "x", 4, 0.5, on_missing="drop")
+    store(tmp_path, "t", "x", 3, 0.5)
+    store(tmp_path, "t", "x", 2, 0.5, on_missing="fill_closest")
+    comparison, filled = rg.compare(tmp_path), " (on_missing=fill_closest)"
+    assert comparison["size"].means == {ALL: 20, ALL + filled: 20, "x": 3, "x" + filled: 2}
+    assert "1 result of 't', with on_missing=drop, unlike" in comparison.notes[0]
+    for value, size in {"drop": 4, "keep": 3, "fill_closest": 2}.items():
+        assert rg.compare(tmp_path, where={"on_missing": value})["size"].means["x"] == size
+
+
+def test_a_method_that_keeps_nothing_is_noted(tmp_path):
+    for size, table in enumerate("ab"):
+        store(tmp_path, table, "x", size)
+    (note,) = rg.compare(tmp_path).notes
+    assert note.startswith("'x' kept no attribute of 'a'. ")
+
+
 def test_what_differs_between_tables_is_noted(tmp_path):
     store(tmp_path, "a", "x", 3, 0.5, lam=1)
     store(tmp_path, "b", "x", 2, 0.5, seed=1, checksum="a", version="0.9")
