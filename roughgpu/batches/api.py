@@ -84,7 +84,8 @@ def batch(
     fidelity : bool, optional
         As in :func:`evaluate`.
     timeout : float, optional
-        The seconds allowed for reading a table, for its baselines, and for each method.
+        The seconds allowed for reading a table, for its baselines, and for each method. The time
+        that Numba takes to compile does not count.
     read_ahead : float, optional
         The gigabytes for reading the next tables early; by default, half of what is free.
     report : bool or path-like, default False

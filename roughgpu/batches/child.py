@@ -18,6 +18,7 @@ import roughgpu as rg
 from roughgpu.backends.gpu.sharing import as_worker
 from roughgpu.batches.evaluating import Study, ranker_fields
 from roughgpu.batches.inputs import Entry
+from roughgpu.batches.pauses import Pauses
 from roughgpu.batches.reading import Loaded, ReadAhead, checked, with_table
 from roughgpu.batches.results import StoredResult, stamped
 from roughgpu.batches.tasks import READ, READY, JobOutcome, StepError, Task, timed_out
@@ -31,22 +32,29 @@ SHORTAGES = errno.ENOMEM, errno.ENOSPC, errno.EDQUOT, errno.EMFILE
 class _Worker:
     def __init__(self, connection: Connection) -> None:
         self._connection, self._ahead = connection, ReadAhead()
+        self._send_lock, self._pauses = threading.Lock(), Pauses(self._send)
         self._expected = "auto"
         """The backend of the latest table that was too large for ``numpy``."""
 
     def serve(self) -> None:
-        self._connection.send(READY)
+        self._send(READY)
         while True:
             task = self._connection.recv()
             try:
                 with rg.config_context(**task.config._asdict()), as_worker(task.rank):
                     self._do(task)
             except BaseException as error:  # a panic in a library's Rust code is no Exception
-                self._connection.send(_step_error(error))
+                self._send(_step_error(error))
+
+    def _send(self, message: object) -> None:
+        with self._send_lock:  # any thread may compile, and so send a pause
+            self._connection.send(message)
 
     def _do(self, task: Task) -> None:
         """Send an outcome for each unchanged method, then ``READY``, then one for each other."""
-        send, loaded = self._connection.send, self._ahead.take(task) or checked(task)
+        if task.timeout:
+            self._pauses.prepare_for(task)
+        send, loaded = self._send, self._ahead.take(task) or checked(task)
         if task.timeout and loaded.seconds > task.timeout:  # a head start does not extend it
             raise timed_out(task.timeout)
         for method in task.checksums:

@@ -14,9 +14,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from multiprocessing.connection import Connection
+from time import monotonic
 from typing import Any
 
-from roughgpu.batches.tasks import READ, READY, JobOutcome, StepError, Task, failed, timed_out
+from roughgpu.batches.tasks import (
+    PAUSE,
+    READ,
+    READY,
+    RESUME,
+    JobOutcome,
+    StepError,
+    Task,
+    failed,
+    timed_out,
+)
 
 COMMAND = [sys.executable, "-P", "-m", "roughgpu.batches.child"]
 MAX_AHEAD = 4
@@ -38,6 +49,8 @@ class Supervisor:
         self._ahead: set[int] = set()
         """The numbers of the tasks that the child is reading ahead."""
         self._suspects: set[int] = set()
+        self._n_pauses = 0
+        """How many pauses the child has begun and not ended."""
 
     def run_all(
         self, tasks: Sequence[Task], timeout: float | None, budget: float | None
@@ -99,6 +112,7 @@ class Supervisor:
 
     def _start(self) -> None:
         self._ahead.clear()
+        self._n_pauses = 0
         parent_end, child_end = socket.socketpair()
         self._connection = Connection(parent_end.detach())
         with _start_lock, child_end:
@@ -114,9 +128,7 @@ class Supervisor:
 
     def _receive(self, timeout: float | None) -> Any:
         try:
-            if timeout and not self._connection.poll(timeout):
-                raise timed_out(timeout)
-            message = self._connection.recv()
+            message = self._next_message(timeout)
         except (EOFError, OSError):
             status = self.end()
             how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
@@ -124,3 +136,16 @@ class Supervisor:
         if isinstance(message, StepError):
             raise message
         return message
+
+    def _next_message(self, timeout: float | None) -> Any:
+        """The next message that is not about a pause. The clock stands still during those."""
+        seconds_left = timeout or 0
+        while True:
+            if timeout and not self._n_pauses:
+                start = monotonic()
+                if not self._connection.poll(max(seconds_left, 0)):
+                    raise timed_out(timeout)
+                seconds_left -= monotonic() - start
+            if (message := self._connection.recv()) not in (PAUSE, RESUME):
+                return message
+            self._n_pauses += 1 if message == PAUSE else -1

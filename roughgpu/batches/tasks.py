@@ -9,6 +9,8 @@ READY = "ready"
 """What a child process sends once it has started, and once a table is ready for its methods."""
 READ = "read"
 """What it sends between reading a table and evaluating the baselines, which restarts the clock."""
+PAUSE, RESUME = "pause", "resume"
+"""What it sends around work that is done only once, as compiling, and counts towards no timeout."""
 
 
 class Task(NamedTuple):
