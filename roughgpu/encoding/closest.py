@@ -12,7 +12,7 @@ from roughgpu.backends import choice
 from roughgpu.backends.config import get_config
 from roughgpu.columns.domain import is_ordered
 from roughgpu.encoding.column_encoder import Encoded
-from roughgpu.encoding.discernibility import block_numbers
+from roughgpu.encoding.row_blocks import block_numbers
 from roughgpu.errors import InputError
 from roughgpu.utils import progress
 from roughgpu_kernels.runtime.threads import chunks, parallel_map

@@ -7,39 +7,27 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from roughgpu.columns import datetimes
 from roughgpu.columns.domain import Domain, intervals
-from roughgpu.columns.indices import SLICE, occurrences, take
+from roughgpu.columns.indices import occurrences, take
 from roughgpu.columns.options import CUT_BY_CLASSES
-from roughgpu.columns.source import FEW_VALUES, Categories, Numbers, missing_values, on_host
-from roughgpu.columns.subnormals import comparable
+from roughgpu.columns.source import FEW_VALUES, Categories, Numbers, missing_values
 from roughgpu.encoding import discretize
+from roughgpu.encoding.cutting import binned, edges_reached, first_cuts, further_cuts
 from roughgpu.encoding.discretize import Binning
-from roughgpu.encoding.hidden_classes import Search
-from roughgpu.encoding.mdl import mdl_values
-from roughgpu.encoding.quantiles import quantile_starts
 from roughgpu.errors import InputError
-from roughgpu_kernels.runtime.threads import chunks
 from roughgpu_kernels.table import (
     COUNT,
     Array,
     HostArray,
     array_module,
     code_type,
-    to_device_of,
     to_host,
 )
-
-FEW_EDGES, FEW_EDGES_IN_CACHE = 32, 128
-"""Up to here, comparing all cells with each edge is quicker than a binary search for each.
-
-The second is for long columns on the host, which are compared a slice at a time.
-"""
 
 
 class Encoded(NamedTuple):
@@ -171,16 +159,16 @@ def _encode_numbers(
 
     cuts, further = None, tuple[Any, ...]()
     if binning and (has_cuts or len(distinct) > FEW_VALUES):
-        cuts = _cuts(binning, column, weights, distinct, counts)
-        edges, codes = _binned(column.values, cuts, any_missing)
-        if further := _further_cuts(binning, column, distinct, counts, edges, codes, missing):
+        cuts = first_cuts(binning, column, weights, distinct, counts)
+        edges, codes = binned(column.values, cuts, any_missing)
+        if further := further_cuts(binning, column, distinct, counts, edges, codes, missing):
             cuts = tuple(sorted(cuts + further))
-            edges, codes = _binned(column.values, cuts, any_missing)
+            edges, codes = binned(column.values, cuts, any_missing)
         labels = intervals(cuts)
     else:
         edges = distinct[1:]
         labels = value_labels(distinct)
-        codes = _edges_reached(column.values, edges, code_type(len(labels) + any_missing))
+        codes = edges_reached(column.values, edges, code_type(len(labels) + any_missing))
 
     cut_by = (
         binning.method
@@ -197,61 +185,6 @@ def _encode_numbers(
     if missing is not None:
         codes[missing] = len(labels) + any_missing - 1
     return Encoded(replace(domain, values=(*labels, None)) if any_missing else domain, codes)
-
-
-def _cuts(
-    binning: Binning, column: Numbers, weights: Array | None, distinct: Array, counts: Array
-) -> tuple[Any, ...]:
-    if binning.method == "given":
-        return tuple(binning.cuts)
-    if binning.method == "width":
-        return discretize.width_cuts(to_host(distinct), binning.bins)
-    if binning.method in ("auto", "quantile"):
-        return discretize.cuts_before(distinct, quantile_starts(counts, binning.bins))
-    if binning.method == "discernibility":
-        return discretize.cuts_before(distinct, np.array(binning.starts, np.intp))
-
-    cells = on_host(column)
-    assert isinstance(cells, Numbers)
-    weights = None if weights is None else to_host(weights)
-    values = mdl_values(cells, to_host(binning.classes), weights, binning.is_compiled)
-    return discretize.cuts_before(distinct, to_host(distinct).searchsorted(values))
-
-
-def _binned(values: Array, cuts: Sequence[Any], any_missing: bool) -> tuple[HostArray, Array]:
-    """The least value that reaches each cut, and the bin of each value."""
-    values, edges = comparable(values, discretize.thresholds(cuts, values.dtype))
-    return edges, _edges_reached(values, edges, code_type(len(cuts) + 1 + any_missing))
-
-
-def _further_cuts(
-    binning: Binning,
-    column: Numbers,
-    distinct: Array,
-    counts: Array,
-    edges: HostArray,
-    codes: Array,
-    missing: Array | None,
-) -> tuple[Any, ...]:
-    """The cuts that ``auto`` adds to the quantiles, which gave the ``edges`` and the ``codes``."""
-    if (rare := binning.rare()) is None:
-        return ()
-
-    def cells(array: Array, rows: Array) -> Array:
-        rows = rows if column.indices is None else take(column.indices, rows)
-        return take(array, rows) if isinstance(array, np.ndarray) else array[rows]
-
-    def bins_of(rows: Array) -> Array:
-        if missing is None or not missing.any().item():
-            return cells(codes, rows)
-        bins = cells(codes, rows).astype(np.int32)
-        bins[cells(missing, rows)] = len(edges) + 1
-        return bins
-
-    quantiles = to_host(distinct.searchsorted(to_device_of(distinct, edges)))
-    search = Search(distinct, counts, quantiles, rare)
-    starts = search.further_starts(bins_of, partial(cells, column.values), binning.bins)
-    return discretize.cuts_before(distinct, np.array(starts)) if starts else ()
 
 
 def _tally(
@@ -284,17 +217,3 @@ def _runs(ordered: Array) -> tuple[Array, Array]:
         return ordered, np.broadcast_to(COUNT(1), len(ordered))
     edges = xp.flatnonzero(is_edge)
     return ordered[edges[:-1]], edges[1:] - edges[:-1]
-
-
-def _edges_reached(values: Array, edges: Array, dtype: np.dtype[Any]) -> Array:
-    """For each value, how many of the sorted edges are at or below it."""
-    xp = array_module(values)
-    max_edges = FEW_EDGES_IN_CACHE if xp is np and len(values) >= SLICE else FEW_EDGES
-    if not 0 < len(edges) <= max_edges < len(values):
-        return xp.searchsorted(to_device_of(values, edges), values, side="right").astype(dtype)
-    codes, edges = xp.zeros(len(values), dtype), to_host(edges)
-    for start, stop in chunks(len(values), SLICE // 2 if xp is np else len(values)):
-        cells, reached = values[start:stop], codes[start:stop]
-        for edge in edges:
-            reached += (cells >= edge).view(np.uint8)
-    return codes

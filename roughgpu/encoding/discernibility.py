@@ -4,7 +4,7 @@ It takes the cut, of any column, that discerns the most pairs of rows that diffe
 share a block, until no cut discerns any. A *group* is the rows of one class in one block.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -70,16 +70,6 @@ class MixedBlocks(NamedTuple):
         halves[above] += 1
         blocks = (2 * self.groups[:, :1].astype(KEY) + [0, 1]).ravel()
         return self.of(halves, blocks, self.rows[:, 1])
-
-
-def block_numbers(columns: Iterable[tuple[HostArray, int]], n_rows: int) -> HostArray:
-    """A number from 0 for each row's block, given columns of codes and how many codes each has."""
-    keys, n_keys = np.zeros(n_rows, KEY), 1
-    for codes, size in columns:
-        if n_keys * size >= 1 << 63:
-            keys, n_keys = np.unique(keys, return_inverse=True)[1], n_rows
-        keys, n_keys = keys * size + codes, n_keys * size
-    return np.unique(keys, return_inverse=True)[1]
 
 
 def bin_starts(

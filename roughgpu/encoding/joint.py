@@ -17,8 +17,9 @@ from roughgpu.columns.source import Numbers, missing_values, on_host
 from roughgpu.encoding import filling
 from roughgpu.encoding.code_matrix import CodeMatrix
 from roughgpu.encoding.column_encoder import Encoded, encode, middle_commonest, value_counts
-from roughgpu.encoding.discernibility import SortedColumns, bin_starts, block_numbers
+from roughgpu.encoding.discernibility import SortedColumns, bin_starts
 from roughgpu.encoding.discretize import Binning
+from roughgpu.encoding.row_blocks import block_numbers
 from roughgpu.encoding.source_encoder import SourceEncoder, encoding_threads
 from roughgpu_kernels.runtime.threads import parallel_map
 from roughgpu_kernels.table import WEIGHT, Array, HostArray, to_host

@@ -8,6 +8,7 @@ import pytest
 
 import roughgpu as rg
 from roughgpu.encoding import discernibility
+from roughgpu.encoding.row_blocks import block_numbers
 from tests.oracles import joint as naive
 
 
@@ -109,7 +110,7 @@ def test_it_needs_a_decision():
 
 def test_many_attributes_that_are_not_cut_keep_their_blocks_apart():
     codes = np.eye(200, dtype=np.uint8)
-    assert len(set(discernibility.block_numbers(((row, 2) for row in codes), 200))) == 200
+    assert len(set(block_numbers(((row, 2) for row in codes), 200))) == 200
 
 
 def test_the_discretizer_makes_the_same_cuts():
