@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from roughgpu.encoding.seen_classes import filled_by_class
 from roughgpu.formatting import format_names, pluralize
 from roughgpu.reducts.auto import MIN_ROWS
 from roughgpu.reducts.fair_tests import fairness_notes
@@ -77,11 +78,16 @@ def notes(
                 f"these show no effect: {format_names([table.attributes[a] for a in parted])}."
             )
     elif outcome.attributes and 2 * after.alone > table.total_weight:
-        advice = "keeps only what matters for new rows"
-        if table.total_weight < MIN_ROWS:
-            advice += ", but may need more rows to find it"
         yield (
             "Most rows are alone in their block: no other row has the same values. So these "
-            "attributes may only fit noise or act as an identifier. Method 'significant' "
-            f"(--method significant) {advice}."
+            f"attributes may only fit noise or act as an identifier. {_advice_on_noise(table)}"
         )
+
+
+def _advice_on_noise(table: DecisionTable) -> str:
+    advice = "Method 'significant' (--method significant) keeps only what matters for new rows"
+    if table.total_weight < MIN_ROWS:
+        advice += ", but may need more rows to find it"
+    if filled_by_class(table.domains):
+        return f"{advice}. It needs another way of filling, as on_missing='fill' (--on-missing)."
+    return f"{advice}."

@@ -101,6 +101,15 @@ def test_noise_that_was_filled_by_class_is_not_called_significant():
     assert rg.reduce(closest).attributes == ()
 
 
+def test_the_advice_on_a_table_that_was_filled_by_class_can_be_followed():
+    frame = pd.DataFrame({"a": [*range(19), None], "y": [0, 1] * 10})
+    for on_missing, has_caveat in {"fill": False, "fill_by_class": True}.items():
+        table = rg.DecisionTable.from_frame(frame, on_missing=on_missing, identifiers="keep")
+        note = rg.reduce(table, "entropy").notes[-1]
+        assert "(--method significant)" in note
+        assert ("needs another way of filling" in note) == has_caveat
+
+
 @pytest.mark.parametrize("discretize", ["mdl", "discernibility"])
 def test_cuts_by_the_classes_qualify_the_evidence_and_leave_no_row_held_out(discretize):
     frame = pd.DataFrame({"a": np.arange(100) / 2, "y": np.arange(100) > 40})
