@@ -12,7 +12,8 @@ from roughgpu.cli.rank import RankerArguments
 from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import print_notes
 from roughgpu.errors import InputError
-from roughgpu.reducts.methods import DEFAULT_METHOD
+from roughgpu.ranking.api import OPTIONS as RANKERS
+from roughgpu.reducts.methods import DEFAULT_METHOD, METHODS
 
 _evaluation = partial(option, rich_help_panel="With --evaluate")
 
@@ -56,7 +57,8 @@ class EvaluationArguments:
 def batch(
     reading: TableArguments,
     inputs: Annotated[
-        list[str], typer.Argument(help="Files, folders, patterns, uci:NAME, or .toml manifests.")
+        list[str],
+        typer.Argument(help="Files, folders, patterns, uci:NAME, example:NAME or .toml manifests."),
     ],
     out: Annotated[str, option("DIR", "The folder of the results.")],
     *,
@@ -64,8 +66,8 @@ def batch(
         list[str] | None,
         option(
             "NAME",
-            f"A method of reduce, or with --evaluate of rank; {DEFAULT_METHOD} by default. "
-            "Repeatable.",
+            f"One of {', '.join(METHODS)}; {DEFAULT_METHOD} by default. With --evaluate, also a "
+            f"ranker: {', '.join(RANKERS)}. Repeatable.",
         ),
     ] = None,
     evaluate: Annotated[

@@ -38,7 +38,8 @@ PRESERVE = option("WHAT", f"What a reduct preserves: {', '.join(PRESERVED)}.")
 TABLE = typer.Argument(
     metavar="TABLE",
     help="Delimited text, Parquet, Feather, Excel, ARFF, KEEL, Orange, Rseslib or UCI data, packed "
-    "or not; - for standard input; uci:73 or uci:mushroom; example:noisy or example:digits.",
+    "or not; - for standard input; uci:73 or uci:mushroom; "
+    "example:breast-cancer, example:digits or example:noisy.",
 )
 Table = Annotated[str, TABLE]
 BackendOption = Annotated[str | None, option("NAME", "auto, numpy, cpu or cuda.")]
