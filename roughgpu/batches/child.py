@@ -41,6 +41,8 @@ class _Worker:
         while True:
             task = self._connection.recv()
             try:
+                if task.timeout:
+                    self._pauses.prepare_for(task)
                 with rg.config_context(**task.config._asdict()), as_worker(task.rank):
                     self._do(task)
             except BaseException as error:  # a panic in a library's Rust code is no Exception
@@ -52,8 +54,6 @@ class _Worker:
 
     def _do(self, task: Task) -> None:
         """Send an outcome for each unchanged method, then ``READY``, then one for each other."""
-        if task.timeout:
-            self._pauses.prepare_for(task)
         send, loaded = self._send, self._ahead.take(task) or checked(task)
         if task.timeout and loaded.seconds > task.timeout:  # a head start does not extend it
             raise timed_out(task.timeout)
