@@ -9,6 +9,7 @@ from pathlib import Path
 
 from roughgpu.encoding.source_encoder import MAX_PARALLEL_CELLS
 from roughgpu.readers.files import FEATHER, OLD_EXCEL, PARQUET, ZIP
+from roughgpu.readers.saved.marks import is_saved
 from roughgpu.readers.streams import PACKINGS, File
 from roughgpu.utils.memory import free_bytes
 
@@ -33,6 +34,8 @@ def reading_bytes(path: str) -> float:
         return _parquet_bytes(path)
     with ExitStack() as stack:
         file = File(path, stack)
+        if is_saved(file):  # it is mapped, unless it is packed
+            return _unpacked_size(file.path or Path(path))
         start, location = file.start(HEAD_BYTES), file.path or Path(path)
     if start.startswith((PARQUET, FEATHER)):
         with location.open("rb") as raw:

@@ -38,7 +38,7 @@ PRESERVE = option("WHAT", f"What a reduct preserves: {', '.join(PRESERVED)}.")
 TABLE = typer.Argument(
     metavar="TABLE",
     help="Delimited text, Parquet, Feather, Excel, ARFF, KEEL, Orange, Rseslib or UCI data, packed "
-    "or not; - for standard input; uci:73 or uci:mushroom; "
+    "or not; a saved table; - for standard input; uci:73 or uci:mushroom; "
     "example:breast-cancer, example:digits or example:noisy.",
 )
 Table = Annotated[str, TABLE]

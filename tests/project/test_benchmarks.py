@@ -22,6 +22,7 @@ from asv_benchmarks.experiments import (
     reading,
     reducts,
     rules,
+    saved,
     selection,
     selection_peers,
 )
@@ -51,6 +52,12 @@ def test_every_format_of_the_suite_reads_alike(tmp_path):
 def test_the_reading_figures(capsys):
     reading.main(["--megabytes", "0.1", "--data", "mixed", "--columns"])
     assert "a class | 0.1 MB | " in capsys.readouterr().out
+
+
+def test_the_figures_of_saved_tables(capsys, monkeypatch):
+    monkeypatch.setattr(saved, "command", lambda path: saved.reduct(rg.read_table(path)))
+    saved.main(["--rows", "2000", "--runs", "1"])
+    assert "times as long as reduce in memory" in capsys.readouterr().out
 
 
 def test_the_figures_of_all_and_dynamic_reducts(capsys):
