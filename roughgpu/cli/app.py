@@ -70,4 +70,5 @@ COMMANDS: list[Any] = [
 for command in COMMANDS:
     # A class may be named -1, which is no option.
     settings = {"ignore_unknown_options": command is rules.regions}
-    app.command(context_settings=settings)(with_groups_spread(command))
+    parser = batch.BatchCommand if command is batch.batch else None
+    app.command(cls=parser, context_settings=settings)(with_groups_spread(command))

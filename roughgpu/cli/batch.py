@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from roughgpu.cli import options
 from roughgpu.cli.options import TableArguments, flag, given, option
 from roughgpu.cli.rank import RankerArguments
 from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import print_notes
-from roughgpu.errors import InputError
 from roughgpu.ranking.api import OPTIONS as RANKERS
 from roughgpu.reducts.methods import DEFAULT_METHOD, METHODS
 
@@ -54,6 +55,24 @@ class EvaluationArguments:
     ] = None
 
 
+class BatchCommand(TyperCommand):
+    """Lets ``--report`` go without its file, which Typer has no way to declare.
+
+    An input may follow it, so the file is known by its ending.
+    """
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        words = [
+            "--report=" if word == "--report" and not _is_page(following) else word
+            for word, following in pairwise([*args, ""])
+        ]
+        return super().parse_args(ctx, words)
+
+
+def _is_page(name: str) -> bool:
+    return name.lower().endswith((".html", ".htm"))
+
+
 def batch(
     reading: TableArguments,
     inputs: Annotated[
@@ -84,8 +103,8 @@ def batch(
         ),
     ] = None,
     report: Annotated[
-        bool, flag("--report", "Also write a page: the FILE.html that follows, or DIR/index.html.")
-    ] = False,
+        str | None, option("[FILE.html]", "Also write a page; DIR/index.html if no file follows.")
+    ] = None,
     workers: options.Workers = None,
     gpus: options.Gpus = False,
     scheduler: options.Scheduler = None,
@@ -99,7 +118,6 @@ def batch(
     from roughgpu.batches.overview import described, headline
 
     with working(backend, gpus, is_local=False):
-        inputs, page = _apart_from_page(inputs) if report else (inputs, None)
         asked = given(
             {"method": method} | method_options | vars(for_rankers) | vars(for_evaluation)
         )
@@ -109,7 +127,7 @@ def batch(
             evaluate=evaluate,
             timeout=timeout,
             read_ahead=read_ahead,
-            report=page or report,
+            report=report or report is not None,
             workers=workers,
             gpus=gpus,
             scheduler=scheduler,
@@ -119,11 +137,3 @@ def batch(
         )
     print_result(run.to_dict() if as_json else headline(run))
     raise typer.Exit(1 if run.failed else 0)
-
-
-def _apart_from_page(arguments: list[str]) -> tuple[list[str], str | None]:
-    """The inputs, and the file of ``--report``. It is optional, and so known by its ending."""
-    pages = [name for name in arguments if name.lower().endswith((".html", ".htm"))]
-    if len(pages) > 1:
-        raise InputError(f"--report writes one page, and {pages[0]} and {pages[1]} are two.")
-    return [name for name in arguments if name not in pages], pages[0] if pages else None

@@ -50,7 +50,11 @@ def test_the_report_may_be_given_a_file(write, tmp_path):
     table, page, mine = write(WEATHER), tmp_path / "page.html", write("<p>Mine", "mine.html")
     assert batch(tmp_path / "out", "--report", page, table)[1]["done"] == 1
     assert "<title>Batch" in page.read_text("utf-8")
-    assert "would be lost" in batch(tmp_path / "out", table, "--report", mine)[2]
+    assert "would be lost" in batch(tmp_path / "out", table, f"--report={mine}")[2]
+    assert "Unknown ending" in batch(tmp_path / "out", table, "--report=page.pdf")[2]
+    assert not (tmp_path / "out/index.html").exists()
+    assert batch(tmp_path / "out", "--report", table)[1]["unchanged"] == 1
+    assert (tmp_path / "out/index.html").exists()
 
 
 def test_options_from_python_are_stored_whole():
