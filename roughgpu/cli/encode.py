@@ -14,7 +14,7 @@ from roughgpu.readers.saved.marks import ENDING
 from roughgpu.tables.from_file import open_table
 from roughgpu.utils.files import check_output_path
 
-CODES_ONLY = "Leave out the raw cells of binned columns, which evaluate, rules and --output use."
+CODES_ONLY = "Leave out the raw cells of binned and filled columns, as for a file to be shared."
 
 
 def encode(
@@ -43,12 +43,20 @@ def _save(rows: str, options: dict[str, Any], path: Path, raw: bool) -> dict[str
         print_notes([f"{path} exists, and will be replaced. To add rows to it, pass --append."])
     with open_table(rows, options.pop("decision", "auto"), options) as (table, _, _):
         print_notes(table.notes)
-        return _written(table, path, raw, table.n_rows, table.notes)
+        facts = _written(table, path, raw, table.n_rows, table.notes)
+    if names := facts["raw_columns"]:
+        _note(
+            facts,
+            f"The file also holds the raw cells of {format_names(names)}, for evaluate and rules. "
+            "Whoever gets it can read them. To leave them out, pass --codes-only.",
+        )
+    return facts
 
 
 def _append(rows: str, options: Mapping[str, Any], path: Path, raw: bool) -> dict[str, Any]:
     from roughgpu.tables.growth.added_rows import OPTIONS
     from roughgpu.tables.growth.appending import NOTE_PREFIX
+    from roughgpu.tables.growth.repeats import repeat_notes
 
     if refused := [name for name in options if name not in OPTIONS]:
         raise InputError(
@@ -61,7 +69,8 @@ def _append(rows: str, options: Mapping[str, Any], path: Path, raw: bool) -> dic
         )
     earlier = rg.read_table(path)
     table, n_earlier = earlier.append(rows, **options), earlier.n_rows
-    print_notes(notes := tuple(note for note in table.notes if note.startswith(NOTE_PREFIX)))
+    notes = tuple(note for note in table.notes if note.startswith(NOTE_PREFIX))
+    print_notes(notes := (*notes, *repeat_notes(table, n_earlier)))
     had_raw = bool(earlier.full_origin and earlier.full_origin.read)
     return _written(table, path, raw and had_raw, table.n_rows - n_earlier, notes)
 
@@ -69,16 +78,23 @@ def _append(rows: str, options: Mapping[str, Any], path: Path, raw: bool) -> dic
 def _written(
     table: rg.DecisionTable, path: Path, raw: bool, n_added: int, notes: tuple[str, ...]
 ) -> dict[str, Any]:
-    if (lacking := table._write(path, raw)) and raw:
-        print_notes([note := f"The raw cells of {format_names(lacking)} are gone, and not saved."])
-        notes += (note,)
-    return {
+    is_kept = table._write(path, raw)
+    facts = {
         "rows": table.n_rows,
         "added_rows": n_added,
         "attributes": list(table.attributes),
         "decision": table.decision,
+        "raw_columns": [name for name in is_kept if is_kept[name]],
         "notes": list(notes),
     }
+    if raw and (lacking := [name for name in is_kept if not is_kept[name]]):
+        _note(facts, f"The raw cells of {format_names(lacking)} are gone, and not saved.")
+    return facts
+
+
+def _note(facts: dict[str, Any], note: str) -> None:
+    print_notes([note])
+    facts["notes"].append(note)
 
 
 def _summary(facts: dict[str, Any], is_appended: bool) -> str:

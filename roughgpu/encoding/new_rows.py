@@ -156,7 +156,7 @@ def _names(source: Source, fitted: FittedNames) -> Sequence[str]:
             question = f" Did you mean {', '.join(pairs)}? If so, rename the rows' column."
             hint = hint + question if near else question
         raise InputError(
-            f"The rows lack {format_names(absent)}, which the training table had.{hint}"
+            f"The rows lack {format_names(absent)}, which the original table had.{hint}"
         )
     return names
 
@@ -235,7 +235,7 @@ def _names_by_position(fitted: FittedNames, width: int) -> Sequence[str]:
         return [f"x{j}" for j in range(width)]
     if width not in (len(others), len(fitted.columns)):
         raise InputError(
-            f"The rows have {pluralize(width, 'column')} and no names, and the training table "
+            f"The rows have {pluralize(width, 'column')} and no names, and the original table "
             f"had {len(others):,} and a decision. Give the same columns."
         )
     return others if width == len(others) else fitted.columns

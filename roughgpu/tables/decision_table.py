@@ -427,6 +427,7 @@ class DecisionTable(FittedTable, Result):
         raw : bool, default True
             Whether to keep the raw cells of binned and filled columns too, if they can still be
             had. With them, :func:`evaluate` cuts each fold anew, and rules find finer thresholds.
+            Whoever gets the file can read them, so pass ``False`` to share only the bins.
 
         Examples
         --------
@@ -492,7 +493,7 @@ class DecisionTable(FittedTable, Result):
         origin, full_origin = (o and change(o) for o in (self.origin, self.full_origin))
         return replace(table_of(fitted, full_origin, self.conventions), origin=origin)
 
-    def _write(self, path: Path, raw: bool) -> list[str]:
+    def _write(self, path: Path, raw: bool) -> dict[str, bool]:
         from roughgpu.tables import saving
 
         return saving.write(path, self._in_one_piece("save"), self._origin, self.conventions, raw)
@@ -544,7 +545,9 @@ def table_from(
 ) -> DecisionTable:
     fitted = TableEncoder.fit(source, decision, options)
     origin = reopen and origin_of(fitted, reopen, roles.resolved(source, options))
-    return table_of(fitted, origin, Conventions.of(options, layout or {}))
+    is_guessed = decision == "auto" and not roles.states_decision(source, options)
+    conventions = Conventions.of(options, layout or {})._replace(guessed_decision=is_guessed)
+    return table_of(fitted, origin, conventions)
 
 
 def table_of(fitted: FittedTable, origin: Origin | None, conventions: Conventions) -> DecisionTable:

@@ -88,7 +88,7 @@ def open_table(
     of_file, of_table = file_options.checked(options)
     with file_source(path, of_file) as source:
         if isinstance(source, SavedSource):
-            yield opened_table(source, decision, options), source, Options()
+            yield opened_table(source, decision, options, needs_decision), source, Options()
             return
         if decision == "auto" and not (needs_decision or roles.states_decision(source, of_table)):
             decision = None

@@ -37,8 +37,8 @@ def claimed(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 def write(
     path: Path, table: FittedTable, origin: Origin | None, conventions: Conventions, raw: bool
-) -> list[str]:
-    """Write to a path that is claimed. Returns the columns whose raw cells the file lacks."""
+) -> dict[str, bool]:
+    """Write to a claimed path. Says of each binned or filled column if its raw cells were kept."""
     table, encoder = replace(table, encoded=table.encoded.moved(to_host)), table.encoder
     names = origin.attributes if origin else ()
     description = Description(
@@ -51,13 +51,14 @@ def write(
         conventions.as_options(),
         origin.options if origin else Options(discretize="none"),
         names,
+        conventions.guessed_decision,
     )
     cells = raw_cells(table, origin) if raw else {}
     with atomic_write(path) as file:
         table_file.write(
             file, table_file.SavedTable(description, table.encoded, table.input_rows, cells)
         )
-    return [name for name in names if name not in cells]
+    return {name: name in cells for name in names}
 
 
 def _is_replaceable(path: Path) -> bool:

@@ -29,7 +29,7 @@ def atomic_write(path: Path) -> Iterator[IO[bytes]]:
             nameless = _nameless_file(target.parent)
             with nameless or draft.open("xb") as file:
                 with suppress(FileNotFoundError):
-                    os.chmod(file.fileno() if nameless else draft, target.stat().st_mode & 0o7777)
+                    _copy_access(target.stat(), file.fileno() if nameless else draft)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
@@ -42,7 +42,7 @@ def atomic_write(path: Path) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def sole_writer(path: Path) -> Iterator[None]:
-    """A context in which nobody else has this context for a file, if that exists.
+    """Lock a file, if it exists, so that those who would replace it take turns.
 
     The lock is on the file itself and ends with its process, so none is left behind. The drafts of
     writers that were killed are removed.
@@ -51,13 +51,23 @@ def sole_writer(path: Path) -> Iterator[None]:
         import fcntl
 
         with path.open("r+b") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
+            with suppress(OSError):  # some network file systems have no locks
+                fcntl.flock(file, fcntl.LOCK_EX)
             if _inode(os.fstat(file.fileno())) == _identity(path):  # else it has been replaced
                 _remove_drafts(_real(path))
                 yield
                 return
     _remove_drafts(_real(path))
     yield
+
+
+def _copy_access(status: os.stat_result, file: int | Path) -> None:
+    """Give a file the permissions of another, and its group and owner as far as that is allowed."""
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(file, -1, status.st_gid)
+            os.chown(file, status.st_uid, -1)
+    os.chmod(file, status.st_mode & 0o7777)
 
 
 def _nameless_file(folder: Path) -> IO[bytes] | None:

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import roughgpu as rg
+from roughgpu.tables.growth.lineage import stage_of
 from tests.helpers.tables import assert_same_table, messy_frame
 
 from_frame, from_arrays = rg.DecisionTable.from_frame, rg.DecisionTable.from_arrays
@@ -116,6 +117,16 @@ def test_codes_that_look_like_one_number_stay_apart(tmp_path):
     assert table.domains["code"].values == ("250.1", "250.10", "V10")
 
 
+def test_counts_carry_over_only_if_the_old_rows_keep_their_codes(tmp_path):
+    table = from_arrays([[1], ["1"], ["b"]], ["no", "yes", "no"])
+    (more := tmp_path / "more.csv").write_text("x0,y\n2.5,no\n")
+    assert table.append(more).domains["x0"].values == ("1", "2.5", "b")  # three, as before
+    for rows in table, more, pd.DataFrame({"x0": [2.5], "y": ["no"]}), ([["b"]], ["maybe"]):
+        longer = table.append(rows)
+        is_same = longer.domains == table.domains
+        assert stage_of(longer.encoded).continues(stage_of(table.encoded)) == is_same
+
+
 def test_gaps_get_the_fill_value_or_else_the_commonest():
     table = from_arrays([["a", 1], ["a", 2], [None, 2], ["b", 2]], on_missing="fill")
     longer = table.append([["b", None], ["b", 0], ["b", 1], [None, 1], ["b", 1]])
@@ -166,7 +177,7 @@ def test_columns_that_are_extra_or_lacking():
             table.append(frame.drop(columns=name))
     with pytest.raises(rg.InputError, match="other cuts in 'size'"):
         table.append(pickle.loads(pickle.dumps(from_frame(frame, cuts={"size": [0.123]}))))
-    with pytest.raises(rg.InputError, match="holds numbers"):
+    with pytest.raises(rg.InputError, match=r"(?s)holds numbers.*encode all the rows again"):
         table.append(frame.assign(size="large"))
     with pytest.raises(rg.InputError, match="option"):
         table.append(frame, bins=3)

@@ -124,7 +124,7 @@ def test_values_of_every_type(path, n_values, on_missing):
     )
     for rows in frame, path, opened:
         assert_same_table(longer := opened.append(rows), twice)
-        assert not longer._write(path.with_name("longer.rgt"), raw=True)
+        assert all(longer._write(path.with_name("longer.rgt"), raw=True).values())
 
 
 def test_arrow_alone_opens_it(path):
@@ -200,6 +200,69 @@ def test_without_its_decision_it_keeps_the_bins_that_it_cannot_cut_again(path, d
     assert_same_table(rg.read_table(path, None), expected)
 
 
+@pytest.fixture
+def unnamed(tmp_path):
+    """A file whose decision can only be guessed, and which has an identifier."""
+    frame = messy_frame(0, 120).rename(columns={"class": "kind"})
+    frame.insert(0, "id", range(120))
+    frame.to_csv(path := tmp_path / "unnamed.csv", index=False)
+    return path
+
+
+@pytest.mark.parametrize("options", [[], ["--decision", "kind"]], ids=str)
+@pytest.mark.parametrize("command", ["cluster", "associate"])
+def test_a_guessed_decision_stays_a_guess(unnamed, path, command, options):
+    run("encode", unnamed, "--output", path, *options)
+    run("encode", path, "--output", copy := path.with_name("copy.rgt"))
+    saved, source = run(command, copy), run(command, unnamed, *options)
+    assert (saved.exit_code, saved.stdout, saved.stderr) == (0, source.stdout, source.stderr)
+
+
+@pytest.mark.parametrize("command", ["reduce", "reducts"])
+@pytest.mark.parametrize("options", [[], ["--no-decision"], ["--discretize", "mdl"]], ids=str)
+def test_keys_are_those_of_the_values(csv, path, command, options):
+    run("encode", csv, "--output", path, *options)
+    saved, source = (run(command, table, "--no-decision") for table in (path, csv))
+    assert (saved.exit_code, saved.stdout) == (0, source.stdout)
+
+
+def test_keys_say_which_columns_were_not_saved_as_written(unnamed, path):
+    run("encode", unnamed, "--output", path, "--codes-only")
+    notes = run("reduce", path, "--no-decision").stderr
+    assert "does not have 'id', 'size', 'day' as written" in notes
+    assert "as the decision" not in notes
+
+
+def test_encode_says_that_the_file_holds_raw_cells(csv, path):
+    assert "holds the raw cells of 'size', 'day'" in run("encode", csv, "--output", path).stderr
+    shared = path.with_name("shared.rgt")
+    assert "raw cells" not in run("encode", path, "--output", shared, "--codes-only").stderr
+    assert pyarrow.feather.read_table(shared).column_names == [*messy_frame(0, 1)]
+
+
+def test_nothing_is_saved_of_rows_that_were_left_out(path):
+    X = [["a", 10**30], ["a", 10**31], [None, 10**30], ["secret", 10**30 + 123_456_789]]
+    table = from_arrays(X, on_missing="fill", cuts={"x1": [10**30 + 1]}).take([0, 1, 2])
+    assert all(table._write(path, raw=True).values())
+    assert b"secret" not in path.read_bytes()
+    assert b"123456789" not in path.read_bytes()
+
+
+@pytest.mark.parametrize("n_days", [1, 3])
+def test_a_file_that_is_appended_twice_is_noted(tmp_path, path, n_days):
+    days = [tmp_path / f"{seed}.csv" for seed in range(n_days + 1)]
+    for seed, day in enumerate(days):
+        messy_frame(seed, 60).to_csv(day, index=False)
+        assert "twice" not in run("encode", day, "--output", path, *["--append"][:seed]).stderr
+    assert "equal rows 60 to 119" in run("encode", days[1], "--output", path, "--append").stderr
+
+
+def test_a_few_rows_may_repeat_by_chance(tmp_path, path):
+    (rows := tmp_path / "few.csv").write_text("sky,class\nsun,yes\nrain,no\n")
+    run("encode", rows, "--output", path)
+    assert run("encode", rows, "--output", path, "--append").stderr == ""
+
+
 def test_a_sparse_table_is_saved_and_grows_as_a_dense_one(path):
     X = sparse.random(3000, 2000, 0.0005, "csr", random_state=0, data_rvs=np.ones)
     table = from_arrays(X, y := np.arange(3000) % 2)
@@ -232,6 +295,7 @@ def test_the_fixture_of_version_1_opens(tmp_path):
     ("options", "message"),
     [
         ({"bins": 3}, r"bins= \(--bins\) cannot apply to a saved table"),
+        ({"discretize": "none"}, "discretize= .* cannot apply"),
         ({"separator": ";"}, "separator= .* cannot apply"),
         ({"ignore": "class"}, "the saved table's decision"),
         ({"ignore": "count"}, "the saved table's weights"),

@@ -122,6 +122,31 @@ def test_a_killed_writer_leaves_the_earlier_file(table, path, draft):
     assert [*path.parent.iterdir()] == [path]
 
 
+def test_a_full_disk_leaves_the_earlier_file(path):
+    resource = pytest.importorskip("resource")
+    whole, large = path.read_bytes(), from_arrays(np.arange(100_000)[:, None] % 2)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
+    try:
+        with pytest.raises(rg.RoughGPUError, match=r"Cannot write .*: File too large"):
+            large.save(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert ([*path.parent.iterdir()], path.read_bytes()) == ([path], whole)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links and groups")
+def test_a_link_stays_and_its_file_keeps_who_may_read_it(table, path):
+    (link := path.with_name("link.rgt")).symlink_to(path)
+    group = 12_345 if os.geteuid() == 0 else max([os.getegid(), *os.getgroups()])
+    os.chown(path, -1, group)
+    path.chmod(0o640)
+    table.append(table).save(link)
+    assert link.is_symlink()
+    assert rg.read_table(path).n_rows == 2 * table.n_rows
+    assert (path.stat().st_mode & 0o777, path.stat().st_gid) == (0o640, group)
+
+
 def test_appends_at_once_lose_no_rows(path):
     def append(number):
         (rows := path.with_name(f"{number}.csv")).write_text(f"x0,x1,y\nv{number},1,no\n")

@@ -9,26 +9,30 @@ from roughgpu.columns.inference import Reading
 from roughgpu.columns.source import Categories, Finding, Numbers
 from roughgpu.columns.stored_domains import as_type, check
 from roughgpu.columns.stored_values import restored, stored
+from roughgpu.readers.array_columns import in_use
 from roughgpu.readers.saved.checksums import checksum
 from roughgpu.readers.saved.container import StoredColumn
 from roughgpu_kernels.table import HostArray
 
 
 def stored_cells(name: str, reading: Reading) -> tuple[StoredColumn, dict[str, Any]]:
-    """Numbers and dates are stored as such, and all else as positions in a list of values."""
+    """Numbers and dates are stored as such, and all else as positions in a list of values.
+
+    The list has only the values of these rows, so nothing shows of rows that were left out.
+    """
     column, validity = reading.column, None
     assert column is not None
     facts: dict[str, Any] = {"nominal": reading.nominal}
     if isinstance(column, Categories):
-        values = column.indices
-        facts["values"] = list(map(stored, column.values))
+        listed, values = in_use(column.values, column.indices)[:2]
+        facts["values"] = list(map(stored, listed))
     else:
         facts |= {"dtype": column.values.dtype.newbyteorder("=").name, "utc": column.utc}
-        values = column.values.astype(facts["dtype"], copy=False)
+        values, indices = column.values.astype(facts["dtype"], copy=False), column.indices
         if values.dtype == object:
-            distinct, values = np.unique(values, return_inverse=True)
-            facts["values"] = list(map(stored, distinct))
-        values = take(_narrowed(values), column.indices)
+            distinct, values = np.unique(take(values, indices), return_inverse=True)
+            facts["values"], indices = list(map(stored, distinct)), None
+        values = take(_narrowed(values), indices)
         if column.missing is not None and (gaps := take(column.missing, column.indices)).any():
             validity = np.packbits(~gaps, bitorder="little")
     result = StoredColumn(name, np.ascontiguousarray(values), validity)

@@ -33,23 +33,25 @@ class Description(NamedTuple):
     binning: Options
     """How the bins and the fill values were chosen."""
     binned_or_filled: tuple[str, ...]
+    guessed_decision: bool
 
 
 def to_json(description: Description) -> dict[str, Any]:
     """Equal domains are listed once, since a wide table has few distinct ones."""
-    columns, domains, decision, settings, notes, n_input_rows, conventions, binning, _ = description
+    domains, binning = description.domains, description.binning
     numbers: dict[str, int] = {}
     texts = (json.dumps(_stored(domain), default=lambda v: v.item()) for domain in domains.values())
     domain_of = [numbers.setdefault(text, len(numbers)) for text in texts]
     return {
-        "columns": [column._asdict() for column in columns],
-        "decision": decision,
+        "columns": [column._asdict() for column in description.columns],
+        "decision": description.decision,
+        "guessed_decision": description.guessed_decision,
         "domain_of": dict(zip(domains, domain_of, strict=True)),
         "domains": list(map(json.loads, numbers)),
-        "parse_settings": settings._asdict(),
-        "notes": notes,
-        "input_rows": n_input_rows,
-        "conventions": conventions,
+        "parse_settings": description.parse_settings._asdict(),
+        "notes": description.notes,
+        "input_rows": description.n_input_rows,
+        "conventions": description.conventions,
         "binning": {
             "discretize": binning.discretize,
             "on_missing": binning.on_missing,
@@ -87,11 +89,12 @@ def from_json(content: Any) -> Description:
         content["conventions"],
         Options.checked({**content["binning"], "cuts": cuts}),
         binned_or_filled,
+        as_type(bool, content.get("guessed_decision", False)),
     )
 
 
 def _stored(domain: Domain) -> dict[str, Any]:
-    """A domain as rules store it, with what they do without."""
+    """A domain as rules store it, and the fields that only a table needs."""
     content, cuts = stored_domain(domain), domain.cuts or ()
     if domain.cuts is not None and domain.n_known <= len(cuts):  # a decision has no empty bins
         content["bins"] = [n for n, bin in enumerate(intervals(cuts)) if bin in domain.values]

@@ -1,6 +1,7 @@
 """Reads the rows that are to be appended to a table, and encodes them under its cuts."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -74,7 +75,8 @@ def added_rows(
     checked = Options.checked({name: options.pop(name, None) for name in OF_TABLE})
     conventions = conventions._replace(missing_class=checked.missing_class)
     if not isinstance(rows, OtherTable):
-        cells = _read(table, _with_classes(table, rows, y), options, checked.weights, raw_names)
+        with _explaining_kinds():
+            cells = _read(table, _with_classes(table, rows, y), options, checked.weights, raw_names)
         return _settled(table, conventions, cells)
     if y is not None:
         raise InputError("A table has its own classes, so give no y with it.")
@@ -84,6 +86,19 @@ def added_rows(
         return added
     positions = other.input_rows[added.input_rows]
     return added._replace(n_input_rows=other.n_input_rows, input_rows=positions)
+
+
+@contextmanager
+def _explaining_kinds() -> Iterator[None]:
+    """The readers' errors may suggest ``nominal=``, which appended rows do not take."""
+    try:
+        yield
+    except InputError as error:
+        if "nominal=" not in str(error):
+            raise
+        raise InputError(
+            f"{error}\nTo make a column nominal, encode all the rows again, the earlier ones too."
+        ) from None
 
 
 def _with_classes(table: FittedTable, rows: Any, y: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Makes the table of a table's rows and some more, on the host or on a device."""
+"""Joins a table and its added rows into a longer table, on the host or on a device."""
 
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ from roughgpu.encoding.source_encoder import MIN_PARALLEL_ROWS, encoding_on
 from roughgpu.encoding.table_encoder import FittedTable
 from roughgpu.formatting import format_names
 from roughgpu.tables.growth.added_rows import AddedRows
-from roughgpu.tables.growth.lineage import record_growth
+from roughgpu.tables.growth.lineage import keeps_codes, record_growth
 from roughgpu.tables.growth.merged_domains import Merged
 from roughgpu.utils import limits
 from roughgpu_kernels.runtime.threads import parallel_map
@@ -34,11 +34,11 @@ from roughgpu_kernels.table import (
 )
 
 NOTE_PREFIX = "In the appended rows: "
-"""It marks the notes of the latest rows, which take the place of those of earlier ones."""
+"""It starts the notes on the latest append, which replace those on the append before."""
 
 
 def appended(table: FittedTable, added: AddedRows, fills: bool) -> FittedTable:
-    """The longer table. If it ``fills``, a column's first gaps get its commonest value."""
+    """The longer table. With ``fills``, a column that had no gaps fills its new ones by mode."""
     encoder, n_added = table.encoder, len(added.input_rows)
     n_input_rows = table.n_input_rows + added.n_input_rows
     total = table.total_weight
@@ -55,7 +55,6 @@ def appended(table: FittedTable, added: AddedRows, fills: bool) -> FittedTable:
             n_classes = len(domains[encoder.decision].values)
             limits.check("classes", n_classes, limits.MAX_CLASSES, "Check the new classes.")
         encoded = _joined(table.encoded, added, columns)
-    record_growth(table.encoded, encoded)
     notes = [*added.notes, *_value_notes(table, domains)]
     earlier_notes = (note for note in table.notes if not note.startswith(NOTE_PREFIX))
     return FittedTable(
@@ -79,7 +78,7 @@ def _filled(
         counts = occurrences(codes, len(domain.values), weights)
         old_weights = None if table.weights is None else table.weights[: table.n_rows]
         old_codes = table.column(position)[: table.n_rows]
-        counts[renumbering] += occurrences(old_codes, len(renumbering), old_weights)
+        np.add.at(counts, renumbering, occurrences(old_codes, len(renumbering), old_weights))
         known = domain.values[:-1]
         domain = replace(domain, values=known, fill=known[counts[:-1].argmax()])
     if domain.fill is None:
@@ -113,12 +112,13 @@ def _joined(table: EncodedTable, added: AddedRows, columns: list[Encoded]) -> En
         weights[:n_old] = 1 if table.weights is None else table.weights[:n_old]
         weights[n_old:n_rows] = 1 if added.weights is None else to_device_of(codes, added.weights)
     n_classes = sizes[-1] if len(sizes) > n_attributes else 1
-    return EncodedTable(n_rows, codes, tuple(sizes[:n_attributes]), classes, n_classes, weights)
+    longer = EncodedTable(n_rows, codes, tuple(sizes[:n_attributes]), classes, n_classes, weights)
+    record_growth(table, longer, renumberings)
+    return longer
 
 
 def _renumbered(codes: Array, renumbering: HostArray) -> Array:
-    is_unchanged = (renumbering == np.arange(len(renumbering))).all()
-    return codes if is_unchanged else take(renumbering, codes)
+    return codes if keeps_codes(renumbering) else take(renumbering, codes)
 
 
 def _input_rows(table: FittedTable, added: AddedRows) -> HostArray:
