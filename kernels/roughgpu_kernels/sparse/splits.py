@@ -22,7 +22,7 @@ BLOCK = np.dtype(
     [
         # Of the whole block: its rows, the sums of c and c², and that of n·log n over its groups.
         *((name, COUNT) for name in ("n", "c1", "c2_high", "c2_low", "group_logs")),
-        ("whole", COUNT, 6),
+        ("whole", COUNT, 3),
         # Of the rows that have left the default so far, and of those of the item in hand.
         *((name, COUNT) for name in ("left", "in_item", "left_c1", "lost_pairs", "lost_logs")),
         *((name, COUNT) for name in ("v1", "v2_high", "v2_low", "b1", "vc_high", "vc_low")),
@@ -31,6 +31,9 @@ BLOCK = np.dtype(
 )
 """The sums of a mixed block. ``agreement.block_terms`` explains v, c and b."""
 GROUP = np.dtype([(name, COUNT) for name in ("block", "n", "left", "in_item")])
+"""A group's block and rows, those that have left the default, and those of the item in hand."""
+DISORDER = 0.0
+"""In place of a scale of agreement, this asks for the measures of a ``Disorder``."""
 TASK_ENTRIES = 1 << 18
 
 _block_terms = subroutine(agreement.block_terms)
@@ -62,17 +65,19 @@ class MixedBlocks(NamedTuple):
     def measure(
         self, codes: SparseCodes, tested: HostArray, weights: HostArray, scale: float, threads: int
     ) -> HostArray:
-        """(n_tested, 6) int64: the three sums of ``agreement``, then those of a ``Disorder``."""
+        """(n_tested, 3) int64: the sums of ``agreement`` at a scale, or those of ``DISORDER``."""
         layout, tested = (codes.firsts, codes.starts, codes.rows), tested.astype(COUNT)
 
         def work(runs: Iterable[slice]) -> None:
-            scratch = self.groups.copy(), self.blocks.copy()
+            # NO_ROW indexes a spare last group. It seems to be listed already, so it never is.
+            groups = np.concatenate([self.groups, np.ones(1, GROUP)])
+            scratch = groups, self.blocks.copy(), np.empty(codes.n_rows + 1, ROW)
             for run in runs:
-                part = np.zeros((len(tested[run]) + 1, 6), COUNT)
+                part = np.zeros((len(tested[run]) + 1, 3), COUNT)
                 _measure(*layout, tested[run], weights, self.groups_of_rows, *scratch, scale, part)
                 sums[run] = part[:-1] + part[-1]
 
-        sums = np.empty((len(tested), 6), COUNT)
+        sums = np.empty((len(tested), 3), COUNT)
         n_entries = codes.starts[codes.firsts[tested + 1]] - codes.starts[codes.firsts[tested]]
         run_workers(work, [*agreement.batches(n_entries, TASK_ENTRIES + len(self.blocks))], threads)
         return sums
@@ -107,94 +112,102 @@ def _measure(
     groups_of_rows: HostArray,
     groups: HostArray,
     blocks: HostArray,
+    listed: HostArray,
     scale: float,
     sums: HostArray,
 ) -> None:
-    """Put the measures of the whole blocks in the last row of ``sums``, and corrections before."""
+    """Put the measures of the whole blocks in the last row of ``sums``, and corrections before.
+
+    ``listed`` is scratch for the groups in which each item of one attribute has entries.
+    """
     for b in range(len(blocks)):
         for k, term in enumerate(_closed(blocks[b], scale)):
             blocks[b].whole[k] = term
             sums[-1, k] += term
     for j in range(len(tested)):
-        first, last = firsts[tested[j]], firsts[tested[j] + 1]
-        for item in range(first, last):
-            _part(rows, starts[item], starts[item + 1], weights, groups_of_rows, groups, blocks)
-        for i in range(starts[first], starts[last]):
-            g = groups_of_rows[rows[i]]
-            if g != NO_ROW:
-                groups[g].left, block = 0, blocks[groups[g].block]
-                if block.left:
-                    for k, term in enumerate(_closed(block, scale)):
-                        sums[j, k] += term - block.whole[k]
+        n_listed = 0
+        for item in range(firsts[tested[j]], firsts[tested[j] + 1]):
+            n_earlier = n_listed
+            for i in range(starts[item], starts[item + 1]):
+                row = np.uint32(rows[np.uint64(i)])  # unsigned, so that no index is checked
+                listed[n_listed] = g = groups_of_rows[row]
+                n_listed += groups[g].in_item == 0
+                groups[g].in_item += weights[row]
+            _add_item(listed[n_earlier:n_listed], groups, blocks, scale)
+        for g in listed[:n_listed]:
+            groups[g].left, block = 0, blocks[groups[g].block]
+            if block.left:
+                for k, term in enumerate(_closed(block, scale)):
+                    sums[j, k] += term - block.whole[k]
 
 
 @inlined
-def _part(
-    rows: HostArray,
-    start: int,
-    stop: int,
-    weights: HostArray,
-    groups_of_rows: HostArray,
-    groups: HostArray,
-    blocks: HostArray,
-) -> None:
+def _add_item(listed: HostArray, groups: HostArray, blocks: HostArray, scale: float) -> None:
     """Take the rows of one item from the default, and add their sums to those of their blocks."""
-    for i in range(start, stop):
-        g = groups_of_rows[rows[i]]
-        if g != NO_ROW:
-            groups[g].in_item += weights[rows[i]]
-            blocks[groups[g].block].in_item += weights[rows[i]]
-    for i in range(start, stop):
-        g = groups_of_rows[rows[i]]
-        if g != NO_ROW and groups[g].in_item:
-            _add_group(groups[g], blocks[groups[g].block])
-    for i in range(start, stop):
-        g = groups_of_rows[rows[i]]
-        if g != NO_ROW:
-            blocks[groups[g].block].in_item = 0
+    for g in listed:
+        blocks[groups[g].block].in_item += groups[g].in_item
+    for g in listed:
+        _add_group(groups[g], blocks[groups[g].block], scale)
+    for g in listed:
+        blocks[groups[g].block].in_item = 0
 
 
 @subroutine
-def _add_group(group: Any, block: Any) -> None:
+def _add_group(group: Any, block: Any, scale: float) -> None:
     """Add the rows of a group that have the item in hand."""
     n, v, c = group.in_item, block.in_item - 1, group.n - 1
     before, after = group.n - group.left, group.n - group.left - n
     group.left, group.in_item = group.left + n, 0
     block.left += n
-    block.left_c1 += n * c
     block.lost_pairs += before * (before - 1) - after * (after - 1)
-    block.lost_logs += before * log2(before) - after * log2(after)
     block.v1 += n * v
-    block.v2_high += n * (v * v >> LIMB_BITS)
-    block.v2_low += n * (v * v & LIMB_MASK)
     block.b1 += n * (n - 1)
-    block.vc_high += n * (v * c >> LIMB_BITS)
-    block.vc_low += n * (v * c & LIMB_MASK)
-    block.boundary += n if n <= v else 0
-    block.entropy += n * (log2(v + 1) - log2(n))
+    if scale == DISORDER:
+        block.lost_logs += before * log2(before) - after * log2(after)
+        block.boundary += n if n <= v else 0
+        block.entropy += n * (log2(v + 1) - log2(n))
+    else:
+        block.left_c1 += n * c
+        block.v2_high += n * (v * v >> LIMB_BITS)
+        block.v2_low += n * (v * v & LIMB_MASK)
+        block.vc_high += n * (v * c >> LIMB_BITS)
+        block.vc_low += n * (v * c & LIMB_MASK)
 
 
 @subroutine
-def _closed(block: Any, scale: float) -> tuple[int, int, int, int, int, int]:
+def _closed(block: Any, scale: float) -> tuple[int, int, int]:
     """A block's measures, with the rows that still have the default. It is then whole again."""
+    measures = _disorder(block) if scale == DISORDER else _agreement(block, scale)
+    block.left = block.left_c1 = block.lost_pairs = block.lost_logs = block.boundary = 0
+    block.v1 = block.v2_high = block.v2_low = block.b1 = block.vc_high = block.vc_low = 0
+    block.entropy = 0
+    return measures
+
+
+@subroutine
+def _disorder(block: Any) -> tuple[int, int, int]:
+    n, alike_pairs = block.n - block.left, block.c1 - block.lost_pairs
+    boundary = block.boundary + (n if alike_pairs < n * (n - 1) else 0)
+    conflicts = (block.v1 + n * (n - 1) - block.b1 - alike_pairs) // 2
+    return boundary, conflicts, block.entropy + n * log2(n) - (block.group_logs - block.lost_logs)
+
+
+@subroutine
+def _agreement(block: Any, scale: float) -> tuple[int, int, int]:
+    if block.n < MIN_ROWS:
+        return 0, 0, 0
     n, c1, b1 = block.n - block.left, block.c1 - block.left_c1, block.c1 - block.lost_pairs
     v = n - 1
     v2 = _joined(block.v2_high + n * (v * v >> LIMB_BITS), block.v2_low + n * (v * v & LIMB_MASK))
     vc = _joined(block.vc_high + v * (c1 >> LIMB_BITS), block.vc_low + v * (c1 & LIMB_MASK))
     excess, variance, tail = _block_terms(
-        float(max(block.n, MIN_ROWS)),
+        float(block.n),
         (float(block.v1 + n * v), v2),
         (float(block.c1), _joined(block.c2_high, block.c2_low)),
         (float(block.b1 + b1), vc),
-        scale if block.n >= MIN_ROWS else 0.0,
+        scale,
     )
-    boundary = block.boundary + (n if b1 < n * v else 0)
-    conflicts = (block.v1 + n * v - block.b1 - b1) // 2
-    entropy = block.entropy + n * log2(n) - (block.group_logs - block.lost_logs)
-    block.left = block.left_c1 = block.lost_pairs = block.lost_logs = block.boundary = 0
-    block.v1 = block.v2_high = block.v2_low = block.b1 = block.vc_high = block.vc_low = 0
-    block.entropy = 0
-    return int(excess), int(variance), int(tail), boundary, conflicts, entropy
+    return int(excess), int(variance), int(tail)
 
 
 @inlined

@@ -20,7 +20,7 @@ from roughgpu_kernels.interface import Disorder, LocalCounts, PairCounts, Partit
 from roughgpu_kernels.reference import NumpyBackend
 from roughgpu_kernels.sparse import blocks, deleting
 from roughgpu_kernels.sparse.codes import bounds_of
-from roughgpu_kernels.sparse.splits import MixedBlocks
+from roughgpu_kernels.sparse.splits import DISORDER, MixedBlocks
 from roughgpu_kernels.table import COUNT, Attributes, EncodedTable, HostArray, pad
 
 
@@ -29,11 +29,11 @@ class SparsePartition(Partition):
     backend: "SparseCounts"
 
     def measure_splits(self, candidates: Attributes) -> list[Disorder]:
-        sums = self.backend.splits(self.attributes, np.asarray(candidates))
-        return list(map(Disorder._make, sums[:, 3:].tolist()))
+        sums = self.backend.splits(self.attributes, np.asarray(candidates), DISORDER)
+        return list(map(Disorder._make, sums.tolist()))
 
     def agreement(self, candidates: HostArray, scale: float) -> HostArray:
-        return self.backend.splits(self.attributes, candidates, scale)[:, :3]
+        return self.backend.splits(self.attributes, candidates, scale)
 
 
 @final
@@ -77,7 +77,7 @@ class SparseCounts(LocalCounts):
             sums[run] = self.partition(given).agreement(tests[run, -1], scale)
         return sums
 
-    def splits(self, given: tuple[int, ...], tested: HostArray, scale: float = 0.0) -> HostArray:
+    def splits(self, given: tuple[int, ...], tested: HostArray, scale: float) -> HostArray:
         """As ``MixedBlocks.measure``, within the blocks of some attributes."""
         if given not in self._last_blocks:
             mixed = MixedBlocks.of(self.first_rows(given), self.host_classes(), self._weights)
