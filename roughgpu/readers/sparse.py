@@ -12,6 +12,11 @@ from roughgpu.errors import InputError
 from roughgpu.utils import limits
 from roughgpu_kernels.table import code_type
 
+FEWER_COLUMNS = (
+    "Leave some out: give a HashingVectorizer n_features=2**17, or another vectorizer min_df=2 or "
+    "max_features."
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class SparseSource(Source):
@@ -45,7 +50,7 @@ def sparse_source(X: Any) -> SparseSource:
     if X.dtype.kind not in "biuf":
         raise InputError(f"X has type {X.dtype}. Use real numbers.")
     n_rows, n_columns = X.shape
-    limits.check("columns", n_columns, limits.MAX_ATTRIBUTES, "Leave some out.")
+    limits.check("columns", n_columns, limits.MAX_ATTRIBUTES, FEWER_COLUMNS)
     entries = by_column(X)
 
     def column(j: int) -> Column:

@@ -104,6 +104,8 @@ def test_what_is_no_table_is_refused():
         rg.DecisionTable.from_arrays(sparse.coo_array(np.ones(2)), [0, 1])
     with pytest.raises(rg.InputError, match="no rows"):
         rg.DecisionTable.from_arrays(sparse.csr_array((0, 2)), [])
+    with pytest.raises(rg.InputError, match="HashingVectorizer n_features"):
+        rg.DecisionTable.from_arrays(sparse.csr_array((2, 2**20)), [0, 1])
     with pytest.raises(rg.InputError, match=r"y.toarray\(\)"):
         rg.DecisionTable.from_arrays(np.eye(2), sparse.csr_array([[0], [1]]))
 
