@@ -3,6 +3,7 @@
 A weight is given by repeating a row. A rule is its pairs of attribute and value, and its class.
 """
 
+from fractions import Fraction
 from itertools import combinations
 
 
@@ -26,11 +27,17 @@ def local_reducts(X, y, row):
     ]
 
 
-def johnson(X, y, row):
-    """Add the attribute that leaves the fewest rivals, and then drop those to spare, in order."""
+def laplace(X, y, row, attributes):
+    matched = [y[i] for i in range(len(X)) if all(X[i][a] == X[row][a] for a in attributes)]
+    return Fraction(matched.count(y[row]) + 1, len(matched) + 2)
+
+
+def short_reduct(X, y, row):
+    """Add the best attribute that rules out a rival, and then drop those to spare, in order."""
     added = []
-    while rivals(X, y, row, added):
-        added.append(min(range(len(X[0])), key=lambda a: len(rivals(X, y, row, [*added, a]))))
+    while left := rivals(X, y, row, added):
+        useful = [a for a in range(len(X[0])) if any(other[a] != X[row][a] for other in left)]
+        added.append(max(useful, key=lambda a: laplace(X, y, row, [*added, a])))
     for a in list(added):
         if not rivals(X, y, row, {*added} - {a}):
             added.remove(a)
@@ -41,7 +48,7 @@ def rules(X, y, exhaustive):
     """Each rule with the rows that it matches and gets right, the most right first."""
     counts = {}
     for row in range(len(X)):
-        for reduct in local_reducts(X, y, row) if exhaustive else [johnson(X, y, row)]:
+        for reduct in local_reducts(X, y, row) if exhaustive else [short_reduct(X, y, row)]:
             matched = [y[i] for i in range(len(X)) if all(X[i][a] == X[row][a] for a in reduct)]
             premise = tuple((a, X[row][a]) for a in reduct)
             counts[y[row], premise] = len(matched), matched.count(y[row])

@@ -1,8 +1,11 @@
-"""A short local reduct for each row, by Johnson's greedy heuristic.
+"""A short local reduct for each row, grown greedily and then made minimal.
 
-A row adds the one of its values that the fewest *rivals* share: the rows of other classes that its
-rule still matches. Rows of one class that have added the same values have the same rivals, so the
-rules grow as a tree, and the rivals of each node are counted once.
+The *rivals* of a rule are the rows of other classes that it still matches. A row adds, of its
+values that rule out some rival, the one with the best Laplace estimate. Johnson's heuristic, which
+only counts rivals, would favour rare values, whose rules seldom match a new row.
+
+Rows of one class that have added the same values match the same rows. So the rules grow as a tree,
+and the rows of each node are counted once.
 """
 
 from collections.abc import Iterator
@@ -30,10 +33,11 @@ class _Nodes(NamedTuple):
 
 
 class _Branch(NamedTuple):
-    """Nodes that wait for their turn. Their rivals are found from those of their parents."""
+    """Nodes that wait for their turn. The rows that they match follow from their parents'."""
 
     nodes: _Nodes
-    parent_rivals: HostArray
+    parent_matches: HostArray
+    """(n_parents, n_words) uint64."""
     parents: HostArray
 
 
@@ -57,24 +61,28 @@ def _grown(table: Representatives) -> Iterator[Premises]:
             yield empty
             continue
         root = _Nodes(empty, table.weights[is_rival].sum(keepdims=True), rows, np.zeros_like(rows))
-        waiting = [_Branch(root, bitsets.packed(is_rival[None]), np.zeros(1, int))]
+        others = bitsets.packed(is_rival[None])
+        waiting = [_Branch(root, bitsets.packed(np.ones_like(is_rival)[None]), np.zeros(1, int))]
         while waiting:
             progress.report("Finding local reducts", n_done, len(table.classes))
-            nodes, rivals, parents = waiting.pop()
+            nodes, matches, parents = waiting.pop()
             if nodes.premises.items.size:
-                rivals = rivals[parents] & table.rows_with(nodes.premises.items[:, -1])
-            leaves, children, parents = _step(table, nodes, rivals)
+                matches = matches[parents] & table.rows_with(nodes.premises.items[:, -1])
+            leaves, children, parents = _step(table, nodes, matches & ~others, matches & others)
             yield from leaves
-            waiting += _branches(table, children, rivals, parents)
+            waiting += _branches(table, children, matches, parents)
             n_done += len(nodes.rows) - len(children.rows)
 
 
 def _step(
-    table: Representatives, nodes: _Nodes, rivals: HostArray
+    table: Representatives, nodes: _Nodes, correct: HostArray, rivals: HostArray
 ) -> tuple[list[Premises], _Nodes, HostArray]:
-    """Add an item for each row. Gives the rules that are done, the others, and their parents."""
+    """Add an item for each row. Gives the rules that are done, the others, and their parents.
+
+    ``correct`` and ``rivals`` are (n_nodes, n_words) uint64: the rows that each node matches.
+    """
     counts = table.backend.mask_counts(rivals)
-    keys = _rarest(table, nodes, counts)
+    keys = _best_items(table, nodes, table.backend.mask_counts(correct), counts)
     n_left = counts.take(keys)
     is_stuck = n_left == nodes.n_rivals[nodes.owners]  # then the rivals are all equal to the row
     is_open = (n_left > 0) & ~is_stuck
@@ -92,28 +100,33 @@ def _step(
     return [stuck, done], children, keys // counts.shape[1]
 
 
-def _rarest(table: Representatives, nodes: _Nodes, counts: HostArray) -> HostArray:
-    """For each row, the flat position in ``counts`` of its first item with the fewest rivals."""
+def _best_items(
+    table: Representatives, nodes: _Nodes, n_correct: HostArray, n_rivals: HostArray
+) -> HostArray:
+    """For each row, the flat position of its first best item in the (n_nodes, n_items) counts.
+
+    The odds (p + 1) / (n + 1) put the items in the order of (p + 1) / (p + n + 2).
+    """
     step, chosen = BATCH_ENTRIES // len(table.attributes) + 1, []
     for start in range(0, len(nodes.rows), step):
-        run = slice(start, start + step)
-        keys = table.items(nodes.rows[run]) + nodes.owners[run, None] * counts.shape[1]
-        chosen.append(keys[np.arange(len(keys)), counts.take(keys).argmin(axis=1)])
+        owners = nodes.owners[start : start + step, None]
+        keys = table.items(nodes.rows[start : start + step]) + owners * n_rivals.shape[1]
+        n_left = n_rivals.take(keys)
+        odds = (n_correct.take(keys) + 1) / (n_left + 1) * (n_left < nodes.n_rivals[owners])
+        chosen.append(keys[np.arange(len(keys)), odds.argmax(axis=1)])
     return np.concatenate(chosen)
 
 
 def _branches(
-    table: Representatives, nodes: _Nodes, parent_rivals: HostArray, parents: HostArray
+    table: Representatives, nodes: _Nodes, parent_matches: HostArray, parents: HostArray
 ) -> Iterator[_Branch]:
-    step = BATCH_ENTRIES // (parent_rivals.shape[1] + int(table.starts[-1])) + 1
+    step = BATCH_ENTRIES // (parent_matches.shape[1] + int(table.starts[-1])) + 1
     for start in range(0, len(parents), step):
-        run, rows = (
-            slice(start, start + step),
-            slice(*nodes.owners.searchsorted([start, start + step])),
-        )
+        run = slice(start, start + step)
+        rows = slice(*nodes.owners.searchsorted([run.start, run.stop]))
         owners = nodes.owners[rows] - start
         batch = _Nodes(nodes.premises.take(run), nodes.n_rivals[run], nodes.rows[rows], owners)
-        yield _Branch(batch, parent_rivals, parents[run])
+        yield _Branch(batch, parent_matches, parents[run])
 
 
 def _minimal(table: Representatives, grown: Premises) -> Iterator[Premises]:
