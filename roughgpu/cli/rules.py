@@ -8,6 +8,7 @@ import typer
 import roughgpu as rg
 from roughgpu.cli.analysis import Analysis
 from roughgpu.cli.options import MinCount, Show, Word, class_weights, flag, option
+from roughgpu.cli.running import failing_if_incomplete
 from roughgpu.cli.streams import print_notes
 from roughgpu.errors import InputError
 from roughgpu.formatting import pluralize
@@ -76,6 +77,9 @@ def rules(
     exhaustive: Annotated[
         bool, flag("--exhaustive", "For local: every minimal rule, not one for each row.")
     ] = False,
+    time_limit: Annotated[
+        float | None, option("SECONDS", "With --exhaustive: give the rules found in this time.")
+    ] = None,
     attributes: Attributes = None,
     reduct: RulesOverReduct = False,
     min_support: Annotated[
@@ -92,7 +96,7 @@ def rules(
     sql_table: Annotated[str, option("NAME", "The table that exported SQL reads.")] = "data",
 ) -> None:
     """Induce rules that give the class of a row."""
-    with analysis.running() as present:
+    with failing_if_incomplete(), analysis.running() as present:
         saved = analysis.output(save, [".json"], mark=f'"{FORMAT}"'.encode())
         exported = analysis.output(export, [".txt", ".csv", ".sql"])
         if sort is not None:
@@ -111,6 +115,7 @@ def rules(
             "quality": quality,
             "beta": beta,
             "exhaustive": exhaustive,
+            "time_limit": time_limit,
         }
         table = analysis.read()
         if reduct:

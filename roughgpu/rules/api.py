@@ -3,22 +3,20 @@
 import warnings
 from collections.abc import Mapping
 from fractions import Fraction
-from functools import cache, partial
 from numbers import Integral
 from typing import Any, Literal, TypeAlias, get_args
 
 from roughgpu.approximations.definition import check_beta
 from roughgpu.backends.config import BackendName, get_config
 from roughgpu.columns.options import Names
-from roughgpu.errors import check_choice, check_integer
+from roughgpu.errors import InputError, check_choice, check_integer
 from roughgpu.rules import covering, options
 from roughgpu.rules.local.method import local_rules
+from roughgpu.rules.local.premises import ADVICE
 from roughgpu.rules.options import RuleMethod
 from roughgpu.rules.pruned.criteria import Limits
 from roughgpu.rules.pruned.method import pruned_rules
 from roughgpu.rules.results import RuleSet
-from roughgpu.rules.rule import Rule
-from roughgpu.rules.schemas import schema_of
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.thresholds import check_min_count
 from roughgpu.tables.validation import (
@@ -28,6 +26,7 @@ from roughgpu.tables.validation import (
     chosen_attributes,
     names_at,
 )
+from roughgpu.utils.deadline import Deadline
 from roughgpu.utils.limits import MAX_ROWS
 
 RuleKind: TypeAlias = Literal["certain", "possible"]
@@ -51,6 +50,7 @@ def induce_rules(
     quality: QualityName | None = None,
     beta: float | None = None,
     exhaustive: bool = False,
+    time_limit: float | None = None,
     backend: BackendName | None = None,
 ) -> RuleSet:
     """Induce decision rules, which give the class of a row from its attributes.
@@ -102,6 +102,9 @@ def induce_rules(
     exhaustive : bool, default False
         For ``"local"``, whether to make a rule of every local reduct of every row, which gives all
         minimal rules. More than ten million are an error.
+    time_limit : float, optional
+        With ``exhaustive``, the seconds after which the search ends, with the rules that it has
+        and an :class:`IncompleteWarning`. Each class gets its share of the time.
     backend : {"auto", "numpy", "cpu", "cuda"}, optional
         Where to compute. By default, as configured.
 
@@ -109,6 +112,36 @@ def induce_rules(
     -------
     RuleSet
         The rules, which can predict. Its ``method`` names the method that was taken.
+
+    Notes
+    -----
+    ``"covering"`` and ``"lem2"`` grow a rule until it matches only *targets*, the rows of its
+    class's approximation. Its conditions are then visited in the order in which they came, again
+    and again, and those that it can do without are dropped. Once all targets are covered, each
+    rule whose targets others match is removed: the narrowest first, or in LEM2 the earliest. If a
+    rule misses ``min_count``, ``min_support`` or ``max_length``, no other is sought for its rows.
+
+    With p uncovered targets and n other rows matched, the qualities ``"coverage"``,
+    ``"precision"`` and ``"laplace"`` are p, p / (p + n) and (p + 1) / (p + n + 2). ``"covering"``
+    adds the best condition that rules out some other row, and ties go to the larger p, the smaller
+    n, and the earlier column. LEM2 adds the condition with the largest p, and ties go to the one
+    with the fewest rows in all, and the earlier column. Within a column, ``=`` comes first, then
+    ``<=`` and then ``>=``, each by rising value. Bins, numbers, dates and times take ranges if they
+    have three values or more, and are not ``nominal``. On a column without bins, a range is added
+    only if it rules out an eighth of the other rows that still match, so that a rule takes few
+    steps.
+
+    With ``beta``, a rule stops growing, and can do without a condition, as soon as three things
+    hold. Of the rows that it matches, the fraction that are right is at least the precision; for a
+    certain rule a row is right if it has the class, and for a possible rule if it is a target. The
+    same is true of those of its rows that no earlier rule of the class matches. And it rules out
+    at least half of the rows that are no targets, so that a large class gets no rule that merely
+    says how large it is.
+
+    ``"local"`` grows each row's rule from the row's own values. Of those that rule out some row of
+    another class, it adds the one with the best (p + 1) / (p + n + 2), for p rows of the class and
+    n others matched. Ties go to the earlier column. It then drops the values to spare, in the order
+    in which they came.
 
     References
     ----------
@@ -140,6 +173,8 @@ def induce_rules(
     of_covering = {"kind": kind, "quality": quality, "beta": beta}
     given = of_covering | of_pruned | {"class_weight": class_weight, "exhaustive": exhaustive}
     taken, config = options.method_for(table, method, given), get_config(backend=backend)
+    if time_limit is not None and not exhaustive:
+        raise InputError("time_limit= (--time-limit) is for exhaustive rules only. Leave it out.")
     limits = _min_correct(min_support, min_count, table.total_weight), check_max_length(max_length)
     if taken == "pruned":
         asked = Limits(
@@ -152,28 +187,17 @@ def induce_rules(
         weights = options.class_weights(table, class_weight, config)
         return pruned_rules(table, names_at(table, positions), asked, weights, held_out, config)
     if taken == "local":
-        return local_rules(table, positions, bool(exhaustive), *limits, config)
+        deadline = Deadline(time_limit, ADVICE)
+        local = local_rules(table, positions, bool(exhaustive), *limits, deadline, config)
+        deadline.warn_if_stopped("There may be more rules than those that it found.")
+        return local
 
     kind = kind or "certain"
     check_choice("kind of rules", kind, get_args(RuleKind))
     default = "lem2" if taken == "lem2" else "coverage"
     grower = default if quality is None else check_choice("quality", quality, covering.QUALITIES)
-    precision = check_beta(beta)
-    coded_rules, sizes, backend_used = covering.induce(
-        table, positions, grower, kind, precision, *limits, config
-    )
-    used = names_at(table, {span.attribute for rule in coded_rules for span in rule.conditions})
-    domains = {name: table.domains[name] for name in used}
-    schema = schema_of(table, names_at(table, positions), domains, sizes)
-    coded_rules.sort(key=lambda rule: (-rule.correct, rule.class_number, rule.conditions))
-    condition = cache(partial(covering.condition, table))
-    rules = (
-        Rule(schema, tuple(map(condition, spans)), c, n, right)
-        for spans, c, n, right in coded_rules
-    )
-    notes = covering.notes(kind, precision)
-    return RuleSet(
-        schema, tuple(rules), taken, kind, backend_used, notes=notes, beta=float(precision)
+    return covering.covering_rules(
+        table, positions, grower, kind, check_beta(beta), *limits, config
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,9 @@ from roughgpu.backends.config import Config
 from roughgpu.backends.costs import Work
 from roughgpu.rules.conditions import Condition
 from roughgpu.rules.groups import RuleGroups, Span
+from roughgpu.rules.results import RuleSet
+from roughgpu.rules.rule import Rule, Schema
+from roughgpu.rules.schemas import schema_of
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import names_at
 from roughgpu.utils import progress
@@ -45,7 +49,7 @@ class _Grown(NamedTuple):
     """Targets that no earlier rule matches. The rule is needed while it alone matches one."""
 
 
-def induce(
+def covering_rules(
     table: DecisionTable,
     positions: list[int],
     grower: str,
@@ -54,8 +58,8 @@ def induce(
     min_correct: Fraction | int,
     max_length: int | None,
     config: Config,
-) -> tuple[list[CodedRule], list[int], str]:
-    """The rules, the sizes of the classes, and the backend that merged the rows."""
+) -> RuleSet:
+    """The rules of LEM2 if ``grower`` is ``"lem2"``, and else of covering by that quality."""
     width = sum(1 + len(table.domains[a].values) // MANY_VALUES for a in table.attributes)
     compiled = choice.prefers_cpu(table.n_rows * width * PASSES, config)
     options = grower, kind, precision, min_correct, max_length, compiled
@@ -65,11 +69,33 @@ def induce(
 
     room = memory_bounds.copy(table.encoded, memory_bounds.max_groups(table.encoded, positions))
     work = Work(PASSES, room=room, is_serial=True)
-    result, backend = dispatch.run(job, table.encoded, config, work)
-    return *result, backend
+    (coded, sizes), backend = dispatch.run(job, table.encoded, config, work)
+    return RuleSet(
+        *_decoded(table, positions, coded, sizes),
+        method="lem2" if grower == "lem2" else "covering",
+        kind=kind,
+        backend=backend,
+        notes=_notes(kind, precision),
+        beta=float(precision),
+    )
 
 
-def notes(kind: str, precision: Fraction) -> tuple[str, ...]:
+def _decoded(
+    table: DecisionTable, positions: list[int], coded: list[CodedRule], class_sizes: list[int]
+) -> tuple[Schema, tuple[Rule, ...]]:
+    """The schema, and the rules with those that get most rows right first."""
+    used = names_at(table, {span.attribute for rule in coded for span in rule.conditions})
+    domains = {name: table.domains[name] for name in used}
+    schema = schema_of(table, names_at(table, positions), domains, class_sizes)
+    coded = sorted(coded, key=lambda rule: (-rule.correct, rule.class_number, rule.conditions))
+    condition = cache(partial(_condition, table))
+    return schema, tuple(
+        Rule(schema, tuple(map(condition, spans)), class_number, matched, correct)
+        for spans, class_number, matched, correct in coded
+    )
+
+
+def _notes(kind: str, precision: Fraction) -> tuple[str, ...]:
     """What a reader must know of rules of a precision below 1."""
     if precision == 1:
         return ()
@@ -80,7 +106,7 @@ def notes(kind: str, precision: Fraction) -> tuple[str, ...]:
     )
 
 
-def condition(table: DecisionTable, span: Span) -> Condition:
+def _condition(table: DecisionTable, span: Span) -> Condition:
     """A span of codes as a condition of a ``Rule``."""
     name = table.attributes[span.attribute]
     is_range = span.low < span.high and table.domains[name].cuts is None

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import threading
 from contextlib import closing
 
 import numpy as np
@@ -10,7 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import roughgpu as rg
-from roughgpu.rules.local import exhaustive, greedy, premises
+from roughgpu.reducts.local import search
+from roughgpu.rules.local import exhaustive, greedy, method, premises
+from roughgpu.utils import progress
 from tests.helpers.commands import run
 from tests.helpers.generate import named, random_arrays, repeated, table_of
 from tests.oracles import local as naive
@@ -87,9 +90,70 @@ def test_too_many_rules_and_options_of_other_methods(monkeypatch):
         ({"exhaustive": True}, "more than 3 rules"),
         ({"method": "lem2", "exhaustive": True}, "option of method 'local'"),
         ({"method": "local", "beta": 0.9}, "not of 'local'"),
+        ({"method": "local", "time_limit": 5}, "exhaustive rules only"),
+        ({"exhaustive": True, "time_limit": -1}, "number of seconds"),
     ]:
         with pytest.raises(rg.InputError, match=message):
             rg.induce_rules(table, **options)
+
+
+def test_a_common_value_is_preferred_to_a_rare_one():
+    """An identifier alone tells each row from the other class, but would match no new row."""
+    X = [[f"row {i}", i % 2, i // 2 % 2] for i in range(40)]
+    table = table_of(X, [a & b for _, a, b in X], identifiers="keep")
+    conditions = [rule.conditions for rule in rg.induce_rules(table, "local")]
+    assert conditions[:2] == [{"x1": 0}, {"x2": 0}]
+
+
+def noise(n_rows=30):
+    rng = np.random.default_rng(0)
+    return table_of(rng.integers(0, 3, (n_rows, 6)), np.arange(n_rows) % 3)
+
+
+def test_a_time_limit_leaves_true_rules_of_every_class(tmp_path):
+    table = noise()
+    every = rg.induce_rules(table, exhaustive=True)
+    assert rg.induce_rules(table, exhaustive=True, time_limit=600) == every
+    with pytest.warns(rg.IncompleteWarning, match="time limit of 0 s"):
+        rules = rg.induce_rules(table, exhaustive=True, time_limit=0)
+    assert set(rules) < set(every)
+    assert {rule.label for rule in rules} == {0, 1, 2}
+    assert "only some" in rules.notes[-1]
+    table.to_frame().to_csv(path := tmp_path / "t.csv", index=False)
+    assert run("rules", path, "--exhaustive", "--time-limit", "0").exit_code == 124
+
+
+def test_ctrl_c_also_stops_the_rows_on_other_threads(monkeypatch):
+    has_begun, n_batches = threading.Event(), []
+
+    def endless_on_other_threads(clauses, max_length):
+        yield (no_sets := clauses.sets[:0])
+        if threading.current_thread() is threading.main_thread():
+            if has_begun.wait(0.2):
+                raise KeyboardInterrupt
+            return
+        has_begun.set()
+        for batch in range(1000):
+            threading.Event().wait(0.01)
+            n_batches.append(batch)
+            yield no_sets
+
+    monkeypatch.setattr(search, "hitting_sets", endless_on_other_threads)
+    monkeypatch.setattr(method.choice, "cpu_threads", lambda config: 2)
+    with pytest.raises(KeyboardInterrupt):
+        rg.induce_rules(noise(), exhaustive=True)
+    assert len(n_batches) < 1000
+
+
+def test_a_slow_search_says_how_to_narrow_it(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(progress, "SLOW_SECONDS", 0)
+        with pytest.warns(rg.SlowWarning, match="local reducts will take about.*max_length"):
+            rg.induce_rules(noise(), exhaustive=True)
+    monkeypatch.setattr(exhaustive, "FRUITLESS_SECONDS", -1)
+    monkeypatch.setattr(search, "hitting_sets", lambda clauses, _: [clauses.sets[:0]] * 2)
+    with pytest.warns(rg.SlowWarning, match="A single row has.*max_length"):
+        rg.induce_rules(noise(), exhaustive=True)
 
 
 def test_the_command(tmp_path):

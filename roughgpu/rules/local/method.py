@@ -20,6 +20,7 @@ from roughgpu.rules.schemas import schema_of
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import names_at
 from roughgpu.utils import collector
+from roughgpu.utils.deadline import Deadline
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import HostArray
@@ -30,6 +31,7 @@ UNCERTAIN = (
     "Some rows equal a row of another class on every attribute. Their rules match those rows too, "
     "and so have a confidence below 1."
 )
+INCOMPLETE = "The search ran out of time, so these are only some of the minimal rules."
 
 _Counted: TypeAlias = tuple[Premises, HostArray]
 """Rules, and the rows that each matches and gets right."""
@@ -41,14 +43,21 @@ def local_rules(
     exhaustive: bool,
     min_correct: Fraction | int,
     max_length: int | None,
+    deadline: Deadline,
     config: Config,
 ) -> RuleSet:
-    """The rules of one short local reduct for each row, or of all."""
+    """The rules of one short local reduct for each row, or of all that there is time for."""
 
     def job(loaded: Backend) -> tuple[list[_Counted], list[int]]:
         rows = Representatives(loaded.collapse(positions), positions)
-        batches = list(_wanted(rows, exhaustive, math.ceil(min_correct), max_length, config))
-        return batches, rows.backend.class_sizes
+        if exhaustive:
+            from roughgpu.rules.local.exhaustive import all_premises  # which imports Numba
+
+            premises = all_premises(rows, max_length, deadline, choice.cpu_threads(config))
+        else:
+            premises = short_premises(rows)
+        wanted = _wanted(rows, premises, math.ceil(min_correct), max_length)
+        return list(_within_limit(wanted) if exhaustive else wanted), rows.backend.class_sizes
 
     encoded = table.encoded
     room = memory_bounds.copy(encoded, memory_bounds.max_groups(encoded, positions))
@@ -60,34 +69,29 @@ def local_rules(
     with collector.making(sum(len(counts) for _, counts in batches)):
         rules = [rule for batch in batches for rule in _rules(schema, conditions, *batch)]
         rules = [rules[i] for i in _order(batches).tolist()]
-    if all((counts[:, 0] == counts[:, 1]).all() for _, counts in batches):
-        return RuleSet(schema, tuple(rules), "local", "certain", backend)
-    return RuleSet(schema, tuple(rules), "local", "possible", backend, notes=(UNCERTAIN,))
+    is_certain = all((counts[:, 0] == counts[:, 1]).all() for _, counts in batches)
+    kind, notes = ("certain", []) if is_certain else ("possible", [UNCERTAIN])
+    if not deadline.is_complete:
+        notes.append(INCOMPLETE)
+    return RuleSet(schema, tuple(rules), "local", kind, backend, notes=tuple(notes))
 
 
 def _wanted(
-    rows: Representatives,
-    exhaustive: bool,
-    min_correct: int,
-    max_length: int | None,
-    config: Config,
+    rows: Representatives, batches: Iterator[Premises], min_correct: int, max_length: int | None
 ) -> Iterator[_Counted]:
     """The rules that are short and strong enough."""
-    if exhaustive:
-        from roughgpu.rules.local.exhaustive import all_premises  # which imports Numba
-
-        batches = all_premises(rows, max_length, choice.cpu_threads(config))
-    else:
-        batches = short_premises(rows)
-    n_rules = 0
     for premises in batches:
         if max_length is None or premises.items.shape[1] <= max_length:
             counts = rows.counted(premises)
             is_strong = counts[:, 1] >= min_correct
-            n_rules += int(is_strong.sum())
-            if exhaustive:
-                check_count(n_rules)
             yield premises.take(is_strong), counts[is_strong]
+
+
+def _within_limit(batches: Iterator[_Counted]) -> Iterator[_Counted]:
+    n_rules = 0
+    for premises, counts in batches:
+        check_count(n_rules := n_rules + len(counts))
+        yield premises, counts
 
 
 def _conditions(table: DecisionTable, batches: list[_Counted]) -> dict[int, Condition]:

@@ -16,6 +16,11 @@ MAX_WORDS = 1 << 22
 """About the most words of bits that are held at once."""
 MAX_RULES = 10_000_000
 """The limit of an exhaustive search. So many rules take about three gigabytes."""
+ADVICE = (
+    "Set max_length= (--max-length) or time_limit= (--time-limit), use fewer rows or attributes, "
+    "or leave out exhaustive."
+)
+"""How to narrow an exhaustive search."""
 
 
 class Premises(NamedTuple):
