@@ -47,8 +47,8 @@ def reduce(
     **method_options: Any,
 ) -> None:
     """Find a minimal set of columns that decides the class, or with --no-decision a key."""
-    analysis = for_keys(analysis)
     with analysis.running(gpus, is_local=scheduler is None) as present:
+        analysis = for_keys(analysis)
         earlier = None if start is None else _read_reduct(start)
         find: Callable[..., rg.Reduct] = partial(
             rg.reduce, method=method, start=earlier, **given(method_options)

@@ -1,5 +1,6 @@
 """The ``reducts`` and ``dynamic`` commands."""
 
+import warnings
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated
@@ -10,6 +11,7 @@ from roughgpu.cli.options import PRESERVE, Seed, Show, Word, flag, given, option
 from roughgpu.cli.running import TIMED_OUT, TimeLimit, failing_if_incomplete
 from roughgpu.errors import InputError
 from roughgpu.reducts.api import find_core
+from roughgpu.reducts.keys.validation import NOT_AS_WRITTEN
 from roughgpu.results.base import Result
 
 Preserve = Annotated[Word, PRESERVE]
@@ -17,7 +19,11 @@ MaxLength = Annotated[int | None, option("N", "Search only for reducts of at mos
 
 
 def for_keys(analysis: Analysis) -> Analysis:
-    """Without a decision, values are compared as they are written, unless options say otherwise."""
+    """Without a decision, values are compared as they are written, unless options say otherwise.
+
+    Call it within ``running``. It silences the warning of such options, which the notes repeat.
+    """
+    warnings.filterwarnings("ignore", NOT_AS_WRITTEN)
     if not analysis.no_decision:
         return analysis
     is_unbinned = analysis.discretize == "auto" and analysis.bins is None

@@ -4,28 +4,27 @@ Each function checks its arguments, runs on a backend, and names what it found. 
 all reducts and for the shortest are in ``enumeration``, and those over samples in ``dynamic``.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import BackendName, get_config
 from roughgpu.backends.costs import Work
-from roughgpu.columns.domain import is_ordered
 from roughgpu.columns.options import Names
 from roughgpu.distributed.run import run_on_counts
 from roughgpu.errors import InputError
 from roughgpu.reducts.core import CoreResult, core_of
-from roughgpu.reducts.criteria import Criterion, Pair, Preserve, check_preserve
+from roughgpu.reducts.criteria import Criterion, Preserve, check_preserve
 from roughgpu.reducts.discernibility import clauses_work, minimal_clauses
 from roughgpu.reducts.enumeration.results import DiscernibilityFunction, Verdict
 from roughgpu.reducts.fair_tests import fair_method
 from roughgpu.reducts.incremental.earlier import Earlier
-from roughgpu.reducts.incremental.resuming import Resumption
-from roughgpu.reducts.keys.criterion import check_searchable, criterion_of, search_of
+from roughgpu.reducts.keys.criterion import criterion_of
 from roughgpu.reducts.keys.notes import key_notes
+from roughgpu.reducts.keys.validation import check_searchable
 from roughgpu.reducts.methods import (
     DEFAULT_METHOD,
     METHODS,
@@ -33,20 +32,16 @@ from roughgpu.reducts.methods import (
     checked_options,
     method_for_keys,
 )
-from roughgpu.reducts.notes import notes
-from roughgpu.reducts.results import Evidence, Reduct, Step, named_witness
-from roughgpu.reducts.search import Findings, Move, SearchResult
+from roughgpu.reducts.reduction import Reduction
+from roughgpu.reducts.results import Reduct, named_witness
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_table, chosen_attributes, names_at
-from roughgpu.utils import collector
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.interface import Backend, Counts
-from roughgpu_kernels.table import WEIGHT, HostArray
+from roughgpu_kernels.table import HostArray
 
 R = TypeVar("R")
-_Answer: TypeAlias = tuple[SearchResult, dict[int, Pair] | None, tuple[str, ...]]
-"""The outcome of a search, its proof, and the notes on it."""
 
 
 def reduce(
@@ -168,81 +163,8 @@ def reduce(
     first = fair_method(table, first, named)
     entry, criterion = METHODS[first], _criterion(method, preserve)
     check_table(table, f"The {method} method", allow_shards=entry.interface is Counts)
-    kept, names = values.get("keep", set()), table.attributes
-    resumption = Resumption(table, None if start is None else Earlier.of(start), config)
-
-    def job(name: str, loaded: Counts) -> _Answer | None:
-        is_given = preserve is not None
-        ordered = (a for a, column in enumerate(names) if is_ordered(table.domains[column]))
-        search = search_of(
-            criterion_of(table, loaded, criterion), ordered, is_given, table.weights_are_counts
-        )
-        resumption.prepare(search)
-        if (outcome := METHODS[name].search(search, **_values_of(name, values))) is None:
-            return None
-        proof = search.prove(outcome, kept)
-        unneeded = [] if proof is None else list(names_at(table, kept - proof.keys()))
-        return outcome, proof, tuple(notes(table, search, outcome, unneeded))
-
-    for taken in filter(None, (first, entry.fallback)):  # each on the backend that suits it
-        work = METHODS[taken].work(table.encoded, values)
-        if not table.weights_are_counts:  # then the observations have weights of their own
-            work = work._replace(room=work.room + table.encoded.n_rows * WEIGHT().nbytes)
-        answer, used = run_on_counts(partial(job, taken), table.encoded, config, work)
-        if answer is not None:
-            break
-    assert answer is not None
-    outcome, proof, remarks = answer
-    before, after, pairs = outcome.before, outcome.after, (proof or {}).items()
-    attributes, taken = tuple(names[a] for a in outcome.attributes), outcome.method or taken
-    values, chosen = _values_of(taken, values), set(attributes)
-    entries, left_out, scanned = outcome.findings or Findings([], {}, {})
-    reduct = Reduct(
-        attributes=attributes,
-        attributes_before=len(table.attributes),
-        cuts={name: cuts for name, cuts in table.cuts.items() if name in chosen},
-        decision=decision,
-        rows=table.n_rows,
-        total_weight=table.total_weight,
-        method=taken,
-        preserve=criterion,
-        backend=used,
-        tolerance=float(values["tolerance"]) if "tolerance" in values else None,
-        lam=None if outcome.lam is None else float(outcome.lam),
-        case=values.get("case"),
-        exact=proof is not None,
-        positive=after.positive,
-        positive_before=before.positive,
-        conflicts=after.conflicts,
-        conflicts_before=before.conflicts,
-        errors=after.errors,
-        errors_before=before.errors,
-        alone=after.alone / table.total_weight,
-        proof={table.attributes[a]: named_witness(table, a, rows) for a, rows in pairs},
-        steps=partial(_named_steps, outcome.moves, names),  # type: ignore[arg-type]
-        notes=remarks,
-        level=values.get("level"),
-        evidence=tuple(
-            Evidence(names[a], evidence, threshold, gain, tuple(names[b] for b in partners))
-            for a, evidence, threshold, gain, partners in entries
-        ),
-        left_out={names[a]: reason for a, reason in left_out.items()},
-        scanned=scanned,
-    )
-    object.__setattr__(reduct, "_groundwork", resumption.groundwork())
-    return reduct
-
-
-def _named_steps(moves: Iterable[Move], names: Sequence[str]) -> tuple[Step, ...]:
-    with collector.making(len(names)):
-        return tuple(
-            Step(None if a is None else names[a], action, float(intra), float(inter), float(score))
-            for a, action, intra, inter, score in moves
-        )
-
-
-def _values_of(method: str, values: dict[str, Any]) -> dict[str, Any]:
-    return {option.name: values[option.name] for option in METHODS[method].options}
+    earlier = None if start is None else Earlier.of(start)
+    return Reduction(table, values, criterion, preserve is not None, earlier, config).run(first)
 
 
 def _criterion(method: str, preserve: str | None) -> str:
@@ -289,11 +211,12 @@ def core(
     >>> rg.core(table)
     ('x0',)
     """
+    check_searchable(table, "core", allow_shards=True)
     return find_core(table, preserve, backend).core
 
 
 def find_core(table: DecisionTable, preserve: str, backend: str | None = None) -> CoreResult:
-    decision = check_searchable(table, "core", allow_shards=True)
+    """The core of a table that has passed ``check_searchable``, with its notes."""
     check_preserve(preserve)
 
     def job(loaded: Counts) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -303,7 +226,7 @@ def find_core(table: DecisionTable, preserve: str, backend: str | None = None) -
 
     config = get_config(backend=backend)
     (names, remarks), used = run_on_counts(job, table.encoded, config, Work(passes=3))
-    return CoreResult(names, used, decision, preserve, remarks)
+    return CoreResult(names, used, table.decision, preserve, remarks)
 
 
 def is_reduct(

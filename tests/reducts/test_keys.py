@@ -1,6 +1,7 @@
 """The reducts of a table without a decision, which are its minimal keys."""
 
 import json
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -92,6 +93,17 @@ def test_equal_rows_need_no_attribute(X):
     assert "No two rows differ" in str(rg.reduce(table))
 
 
+@pytest.mark.parametrize("find", [rg.reduce, rg.core, rg.all_reducts, rg.shortest_reduct])
+def test_a_warning_says_that_reading_has_changed_the_keys(find):
+    with pytest.warns(UserWarning, match="set aside 'id' and binned 'height'") as caught:
+        find(rg.DecisionTable.from_frame(PEOPLE, None))
+    assert [warning.filename for warning in caught] == [__file__]
+    with warnings.catch_warnings(action="error"):
+        for asked in {"discretize": "none"}, {"cuts": {"height": [1.7]}}:
+            find(rg.DecisionTable.from_frame(PEOPLE, None, ignore="id", **asked))
+
+
+@pytest.mark.filterwarnings("ignore:These are not the keys")
 def test_results_speak_of_keys_and_of_how_the_table_was_read():
     table = rg.DecisionTable.from_frame(PEOPLE, None)
     for find in rg.reduce, rg.all_reducts, rg.shortest_reduct, rg.discernibility_function:

@@ -9,8 +9,9 @@ from roughgpu.reducts.criteria import Criterion, Pair, Preserve, check_preserve
 from roughgpu.reducts.discernibility import clauses_work
 from roughgpu.reducts.enumeration.collector import Collector
 from roughgpu.reducts.enumeration.results import Reducts, ShortestReduct
-from roughgpu.reducts.keys.criterion import check_searchable, criterion_of, search_of
+from roughgpu.reducts.keys.criterion import criterion_of, search_of
 from roughgpu.reducts.keys.notes import key_notes
+from roughgpu.reducts.keys.validation import check_searchable
 from roughgpu.reducts.results import named_witness
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.tables.decision_table import DecisionTable

@@ -12,13 +12,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from roughgpu.distributed.table import ShardedTable
-from roughgpu.errors import InputError
 from roughgpu.reducts.criteria import Criterion
 from roughgpu.reducts.rates import RatedAttributes, attribute_rates
 from roughgpu.reducts.search import Search
 from roughgpu.tables.decision_table import DecisionTable
-from roughgpu.tables.validation import check_table
 from roughgpu_kernels.common.entropy import n_log_n
 from roughgpu_kernels.common.labels import COUNTERS_A_ROW, digits
 from roughgpu_kernels.interface import Backend, Disorder, PairCounts, Partition, RowOverrides
@@ -26,17 +23,6 @@ from roughgpu_kernels.table import COUNT, KEY, ROW, Attributes, HostArray, to_ho
 
 SAMPLE = 16
 """Most sets that are no key fail on the first sixteenth of the rows."""
-
-
-def check_searchable(table: DecisionTable, function: str, allow_shards: bool = False) -> str | None:
-    """The name of the table's decision, or ``None`` if its keys are to be found."""
-    check_table(table, function, allow_shards)
-    if table.decision is None and isinstance(table.encoded, ShardedTable):
-        raise InputError(
-            f"On shards, {function} needs a decision. To find keys, read the table in one "
-            "piece, with from_frame or read_table."
-        )
-    return table.decision
 
 
 def criterion_of(table: DecisionTable, loaded: Any, preserve: str) -> Criterion[Any]:

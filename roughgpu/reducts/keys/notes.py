@@ -44,8 +44,9 @@ def _on_repeats(table: DecisionTable, n_distinct: int) -> Iterator[str]:
         by_weight = "" if table.encoded.weights is None else "Counting weights, "
         yield (
             f"{by_weight}{n_repeats:,} of {pluralize(table.total_weight, 'row')} "
-            f"{'repeats' if n_repeats == 1 else 'repeat'} an earlier row on every attribute, so no "
-            f"set of attributes is unique. A key tells the {n_distinct:,} distinct rows apart."
+            f"{'repeats' if n_repeats == 1 else 'repeat'} an earlier row on every attribute of "
+            f"the table, so no set of those is unique. A key tells the {n_distinct:,} distinct "
+            "rows apart."
         )
 
 

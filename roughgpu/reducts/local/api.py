@@ -38,7 +38,7 @@ def local_reducts(
 ) -> LocalReducts:
     """List the minimal sets of attributes that tell one row from the rows of other classes.
 
-    With the row's values, each is a shortest reason for its class, and so a minimal rule [1]_. A
+    With the row's values, each is a minimal reason for its class, and so a minimal rule [1]_. A
     row of another class that equals it on all attributes cannot be told apart, and is passed over.
 
     Parameters
@@ -82,11 +82,8 @@ def local_reducts(
     """
     decision, config = check_has_decision(table, "local_reducts"), get_config(backend=backend)
     row = check_integer("row", row, 0, table.n_input_rows - 1)
-    position, names, max_length = (
-        _position(table, row),
-        table.attributes,
-        check_max_length(max_length),
-    )
+    position, names = _position(table, row), table.attributes
+    max_length = check_max_length(max_length)
     limit = None if limit is None else check_integer("limit", limit, 1, limits.MAX_ROWS)
     deadline, threads = Deadline(time_limit, ADVICE), choice.cpu_threads(config)
     from roughgpu.reducts.local import search  # which imports Numba
