@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from roughgpu.columns.domain import condition
+from roughgpu.encoding.new_rows import NewRows
 from roughgpu.formatting import json_value, pluralize, truncation_note
 from roughgpu.results.base import Result
 from roughgpu.results.sections import Section
-from roughgpu.rules.rule import Rule
+from roughgpu.rules import matching
+from roughgpu.rules.rule import Rule, Schema
 from roughgpu.utils.pickles import public
 
 
@@ -84,3 +86,17 @@ class Explanation(Result, _ExplanationFields):
     def _votes(self) -> list[tuple[Rule, int, tuple[str, ...]]]:
         pairs = zip(self.rules, self.failed, strict=True)
         return [(rule, 1 if failed else rule.vote, failed) for rule, failed in pairs]
+
+
+def nearest_rules(
+    schema: Schema, rules: Sequence[Rule], row: NewRows
+) -> dict[int, tuple[str, ...]]:
+    """The positions of the rules that vote on one row, each with the attributes that it fails."""
+    domains = schema.domains
+    places = {a: matching.places(row, a, domains[a])[i[0]] for a, (_, i) in row.columns.items()}
+    tests = {test for rule in rules for test in rule.codes}
+    met = {t for t in tests if matching.meets(t, domains[t.attribute], places[t.attribute])}
+    failed = [tuple(dict.fromkeys(t.attribute for t in r.codes if t not in met)) for r in rules]
+    near = [i for i, rule in enumerate(rules) if len(failed[i]) < max(rule.length, 1)]
+    min_failed = min((len(failed[i]) for i in near), default=0)
+    return {i: failed[i] for i in near if len(failed[i]) == min_failed}

@@ -15,10 +15,10 @@ from roughgpu.results import plots
 from roughgpu.results.collection import MeasuredSequence
 from roughgpu.results.sections import Section
 from roughgpu.results.streaming import evaluated
-from roughgpu.rules import deciding, matching, printing, scoring, storing
+from roughgpu.rules import deciding, printing, scoring, storing
 from roughgpu.rules.conditions import Condition
 from roughgpu.rules.drift import drift_notes
-from roughgpu.rules.explanation import Explanation
+from roughgpu.rules.explanation import Explanation, nearest_rules
 from roughgpu.rules.held_out import HeldOut
 from roughgpu.rules.rule import MEASURES, Rule, Schema, listed_rule
 from roughgpu.utils.files import atomic_write
@@ -53,7 +53,9 @@ class RuleSet(MeasuredSequence[Rule]):
 
     In an ordered list, the first rule that matches a row decides, and otherwise the default does.
     Rules are always tried in the order of their ``number``, so sorting changes no prediction.
-    Other rules vote, and at first those that get most rows right come first.
+    A part of a list keeps the default's class, which takes over the training rows of the rules
+    that are cut from the end. Other rules vote, and at first those that get most rows right come
+    first.
 
     Attributes
     ----------
@@ -259,6 +261,17 @@ class RuleSet(MeasuredSequence[Rule]):
         -------
         ndarray of shape (n_rows,)
 
+        Notes
+        -----
+        New rows get the table's cuts, marks of missing cells, fill values and merged spellings,
+        and its decimal marks, orders of dates and century where they show none. A number may have
+        the table's unit or none. A number or truth value matches the text that spells it, and a
+        fraction its 32-bit form. Any other value is unseen. If the table had no column names, rows
+        without them must have its columns, with or without the decision.
+
+        In a file, nothing below the header is taken for units, totals or a repeat of the header.
+        A line of empty cells is a row. A blank line is none, except in a file of one column.
+
         Examples
         --------
         >>> import roughgpu as rg
@@ -338,6 +351,9 @@ class RuleSet(MeasuredSequence[Rule]):
 
     def check_rows(self, rows: Any, **options: Any) -> tuple[str, ...]:
         """Say which of the rules' columns have unseen values, or many more missing cells.
+
+        The fraction of missing cells must have doubled, or risen by 0.1, and by more than three
+        standard errors. If that of training is unknown, it must be over a half.
 
         Parameters
         ----------
@@ -460,22 +476,11 @@ class RuleSet(MeasuredSequence[Rule]):
         winners, (way,), _, numbers = self._decide(single)
         (label,) = self._labels(winners).tolist()
         if numbers is None:
-            failed = self._failed(single)
-            near = [i for i, rule in enumerate(self) if len(failed[i]) < max(rule.length, 1)]
-            min_failed = min((len(failed[i]) for i in near), default=0)
-            behind = {i: failed[i] for i in near if len(failed[i]) == min_failed}
+            behind = nearest_rules(self.schema, self.rules, single)
         else:
             positions = {rule.number: i for i, rule in enumerate(self)}
             behind = {positions[numbers[0]]: ()} if numbers[0] else {}
         return Explanation(label, self._ways[way], self[list(behind)], tuple(behind.values()))
-
-    def _failed(self, row: NewRows) -> list[tuple[str, ...]]:
-        """For each rule, the attributes whose conditions one row fails."""
-        domains = self.schema.domains
-        places = {a: matching.places(row, a, domains[a])[i[0]] for a, (_, i) in row.columns.items()}
-        tests = {test for rule in self for test in rule.codes}
-        met = {t for t in tests if matching.meets(t, domains[t.attribute], places[t.attribute])}
-        return [tuple(dict.fromkeys(t.attribute for t in r.codes if t not in met)) for r in self]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the rules as JSON, which :func:`load_rules` of any later release reads.
