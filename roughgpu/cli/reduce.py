@@ -19,10 +19,10 @@ from roughgpu.cli.streams import print_notes
 from roughgpu.distributed import dask_cluster
 from roughgpu.errors import InputError
 from roughgpu.formatting import display_width
-from roughgpu.reducts import printout
 from roughgpu.reducts.incremental.checking import check_new_rows
 from roughgpu.reducts.incremental.earlier import Earlier
 from roughgpu.reducts.methods import DEFAULT_METHOD, METHODS
+from roughgpu.reducts.printout import forms, layout
 
 QUICK_CELLS = 50_000_000
 """A report has the rules over the reduct, if its distinct rows can have at most this many cells."""
@@ -95,8 +95,8 @@ def _read_reduct(path: str) -> dict[str, Any]:
 
 def _summary(table: rg.DecisionTable, reduct: rg.Reduct) -> str:
     """The short printout, which leaves room on the screen for the notes on reading the table."""
-    n_lines = sum(math.ceil(display_width(note) / printout.WIDTH) for note in table.notes)
-    return printout.summary(reduct.to_dict(), printout.MAX_LINES - min(n_lines, MAX_NOTE_LINES))
+    n_lines = sum(math.ceil(display_width(note) / layout.WIDTH) for note in table.notes)
+    return forms.summary(reduct.to_dict(), forms.MAX_LINES - min(n_lines, MAX_NOTE_LINES))
 
 
 def _quick_rules(table: rg.DecisionTable, reduct: rg.Reduct) -> list[rg.RuleSet]:

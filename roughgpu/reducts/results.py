@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from roughgpu.backends.config import BackendName
 from roughgpu.formatting import json_value
-from roughgpu.reducts import printout
 from roughgpu.reducts.criteria import Pair
 from roughgpu.reducts.incremental.checking import check_new_rows
 from roughgpu.reducts.incremental.earlier import Earlier
 from roughgpu.reducts.incremental.results import ReductCheck
 from roughgpu.reducts.plots import draw_evidence, draw_steps
+from roughgpu.reducts.printout import forms
 from roughgpu.results.base import PlottedResult, Result, checked_max_rows
 from roughgpu.results.sections import Section
 from roughgpu.tables.decision_table import DecisionTable
@@ -432,13 +432,13 @@ class Reduct(KeptAttributes, PlottedResult):
         >>> print(rg.reduce(table).to_text(proof=True).splitlines()[-1])
           x0         0 / 1          0 / 1   no / yes
         """
-        return printout.whole_text(self.to_dict(), checked_max_rows(max_rows), steps, proof)
+        return forms.whole_text(self.to_dict(), checked_max_rows(max_rows), steps, proof)
 
     def __repr__(self) -> str:
-        return printout.summary(self.to_dict())
+        return forms.summary(self.to_dict())
 
     def _sections(self, max_rows: int) -> Iterator[Section]:
-        return printout.html_sections(self.to_dict(), max_rows)
+        return forms.html_sections(self.to_dict(), max_rows)
 
     def _frame_data(self) -> dict[str, list[Any]]:
         if self.level is None:
