@@ -55,7 +55,7 @@ class Origin(NamedTuple):
         )
 
     def extended(self, n_rows: int, added: Mapping[str, Reading]) -> "Origin":
-        """The origin of the present ``n_rows`` and then some more, whose cells are kept here."""
+        """The origin of a table of ``n_rows`` after an append, which holds the added cells."""
         if (read := self.read) is None or not added.keys() >= {*self.attributes}:
             return self._replace(read=None)
 
@@ -112,7 +112,7 @@ def take_cells(reading: Reading, rows: HostArray) -> Reading:
 
 
 def _joined(earlier: Reading, later: Reading) -> Reading:
-    """The cells of one column, and then those of another."""
+    """The cells of a column's earlier rows, followed by those of its later ones."""
     first, second = earlier.column, later.column
     assert first is not None
     assert second is not None

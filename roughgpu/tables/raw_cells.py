@@ -17,7 +17,7 @@ from roughgpu_kernels.table import HostArray
 
 
 def raw_cells(table: FittedTable, origin: Origin | None) -> dict[str, Callable[[], Reading]]:
-    """For each column of a host table whose cells still give its codes, a function for them."""
+    """By column of a host table, a function that gives its raw cells, if they fit its codes."""
     if origin is None or origin.read is None:
         return {}
     names, weights = origin.attributes, table.encoded.host_weights()

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class SavedSource(Source):
-    """The rows of a saved table, with that table for whoever can take it as it is."""
+    """The rows of a saved table as raw columns, and the table itself, which needs no encoding."""
 
     table: "SavedTable"
 

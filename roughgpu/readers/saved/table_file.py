@@ -27,7 +27,7 @@ from roughgpu.utils import limits
 from roughgpu_kernels.table import CLASS, COUNT, ROW, WEIGHT, EncodedTable, HostArray
 
 EAGER_BYTES = 1 << 28
-"""Up to so many raw cells' bytes are checked on opening. More wait until they are used."""
+"""Raw cells of up to this many bytes are checked on opening, and larger ones on first use."""
 
 
 class SavedTable(NamedTuple):
@@ -98,7 +98,7 @@ def _encoded(
         (weights,) = stored.matrix(range(position := next(positions), position + 1), WEIGHT)
         check(checksum(weights) == checksums["weights"], "its weights have changed")
         is_sound = 0 < weights.sum(dtype=COUNT) <= limits.MAX_ROWS
-        check(is_sound and not weights[stored.n_rows :].any(), "its weights cannot be")
+        check(is_sound and not weights[stored.n_rows :].any(), "its weights are impossible")
     return EncodedTable(stored.n_rows, codes, tuple(sizes), classes[0], n_classes, weights)
 
 
@@ -109,7 +109,7 @@ def _input_rows(stored: Container, n_input_rows: int, positions: Iterator[int]) 
     rows = stored.column(next(positions), ROW).values
     check(checksum(rows) == expected, "its positions in the input have changed")
     are_sound = rows[0] >= 0 and rows[-1] < n_input_rows and (rows[1:] > rows[:-1]).all()
-    check(bool(are_sound), "its positions in the input cannot be")
+    check(bool(are_sound), "its positions in the input are impossible")
     return rows
 
 

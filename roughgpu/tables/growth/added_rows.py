@@ -51,7 +51,7 @@ class AddedRows(NamedTuple):
 
 
 class _Cells(NamedTuple):
-    """All the new rows, with domains of their own."""
+    """The new rows before any is dropped, in domains that are not yet merged with the table's."""
 
     source: Source
     columns: dict[str, Encoded]
@@ -77,11 +77,11 @@ def added_rows(
     if not isinstance(rows, OtherTable):
         with _explaining_kinds():
             cells = _read(table, _with_classes(table, rows, y), options, checked.weights, raw_names)
-        return _settled(table, conventions, cells)
+        return _in_merged_domains(table, conventions, cells)
     if y is not None:
         raise InputError("A table has its own classes, so give no y with it.")
     cells = _of_table(table, rows, options, checked.weights, raw_names)
-    added, other = _settled(table, conventions, cells), rows.table
+    added, other = _in_merged_domains(table, conventions, cells), rows.table
     if other.input_rows is None:
         return added
     positions = other.input_rows[added.input_rows]
@@ -130,7 +130,7 @@ def _of_table(
     weights: Any,
     raw_names: Collection[str],
 ) -> _Cells:
-    """The rows of another table. Its bins will do where its raw cells are gone."""
+    """The rows of another table, from its raw cells or, where those are gone, from its bins."""
     theirs, ours = other.table.encoder, table.encoder
     binned = [name for name, domain in theirs.domains.items() if domain.cuts is not None]
     encoded = other.table.encoded.moved(to_host)
@@ -162,14 +162,15 @@ def _read(
     domains = {name: domain for name, domain in encoder.domains.items() if name not in skipped}
     fitted = new_rows.FittedNames((*domains,), encoder.columns, encoder.decision)
     with new_rows.opened(rows, options, fitted, domains, encoder.parse_settings) as opened:
-        source, by_domains = on_host(opened[0]), opened[1]
+        like_table, by_domains, as_given = opened
+        source = on_host(like_table)
         if not source.n_rows:
             empty = np.zeros(0, np.uint8)
             return _Cells(source, {n: Encoded(d, empty) for n, d in domains.items()}, None, {})
         weights_name = weights if isinstance(weights, str) else None
-        weights = _weights(table, on_host(opened[2]), weights)
-        has_say = weights if weights is not None and weights.any() else None
-        reader = SourceEncoder(source, by_domains, has_say)
+        weights = _weights(table, on_host(as_given), weights)
+        any_count = weights is not None and weights.any()
+        reader = SourceEncoder(source, by_domains, weights if any_count else None)
         positions = {name: j for j, name in enumerate(source.names) if name in domains}
         codes, new_domains = reader.attributes([*positions.values()])
         cut = [name for name in raw_names if name in domains and domains[name].cuts is not None]
@@ -193,8 +194,8 @@ def _weights(table: FittedTable, source: Source, given: Any) -> HostArray | None
     return read_weights(source, Options(), source.names.index(given))
 
 
-def _settled(table: FittedTable, conventions: Conventions, cells: _Cells) -> AddedRows:
-    """The rows that stay, with the domains that they and the table's rows have together."""
+def _in_merged_domains(table: FittedTable, conventions: Conventions, cells: _Cells) -> AddedRows:
+    """The rows that are not dropped, in the domains that they share with the table's rows."""
     encoder, source, settings = table.encoder, cells.source, table.encoder.parse_settings
     rows, notes = _kept_rows(table, conventions, cells)
     weights = None if cells.weights is None else cells.weights[rows]
@@ -247,5 +248,6 @@ def _kept_rows(
                 f"in {cells.source.place(int(lacking[0]))}. Fill in the classes, or drop those "
                 "rows with missing_class='drop' (--missing-class drop)."
             )
-    any_dropped = notes or table.input_rows is not None  # which takes the rows of weight 0 along
+    # As in reading, rows of weight 0 stay, unless the table has lost rows for another reason.
+    any_dropped = notes or table.input_rows is not None
     return np.flatnonzero(kept) if any_dropped else np.arange(n_rows), notes

@@ -42,7 +42,7 @@ class Merged(NamedTuple):
 def merged(
     name: str, old: Domain, new: Encoded, weights: HostArray | None, matching: Matching
 ) -> Merged:
-    """The sorted domain of both. It is the table's own if that has every new value."""
+    """Merge the new rows' domain into the table's, which stays as it is if it has every value."""
     codes = {(type(value), value): code for code, value in enumerate(old.values)}
     if None not in (same := [codes.get((type(value), value)) for value in new.domain.values]):
         dtype = code_type(len(codes) + 1)
@@ -53,7 +53,7 @@ def merged(
 def _widened(
     name: str, old: Domain, new: Encoded, weights: HostArray | None, matching: Matching
 ) -> Merged:
-    """New values that no row of positive weight holds are left out."""
+    """Merge domains that differ. A new value is left out if no row of positive weight holds it."""
     counts = occurrences(new.codes, len(new.domain.values), weights)
     written = [v if count else None for v, count in zip(new.domain.values, counts, strict=True)]
     known: Sequence[Any] = old.values[: old.n_known]
@@ -81,7 +81,7 @@ def _widened(
 
 
 def in_coarser_bins(name: str, column: Encoded, wanted: Domain) -> Encoded:
-    """A column of bins in those of a domain, each of which must be a run of them."""
+    """A binned column in the bins of ``wanted``, whose cuts must be among the column's."""
     domain, codes = column
     if wanted.cuts is None or not {*wanted.cuts} <= {*(domain.cuts or ())}:
         raise InputError(
@@ -121,7 +121,7 @@ def _matched(
 
 
 def _stay_apart(new: Any, known: Any, domain: Domain) -> bool:
-    """Whether one column would hold both, though one predicts as the other, as 1.10 and 1.1."""
+    """Whether two values that predict alike are distinct in a table, as 1.10 and 1.1."""
     if isinstance(new, str) and isinstance(known, str) and not domain.numeric:
         return folded(new.strip()) != folded(known.strip())
     return isinstance(new, float) and isinstance(known, float) and new != known
