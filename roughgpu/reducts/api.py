@@ -34,6 +34,7 @@ from roughgpu.reducts.methods import (
 )
 from roughgpu.reducts.reduction import Reduction
 from roughgpu.reducts.results import Reduct, named_witness
+from roughgpu.reducts.sparse_tables import warn_if_slow
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_table, chosen_attributes, names_at
@@ -163,6 +164,7 @@ def reduce(
     first = fair_method(table, first, named)
     entry, criterion = METHODS[first], _criterion(method, preserve)
     check_table(table, f"The {method} method", allow_shards=entry.interface is Counts)
+    warn_if_slow(table, first, values)
     earlier = None if start is None else Earlier.of(start)
     return Reduction(table, values, criterion, preserve is not None, earlier, config).run(first)
 
