@@ -95,4 +95,5 @@ def _all_sections(table: DecisionTable, results: Sequence[Any]) -> Iterator[Sect
                 has_regions = True
                 beta = result.beta if isinstance(result, RuleSet) else None
                 yield regions_section(table, result.attributes, beta)
-    yield from table._html_sections(PAGE_ROWS)
+    if table.columns:  # the table of baskets has only their weights
+        yield from table._html_sections(PAGE_ROWS)

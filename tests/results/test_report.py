@@ -161,3 +161,10 @@ def test_a_missing_extra_and_a_bad_path_stop_before_the_work(monkeypatch, hostil
     assert (result.exit_code, 'pip install ".[report]"' in result.stderr) == (1, True)
     assert reduct._repr_html_() is None
     assert not (tmp_path / "x.html").exists()
+
+
+def test_a_page_about_baskets_describes_no_columns(write, tmp_path):
+    page = tmp_path / "page.html"
+    run("associate", write("tea,milk\ntea\n"), "--baskets", "--report", page)
+    text = page.read_text("utf-8")
+    assert ("2 baskets of 2 items" in text, "0 attributes" in text) == (True, False)
