@@ -17,6 +17,9 @@ from roughgpu_kernels.table import COUNT, EncodedTable, HostArray
 ONE = 1 << 30
 """The unit of the fixed-point sums."""
 
+RECIPROCAL_BITS = np.uint64(40)
+"""With so many bits, a reciprocal divides exactly if both numbers are below 2 ** 20."""
+
 CLASS, WEIGHT, BLOCK = range(3)
 """The columns of a group."""
 PART, KEY = 2, 3
@@ -40,8 +43,10 @@ class Blocks(NamedTuple):
     """(n_rows,) uint32: first the rows of the mixed blocks."""
     row_groups: HostArray
     """(n_rows,) uint32: the group of each of those."""
-    firsts: HostArray
-    """(n_rows + 1,) uint32: for each cell, the place in ``rows`` of its first row."""
+    keys: HostArray
+    """(n_rows + 1,) uint32: the counters in ``by_key`` that a tally has used."""
+    slots: HostArray
+    """(n_rows + 1,) uint32: likewise in ``by_slot``."""
     groups: HostArray
     """(max_groups, 3) uint32."""
     cells: HostArray
@@ -51,21 +56,22 @@ class Blocks(NamedTuple):
     by_key: HostArray
     """uint32 counters, by group and code. They are zero between calls."""
     by_slot: HostArray
-    """uint32 counters, by block and code. They too are zero between calls."""
+    """Pairs of int64 counters, by block and code. They too are zero between calls."""
 
     @classmethod
     def of(cls, table: EncodedTable, max_cells: int) -> Self:
         """No attribute may be used whose size times the number of groups exceeds ``max_cells``."""
         assert table.weights is not None
+        assert max_cells < 1 << int(RECIPROCAL_BITS) // 2
         n_rows, n_classes = table.n_rows, table.n_classes
         n_keys = max(min(n_rows * max(table.sizes, default=1), max_cells), n_classes)
         max_groups = min(n_rows, n_keys) + n_classes
         blank = np.zeros(n_rows, table.codes.dtype)
         blank.flags.writeable = False  # as the codes are, so that Numba sees one type
-        rows, row_groups, firsts = np.empty((3, n_rows + 1), np.uint32)
-        groups, counters = np.empty((max_groups, 3), np.uint32), np.zeros((2, n_keys), np.uint32)
+        by_row, groups = np.empty((4, n_rows + 1), np.uint32), np.empty((max_groups, 3), np.uint32)
         cells, parts = np.empty((2, max_groups, 4), np.uint32), np.empty((2, max_groups, 6), COUNT)
-        arrays = blank, rows, row_groups, firsts, groups, cells, parts, *counters
+        counters = np.zeros(n_keys, np.uint32), np.zeros(2 * n_keys, COUNT)
+        arrays = blank, *by_row, groups, cells, parts, *counters
         return cls(table.classes, table.weights, *arrays)
 
 
@@ -76,53 +82,90 @@ def _signed(count: np.uint64) -> int:
 
 
 @inlined
+def _reciprocal(size: np.uint64) -> np.uint64:
+    return (UNIT << RECIPROCAL_BITS) // size + UNIT
+
+
+@inlined
+def _quotient(key: np.uint64, reciprocal: np.uint64) -> np.uint64:
+    """The group of a key, or the block of a slot, without the cost of a division."""
+    return key * reciprocal >> RECIPROCAL_BITS
+
+
+@inlined
 def agreeing(squares: int, total: int) -> int:
     """The weight of a block less its Gini impurity, in fixed point."""
     return int(squares / total * ONE)
 
 
 @subroutine
-def begin(blocks: Blocks, n_classes: int) -> Tally:
-    """Make all rows one part, on side 0, and give what ``tally`` does."""
-    for row in range(len(blocks.blank)):
+def begin(blocks: Blocks, totals: HostArray) -> Tally:
+    """Make all rows one part, on side 0, and give what ``tally`` and then ``link`` would."""
+    for row in range(np.uint64(len(blocks.blank))):
         blocks.rows[row], blocks.row_groups[row] = row, blocks.classes[row]
-    for c in range(n_classes):
-        blocks.groups[c, CLASS], blocks.groups[c, BLOCK] = c, 0
-    return tally(blocks, len(blocks.blank), blocks.blank, 1, 0)
+    cells, part, n_cells = blocks.cells[0], blocks.parts[0, 0], 0
+    part[TOTAL] = part[SQUARES] = part[PARENT] = part[SLOT] = 0
+    for c in range(len(totals)):
+        cells[n_cells, CLASS] = cells[n_cells, KEY] = c
+        cells[n_cells, WEIGHT], cells[n_cells, PART] = totals[c], 0
+        part[TOTAL] += totals[c]
+        part[SQUARES] += totals[c] * totals[c]
+        n_cells += totals[c] > 0
+    part[N_CLASSES] = n_cells
+    return 0, n_cells, 1
 
 
 @subroutine
 def tally(blocks: Blocks, n_rows: int, column: HostArray, size: int, side: int) -> Tally:
-    """List the cells and the parts that a column makes, on one side of their arrays."""
-    rows, row_groups, firsts, by_key = blocks.rows, blocks.row_groups, blocks.firsts, blocks.by_key
+    """List the cells and the parts that a column makes, on one side of their arrays.
+
+    This is enough to score the column. Until ``link``, a cell names its part by the part's slot.
+    """
+    rows, row_groups, keys, by_key = blocks.rows, blocks.row_groups, blocks.keys, blocks.by_key
     weights, width, n_cells = blocks.weights, np.uint64(size), ZERO
     for i in range(np.uint64(n_rows)):
         key = row_groups[i] * width + column[rows[i]]
         before = by_key[key]
-        by_key[key], firsts[n_cells] = before + weights[rows[i]], i
+        by_key[key], keys[n_cells] = before + weights[rows[i]], key
         n_cells += np.uint64(before == 0)
 
-    cells, parts, n_parts = blocks.cells[side], blocks.parts[side], ZERO
-    groups, by_slot = blocks.groups, blocks.by_slot
+    cells, groups, slots, by_slot = blocks.cells[side], blocks.groups, blocks.slots, blocks.by_slot
+    reciprocal, n_parts = _reciprocal(width), ZERO
     for j in range(n_cells):
-        group, code = row_groups[firsts[j]], column[rows[firsts[j]]]
-        key, block = group * width + code, groups[group, BLOCK]
-        slot, weight = block * width + code, np.int64(by_key[key])
-        # The next part is made ready whether it is needed or not, which saves a branch.
-        parts[n_parts, TOTAL] = parts[n_parts, SQUARES] = parts[n_parts, N_CLASSES] = 0
-        parts[n_parts, PARENT], parts[n_parts, SLOT] = block, slot
-        is_new = np.uint64(by_slot[slot] == 0)
-        n_parts += is_new
-        part = by_slot[slot] + is_new * n_parts - UNIT
-        by_key[key], by_slot[slot] = 0, part + UNIT
-        parts[part, TOTAL] += weight
-        parts[part, SQUARES] += weight * weight
-        parts[part, N_CLASSES] += 1
-        cells[j, CLASS], cells[j, WEIGHT] = groups[group, CLASS], weight
-        cells[j, PART], cells[j, KEY] = part, key
+        key = np.uint64(keys[j])
+        group, weight = _quotient(key, reciprocal), np.int64(by_key[key])
+        slot = key + (groups[group, BLOCK] - group) * width
+        total = by_slot[slot << UNIT]
+        by_slot[slot << UNIT] = total + weight
+        by_slot[slot << UNIT | UNIT] += weight * weight
+        cells[j, WEIGHT], cells[j, PART], cells[j, KEY] = weight, slot, key
+        by_key[key], slots[n_parts] = 0, slot
+        n_parts += np.uint64(total == 0)
+
+    parts = blocks.parts[side]
     for part in range(n_parts):
-        by_slot[np.uint64(parts[part, SLOT])] = 0
+        slot = np.uint64(slots[part])
+        parts[part, TOTAL] = by_slot[slot << UNIT]
+        parts[part, SQUARES] = by_slot[slot << UNIT | UNIT]
+        parts[part, PARENT], parts[part, SLOT] = _quotient(slot, reciprocal), slot
+        by_slot[slot << UNIT] = by_slot[slot << UNIT | UNIT] = 0
     return side, _signed(n_cells), _signed(n_parts)
+
+
+@subroutine
+def link(blocks: Blocks, size: int, tallied: Tally) -> None:
+    """Complete a tally with each cell's class and part, and each part's number of classes."""
+    (side, n_cells, n_parts), groups, numbers = tallied, blocks.groups, blocks.by_key
+    cells, parts = blocks.cells[side], blocks.parts[side]
+    reciprocal = _reciprocal(np.uint64(size))
+    for part in range(np.uint64(n_parts)):
+        numbers[np.uint64(parts[part, SLOT])], parts[part, N_CLASSES] = part, 0
+    for j in range(np.uint64(n_cells)):
+        group, number = _quotient(cells[j, KEY], reciprocal), numbers[cells[j, PART]]
+        cells[j, CLASS], cells[j, PART] = groups[group, CLASS], number
+        parts[number, N_CLASSES] += 1
+    for part in range(np.uint64(n_parts)):
+        numbers[np.uint64(parts[part, SLOT])] = 0
 
 
 @subroutine
@@ -136,11 +179,11 @@ def split(
     (side, n_cells, n_parts), groups, by_key = tallied, blocks.groups, blocks.by_key
     cells, parts = blocks.cells[side], blocks.parts[side]
     n_blocks, n_groups, n_left = 0, ZERO, ZERO
-    for part in range(n_parts):
+    for part in range(np.uint64(n_parts)):
         is_mixed = parts[part, N_CLASSES] > 1
         n_blocks += is_mixed
         parts[part, SUCCESSOR] = is_mixed * n_blocks - 1
-    for j in range(n_cells):
+    for j in range(np.uint64(n_cells)):
         block = parts[cells[j, PART], SUCCESSOR]
         groups[n_groups, CLASS], groups[n_groups, WEIGHT] = cells[j, CLASS], cells[j, WEIGHT]
         groups[n_groups, BLOCK] = block
@@ -153,6 +196,6 @@ def split(
         number = by_key[row_groups[i] * width + column[row]]
         rows[n_left], row_groups[n_left] = row, number - UNIT
         n_left += np.uint64(number > 0)
-    for j in range(n_cells):
+    for j in range(np.uint64(n_cells)):
         by_key[cells[j, KEY]] = 0
     return _signed(n_left), _signed(n_groups), n_blocks

@@ -11,7 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from roughgpu_kernels.host import bireduct_blocks as b
-from roughgpu_kernels.host.bireduct_blocks import ONE, Blocks, Tally, agreeing, begin, split, tally
+from roughgpu_kernels.host.bireduct_blocks import (
+    ONE,
+    Blocks,
+    Tally,
+    agreeing,
+    begin,
+    link,
+    split,
+    tally,
+)
 from roughgpu_kernels.host.bireduct_rows import choose_rows, prune
 from roughgpu_kernels.runtime.jit import kernel
 from roughgpu_kernels.runtime.subroutines import subroutine
@@ -122,6 +131,7 @@ def _best(
     unused[0], unused[best] = unused[best], unused[0]
     if not best_tally[1]:
         best_tally = tally(blocks, n_rows, plan.codes[unused[0]], plan.sizes[unused[0]], 0)
+    link(blocks, plan.sizes[unused[0]], best_tally)
     return best_gain, best_tally
 
 
@@ -132,7 +142,7 @@ def _grow(
     """Fill ``chosen`` and ``gains``. Gives their length, and the rows and groups left mixed."""
     unused, random = np.arange(len(plan.sizes)), np.full(1, seed)
     threshold, length, n_keys, initial = MAX_THRESHOLD * seed / MODULUS, 0, 1, 0
-    tallied = begin(blocks, len(plan.totals))
+    tallied = begin(blocks, plan.totals)
     n_rows, column, size = len(blocks.blank), blocks.blank, 1
     while True:
         n_rows, n_groups, _ = split(blocks, n_rows, column, size, tallied)

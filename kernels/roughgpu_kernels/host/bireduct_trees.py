@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughgpu_kernels.host import bireduct_blocks as b
-from roughgpu_kernels.host.bireduct_blocks import Blocks, begin, split, tally
+from roughgpu_kernels.host.bireduct_blocks import Blocks, begin, link, split, tally
 from roughgpu_kernels.runtime.intrinsics import UNIT, ZERO, popcount
 from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.runtime.subroutines import subroutine
@@ -28,7 +28,7 @@ class Tree(NamedTuple):
     ranks: HostArray
     """(n_words,) int32: the set bits before each word."""
     children: HostArray
-    """(n_nodes,) int32: the bit of each node's child for code 0, or -1 if it has none."""
+    """int32: for each node above the last level, the bit of its child for code 0, or else -1."""
     starts: HostArray
     """(n_nodes + 1,) int32: where each node's classes start in the arrays below."""
     classes: HostArray
@@ -79,17 +79,17 @@ def _add_shares(
 def fill(
     codes: HostArray,
     sizes: HostArray,
-    n_classes: int,
+    totals: HostArray,
     blocks: Blocks,
     smoothing: float,
     tree: Tree,
-) -> tuple[int, int]:
-    """Fill a tree that has its attributes and enough room. Gives its numbers of words and nodes.
+) -> tuple[int, int, int]:
+    """Fill a tree that has its attributes and enough room. Gives its words, nodes and parents.
 
     ``smoothing`` is the weight that a node gives to its parent's fractions. The tree ends early at
     an attribute for which ``blocks`` has too few counters.
     """
-    _, n_cells, n_parts = begin(blocks, n_classes)
+    _, n_cells, n_parts = begin(blocks, totals)
     n_rows, column, size, n_blocks = len(blocks.blank), blocks.blank, 1, 1
     level, n_words, n_nodes, tree.starts[0] = 0, 0, 0, 0
     nodes = np.empty(len(blocks.groups), np.int64)
@@ -103,16 +103,17 @@ def fill(
         _add_shares(tree, cells, parts, nodes, n_nodes, smoothing if level else 0.0)
         n_nodes += n_parts
         if level == len(tree.attributes):
-            return n_words, n_nodes
+            return n_words, n_nodes, n_nodes - n_parts
 
         n_rows, n_groups, n_blocks = split(blocks, n_rows, column, size, (0, n_cells, n_parts))
         column, size = codes[tree.attributes[level]], sizes[tree.attributes[level]]
         if n_groups * size > len(blocks.by_key):
-            return n_words, n_nodes
+            return n_words, n_nodes, n_nodes
         for part in range(n_parts):
             if parts[part, b.SUCCESSOR] >= 0:
                 tree.children[nodes[part]] = 64 * n_words + parts[part, b.SUCCESSOR] * size
         level, (_, n_cells, n_parts) = level + 1, tally(blocks, n_rows, column, size, 0)
+        link(blocks, size, (0, n_cells, n_parts))
 
 
 @subroutine

@@ -62,22 +62,22 @@ def voters(distinct: Distinct, names: Sequence[str], chosen: HostArray, threads:
     """The trees of the bireducts whose attributes are ``chosen``, as in ``Members``."""
     table, used = distinct.table, np.unique(chosen[chosen >= 0])
     sizes, trees = np.array(table.sizes, COUNT), dict[int, tuple[HostArray, ...]]()
+    totals, smoothing = distinct.totals, SMOOTHING * distinct.unit
 
     def work(members: Iterable[int]) -> None:
         blocks = Blocks.of(table, search.MAX_CELLS)
         room = _room(blocks, int((chosen >= 0).sum(axis=1).max()) + 1)
         for i in members:
             tree = Tree(chosen[i][chosen[i] >= 0], *room)
-            smoothing = SMOOTHING * distinct.unit
-            n_words, n_nodes = fill(table.codes, sizes, table.n_classes, blocks, smoothing, tree)
+            n_words, n_nodes, n_parents = fill(table.codes, sizes, totals, blocks, smoothing, tree)
             n_cells = tree.starts[n_nodes]
-            lengths = n_words, n_words, n_nodes, n_nodes + 1, n_cells, n_cells
+            lengths = n_words, n_words, n_parents, n_nodes + 1, n_cells, n_cells
             filled = (array[:length].copy() for array, length in zip(room, lengths, strict=True))
             trees[i] = (used.searchsorted(tree.attributes), *filled)
 
     run_workers(work, range(len(chosen)), threads if table.n_rows > THREAD_ROWS else 1)
     in_order = [trees[i] for i in range(len(chosen))]
-    return Voters(tuple(names[a] for a in used), in_order, distinct.totals / distinct.totals.sum())
+    return Voters(tuple(names[a] for a in used), in_order, totals / totals.sum())
 
 
 def _room(blocks: Blocks, n_levels: int) -> list[HostArray]:
