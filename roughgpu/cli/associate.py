@@ -10,7 +10,7 @@ from roughgpu.cli.options import MinCount, MinSupport, Show, flag, given, option
 from roughgpu.cli.running import TimeLimit, failing_if_incomplete
 from roughgpu.cli.streams import print_notes
 from roughgpu.columns.options import CUT_BY_CLASSES
-from roughgpu.errors import InputError
+from roughgpu.errors import InputError, unknown_name_error
 from roughgpu.formatting import pluralize
 
 FOR_BASKETS = {
@@ -24,6 +24,8 @@ FOR_BASKETS = {
     "guess",
 }
 """The options of a table that baskets have too."""
+READ_AS_TABLE = "The file was read as a table. If it lists baskets, see --baskets."
+LOWER_SUPPORT = "Baskets often need a lower --min-support. --top 20 shows what they reach."
 
 
 def _allowed_after(word: str) -> Any:
@@ -96,10 +98,16 @@ def associate(
         path, (table, rows) = analysis.output(export, [".csv"]), _read(analysis, form)
         drops_redundant, shown = options.pop("drop_redundant", False), []
         if isinstance(rows, rg.Baskets):
-            options, shown = _with_items_of(rows, options), [rows]
+            containing, shown = _items_named(rows, containing or []), [rows]
+            for side in options.keys() & {"antecedent", "consequent"}:
+                options[side] = _items_named(rows, options[side])
         options |= given({"min_count": min_count, "top": top, "max_length": max_length})
         mine: Any = rg.frequent_itemsets if itemsets else rg.association_rules
         result = mine(rows, min_support, kind=kind, time_limit=time_limit, **options)
+        if not result and isinstance(rows, rg.DecisionTable):
+            print_notes([READ_AS_TABLE])
+        elif not result and shown and result.min_count > 1 and not (min_support or min_count):
+            print_notes([LOWER_SUPPORT])
         result = result.drop_redundant() if drops_redundant else result
         for condition in conditions or []:
             result = result.filter(condition)
@@ -109,12 +117,6 @@ def associate(
             result.export(path)
             caveat = "" if result.complete else " The file is incomplete."
             print_notes([f"Wrote {pluralize(len(result), result.NOUN)} to {path}.{caveat}"])
-        if not result and not shown and not form.one_hot:
-            print_notes(["The file was read as a table. If it lists baskets, see --baskets."])
-        elif shown and not result and result.min_count > 1 and not (min_support or min_count):
-            print_notes(
-                ["Baskets often need a lower --min-support. --top 20 shows what they reach."]
-            )
         present(table, result, *shown, show=show)
 
 
@@ -166,8 +168,10 @@ def _read_baskets(analysis: Analysis, form: FormArguments) -> rg.Baskets:
     return baskets
 
 
-def _with_items_of(baskets: rg.Baskets, options: dict[str, Any]) -> dict[str, Any]:
-    """The options, with the items that they name as the baskets have them, which may be numbers."""
-    sides = options.keys() & {"antecedent", "consequent"}
-    by_text = {str(item): item for item in baskets.items} if sides else {}
-    return options | {side: [by_text.get(text, text) for text in options[side]] for side in sides}
+def _items_named(baskets: rg.Baskets, names: list[str]) -> list[Any]:
+    """The items with these names as the baskets have them, which may be numbers."""
+    by_name = {str(item): item for item in baskets.items} if names else {}
+    for name in names:
+        if name not in by_name:
+            raise unknown_name_error("item", name, list(by_name))
+    return [by_name[name] for name in names]

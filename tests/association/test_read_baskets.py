@@ -241,5 +241,8 @@ def test_the_command(write, tmp_path):
     assert answer(fimi, "--no-guess", "--no-header", "--separator", "space")["count"] == 14
     quantities = write(joined([["tea", "jam"], *([n // 2, n % 2] for n in range(60))], ","))
     assert answer(quantities, "--one-hot", "--top", 1)["itemsets"][0]["count"] == 58
+    assert (
+        "Did you mean 'milk'" in run("associate", ragged, "--baskets", "--containing", "mlk").stderr
+    )
     for bad in ["--bins", 3], ["--one-hot"], ["--top", 3, "--min-lift", 1], ["--filter", "tea"]:
         assert run("associate", ragged, "--baskets", *bad).exit_code == 2

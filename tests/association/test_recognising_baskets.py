@@ -37,6 +37,11 @@ def test_tables_are_not_taken_for_baskets(write, text):
     assert rg.frequent_itemsets(rg.read_table(write(text), None))
 
 
+def test_a_table_without_rules_points_to_the_option(write):
+    result = run("associate", write("a,b\n1,1\n1,2\n2,1\n2,2\n"))
+    assert (result.exit_code, "--baskets" in result.stderr) == (0, True)
+
+
 def sales(**columns):
     """A row for each item of 60 baskets, in columns that are made from those two."""
     rows = pd.Series(random_baskets(2)).explode().astype(int)
