@@ -15,7 +15,7 @@ from roughgpu.association.sets import Sets
 from roughgpu.association.splitting import sort_keys
 from roughgpu_kernels.table import COUNT, HostArray
 
-BATCH = 1 << 13
+BATCH = 1 << 11
 
 
 class _Rules(NamedTuple):
@@ -30,8 +30,8 @@ class _Rules(NamedTuple):
     confidences: HostArray
     """(n_rules, 2) int64: the rows with both sides, and those with the antecedent."""
 
-    def at(self, positions: HostArray | slice) -> "_Rules":
-        return _Rules(*(field[positions] for field in self))
+    def at(self, positions: HostArray) -> "_Rules":
+        return _Rules(*(field.take(positions, axis=0) for field in self))
 
 
 class _Nodes(NamedTuple):
@@ -51,11 +51,11 @@ def are_redundant(
     for by_length in _groups(antecedents, consequents, positions, confidences):
         kept: list[_Rules] = []
         for rules in by_length:
-            tree = _tree(kept)
+            tree, order = _tree(kept), np.argsort(rules.consequents)  # neighbours then walk alike
             for start in range(0, len(rules.places), BATCH):
-                batch = rules.at(slice(start, start + BATCH))
+                batch = rules.at(order[start : start + BATCH])
                 is_redundant[batch.places] = _are_implied(batch, tree)
-            kept.append(rules.at(~is_redundant[rules.places]))
+            kept.append(rules.at(np.flatnonzero(~is_redundant[rules.places])))
     return is_redundant
 
 
@@ -97,17 +97,18 @@ def _tree(by_length: Sequence[_Rules]) -> list[_Nodes]:
 def _are_implied(rules: _Rules, tree: Sequence[_Nodes]) -> HostArray:
     """Walk down every path of the tree whose items are all in a rule's antecedent."""
     n_rules, length = rules.antecedents.shape
-    is_implied = np.zeros(n_rules, bool)
-    walkers, nodes, after = np.arange(n_rules), rules.consequents, np.full(n_rules, -1)
+    is_implied, items = np.zeros(n_rules, bool), rules.antecedents.ravel()
+    walkers, nodes = np.arange(n_rules), rules.consequents
+    starts = walkers * length  # the place in ``items`` from which each walker may go on
     for keys, confidences in tree:
-        goes_on = (np.arange(length) > after[:, None]) & ~is_implied[walkers, None]
-        parents, after = np.nonzero(goes_on)
-        walkers = walkers[parents]
-        asked = _keys(nodes[parents], rules.antecedents[walkers, after])
-        nodes = keys.searchsorted(asked).clip(max=len(keys) - 1)
-        exists = keys[nodes] == asked
-        walkers, nodes, after = walkers[exists], nodes[exists], after[exists]
-        shorter, longer = confidences[nodes].T, rules.confidences[walkers].T
+        n_steps = ((walkers + 1) * length - starts) * ~is_implied.take(walkers)
+        places = np.arange(n_steps.sum()) + (starts - n_steps.cumsum() + n_steps).repeat(n_steps)
+        asked = _keys(nodes.repeat(n_steps), items.take(places))
+        nodes = keys.searchsorted(asked)
+        existing = np.flatnonzero(keys.take(nodes, mode="clip") == asked)
+        nodes, places = nodes.take(existing), places.take(existing)
+        walkers, starts = places // length, places + 1
+        shorter, longer = confidences.take(nodes, 0).T, rules.confidences.take(walkers, 0).T
         is_implied[walkers[shorter[0] * longer[1] >= longer[0] * shorter[1]]] = True
     return is_implied
 

@@ -28,7 +28,11 @@ class Level(NamedTuple):
     counts: HostArray
 
     def at(self, positions: HostArray | slice) -> "Level":
-        return Level(self.sets[positions], self.counts[positions])
+        """The itemsets at some positions or a mask. For short rows, ``take`` beats indexing."""
+        if isinstance(positions, slice):
+            return Level(self.sets[positions], self.counts[positions])
+        rows = np.flatnonzero(positions) if positions.dtype == bool else positions
+        return Level(self.sets.take(rows, axis=0), self.counts.take(rows))
 
     def in_order(self) -> "Level":
         return self.at(np.lexsort(self.sets.T[::-1]))

@@ -65,9 +65,9 @@ class TopSearch:
 
     def _extensions(self, task: MiningTask, sets: HostArray, floor: int) -> Iterator[Level]:
         """Batch by batch, the joins that reach a count. Only the items in use get their bits."""
-        in_use = np.unique(sets)
-        count = task.source.supports(self.backend, task.items.at(in_use))
-        joins = _joins(in_use.searchsorted(sets).astype(sets.dtype))
+        is_used = np.bincount(sets.ravel()) > 0
+        count = task.source.supports(self.backend, task.items.at(np.flatnonzero(is_used)))
+        joins = _joins((is_used.cumsum() - 1).astype(sets.dtype).take(sets))
         for owners, places, supports in frequent_joins(count, joins, floor):
             yield Level(extended(sets, owners, sets[places, -1]), supports)
 
@@ -95,7 +95,7 @@ def _first_of(levels: Sequence[Level], top: int) -> list[Level]:
     is_kept = counts > (lowest := _count_of_rank(counts, top))
     is_kept[np.flatnonzero(counts == lowest)[: top - np.count_nonzero(is_kept)]] = True
     masks = np.split(is_kept, np.cumsum([len(level.counts) for level in levels[:-1]], dtype=int))
-    return [level.at(mask) for level, mask in zip(levels, masks, strict=True)]
+    return [level if m.all() else level.at(m) for level, m in zip(levels, masks, strict=True)]
 
 
 def _count_of_rank(counts: HostArray, rank: int) -> int:
