@@ -78,8 +78,18 @@ def reduce(
 def check(reduct: Annotated[str, EARLIER], analysis: Analysis, show: Show = 20) -> None:
     """Name the rows, appended since a reduct was found, that break it."""
     with analysis.running() as present:
-        earlier, table = Earlier.of(_read_reduct(reduct)), for_keys(analysis).read()
+        earlier = Earlier.of(_read_reduct(reduct))
+        table = for_keys(_with_decision(analysis, earlier.decision)).read()
         present(table, check_new_rows(earlier, table, None), show=show)
+
+
+def _with_decision(analysis: Analysis, decision: str | None) -> Analysis:
+    """The reduct's decision, or its lack of one, holds unless the options name another."""
+    if analysis.no_decision or analysis.decision != "auto":
+        return analysis
+    if decision is None:
+        return replace(analysis, no_decision=True)
+    return replace(analysis, decision=decision)
 
 
 def _read_reduct(path: str) -> dict[str, Any]:

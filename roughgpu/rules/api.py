@@ -104,7 +104,8 @@ def induce_rules(
         minimal rules. More than ten million are an error.
     time_limit : float, optional
         With ``exhaustive``, the seconds after which the search ends, with the rules that it has
-        and an :class:`IncompleteWarning`. Each class gets its share of the time.
+        and an :class:`IncompleteWarning`. Each class gets its share of the time. Making the rules
+        into objects comes afterwards, and takes some seconds for each million.
     backend : {"auto", "numpy", "cpu", "cuda"}, optional
         Where to compute. By default, as configured.
 

@@ -166,6 +166,7 @@ def test_rows_are_named_as_in_the_input():
     [
         ([[0, 1]], r"table.append\(rows\)"),
         (table_of([[0, 0]], [0]), "fewer rows"),
+        (table_of([[0, 0], [1, 0]], None), "decision 'y', but the table has no decision"),
         (table_of([[0, 0], [0, 1], [1, 1]], [0, 1, 1]), "first 2 rows are not those"),
     ],
 )
@@ -184,3 +185,12 @@ def test_the_commands(write):
     for wrong, message in (longer, "is not what"), (f"{earlier}.gone", "Cannot read"):
         result = run("reduce", longer, "--start", wrong)
         assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("options", [["--no-decision"], ["--decision", "b"]])
+def test_the_check_takes_its_decision_from_the_reduct(write, options):
+    text = "a,b,y\n0,u,n\n1,v,n\n"
+    earlier = write(run("reduce", write(text), "--json", *options).stdout, "reduct.json")
+    longer = write(text + "1,u,m\n0,v,m\n", "longer.csv")
+    answer = json.loads(run("check", earlier, longer, "--json").stdout)
+    assert [pair["row"] for pair in answer["breaking"]] == [2, 3]

@@ -23,8 +23,15 @@ def check_new_rows(earlier: Earlier, table: DecisionTable, backend: str | None) 
     if not isinstance(table, DecisionTable):
         raise InputError("check takes the table with its new rows, as check(table.append(rows)).")
     check_table(table, "check")
-    if table.decision != earlier.decision or table.n_rows < earlier.n_rows:
-        raise InputError(f"This table has another decision than the reduct, or fewer rows. {HOW}")
+    if table.decision != earlier.decision:
+        raise InputError(
+            f"The reduct has {_described(earlier.decision)}, but the table has "
+            f"{_described(table.decision)}. {HOW}"
+        )
+    if table.n_rows < earlier.n_rows:
+        raise InputError(
+            f"The table has fewer rows than the {earlier.n_rows:,} that were reduced. {HOW}"
+        )
     attributes, n_old = chosen_attributes(table, list(earlier.attributes)), earlier.n_rows
 
     def job(loaded: Backend) -> tuple[HostArray, int, int]:
@@ -56,6 +63,10 @@ def check_new_rows(earlier: Earlier, table: DecisionTable, backend: str | None) 
         class_codes=table.encoded.entries(pairs, len(table.attributes)),
         class_values=table.classes,
     )
+
+
+def _described(decision: str | None) -> str:
+    return "no decision" if decision is None else f"the decision {decision!r}"
 
 
 def _check_first_rows(loaded: Backend, attributes: list[int], earlier: Earlier) -> None:

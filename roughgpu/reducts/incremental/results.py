@@ -128,5 +128,5 @@ class ReductCheck(Result):
         if self.n_unseen:
             yield (
                 f"{self.n_unseen:,} of the new rows {'has' if self.n_unseen == 1 else 'have'} a "
-                "combination of values that no earlier row has."
+                "combination of the reduct's values that no earlier row has."
             )
