@@ -134,7 +134,8 @@ def checked_cuts(name: str, points: Sequence[Any], column: Numbers) -> list[Any]
     except (ArithmeticError, TypeError, ValueError):
         wanted = {"M": "dates, as 2024-01-31", "m": "times, as 10:30"}.get(kind, "numbers")
         raise InputError(
-            f"The cuts of {name!r} must be {wanted}, not {list(points)[:5]}."
+            f"The cells of {name!r} do not fit its cuts {[str(cut) for cut in points][:5]}. For "
+            f"these cells, the cuts must be {wanted}."
         ) from None
     positions = map(datetimes.nanoseconds, cuts) if kind in "mM" else cuts
     if not all(low < high for low, high in itertools.pairwise(positions)):

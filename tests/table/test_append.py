@@ -179,5 +179,7 @@ def test_columns_that_are_extra_or_lacking():
         table.append(pickle.loads(pickle.dumps(from_frame(frame, cuts={"size": [0.123]}))))
     with pytest.raises(rg.InputError, match=r"(?s)holds numbers.*encode all the rows again"):
         table.append(frame.assign(size="large"))
+    with pytest.raises(rg.InputError, match=r"cells of 'day' do not fit its cuts \['2024-01-"):
+        table.append(frame.assign(day=45_000))
     with pytest.raises(rg.InputError, match="option"):
         table.append(frame, bins=3)
