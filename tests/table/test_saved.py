@@ -233,6 +233,16 @@ def test_keys_say_which_columns_were_not_saved_as_written(unnamed, path):
     assert "as the decision" not in notes
 
 
+def test_its_rows_may_be_read_as_baskets(tmp_path, path):
+    (rows := tmp_path / "rows.csv").write_text("drink,size\ntea,1.5\nmilk,2\ntea,1.5\n")
+    rg.read_table(rows, None).save(path)
+    assert [{*basket} for basket in rg.read_baskets(path)] == [
+        {"tea", 1.5},
+        {"milk", 2},
+        {"tea", 1.5},
+    ]
+
+
 def test_encode_says_that_the_file_holds_raw_cells(csv, path):
     assert "holds the raw cells of 'size', 'day'" in run("encode", csv, "--output", path).stderr
     shared = path.with_name("shared.rgt")

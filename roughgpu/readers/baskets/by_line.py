@@ -85,8 +85,9 @@ def row_entries(source: Source, options: FileOptions, ignore: Sequence[str], lab
         values += cells
     if source.named and values and not (name := source.names[0]).isdigit() and name in values:
         notes.append("The names of the columns are items too, but do not count as a basket.")
-    n_baskets, is_text = source.n_rows - start, bool(source.missing)
-    entries = Entries(values, joined(codes), joined(baskets), n_baskets, is_text)
+    # A saved table has the marks of its text file, but numbers and dates for cells.
+    is_text = bool(source.missing) and all(isinstance(value, str | None) for value in values)
+    entries = Entries(values, joined(codes), joined(baskets), source.n_rows - start, is_text)
     return _without_padding(entries, layout, options).with_notes([*source.notes, *notes])
 
 
