@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
@@ -142,14 +143,14 @@ def opened(
 def _names(source: Source, fitted: FittedNames) -> Sequence[str]:
     """The names of the new columns, among which every attribute must be."""
     names = source.names if source.named else _names_by_position(fitted, len(source.names))
-    present = set(names)
+    present = set(names := _recased(names, fitted))
     if absent := [name for name in fitted.attributes if name not in present]:
         hint = "" if source.named else " If a file's first line names the columns, pass --header."
         if source.named and not fitted.had_names:
             hint = " If a file's first line is a row, pass --no-header."
         folded = {name.casefold() for name in absent}
         if near := [name for name in names if name.casefold() in folded]:
-            hint = f" Letter case counts: rename {format_names(near)}."
+            hint = f" Several names differ only in letter case: rename {format_names(near)}."
         recased = {name.casefold() for name in near}
         others = [name for name in absent if name.casefold() not in recased]
         if source.named and (pairs := _near_misses(others, names, [*fitted.columns, *near])):
@@ -159,6 +160,18 @@ def _names(source: Source, fitted: FittedNames) -> Sequence[str]:
             f"The rows lack {format_names(absent)}, which the original table had.{hint}"
         )
     return names
+
+
+def _recased(names: Sequence[str], fitted: FittedNames) -> Sequence[str]:
+    """The names, in the table's letter case wherever just one of its columns can be meant."""
+    absent = {*fitted.attributes, fitted.decision}.difference(names)
+    if not (wanted := {name.casefold(): name for name in absent if name}):
+        return names
+    ours, theirs = (Counter(map(str.casefold, side)) for side in (fitted.columns, names))
+    return [
+        wanted.get(key, name) if ours[key] == theirs[key] == 1 else name
+        for name, key in zip(names, map(str.casefold, names), strict=True)
+    ]
 
 
 def _near_misses(absent: Sequence[str], names: Sequence[str], known: Sequence[str]) -> list[str]:

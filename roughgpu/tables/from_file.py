@@ -33,7 +33,7 @@ def read_table(
     ----------
     path : str or path-like
         A file, a folder of Parquet files, ``"-"`` for standard input, a UCI data set as
-        ``"uci:73"``, ``"example:noisy"`` or ``"example:digits"``.
+        ``"uci:73"``, ``"example:breast-cancer"``, ``"example:digits"`` or ``"example:noisy"``.
     decision : str, int or None, default "auto"
         The column that holds the classes: a name, ``"first"``, ``"last"``, a position from 0, or
         ``None`` for a table without a decision. ``"auto"`` takes the column that the file

@@ -138,11 +138,19 @@ def test_declared_formats_get_an_answer_for_each_row(write, name):
     assert rg.induce_rules(rg.read_table(path)).predict(path).tolist() == ["a", "B", "b"]
 
 
-def test_a_name_in_another_letter_case_is_pointed_out(write):
-    with pytest.raises(rg.InputError, match=r"lack 'town'.*Letter case counts: rename 'Town'"):
-        BOTH.predict(write("Town,job\nEly,cook\n"))
-    with pytest.raises(rg.InputError, match=r"rename 'Town'\. Did you mean 'jobs' for 'job'\?"):
+def test_a_name_in_another_letter_case_is_taken_unless_it_is_ambiguous(write):
+    expected = BOTH.predict(write("town,job\nEly,cook\nRye,cook\n")).tolist()
+    assert BOTH.predict(write("Staff\n\nJOB,Town\ncook,Ely\ncook,Rye\n")).tolist() == expected
+    with pytest.raises(rg.InputError, match=r"lack 'town'.*letter case: rename 'Town'.* 'TOWN'"):
+        BOTH.predict(write("Town,TOWN,job\nEly,Rye,cook\n"))
+    with pytest.raises(rg.InputError, match=r"lack 'job'.* Did you mean 'jobs' for 'job'\?"):
         BOTH.predict(write("Town,jobs\nEly,cook\n"))
+
+
+def test_appended_names_may_have_another_letter_case(write):
+    table = rg.read_table(write("town,class\nEly,a\nRye,b\n"))
+    longer = table.append(write("CLASS;Town\nb;Ely\n", "more.csv"))
+    assert longer.to_frame().to_numpy().tolist() == [["Ely", "a"], ["Rye", "b"], ["Ely", "b"]]
 
 
 def priced(write, prices, **options):
