@@ -13,11 +13,12 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from roughgpu_kernels.common.agreement import of_counts
 from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.item_bits import ItemBits, Supports
 from roughgpu_kernels.common.labels import FindTwin, digits, label_blocks
@@ -77,6 +78,19 @@ class Disorder(NamedTuple):
     """The rows in mixed blocks."""
     conflicts: int
     entropy: int
+
+
+class LeafSums(NamedTuple):
+    """The margins of the ``leaf_counts`` of some attributes, as int64."""
+
+    leaf_classes: HostArray
+    """(n_classes, n_leaves)."""
+    by_leaf: HostArray
+    """(n_values, n_leaves)."""
+    by_class: HostArray
+    """(n_values, n_classes)."""
+    agreement: Callable[[float], HostArray]
+    """Gives ``Counts.agreement`` of each attribute at a scale, with the leaves as blocks."""
 
 
 class RowOverrides(NamedTuple):
@@ -200,6 +214,13 @@ class Counts(ABC):
     def counts(self, attributes: Attributes) -> PairCounts:
         """The counts over the blocks of one subset."""
         return self.pair_counts([attributes])[0]
+
+    def leaf_sums(self, tree: Tree, attributes: Attributes) -> LeafSums:
+        """The margins of ``leaf_counts``, which a sparse table finds without those counts."""
+        counts = self.leaf_counts(tree, attributes)
+        sizes = np.array([self.sizes[a] for a in attributes])
+        margins = np.einsum("vkl->vl", counts), np.einsum("vkl->vk", counts)
+        return LeafSums(counts[: sizes[0]].sum(axis=0), *margins, partial(of_counts, counts, sizes))
 
     def partition(self, attributes: Attributes) -> Partition:
         return Partition(self, tuple(attributes))

@@ -1,5 +1,6 @@
 """Finds the values, the quantile bins and the codes of many sparse columns from one sort."""
 
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
@@ -14,6 +15,7 @@ from roughgpu.encoding.discretize import Binning, cuts_between
 from roughgpu.encoding.hidden_classes import PORTION, RareRows
 from roughgpu.encoding.quantiles import starts_in_columns, weight_below
 from roughgpu.encoding.sorted_slab import MAX_BINS
+from roughgpu_kernels.sparse.codes import bounds_of, ranges
 from roughgpu_kernels.table import COUNT, NO_ROW, ROW, HostArray
 
 MAX_COLUMNS = (1 << 15) - 1
@@ -97,14 +99,12 @@ class SparseSlab:
 
     def _by_value(self, columns: HostArray) -> dict[int, Domain]:
         """Equal domains are made once."""
-        domains, made = {}, dict[Any, Domain]()
-        facts = columns.tolist(), *self._bounds[:, columns].tolist(), self._gaps(columns)
-        for k, first, stop, gap in zip(*facts, strict=True):
-            values = self._values[first:stop]
-            if (key := (values.tobytes(), gap)) not in made:
-                made[key] = Domain(value_labels(values) + gap, values.dtype != bool)
-            domains[k] = made[key]
-        return domains
+        firsts, stops = self._bounds[:, columns]
+        labels = value_labels(self._values[ranges(firsts, stops - firsts)])
+        runs = zip(pairwise(bounds_of(stops - firsts).tolist()), self._gaps(columns), strict=True)
+        domain_of = cache(partial(Domain, numeric=self._values.dtype != bool))
+        domains = [domain_of(labels[start:stop] + gap) for (start, stop), gap in runs]
+        return dict(zip(columns.tolist(), domains, strict=True))
 
     def _in_bins(self, columns: HostArray, starts: HostArray) -> dict[int, Domain]:
         all_cuts = cuts_between(self._values[starts - 1], self._values[starts])

@@ -112,12 +112,12 @@ class ResemblanceRates:
         squares = self._by_class_size(np.add.reduceat(counts * counts, starts))
         sums, is_long = self._by_class_size(counts), lengths > max(self.n_sizes, FEW)
         by_value, in_short = np.zeros(len(sums), object), ~is_long.repeat(lengths)
-        by_value[in_short] = (sums[in_short].astype(object) @ self._inter_factors) ** 2
+        by_value[in_short] = _exact_product(sums[in_short], self._inter_factors) ** 2
         totals = np.add.reduceat(by_value, starts)
         for i in np.flatnonzero(is_long):  # many values are first added up in machine integers
             of_attribute = sums[starts[i] : starts[i] + lengths[i]]
             totals[i] = self._over_sizes(of_attribute.T @ of_attribute)
-        totals -= squares.astype(object) @ self._squared_factors
+        totals -= _exact_product(squares, self._squared_factors)
         return zip(self._intra(squares), (totals // 2).tolist(), strict=True)
 
     def _intra(self, squares: HostArray) -> list[int]:
@@ -125,8 +125,7 @@ class ResemblanceRates:
 
         ``squares`` is (n_partitions, n_sizes): the sums of the squares of the sizes of groups.
         """
-        totals = (squares - self._rows_by_size).astype(object) @ self._intra_factors
-        return list(totals)
+        return list(_exact_product(squares - self._rows_by_size, self._intra_factors))
 
     def _by_class_size(self, by_class: HostArray) -> HostArray:
         """Counts whose last axis is of classes, added up over the classes of each size."""
@@ -185,6 +184,20 @@ def _batches(attributes: list[int], backend: Counts) -> Iterator[list[int]]:
         stop = bisect.bisect_right(edges, edges[start] + max_values) - 1
         yield attributes[start:stop]
         start = stop
+
+
+def _exact_product(counts: HostArray, factors: HostArray) -> HostArray:
+    """``counts @ factors`` as Python's integers. Neither has a negative entry.
+
+    For many rows, the factors are cut into limbs whose products machine integers can add up.
+    """
+    if len(counts) > FEW:
+        width = 63 - (int(counts.max()) * len(factors)).bit_length()
+        if width > 0 and len(shifts := range(0, max(factors).bit_length(), width)) < len(factors):
+            limbs = [[factor >> shift & (1 << width) - 1 for shift in shifts] for factor in factors]
+            counts = counts @ np.array(limbs, COUNT)
+            factors = np.array([1 << shift for shift in shifts], object)
+    return np.asarray(counts.astype(object) @ factors)
 
 
 def _over_common_denominator(denominators: list[int]) -> tuple[HostArray, int]:

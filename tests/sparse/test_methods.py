@@ -24,6 +24,8 @@ def answers(counts):
     tree = tree.grown(np.array([(12, 1, 1), *[NO_SPLIT] * (tree.n_leaves - 1)]))
     yield counts.class_counts(everything[::-1]), counts.leaf_counts(tree, [5, 1, 0])
     yield counts.leaf_counts(tree, [2], by_class=False)
+    *margins, agreement_at = counts.leaf_sums(tree, everything[::-1])
+    yield margins, agreement_at(scale)
     for subset in [], [0], [13], [12, 4, 11], everything[3:], everything:
         yield counts.first_rows(subset), astuple(counts.counts(subset))
         yield counts.witnesses(subset, 200, 7), counts.partition(subset).measure_splits(everything)
@@ -38,6 +40,7 @@ def test_the_counts_are_those_of_the_reference(seed, max_weight, monkeypatch):
     from roughgpu_kernels.sparse import splits
 
     monkeypatch.setattr(splits, "TASK_ENTRIES", 100)
+    monkeypatch.setattr(splits, "COUNTERS_A_ROW", seed % 2 * 4)
     X, y = random_cells(seed, KINDS[seed])
     weights = max_weight and np.random.default_rng(seed).integers(0, max_weight, len(y))
     table, dense = twins(X, y, weights=weights)

@@ -1,10 +1,25 @@
 """Finds the blocks of a sparse table, and counts its rows by value, from the entries alone."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from roughgpu_kernels.runtime.jit import lean_kernel
 from roughgpu_kernels.sparse.codes import SparseCodes
 from roughgpu_kernels.table import COUNT, NO_ROW, ROW, Attributes, HostArray
+
+
+class Keys(NamedTuple):
+    """A number for each row, by which rows are counted."""
+
+    by_row: HostArray
+    """(n_rows,) int32."""
+    totals: HostArray
+    """(n_keys,) int64: the weight of the rows of each key."""
+
+    @classmethod
+    def of(cls, by_row: HostArray, n_keys: int, weights: HostArray) -> Self:
+        return cls(by_row.astype(np.int32), np.bincount(by_row, weights, n_keys).astype(COUNT))
 
 
 def first_rows(codes: SparseCodes, attributes: Attributes, weights: HostArray) -> HostArray:
@@ -17,23 +32,16 @@ def first_rows(codes: SparseCodes, attributes: Attributes, weights: HostArray) -
 
 
 def counts_by_key(
-    codes: SparseCodes,
-    attributes: Attributes,
-    keys: HostArray,
-    totals: HostArray,
-    weights: HostArray,
+    codes: SparseCodes, attributes: Attributes, keys: Keys, weights: HostArray
 ) -> HostArray:
-    """The rows by item and key, as (n_items, n_keys) int64, for the items of some attributes.
-
-    ``keys`` and ``weights`` are (n_rows,) int64, and ``totals`` has all rows by key.
-    """
+    """The rows by item and key, as (n_items, n_keys) int64, for the items of some attributes."""
     positions = np.asarray(attributes, COUNT)
     sizes = codes.sizes[positions]
-    counts = np.zeros((sizes.sum(), len(totals)), COUNT)
+    counts = np.zeros((sizes.sum(), len(keys.totals)), COUNT)
     defaults = sizes.cumsum() - sizes + codes.defaults[positions]
-    counts[defaults] = totals
-    items = codes.items_of(positions)
-    _move_entries(codes.starts, codes.rows, items, defaults.repeat(sizes), keys, weights, counts)
+    counts[defaults] = keys.totals
+    items, defaults = codes.items_of(positions), defaults.repeat(sizes)
+    _move_entries(codes.starts, codes.rows, items, defaults, keys.by_row, weights, counts)
     return counts
 
 
@@ -90,6 +98,7 @@ def _move_entries(
     """Move each entry of ``items[j]`` from ``counts[defaults[j]]`` to ``counts[j]``."""
     for j in range(len(items)):
         for i in range(starts[items[j]], starts[items[j] + 1]):
-            key, weight = keys[rows[i]], weights[rows[i]]
+            row = np.uint32(rows[np.uint64(i)])  # unsigned, so that no index is checked
+            key, weight = np.uint32(keys[row]), weights[row]
             counts[j, key] += weight
             counts[defaults[j], key] -= weight

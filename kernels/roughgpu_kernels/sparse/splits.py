@@ -35,6 +35,8 @@ GROUP = np.dtype([(name, COUNT) for name in ("block", "n", "left", "in_item")])
 DISORDER = 0.0
 """In place of a scale of agreement, this asks for the measures of a ``Disorder``."""
 TASK_ENTRIES = 1 << 18
+COUNTERS_A_ROW = 4
+"""With more possible keys than this for each row, groups are found by sorting."""
 
 _block_terms = subroutine(agreement.block_terms)
 
@@ -50,15 +52,11 @@ class MixedBlocks(NamedTuple):
     @classmethod
     def of(cls, firsts: HostArray, classes: HostArray, weights: HostArray) -> Self:
         """From the first row of each row's block, its class and its weight."""
-        is_present, is_mixed = firsts != NO_ROW, np.zeros(len(firsts), bool)
-        is_mixed[firsts[is_present & (classes != classes.take(firsts))]] = True
-        rows, n_classes = np.flatnonzero(is_mixed.take(firsts) & is_present), int(classes.max()) + 1
-        keys = (is_mixed.cumsum() - 1).take(firsts.take(rows)) * n_classes + classes.take(rows)
-        keys, numbers = _numbered(keys)
-        groups_of_rows, groups = np.full(len(firsts), NO_ROW, ROW), np.zeros(len(keys), GROUP)
-        groups_of_rows[rows] = numbers
-        groups["block"], groups["n"] = keys // n_classes, np.bincount(numbers, weights.take(rows))
-        blocks = np.zeros(np.count_nonzero(is_mixed), BLOCK)
+        n_classes, keys = int(classes.max()) + 1, np.empty(len(firsts), COUNT)
+        n_blocks = _group_keys(firsts, classes, n_classes, np.zeros(len(firsts), ROW), keys)
+        keys, sizes, groups_of_rows = _numbered(keys, (n_blocks + 1) * n_classes, weights)
+        groups, blocks = np.zeros(len(keys), GROUP), np.zeros(n_blocks, BLOCK)
+        groups["block"], groups["n"] = keys // n_classes - 1, sizes
         _sum_groups(groups, blocks)
         return cls(groups_of_rows, groups, blocks)
 
@@ -83,12 +81,35 @@ class MixedBlocks(NamedTuple):
         return sums
 
 
-def _numbered(keys: HostArray) -> tuple[HostArray, HostArray]:
-    """The distinct keys in rising order, and the position of each key among them."""
-    if keys.max(initial=0) > 4 * len(keys):
-        return np.unique(keys, return_inverse=True)
-    occurs = np.bincount(keys) > 0
-    return np.flatnonzero(occurs), (occurs.cumsum() - 1).take(keys)
+@lean_kernel
+def _group_keys(
+    firsts: HostArray, classes: HostArray, n_classes: int, numbers: HostArray, keys: HostArray
+) -> int:
+    """Number the mixed blocks from 1, and return how many there are. ``numbers`` starts as zeros.
+
+    A row's key has its block's number and its class as digits. Outside those blocks it is 0.
+    """
+    n_blocks = 0
+    for row, first in enumerate(firsts):
+        if first != NO_ROW and not numbers[first] and classes[row] != classes[first]:
+            numbers[first] = n_blocks = n_blocks + 1
+    for row, first in enumerate(firsts):
+        is_mixed = first != NO_ROW and numbers[first]
+        keys[row] = numbers[first] * n_classes + classes[row] if is_mixed else 0
+    return n_blocks
+
+
+def _numbered(
+    keys: HostArray, n_keys: int, weights: HostArray
+) -> tuple[HostArray, HostArray, HostArray]:
+    """The distinct keys but 0, their weights, and each row's position among them or ``NO_ROW``."""
+    distinct = np.arange(min(n_keys, COUNTERS_A_ROW * len(keys)))
+    if len(distinct) < n_keys:
+        distinct, keys = np.unique(keys, return_inverse=True)
+    totals = np.bincount(keys, weights, len(distinct))
+    is_group = (totals > 0) & (distinct > 0)
+    positions = is_group.cumsum(dtype=ROW) - 1  # which is NO_ROW for the key 0
+    return distinct[is_group], totals[is_group], positions.take(keys)
 
 
 @lean_kernel

@@ -4,11 +4,11 @@ Once the blocks of some attributes are known, they act as one attribute. So most
 the ``numpy`` backend, on a narrow table whose codes are blocks.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
-from typing import Any, final
+from typing import final
 
 import numpy as np
 
@@ -16,10 +16,18 @@ from roughgpu.backends.sparse.table import SparseTable
 from roughgpu_kernels.common import agreement
 from roughgpu_kernels.common.pairing import Witnesses
 from roughgpu_kernels.common.trees import Tree
-from roughgpu_kernels.interface import Disorder, LocalCounts, PairCounts, Partition, RowOverrides
+from roughgpu_kernels.interface import (
+    Disorder,
+    LeafSums,
+    LocalCounts,
+    PairCounts,
+    Partition,
+    RowOverrides,
+)
 from roughgpu_kernels.reference import NumpyBackend
 from roughgpu_kernels.sparse import blocks, deleting
 from roughgpu_kernels.sparse.codes import bounds_of
+from roughgpu_kernels.sparse.leaves import RowLeaves
 from roughgpu_kernels.sparse.splits import DISORDER, MixedBlocks
 from roughgpu_kernels.table import COUNT, Attributes, EncodedTable, HostArray, pad
 
@@ -45,10 +53,10 @@ class SparseCounts(LocalCounts):
         self._threads = threads
         self._codes, self._weights = table.sparse, table.host_weights().astype(COUNT)
         self._last_blocks: dict[tuple[int, ...], MixedBlocks] = {}
-        self._last_leaves: dict[Any, tuple[HostArray, HostArray]] = {}
+        self._last_leaves: dict[Hashable, RowLeaves] = {}
 
     def class_counts(self, attributes: Attributes) -> list[HostArray]:
-        counts = self.leaf_counts(Tree.of_blocks([], self.sizes), attributes)[:, :, 0]
+        counts = self._counts(attributes, self._by_class)
         bounds = bounds_of(self._codes.sizes[np.asarray(attributes, COUNT)])
         return [counts[start:stop] for start, stop in pairwise(bounds.tolist())]
 
@@ -62,14 +70,20 @@ class SparseCounts(LocalCounts):
         return SparsePartition(self, tuple(attributes))
 
     def leaf_counts(self, tree: Tree, attributes: Attributes, by_class: bool = True) -> HostArray:
-        n_classes = self.n_classes if by_class else 1
-        if (key := (tree.key, by_class)) not in self._last_leaves:
-            keys = self._leaves(tree) + self.host_classes().astype(COUNT) * by_class * tree.n_leaves
-            totals = np.bincount(keys, self._weights, n_classes * tree.n_leaves)
-            self._last_leaves = {key: (keys, totals.astype(COUNT))}
-        keys, totals = self._last_leaves[key]
-        counts = blocks.counts_by_key(self._codes, attributes, keys, totals, self._weights)
-        return counts.reshape(-1, n_classes, tree.n_leaves)
+        leaves = self._leaves(tree)
+        keys = leaves.by_both if by_class else leaves.by_leaf
+        return self._counts(attributes, keys).reshape(
+            -1, len(keys.totals) // tree.n_leaves, tree.n_leaves
+        )
+
+    def leaf_sums(self, tree: Tree, attributes: Attributes) -> LeafSums:
+        leaves, tested = self._leaves(tree), np.asarray(attributes)
+        return LeafSums(
+            leaves.by_both.totals.reshape(self.n_classes, tree.n_leaves),
+            self._counts(attributes, leaves.by_leaf),
+            self._counts(attributes, self._by_class),
+            partial(self._measure, leaves.mixed, tested),
+        )
 
     def agreement(self, tests: HostArray, scale: float) -> HostArray:
         sums = np.empty((len(tests), 3), COUNT)
@@ -82,8 +96,7 @@ class SparseCounts(LocalCounts):
         if given not in self._last_blocks:
             mixed = MixedBlocks.of(self.first_rows(given), self.host_classes(), self._weights)
             self._last_blocks = {given: mixed}
-        mixed = self._last_blocks[given]
-        return mixed.measure(self._codes, tested, self._weights, scale, self._threads)
+        return self._measure(self._last_blocks[given], tested, scale)
 
     def witnesses(self, attributes: Attributes, n_rows: int, n_windows: int) -> Witnesses:
         narrow = self._narrow(self.first_rows(attributes), self._equal_rows)
@@ -113,6 +126,10 @@ class SparseCounts(LocalCounts):
         return SparseCounts(table, self._threads)
 
     @cached_property
+    def _by_class(self) -> blocks.Keys:
+        return blocks.Keys.of(self.host_classes(), self.n_classes, self._weights)
+
+    @cached_property
     def _equal_rows(self) -> HostArray:
         return self.first_rows(self.all_attributes)
 
@@ -123,15 +140,14 @@ class SparseCounts(LocalCounts):
         rest = table.classes, table.n_classes, table.weights
         return NumpyBackend(EncodedTable(self.n_rows, codes, sizes, *rest))
 
-    def _leaves(self, tree: Tree) -> HostArray:
-        """The leaf of each row, as (n_rows,) int64."""
-        nodes = np.zeros(self.n_rows, COUNT)
-        for a in tree.roots:
-            nodes = nodes * self.sizes[a] + self.host_column(a)
-        splitting, places = np.unique(tree.nodes[:, 0], return_inverse=True)
-        columns, rows = self._codes.selected(splitting.tolist()).dense(), np.arange(self.n_rows)
-        for _ in range(tree.depth):
-            _, low, high, child = tree.nodes.T.take(nodes, axis=1)
-            codes = columns[places.take(nodes), rows]
-            nodes[:] = child + ((low <= codes) & (codes <= high))
-        return nodes - len(tree.nodes)
+    def _leaves(self, tree: Tree) -> RowLeaves:
+        if tree.key not in self._last_leaves:
+            rows = self.host_classes(), self.n_classes, self._weights
+            self._last_leaves = {tree.key: RowLeaves(self._codes, tree, *rows)}
+        return self._last_leaves[tree.key]
+
+    def _counts(self, attributes: Attributes, keys: blocks.Keys) -> HostArray:
+        return blocks.counts_by_key(self._codes, attributes, keys, self._weights)
+
+    def _measure(self, mixed: MixedBlocks, tested: HostArray, scale: float) -> HostArray:
+        return mixed.measure(self._codes, tested, self._weights, scale, self._threads)

@@ -1,5 +1,6 @@
 """The two tests within the leaves of a tree: of agreement, and of contrasts."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,8 @@ from roughgpu.reducts.significant.contrasts import Contrasts, LeafClasses
 from roughgpu.reducts.significant.tails import agreement_evidence
 from roughgpu.reducts.significant.trees import Grower
 from roughgpu.reducts.significant.values import ValueAxis
-from roughgpu_kernels.common import agreement
 from roughgpu_kernels.common.trees import Tree
+from roughgpu_kernels.interface import LeafSums
 from roughgpu_kernels.table import HostArray
 
 MAX_STORED = 1 << 22
@@ -45,11 +46,11 @@ class Leaves:
         """The sums of all narrow attributes, where ``Grower.places`` puts them."""
 
     def measure(self, attributes: HostArray) -> None:
-        for axis, counts in self._grower.counted(self._tree, attributes[self._is_due[attributes]]):
+        for axis, counts in self._counted(attributes[self._is_due[attributes]]):
             if not hasattr(self, "classes"):
-                self.classes = LeafClasses(counts[: axis.sizes[0]].sum(axis=0))
+                self.classes = LeafClasses(counts.leaf_classes)
             sums, contrasts = self._summed(axis, counts)
-            terms = agreement.of_counts(counts, axis.sizes, self._scale)
+            terms = counts.agreement(self._scale)
             self.agreeing[axis.attributes] = agreement_evidence(terms, self._scale)
             self.pooled[axis.attributes] = contrasts.evidence(axis, self.classes)
             self._is_due[axis.attributes] = False
@@ -68,13 +69,17 @@ class Leaves:
         if self._stored is not None:
             places = self._grower.places(axis)
             return ValueSums(*(stored[places] for stored in self._stored))
-        batches = self._grower.counted(self._tree, axis.attributes)
+        batches = self._counted(axis.attributes)
         parts = [self._empty(0), *(self._summed(*batch)[0] for batch in batches)]
         return ValueSums(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _summed(self, axis: ValueAxis, counts: HostArray) -> tuple[ValueSums, Contrasts]:
-        by_leaf = np.einsum("vkl->vl", counts) * 1.0
-        surplus = np.einsum("vkl->vk", counts) - by_leaf @ self.classes.fractions
+    def _counted(self, attributes: HostArray) -> Iterator[tuple[ValueAxis, LeafSums]]:
+        for axis in self._grower.axes(self._tree, attributes):
+            yield axis, self._grower.counts.leaf_sums(self._tree, axis.attributes.tolist())
+
+    def _summed(self, axis: ValueAxis, counts: LeafSums) -> tuple[ValueSums, Contrasts]:
+        by_leaf = counts.by_leaf * 1.0
+        surplus = counts.by_class - by_leaf @ self.classes.fractions
         contrasts = Contrasts.of(axis, by_leaf, surplus, self.classes)
         return ValueSums(by_leaf, surplus, *contrasts[1:]), contrasts
 

@@ -40,7 +40,8 @@ class Grower:
         usable = sorted([a for a in attributes if self.is_narrow[a]][:MAX_SPLITTING])
         for _ in range((MAX_LEAVES // tree.n_leaves).bit_length() - 1 if usable else 0):
             known = self._splits.setdefault(tree.key, {})
-            for axis, counts in self.counted(tree, [a for a in usable if a not in known]):
+            for axis in self.axes(tree, [a for a in usable if a not in known]):
+                counts = self.counts.leaf_counts(tree, axis.attributes.tolist())
                 known.update(zip(axis.attributes.tolist(), _best_splits(axis, counts), strict=True))
             options = np.array([known[a] for a in usable])
             purity, *split = options[options[:, 0].argmax(axis=0), :, np.arange(tree.n_leaves)].T
@@ -56,14 +57,11 @@ class Grower:
         """Where the values of an axis lie among those of all narrow attributes."""
         return self._starts[axis.attributes][axis.owners] + axis.codes
 
-    def counted(
-        self, tree: Tree, attributes: Attributes | HostArray
-    ) -> Iterator[tuple[ValueAxis, HostArray]]:
-        """The ``leaf_counts`` of some narrow attributes, in batches of a bounded size."""
+    def axes(self, tree: Tree, attributes: Attributes | HostArray) -> Iterator[ValueAxis]:
+        """Some narrow attributes, in batches whose ``leaf_counts`` have a bounded size."""
         max_values = BATCH_COUNTERS // (self.counts.n_classes * tree.n_leaves)
         for batch in batches(self.sizes[attributes], max_values):
-            axis = self.axis(attributes[batch])
-            yield axis, self.counts.leaf_counts(tree, axis.attributes.tolist())
+            yield self.axis(attributes[batch])
 
 
 def _best_splits(axis: ValueAxis, counts: HostArray) -> HostArray:
