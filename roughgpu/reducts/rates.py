@@ -1,7 +1,5 @@
 """The resemblance rates intra and inter, as exact fractions."""
 
-import bisect
-import itertools
 import math
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
@@ -10,11 +8,13 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from roughgpu.utils import progress
+from roughgpu_kernels.common.agreement import batches
 from roughgpu_kernels.interface import Counts
 from roughgpu_kernels.table import COUNT, Attributes, HostArray
 
 MAX_BINS = 1 << 22
-"""The most class counts to hold at a time."""
+"""The most class counts that one attribute may have, to be rated from them."""
+BATCH_BINS = 1 << 20
 MAX_PRODUCTS = 1 << 24
 """Beyond this, a pass over the rows is a quicker way to an attribute's rates than its counts."""
 FEW = 40
@@ -149,7 +149,9 @@ def attribute_rates(
     """The rates of each attribute on its own. Constant ones are left out."""
     numerators: dict[int, Numerators] = {}
     counted, large = _by_way_of_rating(backend, rates, attributes)
-    for batch in _batches(counted, backend):
+    n_bins = np.array([backend.sizes[a] for a in counted], COUNT) * backend.n_classes
+    for run in batches(n_bins, min(BATCH_BINS, MAX_BINS)):
+        batch = counted[run]
         progress.report("Rating attributes", batch[0], len(backend.sizes))
         rated = rates.of_class_counts(backend.class_counts(batch))
         numerators.update(zip(batch, rated, strict=True))
@@ -174,16 +176,6 @@ def _by_way_of_rating(
     }
     counted = [a for a in attributes if sizes[a] not in large_sizes]
     return counted, [a for a in attributes if sizes[a] in large_sizes]
-
-
-def _batches(attributes: list[int], backend: Counts) -> Iterator[list[int]]:
-    """Runs of attributes with at most ``MAX_BINS`` class counts in each."""
-    sizes, max_values, start = backend.sizes, MAX_BINS // backend.n_classes, 0
-    edges = [*itertools.accumulate([sizes[a] for a in attributes], initial=0)]
-    while start < len(attributes):
-        stop = bisect.bisect_right(edges, edges[start] + max_values) - 1
-        yield attributes[start:stop]
-        start = stop
 
 
 def _exact_product(counts: HostArray, factors: HostArray) -> HostArray:

@@ -36,3 +36,13 @@ def test_rates_of_classes_that_have_many_sizes_or_no_rows(max_weight):
     assert attribute_rates(backend, rates, sample.everything) == expected
     of_pairs = {a: rates.of_pairs(backend.counts([a]).pairs) for a in sample.everything}
     assert RatedAttributes(of_pairs, rates.denominators) == expected
+
+
+@pytest.mark.parametrize("max_weight", [None, 1000, 8_000_000])
+@pytest.mark.parametrize("n_classes", [2, 12])
+def test_rates_of_many_attributes_are_exact(n_classes, max_weight):
+    sample = Sample(Case(120, (2, 3) * 25, n_classes, max_weight=max_weight))
+    backend = NumpyBackend(sample.table)
+    rates = ResemblanceRates(np.array(backend.class_sizes))
+    expected = {a: defined_rates(sample, a) for a in sample.everything}
+    assert attribute_rates(backend, rates, sample.everything) == expected

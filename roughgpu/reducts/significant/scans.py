@@ -1,5 +1,6 @@
 """Looks for attributes that show nothing alone and much together, as those of an XOR do."""
 
+import bisect
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -25,7 +26,8 @@ BATCH_CELLS = 1 << 31
 
 def typical_size(sizes: Sequence[int]) -> int:
     """The upper median of the numbers of values, constant attributes aside."""
-    varying = sorted(size for size in sizes if size > 1) or [1]
+    rising = sorted(sizes)
+    varying = rising[bisect.bisect_right(rising, 1) :] or [1]
     return varying[len(varying) // 2]
 
 
