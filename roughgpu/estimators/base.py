@@ -17,7 +17,7 @@ from roughgpu.columns.options import Options, names
 from roughgpu.errors import InputError
 from roughgpu.readers.arrays import array_source, as_array
 from roughgpu.readers.cudf_frames import is_cudf
-from roughgpu.readers.sparse import is_sparse
+from roughgpu.readers.sparse import is_sparse, sparse_source
 from roughgpu.tables.decision_table import DecisionTable, table_from
 from roughgpu.utils import limits
 from roughgpu_kernels.table import device_of, to_host
@@ -79,10 +79,10 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _named(self, X: Any) -> Any:
         """New rows, whose columns have the names that they had in ``fit``."""
+        if is_sparse(X):
+            return replace(sparse_source(X), names=self._names)
         if tuple(array_source(X, None).names) == self._names:
             return X
-        if is_sparse(X):
-            return pd.DataFrame.sparse.from_spmatrix(X, columns=self._names)
         if is_cudf(X):
             X = X.copy(deep=False)
             X.columns = list(self._names)

@@ -98,7 +98,7 @@ def _pandas_source(frame: pd.DataFrame) -> Source:
 def _with_entries(source: Source, frame: pd.DataFrame) -> Source:
     """The source with the stored cells of the commonest type among its columns of mostly zeros.
 
-    A column that is full enough to be an identifier is left to be read as a dense one.
+    The others, and any that is full enough to be an identifier, are read as dense ones if they fit.
     """
     from scipy.sparse import csc_array
 
@@ -106,16 +106,15 @@ def _with_entries(source: Source, frame: pd.DataFrame) -> Source:
     for j, cells in enumerate(series.array for _, series in frame.items()):
         if _is_mostly_zeros(cells):
             by_type.setdefault(cells.sp_values.dtype, {})[j] = cells
-    if not (columns := max(by_type.values(), key=len, default=None)):
-        return source
-    lengths = np.zeros(len(source.names) + 1, int)
-    lengths[1:][[*columns]] = [cells.npoints for cells in columns.values()]
-    values = np.concatenate([cells.sp_values for cells in columns.values()])
-    rows = np.concatenate([cells.sp_index.to_int_index().indices for cells in columns.values()])
-    entries = csc_array((values, rows, lengths.cumsum()), frame.shape)
-    return SparseSource(
-        **vars(source), entries=entries, dense={*range(frame.shape[1])} - {*columns}
-    )
+    columns = max(by_type.values(), key=len, default={})
+    entries, dense = csc_array(frame.shape), {*range(frame.shape[1])} - {*columns}
+    if columns:
+        lengths = np.zeros(len(source.names) + 1, int)
+        lengths[1:][[*columns]] = [cells.npoints for cells in columns.values()]
+        values = np.concatenate([cells.sp_values for cells in columns.values()])
+        rows = [cells.sp_index.to_int_index().indices for cells in columns.values()]
+        entries = csc_array((values, np.concatenate(rows), lengths.cumsum()), frame.shape)
+    return SparseSource(**vars(source), entries=entries, dense=dense)
 
 
 def _is_mostly_zeros(cells: Any) -> bool:

@@ -1,6 +1,7 @@
 """The estimators take sparse matrices, and the transformers hand them back."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import roughgpu as rg
@@ -27,6 +28,16 @@ def test_rules_predict_alike(options):
     ours, theirs = (rg.RuleClassifier(**options).fit(rows, y) for rows in (sparse.coo_array(X), X))
     assert ours.rules_.to_text() == theirs.rules_.to_text()
     assert (ours.predict_proba(sparse.lil_matrix(new)) == theirs.predict_proba(new)).all()
+
+
+@pytest.mark.parametrize("name", ["RuleClassifier", "BireductClassifier"])
+def test_a_classifier_that_was_fitted_to_a_frame_takes_a_sparse_matrix(name):
+    X, y = random_cells(0, "floats")
+    frame = pd.DataFrame(X).add_prefix("word")
+    classifier = getattr(rg, name)().fit(frame, y)
+    with pytest.warns(UserWarning, match="feature names"):
+        probabilities = classifier.predict_proba(sparse.csr_array(X))
+    assert (probabilities == classifier.predict_proba(frame)).all()
 
 
 @pytest.mark.parametrize("kind", ["flags", "gaps"])

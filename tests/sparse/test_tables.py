@@ -97,6 +97,16 @@ def test_the_steps_that_look_at_all_attributes_make_the_table_dense(options, mon
         rg.DecisionTable.from_arrays(sparse.csr_array(X), y, **options)
 
 
+def test_a_frame_that_leaves_out_its_gaps_is_made_dense_only_if_it_fits(monkeypatch):
+    X, y = random_cells(0, "floats")
+    frame = pd.DataFrame(np.where(X == 0, np.nan, X))
+    gapped = frame.astype(pd.SparseDtype(X.dtype))
+    assert_same_table(*(rg.DecisionTable.from_arrays(each, y) for each in (gapped, frame)))
+    monkeypatch.setattr(memory, "free_bytes", lambda: 1000)
+    with pytest.raises(rg.InputError, match="needs the sparse table dense"):
+        rg.DecisionTable.from_arrays(gapped, y)
+
+
 def test_what_is_no_table_is_refused():
     with pytest.raises(rg.InputError, match="real numbers"):
         rg.DecisionTable.from_arrays(sparse.csr_array(np.eye(2) * 1j), [0, 1])
