@@ -27,7 +27,7 @@ def ranges(starts: HostArray, lengths: HostArray) -> HostArray:
 
 @dataclass(frozen=True, eq=False)
 class SparseCodes:
-    """A row of weight 0 is absent, so it need have no entry."""
+    """The entries of a table, item after item. A row of weight 0 is absent, and may have none."""
 
     n_rows: int
     firsts: HostArray
@@ -83,9 +83,8 @@ class SparseCodes:
         """The codes of an attribute, padded as those of an ``EncodedTable`` are."""
         codes, bounds = np.zeros(padded(self.n_rows), self._code_type), self._bounds(attribute)
         codes[: self.n_rows] = self.defaults[attribute]
-        codes[self.rows[bounds[0] : bounds[-1]]] = np.arange(len(bounds) - 1).repeat(
-            np.diff(bounds)
-        )
+        rows, lengths = self.rows[bounds[0] : bounds[-1]], np.diff(bounds)
+        codes[rows] = np.arange(len(lengths)).repeat(lengths)
         return codes
 
     def code(self, row: int, attribute: int) -> int:
@@ -109,10 +108,8 @@ class SparseCodes:
         positions = np.asarray(attributes, COUNT)
         items = self.items_of(positions)
         lengths = self.starts[items + 1] - self.starts[items]
-        firsts, rows = (
-            bounds_of(self.sizes[positions]),
-            self.rows[ranges(self.starts[items], lengths)],
-        )
+        firsts = bounds_of(self.sizes[positions])
+        rows = self.rows[ranges(self.starts[items], lengths)]
         return type(self)(self.n_rows, firsts, self.defaults[positions], bounds_of(lengths), rows)
 
     def taken(self, rows: HostArray) -> Self:
@@ -120,19 +117,15 @@ class SparseCodes:
         return self._of_matrix(self._matrix()[rows], self.firsts, self.defaults)
 
     def recoded(self, sizes: HostArray, codes: HostArray) -> Self:
-        """With other sizes, and for each item another code."""
+        """The same cells, where each item gets its entry of ``codes`` within the new ``sizes``."""
         items = (bounds_of(sizes)[self.owners()] + codes).astype(ROW)[self.entry_items()]
-        return self.of(
-            self.n_rows, sizes, codes[self.firsts[:-1] + self.defaults], items, self.rows
-        )
+        return self.of(self.n_rows, sizes, codes[self._default_items()], items, self.rows)
 
     def item_weights(self, weights: HostArray) -> HostArray:
         """The weight of the rows of each item, as (n_items,) int64, from that of each row."""
         below = bounds_of(weights[self.rows])[self.starts]
-        counts = np.diff(below)
-        counts[self.firsts[:-1] + self.defaults] = weights.sum(dtype=COUNT) - np.diff(
-            below[self.firsts]
-        )
+        counts, listed = np.diff(below), np.diff(below[self.firsts])
+        counts[self._default_items()] = weights.sum(dtype=COUNT) - listed
         return counts
 
     def owners(self) -> HostArray:
@@ -162,6 +155,9 @@ class SparseCodes:
     @cached_property
     def _code_type(self) -> np.dtype[Any]:
         return code_type(int(self.sizes.max(initial=1)))
+
+    def _default_items(self) -> HostArray:
+        return self.firsts[:-1] + self.defaults
 
     def _bounds(self, attribute: int) -> HostArray:
         """Where the entries of each of an attribute's codes start, and last where they all stop."""

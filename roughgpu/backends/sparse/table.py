@@ -39,7 +39,7 @@ def _fits(n_bytes: int) -> bool:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SparseTable(EncodedTable):
-    """It is on the host. Its dense ``codes`` are made when first asked for, if they fit."""
+    """A sparse table on the host. Its dense ``codes`` are made when first used, if they fit."""
 
     codes: Array = field(init=False, default=property(attrgetter("_dense.codes")))
     sparse: SparseCodes
