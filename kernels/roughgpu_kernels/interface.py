@@ -81,14 +81,14 @@ class Disorder(NamedTuple):
 
 
 class LeafSums(NamedTuple):
-    """The margins of the ``leaf_counts`` of some attributes, as int64."""
+    """The margins of the ``leaf_counts`` of some attributes."""
 
     leaf_classes: HostArray
-    """(n_classes, n_leaves)."""
+    """(n_classes, n_leaves) int64."""
     by_leaf: HostArray
-    """(n_values, n_leaves)."""
+    """(n_values, n_leaves) doubles, as the tests need them."""
     by_class: HostArray
-    """(n_values, n_classes)."""
+    """(n_values, n_classes) int64."""
     agreement: Callable[[float], HostArray]
     """Gives ``Counts.agreement`` of each attribute at a scale, with the leaves as blocks."""
 
@@ -219,7 +219,7 @@ class Counts(ABC):
         """The margins of ``leaf_counts``, which a sparse table finds without those counts."""
         counts = self.leaf_counts(tree, attributes)
         sizes = np.array([self.sizes[a] for a in attributes])
-        margins = np.einsum("vkl->vl", counts), np.einsum("vkl->vk", counts)
+        margins = np.einsum("vkl->vl", counts) * 1.0, np.einsum("vkl->vk", counts)
         return LeafSums(counts[: sizes[0]].sum(axis=0), *margins, partial(of_counts, counts, sizes))
 
     def partition(self, attributes: Attributes) -> Partition:

@@ -80,7 +80,7 @@ class SparseCounts(LocalCounts):
         leaves, tested = self._leaves(tree), np.asarray(attributes)
         return LeafSums(
             leaves.by_both.totals.reshape(self.n_classes, tree.n_leaves),
-            self._counts(attributes, leaves.by_leaf),
+            self._counts(attributes, leaves.by_leaf) * 1.0,
             self._counts(attributes, self._by_class),
             partial(self._measure, leaves.mixed, tested),
         )

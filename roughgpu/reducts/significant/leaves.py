@@ -1,6 +1,5 @@
 """The two tests within the leaves of a tree: of agreement, and of contrasts."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -46,18 +45,8 @@ class Leaves:
         """The sums of all narrow attributes, where ``Grower.places`` puts them."""
 
     def measure(self, attributes: HostArray) -> None:
-        for axis, counts in self._counted(attributes[self._is_due[attributes]]):
-            if not hasattr(self, "classes"):
-                self.classes = LeafClasses(counts.leaf_classes)
-            sums, contrasts = self._summed(axis, counts)
-            terms = counts.agreement(self._scale)
-            self.agreeing[axis.attributes] = agreement_evidence(terms, self._scale)
-            self.pooled[axis.attributes] = contrasts.evidence(axis, self.classes)
-            self._is_due[axis.attributes] = False
-            if self._stored is not None:
-                places = self._grower.places(axis)
-                for stored, part in zip(self._stored, sums, strict=True):
-                    stored[places] = part
+        for axis in self._grower.axes(self._tree, attributes[self._is_due[attributes]]):
+            self._measure_batch(axis)
         if not hasattr(self, "classes"):  # no attribute is narrow, so the tree has only its roots
             table, roots = self._grower.counts, self._tree.roots
             by_value = table.leaf_counts(self._tree, roots[:1]) if roots else None
@@ -69,16 +58,29 @@ class Leaves:
         if self._stored is not None:
             places = self._grower.places(axis)
             return ValueSums(*(stored[places] for stored in self._stored))
-        batches = self._counted(axis.attributes)
-        parts = [self._empty(0), *(self._summed(*batch)[0] for batch in batches)]
+        batches = self._grower.axes(self._tree, axis.attributes)
+        parts = [self._empty(0), *(self._summed(each, self._counted(each))[0] for each in batches)]
         return ValueSums(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _counted(self, attributes: HostArray) -> Iterator[tuple[ValueAxis, LeafSums]]:
-        for axis in self._grower.axes(self._tree, attributes):
-            yield axis, self._grower.counts.leaf_sums(self._tree, axis.attributes.tolist())
+    def _measure_batch(self, axis: ValueAxis) -> None:
+        counts = self._counted(axis)
+        if not hasattr(self, "classes"):
+            self.classes = LeafClasses(counts.leaf_classes)
+        sums, contrasts = self._summed(axis, counts)
+        terms = counts.agreement(self._scale)
+        self.agreeing[axis.attributes] = agreement_evidence(terms, self._scale)
+        self.pooled[axis.attributes] = contrasts.evidence(axis, self.classes)
+        self._is_due[axis.attributes] = False
+        if self._stored is not None:
+            places = self._grower.places(axis)
+            for stored, part in zip(self._stored, sums, strict=True):
+                stored[places] = part
+
+    def _counted(self, axis: ValueAxis) -> LeafSums:
+        return self._grower.counts.leaf_sums(self._tree, axis.attributes.tolist())
 
     def _summed(self, axis: ValueAxis, counts: LeafSums) -> tuple[ValueSums, Contrasts]:
-        by_leaf = counts.by_leaf * 1.0
+        by_leaf = counts.by_leaf
         surplus = counts.by_class - by_leaf @ self.classes.fractions
         contrasts = Contrasts.of(axis, by_leaf, surplus, self.classes)
         return ValueSums(by_leaf, surplus, *contrasts[1:]), contrasts
