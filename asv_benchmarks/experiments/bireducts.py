@@ -48,7 +48,7 @@ def folds(path, seed, n_folds):
 @contextmanager
 def peer_process(python, epsilon):
     """A function from arrays to the peer's two times and its accuracy."""
-    command = [python, "-m", "asv_benchmarks.experiments.bireducts_peer", str(epsilon)]
+    command = [python, "-m", "asv_benchmarks.experiments.peers.skrough_bireducts", str(epsilon)]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with (
         tempfile.TemporaryDirectory() as folder,

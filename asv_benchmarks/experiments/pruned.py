@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import roughgpu as rg
 from asv_benchmarks.benchmarks.tables import planted
-from asv_benchmarks.experiments import jrip
+from asv_benchmarks.experiments.peers import jrip
 from asv_benchmarks.experiments.rules import ACCURACY_TABLES, BCSC, frame_of, path_of
 from asv_benchmarks.measure import DATA, best_times, machine
 

@@ -51,7 +51,7 @@ def our_reduct(X, y, **options):
 def peer_time(python, X, y):
     with tempfile.TemporaryDirectory() as folder:
         np.savez(path := Path(folder, "arrays.npz"), X=X, y=y)
-        command = [python, "-m", "asv_benchmarks.experiments.peer", path]
+        command = [python, "-m", "asv_benchmarks.experiments.peers.skrough_reduct", path]
         return float(subprocess.check_output(command, cwd=Path(__file__).parents[1]))
 
 
@@ -67,7 +67,7 @@ def praznik_run(rscript, X, y):
         np.vstack([X.T, y], dtype=np.int32, casting="unsafe").tofile(
             path := Path(folder, "columns")
         )
-        command = [rscript, Path(__file__).with_name("praznik.R"), path, *map(str, X.shape)]
+        command = [rscript, Path(__file__).parent / "peers/praznik.R", path, *map(str, X.shape)]
         seconds, *columns = subprocess.run(
             command, capture_output=True, check=True, text=True, timeout=PRAZNIK_SECONDS
         ).stdout.split()

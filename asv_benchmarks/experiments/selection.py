@@ -23,7 +23,7 @@ from sklearn.ensemble import RandomForestClassifier
 import roughgpu as rg
 from asv_benchmarks.benchmarks.tables import planted
 from asv_benchmarks.experiments import known_causes, race
-from asv_benchmarks.experiments.selection_peers import CORES, SELECTORS, Runner, lightgbm_model
+from asv_benchmarks.experiments.peers.selectors import CORES, SELECTORS, Runner, lightgbm_model
 from asv_benchmarks.measure import DATA, best_time, best_times, extra_memory, machine
 
 REAL = (

@@ -13,7 +13,6 @@ from asv_benchmarks.benchmarks import files
 from asv_benchmarks.experiments import (
     batches,
     evaluation,
-    jrip,
     known_causes,
     papers,
     patterns,
@@ -24,8 +23,8 @@ from asv_benchmarks.experiments import (
     rules,
     saved,
     selection,
-    selection_peers,
 )
+from asv_benchmarks.experiments.peers import jrip, selectors
 from tests.conftest import ROOT
 from tests.helpers.generate import random_arrays, table_of
 
@@ -141,9 +140,9 @@ def test_the_papers_rerun_on_a_folder_of_ones_own(tmp_path, capsys):
 
 
 def test_selectors_are_scored_against_the_causes(capsys):
-    Answer, tables = selection_peers.Answer, [*known_causes.made_up(0, max_rows=600)][3:5]
+    Answer, tables = selectors.Answer, [*known_causes.made_up(0, max_rows=600)][3:5]
     runners = {
-        "ours": lambda X, y: Answer(set(selection_peers.ours("auto", X, y)), 1),
+        "ours": lambda X, y: Answer(set(selectors.ours("auto", X, y)), 1),
         "all": lambda X, y: (
             Answer({*range(24)}, 2) if X.shape[1] == 24 else Answer(None, 0, "wide")
         ),
@@ -157,9 +156,7 @@ def test_selectors_are_scored_against_the_causes(capsys):
 def test_selectors_are_scored_on_a_table_with_shuffled_copies(tmp_path, capsys):
     (tmp_path / "mine.csv").write_text("a,b,class\n" + "u,1,p\nv,?,q\nv,1,q\nu,?,p\n" * 50)
     table = selection.real_table(tmp_path, "mine", 0, 160)
-    runners = {
-        "ours": lambda X, y: selection_peers.Answer({*selection_peers.ours("auto", X, y)}, 1)
-    }
+    runners = {"ours": lambda X, y: selectors.Answer({*selectors.ours("auto", X, y)}, 1)}
     selection.on_real_tables(runners, [("mine", table)])
     assert "| mine, 2 columns | 1 (0), 0.0; 1.0 s |" in capsys.readouterr().out
 
