@@ -25,8 +25,8 @@ from roughgpu.distributed.unify_domains import (
     summaries,
 )
 from roughgpu.encoding import roles
-from roughgpu.encoding.dropping import GAPS, NO_CLASS, DropReason
 from roughgpu.encoding.joint import has_joint_steps
+from roughgpu.encoding.missing.dropping import GAPS, NO_CLASS, DropReason
 from roughgpu.encoding.notes import identifier_notes
 from roughgpu.encoding.table_encoder import FittedTable, fitted_encoder
 from roughgpu.errors import InputError

@@ -17,8 +17,8 @@ from roughgpu.columns.options import Options
 from roughgpu.columns.source import Categories, Column, Numbers, Source, missing_values
 from roughgpu.distributed.parts import Coder, Part
 from roughgpu.distributed.tasks import Executor, Remote, compute
+from roughgpu.encoding.bins.hidden_classes import rare_rows
 from roughgpu.encoding.column_encoder import Encoded
-from roughgpu.encoding.hidden_classes import rare_rows
 from roughgpu.encoding.notes import domain_notes
 from roughgpu.encoding.source_encoder import SourceEncoder
 from roughgpu_kernels.table import COUNT, HostArray

@@ -16,9 +16,9 @@ from roughgpu.columns.domain import Domain, intervals
 from roughgpu.columns.indices import occurrences, take
 from roughgpu.columns.options import CUT_BY_CLASSES
 from roughgpu.columns.source import FEW_VALUES, Categories, Numbers, missing_values
-from roughgpu.encoding import discretize
-from roughgpu.encoding.cutting import binned, edges_reached, first_cuts, further_cuts
-from roughgpu.encoding.discretize import Binning
+from roughgpu.encoding.bins import discretize
+from roughgpu.encoding.bins.cutting import binned, edges_reached, first_cuts, further_cuts
+from roughgpu.encoding.bins.discretize import Binning
 from roughgpu.errors import InputError
 from roughgpu_kernels.table import (
     COUNT,

@@ -7,9 +7,9 @@ import numpy as np
 from roughgpu.columns.domain import Domain
 from roughgpu.columns.indices import occurrences
 from roughgpu.columns.source import FEW_VALUES, Numbers
-from roughgpu.encoding import on_device
+from roughgpu.encoding.bins.discretize import Binning
 from roughgpu.encoding.column_encoder import Encoded
-from roughgpu.encoding.discretize import Binning
+from roughgpu.encoding.device import on_device
 from roughgpu.encoding.measurement import MAX_BINS, Measurement, as_measurement
 from roughgpu.encoding.roles import CHOOSE
 from roughgpu.encoding.source_columns import EncodedColumn, SourceColumns

@@ -14,11 +14,11 @@ from roughgpu.columns.domain import Domain
 from roughgpu.columns.indices import take
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Numbers, missing_values, on_host
-from roughgpu.encoding import filling
+from roughgpu.encoding.bins.discernibility import SortedColumns, bin_starts
+from roughgpu.encoding.bins.discretize import Binning
 from roughgpu.encoding.code_matrix import CodeMatrix
 from roughgpu.encoding.column_encoder import Encoded, encode, middle_commonest, value_counts
-from roughgpu.encoding.discernibility import SortedColumns, bin_starts
-from roughgpu.encoding.discretize import Binning
+from roughgpu.encoding.missing import filling
 from roughgpu.encoding.row_blocks import block_numbers
 from roughgpu.encoding.source_encoder import SourceEncoder, encoding_threads
 from roughgpu_kernels.runtime.threads import parallel_map

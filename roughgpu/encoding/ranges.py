@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughgpu.columns.source import Numbers
-from roughgpu.encoding.hidden_classes import Search, rare_rows
+from roughgpu.encoding.bins.hidden_classes import Search, rare_rows
 from roughgpu_kernels.table import COUNT, HostArray
 
 

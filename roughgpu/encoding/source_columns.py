@@ -13,8 +13,8 @@ from roughgpu.columns.inference import Interpreter, Reading
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Column, Numbers, Source
 from roughgpu.columns.subnormals import without_subnormals
+from roughgpu.encoding.bins.discretize import Binning
 from roughgpu.encoding.column_encoder import Encoded, encode, encode_in_bins
-from roughgpu.encoding.discretize import Binning
 from roughgpu_kernels.table import Array, HostArray, is_on_device, to_device_of, to_host
 
 FIRST_ROWS = 8

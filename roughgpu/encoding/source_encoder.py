@@ -14,13 +14,14 @@ from roughgpu.columns.domain import ColumnReading, Domain
 from roughgpu.columns.inference import Reading
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Column, Numbers, Source
-from roughgpu.encoding import on_device, slabs
+from roughgpu.encoding.bins.discretize import Binning
 from roughgpu.encoding.code_matrix import CodeMatrix
 from roughgpu.encoding.column_encoder import Encoded
 from roughgpu.encoding.decision import check_decision, decision_notes, encode_decision
-from roughgpu.encoding.discretize import Binning
+from roughgpu.encoding.device import on_device
 from roughgpu.encoding.source_columns import EncodedColumn, SourceColumns
 from roughgpu.encoding.subsets import without_unused_codes
+from roughgpu.encoding.wide import slabs
 from roughgpu.errors import BackendError, InputError
 from roughgpu.readers.sparse import SparseSource
 from roughgpu.utils import collector, progress

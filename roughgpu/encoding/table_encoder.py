@@ -12,16 +12,17 @@ from roughgpu.columns.domain import ColumnReading, Domain, ParseSettings
 from roughgpu.columns.missing_marks import check_source_marks
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Source
-from roughgpu.encoding import new_rows, roles, uploading
-from roughgpu.encoding.dropping import GAPS, NO_CLASS, without_gaps
+from roughgpu.encoding import new_rows, roles
+from roughgpu.encoding.device import uploading
 from roughgpu.encoding.joint import with_joint_steps
 from roughgpu.encoding.lookup import coder
+from roughgpu.encoding.missing.dropping import GAPS, NO_CLASS, without_gaps
 from roughgpu.encoding.new_rows import NewRows
 from roughgpu.encoding.notes import domain_notes, identifier_notes
 from roughgpu.encoding.source_encoder import SourceEncoder, encoding_on
-from roughgpu.encoding.sparse_encoder import SparseEncoder, sparse_without_gaps, stays_sparse
 from roughgpu.encoding.subsets import assemble, split_columns, take_rows
 from roughgpu.encoding.weights import checked_total, read_weights
+from roughgpu.encoding.wide.sparse_encoder import SparseEncoder, sparse_without_gaps, stays_sparse
 from roughgpu.errors import InputError
 from roughgpu.utils import limits
 from roughgpu.utils.pickles import public

@@ -10,7 +10,7 @@ from roughgpu.columns.inference import Interpreter
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Numbers, Source, missing_values
 from roughgpu.columns.subnormals import without_subnormals
-from roughgpu.encoding.uploading import beside_rows
+from roughgpu.encoding.device.uploading import beside_rows
 from roughgpu.errors import InputError
 from roughgpu.readers.arrays import vector_column
 from roughgpu.utils import limits

@@ -10,7 +10,7 @@ from roughgpu.backends.sparse.table import check_fits
 from roughgpu.columns.domain import Domain, ParseSettings, intervals
 from roughgpu.columns.options import CUT_BY_CLASSES, Discretize
 from roughgpu.columns.subnormals import has_subnormals
-from roughgpu.encoding.discretize import thresholds
+from roughgpu.encoding.bins.discretize import thresholds
 from roughgpu.encoding.table_encoder import TableEncoder
 from roughgpu.estimators.base import TableEstimator, is_frame, whole_weights
 from roughgpu.readers.arrays import as_array

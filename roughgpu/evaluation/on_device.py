@@ -17,7 +17,7 @@ from roughgpu.backends.costs import Work
 from roughgpu.backends.gpu.residence import device_holding
 from roughgpu.columns.domain import Domain
 from roughgpu.encoding.column_encoder import Encoded
-from roughgpu.encoding.on_device import COUNT_BYTES
+from roughgpu.encoding.device.on_device import COUNT_BYTES
 from roughgpu.errors import BackendError
 from roughgpu.evaluation.rebinning import Rebinner
 from roughgpu.tables.decision_table import DecisionTable

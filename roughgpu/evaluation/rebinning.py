@@ -13,10 +13,11 @@ from roughgpu.columns.inference import Reading
 from roughgpu.columns.options import CUT_BY_CLASSES, Options
 from roughgpu.columns.source import Categories, Column, Numbers
 from roughgpu.columns.subnormals import has_subnormals
-from roughgpu.encoding import filling, joint
+from roughgpu.encoding import joint
+from roughgpu.encoding.bins.discretize import Binning
 from roughgpu.encoding.column_encoder import Encoded, encode, encode_in_bins
-from roughgpu.encoding.discretize import Binning
-from roughgpu.encoding.on_device import encode_together
+from roughgpu.encoding.device.on_device import encode_together
+from roughgpu.encoding.missing import filling
 from roughgpu.encoding.seen_classes import filled_by_class
 from roughgpu.encoding.source_encoder import encoding_threads
 from roughgpu.encoding.subsets import split_columns

@@ -10,8 +10,8 @@ from roughgpu.reducts.criteria import Pair
 from roughgpu.reducts.incremental.checking import check_new_rows
 from roughgpu.reducts.incremental.earlier import Earlier
 from roughgpu.reducts.incremental.results import ReductCheck
-from roughgpu.reducts.plots import draw_evidence, draw_steps
 from roughgpu.reducts.printout import forms
+from roughgpu.reducts.printout.plots import draw_evidence, draw_steps
 from roughgpu.results.base import PlottedResult, Result, checked_max_rows
 from roughgpu.results.sections import Section
 from roughgpu.tables.decision_table import DecisionTable

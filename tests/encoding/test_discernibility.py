@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import roughgpu as rg
-from roughgpu.encoding import discernibility
+from roughgpu.encoding.bins import discernibility
 from roughgpu.encoding.row_blocks import block_numbers
 from tests.oracles import joint as naive
 

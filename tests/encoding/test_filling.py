@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import roughgpu as rg
-from roughgpu.encoding import closest
+from roughgpu.encoding.missing import closest
 from tests.oracles import joint as naive
 
 FILLS = "fill_by_class", "fill_closest"

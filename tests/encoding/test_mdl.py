@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import roughgpu as rg
-from roughgpu.encoding import mdl
+from roughgpu.encoding.bins import mdl
 from roughgpu_kernels.host import mdl_cuts
 from tests.oracles import basics as naive
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pytest
 
 import roughgpu as rg
-from roughgpu.encoding import slabs
 from roughgpu.encoding.source_columns import SourceColumns
+from roughgpu.encoding.wide import slabs
 from roughgpu.utils import collector, limits
 
 TYPES = ["float64", "uint8", "float32", "int64", "bool", "int16"]

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import roughgpu as rg
-from roughgpu.encoding import source_encoder, uploading
+from roughgpu.encoding import source_encoder
+from roughgpu.encoding.device import uploading
 from tests.helpers.everything import everything
 from tests.helpers.generate import table_of
 from tests.helpers.rare_classes import with_rare_classes
@@ -183,7 +184,7 @@ def test_a_table_is_finished_before_it_is_given_to_another_stream(cupy, monkeypa
 
 
 def test_very_many_columns_are_encoded_in_batches(cupy, monkeypatch):
-    from roughgpu.encoding import on_device
+    from roughgpu.encoding.device import on_device
 
     X = np.random.default_rng(0).normal(size=(200, 7))
     monkeypatch.setattr(on_device, "MAX_COLUMNS", 3)

@@ -5,7 +5,7 @@ import pytest
 
 import roughgpu as rg
 from roughgpu.backends.sparse import table as sparse_table
-from roughgpu.encoding import sparse_encoder
+from roughgpu.encoding.wide import sparse_encoder
 from roughgpu.reducts.significant import scans, selection
 
 

@@ -11,7 +11,6 @@ from roughgpu.formatting import (
     shorten,
 )
 from roughgpu.reducts.methods import METHODS
-from roughgpu.reducts.plots import draw_evidence, draw_steps
 from roughgpu.reducts.printout.details import (
     measures_table,
     proof_table,
@@ -36,6 +35,7 @@ from roughgpu.reducts.printout.layout import (
     is_significant,
     name_list,
 )
+from roughgpu.reducts.printout.plots import draw_evidence, draw_steps
 from roughgpu.results.sections import Section, as_text
 
 MAX_LINES = 25

@@ -8,7 +8,7 @@ import numpy as np
 
 from roughgpu.columns.domain import Domain, is_ordered
 from roughgpu.columns.source import Numbers
-from roughgpu.encoding import discretize
+from roughgpu.encoding.bins import discretize
 from roughgpu.encoding.column_encoder import Encoded, encode, encode_in_bins, value_counts
 from roughgpu.encoding.source_encoder import encoding_threads
 from roughgpu.errors import InputError

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughgpu.columns.source import Numbers
-from roughgpu.encoding import discretize
+from roughgpu.encoding.bins import discretize
 from roughgpu.encoding.column_encoder import Encoded, encode_in_bins
 from roughgpu.rules.pruned.grid import Grid
 from roughgpu.rules.pruned.masks import stacked

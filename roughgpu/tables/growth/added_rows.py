@@ -12,7 +12,7 @@ from roughgpu.columns.options import Options
 from roughgpu.columns.source import Finding, Source
 from roughgpu.encoding import new_rows
 from roughgpu.encoding.column_encoder import Encoded
-from roughgpu.encoding.dropping import GAPS, NO_CLASS
+from roughgpu.encoding.missing.dropping import GAPS, NO_CLASS
 from roughgpu.encoding.source_encoder import SourceEncoder
 from roughgpu.encoding.table_encoder import FittedTable
 from roughgpu.encoding.weights import read_weights

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from roughgpu.columns.indices import occurrences
-from roughgpu.encoding.quantiles import weight_below
+from roughgpu.encoding.bins.quantiles import weight_below
 from roughgpu_kernels.table import ROW, Array, HostArray, array_module, to_device_of, to_host
 
 RARE = 4

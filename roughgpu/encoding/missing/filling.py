@@ -7,8 +7,8 @@ import numpy as np
 
 from roughgpu.columns.domain import Domain
 from roughgpu.columns.indices import occurrences
-from roughgpu.encoding.closest import closest_codes
 from roughgpu.encoding.column_encoder import Encoded
+from roughgpu.encoding.missing.closest import closest_codes
 from roughgpu_kernels.table import COUNT, KEY, HostArray
 
 FILLED_BY = {"fill_by_class": "class", "fill_closest": "closest"}

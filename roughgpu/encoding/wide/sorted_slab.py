@@ -9,10 +9,10 @@ import numpy as np
 from roughgpu.columns.domain import Domain, intervals
 from roughgpu.columns.identifiers import Tally, may_have_enough_values, verdict
 from roughgpu.columns.source import FEW_VALUES
+from roughgpu.encoding.bins.discretize import Binning, cuts_between
+from roughgpu.encoding.bins.hidden_classes import RareRows
+from roughgpu.encoding.bins.quantiles import starts_in_columns
 from roughgpu.encoding.column_encoder import value_labels
-from roughgpu.encoding.discretize import Binning, cuts_between
-from roughgpu.encoding.hidden_classes import RareRows
-from roughgpu.encoding.quantiles import starts_in_columns
 from roughgpu_kernels.table import HostArray
 
 MAX_BINS = 100

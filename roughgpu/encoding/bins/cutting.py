@@ -9,11 +9,11 @@ import numpy as np
 from roughgpu.columns.indices import SLICE, take
 from roughgpu.columns.source import Numbers, on_host
 from roughgpu.columns.subnormals import comparable
-from roughgpu.encoding import discretize
-from roughgpu.encoding.discretize import Binning
-from roughgpu.encoding.hidden_classes import Search
-from roughgpu.encoding.mdl import mdl_values
-from roughgpu.encoding.quantiles import quantile_starts
+from roughgpu.encoding.bins import discretize
+from roughgpu.encoding.bins.discretize import Binning
+from roughgpu.encoding.bins.hidden_classes import Search
+from roughgpu.encoding.bins.mdl import mdl_values
+from roughgpu.encoding.bins.quantiles import quantile_starts
 from roughgpu_kernels.runtime.threads import chunks
 from roughgpu_kernels.table import (
     Array,

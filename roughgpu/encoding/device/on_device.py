@@ -17,10 +17,10 @@ from roughgpu.columns.inference import Interpreter
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Column, Numbers
 from roughgpu.encoding import column_encoder
+from roughgpu.encoding.bins.discretize import Binning
 from roughgpu.encoding.code_matrix import CodeMatrix
 from roughgpu.encoding.column_encoder import Encoded
-from roughgpu.encoding.device_column import DeviceColumn, NeedsRows, Plan
-from roughgpu.encoding.discretize import Binning
+from roughgpu.encoding.device.device_column import DeviceColumn, NeedsRows, Plan
 from roughgpu.encoding.source_columns import SourceColumns
 from roughgpu.errors import InputError
 from roughgpu.utils import progress

@@ -10,11 +10,11 @@ from roughgpu.columns.domain import Domain, intervals
 from roughgpu.columns.inference import marked
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import FEW_VALUES, Numbers, missing_values
+from roughgpu.encoding.bins.discretize import Binning, cuts_between
+from roughgpu.encoding.bins.hidden_classes import PORTION, RareRows
+from roughgpu.encoding.bins.quantiles import starts_in_columns, weight_below
 from roughgpu.encoding.column_encoder import value_labels
-from roughgpu.encoding.discretize import Binning, cuts_between
-from roughgpu.encoding.hidden_classes import PORTION, RareRows
-from roughgpu.encoding.quantiles import starts_in_columns, weight_below
-from roughgpu.encoding.sorted_slab import MAX_BINS
+from roughgpu.encoding.wide.sorted_slab import MAX_BINS
 from roughgpu_kernels.sparse.codes import bounds_of, ranges
 from roughgpu_kernels.table import COUNT, NO_ROW, ROW, HostArray
 

@@ -12,9 +12,10 @@ from roughgpu.columns.identifiers import Tally, verdict
 from roughgpu.columns.inference import marked, numeric_marks
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Numbers
-from roughgpu.encoding import discretize, ranges
+from roughgpu.encoding import ranges
+from roughgpu.encoding.bins import discretize
+from roughgpu.encoding.bins.discretize import Binning
 from roughgpu.encoding.column_encoder import Encoded
-from roughgpu.encoding.discretize import Binning
 from roughgpu_kernels.common.order_keys import MAX_KEY, KeyCodes, KeyRanges, from_keys, to_keys
 from roughgpu_kernels.table import COUNT, HostArray
 

@@ -16,10 +16,10 @@ from roughgpu.columns.domain import Domain
 from roughgpu.columns.identifiers import may_have_enough_values
 from roughgpu.columns.inference import Reading, marked
 from roughgpu.columns.source import FEW_VALUES, Finding, Numbers, Slab, Text, missing_values
+from roughgpu.encoding.bins.discretize import Binning
 from roughgpu.encoding.column_encoder import value_labels
-from roughgpu.encoding.discretize import Binning
-from roughgpu.encoding.sorted_slab import NewDomain, SortedSlab
 from roughgpu.encoding.source_columns import SourceColumns
+from roughgpu.encoding.wide.sorted_slab import NewDomain, SortedSlab
 from roughgpu.errors import InputError
 from roughgpu_kernels.runtime.threads import parallel_map
 from roughgpu_kernels.table import HostArray

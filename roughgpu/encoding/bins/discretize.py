@@ -17,9 +17,9 @@ from roughgpu.backends.config import get_config
 from roughgpu.columns import datetimes
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Numbers, missing_values
-from roughgpu.encoding import mdl
-from roughgpu.encoding.hidden_classes import RareRows, rare_rows
-from roughgpu.encoding.quantiles import quantile_starts as quantile_starts
+from roughgpu.encoding.bins import mdl
+from roughgpu.encoding.bins.hidden_classes import RareRows, rare_rows
+from roughgpu.encoding.bins.quantiles import quantile_starts as quantile_starts
 from roughgpu.errors import InputError
 from roughgpu.utils import limits
 from roughgpu_kernels.table import Array, HostArray, to_device_of, to_host

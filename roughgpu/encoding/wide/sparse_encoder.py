@@ -7,13 +7,13 @@ import numpy as np
 from roughgpu.columns.domain import ColumnReading, Domain
 from roughgpu.columns.options import Options
 from roughgpu.columns.source import Numbers, Source
-from roughgpu.encoding.discretize import Binning
-from roughgpu.encoding.dropping import GAPS, without_gaps
+from roughgpu.encoding.bins.discretize import Binning
 from roughgpu.encoding.joint import has_joint_steps
-from roughgpu.encoding.slabs import TYPES
+from roughgpu.encoding.missing.dropping import GAPS, without_gaps
 from roughgpu.encoding.source_columns import SourceColumns
 from roughgpu.encoding.source_encoder import SourceEncoder
-from roughgpu.encoding.sparse_slab import MAX_COLUMNS, CodedCells, SparseSlab
+from roughgpu.encoding.wide.slabs import TYPES
+from roughgpu.encoding.wide.sparse_slab import MAX_COLUMNS, CodedCells, SparseSlab
 from roughgpu.readers.sparse import SparseSource
 from roughgpu.utils import collector, progress
 from roughgpu_kernels.common.agreement import batches

@@ -1,0 +1,1 @@
+"""Where to cut columns of numbers: by quantiles, width, entropy or discernibility."""

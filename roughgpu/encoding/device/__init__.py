@@ -1,0 +1,1 @@
+"""Encoding on a GPU, with the codes that the host would give."""

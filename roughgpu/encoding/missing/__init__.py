@@ -1,0 +1,1 @@
+"""What is done about missing cells: dropping their rows, or filling them."""

@@ -1,0 +1,1 @@
+"""Encodes many short or sparse columns together, in slabs."""
