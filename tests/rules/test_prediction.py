@@ -177,7 +177,7 @@ def test_saved_rules_read_new_rows_as_their_table_was_read(write, text, options,
 def test_a_missing_column_is_named():
     rules = rules_of({"a": [0, 1], "b": [0, 0], "y": [0, 1]})
     with pytest.raises(rg.InputError, match="lack 'a'"):
-        rules.predict(pd.DataFrame({"b": [0], "A": [0]}))
+        rules.predict(pd.DataFrame({"b": [0], "c": [0]}))
     with pytest.raises(rg.InputError, match="have 4 columns and no names"):
         rg.induce_rules(table_of([[0, 0], [1, 0]], [0, 1])).predict([[0, 0, 0, 0]])
     with pytest.raises(rg.InputError, match="Unknown option 'bins'"):
