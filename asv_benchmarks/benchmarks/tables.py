@@ -15,9 +15,9 @@ SIZES = 2 + np.arange(50) % 7
 MAX_NUMPY_ROWS = 100_000
 
 
-def planted(rows, noise=0.0):
+def planted(rows, noise=0.0, seed=0):
     """50 columns, of which 8 decide 4 classes; a share ``noise`` of rows gets a random class."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     X = np.empty((rows, len(SIZES)), np.uint8, order="F")
     for j, size in enumerate(SIZES):
         X[:, j] = rng.integers(0, size, rows, np.uint8)

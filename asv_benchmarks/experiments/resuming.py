@@ -1,12 +1,10 @@
 """Times a reduction from an earlier result beside a fresh one, after 1% more rows were appended.
 
-The noisy planted table is cut into its first rows and the last hundredth. Other rows give another
-case, since the exact reduct often changes with them: which noise it keeps is a matter of chance.
+The noisy planted table is cut into its first rows and the last hundredth. It is drawn with several
+seeds, since which noise an exact reduct keeps is a matter of chance, and often changes.
 """
 
 from functools import partial
-
-import numpy as np
 
 import roughgpu as rg
 from asv_benchmarks.benchmarks.tables import planted
@@ -14,7 +12,7 @@ from asv_benchmarks.measure import best_times
 
 N_ROWS, N_NEW = 1_000_000, 10_000
 METHODS = ("resemblance", "entropy", "auto")
-N_CASES = 5
+N_SEEDS = 5
 
 
 def compare(X, y):
@@ -26,18 +24,16 @@ def compare(X, y):
         searches = [partial(rg.reduce, longer, method, start=start) for start in (None, earlier)]
         fresh, resumed = (search().to_dict() | {"proof": None} for search in searches)
         assert fresh == resumed
-        yield method, fresh["attributes"] == list(earlier), *best_times(searches, 5)
+        yield method, {*fresh["attributes"]} == {*earlier}, *best_times(searches, 5)
 
 
 def main():
-    print("| Rows | Method | Attributes | Afresh | From the earlier result | Ratio |")
+    print("| Seed | Method | Attributes | Afresh | From the earlier result | Ratio |")
     print("|---|---|---|--:|--:|--:|")
-    X, y = planted(N_ROWS + N_NEW, 0.01)
-    for case in range(N_CASES):
-        order = np.roll(np.arange(len(y)), case * N_NEW)
-        for method, is_same, fresh, resumed in compare(X[order], y[order]):
+    for seed in range(N_SEEDS):
+        for method, is_same, fresh, resumed in compare(*planted(N_ROWS + N_NEW, 0.01, seed)):
             print(
-                f"| {case} | `{method}` | {'stay' if is_same else 'change'} "
+                f"| {seed} | `{method}` | {'stay' if is_same else 'change'} "
                 f"| {1000 * fresh:.0f} ms | {1000 * resumed:.0f} ms | {resumed / fresh:.2f} |",
                 flush=True,
             )
