@@ -44,6 +44,12 @@ def test_a_search_that_ends_is_complete_however_late(clock):
     assert deadline.is_complete
 
 
+def test_a_limit_too_large_for_a_float_is_no_limit():
+    assert Deadline(10**400).seconds_left == math.inf
+    with pytest.raises(rg.InputError, match="seconds from 0"):
+        Deadline(-(10**400))
+
+
 def test_ctrl_c_leaves_no_time():
     deadline = Deadline()
     assert deadline.seconds_left == math.inf

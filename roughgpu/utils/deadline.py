@@ -102,6 +102,13 @@ def _checked(time_limit: float | None) -> float:
     if time_limit is None:
         return math.inf
     is_number = isinstance(time_limit, Real | Decimal) and not isinstance(time_limit, bool)
-    if is_number and float(time_limit) >= 0:
-        return float(time_limit)
+    if is_number and (seconds := _as_float(time_limit)) >= 0:
+        return seconds
     raise InputError(f"time_limit must be a number of seconds from 0, not {time_limit!r}.")
+
+
+def _as_float(number: float) -> float:
+    try:
+        return float(number)
+    except OverflowError:
+        return math.inf if number > 0 else -math.inf
