@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Generic, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from roughgpu.reducts.rates import RatedAttributes, ResemblanceRates, attribute_
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.utils import progress
 from roughgpu_kernels.interface import Counts, LocalCounts, PairCounts, RowOverrides
-from roughgpu_kernels.table import HostArray
+from roughgpu_kernels.table import Attributes, HostArray
 
 
 class Move(NamedTuple):
@@ -84,13 +84,9 @@ class Search(Generic[B_co]):
         self.is_criterion_given, self._weights_are_counts = is_criterion_given, weights_are_counts
         self.summed: Callable[[Counts], Counts] = lambda counts: counts
         """Gives counts of this table that use what an earlier search has summed over its rows."""
-        self._last_counted: tuple[list[int], PairCounts] | None = None
-
-    def counts(self, attributes: list[int]) -> PairCounts:
-        """The criterion's counts of some attributes. The last answer is remembered."""
-        if not self._last_counted or self._last_counted[0] != attributes:
-            self._last_counted = list(attributes), self.criterion.counts(attributes)
-        return self._last_counted[1]
+        self.counts = _remembering_the_last(criterion.counts)
+        """The criterion's counts of some attributes. It is no method, so that ``witnesses`` can
+        hold it without a cycle, which would keep a table on a GPU until the next collection."""
 
     @cached_property
     def is_ordered(self) -> HostArray:
@@ -145,3 +141,10 @@ class Search(Generic[B_co]):
             return RatedAttributes({}, (1, 1))
         progress.report("Rating attributes")
         return attribute_rates(self.summed(self.backend), self.rates, self.backend.all_attributes)
+
+
+def _remembering_the_last(
+    count: Callable[[Attributes], PairCounts],
+) -> Callable[[Attributes], PairCounts]:
+    remembering = lru_cache(maxsize=1)(lambda attributes: count(list(attributes)))
+    return lambda attributes: remembering(tuple(attributes))

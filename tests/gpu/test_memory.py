@@ -1,6 +1,7 @@
 """What a GPU is asked for suffices, and what it is given comes back."""
 
 import gc
+from contextlib import contextmanager
 from functools import cache
 from operator import methodcaller
 
@@ -12,7 +13,8 @@ from asv_benchmarks.benchmarks import tables
 from roughgpu.backends import dispatch
 from roughgpu.backends.costs import Work
 from roughgpu.backends.gpu import residence
-from roughgpu_kernels.common import memory_bounds
+from roughgpu.reducts.incremental import resuming
+from roughgpu_kernels.common import labels, memory_bounds
 from roughgpu_kernels.common.trees import Tree
 from roughgpu_kernels.table import EncodedTable, pad
 from tests.helpers.generate import table_of
@@ -121,6 +123,7 @@ ON_FEW_ROWS = {
     "all rules": lambda table: rg.induce_rules(table, "lem2"),
     "local rules": lambda table: rg.induce_rules(table, "local"),
     "local reducts": lambda table: rg.local_reducts(table, 1),
+    "all local rules": lambda table: rg.induce_rules(table, "local", exhaustive=True, max_length=2),
     "short pruned rules": lambda table: rg.induce_rules(table, "pruned", max_length=2),
     "relieff of all": lambda table: rg.rank_attributes(table, "relieff"),
     "fidelity": lambda table: rg.fidelity(table, table.attributes[:1]),
@@ -178,19 +181,87 @@ def test_pruned_rules_fit_in_their_bound(just_enough, n_rows, n_values, class_we
     assert just_enough
 
 
-@pytest.mark.parametrize("method", [*METHODS, *ON_FEW_ROWS])
-def test_no_method_keeps_device_memory_until_a_collection(pool, monkeypatch, method):
-    X, y, _ = arrays_of("half the rows repeat")
-    before, table = pool.total_bytes(), table_of(X[::20, :7], y[::20])
+@pytest.fixture
+def leaving_nothing(pool, monkeypatch):
+    """Makes a context whose device memory must come back without the garbage collector."""
     monkeypatch.setattr("roughgpu_kernels.cuda.memory.IDLE_BYTES", 0)
-    gc.disable()
-    try:
-        with rg.config_context(backend="cuda"):
-            (METHODS | ON_FEW_ROWS)[method](table)
-        del table
-        assert pool.total_bytes() == before
-    finally:
-        gc.enable()
+
+    @contextmanager
+    def context():
+        before = pool.total_bytes()
+        gc.disable()
+        try:
+            yield
+            assert pool.total_bytes() == before
+        finally:
+            gc.enable()
+
+    return context
+
+
+@pytest.mark.parametrize("method", [*METHODS, *ON_FEW_ROWS])
+def test_no_method_keeps_device_memory_until_a_collection(leaving_nothing, method):
+    X, y, _ = arrays_of("half the rows repeat")
+    with leaving_nothing(), rg.config_context(backend="cuda"):
+        (METHODS | ON_FEW_ROWS)[method](table_of(X[::20, :7], y[::20]))
+
+
+WITHOUT_DECISION = {
+    "resemblance": rg.reduce,
+    "entropy": lambda table: rg.reduce(table, "entropy"),
+    "core": rg.core,
+    "is a key": lambda table: rg.is_reduct(table, None),
+    "all keys": lambda table: rg.all_reducts(table, limit=3),
+}
+
+
+@pytest.mark.parametrize("kind", ["one row repeats", "half the rows repeat"])
+@pytest.mark.parametrize("method", WITHOUT_DECISION)
+def test_keys_fit_and_leave_nothing_on_the_device(
+    just_enough, leaving_nothing, monkeypatch, method, kind
+):
+    monkeypatch.setattr(labels, "LABELS_A_VIEW", 100)  # so that a key needs two views of the table
+    X, _, weights = arrays_of(kind)
+    with leaving_nothing():
+        WITHOUT_DECISION[method](table_of(X[:, :8], None, weights=weights))
+    assert just_enough
+
+
+@pytest.mark.parametrize("is_built_there", [False, True])
+@pytest.mark.parametrize("method", ["resemblance", "significant", "key"])
+def test_a_grown_table_is_checked_and_reduced_in_what_is_asked_for(
+    just_enough, leaving_nothing, pool, cupy, monkeypatch, method, is_built_there
+):
+    monkeypatch.setattr(resuming, "MIN_ROWS", 0)
+    monkeypatch.setattr(resuming, "SUMS_A_BYTE", 1000)
+    X, y, weights = arrays_of("one row repeats")
+    X, old, new = X[:, :8], slice(5000), slice(5000, None)
+    classes = (None, None) if method == "key" else (y[old], y[new])
+    method = "auto" if method == "key" else method
+
+    def reduce_twice():
+        move = cupy.asarray if is_built_there else np.asarray
+        table = table_of(move(X[old]), classes[0], weights=weights[old])
+        longer = table.append(X[new], classes[1], weights=weights[new])
+        start = rg.reduce(table, method)
+        assert start.check(longer).n_new == 1000
+        resumed = rg.reduce(longer, method, start=start)
+        pool.set_limit(size=0)
+        assert resumed.attributes == rg.reduce(longer, method, backend="numpy").attributes
+        return start, resumed
+
+    with leaving_nothing():
+        results = reduce_twice()
+    assert [reduct.backend for reduct in results] == ["cuda", "cuda"]
+
+
+def test_too_little_memory_to_append(pool, cupy):
+    X, y, _ = arrays_of("all rows differ")
+    table = table_of(cupy.asarray(X[:, :8]), y)
+    pool.free_all_blocks()
+    pool.set_limit(size=pool.total_bytes() + 2000)
+    with pytest.raises(rg.BackendError, match="too little memory"):
+        table.append(np.tile(X[:, :8], (20, 1)), np.tile(y, 20))
 
 
 def test_resemblance_asks_for_little_more_than_the_table(just_enough):
