@@ -46,7 +46,8 @@ from roughgpu.reducts.enumeration.results import (
 from roughgpu.reducts.incremental.results import ReductCheck
 from roughgpu.reducts.local.api import local_reducts
 from roughgpu.reducts.local.results import LocalReducts
-from roughgpu.reducts.results import Evidence, Reduct, Step, Witness
+from roughgpu.reducts.records import Evidence, Step, Witness
+from roughgpu.reducts.results import Reduct
 from roughgpu.rules.api import induce_rules
 from roughgpu.rules.conditions import Between, NoneOf
 from roughgpu.rules.explanation import Explanation

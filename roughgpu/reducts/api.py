@@ -32,8 +32,9 @@ from roughgpu.reducts.methods import (
     checked_options,
     method_for_keys,
 )
+from roughgpu.reducts.records import named_witness
 from roughgpu.reducts.reduction import Reduction
-from roughgpu.reducts.results import Reduct, named_witness
+from roughgpu.reducts.results import Reduct
 from roughgpu.reducts.sparse_tables import warn_if_slow
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.tables.decision_table import DecisionTable

@@ -14,7 +14,8 @@ from roughgpu.reducts.incremental.resuming import Resumption
 from roughgpu.reducts.keys.criterion import criterion_of, search_of
 from roughgpu.reducts.methods import METHODS
 from roughgpu.reducts.notes import notes
-from roughgpu.reducts.results import Evidence, Reduct, Step, named_witness
+from roughgpu.reducts.records import Evidence, Step, named_witness
+from roughgpu.reducts.results import Reduct
 from roughgpu.reducts.search import Findings, Move, SearchResult
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import names_at

@@ -2,129 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from roughgpu.backends.config import BackendName
 from roughgpu.formatting import json_value
-from roughgpu.reducts.criteria import Pair
 from roughgpu.reducts.incremental.checking import check_new_rows
 from roughgpu.reducts.incremental.earlier import Earlier
 from roughgpu.reducts.incremental.results import ReductCheck
+from roughgpu.reducts.kept_attributes import KeptAttributes
 from roughgpu.reducts.printout import forms
 from roughgpu.reducts.printout.plots import draw_evidence, draw_steps
-from roughgpu.results.base import PlottedResult, Result, checked_max_rows
+from roughgpu.reducts.records import Evidence, Step, Witness
+from roughgpu.results.base import PlottedResult, checked_max_rows
 from roughgpu.results.sections import Section
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.utils.pickles import public, upgrade_reduct
-
-
-@public
-class Step(NamedTuple):
-    """One decision of a search. ``pandas.DataFrame(reduct.steps)`` makes a frame of them.
-
-    Attributes
-    ----------
-    attribute : str or None
-        The attribute decided on, or ``None`` for the start.
-    action : str
-        What happened to it, such as ``"added"``, ``"kept"`` or ``"deleted"``.
-    intra, inter : float
-        The resemblance of rows within classes, and between them, by this attribute alone. Under
-        ``rrcb`` they are by all attributes that are left after the step.
-    score : float
-        Under ``significant``, the attribute's evidence at that step, as :class:`Evidence` defines
-        it, or 0 if it was kept on request. Under ``resemblance``, its κ. Under the other methods,
-        their measure after the step, which deletions within the tolerance do not change.
-
-    Examples
-    --------
-    >>> import roughgpu as rg
-    >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
-    >>> rg.reduce(table).steps[-1][:2]
-    ('x0', 'kept')
-    """
-
-    attribute: str | None
-    action: str
-    intra: float
-    inter: float
-    score: float
-
-
-@public
-class Witness(NamedTuple):
-    """Two rows of different classes that differ on one kept attribute, and on no other.
-
-    Attributes
-    ----------
-    rows : tuple of int
-        The two positions in the input, from 0.
-    values : tuple
-        The two values of the attribute.
-    classes : tuple
-        The two classes, which are ``None`` in a table without a decision.
-
-    Examples
-    --------
-    >>> import roughgpu as rg
-    >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
-    >>> rg.reduce(table).proof["x0"]
-    Witness(rows=(0, 1), values=(0, 1), classes=('no', 'yes'))
-    """
-
-    rows: tuple[int, int]
-    values: tuple[Any, Any]
-    classes: tuple[Any, Any]
-
-
-@public
-class Evidence(NamedTuple):
-    """Why the method ``significant`` kept an attribute.
-
-    Attributes
-    ----------
-    attribute : str
-        The attribute's name.
-    evidence : float
-        How unlikely chance is to give what it says about the class beyond the attributes before
-        it, in powers of ten: 3 stands for one in a thousand. It is no honest p-value, since the
-        search chose the attribute for it.
-    threshold : float
-        The evidence that it had to pass to be added at that place.
-    gain : float
-        The fraction of the class's Gini impurity that it and the attributes before it explain,
-        from 0 to 1. It is estimated on the training rows, with an allowance for chance.
-    partners : tuple of str
-        If it shows its effect only together with other attributes, those. The evidence is then
-        that of them all.
-
-    Examples
-    --------
-    >>> import roughgpu as rg
-    >>> X = [[i % 2, i % 3] for i in range(60)]
-    >>> table = rg.DecisionTable.from_arrays(X, [i % 2 for i in range(60)])
-    >>> (first,) = rg.reduce(table, "significant").evidence
-    >>> first.attribute, first.evidence > first.threshold, round(first.gain, 2)
-    ('x0', True, 1.0)
-    """
-
-    attribute: str
-    evidence: float
-    threshold: float
-    gain: float
-    partners: tuple[str, ...]
-
-
-def named_witness(table: DecisionTable, attribute: int, rows: Pair) -> Witness:
-    """The witness of an attribute, with the user's row numbers, values and classes."""
-    values = table.domains[table.attributes[attribute]].values
-    entry, decision = table.encoded.entry, len(table.attributes)
-    classes, (first, second) = table.classes or (None,), rows
-    return Witness(
-        rows if table.input_rows is None else tuple(table.input_rows[list(rows)].tolist()),
-        (values[entry(first, attribute)], values[entry(second, attribute)]),
-        (classes[entry(first, decision)], classes[entry(second, decision)]),
-    )
 
 
 class _StepsOnDemand:
@@ -141,39 +33,6 @@ class _StepsOnDemand:
         if callable(steps := vars(reduct)["steps"]):
             steps = vars(reduct)["steps"] = steps()
         return cast("tuple[Step, ...]", steps)
-
-
-class KeptAttributes(Result):
-    """A result that stands for the names of its attributes."""
-
-    attributes: tuple[str, ...]
-    proof: dict[str, Witness]
-
-    def __len__(self) -> int:
-        return len(self.attributes)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.attributes)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.attributes
-
-    def __bool__(self) -> bool:
-        """True even if empty, so that ``reduct or None`` never turns no attribute into all."""
-        return True
-
-    def to_dict(self) -> dict[str, Any]:
-        proof = {
-            name: {key: list(map(json_value, pair)) for key, pair in witness._asdict().items()}
-            for name, witness in self.proof.items()
-        }
-        return vars(self) | {"attributes": list(self), "proof": proof}
-
-    def _frame_data(self) -> dict[str, list[Any]]:
-        return {"attribute": list(self)} | {
-            key: [getattr(self.proof.get(name), key, None) for name in self]
-            for key in Witness._fields
-        }
 
 
 @public

@@ -12,7 +12,7 @@ from roughgpu.reducts.enumeration.results import Reducts, ShortestReduct
 from roughgpu.reducts.keys.criterion import criterion_of, search_of
 from roughgpu.reducts.keys.notes import key_notes
 from roughgpu.reducts.keys.validation import check_searchable
-from roughgpu.reducts.results import named_witness
+from roughgpu.reducts.records import named_witness
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_max_length, names_at

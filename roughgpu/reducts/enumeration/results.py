@@ -8,7 +8,8 @@ from typing import Any, overload
 import numpy as np
 
 from roughgpu.formatting import escape, format_names, json_value, pluralize
-from roughgpu.reducts.results import KeptAttributes, Witness
+from roughgpu.reducts.kept_attributes import KeptAttributes
+from roughgpu.reducts.records import Witness
 from roughgpu.results import plots
 from roughgpu.results.base import PlottedResult, Result
 from roughgpu.results.sections import Section, note_sections, wrapped
