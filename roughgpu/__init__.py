@@ -31,23 +31,19 @@ from roughgpu.evaluation.fidelity_results import Fidelity, Normality
 from roughgpu.evaluation.results import Evaluation
 from roughgpu.evaluation.scores import Score, Selection
 from roughgpu.ranking.api import rank_attributes
-from roughgpu.reducts.api import core, discernibility_function, is_reduct, reduce
+from roughgpu.reducts.api import core, is_reduct, reduce
 from roughgpu.reducts.bireducts.api import bireducts
 from roughgpu.reducts.bireducts.results import Bireduct, Bireducts
 from roughgpu.reducts.dynamic.api import dynamic_reducts
 from roughgpu.reducts.dynamic.results import DynamicReducts, Rates
-from roughgpu.reducts.enumeration.api import all_reducts, shortest_reduct
-from roughgpu.reducts.enumeration.results import (
-    DiscernibilityFunction,
-    Reducts,
-    ShortestReduct,
-    Verdict,
-)
+from roughgpu.reducts.enumeration.api import all_reducts, discernibility_function, shortest_reduct
+from roughgpu.reducts.enumeration.results import DiscernibilityFunction, Reducts, ShortestReduct
 from roughgpu.reducts.incremental.results import ReductCheck
 from roughgpu.reducts.local.api import local_reducts
 from roughgpu.reducts.local.results import LocalReducts
 from roughgpu.reducts.records import Evidence, Step, Witness
 from roughgpu.reducts.results import Reduct
+from roughgpu.reducts.verdict import Verdict
 from roughgpu.rules.api import induce_rules
 from roughgpu.rules.conditions import Between, NoneOf
 from roughgpu.rules.explanation import Explanation

@@ -1,25 +1,23 @@
-"""One reduct, the core, the test of a set of attributes, and the discernibility function.
+"""One reduct, the core, and the test of a set of attributes.
 
-Each function checks its arguments, runs on a backend, and names what it found. The searches for
-all reducts and for the shortest are in ``enumeration``, and those over samples in ``dynamic``.
+Each function checks its arguments, runs on a backend, and names what it found. All reducts, the
+shortest and the discernibility function are in ``enumeration``, and reducts of samples in
+``dynamic``.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from roughgpu.backends import dispatch
 from roughgpu.backends.config import BackendName, get_config
 from roughgpu.backends.costs import Work
 from roughgpu.columns.options import Names
 from roughgpu.distributed.run import run_on_counts
 from roughgpu.errors import InputError
 from roughgpu.reducts.core import CoreResult, core_of
-from roughgpu.reducts.criteria import Criterion, Preserve, check_preserve
-from roughgpu.reducts.discernibility import clauses_work, minimal_clauses
-from roughgpu.reducts.enumeration.results import DiscernibilityFunction, Verdict
+from roughgpu.reducts.criteria import Preserve, check_preserve
 from roughgpu.reducts.fair_tests import fair_method
 from roughgpu.reducts.incremental.earlier import Earlier
 from roughgpu.reducts.keys.criterion import criterion_of
@@ -36,14 +34,11 @@ from roughgpu.reducts.records import named_witness
 from roughgpu.reducts.reduction import Reduction
 from roughgpu.reducts.results import Reduct
 from roughgpu.reducts.sparse_tables import warn_if_slow
+from roughgpu.reducts.verdict import Verdict
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_table, chosen_attributes, names_at
-from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.interface import Backend, Counts
-from roughgpu_kernels.table import HostArray
-
-R = TypeVar("R")
+from roughgpu_kernels.interface import Counts
 
 
 def reduce(
@@ -289,71 +284,3 @@ def is_reduct(
         return verdict(redundant=table.attributes[spare[-1]] if spare else None)
 
     return run_on_counts(job, table.encoded, get_config(backend=backend), Work(passes=2))[0]
-
-
-def discernibility_function(
-    table: DecisionTable,
-    *,
-    preserve: Preserve = "discernibility",
-    backend: BackendName | None = None,
-) -> DiscernibilityFunction:
-    """Find the minimal entries of the discernibility matrix.
-
-    Each entry, or clause, is the set of attributes on which two rows differ that must be told
-    apart. A reduct is a minimal set with an attribute of every clause [1]_. Every pair of different
-    rows is compared, so the time grows with the square of their number.
-
-    Parameters
-    ----------
-    table : DecisionTable
-        To search among some attributes, pass ``table.select(names)``. Without a decision, the
-        reducts are the minimal keys.
-    preserve : {"discernibility", "entropy", "decision", "positive"}, default "discernibility"
-        What a reduct preserves, as in :func:`core`.
-    backend : {"auto", "numpy", "cpu", "cuda"}, optional
-        Where to compute. By default, as configured.
-
-    Returns
-    -------
-    DiscernibilityFunction
-        A sequence of the clauses, each a tuple of names, the shortest first.
-
-    References
-    ----------
-    .. [1] Andrzej Skowron and Cecylia Rauszer, "The discernibility matrices and functions in
-       information systems".
-
-    Examples
-    --------
-    >>> import roughgpu as rg
-    >>> X = [[0, 0, 0], [0, 1, 1], [1, 0, 0], [1, 1, 1]]
-    >>> table = rg.DecisionTable.from_arrays(X, ["yes", "no", "no", "no"])
-    >>> list(rg.discernibility_function(table))
-    [('x0',), ('x1', 'x2')]
-    """
-    decision = check_searchable(table, "discernibility_function")
-
-    def job(criterion: Criterion[Backend]) -> tuple[HostArray, tuple[str, ...]]:
-        return minimal_clauses(criterion), key_notes(table, criterion)
-
-    work = clauses_work(table.encoded)
-    (sets, remarks), used = run_on_criterion(job, table, preserve, backend, work)
-    ordered = sets[bitsets.reading_order(sets)]
-    return DiscernibilityFunction(
-        table.attributes, ordered, decision, preserve, used, notes=remarks
-    )
-
-
-def run_on_criterion(
-    job: Callable[[Criterion[Backend]], R],
-    table: DecisionTable,
-    preserve: str,
-    backend: str | None,
-    work: Work,
-) -> tuple[R, str]:
-    """As ``dispatch.run``, for a job that takes the table under a criterion."""
-    check_preserve(preserve)
-    config = get_config(backend=backend)
-    return dispatch.run(
-        lambda loaded: job(criterion_of(table, loaded, preserve)), table.encoded, config, work
-    )

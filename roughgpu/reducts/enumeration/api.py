@@ -1,14 +1,16 @@
-"""``all_reducts`` and ``shortest_reduct``: each checks its arguments, and names what it found."""
+"""All reducts, a shortest one, and the discernibility function whose clauses they meet."""
+
+from collections.abc import Callable
+from typing import TypeVar
 
 from roughgpu.backends import dispatch
 from roughgpu.backends.config import BackendName, get_config
 from roughgpu.backends.costs import Work
 from roughgpu.errors import check_integer
-from roughgpu.reducts.api import run_on_criterion
 from roughgpu.reducts.criteria import Criterion, Pair, Preserve, check_preserve
-from roughgpu.reducts.discernibility import clauses_work
+from roughgpu.reducts.discernibility import clauses_work, minimal_clauses
 from roughgpu.reducts.enumeration.collector import Collector
-from roughgpu.reducts.enumeration.results import Reducts, ShortestReduct
+from roughgpu.reducts.enumeration.results import DiscernibilityFunction, Reducts, ShortestReduct
 from roughgpu.reducts.keys.criterion import criterion_of, search_of
 from roughgpu.reducts.keys.notes import key_notes
 from roughgpu.reducts.keys.validation import check_searchable
@@ -21,6 +23,8 @@ from roughgpu.utils.deadline import Deadline
 from roughgpu_kernels.common import bitsets, memory_bounds
 from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import EncodedTable, HostArray
+
+R = TypeVar("R")
 
 TOO_MANY = (
     "There are more than {} reducts. Narrow the search with max_length= (--max-length) or by "
@@ -182,10 +186,78 @@ def shortest_reduct(
         return shortest.lower, pairs, key_notes(table, criterion, names_at(table, needed))
 
     work = search_work(table.encoded)
-    (lower, pairs, notes), backend_used = run_on_criterion(job, table, preserve, backend, work)
+    (lower, pairs, notes), backend_used = _run_on_criterion(job, table, preserve, backend, work)
     proof = {table.attributes[a]: named_witness(table, a, pair) for a, pair in pairs.items()}
     is_proven = lower == len(proof)
     doubt = "first of the shortest" if is_proven else "shortest"
     deadline.warn_if_stopped(f"The reduct is the best so far, and may not be the {doubt}.")
     about = decision, preserve, backend_used, deadline.is_complete, notes
     return ShortestReduct(tuple(proof), is_proven, lower, proof, *about)
+
+
+def discernibility_function(
+    table: DecisionTable,
+    *,
+    preserve: Preserve = "discernibility",
+    backend: BackendName | None = None,
+) -> DiscernibilityFunction:
+    """Find the minimal entries of the discernibility matrix.
+
+    Each entry, or clause, is the set of attributes on which two rows differ that must be told
+    apart. A reduct is a minimal set with an attribute of every clause [1]_. Every pair of different
+    rows is compared, so the time grows with the square of their number.
+
+    Parameters
+    ----------
+    table : DecisionTable
+        To search among some attributes, pass ``table.select(names)``. Without a decision, the
+        reducts are the minimal keys.
+    preserve : {"discernibility", "entropy", "decision", "positive"}, default "discernibility"
+        What a reduct preserves, as in :func:`core`.
+    backend : {"auto", "numpy", "cpu", "cuda"}, optional
+        Where to compute. By default, as configured.
+
+    Returns
+    -------
+    DiscernibilityFunction
+        A sequence of the clauses, each a tuple of names, the shortest first.
+
+    References
+    ----------
+    .. [1] Andrzej Skowron and Cecylia Rauszer, "The discernibility matrices and functions in
+       information systems".
+
+    Examples
+    --------
+    >>> import roughgpu as rg
+    >>> X = [[0, 0, 0], [0, 1, 1], [1, 0, 0], [1, 1, 1]]
+    >>> table = rg.DecisionTable.from_arrays(X, ["yes", "no", "no", "no"])
+    >>> list(rg.discernibility_function(table))
+    [('x0',), ('x1', 'x2')]
+    """
+    decision = check_searchable(table, "discernibility_function")
+
+    def job(criterion: Criterion[Backend]) -> tuple[HostArray, tuple[str, ...]]:
+        return minimal_clauses(criterion), key_notes(table, criterion)
+
+    work = clauses_work(table.encoded)
+    (sets, remarks), used = _run_on_criterion(job, table, preserve, backend, work)
+    ordered = sets[bitsets.reading_order(sets)]
+    return DiscernibilityFunction(
+        table.attributes, ordered, decision, preserve, used, notes=remarks
+    )
+
+
+def _run_on_criterion(
+    job: Callable[[Criterion[Backend]], R],
+    table: DecisionTable,
+    preserve: str,
+    backend: str | None,
+    work: Work,
+) -> tuple[R, str]:
+    """As ``dispatch.run``, for a job that takes the table under a criterion."""
+    check_preserve(preserve)
+    config = get_config(backend=backend)
+    return dispatch.run(
+        lambda loaded: job(criterion_of(table, loaded, preserve)), table.encoded, config, work
+    )

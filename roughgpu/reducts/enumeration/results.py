@@ -1,99 +1,18 @@
-"""All reducts, a shortest one, the discernibility function, and a verdict on attributes."""
+"""All reducts, a shortest one, and the discernibility function."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import compress
-from typing import Any, overload
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
-
-from roughgpu.formatting import escape, format_names, json_value, pluralize
+from roughgpu.formatting import escape, pluralize
+from roughgpu.reducts.enumeration.attribute_sets import AttributeSets
 from roughgpu.reducts.kept_attributes import KeptAttributes
 from roughgpu.reducts.records import Witness
 from roughgpu.results import plots
-from roughgpu.results.base import PlottedResult, Result
-from roughgpu.results.sections import Section, note_sections, wrapped
+from roughgpu.results.base import PlottedResult
+from roughgpu.results.sections import Section, note_sections
 from roughgpu.results.streaming import evaluated
 from roughgpu.utils.pickles import public, upgrade_shortest
-from roughgpu_kernels.common import bitsets
-from roughgpu_kernels.table import HostArray
-
-SETS_A_STEP = 1024
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class AttributeSets(Sequence[tuple[str, ...]], Result):
-    """Sets of attributes as tuples of names: the shortest first, and then in column order."""
-
-    names: tuple[str, ...]
-    """All attributes of the table."""
-    sets: HostArray
-    decision: str | None
-    preserve: str
-    backend: str
-    notes: tuple[str, ...] = field(default=(), kw_only=True)
-
-    def __len__(self) -> int:
-        return len(self.sets)
-
-    @overload
-    def __getitem__(self, index: int) -> tuple[str, ...]: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[tuple[str, ...]]: ...
-    def __getitem__(self, index: int | slice) -> Any:
-        members = bitsets.unpacked(np.atleast_2d(self.sets[index]), len(self.names))
-        tuples = [tuple(compress(self.names, row)) for row in members.tolist()]
-        return tuples if isinstance(index, slice) else tuples[0]
-
-    def __iter__(self) -> Iterator[tuple[str, ...]]:
-        for start in range(0, len(self), SETS_A_STEP):
-            yield from self[start : start + SETS_A_STEP]
-
-    def __contains__(self, attributes: Any) -> bool:
-        """Whether some names, in any order, are one of the sets."""
-        if not isinstance(attributes, tuple | list | set | frozenset | KeptAttributes):
-            return False
-        wanted = set(map(str, attributes))
-        members = np.array([[name in wanted for name in self.names]], bool)
-        return members.sum() == len(wanted) and (self.sets == bitsets.packed(members)).all(1).any()
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, AttributeSets | list | tuple) and list(self) == list(other)
-
-    @property
-    def occurrences(self) -> dict[str, int]:
-        """The number of sets that hold each attribute, the commonest first.
-
-        Returns
-        -------
-        dict of str to int
-
-        Examples
-        --------
-        >>> import roughgpu as rg
-        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
-        >>> rg.all_reducts(table).occurrences
-        {'x0': 1, 'x1': 0}
-        """
-        counts = bitsets.counts(self.sets, len(self.names))
-        return {self.names[a]: int(counts[a]) for a in np.argsort(-counts, kind="stable")}
-
-    def _frame_data(self) -> dict[str, Any]:
-        return {"attributes": list(self), "length": bitsets.sizes(self.sets).astype(int)}
-
-    def _shown(self, name: str) -> str:
-        return escape(name)
-
-    def _listing(self, separator: str, max_rows: int) -> list[str]:
-        texts = (separator.join(map(self._shown, names)) for names in self[:max_rows])
-        items = [wrapped(text or "(no attribute)", "      ") for text in texts]
-        if len(self) > max_rows:
-            items.append(f"and {len(self) - max_rows:,} more, which --json or a loop gives")
-        return items
-
-    def _about(self) -> dict[str, Any]:
-        settings = {"decision": self.decision, "preserve": self.preserve, "backend": self.backend}
-        return settings | {"notes": list(self.notes)}
 
 
 @public
@@ -292,72 +211,4 @@ class ShortestReduct(KeptAttributes):
         elif not self.complete:
             title += "; incomplete, as the search for the first in column order was stopped"
         yield Section(title, items=[*map(escape, self)])
-        yield from note_sections(self.notes)
-
-
-@public
-@dataclass(frozen=True, repr=False)
-class Verdict(Result):
-    """Whether some attributes are a reduct, from :func:`is_reduct`.
-
-    It is true or false, and says why. ``to_frame`` gives one row, with ``is_reduct`` and the
-    fields.
-
-    Attributes
-    ----------
-    attributes : tuple of str
-        The attributes that were checked.
-    rows : tuple of int or None
-        If they are not enough, the positions of two rows that they should tell apart.
-    classes : tuple or None
-        The classes of those two rows.
-    differing : tuple of str
-        The other attributes, any of which would tell those rows apart.
-    redundant : str or None
-        If the attributes are enough, the last of them that the others can do without.
-    of_key : bool
-        Whether the table has no decision, so that a reduct is a minimal key.
-    notes : tuple of str
-        Without a decision, what to know before relying on a key.
-
-    Examples
-    --------
-    >>> import roughgpu as rg
-    >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
-    >>> rg.is_reduct(table, ["x0", "x1"])
-    Not a reduct: it is enough without 'x1'.
-    """
-
-    attributes: tuple[str, ...]
-    rows: tuple[int, int] | None = None
-    classes: tuple[Any, Any] | None = None
-    differing: tuple[str, ...] = ()
-    redundant: str | None = None
-    of_key: bool = False
-    notes: tuple[str, ...] = ()
-
-    def __bool__(self) -> bool:
-        return self.rows is None and self.redundant is None
-
-    def to_dict(self) -> dict[str, Any]:
-        classes = self.classes and list(map(json_value, self.classes))
-        return {"is_reduct": bool(self), **vars(self), "classes": classes}
-
-    def _frame_data(self) -> list[dict[str, Any]]:
-        return [{"is_reduct": bool(self), **vars(self)}]
-
-    def _sections(self, max_rows: int) -> Iterator[Section]:
-        noun = "minimal key" if self.of_key else "reduct"
-        reason = f"A {noun}: these attributes are enough, and each is needed."
-        if self.rows:
-            pair = f"rows {self.rows[0]} and {self.rows[1]} (from 0) agree on these attributes"
-            if self.classes:
-                pair += f", but are {escape(self.classes[0])} and {escape(self.classes[1])}"
-            reason = (
-                f"Not a {'key' if self.of_key else 'reduct'}: {pair}. "
-                f"They differ on {format_names(self.differing)}."
-            )
-        elif self.redundant is not None:
-            reason = f"Not a {noun}: it is enough without {self.redundant!r}."
-        yield Section(reason)
         yield from note_sections(self.notes)
