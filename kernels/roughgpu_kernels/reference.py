@@ -13,10 +13,11 @@ from roughgpu_kernels.common.distances import N_SUMS, ValueDistances
 from roughgpu_kernels.common.entropy import ONE, n_log_n
 from roughgpu_kernels.common.item_bits import BitLayout, CandidateItemsets, ItemBits, Supports
 from roughgpu_kernels.common.keys import MAX_SPAN, stages
+from roughgpu_kernels.common.measures import Disorder, PairCounts
 from roughgpu_kernels.common.neighbours import NeighbourDiffs, Neighbours, tie_weights
 from roughgpu_kernels.common.pairing import Witnesses, pairs_of, unequal, window_rows
 from roughgpu_kernels.common.trees import Tree
-from roughgpu_kernels.interface import Backend, Disorder, PairCounts, Partition, RowOverrides
+from roughgpu_kernels.interface import Backend, Partition, RowOverrides
 from roughgpu_kernels.table import (
     COUNT,
     KEY,

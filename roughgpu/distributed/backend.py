@@ -20,9 +20,10 @@ from roughgpu.distributed.tasks import Executor, Remote, compute, persist
 from roughgpu.utils import limits
 from roughgpu_kernels.common import agreement, memory_bounds
 from roughgpu_kernels.common.labels import FindTwin, Labels, digits
+from roughgpu_kernels.common.measures import PairCounts
 from roughgpu_kernels.common.pairing import Witnesses
 from roughgpu_kernels.common.trees import Tree
-from roughgpu_kernels.interface import Backend, Counts, PairCounts
+from roughgpu_kernels.interface import Backend, Counts
 from roughgpu_kernels.table import COUNT, ROW, Attributes, HostArray
 
 BUCKET_ROWS = 1 << 24

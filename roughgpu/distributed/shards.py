@@ -16,9 +16,10 @@ from roughgpu.backends.costs import Work
 from roughgpu_kernels.common import agreement, memory_bounds
 from roughgpu_kernels.common.keys import HASH_FACTOR
 from roughgpu_kernels.common.labels import Labels, label_blocks
+from roughgpu_kernels.common.measures import PairCounts
 from roughgpu_kernels.common.pairing import Witnesses
 from roughgpu_kernels.common.trees import Tree
-from roughgpu_kernels.interface import Backend, PairCounts
+from roughgpu_kernels.interface import Backend
 from roughgpu_kernels.table import (
     CLASS,
     COUNT,

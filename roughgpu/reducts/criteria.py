@@ -13,8 +13,9 @@ import numpy as np
 from roughgpu.errors import check_choice
 from roughgpu_kernels.common import bitsets
 from roughgpu_kernels.common.labels import FindTwin
+from roughgpu_kernels.common.measures import PairCounts
 from roughgpu_kernels.common.pairing import Witnesses
-from roughgpu_kernels.interface import Counts, PairCounts, Partition
+from roughgpu_kernels.interface import Counts, Partition
 from roughgpu_kernels.table import Attributes, HostArray
 
 Pair: TypeAlias = tuple[int, int]

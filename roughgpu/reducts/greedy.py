@@ -9,7 +9,8 @@ from roughgpu.reducts.discernibility import minimal_clauses
 from roughgpu.reducts.search import Move, Search, SearchResult
 from roughgpu.utils import progress
 from roughgpu_kernels.common import bitsets, entropy, memory_bounds
-from roughgpu_kernels.interface import Backend, Counts, Disorder
+from roughgpu_kernels.common.measures import Disorder
+from roughgpu_kernels.interface import Backend, Counts
 from roughgpu_kernels.table import EncodedTable
 
 

@@ -13,7 +13,8 @@ from roughgpu.reducts.observations import observed_rows
 from roughgpu.reducts.rates import RatedAttributes, ResemblanceRates, attribute_rates
 from roughgpu.reducts.witnesses import WitnessSearch
 from roughgpu.utils import progress
-from roughgpu_kernels.interface import Counts, LocalCounts, PairCounts, RowOverrides
+from roughgpu_kernels.common.measures import PairCounts
+from roughgpu_kernels.interface import Counts, LocalCounts, RowOverrides
 from roughgpu_kernels.table import Attributes, HostArray
 
 

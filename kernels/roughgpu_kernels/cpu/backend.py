@@ -9,6 +9,7 @@ import numpy as np
 from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.item_bits import ItemBits, Supports
 from roughgpu_kernels.common.labels import FindTwin
+from roughgpu_kernels.common.measures import PairCounts
 from roughgpu_kernels.common.neighbours import Neighbours
 from roughgpu_kernels.common.pairing import Witnesses, pairs_of, unequal, window_rows
 from roughgpu_kernels.common.trees import Tree
@@ -28,7 +29,7 @@ from roughgpu_kernels.cpu.leaves import leaf_counts
 from roughgpu_kernels.cpu.masks import mask_counts
 from roughgpu_kernels.cpu.passes import Passes, Tuning, add_up
 from roughgpu_kernels.cpu.repeats import Merged, merge_repeats
-from roughgpu_kernels.interface import Backend, PairCounts, Partition, RowOverrides
+from roughgpu_kernels.interface import Backend, Partition, RowOverrides
 from roughgpu_kernels.runtime.threads import chunks, parallel_map, run_workers
 from roughgpu_kernels.table import (
     COUNT,

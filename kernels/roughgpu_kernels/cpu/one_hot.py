@@ -15,10 +15,10 @@ from numba.extending import intrinsic
 
 from roughgpu_kernels.common.bitsets import n_words
 from roughgpu_kernels.common.entropy import TABLE_BITS, n_log_n
+from roughgpu_kernels.common.measures import Disorder
 from roughgpu_kernels.cpu.passes import Passes, add_up
 from roughgpu_kernels.cpu.refining import MixedBlocks
 from roughgpu_kernels.host.counting_jit import log2
-from roughgpu_kernels.interface import Disorder
 from roughgpu_kernels.runtime.jit import inlined, kernel
 from roughgpu_kernels.runtime.threads import parallel_map
 from roughgpu_kernels.table import COUNT, Attributes, HostArray

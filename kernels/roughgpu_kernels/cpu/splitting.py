@@ -14,13 +14,14 @@ import numpy as np
 from roughgpu_kernels.common.bitsets import n_words
 from roughgpu_kernels.common.entropy import n_log_n
 from roughgpu_kernels.common.keys import MAX_SPAN
+from roughgpu_kernels.common.measures import Disorder
 from roughgpu_kernels.cpu import blocks, refining
 from roughgpu_kernels.cpu.agreement import in_mixed_blocks, suits_histogram
 from roughgpu_kernels.cpu.one_hot import OneHot, sorted_by_class
 from roughgpu_kernels.cpu.passes import Passes
 from roughgpu_kernels.cpu.refining import SHARED_WORK, MixedBlocks
 from roughgpu_kernels.host.counting_jit import LOGARITHMS
-from roughgpu_kernels.interface import Disorder, Partition
+from roughgpu_kernels.interface import Partition
 from roughgpu_kernels.runtime.jit import kernel
 from roughgpu_kernels.runtime.threads import parallel_map
 from roughgpu_kernels.table import WEIGHT, Attributes, EncodedTable, HostArray

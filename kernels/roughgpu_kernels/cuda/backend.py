@@ -11,6 +11,7 @@ from roughgpu_kernels.common.distances import ValueDistances
 from roughgpu_kernels.common.entropy import logarithms
 from roughgpu_kernels.common.item_bits import ItemBits, Supports
 from roughgpu_kernels.common.labels import FindTwin
+from roughgpu_kernels.common.measures import Disorder, PairCounts
 from roughgpu_kernels.common.neighbours import Neighbours
 from roughgpu_kernels.common.pairing import Witnesses, pairs_of, unequal
 from roughgpu_kernels.common.trees import Tree
@@ -22,7 +23,7 @@ from roughgpu_kernels.cuda.launch import Launcher, Tuning, upload
 from roughgpu_kernels.cuda.memory import to_device
 from roughgpu_kernels.cuda.pairs import Pairs
 from roughgpu_kernels.cuda.tiles import split_in_tiles, suit_tiles
-from roughgpu_kernels.interface import Backend, Disorder, PairCounts, Partition, RowOverrides
+from roughgpu_kernels.interface import Backend, Partition, RowOverrides
 from roughgpu_kernels.table import COUNT, ROW, Array, Attributes, EncodedTable, HostArray
 
 TUNING = Tuning()

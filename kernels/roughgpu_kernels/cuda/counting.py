@@ -10,10 +10,10 @@ import numpy as np
 
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.common.agreement import batches
+from roughgpu_kernels.common.measures import Disorder, PairCounts
 from roughgpu_kernels.common.trees import Tree
 from roughgpu_kernels.cuda.grouping import Grouping, MixedBlocks
 from roughgpu_kernels.cuda.launch import fetched_sums, no_rows, upload, upload_together
-from roughgpu_kernels.interface import Disorder, PairCounts
 from roughgpu_kernels.table import COUNT, RUN, Array, Attributes, HostArray, padded
 
 N_TOTALS = 7

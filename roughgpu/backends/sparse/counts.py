@@ -14,16 +14,10 @@ import numpy as np
 
 from roughgpu.backends.sparse.table import SparseTable
 from roughgpu_kernels.common import agreement
+from roughgpu_kernels.common.measures import Disorder, LeafSums, PairCounts
 from roughgpu_kernels.common.pairing import Witnesses
 from roughgpu_kernels.common.trees import Tree
-from roughgpu_kernels.interface import (
-    Disorder,
-    LeafSums,
-    LocalCounts,
-    PairCounts,
-    Partition,
-    RowOverrides,
-)
+from roughgpu_kernels.interface import LocalCounts, Partition, RowOverrides
 from roughgpu_kernels.reference import NumpyBackend
 from roughgpu_kernels.sparse import blocks, deleting
 from roughgpu_kernels.sparse.codes import bounds_of

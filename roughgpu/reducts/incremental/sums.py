@@ -8,9 +8,10 @@ import numpy as np
 
 from roughgpu_kernels.common import agreement
 from roughgpu_kernels.common.labels import FindTwin
+from roughgpu_kernels.common.measures import PairCounts
 from roughgpu_kernels.common.pairing import Witnesses
 from roughgpu_kernels.common.trees import Tree
-from roughgpu_kernels.interface import Counts, PairCounts, Partition
+from roughgpu_kernels.interface import Counts, Partition
 from roughgpu_kernels.table import COUNT, WEIGHT, Attributes, HostArray
 
 MIN_VALUES = 4

@@ -18,7 +18,8 @@ from roughgpu.reducts.search import Search
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu_kernels.common.entropy import n_log_n
 from roughgpu_kernels.common.labels import COUNTERS_A_ROW, digits
-from roughgpu_kernels.interface import Backend, Disorder, PairCounts, Partition, RowOverrides
+from roughgpu_kernels.common.measures import Disorder, PairCounts
+from roughgpu_kernels.interface import Backend, Partition, RowOverrides
 from roughgpu_kernels.table import COUNT, KEY, ROW, Attributes, HostArray, to_host
 
 SAMPLE = 16

@@ -7,7 +7,7 @@ import numpy as np
 
 from roughgpu.reducts.significant.evidence import InLeaves, Tester
 from roughgpu.utils import progress
-from roughgpu_kernels.interface import PairCounts
+from roughgpu_kernels.common.measures import PairCounts
 from roughgpu_kernels.table import HostArray
 
 N_TESTS = 4

@@ -8,8 +8,8 @@ from roughgpu.reducts.significant.contrasts import Contrasts, LeafClasses
 from roughgpu.reducts.significant.tails import agreement_evidence
 from roughgpu.reducts.significant.trees import Grower
 from roughgpu.reducts.significant.values import ValueAxis
+from roughgpu_kernels.common.measures import LeafSums
 from roughgpu_kernels.common.trees import Tree
-from roughgpu_kernels.interface import LeafSums
 from roughgpu_kernels.table import HostArray
 
 MAX_STORED = 1 << 22
