@@ -12,6 +12,7 @@ Minimal hitting sets                 ``hitting_sets``, ``narrow_sets``
 The search for itemsets              ``itemset_search``, ``itemset_stack``
 Its frames of bitsets, and of lists  ``itemset_bits``, ``itemset_lists``
 Growing a covering rule              ``rule_growth``, ``rule_growth_jit``
+Its sets of rows                     ``rule_rows``
 The steps of a pruned rule           ``steps``, ``steps_jit``, ``counting_jit``
 Growing a bireduct                   ``bireduct_search``, ``bireduct_blocks``
 Its rows, and its vote on new ones   ``bireduct_rows``, ``bireduct_trees``

@@ -6,7 +6,16 @@ import numpy as np
 
 from roughgpu_kernels.common.keys import HASH_FACTOR
 from roughgpu_kernels.host.rule_growth import PEEL, Conditions, Quality, Tolerance
-from roughgpu_kernels.runtime.intrinsics import UNIT, lowest_bit, popcount
+from roughgpu_kernels.host.rule_rows import (
+    add_rows,
+    common_weight,
+    copy,
+    keep,
+    n_unequal,
+    narrow,
+    overlap,
+)
+from roughgpu_kernels.runtime.intrinsics import UNIT
 from roughgpu_kernels.runtime.jit import kernel
 from roughgpu_kernels.runtime.subroutines import subroutine
 from roughgpu_kernels.table import COUNT, HostArray
@@ -15,9 +24,6 @@ GOAL, OTHERS = range(2)
 MEMO_BYTES = 1 << 26
 MEMO_WORK = 4
 """Counts are remembered if making them reads so many times the words that remembering does."""
-ROW_COST = 2
-"""Adding one row to a set costs about as much as adding so many words of rows."""
-TILE_WORDS = 256
 LEM2 = 0, 0, 0
 """Stands in for a quality, since a kernel's argument has one type."""
 Arrays: TypeAlias = tuple[HostArray, ...]
@@ -60,49 +66,8 @@ class CompiledGrower:
 
 @kernel
 def _add_all(sets: Arrays, inside: HostArray, outside: HostArray, counts: HostArray) -> None:
-    """``_add_rows``, for Python to call."""
-    _add_rows(sets[0], sets[1], sets[2], sets[3], inside, outside, 1, counts)
-
-
-@subroutine
-def _add_rows(
-    words: HostArray,
-    weights: HostArray,
-    shared: HostArray,
-    members: HostArray,
-    inside: HostArray,
-    outside: HostArray,
-    sign: int,
-    counts: HostArray,
-) -> None:
-    """Add ``sign`` times the rows of ``inside`` that ``outside`` lacks to the (n_sets,) counts.
-
-    The first four are the fields of ``RowSets``. Unpacking one at each call would be slower.
-    """
-    max_by_row = len(counts) // (ROW_COST * members.shape[1]) if len(members) else 0
-    max_by_row = max_by_row if len(words) else 64
-    for first in range(0, len(inside), 64):
-        places = np.uint64(0)
-        for i in range(np.uint64(min(len(inside) - first, 64))):
-            w = np.uint64(first) + i
-            places |= np.uint64(inside[w] & ~outside[w] != 0) << i
-        while places:
-            w, places = np.uint64(first) + lowest_bit(places), places & (places - UNIT)
-            mask, weight = inside[w] & ~outside[w], sign * np.int64(shared[w])
-            if len(members) and (not weight or np.int64(popcount(mask)) <= max_by_row):
-                while mask:
-                    bit, mask = lowest_bit(mask), mask & (mask - UNIT)
-                    row, weight = np.uint64(64) * w + bit, sign * np.int64(weights[w, bit])
-                    for j in range(np.uint64(members.shape[1])):
-                        counts[members[row, j]] += weight
-                continue
-            for s in range(np.uint64(len(counts) if weight else 0)):
-                counts[s] += np.int64(popcount(words[w, s] & mask)) * weight
-            while mask and not shared[w]:
-                bit, mask = lowest_bit(mask), mask & (mask - UNIT)
-                weight = sign * np.int64(weights[w, bit])
-                for s in range(np.uint64(len(counts))):
-                    counts[s] += np.int64(words[w, s] >> bit & UNIT) * weight
+    """``add_rows``, for Python to call."""
+    add_rows(sets[0], sets[1], sets[2], sets[3], inside, outside, 1, counts)
 
 
 @subroutine
@@ -122,78 +87,19 @@ def _mark(spans: Arrays, condition: int, meeting: HostArray) -> None:
 
 
 @subroutine
-def _narrow(rows: HostArray, meeting: HostArray, kept: HostArray) -> tuple[int, int]:
-    """Put in ``kept`` the rows that are among those ``meeting`` a condition.
-
-    Returns how many words keep a row, and how many lose one.
-    """
-    n_kept = n_changed = 0
-    for w in range(len(rows)):
-        before, after = rows[w], rows[w] & meeting[w]
-        kept[w], n_kept, n_changed = after, n_kept + (after != 0), n_changed + (after != before)
-    return n_kept, n_changed
-
-
-@subroutine
-def _keep(rows: HostArray, meeting: HostArray) -> None:
-    """``_narrow`` in place, for which that function would not use vectors."""
-    for w in range(len(rows)):
-        rows[w] &= meeting[w]
-
-
-@subroutine
-def _overlap(first: HostArray, second: HostArray) -> bool:
-    """Whether two (n_words,) sets have a row in common. It stops at the first tile with one."""
-    for start in range(0, len(first), TILE_WORDS):
-        common = np.uint64(0)
-        for w in range(np.uint64(start), np.uint64(min(start + TILE_WORDS, len(first)))):
-            common |= first[w] & second[w]
-        if common:
-            return True
-    return False
-
-
-@subroutine
-def _total(weights: HostArray, shared: HostArray, first: HostArray, second: HostArray) -> int:
-    """The weight of the rows that two (n_words,) sets have in common."""
-    total = np.int64(0)
-    for w in range(len(first)):
-        mask = first[w] & second[w]
-        total += np.int64(popcount(mask)) * np.int64(shared[w])
-        while not shared[w] and mask:
-            total, mask = total + np.int64(weights[w, lowest_bit(mask)]), mask & (mask - UNIT)
-    return int(total)
-
-
-@subroutine
 def _is_precise(sets: Arrays, demand: Demand, matched: HostArray) -> bool:
     """Whether a rule that matches an (n_words,) set of rows is precise enough."""
     weights, shared = sets[1], sets[2]
     others, right, scopes, numerator, denominator, max_others = demand
-    if _total(weights, shared, matched, others) > max_others:
+    if common_weight(weights, shared, matched, others) > max_others:
         return False
     matched_right = np.empty(len(matched), np.uint64)
-    _narrow(matched, right, matched_right)
+    narrow(matched, right, matched_right)
     for scope in scopes:
-        n_right = _total(weights, shared, matched_right, scope)
-        if n_right * denominator < _total(weights, shared, matched, scope) * numerator:
+        n_right = common_weight(weights, shared, matched_right, scope)
+        if n_right * denominator < common_weight(weights, shared, matched, scope) * numerator:
             return False
     return True
-
-
-@subroutine
-def _n_unequal(first: HostArray, second: HostArray) -> int:
-    n = 0
-    for w in range(len(first)):
-        n += first[w] != second[w]
-    return n
-
-
-@subroutine
-def _copy(source: HostArray, target: HostArray) -> None:
-    """Several times as fast as Numba's assignment to a slice."""
-    for i in range(len(source)):
-        target[i] = source[i]
 
 
 @subroutine
@@ -261,46 +167,46 @@ def _grow(
     kept, nothing = np.empty(left.shape, np.uint64), np.zeros(len(matched), np.uint64)
     counts = np.empty((2, memo_counts.shape[2]), COUNT)
     for side in range(2):
-        _add_rows(
+        add_rows(
             words, weights, shared, members, left[side], memo[0, side], 1, memo_counts[0, side]
         )
-        _add_rows(
+        add_rows(
             words, weights, shared, members, memo[0, side], left[side], -1, memo_counts[0, side]
         )
-        _copy(left[side], memo[0, side])
-        _copy(memo_counts[0, side], counts[side])
+        copy(left[side], memo[0, side])
+        copy(memo_counts[0, side], counts[side])
     is_open, hashed = np.ones(len(is_fine), np.bool_), np.uint64(0)
     n_chosen, is_tolerant, meeting = 0, len(demand[2]) > 0, np.empty(len(matched), np.uint64)
-    while _overlap(left[OTHERS], left[OTHERS]):
+    while overlap(left[OTHERS], left[OTHERS]):
         if is_tolerant and _is_precise(sets, demand, matched):
             break
         c = _best(spans, ranking, counts, is_open)
         chosen[n_chosen], is_open[c], n_chosen = c, False, n_chosen + 1
         _mark(spans, c, meeting)
         if is_tolerant:
-            _keep(matched, meeting)
+            keep(matched, meeting)
         mixed = np.uint64(c + 1) * np.uint64(HASH_FACTOR)
         hashed += (mixed ^ mixed >> np.uint64(29)) * np.uint64(HASH_FACTOR)
         slot = 1 + np.int64(hashed >> np.uint64(32)) % (len(memo) - 1)
         for side in range(2):
             before, rows, side_counts = left[side], kept[side], counts[side]
-            n_kept, n_changed = _narrow(before, meeting, rows)
+            n_kept, n_changed = narrow(before, meeting, rows)
             if side == OTHERS and not counts_others:
                 continue
             work, known = min(n_kept, n_changed), memo[slot, side]
             is_costly = work * n_read > MEMO_WORK * n_remembered
-            if is_costly and _n_unequal(rows, known) < work:
-                _copy(memo_counts[slot, side], side_counts)
-                _add_rows(words, weights, shared, members, rows, known, 1, side_counts)
-                _add_rows(words, weights, shared, members, known, rows, -1, side_counts)
+            if is_costly and n_unequal(rows, known) < work:
+                copy(memo_counts[slot, side], side_counts)
+                add_rows(words, weights, shared, members, rows, known, 1, side_counts)
+                add_rows(words, weights, shared, members, known, rows, -1, side_counts)
             elif n_changed <= n_kept:
-                _add_rows(words, weights, shared, members, before, rows, -1, side_counts)
+                add_rows(words, weights, shared, members, before, rows, -1, side_counts)
             else:
                 side_counts[:] = 0
-                _add_rows(words, weights, shared, members, rows, nothing, 1, side_counts)
+                add_rows(words, weights, shared, members, rows, nothing, 1, side_counts)
             if is_costly:
-                _copy(rows, known)
-                _copy(side_counts, memo_counts[slot, side])
+                copy(rows, known)
+                copy(side_counts, memo_counts[slot, side])
         left, kept = kept, left
     return n_chosen
 
@@ -316,18 +222,18 @@ def _needed(
     others, is_tolerant = demand[0], len(demand[2]) > 0
     by_later = np.empty((len(chosen) + 1, len(others)), np.uint64)
     meeting = np.empty((len(chosen), len(others)), np.uint64)
-    _copy(matched if is_tolerant else others, by_later[-1])
+    copy(matched if is_tolerant else others, by_later[-1])
     for i in range(len(chosen) - 1, -1, -1):
         _mark(spans, chosen[i], meeting[i])
-        _narrow(by_later[i + 1], meeting[i], by_later[i])
+        narrow(by_later[i + 1], meeting[i], by_later[i])
     n_kept = 0
     for i, c in enumerate(chosen):
         without = by_later[i + 1]
         if is_tolerant:
-            _keep(without, matched)
-        if _overlap(without, matched) and not (is_tolerant and _is_precise(sets, demand, without)):
+            keep(without, matched)
+        if overlap(without, matched) and not (is_tolerant and _is_precise(sets, demand, without)):
             chosen[n_kept], n_kept = c, n_kept + 1
-            _keep(matched, meeting[i])
+            keep(matched, meeting[i])
     return n_kept
 
 
@@ -344,10 +250,10 @@ def _rule(
 ) -> int:
     """``_grow`` and then ``_needed``, in one call from Python. Returns the number of conditions."""
     everything = np.empty(len(matched), np.uint64)
-    _copy(matched, everything)
+    copy(matched, everything)
     n_chosen = _grow(sets, spans, ranking, memory, demand, left, chosen, matched)
     while True:
-        _copy(everything, matched)
+        copy(everything, matched)
         n_kept = _needed(sets, spans, demand, chosen[:n_chosen], matched)
         if n_kept == n_chosen or not len(demand[2]):
             return n_kept
