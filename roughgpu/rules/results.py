@@ -4,29 +4,25 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
-from roughgpu.encoding.new_rows import FittedNames, NewRows
 from roughgpu.errors import InputError, check_integer, unknown_name_error
 from roughgpu.formatting import json_value
 from roughgpu.results import plots
 from roughgpu.results.collection import MeasuredSequence
 from roughgpu.results.sections import Section
 from roughgpu.results.streaming import evaluated
-from roughgpu.rules import deciding, printing, scoring, storing
+from roughgpu.rules import printing, storing
 from roughgpu.rules.conditions import Condition
-from roughgpu.rules.drift import drift_notes
 from roughgpu.rules.explanation import Explanation, nearest_rules
 from roughgpu.rules.held_out import HeldOut
+from roughgpu.rules.predictor import RulePredictor
 from roughgpu.rules.rule import MEASURES, Rule, Schema, listed_rule
 from roughgpu.utils.files import atomic_write
 from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import HostArray
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 ENDINGS = (".txt", ".csv", ".sql")
 GAPS = (
@@ -44,7 +40,7 @@ def class_array(classes: Sequence[Any]) -> HostArray:
 
 @public
 @dataclass(frozen=True, repr=False)
-class RuleSet(MeasuredSequence[Rule]):
+class RuleSet(RulePredictor, MeasuredSequence[Rule]):
     """Decision rules that predict, from :func:`induce_rules` or :func:`load_rules`.
 
     It is a sequence of :class:`Rule`. A slice, some positions or a mask gives a collection of the
@@ -108,96 +104,6 @@ class RuleSet(MeasuredSequence[Rule]):
     held_out: HeldOut | None = None
     beta: float = 1.0
 
-    @property
-    def is_ordered(self) -> bool:
-        """Whether the first rule that matches a row decides. Otherwise, the rules vote.
-
-        Returns
-        -------
-        bool
-
-        Examples
-        --------
-        >>> import roughgpu as rg
-        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
-        >>> rg.induce_rules(table, "covering").is_ordered
-        False
-        """
-        return self.default_rule is not None
-
-    @property
-    def default(self) -> Any:
-        """The class of a row that no rule matches. Where rules vote, it is the largest class.
-
-        Returns
-        -------
-        object
-
-        Examples
-        --------
-        >>> import roughgpu as rg
-        >>> table = rg.DecisionTable.from_arrays([[0], [1], [2]], ["no", "yes", "yes"])
-        >>> rg.induce_rules(table).default
-        'yes'
-        """
-        if self.default_rule is None:
-            return self.classes[self.schema.by_precedence[0]]
-        return self.default_rule.label
-
-    @property
-    def attributes(self) -> tuple[str, ...]:
-        """The attributes over which the rules were induced, whether or not a rule uses them.
-
-        Returns
-        -------
-        tuple of str
-
-        Examples
-        --------
-        >>> import roughgpu as rg
-        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
-        >>> rules = rg.induce_rules(table)
-        >>> rules.attributes
-        ('x0', 'x1')
-        """
-        return self.schema.attributes
-
-    @property
-    def decision(self) -> str:
-        """The name of the decision.
-
-        Returns
-        -------
-        str
-
-        Examples
-        --------
-        >>> import roughgpu as rg
-        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
-        >>> rules = rg.induce_rules(table)
-        >>> rules.decision
-        'y'
-        """
-        return self.schema.decision
-
-    @property
-    def classes(self) -> tuple[Any, ...]:
-        """The classes, in the order of the columns of :meth:`predict_proba`.
-
-        Returns
-        -------
-        tuple
-
-        Examples
-        --------
-        >>> import roughgpu as rg
-        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
-        >>> rules = rg.induce_rules(table)
-        >>> rules.classes
-        ('no', 'yes')
-        """
-        return self.schema.classes
-
     def __len__(self) -> int:
         return len(self.rules)
 
@@ -227,13 +133,6 @@ class RuleSet(MeasuredSequence[Rule]):
         notes = self.notes if is_start or GAPS in self.notes else (*self.notes, GAPS)
         return replace(self, default_rule=default, notes=notes)
 
-    def _as_tried(self) -> Sequence[Rule]:
-        """The rules of a list in the order in which they are tried, or those that vote."""
-        if not self.is_ordered:
-            return self.rules
-        by_number = {rule.number or 0: rule for rule in self}
-        return [by_number[number] for number in sorted(by_number)]
-
     def _measure(self, name: str) -> HostArray:
         return np.array([getattr(rule, name) for rule in self])
 
@@ -243,202 +142,8 @@ class RuleSet(MeasuredSequence[Rule]):
             rules = {"number": [rule.number for rule in self], **rules}
         return rules | {name: self._measure(name).tolist() for name in ("length", *MEASURES)}
 
-    def predict(self, rows: Any, **options: Any) -> HostArray:
-        """Predict the class of each new row.
-
-        In an ordered list, the first rule that matches decides, or else the default. Otherwise the
-        rules that match vote, or else the nearest partial matches, or else the largest class wins.
-
-        Parameters
-        ----------
-        rows : frame, array-like or path-like
-            New rows, with their raw values.
-        **options
-            For a file, the options of its layout, as in :func:`read_table`; and ``date_order`` and
-            ``missing``.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-
-        Notes
-        -----
-        New rows get the table's cuts, marks of missing cells, fill values and merged spellings,
-        and its decimal marks, orders of dates and century where they show none. A number may have
-        the table's unit or none. A number or truth value matches the text that spells it, and a
-        fraction its 32-bit form. Any other value is unseen. If the table had no column names, rows
-        without them must have its columns, with or without the decision.
-
-        In a file, nothing below the header is taken for units, totals or a repeat of the header.
-        A line of empty cells is a row. A blank line is none, except in a file of one column.
-
-        Examples
-        --------
-        >>> import roughgpu as rg
-        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
-        >>> rules = rg.induce_rules(table)
-        >>> rules.predict([[1, "a"], [0, "a"]]).tolist()
-        ['yes', 'no']
-        """
-        return self._labels(self._decide(self._reader().transform(rows, **options)).winners)
-
-    def predict_proba(self, rows: Any, **options: Any) -> HostArray:
-        """Give each class's probability for each new row.
-
-        In an ordered list, it is (count + 2 * prior) / (n + 2), where the deciding rule decides n
-        training rows, of which count have the class, and prior is the class's fraction of the
-        table. Any ``class_weights`` then multiply these, which are scaled to add up to 1. Where
-        rules vote, it is (votes + prior) / (all votes + 1).
-
-        Parameters
-        ----------
-        rows : frame, array-like or path-like
-            New rows, with their raw values.
-        **options
-            For a file, the options of its layout, as in :func:`read_table`; and ``date_order`` and
-            ``missing``.
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_classes)
-
-        Examples
-        --------
-        >>> import roughgpu as rg
-        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
-        >>> rules = rg.induce_rules(table)
-        >>> rules.predict_proba([[1, "a"]]).tolist()
-        [[0.25, 0.75]]
-        """
-        probabilities = self._decide(self._reader().transform(rows, **options), True).probabilities
-        assert probabilities is not None
-        return probabilities
-
-    def predict_frame(
-        self, rows: Any, ids: str | Sequence[str] = (), **options: Any
-    ) -> "pd.DataFrame":
-        """Give each new row its class, with the probability and the rule behind it.
-
-        Parameters
-        ----------
-        rows : frame, array-like or path-like
-            New rows, with their raw values.
-        ids : str or sequence of str, optional
-            The names of columns to carry through unchanged.
-        **options
-            For a file, the options of its layout, as in :func:`read_table`; and ``date_order`` and
-            ``missing``.
-
-        Returns
-        -------
-        pandas.DataFrame
-            The ``ids``, ``prediction``, ``by``, ``probability``, and the deciding ``rule``, counted
-            from 1, with its ``conditions``. Where rules vote, that is the strongest matching rule
-            of the predicted class. A pandas frame keeps its index.
-
-        Examples
-        --------
-        >>> import roughgpu as rg
-        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
-        >>> rg.induce_rules(table).predict_frame([[1, "b"]], ids="x1")
-          x1 prediction     by  probability  rule conditions
-        0  b        yes  rules         0.75     2     x0 = 1
-        """
-        from roughgpu.rules.predictions import Wanted, as_frame  # which imports Arrow
-
-        names = [ids] if isinstance(ids, str) else list(map(str, ids))
-        return as_frame(self, rows, Wanted(names, probability=True, rule=True), options)
-
-    def check_rows(self, rows: Any, **options: Any) -> tuple[str, ...]:
-        """Say which of the rules' columns have unseen values, or many more missing cells.
-
-        The fraction of missing cells must have doubled, or risen by 0.1, and by more than three
-        standard errors. If that of training is unknown, it must be over a half.
-
-        Parameters
-        ----------
-        rows : frame, array-like or path-like
-            New rows, with their raw values.
-        **options
-            For a file, the options of its layout, as in :func:`read_table`; and ``date_order`` and
-            ``missing``.
-
-        Returns
-        -------
-        tuple of str
-            A sentence for each finding.
-
-        Examples
-        --------
-        >>> import roughgpu as rg
-        >>> table = rg.DecisionTable.from_arrays([["a"], ["b"]], ["no", "yes"])
-        >>> rg.induce_rules(table).check_rows([["a"], ["z"]])
-        ("'x0' has values that were not seen in training in 1 of 2 rows (50%): 'z'.",)
-        """
-        return tuple(drift_notes(self.schema, self._reader().transform(rows, **options)))
-
-    def score(self, rows: Any, y: Any = None, **options: Any) -> float:
-        """Give the accuracy on rows whose classes are known, such as some that were held out.
-
-        Classes are read as the table read its own, with its spellings and bins. A row of a class
-        that the table never had counts as wrong, and a row without a class is left out.
-
-        Parameters
-        ----------
-        rows : frame, array-like or path-like
-            New rows, with their raw values, and with the decision column unless ``y`` is given.
-        y : array-like of shape (n_rows,), optional
-            The class of each row.
-        **options
-            For a file, the options of its layout, as in :func:`read_table`; and ``date_order`` and
-            ``missing``.
-
-        Returns
-        -------
-        float
-            The fraction of the rows that get their class.
-
-        Examples
-        --------
-        >>> import roughgpu as rg
-        >>> table = rg.DecisionTable.from_arrays([[0, "a"], [1, "a"]], ["no", "yes"])
-        >>> rg.induce_rules(table).score([[0, "a"], [1, "b"]], ["no", "no"])
-        0.5
-        """
-        new, classes = scoring.labelled_rows(self._reader(), rows, y, options)
-        if not (n_labelled := np.count_nonzero(classes != scoring.NO_CLASS)):
-            raise InputError(f"No row has a class in {self.decision!r}. Give at least one.")
-        return float(np.count_nonzero(self._decide(new).winners == classes) / n_labelled)
-
-    @property
-    def _used(self) -> tuple[str, ...]:
-        """The attributes that some rule asks about."""
-        asked = {condition.attribute for rule in self for condition in rule.codes}
-        return tuple(name for name in self.attributes if name in asked)
-
-    def _reader(self) -> Schema:
-        """The schema by which new rows need only the columns that the rules use.
-
-        Voting rules of a table without names keep all its attributes, by which a file's first line
-        is told from a row.
-        """
-        domains = {name: self.schema.domains[name] for name in self._used}
-        names = FittedNames(self.attributes, self.schema.columns, self.decision)
-        needed = tuple(domains) if self.is_ordered or names.had_names else self.attributes
-        return replace(self.schema, attributes=needed, domains=domains)
-
     def _labels(self, winners: HostArray) -> HostArray:
         return class_array(self.classes)[winners]
-
-    @property
-    def _ways(self) -> tuple[str, ...]:
-        return deciding.ORDERED_WAYS if self.is_ordered else deciding.VOTING_WAYS
-
-    def _decide(self, rows: NewRows, with_probabilities: bool = False) -> deciding.Decisions:
-        if self.default_rule is None:
-            return deciding.by_votes(self.schema, self.rules, rows, with_probabilities)
-        rules, default, weights = self._as_tried(), self.default_rule, self.class_weights
-        return deciding.by_list(self.schema, rules, default, weights, rows, with_probabilities)
 
     def explain(self, rows: Any, row: int = 0, **options: Any) -> Explanation:
         """Find the rules behind the prediction for one new row.
