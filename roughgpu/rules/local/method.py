@@ -23,7 +23,7 @@ from roughgpu.utils import collector
 from roughgpu.utils.deadline import Deadline
 from roughgpu_kernels.common import memory_bounds
 from roughgpu_kernels.interface import Backend
-from roughgpu_kernels.table import HostArray
+from roughgpu_kernels.table import EncodedTable, HostArray
 
 PASSES = 1000
 """A guess at the passes over the table that an induction is worth, for choosing a backend."""
@@ -60,8 +60,7 @@ def local_rules(
         return list(_within_limit(wanted) if exhaustive else wanted), rows.backend.class_sizes
 
     encoded = table.encoded
-    room = memory_bounds.copy(encoded, memory_bounds.max_groups(encoded, positions))
-    work = Work(PASSES, room=room + 16 * MAX_WORDS, is_serial=True)
+    work = Work(PASSES, room=_room(encoded, positions), is_serial=True)
     (batches, sizes), backend = dispatch.run(job, encoded, config, work)
     conditions = _conditions(table, batches)
     domains = {test.attribute: table.domains[test.attribute] for test in conditions.values()}
@@ -74,6 +73,12 @@ def local_rules(
     if not deadline.is_complete:
         notes.append(INCOMPLETE)
     return RuleSet(schema, tuple(rules), "local", kind, backend, notes=tuple(notes))
+
+
+def _room(table: EncodedTable, positions: list[int]) -> int:
+    """For the collapsed table, a batch of bits with its counts, and one rule's counts of values."""
+    collapsed = memory_bounds.copy(table, memory_bounds.max_groups(table, positions))
+    return collapsed + 16 * MAX_WORDS + 8 * sum(table.sizes)
 
 
 def _wanted(
