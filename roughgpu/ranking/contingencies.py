@@ -53,7 +53,7 @@ class Contingencies:
 
 
 def contingencies(backend: LocalCounts) -> Iterator[Contingencies]:
-    """Those of all attributes, in batches that come in no particular order."""
+    """The tables of all attributes, in batches that come in no particular order."""
     sizes = np.array(backend.sizes, COUNT)
     is_dense = sizes * backend.n_classes <= DENSE_BINS
     dense = np.flatnonzero(is_dense)

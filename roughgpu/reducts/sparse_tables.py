@@ -10,7 +10,7 @@ from roughgpu.tables.decision_table import DecisionTable
 
 QUICK_METHODS = "auto", "significant", "resemblance"
 MANY_CELLS = 10**8
-"""Each attribute tells few rows apart, so steps grow with the rows, and their work with columns."""
+"""A table with fewer rows times attributes than this gets no warning."""
 
 
 def warn_if_slow(table: DecisionTable, method: str, options: Mapping[str, Any]) -> None:

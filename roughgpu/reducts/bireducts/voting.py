@@ -66,13 +66,13 @@ def voters(distinct: Distinct, names: Sequence[str], chosen: HostArray, threads:
 
     def work(members: Iterable[int]) -> None:
         blocks = Blocks.of(table, search.MAX_CELLS)
-        room = _room(blocks, int((chosen >= 0).sum(axis=1).max()) + 1)
+        buffers = _buffers(blocks, int((chosen >= 0).sum(axis=1).max()) + 1)
         for i in members:
-            tree = Tree(chosen[i][chosen[i] >= 0], *room)
+            tree = Tree(chosen[i][chosen[i] >= 0], *buffers)
             n_words, n_nodes, n_parents = fill(table.codes, sizes, totals, blocks, smoothing, tree)
             n_cells = tree.starts[n_nodes]
             lengths = n_words, n_words, n_parents, n_nodes + 1, n_cells, n_cells
-            filled = (array[:length].copy() for array, length in zip(room, lengths, strict=True))
+            filled = (array[:n].copy() for array, n in zip(buffers, lengths, strict=True))
             trees[i] = (used.searchsorted(tree.attributes), *filled)
 
     run_workers(work, range(len(chosen)), threads if table.n_rows > THREAD_ROWS else 1)
@@ -80,7 +80,7 @@ def voters(distinct: Distinct, names: Sequence[str], chosen: HostArray, threads:
     return Voters(tuple(names[a] for a in used), in_order, totals / totals.sum())
 
 
-def _room(blocks: Blocks, n_levels: int) -> list[HostArray]:
+def _buffers(blocks: Blocks, n_levels: int) -> list[HostArray]:
     """The arrays of a tree after its attributes, long enough for any of so many levels."""
     n_words, n_cells = n_levels * (len(blocks.by_key) // 64 + 1), n_levels * len(blocks.groups)
     by_word = [np.empty(n_words, dtype) for dtype in (np.uint64, np.int32)]

@@ -15,7 +15,7 @@ from roughgpu.tables.validation import check_table, chosen_attributes
 from roughgpu_kernels.interface import Backend, RowOverrides
 from roughgpu_kernels.table import KEY, NO_ROW, HostArray, to_host
 
-HOW = "Give the table that was reduced, with the new rows appended to it (encode --append)."
+ADVICE = "Give the table that was reduced, with the new rows appended to it (encode --append)."
 
 
 def check_new_rows(earlier: Earlier, table: DecisionTable, backend: str | None) -> ReductCheck:
@@ -26,11 +26,11 @@ def check_new_rows(earlier: Earlier, table: DecisionTable, backend: str | None) 
     if table.decision != earlier.decision:
         raise InputError(
             f"The reduct has {_described(earlier.decision)}, but the table has "
-            f"{_described(table.decision)}. {HOW}"
+            f"{_described(table.decision)}. {ADVICE}"
         )
     if table.n_rows < earlier.n_rows:
         raise InputError(
-            f"The table has fewer rows than the {earlier.n_rows:,} that were reduced. {HOW}"
+            f"The table has fewer rows than the {earlier.n_rows:,} that were reduced. {ADVICE}"
         )
     attributes, n_old = chosen_attributes(table, list(earlier.attributes)), earlier.n_rows
 
@@ -76,7 +76,7 @@ def _check_first_rows(loaded: Backend, attributes: list[int], earlier: Earlier) 
     if loaded.view(RowOverrides(weights=weights)).counts(attributes).errors != earlier.errors:
         raise InputError(
             f"The table's first {earlier.n_rows:,} rows are not those of the reduct, or its bins "
-            f"are cut elsewhere. {HOW}"
+            f"are cut elsewhere. {ADVICE}"
         )
 
 

@@ -1,8 +1,8 @@
 """The criterion of a key: to tell apart every two rows that all attributes tell apart.
 
-The labels are the numbers of the distinct rows. Witnesses only compare labels, so the backends find
-them as ever. Pairs cannot be counted for every two of so many classes, so the measures are taken
-here, from the sizes of the blocks.
+Each distinct row is a class of its own. Witnesses only compare classes, so the backends find them
+as they do for a decision. Pairs cannot be counted for every two of so many classes, so the measures
+are taken here, from the sizes of the blocks.
 """
 
 import math
@@ -37,7 +37,7 @@ def search_of(criterion: Criterion[Any], *arguments: Any) -> Search[Any]:
 
 
 class KeyCriterion(Criterion[Backend]):
-    """``backend`` holds a table of one class."""
+    """The criterion of a table without a decision, whose rows ``backend`` holds as one class."""
 
     def __init__(self, backend: Backend) -> None:
         super().__init__(backend)
@@ -110,6 +110,8 @@ class KeyPartition(Partition):
 
 
 class KeySearch(Search[Backend]):
+    """A search for a key, which rates an attribute by how few pairs of rows agree on it."""
+
     @cached_property
     def attribute_rates(self) -> RatedAttributes:
         """Inter is the fraction of all pairs of rows that agree, and intra is 0."""
