@@ -73,7 +73,9 @@ def evaluate(
     ] = None,
     classifier: Annotated[
         list[str] | None,
-        option("NAME", "naive_bayes and tree (default), forest, svm or rules. Repeatable."),
+        option(
+            "NAME", "naive_bayes and tree (default), forest, svm, rules or bireducts. Repeatable."
+        ),
     ] = None,
     test: Annotated[
         str | None, option("FILE", "Learn from the whole table, and score on the rows of this.")

@@ -19,7 +19,7 @@ from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.validation import check_has_decision, check_rng
 from roughgpu.utils import limits
 
-CLASSIFIERS = ("naive_bayes", "tree", "forest", "svm", "rules")
+CLASSIFIERS = ("naive_bayes", "tree", "forest", "svm", "rules", "bireducts")
 DEFAULT_CLASSIFIERS = CLASSIFIERS[:2]
 DEFAULT_FOLDS = 5
 
@@ -57,7 +57,8 @@ def evaluate(
     attributes : str or list of str, optional
         A selection of your own to compare, which gets the label ``"given"``.
     classifiers : str or list of str, default ("naive_bayes", "tree")
-        Any of ``"naive_bayes"``, ``"tree"``, ``"forest"``, ``"svm"`` and ``"rules"``.
+        Any of ``"naive_bayes"``, ``"tree"``, ``"forest"``, ``"svm"``, ``"rules"`` and
+        ``"bireducts"``.
     rules : dict, optional
         Options of :func:`induce_rules`, as ``{"max_length": 3}``. They add ``"rules"`` to the
         classifiers.
@@ -72,7 +73,7 @@ def evaluate(
         Whether to spread a row of weight 3 over the folds as three rows. That is right only for a
         table of counts. By default, one fold tests a row with all its weight.
     rng : int or numpy.random.Generator, default 0
-        The seed of the folds and the trees.
+        The seed of the folds, the trees and the bireducts.
     fidelity : bool, optional
         Whether to measure :func:`fidelity`. By default, it is measured if that is quick.
     backend : {"auto", "numpy", "cpu", "cuda"}, optional

@@ -1,4 +1,4 @@
-"""scikit-learn's classifiers, and the baselines. Each predicts a fold's test rows."""
+"""scikit-learn's classifiers, bireducts and baselines. Each predicts a fold's test rows."""
 
 import queue
 import threading
@@ -13,13 +13,18 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
+from roughgpu.backends.choice import cpu_threads
+from roughgpu.backends.config import get_config
+from roughgpu.encoding.new_rows import NewRows
 from roughgpu.evaluation.folds import Fold
 from roughgpu.evaluation.metrics import Predictions
 from roughgpu.evaluation.room import TREES
+from roughgpu.reducts.bireducts.api import EPSILON, draw
 from roughgpu.tables.decision_table import DecisionTable
 from roughgpu.tables.row_selection import row_weights
 from roughgpu_kernels.table import HostArray
 
+N_BIREDUCTS = 100
 QUICK_FOREST = 100_000
 """A forest on so many cells is grown in a second or two."""
 
@@ -36,6 +41,8 @@ def by_codes(classifier: str, fold: Fold, attributes: Sequence[int], seed: int) 
     test = fold.test_codes[attributes].T
     if classifier == "naive_bayes":
         return _most_favoured(fold, _naive_bayes(table, attributes).predict_proba, test)
+    if classifier == "bireducts":
+        return _most_favoured(fold, _bireducts(table, attributes, seed), test)
     training = table.encoded.codes[attributes, : table.n_rows].T
     if classifier == "svm":
         return _most_favoured(fold, _svm(fold, training), test)
@@ -85,6 +92,31 @@ def _naive_bayes(table: DecisionTable, attributes: Sequence[int]) -> Categorical
         # A value that is not in the domain has the next code, and favours no class.
         model.feature_log_prob_.append(np.asfortranarray(np.pad(logs, [(0, 0), (0, 1)])))
     return model
+
+
+def _bireducts(
+    table: DecisionTable, attributes: Sequence[int], seed: int
+) -> Callable[[HostArray], HostArray]:
+    """A function from rows to their probabilities, by the vote of ``BireductClassifier``."""
+    from roughgpu.reducts.bireducts.voting import voters  # which imports Numba
+
+    names, config = [table.attributes[a] for a in attributes], get_config()
+    kept, threads = table.select(names), cpu_threads(config)
+    _, distinct, members = draw(kept, N_BIREDUCTS, seed, EPSILON, None, config)
+    ensemble = voters(distinct, kept.attributes, members.chosen, threads)
+    lookups = [_lookup(table.domains[name].values, kept.domains[name].values) for name in names]
+
+    def probabilities(rows: HostArray) -> HostArray:
+        columns = dict(zip(names, zip(lookups, rows.T, strict=True), strict=True))
+        return ensemble.probabilities(NewRows(len(rows), columns, ()), threads)
+
+    return probabilities
+
+
+def _lookup(values: Sequence[Any], known: Sequence[Any]) -> HostArray:
+    """Each value's position among the known ones or else -1, and then -1 for an unseen value."""
+    positions = {value: position for position, value in enumerate(known)}
+    return np.array([*(positions.get(value, -1) for value in values), -1])
 
 
 def _svm(fold: Fold, training: HostArray) -> Callable[[HostArray], HostArray]:

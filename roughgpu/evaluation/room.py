@@ -54,7 +54,7 @@ def _model_bytes(
 ) -> int:
     """The most that a model takes while it is fitted, with its copy of the rows."""
     sizes, n_classes = table.encoded.sizes, len(table.classes)
-    if classifier == "rules":
+    if classifier in ("rules", "bireducts"):
         return 0
     if classifier == "naive_bayes":
         return 8 * n_classes * (sum(sizes) + 2 * max(sizes, default=0))
