@@ -9,7 +9,9 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from time import perf_counter
 from typing import cast
@@ -24,6 +26,7 @@ from roughgpu.batches.results import StoredResult, stamped
 from roughgpu.batches.tasks import READ, READY, JobOutcome, StepError, Task, timed_out
 from roughgpu.errors import GpuError
 from roughgpu.evaluation.selections import Choice, SelectionMethod
+from roughgpu.formatting import escape
 from roughgpu.reducts.methods import METHODS
 
 SHORTAGES = errno.ENOMEM, errno.ENOSPC, errno.EDQUOT, errno.EMFILE
@@ -40,6 +43,7 @@ class _Worker:
         self._send(READY)
         while True:
             task = self._connection.recv()
+            warnings.formatwarning = partial(_warning_line, task.entry.name)
             try:
                 if task.timeout:
                     self._pauses.prepare_for(task)
@@ -91,6 +95,11 @@ def _result(entry: Entry, loaded: Loaded, label: str, study: Study | None) -> St
         fields["evaluation"] = study.evaluation(label, pick, choice)
         seconds["evaluate"] = perf_counter() - start
     return stamped(fields, entry, label, loaded.checksum, table.notes, seconds)
+
+
+def _warning_line(table: str, message: Warning | str, *_: object) -> str:
+    """A warning names its table, since a line of this file would tell the user nothing."""
+    return f"{escape(table)}: {message}\n"
 
 
 def _step_error(error: BaseException) -> StepError:

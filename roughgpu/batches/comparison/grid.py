@@ -87,7 +87,9 @@ def remarks(runs: Sequence[Run]) -> Remarks:
     settings, notes = [], [*_repeated_tables(runs), *_empty_selections(runs)]
     shared = {
         "the cross-validation": [run.protocol for run in runs if run.protocol],
-        "the encoding": [run.of_all_attributes().options for run in runs],
+        "the encoding": [
+            run.of_all_attributes().options for run in runs if not run.is_of_saved_table
+        ],
     }
     for of_method in grouped(runs, "method"):
         shared[excerpt(of_method[0].method)] = [
@@ -102,6 +104,8 @@ def remarks(runs: Sequence[Run]) -> Remarks:
         common = {k: v for options in all_options for k, v in options.items() if k not in differing}
         if common:
             settings.append(f"Options of {subject}: {describe(common)}.")
+    if any(run.is_of_saved_table for run in runs):
+        settings.append("Saved tables are encoded as they were when saved.")
     if len(versions := sorted({run.version for run in runs})) > 1:
         notes.append(f"The results are from several releases: {format_names(versions)}.")
     timed = "the mean fold" if _are_evaluated(runs) else "one run, with any compiling"

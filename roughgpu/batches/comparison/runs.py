@@ -13,6 +13,7 @@ from roughgpu.batches.inputs import TABLE_OPTIONS
 from roughgpu.batches.results import StoredResult, label_of
 from roughgpu.evaluation.selections import EVERYTHING
 from roughgpu.formatting import escape, format_names, pluralize
+from roughgpu.readers.saved.marks import ENDING
 
 ENCODING = ("discretize", "bins", "on_missing")
 """The options of a table that change neither its rows nor its folds, and so count as a method's.
@@ -42,6 +43,8 @@ class Run(NamedTuple):
     backend: str
     is_set_aside: bool
     """Whether it has made way for a result with other options."""
+    is_of_saved_table: bool
+    """Such a table was encoded earlier, whatever ``options`` has as the default."""
 
     @classmethod
     def of(cls, file: str, result: StoredResult) -> "Run":
@@ -63,6 +66,7 @@ class Run(NamedTuple):
             str(result.get("roughgpu_version")),
             result["backend"],
             bool(re.search(EARLIER, file)),
+            str(result.get("input")).lower().endswith(ENDING),
         )
 
     @property

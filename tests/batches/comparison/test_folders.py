@@ -242,3 +242,13 @@ def test_a_frame_gives_the_same_and_takes_other_figures(tmp_path):
 def test_bad_frames(columns, message):
     with pytest.raises(rg.InputError, match=message):
         rg.compare(pd.DataFrame({"table": ["t", "t"], "method": ["x", "y"]} | columns))
+
+
+def test_a_saved_table_is_not_said_to_have_the_default_bins(tmp_path, capfd):
+    frame = pd.DataFrame({"id": [f"k{n}" for n in range(60)], "x": [n / 7 for n in range(60)]})
+    rg.DecisionTable.from_frame(frame, None, discretize="width").save(tmp_path / "t.rgt")
+    batch = rg.batch(tmp_path / "t.rgt", tmp_path / "out", "entropy", backend="numpy")
+    text = " ".join(rg.compare(batch).to_text().split())
+    assert "discretize" not in text
+    assert "Saved tables are encoded as they were when saved." in text
+    assert capfd.readouterr().err.startswith("t: These are not the keys of the data")
