@@ -1,5 +1,6 @@
 """The ``associate`` command."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -25,6 +26,8 @@ FOR_BASKETS = {
 }
 """The options of a table that baskets have too."""
 READ_AS_TABLE = "The file was read as a table. If it lists baskets, see --baskets."
+AS_BASKETS_FAIL = re.compile(r"has [\d,]+ cells?, but|has type \w*list<")
+"""How a table's reader refuses ragged lines and lists in cells, both of which baskets have."""
 LOWER_SUPPORT = "Baskets often need a lower --min-support. --top 20 shows what they reach."
 
 
@@ -152,10 +155,19 @@ def _read(analysis: Analysis, form: FormArguments) -> tuple[rg.DecisionTable, An
     needs_classes = analysis.discretize in CUT_BY_CLASSES or analysis.on_missing == "fill_by_class"
     if analysis.decision == "auto" and not needs_classes:
         analysis = replace(analysis, no_decision=True)
-    table = rg.read_table(analysis.path, **analysis.for_read_table())
+    table = _read_table(analysis)
     transactions_of(table, None)  # which refuses baskets, whose other notes would mislead
     print_notes(table.notes)
     return table, table
+
+
+def _read_table(analysis: Analysis) -> rg.DecisionTable:
+    try:
+        return rg.read_table(analysis.path, **analysis.for_read_table())
+    except InputError as error:
+        if AS_BASKETS_FAIL.search(str(error)) and "--baskets" not in str(error):
+            raise InputError(f"{error}\n{READ_AS_TABLE}") from None
+        raise
 
 
 def _read_baskets(analysis: Analysis, form: FormArguments) -> rg.Baskets:

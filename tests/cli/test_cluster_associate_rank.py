@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import pytest
 
 from roughgpu.ranking import cmim, relieff
@@ -80,3 +81,13 @@ def test_rank(write, monkeypatch):
     result = run("rank", path, "--method", "relieff", "--json")
     assert json.loads(result.stdout)["attributes"] == ["size", "colour"]
     assert "\nReliefF will take about" in result.stderr
+
+
+def test_baskets_that_fail_as_a_table_are_pointed_to_the_option(tmp_path):
+    baskets = [["a", "b", "c"], ["a", "b"], ["d", "e"], ["a", "d", "e"], ["a", "b", "e"]] * 4
+    (tmp_path / "b.csv").write_text("\n".join(map(",".join, baskets)))
+    pd.DataFrame({"items": baskets}).to_parquet(tmp_path / "b.parquet")
+    for name in "b.csv", "b.parquet":
+        result = run("associate", tmp_path / name)
+        assert (result.exit_code, result.stderr.count("--baskets")) == (2, 1)
+    assert "--baskets" not in run("associate", tmp_path / "absent.csv").stderr
