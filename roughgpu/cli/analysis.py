@@ -1,5 +1,6 @@
 """What the commands that analyse one table share: reading it, the report, and the printout."""
 
+import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -81,15 +82,23 @@ class Analysis(TableArguments):
         with self.open(takes_last) as (table, _, _):
             return table
 
-    def read_shards(self) -> rg.DecisionTable:
-        """A Parquet file or folder, on the workers of the current Dask client."""
-        from roughgpu.distributed.build import from_parquet
+    def check_for_shards(self) -> None:
+        """Refuse a file that is no Parquet, or contradictory options, before any worker starts."""
+        from roughgpu.distributed.parquet import pieces
 
         if self.path.lower().endswith(ENDING):
             raise InputError(
                 "A saved table is opened in one piece, on no workers. Leave out --workers, --gpus "
                 "and --scheduler, or give the rows as Parquet."
             )
+        self.for_read_table()
+        if not os.path.isdir(path := os.path.abspath(os.path.expanduser(self.path))):
+            pieces(path)
+
+    def read_shards(self) -> rg.DecisionTable:
+        """A Parquet file or folder, on the workers of the current Dask client."""
+        from roughgpu.distributed.build import from_parquet
+
         options = self.for_read_table()
         fitted = from_parquet(self.path, options.pop("decision", "auto"), checked(options)[1])
         table = rg.DecisionTable(**vars(fitted))

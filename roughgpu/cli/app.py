@@ -10,7 +10,7 @@ from roughgpu.cli import associate, batch, cluster, evaluation, info, rank, redu
 from roughgpu.cli.bireducts import bireducts
 from roughgpu.cli.compare import compare
 from roughgpu.cli.encode import encode
-from roughgpu.cli.options import with_groups_spread
+from roughgpu.cli.options import Command, Program, with_groups_spread
 from roughgpu.cli.predict import predict
 from roughgpu.cli.selftest import selftest
 from roughgpu.cli.streams import guarded_streams
@@ -19,6 +19,7 @@ COLLECTED_AFTER = 100_000
 """New objects between two garbage collections. Importing and compiling make many that all live."""
 
 app = typer.Typer(
+    cls=Program,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -70,5 +71,5 @@ COMMANDS: list[Any] = [
 for command in COMMANDS:
     # A class may be named -1, which is no option.
     settings = {"ignore_unknown_options": command is rules.regions}
-    parser = batch.BatchCommand if command is batch.batch else None
+    parser = batch.BatchCommand if command is batch.batch else Command
     app.command(cls=parser, context_settings=settings)(with_groups_spread(command))

@@ -6,10 +6,9 @@ from itertools import pairwise
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
 
 from roughgpu.cli import options
-from roughgpu.cli.options import TableArguments, flag, given, option
+from roughgpu.cli.options import Command, TableArguments, flag, given, option
 from roughgpu.cli.rank import RankerArguments
 from roughgpu.cli.running import print_result, working
 from roughgpu.cli.streams import print_notes
@@ -25,7 +24,7 @@ class EvaluationArguments:
         list[str] | None,
         _evaluation(
             "NAME",
-            "naive_bayes and tree (default), forest, svm or rules. Repeatable.",
+            "naive_bayes and tree (default), forest, svm, rules or bireducts. Repeatable.",
             "--classifier",
         ),
     ] = None
@@ -55,7 +54,7 @@ class EvaluationArguments:
     ] = None
 
 
-class BatchCommand(TyperCommand):
+class BatchCommand(Command):
     """Lets ``--report`` go without its file, which Typer has no way to declare.
 
     An input may follow it, so the file is known by its ending.

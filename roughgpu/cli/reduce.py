@@ -58,6 +58,7 @@ def reduce(
                 raise InputError(
                     "--output and --report need the table in one piece, on no workers."
                 )
+            analysis.check_for_shards()
             with cluster:
                 reduct = find(table := analysis.read_shards())
         elif output is None:

@@ -60,3 +60,22 @@ def test_rules_take_a_count(file):
 
 def test_version():
     assert run("--version").stdout == f"roughgpu {rg.__version__}\n"
+
+
+@pytest.mark.parametrize("command", [[], ["associate"], ["batch"]], ids=str)
+def test_help_shows_no_value_beside_a_flag(command):
+    text = run(*command, "--help").stdout
+    assert "Show this message" in text
+    assert "<bool>" not in text
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("t.rgt", "one piece"), ("t.csv", "as Parquet"), ("u.parquet", "No such")]
+)
+def test_no_worker_starts_for_a_file_that_has_no_shards(file, monkeypatch, name, message):
+    for module in "distributed", "cryptography":
+        pytest.importorskip(module)
+    monkeypatch.setattr("distributed.LocalCluster", lambda **_: pytest.fail("It started."))
+    result = run("reduce", file.with_name(name), "--workers", 2)
+    assert result.exit_code == 2
+    assert message in result.stderr
