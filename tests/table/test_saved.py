@@ -354,3 +354,12 @@ def test_encode_refuses(csv, path, monkeypatch, arguments, message):
     assert result.exit_code == 2
     assert message in result.stderr
     assert before == {file: file.read_bytes() for file in path.parent.iterdir()}
+
+
+@pytest.mark.parametrize("on_missing", ["keep", "drop"])
+def test_predict_says_when_a_saved_table_lacks_rows(path, on_missing):
+    frame = pd.DataFrame({"a": ["p", None, "q"], "y": ["no", "no", "yes"]})
+    (table := from_frame(frame, on_missing=on_missing)).save(path)
+    rg.induce_rules(table).save(rules := path.with_name("rules.json"))
+    assert ("lacks 1 row" in run("predict", rules, path).stderr) == (on_missing == "drop")
+    assert rg.read_table(path).notes == table.notes

@@ -13,6 +13,7 @@ from roughgpu.columns.inference import Reading
 from roughgpu.columns.objects import Levels, if_all_numbers
 from roughgpu.columns.source import Categories, Column, Numbers, Source, missing_values
 from roughgpu.errors import InputError
+from roughgpu.formatting import pluralize
 from roughgpu.readers.array_columns import in_use
 from roughgpu_kernels.table import EncodedTable, HostArray
 
@@ -34,7 +35,19 @@ def saved_source(file: "File") -> SavedSource:
     description, encoded, _, cells = table = load(file)
     source = encoded_source(description.columns, description.domains, encoded, cells)
     marks = description.parse_settings.format_missing
-    return SavedSource(source.names, source.n_rows, source.column, missing=marks, table=table)
+    notes = _gap_notes(file.label, description.n_input_rows - source.n_rows)
+    return SavedSource(
+        source.names, source.n_rows, source.column, notes=notes, missing=marks, table=table
+    )
+
+
+def _gap_notes(label: str, n_dropped: int) -> list[str]:
+    if not n_dropped:
+        return []
+    return [
+        f"{label} lacks {pluralize(n_dropped, 'row')} that encoding dropped, so its rows do not "
+        "line up with those that it was made from."
+    ]
 
 
 def encoded_source(
