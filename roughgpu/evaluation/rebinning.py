@@ -36,7 +36,10 @@ from roughgpu_kernels.table import (
     to_device_of,
 )
 
-GONE = "the rows that the table was made from have changed or are gone, as after pickling"
+GONE = (
+    "the rows that the table was made from have changed or are gone, as after pickling or saving "
+    "with --codes-only"
+)
 
 
 class RawColumns(NamedTuple):
