@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any, TypeAlias
 
 import roughgpu
-from roughgpu.batches.inputs import TABLE_OPTIONS, Entry
+from roughgpu.batches.inputs import Entry
 from roughgpu.columns.options import Options
 from roughgpu.errors import InputError
 
@@ -72,11 +72,6 @@ def label_of(result: StoredResult) -> str:
     """What the user calls a result's method: its label, or else the method that was asked for."""
     options = result["options"]
     return str(options.get("label") or options.get("method") or result["method"])
-
-
-def protocol_of(result: StoredResult) -> dict[str, Any]:
-    """The options of reading and evaluating. With the input, they decide the folds."""
-    return {k: value for k, value in result["options"].items() if k in (*TABLE_OPTIONS, "evaluate")}
 
 
 def results_in(folder: Path) -> dict[str, StoredResult]:

@@ -12,7 +12,7 @@ from roughgpu.columns.options import Discretize, Identifiers
 from roughgpu.estimators.base import TableEstimator, whole_weights
 from roughgpu.reducts.bireducts.api import EPSILON, draw
 from roughgpu.reducts.bireducts.voting import voters
-from roughgpu.rules.results import class_array
+from roughgpu.rules.predictor import class_array
 from roughgpu.utils.pickles import public
 from roughgpu_kernels.table import HostArray
 

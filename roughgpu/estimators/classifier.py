@@ -14,7 +14,7 @@ from roughgpu.estimators.base import TableEstimator, whole_weights
 from roughgpu.rules.api import QualityName, RuleKind, induce_rules
 from roughgpu.rules.options import RuleMethod
 from roughgpu.rules.over_reduct import reduct_for_rules
-from roughgpu.rules.results import class_array
+from roughgpu.rules.predictor import class_array
 from roughgpu.utils.pickles import public, upgrade_classifier
 from roughgpu_kernels.table import HostArray
 

@@ -1,6 +1,5 @@
 """What rules say about new rows: their classes, their probabilities, and how they have drifted."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -19,7 +18,14 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class RulePredictor(RuleContents, ABC):
+def class_array(classes: Sequence[Any]) -> HostArray:
+    """Classes as an array: of numbers or truth values if that keeps them, and else of objects."""
+    labels = np.fromiter(classes, object)
+    is_plain = {*map(type, labels)} in ({bool}, {int}, {float})
+    return plain if is_plain and (plain := np.array(classes)).tolist() == list(labels) else labels
+
+
+class RulePredictor(RuleContents):
     """The part of ``RuleSet`` that reads new rows and decides them."""
 
     class_weights: tuple[float, ...] | None
@@ -212,6 +218,6 @@ class RulePredictor(RuleContents, ABC):
         rules, default, weights = self._as_tried(), self.default_rule, self.class_weights
         return deciding.by_list(self.schema, rules, default, weights, rows, with_probabilities)
 
-    @abstractmethod
     def _labels(self, winners: HostArray) -> HostArray:
         """The classes at some positions in ``classes``."""
+        return class_array(self.classes)[winners]

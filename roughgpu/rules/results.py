@@ -31,13 +31,6 @@ GAPS = (
 )
 
 
-def class_array(classes: Sequence[Any]) -> HostArray:
-    """Classes as an array: of numbers or truth values if that keeps them, and else of objects."""
-    labels = np.fromiter(classes, object)
-    is_plain = {*map(type, labels)} in ({bool}, {int}, {float})
-    return plain if is_plain and (plain := np.array(classes)).tolist() == list(labels) else labels
-
-
 @public
 @dataclass(frozen=True, repr=False)
 class RuleSet(RulePredictor, MeasuredSequence[Rule]):
@@ -141,9 +134,6 @@ class RuleSet(RulePredictor, MeasuredSequence[Rule]):
         if self.is_ordered:
             rules = {"number": [rule.number for rule in self], **rules}
         return rules | {name: self._measure(name).tolist() for name in ("length", *MEASURES)}
-
-    def _labels(self, winners: HostArray) -> HostArray:
-        return class_array(self.classes)[winners]
 
     def explain(self, rows: Any, row: int = 0, **options: Any) -> Explanation:
         """Find the rules behind the prediction for one new row.

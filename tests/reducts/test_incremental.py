@@ -96,6 +96,12 @@ def test_a_start_from_anywhere_changes_nothing(seed, always_resuming):
         check_resumed(others[-1], rg.reduce(table, method), method=method)  # all codes have moved
 
 
+@pytest.mark.parametrize("method", ["resemblance", "significant"])
+def test_a_start_without_new_rows(method, backend, always_resuming):
+    table = table_of(*noisy(0, 400))
+    check_resumed(table, rg.reduce(table, method), method=method)
+
+
 def test_keys_resume(always_resuming):
     table, longer = in_two_parts(random_arrays(3, rows=60, attributes=7)[0], None, 20)
     check_resumed(longer, rg.reduce(table))
